@@ -1,0 +1,1 @@
+"""The text vector and the visual vector of a page."""

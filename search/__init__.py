@@ -1,0 +1,1 @@
+"""Questions asked of stored pages: neighbours, layout distance, clusters, imitations."""

@@ -1,0 +1,1 @@
+"""Find similar web pages by what they say and how they look."""

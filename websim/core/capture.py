@@ -1,0 +1,76 @@
+"""What a source hands to the renderer."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from websim.core.identity import page_id
+
+
+@dataclass(frozen=True)
+class Resource:
+    """A stylesheet, image, script or frame, with transfer and content encodings undone."""
+
+    url: str  # where the body was found, after the source followed its own redirects
+    content_type: str  # as in the header; HTML comes as UTF-8 and says so
+    body: bytes
+
+
+class Resources(Protocol):
+    """Answers a page's requests. The browser itself reaches no network and no file."""
+
+    @property
+    def scope(self) -> str | None:
+        """Pages of one scope get the same bytes for the same URL, so the browser may cache them."""
+
+    def fetch(self, url: str) -> Resource | None:
+        """The resource, or None if it is missing, refused or past a limit. Thread-safe."""
+
+
+@dataclass(frozen=True)
+class Document:
+    """A page that is ready to render."""
+
+    html: str
+    address: str  # the http(s) URL that the browser shows it at; made up for a file
+    resources: Resources
+    xhtml: bool = False  # to be parsed as XML
+
+
+class Opener(Protocol):
+    """Reads one page when its turn comes. Small and picklable, so another process can do it."""
+
+    def open(self) -> Document:
+        """Raises PageError if the page cannot be read."""
+
+
+@dataclass(frozen=True)
+class Capture:
+    """One page in a source, named but not yet read."""
+
+    url: str  # in normal form; for a live page, the URL after redirects
+    captured_at: int  # microseconds since 1970
+    source: str  # the file, folder or URL that the user named
+    digest: str  # changes when the page's bytes change
+    opener: Opener
+    site: str  # the URL's registrable domain, or for a file its top folder in the source
+    site_is_guess: bool = False  # a canonical URL in the page overrides `site`
+    replaces: bool = False  # a file: a changed page takes the place of the earlier one
+    live: bool = False
+    requested_url: str | None = None  # the URL that was asked for, if it redirected here
+
+    @property
+    def id(self) -> str:
+        return page_id(self.url, self.captured_at)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A page that was not indexed, or a damaged place in a source."""
+
+    url: str  # empty for damage that belongs to no page
+    source: str
+    reason: str  # a short fixed name to count by
+    detail: str
+    skipped: bool = False  # no content, as against a page that should have worked
+    captured_at: int | None = None
+    digest: str = ""

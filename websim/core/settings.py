@@ -1,0 +1,68 @@
+"""Settings: the limits on input, how pages are rendered, and how they are scored."""
+
+import math
+from dataclasses import dataclass, fields
+
+from websim.core.blocks import BlockClass
+from websim.core.errors import UsageError
+
+MIB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Input past one of these is refused. Each lies well above what real pages need."""
+
+    page_bytes: int = 32 * MIB  # one page's HTML, after decompression
+    resource_bytes: int = 32 * MIB  # one stylesheet, image or script, after decompression
+    bundle_bytes: int = 512 * MIB  # a file that is read whole: MHTML, HAR
+    nodes: int = 300_000  # DOM nodes of one page
+    nesting: int = 500  # depth of the DOM; Chromium's parser itself flattens at 512
+    seconds: float = 30.0  # to fetch or to render one page
+
+    def __post_init__(self) -> None:
+        for limit in fields(self):
+            value = getattr(self, limit.name)
+            if not 0 < value < math.inf:
+                raise UsageError(f"the limit {limit.name} is {value}; give a number above 0")
+
+
+@dataclass(frozen=True)
+class RenderSettings:
+    """What changes a page's vectors. An index records these and renders queries with them."""
+
+    width: int = 1280
+    height: int = 1000
+    scripts: bool | None = None  # None: on for live pages, and for saved ones that need them
+    user_agent: str | None = None
+
+    def __post_init__(self) -> None:
+        if not (200 <= self.width <= 4096 and 200 <= self.height <= 4096):
+            raise UsageError(
+                f"the viewport is {self.width}x{self.height}; give sides from 200 to 4096 pixels"
+            )
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """`Text_Sim ** text_power * Vis_Sim ** vis_power`, and the weights inside both factors."""
+
+    text_power: float = 1.0
+    vis_power: float = 1.0
+    coefficients: tuple[float, ...] = (5.0, 2.0, 1.0, 0.0, 0.0, 0.0)  # in BlockClass order
+    look_weights: tuple[float, ...] | None = None  # one for each part of the look; None: defaults
+
+    def __post_init__(self) -> None:
+        for name, power in (("text power M", self.text_power), ("visual power N", self.vis_power)):
+            if not 0 <= power < math.inf:
+                raise UsageError(f"the {name} is {power}; give 0 or a positive number")
+        if self.text_power == 0 and self.vis_power == 0:
+            raise UsageError("M and N are both 0, so every page scores 1; make one positive")
+        if len(self.coefficients) != len(BlockClass):
+            raise UsageError(f"give {len(BlockClass)} class coefficients, one for each class")
+        for name, weights in (
+            ("class coefficients", self.coefficients),
+            ("look weights", self.look_weights or (1.0,)),
+        ):
+            if not all(0 <= weight < math.inf for weight in weights) or not any(weights):
+                raise UsageError(f"the {name} must be 0 or above, and at least one above 0")
