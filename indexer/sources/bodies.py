@@ -1,0 +1,151 @@
+"""Undoes transfer and content encodings, in bounded memory."""
+
+import io
+import re
+import zlib
+from collections.abc import Callable, Iterator
+
+import brotlicffi
+import zstandard
+
+from websim.core.errors import PageError
+from websim.core.settings import MIB
+from websim.indexer.sources import storage
+
+GZIP_MAGIC = b"\x1f\x8b\x08"
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_STEP = 1 << 16
+_MOST_LAYERS = 3  # servers do compress twice by mistake
+_CHUNK_LINE = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,12})[ \t]*(?:;[^\r\n]{0,200})?\r?\n")
+_CONTROL = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+_Decoder = Callable[[bytes], Iterator[bytes]]
+
+
+def too_large(limit: int, setting: str) -> PageError:
+    size = f"{limit / MIB:,.0f} MiB" if limit >= MIB else f"{limit:,} bytes"
+    return PageError("too_large", f"it is larger than {size}; raise the limit {setting} to read it")
+
+
+def read_file(location: str, limit: int, setting: str = "page_bytes") -> bytes:
+    """A file's bytes, unpacked if it is gzipped."""
+    try:
+        with storage.open_file(location) as file:
+            size = file.seek(0, io.SEEK_END)
+            if size > limit:
+                raise too_large(limit, setting)
+            file.seek(0)
+            data = file.read(size)
+    except OSError as error:
+        raise unreadable(error) from error
+    return decode_body(data, "", "", limit, setting)
+
+
+def unreadable(error: OSError) -> PageError:
+    return PageError("unreadable", f"it cannot be read: {error.strerror or error}")
+
+
+def decode_body(
+    body: bytes, transfer: str, content: str, limit: int, setting: str = "page_bytes"
+) -> bytes:
+    """The body as the server meant it. The headers are hints: archives often contradict them."""
+    if "chunked" in transfer.lower():
+        body = _join_chunks(body)
+    claimed = re.findall(r"\b(?:br|deflate)\b", f"{content},{transfer}".lower())
+    for _ in range(_MOST_LAYERS):
+        decoder = _decoder_by_magic(body)
+        certain = decoder is not None
+        if decoder is None and claimed:
+            decoder = _brotli if claimed.pop() == "br" else _deflate
+        if decoder is None:
+            break
+        try:
+            decoded = _gather(decoder(body), limit, setting)
+        except (zlib.error, brotlicffi.error, zstandard.ZstdError) as error:
+            if certain:
+                raise PageError("bad_encoding", "its compressed body is damaged") from error
+            break
+        # Plain text can pass for the start of a stream that has no magic number.
+        if not certain and len(decoded) < len(body) and not _CONTROL.search(body[:4096]):
+            break
+        body = decoded
+    if len(body) > limit:
+        raise too_large(limit, setting)
+    return body
+
+
+def unpack_start(data: bytes, size: int) -> bytes:
+    """The first bytes of data that may be gzipped, cut short or damaged further on."""
+    if not data.startswith(GZIP_MAGIC):
+        return data[:size]
+    inflater, start = zlib.decompressobj(31), b""
+    try:
+        for at in range(0, len(data), 64):  # in small steps, to keep what precedes any damage
+            start += inflater.decompress(data[at : at + 64], size - len(start))
+            if len(start) >= size or inflater.eof:
+                break
+    except zlib.error:
+        pass
+    return start
+
+
+def _join_chunks(body: bytes) -> bytes:
+    joined, at = bytearray(), 0
+    while line := _CHUNK_LINE.match(body, at):
+        size = int(line[1], 16)
+        if size == 0:
+            return bytes(joined)
+        at = line.end() + size
+        joined += body[line.end() : at]
+    return bytes(joined) + body[at:]  # with no chunk line at all, the header was wrong
+
+
+def _gather(pieces: Iterator[bytes], limit: int, setting: str) -> bytes:
+    gathered = io.BytesIO()
+    for piece in pieces:
+        gathered.write(piece)
+        if gathered.tell() > limit:
+            raise too_large(limit, setting)
+    return gathered.getvalue()
+
+
+def _decoder_by_magic(body: bytes) -> _Decoder | None:
+    if body.startswith(GZIP_MAGIC):
+        return _gzip
+    return _zstd if body.startswith(ZSTD_MAGIC) else None
+
+
+def _gzip(body: bytes) -> Iterator[bytes]:
+    return _inflate(body, 31)
+
+
+def _deflate(body: bytes) -> Iterator[bytes]:
+    has_header = len(body) > 1 and body[0] & 0x0F == 8 and int.from_bytes(body[:2]) % 31 == 0
+    return _inflate(body, 15 if has_header else -15)
+
+
+def _inflate(body: bytes, window: int) -> Iterator[bytes]:
+    inflater, at = zlib.decompressobj(window), 0
+    while at < len(body):
+        piece = body[at : at + 1024]  # deflate expands at most about 1,000 times
+        yield inflater.decompress(piece)
+        at += len(piece) - len(inflater.unused_data)
+        if inflater.eof:
+            if not body.startswith(GZIP_MAGIC, at):
+                return
+            inflater = zlib.decompressobj(31)
+
+
+def _brotli(body: bytes) -> Iterator[bytes]:
+    decompressor = brotlicffi.Decompressor()
+    piece = decompressor.process(body, output_buffer_limit=_STEP)
+    while piece:
+        yield piece
+        if decompressor.is_finished():
+            return
+        piece = decompressor.process(b"", output_buffer_limit=_STEP)
+
+
+def _zstd(body: bytes) -> Iterator[bytes]:
+    reader = zstandard.ZstdDecompressor().stream_reader(body, read_across_frames=True)
+    while piece := reader.read(_STEP):
+        yield piece

@@ -1,0 +1,94 @@
+"""Finds the files in a folder that hold pages."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from websim.core.errors import PageError
+from websim.indexer.sources import bodies, storage
+from websim.indexer.sources.formats import PAGE_SUFFIXES, Format, format_of, suffix_of
+from websim.indexer.sources.storage import Entry
+
+# What browsers append to a page's name for the folder of its resources, in their languages.
+_RESOURCE_FOLDER = re.compile(
+    r"(.+)[_.-](?:files|dateien|fichiers|archivos|arquivos|ficheiros|bestanden|file|filer|pliki"
+    r"|soubory|tiedostot|elemei|dosyalar|datoteke|fitxers|failid|fails|bylos|fajlovi|fitxategiak)",
+    re.IGNORECASE,
+)
+_HTTRACK_CACHE = "hts-cache"
+_NO_PAGES_INSIDE = (_HTTRACK_CACHE, "__MACOSX", "node_modules")
+# Files that are not worth opening, and copies or sources of pages, which would pass for HTML.
+_NEVER_PAGES = re.compile(
+    r"css|m?js|map|jsonl?|cdxj?|png|jpe?g|gif|webp|avif|svg|ico|bmp|woff2?|[ot]tf|eot|mp[34]|webm"
+    r"|zip|txt|csv|md|rst|orig|bak|tmp|tmpl|tpl|j2|jinja2?|vue|svelte|download|.*~"
+)
+_DEEPEST = 200
+
+
+@dataclass(frozen=True)
+class Found:
+    entry: Entry
+    format: Format | PageError  # an error if the entry cannot or may not be read
+
+
+def walk(root: str) -> Iterator[Found]:
+    """Every page, bundle, archive and PDF under `root`, each once and in a stable order."""
+    return _walk(root, root, 0)
+
+
+def _walk(root: str, folder: str, depth: int) -> Iterator[Found]:
+    try:
+        if depth > _DEEPEST:
+            raise OSError(f"it lies more than {_DEEPEST} folders deep")
+        for entry in storage.list_folder(folder):
+            if entry.name.startswith("."):
+                continue
+            if entry.is_link:
+                yield from _link(root, entry)
+            elif not entry.is_folder:
+                yield from _file(entry)
+            elif not _holds_resources(entry):
+                yield from _walk(root, entry.location, depth + 1)
+    except OSError as error:
+        yield Found(Entry(folder, is_folder=True), bodies.unreadable(error))
+
+
+def _link(root: str, link: Entry) -> Iterator[Found]:
+    """A link within the source adds nothing, since the walk meets its target anyway."""
+    leaves = not storage.is_inside(link.location, root)
+    if leaves and suffix_of(link.name) in (*PAGE_SUFFIXES, "warc", "arc", "wacz", "mhtml", "har"):
+        detail = "it is a link to a file outside the source; name that file or its folder too"
+        yield Found(link, PageError("outside_source", detail, skipped=True))
+
+
+def _file(entry: Entry) -> Iterator[Found]:
+    suffix = suffix_of(entry.name)
+    if _NEVER_PAGES.fullmatch(suffix) or _is_made_by_a_tool(entry):
+        return
+    try:
+        found = format_of(entry.location)
+    except OSError as error:
+        yield Found(entry, bodies.unreadable(error))
+        return
+    is_other_zip = found is Format.ZIP and suffix != "wacz"
+    if found not in (Format.TEXT, Format.BINARY) and not is_other_zip:
+        yield Found(entry, found)
+
+
+def _is_made_by_a_tool(entry: Entry) -> bool:
+    """HTTrack's own table of contents, or a gzipped copy beside its original."""
+    if entry.name == "index.html":
+        return _has_sibling(entry, _HTTRACK_CACHE)
+    return entry.name.endswith((".html.gz", ".htm.gz")) and _has_sibling(entry, entry.name[:-3])
+
+
+def _holds_resources(folder: Entry) -> bool:
+    if folder.name in _NO_PAGES_INSIDE:
+        return True
+    named = _RESOURCE_FOLDER.fullmatch(folder.name)
+    endings = (".html", ".htm", ".xhtml", ".HTML", ".HTM", ".html.gz")
+    return named is not None and any(_has_sibling(folder, named[1] + end) for end in endings)
+
+
+def _has_sibling(entry: Entry, name: str) -> bool:
+    return storage.entry_at(storage.child_of(storage.parent_of(entry.location), name)) is not None

@@ -1,0 +1,145 @@
+"""A page saved as a file, with its resources in the folders around it."""
+
+import mimetypes
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from urllib.parse import quote, unquote_to_bytes, urlsplit
+
+from websim.core.capture import Capture, Document, Problem, Resource
+from websim.core.errors import PageError
+from websim.core.identity import site_of
+from websim.core.settings import Limits
+from websim.indexer.sources import bodies, charsets, content, storage
+from websim.indexer.sources.formats import suffix_of
+from websim.indexer.sources.storage import Entry
+
+_TYPES = mimetypes.MimeTypes().types_map[True]  # Python's own table, the same on every machine
+_HOST_NAME = re.compile(r"((?:[a-z0-9-]+\.)+[a-z]{2,})(?:[:_+]\d+)?", re.IGNORECASE)
+
+
+def read_saved_page(entry: Entry, root: str, source: str, limits: Limits) -> Capture | Problem:
+    url, path = storage.url_of(entry.location), path_within(root, entry.location)
+    try:
+        body = bodies.read_file(entry.location, limits.page_bytes)
+        content.check_page(body, "image/svg+xml" if path.endswith(".svg") else "text/html")
+    except PageError as error:
+        return content.as_problem(error, url, source, entry.modified)
+    return Capture(
+        url,
+        entry.modified,
+        source,
+        content.digest_of(body),
+        FileOpener(root, path, limits),
+        top_folder(root, path),
+        site_is_guess=True,
+        replaces=True,
+    )
+
+
+def path_within(root: str, location: str) -> str:
+    return location[len(root) :].lstrip("/")
+
+
+def top_folder(root: str, path: str) -> str:
+    """The site of a file. A folder that is named after a host stands for that host's site."""
+    top, slash, _ = path.partition("/")
+    root_name = storage.name_of(root)
+    is_mirror = root_name.startswith("www.")
+    name = top if slash and not is_mirror else root_name
+    host = _HOST_NAME.fullmatch(name)
+    return (host and site_of(f"http://{host[1]}/")) or printable(name) or "files"
+
+
+def printable(name: str) -> str:
+    """A file name that can be stored and shown, even if its bytes are no UTF-8."""
+    return os.fsencode(name).decode(errors="replace")
+
+
+def made_up_origin(name: str) -> str:
+    return f"http://{content.digest_of(os.fsencode(name))[:16]}.invalid"
+
+
+@dataclass(frozen=True)
+class FileOpener:
+    root: str
+    path: str
+    limits: Limits
+
+    def open(self) -> Document:
+        body = bodies.read_file(storage.child_of(self.root, self.path), self.limits.page_bytes)
+        html, encoding = charsets.decode_html(body)
+        address = f"{made_up_origin(self.root)}/{quote(os.fsencode(self.path))}"
+        resources = FolderResources(self.root, self.path.rpartition("/")[0], encoding, self.limits)
+        is_xml = suffix_of(self.path) in ("xhtml", "xht") or body.startswith(b"<?xml")
+        media = "application/xhtml+xml" if is_xml else "text/html"
+        return content.as_document(html, media, address, resources)
+
+
+@dataclass(frozen=True)
+class FolderResources:
+    root: str
+    folder: str  # of the page, within the root
+    page_encoding: str
+    limits: Limits
+
+    @property
+    def scope(self) -> str:
+        # `/css/a.css` may be a different file for a page in another folder.
+        return f"{made_up_origin(self.root)}/{quote(os.fsencode(self.folder))} {self.page_encoding}"
+
+    def fetch(self, url: str) -> Resource | None:
+        try:
+            for location in self._candidates(url):
+                entry = storage.entry_at(location)
+                if entry and not entry.is_folder and storage.is_inside(location, self.root):
+                    body = bodies.read_file(location, self.limits.resource_bytes)
+                    media = _TYPES.get(f".{suffix_of(entry.name)}", "")
+                    if media == "text/html" and not content.looks_like_html(body):
+                        media = "text/html" if b"</" in body else ""  # wget -E names CSS so
+                    return content.as_resource(url, media, body, self.page_encoding)
+        except (PageError, OSError, ValueError):
+            pass
+        return None
+
+    def _candidates(self, url: str) -> Iterator[str]:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https"):
+            return
+        names = _saved_names(parts.path.lstrip("/"), parts.query)
+        for base in self._bases(parts.scheme, parts.netloc):
+            for name in names:
+                if ".." not in name.split("/"):
+                    yield storage.child_of(base, name)
+
+    def _bases(self, scheme: str, host: str) -> list[str]:
+        """The folders that may stand for the top of a host, the outermost first."""
+        ancestors = [self.root]
+        for step in filter(None, self.folder.split("/")):
+            ancestors.append(storage.child_of(ancestors[-1], step))
+        if f"{scheme}://{host}" == made_up_origin(self.root):
+            return ancestors
+        if not host.strip("."):
+            return []
+        other = host.removeprefix("www.") if host.startswith("www.") else f"www.{host}"
+        hosts = dict.fromkeys([host, host.replace(":", "_"), host.replace(":", "+"), other])
+        bases = [storage.child_of(ancestor, name) for ancestor in ancestors for name in hosts]
+        own = [self.root] if storage.name_of(self.root) in hosts else []
+        return own + [base for base in bases if storage.entry_at(base)]
+
+
+def _saved_names(path: str, query: str) -> list[str]:
+    """The names under which wget, HTTrack and browsers save a URL, the most exact first."""
+    if not path or path.endswith("/"):
+        path += "index.html"
+    plain = os.fsdecode(unquote_to_bytes(path))
+    names = []
+    if query:
+        saved = os.fsdecode(unquote_to_bytes(query)).replace("/", "%2F")
+        for name in (f"{plain}?{saved}", f"{plain}?{query}", f"{plain}@{saved}"):
+            names += [name, f"{name}.css", f"{name}.html"]
+    names += [plain, path, f"{plain}.gz"]
+    if "." not in plain.rpartition("/")[2]:
+        names += [f"{plain}.css", f"{plain}.html", f"{plain}/index.html"]
+    return list(dict.fromkeys(names))
