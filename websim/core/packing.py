@@ -22,6 +22,8 @@ def pack(value: Any) -> bytes:
     body = bytearray()
 
     def describe(item: Any) -> Any:
+        if isinstance(item, bytes):
+            item = np.frombuffer(item, np.uint8)
         if isinstance(item, np.ndarray):
             entry = {"dtype": item.dtype.str, "shape": item.shape, "at": len(body)}
             body.extend(item.tobytes())
@@ -45,6 +47,8 @@ def unpack(kind: type[T], packed: bytes) -> T:
         if dataclasses.is_dataclass(wanted) and isinstance(wanted, type):
             types = _field_types(wanted)
             return wanted(**{name: restore(types[name], part) for name, part in item.items()})
+        if wanted is bytes:
+            return body[item["at"] : item["at"] + item["shape"][0]]
         if isinstance(item, dict):
             count = math.prod(item["shape"])
             return np.frombuffer(body, item["dtype"], count, item["at"]).reshape(item["shape"])

@@ -16,8 +16,8 @@ class Limits:
     page_bytes: int = 32 * MIB  # one page's HTML, after decompression
     resource_bytes: int = 32 * MIB  # one stylesheet, image or script, after decompression
     bundle_bytes: int = 512 * MIB  # a file that is read whole: MHTML, HAR
-    nodes: int = 300_000  # DOM nodes of one page
-    nesting: int = 500  # depth of the DOM; Chromium's parser itself flattens at 512
+    nodes: int = 150_000  # elements of one page
+    nesting: int = 2_000  # elements open at once; Chromium draws at most 512 levels
     seconds: float = 30.0  # to fetch or to render one page
 
     def __post_init__(self) -> None:

@@ -1,0 +1,203 @@
+"""The real pages that the benchmarks run on, rendered once into a cache.
+
+    python -m benchmarks.corpora --data DATA --debian DEBIAN --cache CACHE [--per-site N]
+
+DATA holds the labelled sets. DEBIAN is the folder that the documentation packages were unpacked
+into with `dpkg -x`.
+"""
+
+import argparse
+import gzip
+import json
+import random
+import sqlite3
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from websim.core.boxes import BoxModel
+from websim.core.capture import Capture
+from websim.core.errors import PageError, WebsimError
+from websim.core.packing import pack, unpack
+from websim.core.page import Derived, Page, PageInfo, Rendering
+from websim.core.settings import Limits
+from websim.indexer.rendering.renderer import Rendered, Renderer
+from websim.indexer.sources import storage
+from websim.indexer.sources.inputs import Html
+from websim.indexer.sources.reading import read_page
+from websim.indexer.sources.saved_pages import read_saved_page
+
+LABELLED = ("news-2023", "kreuzer-blocks", "fundus-news", "wcxb", "zyte-articles", "topics-2017")
+# Debian package: its pages under usr/share. Nothing is tuned on these sites.
+HELD_OUT_SITES = {
+    "python3.11-doc": "doc/python3.11/html",
+    "postgresql-doc-15": "doc/postgresql-doc-15/html",
+    "apache2-doc": "doc/apache2-doc/manual",
+    "python-django-doc": "doc/python-django-doc/html",
+    "libeigen3-doc": "doc/libeigen3-dev/html",
+    "debian-handbook": "doc/debian-handbook/html",
+    "cppreference-doc-en-html": "cppreference/doc/html",
+    "python-sklearn-doc": "doc/python-sklearn-doc/html",
+    "python-scipy-doc": "doc/python-scipy-doc/html",
+    "python-pandas-doc": "doc/python-pandas-doc/html",
+}
+TUNING_SITES: dict[str, str] = {}
+DOCUMENTATION = HELD_OUT_SITES | TUNING_SITES
+
+
+def labels(data: Path, name: str) -> list[dict[str, Any]]:
+    with (data / name / "index.jsonl").open(encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def html_of(path: Path) -> bytes:
+    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+
+def site_files(debian: Path, site: str) -> list[str]:
+    """A site's pages as paths under usr/share, in a fixed random order, without redirect stubs."""
+    root = debian / "usr" / "share"
+    files = sorted((root / DOCUMENTATION[site]).rglob("*.html"))
+    random.Random(0).shuffle(files)
+    return [
+        str(path.relative_to(root))
+        for path in files
+        if path.is_file() and not path.is_symlink() and not _is_stub(path)
+    ]
+
+
+def _is_stub(path: Path) -> bool:
+    return path.stat().st_size < 2000 and b"refresh" in path.read_bytes().lower()
+
+
+def saved_capture(root: Path, key: str, site: str) -> Capture:
+    entry = storage.entry_at(str(root.resolve() / key))
+    capture = entry and read_saved_page(entry, str(root.resolve()), site, Limits())
+    if not isinstance(capture, Capture):
+        raise PageError("unreadable", key)
+    return replace(capture, site=site, site_is_guess=False)
+
+
+def labelled_capture(data: Path, name: str, row: dict[str, Any]) -> Capture:
+    path = data / name / row["file"]
+    if path.suffix == ".gz":
+        capture = read_page(Html(html_of(path), url=row.get("url")))
+    else:
+        capture = read_page(path)
+    url = f"https://{name}.invalid/{row['id']}"
+    return replace(capture, url=url, site=row.get("site") or row["id"], site_is_guess=False)
+
+
+class Cache:
+    """Rendered pages by corpus and key. What is derived from them is kept for one model."""
+
+    def __init__(self, path: Path) -> None:
+        self._db = sqlite3.connect(path, timeout=120, isolation_level=None)
+        self._db.executescript(
+            "pragma journal_mode = wal; pragma synchronous = off;"
+            "create table if not exists pages"
+            " (corpus, key, problem, info, rendering, primary key (corpus, key));"
+            "create table if not exists derived"
+            " (corpus, key, model, body, primary key (corpus, key))"
+        )
+
+    def problems(self, corpus: str) -> dict[str, str | None]:
+        """Every key that was tried, with the reason if it failed."""
+        return dict(self._db.execute("select key, problem from pages where corpus = ?", [corpus]))
+
+    def rendering(self, corpus: str, key: str) -> tuple[PageInfo, Rendering] | None:
+        query = "select info, rendering from pages where corpus = ? and key = ? and problem is null"
+        row = self._db.execute(query, [corpus, key]).fetchone()
+        return row and (unpack(PageInfo, row[0]), unpack(Rendering, row[1]))
+
+    def model(self, corpus: str, key: str) -> BoxModel | None:
+        found = self.rendering(corpus, key)
+        return found and unpack(BoxModel, found[1].box_model)
+
+    def page(self, corpus: str, key: str, any_model: bool = False) -> Page | None:
+        """`any_model` takes what an earlier classifier derived, which is enough to time queries."""
+        from websim.indexer.derive import derive, model_version
+
+        if (found := self.rendering(corpus, key)) is None:
+            return None
+        query = "select model, body from derived where corpus = ? and key = ?"
+        row = self._db.execute(query, [corpus, key]).fetchone()
+        if row and (any_model or row[0] == model_version()):
+            return Page(*found, replace(unpack(Derived, row[1]), model=model_version()))
+        derived = derive(unpack(BoxModel, found[1].box_model))
+        values = [corpus, key, derived.model, pack(derived)]
+        self._db.execute("replace into derived values (?, ?, ?, ?)", values)
+        return Page(*found, derived)
+
+    def pages(self, corpora: Iterable[str], any_model: bool = False) -> Iterator[Page]:
+        for corpus in corpora:
+            for key in self.problems(corpus):
+                if page := self.page(corpus, key, any_model):
+                    yield page
+
+    def render(self, renderer: Renderer, corpus: str, captures: dict[str, Any]) -> None:
+        """`captures` maps each key to a function that reads its capture."""
+        done = self.problems(corpus)
+        waiting: deque[tuple[str, Future[Rendered]]] = deque()
+        for key, read in captures.items():
+            if key not in done:
+                try:
+                    waiting.append((key, renderer.submit(read())))
+                except WebsimError as error:
+                    self._put(corpus, key, str(error))
+            while len(waiting) > 8 * renderer.tabs:
+                self._keep(corpus, *waiting.popleft())
+        while waiting:
+            self._keep(corpus, *waiting.popleft())
+
+    def _keep(self, corpus: str, key: str, future: Future[Rendered]) -> None:
+        try:
+            page = future.result()
+        except PageError as error:
+            self._put(corpus, key, str(error))
+        else:
+            rendering = Rendering(pack(page.model), page.screenshot, page.links)
+            self._put(corpus, key, None, pack(page.info), pack(rendering))
+
+    def _put(self, corpus: str, key: str, problem: str | None, *blobs: bytes) -> None:
+        values = [corpus, key, problem, *(blobs or (None, None))]
+        self._db.execute("replace into pages values (?, ?, ?, ?, ?)", values)
+
+
+def render_labelled(cache: Cache, renderer: Renderer, data: Path, name: str) -> None:
+    rows = labels(data, name)
+    reads = {row["id"]: lambda row=row: labelled_capture(data, name, row) for row in rows}
+    cache.render(renderer, name, reads)
+
+
+def render_site(cache: Cache, renderer: Renderer, debian: Path, site: str, most: int) -> None:
+    root = debian / "usr" / "share"
+    # Neighbours in a folder share the browser's cache.
+    keys = sorted(site_files(debian, site)[:most])
+    reads = {key: lambda key=key: saved_capture(root, key, site) for key in keys}
+    cache.render(renderer, site, reads)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--debian", type=Path)
+    parser.add_argument("--cache", type=Path, required=True)
+    parser.add_argument("--per-site", type=int, default=sys.maxsize)
+    options = parser.parse_args()
+    cache = Cache(options.cache)
+    with Renderer(limits=Limits(seconds=300)) as renderer:
+        for name in LABELLED if options.data else ():
+            render_labelled(cache, renderer, options.data, name)
+            print(name, len(cache.problems(name)), file=sys.stderr)
+        for site in DOCUMENTATION if options.debian else ():
+            render_site(cache, renderer, options.debian, site, options.per_site)
+            print(site, len(cache.problems(site)), file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()

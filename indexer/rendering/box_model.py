@@ -1,0 +1,102 @@
+"""From what was painted to the box model."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from websim.core.boxes import Boxes, BoxModel, Kind, Runs
+from websim.indexer.rendering import styles
+from websim.indexer.rendering.painting import FAINT, FRAME_TAGS, Painting, packed_colors, to_rects
+from websim.indexer.rendering.text_runs import clean_text, visible_runs
+
+_IMAGE_TAGS = ("img", "svg", "canvas", "video", "embed", "object")
+_BUTTON_TYPES = ("submit", "button", "reset", "image")
+_NAMING_ATTRIBUTES = ("role", "id", "class", "itemprop", "rel")
+_LONGEST_NAMES, _LONGEST_TITLE, _MOST_PROMPTS = 200, 1000, 200
+_SIDES = ("top", "right", "bottom", "left")
+
+
+def box_model(painting: Painting) -> BoxModel:
+    snapshot = painting.snapshot
+    attributes = [snapshot.attributes(node) for node in painting.node.tolist()]
+    kind = _kinds(painting, attributes)
+    runs = visible_runs(painting, kind == Kind.IMAGE)
+    boxes = _boxes(painting, kind, attributes, runs)
+    root = next(snapshot.elements("html"), (0, dict[str, str]()))[1]
+    return BoxModel(
+        width=painting.width,
+        height=painting.height,
+        boxes=boxes,
+        runs=runs,
+        title=clean_text(snapshot.title)[:_LONGEST_TITLE],
+        language=clean_text(root.get("lang") or root.get("xml:lang", ""))[:20].lower(),
+        prompts=_prompts(boxes, attributes),
+    )
+
+
+def _kinds(painting: Painting, attributes: list[dict[str, str]]) -> NDArray[np.uint8]:
+    inline = painting.style("display", lambda value: value.startswith(("inline", "ruby", "math")))
+    inline |= (painting.tag == "br") | (painting.tag == "::first-letter")
+    inline |= painting.tree.within(painting.tag == "math") & (painting.tag != "math")
+    kind = np.where(inline, Kind.INLINE, Kind.BLOCK).astype(np.uint8)
+    kind[np.isin(painting.tag, _IMAGE_TAGS)] = Kind.IMAGE
+    kind[np.isin(painting.tag, ("select", "textarea"))] = Kind.FIELD
+    kind[np.isin(painting.tag, FRAME_TAGS)] = Kind.FRAME
+    kind[painting.tag == "button"] = Kind.BUTTON
+    for box in np.flatnonzero(painting.tag == "input"):
+        wants = attributes[box].get("type", "").lower()
+        kind[box] = Kind.BUTTON if wants in _BUTTON_TYPES else Kind.FIELD
+        if wants == "password":
+            kind[box] = Kind.PASSWORD
+    kind[~painting.shows & (kind > Kind.INLINE)] = Kind.INLINE
+    kind[0] = Kind.BLOCK
+    return kind
+
+
+def _boxes(
+    painting: Painting, kind: NDArray[np.uint8], attributes: list[dict[str, str]], runs: Runs
+) -> Boxes:
+    tree, shows = painting.tree, painting.shows
+    rect = to_rects(painting.edges)
+    rect[~shows, 2:] = 0
+    background = packed_colors(painting.background)
+    sides = np.stack([painting.style(f"border-{side}", styles.border) for side in _SIDES], axis=1)
+    drawn = (sides[:, :, 3] > FAINT) & shows[:, None]
+    first_drawn = sides[np.arange(len(sides)), drawn.argmax(axis=1)]
+    borders = (drawn @ (1 << np.arange(4))).astype(np.uint8)
+    filled = (background != background[tree.up]) & shows
+    pictured = painting.pictured & shows
+    pictured[0] = painting.pictured[0]
+    marks = np.vstack([rect[filled | pictured | (borders > 0) | (kind > Kind.INLINE)], runs.rect])
+    rect[0] = 0, 0, painting.width, (marks[:, 1] + marks[:, 3]).max(initial=1)
+    radius = painting.style("border-top-left-radius", styles.number)
+    is_link = painting.tag == "a"
+    is_link[is_link] = ["href" in attributes[box] for box in np.flatnonzero(is_link)]
+    return Boxes(
+        rect=rect,
+        parent=tree.parent.astype(np.int32),
+        kind=kind,
+        background=background,
+        filled=filled,
+        pictured=pictured,
+        borders=borders,
+        border_color=packed_colors(first_drawn[:, :3]) * (borders > 0),
+        radius=np.minimum(radius, rect[:, 2:].min(axis=1) / 2).astype(np.float32),
+        link=tree.within(is_link),
+        tag=[clean_text(tag)[:40] if not tag.isascii() else tag[:40] for tag in painting.tag],
+        names=[_names(own) if own else "" for own in attributes],
+    )
+
+
+def _names(attributes: dict[str, str]) -> str:
+    names = " ".join([attributes[name] for name in _NAMING_ATTRIBUTES if name in attributes])
+    names = names[:_LONGEST_NAMES].lower()
+    return names if names.isascii() else clean_text(names)
+
+
+def _prompts(boxes: Boxes, attributes: list[dict[str, str]]) -> list[str]:
+    controls = np.flatnonzero(np.isin(boxes.kind, (Kind.FIELD, Kind.PASSWORD, Kind.BUTTON)))
+    prompts = []
+    for box in controls[:_MOST_PROMPTS]:
+        is_caption = boxes.kind[box] == Kind.BUTTON and boxes.tag[box] == "input"
+        prompts.append(attributes[box].get("value" if is_caption else "placeholder", ""))
+    return [text[:_LONGEST_NAMES] for text in map(clean_text, prompts) if text]

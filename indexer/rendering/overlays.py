@@ -1,0 +1,72 @@
+"""Cookie banners and newsletter pop-ups, which say nothing about the page under them."""
+
+import re
+
+import numpy as np
+
+from websim.core.boxes import BoxModel, Kind
+from websim.indexer.rendering.painting import FAINT, Painting
+
+_CONSENT = re.compile(
+    r"cookie|consent|gdpr|(value|respect|about) your privacy|your privacy (choices|matters)"
+    r"|privacy (settings|preferences)|einwillig|çerez|ciasteczk|eväste|informasjonskapsl"
+    r"|kakor|sütik|slapuk|kolačić|куки|クッキー|쿠키|คุกกี้|ملفات تعريف الارتباط",
+    re.IGNORECASE,
+)
+_NEWSLETTER = re.compile(
+    r"newsletter|subscri|mailing list|your inbox|% off|abonn|suscr[ií]b|bolet[ií]|iscriviti"
+    r"|nieuwsbrief|nyhetsbrev|рассылк|подпи[сш]|メルマガ|订阅|訂閱|구독",
+    re.IGNORECASE,
+)
+_LOGIN = re.compile(r"\b(sign|log) ?(in|on)\b|anmelden|connexion|iniciar sesi|вход", re.IGNORECASE)
+_CONSENT_NAMES = re.compile(r"(cookie|consent|gdpr)[-_ ]?(banner|bar|notice|consent|popup|law|box)")
+_LONGEST = 4000  # characters; more is a page in a fixed wrapper
+_SHORTEST_SENTENCE = 20  # characters outside links; fewer is a menu with a "Cookies" entry
+_LONGEST_IN_FLOW = 800
+
+
+def find_overlays(painting: Painting, model: BoxModel) -> list[int]:
+    """The boxes to hide. A login dialog stays, and so does a notice that is all there is."""
+    boxes, runs, tree = model.boxes, model.runs, painting.tree
+    fixed = painting.position == "fixed"
+    named = np.array([bool(names and _CONSENT_NAMES.search(names)) for names in boxes.names])
+    floats = np.isin(painting.position, ("absolute", "sticky"))
+    candidates = fixed | floats | named | (painting.tag == "dialog")
+    candidates &= ~np.isin(painting.tag, ("#document", "html", "body"))
+    if not candidates.any():
+        return []
+
+    lengths = np.fromiter(map(len, runs.text), np.float64, len(runs))
+    chars = tree.totals(np.bincount(runs.box, lengths, len(boxes)))
+    plain = tree.totals(np.bincount(runs.box, lengths * ~boxes.link[runs.box], len(boxes)))
+    fields = tree.totals(boxes.kind == Kind.FIELD)
+    passwords = tree.totals(boxes.kind == Kind.PASSWORD)
+    controls = tree.totals((boxes.kind == Kind.BUTTON) | boxes.link)
+    x, y, width, height = boxes.rect.T
+    covers = (width >= 0.9 * model.width) & (height >= 0.9 * model.height)
+    dims = covers & (painting.paint[:, 3] * painting.opacity > FAINT)
+    dims &= painting.paint[:, 3] * painting.opacity < 1
+    on_screen = (y < model.height) & (fixed | (y > 0) | covers)
+    central = (np.abs(x + width / 2 - model.width / 2) < model.width / 8) & (y > 20) & on_screen
+    side_bar = (height > 0.8 * model.height) & (width < model.width / 3)
+
+    found: list[int] = []
+    candidates &= (chars <= _LONGEST) & (chars < chars[0]) & (passwords == 0) & ~side_bar
+    for box in np.flatnonzero(candidates & (plain >= _SHORTEST_SENTENCE)).tolist():
+        if found and box < tree.end[found[-1]]:
+            continue
+        inside = np.flatnonzero((runs.box >= box) & (runs.box < tree.end[box]))
+        text = " ".join(runs.text[i] for i in inside if not boxes.link[runs.box[i]])
+        if fields[box] and _LOGIN.search(text):
+            continue
+        pops_up = fixed[box] or dims[box] or painting.tag[box] == "dialog"
+        if covers[box] and not dims[box] and chars[box] > chars[0] / 2 and not named[box]:
+            continue
+        short = chars[box] <= _LONGEST_IN_FLOW and controls[box] > 0
+        consent = _CONSENT.search(text) and (pops_up or short)
+        offer = _NEWSLETTER.search(text) and pops_up
+        if consent or (offer and (fields[box] or central[box] or covers[box])):
+            found.append(box)
+    if found:
+        found += np.flatnonzero(dims & (fixed | floats) & (chars == 0) & (passwords == 0)).tolist()
+    return found

@@ -1,0 +1,81 @@
+"""Lends out tabs, and replaces tabs and browsers that are worn or broken."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+
+from websim.core.errors import PageError
+from websim.core.settings import RenderSettings
+from websim.indexer.rendering.browser import Chromium, find_browser
+from websim.indexer.rendering.tab import Tab
+
+_PAGES_PER_BROWSER = 900
+_OPENING_SECONDS = 60.0
+
+
+class TabPool:
+    def __init__(self, browser: str | None, settings: RenderSettings, size: int) -> None:
+        self._browser, self._settings = browser, settings
+        self._free = asyncio.Semaphore(size)
+        self._launching = asyncio.Lock()
+        self._idle: list[Tab] = []
+        self._running: list[Chromium] = []  # the last is in use; the others finish their pages
+
+    async def chromium(self) -> Chromium:
+        async with self._launching:
+            if not self._running or _worn(self._running[-1]):
+                while self._idle:
+                    await self._discard(self._idle.pop())
+                await self._close_unused()
+                self._running.append(await Chromium.launch(find_browser(self._browser)))
+            return self._running[-1]
+
+    @contextlib.asynccontextmanager
+    async def tab(self, fresh: bool = False) -> AsyncIterator[Tab]:
+        """`fresh` asks for a tab that has shown no page yet."""
+        async with self._free:
+            chromium = await self.chromium()
+            if fresh and self._idle:
+                await self._discard(self._idle.pop())
+            tab = self._idle.pop() if self._idle and not fresh else await self._open(chromium)
+            healthy = False
+            try:
+                yield tab
+                healthy = True
+            except PageError as error:
+                healthy = error.skipped
+                raise
+            finally:
+                tab.router.serve(None)
+                if healthy and tab.reusable and not _worn(tab.chromium):
+                    self._idle.append(tab)
+                else:
+                    await self._discard(tab)
+
+    async def _open(self, chromium: Chromium) -> Tab:
+        chromium.tabs += 1
+        try:
+            return await asyncio.wait_for(Tab.open(chromium, self._settings), _OPENING_SECONDS)
+        except Exception:
+            chromium.tabs -= 1
+            chromium.broken = True
+            raise
+
+    async def _discard(self, tab: Tab) -> None:
+        await tab.close()
+        tab.chromium.tabs -= 1
+        await self._close_unused()
+
+    async def _close_unused(self) -> None:
+        unused = [one for one in self._running if _worn(one) and not one.tabs]
+        self._running = [one for one in self._running if one not in unused]
+        for chromium in unused:
+            await chromium.close()
+
+    async def close(self) -> None:
+        while self._running:
+            await self._running.pop().close()
+
+
+def _worn(chromium: Chromium) -> bool:
+    return not chromium.alive or chromium.pages >= _PAGES_PER_BROWSER

@@ -1,0 +1,137 @@
+"""The text of a snapshot that a visitor can see, as runs."""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from websim.core.boxes import Runs
+from websim.core.tree import Indexes
+from websim.indexer.rendering import styles
+from websim.indexer.rendering.painting import (
+    FAINT,
+    Painting,
+    intersect,
+    packed_colors,
+    to_edges,
+    to_rects,
+)
+from websim.indexer.rendering.snapshot import Snapshot
+
+_SMALLEST_FONT = 4.0
+_SAME_COLOR = 10  # text within this of its background in every channel cannot be read
+_MOST_BACKDROPS = 500
+# Control characters, soft hyphens, lone surrogates, and the private code points of icon fonts.
+_UNSPOKEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\ud800-\uf8ff\ufeff]")
+
+
+def visible_runs(painting: Painting, is_image: NDArray[np.bool_]) -> Runs:
+    snapshot = painting.snapshot
+    lines, texts = _lines_in_order(snapshot)
+    layout = snapshot.line_layout[lines]
+    box = painting.box_of_node[snapshot.layout_node[layout]]
+    whole = to_edges(snapshot.line_rect[lines])
+    edges = intersect(whole, painting.window[box])
+    size = snapshot.style(layout, "font-size", styles.number)
+    ink = snapshot.style(layout, "-webkit-text-fill-color", styles.color)
+    cut_out = painting.tree.within(painting.style("background-clip", "text".__eq__))[box]
+    ink[cut_out & (ink[:, 3] < FAINT)] = (96, 96, 96, 1)  # letters cut out of a gradient
+    color = ink[:, 3:] * ink[:, :3] + (1 - ink[:, 3:]) * painting.background[box]
+
+    seen = snapshot.style(layout, "visibility", "visible".__eq__) & (size >= _SMALLEST_FONT)
+    seen &= (painting.opacity[box] * ink[:, 3] >= FAINT) & (painting.tag[box] != "::marker")
+    seen &= (edges[:, 2] - edges[:, 0] > 1) & (edges[:, 3] - edges[:, 1] >= 0.4 * size)
+    blends = seen & (np.abs(color - painting.background[box]).max(axis=1) <= _SAME_COLOR)
+    if blends.any():
+        seen[blends] = _lies_over_something(painting, is_image, edges[blends], color[blends])
+
+    kept, texts = _with_their_spaces(texts, seen)
+    layout, box = layout[kept], box[kept]
+    underlined = painting.style("text-decoration-line", lambda value: "underline" in value)
+    return Runs(
+        rect=to_rects(edges[kept]),
+        box=box.astype(np.int32),
+        text=texts,
+        font_size=size[kept].astype(np.float32),
+        font_weight=snapshot.style(layout, "font-weight", styles.number).astype(np.uint16),
+        font=snapshot.style(layout, "font-family", styles.font_list).tolist(),
+        color=packed_colors(color[kept]),
+        italic=snapshot.style(layout, "font-style", "normal".__ne__),
+        underline=painting.tree.within(underlined)[box],
+        line_height=snapshot.style(layout, "line-height", styles.number).astype(np.float32),
+    )
+
+
+def clean_text(text: str) -> str:
+    return " ".join(_UNSPOKEN.sub("", text).split())
+
+
+def _lines_in_order(snapshot: Snapshot) -> tuple[Indexes, list[str]]:
+    """Each line's text, with the white space that follows it, drawn or not."""
+    by_start = np.lexsort((snapshot.line_start, snapshot.line_layout))
+    firsts = np.searchsorted(
+        snapshot.line_layout[by_start], np.arange(len(snapshot.layout_node) + 1)
+    ).tolist()
+    starts = snapshot.line_start[by_start].tolist()
+    layouts = np.flatnonzero(snapshot.layout_text >= 0)
+    layouts = layouts[np.argsort(snapshot.layout_node[layouts], kind="stable")]
+    keeps_breaks = snapshot.style(layouts, "white-space-collapse", "collapse".__ne__)
+    keeps_breaks |= snapshot.tag[snapshot.layout_node[layouts]] == "br"
+    lines: list[int] = []
+    texts: list[str] = []
+    for layout, string, keeps in zip(
+        layouts.tolist(), snapshot.layout_text[layouts].tolist(), keeps_breaks.tolist(), strict=True
+    ):
+        text = snapshot.strings[string] if keeps else snapshot.strings[string].replace("\n", " ")
+        first, end = firsts[layout], firsts[layout + 1]
+        if first == end:
+            if texts and text.isspace():
+                texts[-1] += text
+        else:
+            lines.extend(range(first, end))
+            texts.extend(_cut(text, starts[first + 1 : end]) if end - first > 1 else (text,))
+    return by_start[lines], texts
+
+
+def _cut(text: str, places: list[int]) -> list[str]:
+    """Cuts at offsets that count UTF-16 units, as the browser's do."""
+    spans = zip([0, *places], [*places, 2 * len(text)], strict=True)
+    if text.isascii():
+        return [text[start:end] for start, end in spans]
+    units = text.encode("utf-16-le", "surrogatepass")
+    return [units[2 * start : 2 * end].decode("utf-16-le", "ignore") for start, end in spans]
+
+
+def _with_their_spaces(texts: list[str], seen: NDArray[np.bool_]) -> tuple[Indexes, list[str]]:
+    """Keeps the lines that show words. The space between two of them ends the first."""
+    kept: list[int] = []
+    result: list[str] = []
+    for line, (text, shows) in enumerate(zip(texts, seen.tolist(), strict=True)):
+        words = clean_text(text) if shows else ""
+        if result and (text[:1].isspace() or (not words and text[-1:].isspace())):
+            breaks = "\n" in (text[: len(text) - len(text.lstrip())] if words else text)
+            if breaks or not result[-1][-1].isspace():
+                result[-1] = result[-1].rstrip() + ("\n" if breaks else " ")
+        if words:
+            after = text[len(text.rstrip()) :]
+            kept.append(line)
+            result.append(words + ("\n" if "\n" in after else " " if after else ""))
+    return np.array(kept, np.intp), result
+
+
+def _lies_over_something(
+    painting: Painting,
+    is_image: NDArray[np.bool_],
+    edges: NDArray[np.float64],
+    color: NDArray[np.float64],
+) -> NDArray[np.bool_]:
+    """Text of its background's colour may still be read over a picture or a neighbour's paint."""
+    pictured = (painting.pictured | is_image) & painting.shows
+    layered = (painting.position != "static") & (painting.paint[:, 3] > FAINT) & painting.shows
+    middle = (edges[:, :2] + edges[:, 2:]) / 2
+    over = np.full(len(edges), painting.pictured[0])
+    for box in np.flatnonzero(pictured | layered)[:_MOST_BACKDROPS]:
+        inside = ((middle >= painting.edges[box, :2]) & (middle <= painting.edges[box, 2:])).all(1)
+        differs = np.abs(color - painting.background[box]).max(axis=1) > _SAME_COLOR
+        over |= inside & (differs | pictured[box])
+    return over

@@ -1,0 +1,82 @@
+"""What a rendered page is: content, an empty shell, a bot challenge or an error page."""
+
+import re
+
+import numpy as np
+
+from websim.core.boxes import BoxModel, Kind
+from websim.core.errors import PageError
+
+_CHALLENGE = re.compile(
+    r"^just a moment|checking (if the site connection|your browser)|attention required"
+    r"|(verify|verifying|confirm|prove)( that)? you( a|'|’)re (a |not a )?(human|robot|bot)"
+    r"|are you (a )?(human|robot)|unusual traffic|enable javascript and cookies to continue"
+    r"|(complete|solve) the (captcha|security check)|pardon our interruption|press (&|and) hold"
+    r"|ddos protection by|you have been blocked|making sure you('|’)re not a bot"
+    r"|^(human|bot|security) verification|request unsuccessful\. incapsula",
+    re.IGNORECASE | re.MULTILINE,
+)
+_STATUS = (
+    r"(page |file )?not found|forbidden|unauthorized|bad (gateway|request)|gone|access denied"
+    r"|internal server error|service (temporarily )?unavailable|gateway time-?out"
+    r"|too many requests|seite nicht gefunden|page (introuvable|non trouvée)|página no encontrada"
+    r"|страница не найдена|页面不存在|ページが見つかりません"
+)
+_ERROR = re.compile(
+    rf"(oops\W+|sorry\W+)?((http )?(error )?[45]\d\d\W*(error\W*)?({_STATUS})|{_STATUS}"
+    r"|(http )?error\W*[45]\d\d|[45]\d\d error|404)\W*",
+    re.IGNORECASE,
+)
+_TITLE_PARTS = re.compile(r" [-|–—·»:]+ ")
+_ASKS_FOR_SCRIPTS = re.compile(r"(enable|turn on|requires?|need|activate).{0,20}javascript", re.I)
+_EMPTY_MOUNT = re.compile(r"""id=["']?(root|app|__next|__nuxt)\b[^<>]{0,200}>\s*</""")
+_SCRIPT = re.compile(r"<script(?![^<>]{0,200}json)|\sonload=", re.IGNORECASE)
+_NOTICE_CHARS = 700  # outside links; a longer page is about challenges or errors, not one itself
+_NEARLY_EMPTY_CHARS, _NEARLY_EMPTY_PLAIN_CHARS = 200, 60
+_SMALLEST_PICTURE = 100
+_DEFAULT_LINK_COLOR, _DEFAULT_FONT = 0x0000EE, "times new roman"
+
+
+def refuse_non_content(model: BoxModel) -> None:
+    """Raises a PageError that marks the page as skipped."""
+    boxes, runs = model.boxes, model.runs
+    if not len(runs):
+        pictures = (boxes.kind == Kind.IMAGE) | boxes.pictured
+        large = boxes.rect[:, 2:].min(axis=1) >= _SMALLEST_PICTURE
+        fields = np.isin(boxes.kind, (Kind.FIELD, Kind.PASSWORD))
+        if not (fields.any() or (pictures & large).any() or boxes.pictured[0]):
+            raise PageError("blank", "the page shows no text, picture or form", skipped=True)
+        return
+    if _plain_chars(model) > _NOTICE_CHARS or (boxes.kind == Kind.PASSWORD).any():
+        return
+    if found := _CHALLENGE.search(f"{model.title}\n{''.join(runs.text)}"):
+        raise PageError("challenge", f"the page is a bot check: {found[0]!r}", skipped=True)
+    headline = runs.text[int(runs.font_size.argmax())]
+    for line in (*_TITLE_PARTS.split(model.title), headline):
+        if _ERROR.fullmatch(line.strip()):
+            raise PageError("error_page", f"the page says {line.strip()!r}", skipped=True)
+
+
+def needs_scripts(model: BoxModel, html: str) -> bool:
+    """Whether a page that was rendered without its scripts came out nearly empty."""
+    plain = _plain_chars(model)
+    if plain > _NOTICE_CHARS or not _SCRIPT.search(html):
+        return False
+    text = "".join(model.runs.text)
+    if len(text) < _NEARLY_EMPTY_CHARS or plain < _NEARLY_EMPTY_PLAIN_CHARS:
+        return True
+    return bool(_ASKS_FOR_SCRIPTS.search(text) or _EMPTY_MOUNT.search(html))
+
+
+def looks_unstyled(model: BoxModel) -> bool:
+    """Whether most of the text is in the browser's own font, or most links in its own blue."""
+    runs = model.runs
+    links = model.boxes.link[runs.box]
+    if links.any() and (runs.color[links] == _DEFAULT_LINK_COLOR).mean() > 0.5:
+        return True
+    return 2 * runs.font.count(_DEFAULT_FONT) > len(runs)
+
+
+def _plain_chars(model: BoxModel) -> int:
+    in_link = model.boxes.link[model.runs.box].tolist()
+    return sum(len(text) for text, link in zip(model.runs.text, in_link, strict=True) if not link)

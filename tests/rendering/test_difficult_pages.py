@@ -1,0 +1,158 @@
+import psutil
+import pytest
+
+from websim.core.errors import BrowserError, PageError
+from websim.core.settings import Limits, RenderSettings
+from websim.indexer.rendering.renderer import Renderer
+from websim.indexer.sources.inputs import Html
+from websim.indexer.sources.reading import read_page
+
+PROSE = "<p>Lichens grow slowly on the north side of old stone walls.</p>" * 15
+
+
+def text_of(rendered):
+    return "".join(rendered.model.runs.text)
+
+
+def saved(folder, **files):
+    folder.mkdir(exist_ok=True)
+    for name, text in files.items():
+        (folder / name.replace("_", ".")).write_text(text)
+    return read_page(folder / "index.html")
+
+
+@pytest.fixture(scope="module")
+def scripted():
+    with Renderer(RenderSettings(scripts=True), Limits(seconds=10), tabs=2) as renderer:
+        yield lambda html: renderer.submit(read_page(Html(html)))
+
+
+@pytest.mark.parametrize(
+    ("html", "reason"),
+    [
+        ("<title>Nothing</title><div></div>", "blank"),
+        ("<title>Just a moment...</title><p>This takes a few seconds.</p>", "challenge"),
+        ("<h1>Please verify you are a human</h1>", "challenge"),
+        ("<title>404 Not Found</title><h1>Not Found</h1><p>No such URL.</p>", "error_page"),
+        ("<title>Page not found | Shop</title><p>Try the search.</p>", "error_page"),
+    ],
+)
+def test_pages_without_content_are_skipped_by_reason(render_html, html, reason):
+    with pytest.raises(PageError) as caught:
+        render_html(html)
+    assert (caught.value.reason, caught.value.skipped) == (reason, True)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<title>404 Not Found</title><h1>What a 404 means</h1>{PROSE}",
+        "<p>Verify you are human</p><input type=password>",
+        "<img width=800 height=600 alt=''>",
+    ],
+)
+def test_pages_that_only_resemble_those_are_kept(render_html, html):
+    assert render_html(html).screenshot
+
+
+def test_scripts_run_only_where_a_saved_page_is_empty_without_them(render_html):
+    script = "<script>setTimeout(() => document.body.append('Made by script'), 700)</script>"
+    shell, full = render_html(f"<body>{script}"), render_html(PROSE + script)
+    assert (text_of(shell), shell.info.flags) == ("Made by script", ("scripted",))
+    assert "Made by script" not in text_of(full)
+
+
+def test_lazy_content_is_seen_and_an_endless_scroll_is_cut(scripted):
+    rendered = scripted(
+        """<body><div style="height:2500px">Top</div><script>let n = 0;
+        onscroll = () => scrollY > 0 && document.body.insertAdjacentHTML(
+          "beforeend", `<p style="height:1500px">more${n++} </p>`)</script>"""
+    ).result()
+    assert "more0" in text_of(rendered)
+    assert "more30" not in text_of(rendered)
+
+
+def test_dialogs_pop_ups_downloads_and_leaving_do_not_stop_a_page(scripted):
+    rendered = scripted(
+        PROSE + '<a download href="data:,x"></a><script>alert(1); confirm(2); open("/popup");'
+        'document.links[0].click(); onbeforeunload = () => "stay";'
+        'onload = () => location = "/elsewhere"</script>'
+    ).result()
+    assert "Lichens" in text_of(rendered)
+
+
+def test_an_endless_script_times_out_and_the_next_page_renders():
+    with Renderer(RenderSettings(scripts=True), Limits(seconds=6), tabs=1) as renderer:
+        stuck = renderer.submit(read_page(Html("<script>for (;;);</script>")))
+        assert stuck.exception().reason == "timeout"
+        assert "Lichens" in text_of(renderer.render(read_page(Html(PROSE))))
+
+
+def test_a_page_that_crashes_its_tab_fails_alone(scripted):
+    bomb = scripted("<script>const a = []; for (;;) a.push(new Array(1e7).fill(1.5))</script>")
+    assert bomb.exception().reason in ("crashed", "timeout")
+    assert "Lichens" in text_of(scripted(PROSE).result())
+
+
+def test_a_killed_browser_is_replaced_and_no_page_is_lost():
+    others = set(psutil.Process().children(recursive=True))
+    with Renderer() as renderer:
+        futures = [renderer.submit(read_page(Html(f"{PROSE}<p>page{n}"))) for n in range(10)]
+        futures[0].result()
+        for process in set(psutil.Process().children(recursive=True)) - others:
+            if "node" not in process.name():
+                process.kill()
+        assert all(f"page{n}" in text_of(future.result()) for n, future in enumerate(futures))
+
+
+@pytest.mark.parametrize(
+    ("html", "reason"),
+    [("<i>x</i>" * 1_000_000, "too_many_nodes"), ("<div>" * 100_000, "too_deep")],
+    ids=["nodes", "nesting"],
+)
+def test_markup_past_a_limit_is_refused(render_html, html, reason):
+    with pytest.raises(PageError, match=f"{reason}.*raise the limit"):
+        render_html(html)
+
+
+def test_tags_that_old_pages_leave_open_are_no_nesting(render_html):
+    assert "cell" in text_of(render_html("<table>" + "<tr><td><font>cell" * 2100))
+
+
+def test_a_refresh_leads_to_what_a_visitor_sees(renderer, tmp_path):
+    refresh = '<meta http-equiv="refresh" content="0; URL={}">Moved'
+    moved = saved(tmp_path / "a", index_html=refresh.format("new.html"), new_html=PROSE)
+    assert "Lichens" in text_of(renderer.render(moved))
+    nowhere = saved(tmp_path / "b", index_html=refresh.format("gone.html") + PROSE)
+    assert "Lichens" in text_of(renderer.render(nowhere))
+    loop = saved(
+        tmp_path / "c", index_html=refresh.format("b.html"), b_html=refresh.format("index.html")
+    )
+    assert renderer.submit(loop).exception().reason == "redirect_loop"
+
+
+def test_a_page_without_its_stylesheet_is_flagged(renderer, tmp_path):
+    page = f'<link rel="stylesheet" href="a.css">{PROSE}'
+    styled = renderer.render(saved(tmp_path / "a", index_html=page, a_css="p{font:9px Arial}"))
+    bare = renderer.render(saved(tmp_path / "b", index_html=page))
+    assert (styled.info.flags, styled.info.missing_resources) == ((), 0)
+    assert (bare.info.flags, bare.info.missing_resources) == (("unstyled",), 1)
+
+
+def test_one_source_never_gets_the_cached_stylesheet_of_another(tmp_path):
+    page = f'<link rel="stylesheet" href="/a.css">{PROSE}'
+    with Renderer(tabs=1) as renderer:
+        for size in (11, 22):
+            capture = saved(tmp_path / str(size), index_html=page, a_css=f"p{{font-size:{size}px}}")
+            assert renderer.render(capture).model.runs.font_size[0] == size
+
+
+def test_a_saved_page_belongs_to_the_site_of_its_canonical_url(renderer, tmp_path):
+    page = f'<link rel="canonical" href="https://news.example.org/a">{PROSE}'
+    assert renderer.render(saved(tmp_path, index_html=page)).info.site == "example.org"
+
+
+@pytest.mark.parametrize("path", ["/no/such/browser", "false"])
+def test_a_browser_that_is_missing_or_does_not_start_names_the_fix(path):
+    with Renderer(browser=path) as renderer, pytest.raises(BrowserError, match="WEBSIM_BROWSER"):
+        renderer.start()
