@@ -1,0 +1,1 @@
+"""The one path from sources to an index. Start at `run.build`."""

@@ -1,0 +1,53 @@
+"""Finished pages on their way to the store. A commit costs a sync, so they go in batches."""
+
+import time
+
+from websim.core.capture import Capture, Problem
+from websim.core.page import Page
+from websim.indexer.build.report import Tally
+from websim.indexer.store.writer import Writer
+
+# The most that a kill can lose.
+BATCH_PAGES = 32
+BATCH_SECONDS = 2.0
+
+
+class Batch:
+    def __init__(self, writer: Writer, tally: Tally) -> None:
+        self._writer = writer
+        self._tally = tally
+        self._pages: list[tuple[Capture, Page]] = []
+        self._problems: list[Problem] = []
+        self._aliases: dict[str, str] = {}
+        self._committed_at = time.monotonic()
+
+    def add(self, capture: Capture, page: Page) -> None:
+        self._pages.append((capture, page))
+        self.alias(capture)
+
+    def alias(self, capture: Capture) -> None:
+        if capture.requested_url:
+            self._aliases[capture.requested_url] = capture.url
+
+    def record(self, problem: Problem) -> None:
+        self._problems.append(problem)
+
+    def commit_if_due(self) -> None:
+        waited = time.monotonic() - self._committed_at
+        if len(self._pages) >= BATCH_PAGES or waited >= BATCH_SECONDS:
+            self.commit()
+
+    def commit(self) -> None:
+        pages, problems, aliases = self._pages, self._problems, self._aliases
+        self._pages, self._problems, self._aliases = [], [], {}
+        if problems:
+            self._writer.record(problems)
+        # Aliases go first: a resumed build would not come back for those of a stored page.
+        if aliases:
+            self._writer.alias(aliases)
+        if pages:
+            replacing = {page.info.id for capture, page in pages if capture.replaces}
+            added = self._writer.add([page for _, page in pages], replaces=replacing)
+            self._tally.added += added.new
+            self._tally.updated += added.updated
+        self._committed_at = time.monotonic()

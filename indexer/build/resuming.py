@@ -1,0 +1,37 @@
+"""Going on with live URLs where an interrupted build stopped.
+
+A saved page is known again by its digest. A live page has to be fetched for that, and may differ
+each time. So a build notes when it began, and until it has finished once, the same sources leave
+out the URLs that were captured since. After that, running it again takes new captures.
+"""
+
+import hashlib
+import os
+import time
+from collections.abc import Sequence
+
+from websim.indexer.sources.inputs import Html, Source
+from websim.indexer.store.store import Store
+
+
+class Attempt:
+    def __init__(self, store: Store, sources: Sequence[Source]) -> None:
+        names = sorted(os.fsencode(source) for source in sources if not isinstance(source, Html))
+        self._store = store
+        self._key = "unfinished-build/" + hashlib.sha256(b"\0".join(names)).hexdigest()[:16]
+        noted = store.notes.get(self._key)
+        self.resumed = noted is not None
+        self._began = int(noted) if noted else time.time_ns() // 1000
+
+    def begin(self) -> None:
+        self._store.notes.put(self._key, str(self._began).encode())
+
+    def finish(self) -> None:
+        self._store.notes.delete(self._key)
+
+    def links_if_done(self, url: str) -> Sequence[str] | None:
+        """The links of a page that an earlier run of this build indexed, else None."""
+        info = self._store.find(url) if self.resumed else None
+        if info is None or info.captured_at < self._began:
+            return None
+        return self._store.rendering(info.id).links

@@ -1,0 +1,204 @@
+"""A build: read the sources, leave out what is known, produce pages, commit them in batches."""
+
+import contextlib
+import hashlib
+import logging
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from websim.core.capture import Capture, Problem
+from websim.core.errors import PageError, SourceError, StoreError, UsageError
+from websim.core.identity import from_micros
+from websim.core.page import Page
+from websim.core.settings import RenderSettings
+from websim.indexer.build.batch import Batch
+from websim.indexer.build.drift import warn_of_other_browser
+from websim.indexer.build.producer import Producer
+from websim.indexer.build.report import Outcome, Report, Status, Tally
+from websim.indexer.build.resuming import Attempt
+from websim.indexer.build.sampling import sampled
+from websim.indexer.sources.inputs import ReadOptions, Source
+from websim.indexer.sources.reading import Reading, read_sources
+from websim.indexer.store.store import Store
+from websim.indexer.store.writer import Writer
+
+log = logging.getLogger("websim")
+
+_RECORD_INDEXES = "records"
+_MAY_PASS = ("crashed", "unreadable", "internal_error")  # tried again on every run
+_RECENT = 4096  # captures remembered to catch repeats; older ones are in the store by then
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    read: ReadOptions = field(default_factory=ReadOptions)
+    render: RenderSettings = field(default_factory=RenderSettings)  # the producer's
+    dry_run: bool = False
+    sample: int | None = None
+    retry_failed: bool = False
+    wait: float = 0.0  # seconds to wait for another writer
+    progress: Callable[[int, int | None], None] | None = None  # pages done, and of how many
+    on_page: Callable[[Outcome], None] | None = None
+
+    def __post_init__(self) -> None:
+        if self.sample is not None and self.sample < 1:
+            raise UsageError(f"the sample size is {self.sample}; give 1 or more")
+
+
+def build(
+    store: Store, sources: Sequence[Source], producer: Producer, options: BuildOptions
+) -> Report:
+    """Add the pages of the sources. After any interruption, the same call goes on from there."""
+    if not sources:
+        raise UsageError("no source was given; name a folder, an archive, a file or a URL")
+    attempt = Attempt(store, sources)
+    read = replace(options.read, already_indexed=attempt.links_if_done)
+    if options.dry_run:
+        read = replace(read, save_warc=None)
+    else:
+        read = replace(read, record_indexes=store.path / _RECORD_INDEXES)
+
+    with read_sources(sources, read) as reading:
+        run = _Run(store, reading, options)
+        if options.dry_run:
+            for capture in run.new_captures():
+                run.note(capture, "pending")
+        else:
+            with Writer(store, wait=options.wait) as writer:
+                attempt.begin()
+                run.index(writer, producer)
+            attempt.finish()
+
+    if not run.tally.seen and not attempt.resumed:
+        fix = "loosen --include and --exclude" if read.include or read.exclude else "check them"
+        raise SourceError(f"found no page in the sources; {fix}")
+    return run.tally.report()
+
+
+class _Run:
+    def __init__(self, store: Store, reading: Reading, options: BuildOptions) -> None:
+        self.tally = Tally()
+        self._store = store
+        self._reading = reading
+        self._options = options
+        self._batch: Batch | None = None
+        conditions = repr((options.render, options.read.limits)).encode()
+        self._conditions = hashlib.sha256(conditions).hexdigest()[:8]
+        self._recent: OrderedDict[str, None] = OrderedDict()
+
+    def index(self, writer: Writer, producer: Producer) -> None:
+        batch = self._batch = Batch(writer, self.tally)
+        first = True
+        try:
+            for capture, result in producer.produce(self.new_captures()):
+                if isinstance(result, PageError):
+                    self._problem(_as_problem(capture, result, self._conditions))
+                    continue
+                if first:
+                    self._check_browser(writer, producer.fingerprint())
+                    first = False
+                batch.add(capture, result)
+                self._indexed(capture, result)
+        except StoreError:
+            raise
+        except BaseException:
+            # What is finished is worth keeping, but the cause is what the user needs to see.
+            with contextlib.suppress(StoreError):
+                batch.commit()
+            raise
+        batch.commit()
+
+    def new_captures(self) -> Iterator[Capture]:
+        """The captures to render. All others are counted here."""
+        items: Iterable[Capture | Problem] = self._reading
+        if self._options.sample:
+            items = sampled(items, self._options.sample)
+        for item in items:
+            if isinstance(item, Problem):
+                self._problem(item)
+            elif self._is_repeat(item):
+                self.note(item, "skipped", "duplicate", "the sources hold this capture twice")
+            elif self._is_held(item):
+                if self._batch:
+                    self._batch.alias(item)
+                self.note(item, "unchanged")
+            elif earlier := self._earlier_problem(item):
+                self._count(Outcome.of(earlier))
+            else:
+                yield item
+
+    def note(self, capture: Capture, status: Status, reason: str = "", detail: str = "") -> None:
+        moment = from_micros(capture.captured_at)
+        self._count(Outcome(capture.url, moment, status, reason, detail, capture.source))
+
+    def _is_repeat(self, capture: Capture) -> bool:
+        key = f"{capture.url} {capture.digest}" if _is_undated(capture) else capture.id
+        if key in self._recent:
+            return True
+        self._recent[key] = None
+        if len(self._recent) > _RECENT:
+            self._recent.popitem(last=False)
+        return False
+
+    def _is_held(self, capture: Capture) -> bool:
+        return self._store.holds(capture.url, _fixed_time(capture), capture.digest)
+
+    def _earlier_problem(self, capture: Capture) -> Problem | None:
+        """Why the same bytes failed before, under the same settings and limits."""
+        if self._options.retry_failed or capture.live:
+            return None
+        earlier = self._store.problem(capture.url, _fixed_time(capture))
+        if earlier is None or earlier.reason in _MAY_PASS:
+            return None
+        return earlier if earlier.digest == capture.digest + self._conditions else None
+
+    def _check_browser(self, writer: Writer, fingerprint: dict[str, str]) -> None:
+        if self._store.settings.fingerprint and len(self._store):
+            warn_of_other_browser(self._store, fingerprint)
+        else:
+            writer.configure(replace(self._store.settings, fingerprint=fingerprint))
+
+    def _indexed(self, capture: Capture, page: Page) -> None:
+        self.tally.flags.update(page.info.flags + page.derived.flags)
+        self.note(capture, "indexed")
+
+    def _problem(self, problem: Problem) -> None:
+        if not problem.url:
+            log.warning("%s", problem.detail)
+            self.tally.warn(problem.detail)
+            return
+        if self._batch:
+            self._batch.record(problem)
+        self._count(Outcome.of(problem))
+
+    def _count(self, outcome: Outcome) -> None:
+        self.tally.count(outcome)
+        if self._batch:
+            self._batch.commit_if_due()
+        if self._options.on_page:
+            self._options.on_page(outcome)
+        if self._options.progress:
+            total = self._options.sample or getattr(self._reading, "total", None)
+            self._options.progress(self.tally.seen, total and max(total, self.tally.seen))
+
+
+def _is_undated(capture: Capture) -> bool:
+    """Its time says when it was saved or fetched, so only its bytes tell whether it changed."""
+    return capture.replaces or capture.live
+
+
+def _fixed_time(capture: Capture) -> int | None:
+    return None if _is_undated(capture) else capture.captured_at
+
+
+def _as_problem(capture: Capture, error: PageError, conditions: str) -> Problem:
+    return Problem(
+        capture.url,
+        capture.source,
+        error.reason,
+        error.detail,
+        error.skipped,
+        capture.captured_at,
+        capture.digest + conditions,
+    )

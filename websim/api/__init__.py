@@ -1,0 +1,1 @@
+"""The Python API. `index.Index` is its face, with a module for each job behind it."""

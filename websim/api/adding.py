@@ -1,0 +1,108 @@
+"""`add`: from keyword arguments to a build."""
+
+import logging
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import TypedDict
+
+from websim.api.arguments import Names, Progress, as_tuple, check_names
+from websim.api.parts import Parts
+from websim.core.errors import UsageError
+from websim.core.settings import RenderSettings
+from websim.indexer.build.report import Outcome, Report
+from websim.indexer.sources.inputs import Crawl, ReadOptions, Source
+from websim.indexer.store.writer import Writer
+
+log = logging.getLogger("websim")
+
+
+class AddArguments(TypedDict, total=False):
+    scripts: bool | None
+    viewport: tuple[int, int] | None
+    user_agent: str | None
+    dry_run: bool
+    sample: int | None
+    include: Names
+    exclude: Names
+    site: str | None
+    retry_failed: bool
+    wait: float
+    depth: int | None
+    max_pages: int | None
+    same_site: bool | None
+    robots: bool | None
+    sitemaps: bool | None
+    delay: float | None
+    save_warc: str | os.PathLike[str] | None
+    progress: Progress | None
+    on_page: Callable[[Outcome], None] | None
+
+
+def add(parts: Parts, sources: Sequence[Source], given: AddArguments) -> Report:
+    from websim.indexer.build.producer import LocalProducer
+    from websim.indexer.build.run import BuildOptions, build
+
+    check_names(given, AddArguments)
+    settings = _render_settings(parts, given)
+    options = BuildOptions(
+        read=_read_options(parts.loader.read, settings, given),
+        render=settings,
+        dry_run=given.get("dry_run", False),
+        sample=given.get("sample"),
+        retry_failed=given.get("retry_failed", False),
+        wait=given.get("wait", 0.0),
+        progress=given.get("progress"),
+        on_page=given.get("on_page"),
+    )
+    store = parts.store
+    if settings != store.settings.render and not len(store) and not options.dry_run:
+        with Writer(store, wait=options.wait) as writer:
+            writer.configure(replace(store.settings, render=settings))
+    producer = LocalProducer(parts.loader.renderer(settings), parts.loader.classifier())
+    return build(store, sources, producer, options)
+
+
+def _render_settings(parts: Parts, given: AddArguments) -> RenderSettings:
+    """The first pages fix an index's settings. Only the viewport must then stay the same."""
+    recorded = parts.store.settings.render
+    width, height = given.get("viewport") or (recorded.width, recorded.height)
+    scripts = given.get("scripts")
+    wanted = RenderSettings(
+        width,
+        height,
+        recorded.scripts if scripts is None else scripts,
+        given.get("user_agent") or recorded.user_agent,
+    )
+    if wanted == recorded or not len(parts.store):
+        return wanted
+    if (width, height) != (recorded.width, recorded.height):
+        raise UsageError(
+            f"the index was rendered at {recorded.width}x{recorded.height}, and looks at "
+            f"{width}x{height} would not compare; leave the viewport out, or use a new index"
+        )
+    log.warning(
+        "the index was built with another setting for %s; the new one applies only to pages "
+        "that are rendered now, not to unchanged pages or queries",
+        "scripts" if wanted.scripts != recorded.scripts else "the user agent",
+    )
+    return wanted
+
+
+def _read_options(base: ReadOptions, settings: RenderSettings, given: AddArguments) -> ReadOptions:
+    # Any of the crawler's options starts a crawl.
+    crawl = {field.name: given.get(field.name) for field in fields(Crawl)}
+    crawl = {name: value for name, value in crawl.items() if value is not None}
+    save_warc = given.get("save_warc")
+    return replace(
+        base,
+        include=as_tuple(given.get("include")),
+        exclude=as_tuple(given.get("exclude")),
+        site=given.get("site"),
+        crawl=Crawl(**crawl) if crawl else None,  # type: ignore[arg-type]
+        delay=given.get("delay"),
+        user_agent=settings.user_agent,
+        save_warc=Path(save_warc) if save_warc else None,
+        progress=lambda work: log.info("%s", work),
+    )

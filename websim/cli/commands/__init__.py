@@ -1,0 +1,1 @@
+"""One module for each subcommand, named after it. See `websim.cli.group.SECTIONS`."""

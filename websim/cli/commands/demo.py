@@ -1,0 +1,45 @@
+import shlex
+from pathlib import Path
+
+import click
+
+import websim
+from websim import demo
+from websim.cli.commands.index import summarise
+from websim.cli.commands.similar import print_hits
+from websim.cli.messages import say
+from websim.cli.progress import progress
+
+_QUESTIONS = (
+    ("Text and look: first the same topic in the same design.", 1, 1, 5),
+    ("Text only (-N 0): the same topic, in any design.", 1, 0, 4),
+    ("Look only (-M 0): the same design, on any topic.", 0, 1, 4),
+)
+
+
+@click.command("demo")
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path), default="demo")
+def command(folder: Path) -> None:
+    """Write a small made-up crawl to FOLDER (default: demo), index it and search it."""
+    crawl, suspect, path = folder / "crawl.warc.gz", folder / "suspect.html", folder / "index"
+    folder.mkdir(parents=True, exist_ok=True)
+    if not crawl.exists():
+        demo.write_crawl(crawl)
+    if not suspect.exists():
+        demo.write_suspect(suspect)
+
+    with websim.Index.open(path, create=True) as index:
+        with progress("Indexing") as report:
+            outcome = index.add(crawl, progress=report)
+        summarise(outcome)
+        for caption, text_power, vis_power, k in _QUESTIONS:
+            print(f"\n{caption}")
+            hits = index.similar(demo.QUERY, k=k, text_power=text_power, vis_power=vis_power)
+            print_hits(hits, "table")
+        print(flush=True)
+
+    option = f"--index {shlex.quote(str(path))}"
+    say("Try next:")
+    say(f"  websim similar {shlex.quote(str(suspect))} {option} --explain -k 3")
+    say(f"  websim history https://workbench.example/read-a-tide-table {option}")
+    say(f"  websim inspect {demo.QUERY} {option} --html blocks.html")

@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import click
+
+import websim
+from websim.api.results import Change
+from websim.api.rows import as_row, row_keys
+from websim.cli import options
+from websim.cli.output import print_rows
+
+
+@click.command("history")
+@click.argument("page")
+@options.index_option()
+@options.format_option()
+def command(page: str, path: Path, format_: str) -> None:
+    """List the captures of a URL, oldest first.
+
+    text_sim and vis_sim compare each capture with the one before: a low text_sim is a rewrite,
+    and a low vis_sim a redesign.
+    """
+    with websim.Index.open(path) as index:
+        changes = index.history(page)
+    table = ["captured_at", "id", "text_sim", "vis_sim", "title"]
+    print_rows(map(as_row, changes), format_, row_keys(Change), table)

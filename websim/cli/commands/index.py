@@ -1,0 +1,129 @@
+import contextlib
+import json
+import shlex
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+import websim
+from websim.api.rows import as_row, row_keys
+from websim.cli import options
+from websim.cli.messages import counted, say
+from websim.cli.output import print_record, print_rows
+from websim.cli.progress import progress
+from websim.cli.status import Status
+from websim.core.errors import SourceError
+from websim.indexer.build.report import Outcome, Report
+
+_EXAMPLES = 3  # of each reason
+
+
+@click.command("index")
+@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+@options.index_option(required=False)
+@click.option(
+    "--dry-run", is_flag=True, help="List what would be indexed or skipped; write nothing."
+)
+@click.option("--sample", type=int, metavar="N", help="Take only N pages, the same each time.")
+@click.option(
+    "--include", multiple=True, metavar="P", help="Only URLs that hold P; * is a wildcard."
+)
+@click.option("--exclude", multiple=True, metavar="P", help="No URL that holds P.")
+@click.option("--site", metavar="NAME", help="The site of all these pages.")
+@click.option("--retry-failed", is_flag=True, help="Try again what failed or was skipped before.")
+@click.option("--shards", type=click.IntRange(min=1), metavar="N", help="Split a new index in N.")
+@options.render_options
+@click.option("--depth", type=int, metavar="N", help="Crawl: follow links N steps from live URLs.")
+@click.option(
+    "--max-pages", type=int, metavar="N", help="Crawl: stop after N pages. [default: 1000]"
+)
+@click.option(
+    "--same-site/--any-site", default=None, help="Crawl: stay on the site, as by default."
+)
+@click.option("--robots/--no-robots", default=None, help="Crawl: obey robots.txt, as by default.")
+@click.option("--sitemaps", flag_value=True, default=None, help="Crawl: read the sitemaps too.")
+@click.option(
+    "--delay", type=float, metavar="SECONDS", help="Between pages of a host; 1 in a crawl."
+)
+@click.option("--user-agent", metavar="TEXT", help="For live pages.")
+@click.option("--save-warc", metavar="FILE", help="Append what is fetched to this WARC.")
+@options.browser_options
+@options.wait_option
+@options.format_option()
+def command(
+    sources: tuple[str, ...], path: Path | None, shards: int | None, format_: str, **arguments: Any
+) -> None:
+    """Add or update pages. Safe to run again: it goes on where it stopped.
+
+    A SOURCE is a folder of saved pages, an HTML, WARC, ARC, WACZ, MHTML or HAR file, a list of
+    URLs, a URL, or - for stdin. Any option marked "Crawl" makes it follow links.
+    """
+    browser = options.take_browser_arguments(arguments)
+    with contextlib.ExitStack() as stack:
+        if arguments["dry_run"] and not (path and path.is_dir() and any(path.iterdir())):
+            path = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        if path is None:
+            raise click.UsageError("Missing option '--index'.", click.get_current_context())
+        index = stack.enter_context(websim.Index.open(path, create=True, shards=shards, **browser))
+        if arguments["dry_run"]:
+            _look(index, sources, format_, arguments)
+            return
+
+        with progress("Indexing") as report_progress:
+            report = index.add(*sources, progress=report_progress, **arguments)
+        summarise(report)
+        if not len(index):
+            raise SourceError("no page could be indexed, for the reasons above; check the sources")
+        if report.failed:
+            say(
+                f"`websim info --failures --index {shlex.quote(str(path))}` lists them all, "
+                "and --retry-failed tries them again."
+            )
+        say(f"{path} holds {counted(len(index), 'page')}.")
+    if format_ != "table":
+        print_record(as_row(report), format_)
+    if report.failed or report.warnings:
+        Status.SOME_PAGES_FAILED.exit()
+
+
+def summarise(report: Report) -> None:
+    indexed = report.added + report.updated
+    others = {
+        "of them updated": report.updated,
+        "unchanged": report.unchanged,
+        "skipped": sum(report.skipped.values()),
+        "failed": sum(report.failed.values()),
+    }
+    rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
+    if report.pending:
+        say(f"Would render {counted(report.pending, 'page')}{rest}.")
+    else:
+        say(f"Indexed {counted(indexed, 'page')} in {report.seconds:,.1f} s{rest}.")
+
+    for status, reasons in (("failed", report.failed), ("skipped", report.skipped)):
+        for reason, count in reasons.items():
+            say(f"  {count:,} {status}: {reason}")
+            examples = [p for p in report.problems if (p.status, p.reason) == (status, reason)]
+            for problem in examples[:_EXAMPLES]:
+                say(f"      {problem.url}: {problem.detail}")
+    if unstyled := report.flags.get("unstyled"):
+        say(f"  {unstyled:,} rendered without their CSS (flag `unstyled`): their look means little")
+
+
+def _look(
+    index: websim.Index, sources: tuple[str, ...], format_: str, arguments: dict[str, Any]
+) -> None:
+    """The outcomes wait in a file, since a crawl may hold more than memory does."""
+    with tempfile.TemporaryFile("w+") as rows:
+
+        def keep(outcome: Outcome) -> None:
+            print(json.dumps(as_row(outcome)), file=rows)
+
+        with progress("Reading") as report_progress:
+            report = index.add(*sources, progress=report_progress, on_page=keep, **arguments)
+        rows.seek(0)
+        table = ["status", "reason", "captured_at", "url"]
+        print_rows(map(json.loads, rows), format_, row_keys(Outcome), table)
+    summarise(report)

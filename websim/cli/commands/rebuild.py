@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import click
+
+import websim
+from websim.cli import options
+from websim.cli.messages import counted, say
+from websim.cli.progress import progress
+
+
+@click.command("rebuild")
+@options.index_option()
+@click.option(
+    "--model",
+    metavar="FILE",
+    help="Classify the blocks with this file from `websim train`; `default` is the shipped model.",
+)
+@options.wait_option
+def command(path: Path, model: str | None, wait: float) -> None:
+    """Make the FAISS files anew, and the vectors too if the model has changed. Needs no browser."""
+    with websim.Index.open(path) as index:
+        with progress("Rebuilding") as report:
+            index.rebuild(model=model, wait=wait, progress=report)
+        say(f"Rebuilt {path}, with {counted(len(index), 'page')}.")

@@ -1,0 +1,110 @@
+import itertools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+import websim
+from websim.api.results import Hit
+from websim.api.rows import as_row, row_keys
+from websim.cli import options
+from websim.cli.messages import error, say
+from websim.cli.output import print_rows
+from websim.cli.progress import progress
+from websim.cli.status import Status
+from websim.core.errors import PageError, SourceError, UnknownPageError
+
+_EVIDENCE = 6  # terms and parts of the look, in a table
+
+
+@click.command("similar")
+@click.argument("pages", nargs=-1, metavar="[PAGE]...")
+@options.index_option()
+@click.option("--all", "every_page", is_flag=True, help="Take every indexed page as a query.")
+@click.option("--text", metavar="WORDS", help="Search by words alone.")
+@click.option("-k", default=10, show_default=True, help="The most hits for each query.")
+@options.scoring_options
+@click.option(
+    "--explain", is_flag=True, help="Add the terms and parts of the look that count most."
+)
+@click.option("--exact", is_flag=True, help="Score every page, in place of the candidates.")
+@click.option(
+    "--effort", default=1.0, show_default=True, help="Higher finds more; lower is faster."
+)
+@options.filter_options
+@options.live_option
+@options.browser_options
+@options.format_option()
+def command(
+    pages: tuple[str, ...],
+    path: Path,
+    every_page: bool,
+    text: str | None,
+    live: bool,
+    format_: str,
+    **arguments: Any,
+) -> None:
+    """Find the pages with the highest score, Text_Sim^M * Vis_Sim^N.
+
+    A PAGE is an indexed URL or id, a file, or - for HTML on stdin. M and N are 1 unless
+    `websim tune` has saved others. A DATE is 2024, 2024-03, 2024-03-31 or an ISO time.
+    """
+    if bool(pages) + every_page + (text is not None) != 1:
+        raise click.UsageError("Give one of PAGE, --all and --text.", click.get_current_context())
+    failed: list[str] = []
+
+    def each_page(index: websim.Index) -> Iterator[Hit]:
+        for page in pages:
+            try:
+                yield from index.similar(page, live=live, **arguments)
+            except (PageError, SourceError, UnknownPageError) as problem:
+                error(f"{page}: {problem}" if isinstance(problem, PageError) else str(problem))
+                failed.append(page)
+        if len(failed) == len(pages):
+            Status.FAILED.exit()
+
+    with websim.Index.open(path, **options.take_browser_arguments(arguments)) as index:
+        if every_page:
+            with progress("Searching", beside_results=True) as report:
+                print_hits(index.similar_all(progress=report, **arguments), format_)
+        else:
+            hits = each_page(index) if pages else index.similar(text=text, **arguments)
+            dated = any(arguments[name] for name in ("at", "since", "until"))
+            print_hits(hits, format_, dated)
+    if failed:
+        Status.SOME_PAGES_FAILED.exit()
+
+
+def print_hits(hits: Iterable[Hit], format_: str, dated: bool = False) -> None:
+    if format_ == "table":
+        found = _print_tables(hits, dated)
+    else:
+        found = print_rows(map(as_row, hits), format_, row_keys(Hit))
+    if not found:
+        say("No page scores above 0. Loosen the filters, or try -M 0 (look only) or -N 0.")
+
+
+def _print_tables(hits: Iterable[Hit], dated: bool) -> int:
+    from websim.cli.tables import print_fields, print_heading, print_table, shown
+
+    found = 0
+    for query, group in itertools.groupby(hits, key=lambda hit: hit.query):
+        rows = [as_row(hit) for hit in group]
+        if found:
+            print()
+        found += len(rows)
+        scores = ["text_sim"] if rows[0]["vis_sim"] is None else ["score", "text_sim", "vis_sim"]
+        print_heading(f"Similar to {shown(query)}")
+        print_table(rows, ["rank", *scores, *["captured_at"] * dated, "url", "title"])
+        if "terms" in rows[0]:
+            print()
+            print_fields(
+                {
+                    f"{row['rank']} {kind}": dict(itertools.islice(row[kind].items(), _EVIDENCE))
+                    for row in rows
+                    for kind in ("terms", "look")
+                    if row[kind]
+                }
+            )
+    return found

@@ -1,0 +1,67 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+import websim
+from websim.api.rows import as_row
+from websim.cli import options
+from websim.cli.messages import say
+from websim.cli.output import print_record
+
+_FEW_QUERIES = 20
+
+
+@click.command("tune")
+@click.argument("labels", required=False, type=click.Path(path_type=Path))
+@options.index_option()
+@click.option(
+    "--fit",
+    type=click.Choice(["powers", "coefficients", "look"]),
+    multiple=True,
+    default=["powers", "coefficients"],
+    show_default=True,
+    help="What to fit; repeatable.",
+)
+@click.option("--dry-run", is_flag=True, help="Show the result, and save nothing.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, help="Picks the held-out third.")
+@options.scoring_options
+@options.wait_option
+@options.format_option()
+def command(
+    labels: Path | None,
+    path: Path,
+    fit: tuple[str, ...],
+    dry_run: bool,
+    seed: int,
+    wait: float,
+    format_: str,
+    **scoring: Any,
+) -> None:
+    """Fit M, N and the class coefficients to LABELS, and save them in the index.
+
+    LABELS has lines of `page,group`, `page,page` or `page,page,grade`, or is a TREC qrels file.
+    `before` and `after` are the mean average precision of a held-out third, and the settings are
+    saved only if it rises.
+
+    With -M, -N, --preset or --coefficients in place of LABELS, those are saved.
+    """
+    if (labels is not None) == any(value is not None for value in scoring.values()):
+        message = "Give either LABELS to fit, or the settings to save."
+        raise click.UsageError(message, click.get_current_context())
+    with websim.Index.open(path) as index:
+        if labels is None:
+            if not dry_run:
+                index.set_scoring(wait=wait, **scoring)
+                say(f"Saved in {path}.")
+            return
+        tuning = index.tune(labels, fit=fit, dry_run=dry_run, seed=seed, wait=wait)
+
+    row = as_row(tuning)
+    print_record(row, format_, [key for key in row if key != "look_weights" or "look" in fit])
+    if tuning.saved:
+        say(f"Saved in {path}: queries now use these settings.")
+    elif tuning.after <= tuning.before:
+        say("The held-out queries gained nothing, so the index keeps its settings.")
+    if tuning.held_out < _FEW_QUERIES:
+        say(f"With {tuning.held_out} held-out queries the figures are rough; more labels help.")

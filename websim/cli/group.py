@@ -1,0 +1,129 @@
+"""Finds the subcommand, and turns whatever it raises into one line and an exit status."""
+
+import io
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from websim import __version__
+from websim.cli import messages
+from websim.cli.status import Status
+from websim.core.errors import UsageError, WebsimError
+
+# `websim NAME` is `command` in the module `websim.cli.commands.NAME`, which loads when it runs.
+SECTIONS = {
+    "Search": {
+        "index": "Add or update pages from folders, archives and URLs.",
+        "similar": "Find the pages that say the same and look the same.",
+        "compare": "Score two pages; needs no index.",
+        "inspect": "Show a page's blocks, visual attributes and top terms.",
+        "history": "List a URL's captures, and how text and look moved.",
+        "export": "Print one row for each page.",
+    },
+    "Look after an index": {
+        "info": "Show what an index holds, and what failed.",
+        "check": "Look for damage.",
+        "remove": "Remove pages.",
+        "rebuild": "Restore the search files, or apply a new model.",
+        "merge": "Copy in the pages of other indexes.",
+    },
+    "Measure and adapt": {
+        "bench": "Measure recall against the exact scan or your labels.",
+        "tune": "Fit the scoring to your labels.",
+    },
+    "First steps": {
+        "demo": "Index a small built-in crawl and search it.",
+        "doctor": "Check the browser, fonts and libraries.",
+    },
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for section in SECTIONS.values() for name in section]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"websim.cli.commands.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{name:8}", line) for name, line in section.items()])
+
+
+@click.group(
+    "websim",
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit status: 0 done, 1 failed, 2 wrong usage, 3 some pages failed, 4 imitation found.",
+)
+@click.version_option(__version__, message="websim %(version)s")
+def websim() -> None:
+    """Find similar web pages by what they say and how they look."""
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: Sequence[str]) -> int:
+    handler = messages.WarningHandler()
+    logging.getLogger("websim").addHandler(handler)
+    try:
+        return _run(list(arguments))
+    except (click.Abort, KeyboardInterrupt):
+        messages.say("Interrupted. What was finished is kept; run the same command to go on.")
+        return Status.INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes stdout once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Status.PIPE_CLOSED
+    except Exception as error:
+        if os.environ.get("WEBSIM_TRACEBACK"):
+            raise
+        messages.error(_describe(error))
+        wrong_usage = isinstance(error, UsageError | click.UsageError)
+        return Status.WRONG_USAGE if wrong_usage else Status.FAILED
+    finally:
+        logging.getLogger("websim").removeHandler(handler)
+
+
+def _run(arguments: list[str]) -> int:
+    try:
+        if os.environ.get("_WEBSIM_COMPLETE"):
+            websim.main(arguments, prog_name="websim")
+        with websim.make_context("websim", arguments) as context:
+            websim.invoke(context)
+        status = int(Status.DONE)
+    except click.exceptions.Exit as end:
+        status = int(end.exit_code)
+    except click.exceptions.NoArgsIsHelpError as help_text:
+        help_text.show()
+        status = Status.WRONG_USAGE
+    sys.stdout.flush()
+    return status
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, click.UsageError):
+        command = error.ctx.command_path if error.ctx else "websim"
+        return f"{error.format_message()} See `{command} --help`."
+    if isinstance(error, WebsimError | click.ClickException):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror}; check the path, its permissions and the free space"
+    return f"unexpected {type(error).__name__}: {error}; WEBSIM_TRACEBACK=1 shows where"

@@ -1,0 +1,36 @@
+"""Lines for people, on stderr. They may quote pages, so none of their text can steer a terminal."""
+
+import logging
+import re
+import sys
+
+# Control characters, and those that reorder the rest of a line or end it.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def one_line(text: str) -> str:
+    return _UNSAFE.sub(lambda found: " " if found[0] in "\t\n\r" else "\ufffd", text)
+
+
+def say(line: str = "") -> None:
+    print(one_line(line), file=sys.stderr, flush=True)
+
+
+def warn(line: str) -> None:
+    say(f"warning: {line}")
+
+
+def error(line: str) -> None:
+    say(f"error: {line}")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+class WarningHandler(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage())

@@ -1,0 +1,167 @@
+"""Options that several commands share. Their names are the Python API's keyword arguments."""
+
+import re
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from websim.cli.output import FORMATS
+from websim.core.settings import Limits
+from websim.search.presets import PRESETS
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_SIZE = re.compile(r"([\d.]+)\s*(?:([kmg])i?)?b?", re.IGNORECASE)
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def index_option(required: bool = True) -> Callable[[Command], Command]:
+    return click.option(
+        "-i",
+        "--index",
+        "path",
+        type=click.Path(path_type=Path),
+        metavar="DIR",
+        required=required,
+        envvar="WEBSIM_INDEX",
+        show_envvar=True,
+        help="The index's folder.",
+    )
+
+
+def format_option(default: str = "table") -> Callable[[Command], Command]:
+    choice = click.Choice(FORMATS)
+    return click.option("--format", "format_", type=choice, default=default, show_default=True)
+
+
+def _assignments(texts: tuple[str, ...], read: Callable[[str], float]) -> dict[str, float]:
+    values = {}
+    for text in ",".join(texts).split(",") if texts else ():
+        name, _, value = text.partition("=")
+        try:
+            values[name.strip().replace("-", "_")] = read(value.strip())
+        except (ValueError, OverflowError):
+            raise click.BadParameter(f"{text!r} is not NAME=NUMBER.") from None
+    return values
+
+
+def _coefficients(_: object, __: object, texts: tuple[str, ...]) -> dict[str, float] | None:
+    return _assignments(texts, float) or None
+
+
+def _size(text: str) -> float:
+    size = _SIZE.fullmatch(text)
+    if size is None or size[2] is None:
+        return float(size[1] if size else text)
+    return float(size[1]) * (1 << 10 * ("kmg".index(size[2].lower()) + 1))
+
+
+def _limits(_: object, __: object, texts: tuple[str, ...]) -> Limits:
+    kinds = {limit.name: type(limit.default) for limit in fields(Limits)}
+    values = _assignments(texts, _size)
+    for name, value in values.items():
+        if name not in kinds or not 0 < value < 1e18:
+            raise click.BadParameter(f"give a number above 0 for one of {', '.join(kinds)}.")
+    return Limits(**{name: kinds[name](value) for name, value in values.items()})
+
+
+def _viewport(_: object, __: object, text: str | None) -> tuple[int, int] | None:
+    sides = re.fullmatch(r"(\d+)[x×,](\d+)", text or "", re.IGNORECASE)
+    if text is not None and sides is None:
+        raise click.BadParameter(f"{text!r} is not WIDTHxHEIGHT, such as 1280x1000.")
+    return (int(sides[1]), int(sides[2])) if sides else None
+
+
+wait_option = click.option(
+    "--wait",
+    type=click.FloatRange(min=0),
+    default=0.0,
+    metavar="SECONDS",
+    help="Wait this long for another writer to finish.",
+)
+
+live_option = click.option("--live", is_flag=True, help="Fetch a URL that the index lacks.")
+
+scoring_options = together(
+    click.option("-M", "--text-power", type=float, metavar="M", help="0 ranks by look only."),
+    click.option("-N", "--vis-power", type=float, metavar="N", help="0 ranks by text only."),
+    click.option(
+        "--preset", type=click.Choice(list(PRESETS)), help="Scoring for a usual question."
+    ),
+    click.option(
+        "--coefficients",
+        multiple=True,
+        callback=_coefficients,
+        metavar="CLASS=V,...",
+        help="Weights of block classes, such as heading=5,links=0.",
+    ),
+)
+
+filter_options = together(
+    click.option("--per-site", type=int, metavar="N", help="At most N hits from one site."),
+    click.option("--site", multiple=True, metavar="SITE", help="Only this site; repeatable."),
+    click.option("--exclude-site", multiple=True, metavar="SITE", help="Not this site."),
+    click.option("--flag", multiple=True, metavar="FLAG", help="Only pages with this flag."),
+    click.option("--exclude-flag", multiple=True, metavar="FLAG", help="Such as `unstyled`."),
+    click.option(
+        "--min-image-share", default=0.0, metavar="0..1", help="Of the first screen, at least."
+    ),
+    click.option("--max-image-share", default=1.0, metavar="0..1", help="And at most."),
+    click.option("--at", metavar="DATE", help="Search each URL as it was then."),
+    click.option("--since", metavar="DATE", help="Search every capture from then on."),
+    click.option("--until", metavar="DATE", help="Search every capture up to then."),
+)
+
+render_options = together(
+    click.option(
+        "--scripts/--no-scripts",
+        default=None,
+        help="Run pages' scripts. By default live pages do, and saved ones that need them.",
+    ),
+    click.option("--viewport", callback=_viewport, metavar="WxH", help="[default: 1280x1000]"),
+)
+
+browser_options = together(
+    click.option("--browser", metavar="PATH", help="The Chromium to use (or WEBSIM_BROWSER)."),
+    click.option("--tabs", type=click.IntRange(min=1), metavar="N", help="Pages rendered at once."),
+    click.option(
+        "--limit",
+        "limits",
+        multiple=True,
+        callback=_limits,
+        metavar="NAME=VALUE",
+        help=f"Set a limit on input: {', '.join(limit.name for limit in fields(Limits))}.",
+    ),
+    click.option("--proxy", metavar="URL", help="For live pages."),
+    click.option(
+        "--allow-private",
+        flag_value=True,
+        default=None,
+        help="Let public pages lead to private addresses.",
+    ),
+)
+
+
+def take_browser_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Moves what `browser_options` gave out of a command's arguments, for `Index.open`."""
+    names = ("browser", "tabs", "limits", "proxy", "allow_private")
+    return {name: arguments.pop(name) for name in names}
+
+
+def drop_render_arguments(arguments: dict[str, Any]) -> None:
+    """An index renders queries as it rendered its pages, so `render_options` cannot apply."""
+    for name in ("scripts", "viewport"):
+        if arguments.pop(name) is not None:
+            message = f"An index has its own setting for {name}; leave out that or --index."
+            raise click.UsageError(message, click.get_current_context())

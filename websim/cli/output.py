@@ -1,0 +1,83 @@
+"""Rows on stdout, as a table, JSON, JSON lines or CSV. All four stream."""
+
+import csv
+import itertools
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from websim.cli.messages import one_line
+
+Row = Mapping[str, Any]
+
+FORMATS = ("table", "json", "jsonl", "csv")
+_TABLE_ROWS = 500  # a table measures its columns before it prints, so long ones go in pieces
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_RAW_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def print_rows(
+    rows: Iterable[Row], format_: str, keys: Sequence[str], table: Sequence[str] | None = None
+) -> int:
+    """Returns how many were printed. `keys` heads a CSV with no row; `table` picks the columns."""
+    counter = itertools.count()
+    rows = (row for row, _ in zip(rows, counter, strict=False))
+    if format_ == "table":
+        from websim.cli.tables import print_table
+
+        while piece := list(itertools.islice(rows, _TABLE_ROWS)):
+            print_table(piece, table or keys)
+    elif format_ == "csv":
+        _print_csv(rows, keys)
+    elif format_ == "jsonl":
+        sys.stdout.writelines(f"{_json(row)}\n" for row in rows)
+    else:
+        _print_array(rows)
+    return next(counter)
+
+
+def print_record(row: Row, format_: str, table: Sequence[str] | None = None) -> None:
+    """One row. As a table, its fields stand one below the other."""
+    if format_ == "table":
+        from websim.cli.tables import print_fields
+
+        print_fields({key: row[key] for key in table or row if key in row})
+    else:
+        print_rows([row], format_, list(row))
+
+
+def _json(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return _RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def _print_array(rows: Iterator[Row]) -> None:
+    opening = "["
+    for row in rows:
+        sys.stdout.write(f"{opening}\n  {_json(row)}")
+        opening = ","
+    sys.stdout.write("[]\n" if opening == "[" else "\n]\n")
+
+
+def _print_csv(rows: Iterator[Row], keys: Sequence[str]) -> None:
+    first = list(itertools.islice(rows, 1))
+    keys = list(first[0]) if first else keys
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(keys)
+    writer.writerows(
+        [_csv_cell(row.get(key)) for key in keys] for row in itertools.chain(first, rows)
+    )
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        value = " ".join(value)
+    if isinstance(value, dict | list | bool):
+        return _json(value)
+    if not isinstance(value, str):
+        return value
+    text = "\n".join(map(one_line, value.split("\n")))
+    # A spreadsheet would run it as a formula.
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
