@@ -34,8 +34,13 @@ def decode_html(body: bytes, content_type: str = "") -> tuple[str, str]:
 
 def decode_text(body: bytes) -> str:
     """Plain text, which declares nothing."""
-    encoding = unicode_form(body) or _best_fit(body, [])
-    return _decode(body, encoding).removeprefix("\ufeff")
+    return body.decode(text_codec(body), "replace").removeprefix("\ufeff")
+
+
+def text_codec(start: bytes) -> str:
+    """The name of Python's codec for plain text that starts like this."""
+    encoding = unicode_form(start) or _best_fit(start, [_WESTERN] if not start.isascii() else [])
+    return _codec(encoding)
 
 
 def linked_encoding(body: bytes, content_type: str, page_encoding: str) -> str:
@@ -186,7 +191,9 @@ def _ranked(sample: bytes) -> list[tuple[str, float]]:
     return ranked
 
 
+def _codec(encoding: str) -> str:
+    return _WIDER_CODECS.get(encoding) or str(webencodings.lookup(encoding).codec_info.name)
+
+
 def _decode(body: bytes, encoding: str) -> str:
-    if encoding in _WIDER_CODECS:
-        return body.decode(_WIDER_CODECS[encoding], "replace")
-    return str(webencodings.lookup(encoding).codec_info.decode(body, "replace")[0])
+    return body.decode(_codec(encoding), "replace")

@@ -1,7 +1,6 @@
 """Tells pages from other content, and prepares both for the browser."""
 
 import re
-from typing import NoReturn
 
 import xxhash
 
@@ -63,23 +62,23 @@ def check_page(body: bytes, content_type: str = "text/html") -> None:
     """Raises a PageError that names what the content is, unless it is a page."""
     media = media_type(content_type)
     if body.startswith(b"%PDF-"):
-        refuse_type("application/pdf")
+        raise refusal_of("application/pdf")
     if _IMAGE.match(body):
-        refuse_type("image/*")
+        raise refusal_of("image/*")
     if media not in HTML_TYPES and not (media in VAGUE_TYPES and looks_like_html(body)):
-        refuse_type(media)
+        raise refusal_of(media)
     if not body or body.isspace():
         raise PageError("blank", "it is empty", skipped=True)
     if is_binary(body) and not looks_like_html(body):
         raise PageError("not_html", "it is binary data, not a web page", skipped=True)
 
 
-def refuse_type(media: str) -> NoReturn:
+def refusal_of(media: str) -> PageError:
     if media == "application/pdf":
-        raise PageError("pdf", "it is a PDF, not a web page", skipped=True)
+        return PageError("pdf", "it is a PDF, not a web page", skipped=True)
     if media.startswith("image/"):
-        raise PageError("image", "it is an image, not a web page", skipped=True)
-    raise PageError("not_html", f"it is {media or 'of no known type'}, not HTML", skipped=True)
+        return PageError("image", "it is an image, not a web page", skipped=True)
+    return PageError("not_html", f"it is {media or 'of no known type'}, not HTML", skipped=True)
 
 
 def as_problem(

@@ -28,6 +28,7 @@ _BY_SUFFIX = dict.fromkeys(PAGE_SUFFIXES, Format.PAGE) | {
 }
 _MHTML = re.compile(rb"^content-type:\s*multipart/related", re.IGNORECASE | re.MULTILINE)
 _HAR = re.compile(rb'\s*\{\s*"log"\s*:\s*\{')
+_SCRIPT_SUFFIXES = ("php", "asp", "aspx", "jsp", "cgi", "cfm")
 _IMAGE_SUFFIXES = ("png", "jpg", "jpeg", "gif", "webp", "avif", "svg")
 
 
@@ -53,6 +54,8 @@ def format_of(location: str) -> Format:
         return Format.HAR
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
+    if suffix in _SCRIPT_SUFFIXES and b"<html" in text.lower() and b"<?php" not in text:
+        return Format.PAGE  # the server printed a warning before the page
     if suffix == "arc" and location.lower().endswith(".gz"):
         return Format.ARCHIVE
     if start.startswith(b"%PDF-") or suffix in _IMAGE_SUFFIXES:

@@ -23,7 +23,7 @@ def read_saved_page(entry: Entry, root: str, source: str, limits: Limits) -> Cap
     url, path = storage.url_of(entry.location), path_within(root, entry.location)
     try:
         body = bodies.read_file(entry.location, limits.page_bytes)
-        content.check_page(body, "image/svg+xml" if path.endswith(".svg") else "text/html")
+        content.check_page(body)
     except PageError as error:
         return content.as_problem(error, url, source, entry.modified)
     return Capture(
@@ -36,6 +36,13 @@ def read_saved_page(entry: Entry, root: str, source: str, limits: Limits) -> Cap
         site_is_guess=True,
         replaces=True,
     )
+
+
+def refuse_document(entry: Entry, source: str) -> Problem:
+    media = _TYPES.get(f".{suffix_of(entry.name)}", "")
+    is_image = media.startswith("image/") or suffix_of(entry.name) in ("webp", "avif")
+    refusal = content.refusal_of("image/*" if is_image else "application/pdf")
+    return content.as_problem(refusal, storage.url_of(entry.location), source, entry.modified)
 
 
 def path_within(root: str, location: str) -> str:

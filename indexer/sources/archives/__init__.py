@@ -1,0 +1,1 @@
+"""WARC, ARC and WACZ: scanned once into a record index, then replayed from it."""

@@ -1,0 +1,90 @@
+"""Takes a CDXJ's word for where records lie, after checking it against the archive."""
+
+import heapq
+import itertools
+from collections.abc import Iterator, Mapping
+
+import orjson
+
+from websim.indexer.sources import content, storage
+from websim.indexer.sources.archives.parts import Cdxj, Part
+from websim.indexer.sources.archives.record_index import Row
+from websim.indexer.sources.archives.records import Damage, field_url, parse_time, scan
+from websim.indexer.sources.archives.stream import BOMB_ALLOWANCE
+
+_LINE_BYTES = 1 << 18
+_GAPS_CHECKED = 8
+
+
+def listed_rows(cdxj: Cdxj, parts: Mapping[str, tuple[int, Part]]) -> Iterator[Row]:
+    """The rows for the parts, which go by file name. Raises ValueError if it is no sound CDXJ."""
+    room = BOMB_ALLOWANCE + 10 * sum(part.end - part.start for _, part in parts.values())
+    with cdxj.open() as file:
+        while line := file.readline(_LINE_BYTES):
+            room -= max(len(line), 100)
+            if room < 0:
+                raise ValueError("it is far larger than what it lists")
+            if line.strip() and not line.startswith((b"!", b"@")):
+                yield from _row(line, parts)
+
+
+def _row(line: bytes, parts: Mapping[str, tuple[int, Part]]) -> Iterator[Row]:
+    _, stamp, rest = line.split(b" ", 2)
+    try:
+        fields = {name: str(value) for name, value in orjson.loads(rest).items()}
+        url, name = field_url(fields["url"]), storage.name_of(fields["filename"])
+        offset, length = int(fields["offset"]), int(fields["length"])
+    except (KeyError, AttributeError) as error:
+        raise ValueError("a line lacks a field") from error
+    if name not in parts or not url.startswith(("http://", "https://")):
+        return
+    number, part = parts[name]
+    time = parse_time(stamp.decode())
+    if time is None or not 0 <= offset < offset + length <= part.end - part.start:
+        raise ValueError("a line does not fit the archive")
+    status, media = fields.get("status", ""), content.media_type(fields.get("mime", ""))
+    revisit = media == "warc/revisit"
+    yield Row(
+        number,
+        part.start + offset,
+        url=url,
+        time=time,
+        status=int(status) if status.isdecimal() and len(status) == 3 else 0,
+        media="" if revisit or media == "unk" else media,
+        digest=plain_digest(fields.get("digest", "")),
+        revisit=revisit,
+        length=length,
+    )
+
+
+def plain_digest(labelled: str) -> str:
+    return labelled.rpartition(":")[2].upper()
+
+
+def is_faithful(part: Part, rows: Iterator[Row]) -> bool:
+    """Whether a list is fresh and whole: its widest gaps, and its ends, hide no capture."""
+    first = next(rows, None)
+    if first is None:
+        return False
+    widest: list[tuple[int, int, Row]] = []
+    last = first
+    for row in rows:
+        heapq.heappush(widest, (row.offset - last.offset - last.length, row.offset, last))
+        if len(widest) > _GAPS_CHECKED:
+            heapq.heappop(widest)
+        last = row
+    stretches = [(row, end) for _, end, row in widest] + [(last, part.end)]
+    return _captures(part, part.start, first.offset) == [] and all(
+        _captures(part, row.offset, end) == [row.url] for row, end in stretches
+    )
+
+
+def _captures(part: Part, start: int, end: int) -> list[str | None]:
+    """The URLs of the first captures in a stretch, with None for damage."""
+    with Part(part.name, part.location, start, end).stream() as stream:
+        found = (
+            None if isinstance(item, Damage) else item.url
+            for item in scan(stream, lambda _: 0)
+            if isinstance(item, Damage) or item.is_capture
+        )
+        return list(itertools.islice(found, 2))

@@ -1,0 +1,85 @@
+"""All the archives of one reading, which lend each other resources, as any process finds them."""
+
+import functools
+import sqlite3
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from shutil import rmtree
+
+from websim.core.capture import Document
+from websim.core.errors import PageError, SourceError
+from websim.core.settings import Limits
+from websim.indexer.sources import bodies, charsets, content, folders, storage
+from websim.indexer.sources.archives.record_index import FILE_NAME, RecordIndex
+from websim.indexer.sources.archives.replay import ArchiveResources, Replay
+from websim.indexer.sources.archives.scanning import updated_index
+from websim.indexer.sources.formats import Format
+from websim.indexer.sources.storage import Entry
+
+_opening = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Collection:
+    sources: tuple[str, ...]  # the archives that were named, and the folders that hold some
+    version: str  # changes with any of the files
+    folder: Path  # of the record index, on the machine that listed the pages
+    limits: Limits
+
+    def replay(self) -> Replay:
+        with _opening:
+            return Replay(_index_of(self, (self.folder / FILE_NAME).exists()), self.limits)
+
+
+@functools.lru_cache(maxsize=4)
+def _index_of(collection: Collection, is_here: bool) -> RecordIndex:
+    """Where the record index cannot be reached, this process makes its own, once."""
+    if is_here:
+        return RecordIndex(collection.folder)
+    folder = Path(tempfile.mkdtemp(prefix="websim-records-"))
+    try:
+        entries = {entry.location: entry for entry in _archives(collection.sources)}
+        index = updated_index(folder, list(entries.values()), collection.limits)
+    except BaseException:
+        rmtree(folder, ignore_errors=True)
+        raise
+    weakref.finalize(index, rmtree, folder, ignore_errors=True)
+    return index
+
+
+def _archives(sources: Iterable[str]) -> Iterator[Entry]:
+    for source in sources:
+        entry = storage.entry_at(source)
+        if entry and entry.is_folder:
+            found = folders.walk(source)
+            yield from (each.entry for each in found if each.format in (Format.ARCHIVE, Format.ZIP))
+        elif entry:
+            yield entry
+
+
+@dataclass(frozen=True)
+class ArchiveOpener:
+    collection: Collection
+    part: str
+    offset: int
+    skip: int
+
+    def open(self) -> Document:
+        try:
+            replay = self.collection.replay()
+            row = replay.index.row_at(self.part, self.offset, self.skip)
+        except OSError as error:
+            raise bodies.unreadable(error) from error
+        except (SourceError, sqlite3.Error) as error:
+            raise PageError("unreadable", str(error)) from error
+        if row is None:
+            raise PageError("unreadable", f"{self.part} has changed, or this machine cannot see it")
+        limit = replay.limits.page_bytes
+        content_type, body = replay.content(replay.record(row, limit), limit, "page_bytes")
+        html, encoding = charsets.decode_html(body, content_type)
+        resources = ArchiveResources(replay, row.time, encoding)
+        return content.as_document(html, content_type, row.url, resources)

@@ -1,0 +1,174 @@
+"""Brings a record index up to date with its archives."""
+
+import contextlib
+import gzip
+import shutil
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import filelock
+
+from websim.core.errors import SourceError
+from websim.core.settings import Limits
+from websim.indexer.sources import content, storage
+from websim.indexer.sources.archives import cdxj
+from websim.indexer.sources.archives.parts import ZIP_ERRORS, Cdxj, Contents, Part, contents_of
+from websim.indexer.sources.archives.record_index import FILE_NAME, RecordIndex, Row
+from websim.indexer.sources.archives.records import HEAD_BYTES, Damage, Record, scan
+from websim.indexer.sources.storage import Entry
+
+# A record further than this into a gzip stream is copied, since reaching it means unpacking
+# all that precedes it.
+_FAR = 1 << 18
+_Progress = Callable[[str], None] | None
+
+
+def stamp_of(entry: Entry, limits: Limits) -> str:
+    return f"{entry.size} {entry.modified} {_largest_block(limits)}"
+
+
+def updated_index(
+    folder: Path, entries: Sequence[Entry], limits: Limits, progress: _Progress = None
+) -> RecordIndex:
+    """Scans the files that are new or changed, and forgets those that are gone."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(folder / "lock"):
+            try:
+                return _update(RecordIndex(folder), entries, limits, progress)
+            except sqlite3.DatabaseError as error:
+                if isinstance(error, sqlite3.OperationalError):
+                    raise
+                (folder / FILE_NAME).unlink()  # damaged, and only a cache
+                return _update(RecordIndex(folder), entries, limits, progress)
+    except (OSError, sqlite3.Error) as error:
+        raise SourceError(
+            f"{folder}: cannot write the archives' record index ({error}); "
+            "check the free space and the permissions"
+        ) from error
+
+
+def _update(
+    index: RecordIndex, entries: Sequence[Entry], limits: Limits, progress: _Progress
+) -> RecordIndex:
+    with contextlib.ExitStack() as on_failure:
+        on_failure.callback(index.close)
+        stamps = {entry.location: stamp_of(entry, limits) for entry in entries}
+        for location, (file, stamp) in index.stamps().items():
+            if stamps.get(location) == stamp:
+                del stamps[location]
+            else:
+                index.drop_file(file)
+                shutil.rmtree(index.folder / str(file), ignore_errors=True)
+        files = [_register(index, entry) for entry in entries if entry.location in stamps]
+        listed = _load_listings(index, files)
+        for number, (entry, file, contents, parts) in enumerate(files, 1):
+            if progress:
+                progress(f"scanning {entry.name} ({number:,} of {len(files):,})")
+            was_read = all([_fill(index, *part, part[0] in listed, limits) for part in parts])  # noqa: C419
+            index.finish_file(file, stamps[entry.location] if was_read and contents.parts else "")
+            index.commit()
+        index.commit()
+        on_failure.pop_all()
+    return index
+
+
+_Registered = tuple[Entry, int, Contents, list[tuple[int, Part]]]
+
+
+def _register(index: RecordIndex, entry: Entry) -> _Registered:
+    file = index.add_file(entry.location)
+    try:
+        contents = contents_of(entry, index.folder / str(file))
+    except OSError as error:
+        contents = Contents(refusals=[f"it cannot be read: {error.strerror or error}"])
+    if contents.refusals:
+        whole = index.add_part(file, Part(entry.location, entry.location, 0, 0))
+        index.add_rows(Row(whole, -1, n, damage=text) for n, text in enumerate(contents.refusals))
+    return entry, file, contents, [(index.add_part(file, part), part) for part in contents.parts]
+
+
+def _load_listings(index: RecordIndex, files: list[_Registered]) -> set[int]:
+    """Reads each CDXJ once, however many archives share it. Returns the parts that it lists."""
+    listings: dict[str, Cdxj] = {}
+    served: dict[str, dict[str, tuple[int, Part]]] = defaultdict(dict)
+    for _, _, contents, parts in files:
+        for listing in contents.listings:
+            listings[listing.name] = listing
+            served[listing.name] |= {storage.name_of(part.name): (n, part) for n, part in parts}
+    listed, unsound = set(), set()
+    for name, by_name in served.items():
+        numbers = {number for number, _ in by_name.values()}
+        listed |= numbers
+        try:
+            index.add_rows(cdxj.listed_rows(listings[name], by_name))
+        except (OSError, *ZIP_ERRORS):
+            unsound |= numbers
+    return listed - unsound
+
+
+def _fill(index: RecordIndex, number: int, part: Part, is_listed: bool, limits: Limits) -> bool:
+    """False if reading failed in a way that another try may mend."""
+    try:
+        if not (is_listed and cdxj.is_faithful(part, index.rows_of(number))):
+            index.clear_part(number)
+            index.add_rows(_scanned_rows(number, part, index.copies_of(number), limits))
+    except OSError as error:
+        reason = f"reading it failed: {error.strerror or error}"
+        index.add_rows([Row(number, part.end + 1, damage=reason)])
+        return False
+    return True
+
+
+def _scanned_rows(number: int, part: Part, copies: Path, limits: Limits) -> Iterator[Row]:
+    def wanted(record: Record) -> int:
+        is_copied = record.place.skip > _FAR and record.length <= _largest_block(limits)
+        return record.length if is_copied else HEAD_BYTES
+
+    with part.stream() as stream:
+        for count, item in enumerate(scan(stream, wanted), 1):
+            if isinstance(item, Record):
+                if not item.is_capture:
+                    continue
+                if (time := item.captured_at) is not None:
+                    copy = _copy(item, copies) if item.place.skip > _FAR else None
+                    yield _row(number, item, time)._replace(copy=copy)
+                    continue
+                item = Damage(item.place, "has no valid date", item.url)
+            yield Row(number, *item.place, damage=_describe(item, count, part))
+
+
+def _describe(damage: Damage, count: int, part: Part) -> str:
+    offset, skip = damage.place.offset - part.start, damage.place.skip
+    where = f"unpacked byte {skip:,}" if skip and not offset else f"byte {offset:,}"
+    url = f", {damage.url[:200]}" if damage.url else ""
+    return f"record {count:,} ({where}{url}) {damage.what}"
+
+
+def _row(part: int, record: Record, time: int) -> Row:
+    response = record.response()
+    return Row(
+        part,
+        *record.place,
+        url=record.url,
+        time=time,
+        status=response.status,
+        media=content.media_type(response.content_type),
+        digest=cdxj.plain_digest(record.fields.get("warc-payload-digest", "")),
+        record_id=record.fields.get("warc-record-id", ""),
+        revisit=record.kind == "revisit",
+    )
+
+
+def _copy(record: Record, copies: Path) -> int:
+    copies.parent.mkdir(exist_ok=True)
+    with copies.open("ab") as file:
+        offset = file.tell()
+        file.write(gzip.compress(record.head + record.block, 1))
+    return offset
+
+
+def _largest_block(limits: Limits) -> int:
+    return max(limits.page_bytes, limits.resource_bytes) + HEAD_BYTES

@@ -1,0 +1,111 @@
+"""Lists and opens the pages of an MHTML or HAR file."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from websim.core.capture import Capture, Document, Problem, Resource
+from websim.core.errors import PageError
+from websim.core.identity import normal_url, site_of
+from websim.core.settings import Limits
+from websim.indexer.sources import bodies, charsets, content, storage
+from websim.indexer.sources.bundles.bundle import Bundle, Item
+from websim.indexer.sources.bundles.har import parse_har
+from websim.indexer.sources.bundles.mhtml import PARTS_ORIGIN, parse_mhtml
+from websim.indexer.sources.formats import Format
+from websim.indexer.sources.inputs import ReadOptions
+from websim.indexer.sources.links import MOST_REDIRECTS
+from websim.indexer.sources.saved_pages import path_within, printable, top_folder
+from websim.indexer.sources.selection import selected
+from websim.indexer.sources.storage import Entry
+
+
+def read_bundle(
+    entry: Entry, kind: Format, root: str, source: str, options: ReadOptions
+) -> Iterator[Capture | Problem]:
+    name, path = printable(entry.location), path_within(root, entry.location)
+    try:
+        bundle = _parsed(entry, kind, options.limits)
+    except PageError as error:
+        yield Problem("", source, error.reason, f"{name}: {error.detail}")
+        return
+    for number, page in enumerate(bundle.pages):
+        is_local = page.url.startswith(PARTS_ORIGIN)
+        url = storage.url_of(entry.location) if is_local else page.url
+        if not selected(options, url, path if is_local else None):
+            continue
+        time = page.captured_at or entry.modified
+        try:
+            body = _page_body(page, options.limits)
+        except PageError as error:
+            yield content.as_problem(error, url, source, time)
+            continue
+        opener = BundleOpener(entry, kind, number, options.limits)
+        site = site_of(url) or top_folder(root, path)
+        digest = content.digest_of(body)
+        yield Capture(url, time, source, digest, opener, site, is_local, replaces=is_local)
+    for damage in bundle.damage:
+        yield Problem("", source, "damaged", f"{name}: {damage}")
+    if not bundle.pages and not bundle.damage:
+        detail = f"{name}: no entry is an HTML page; record again, and reload the page meanwhile"
+        yield Problem("", source, "no_pages", detail, skipped=True)
+
+
+@functools.lru_cache(maxsize=2)  # the pages of one HAR are opened one after another
+def _parsed(entry: Entry, kind: Format, limits: Limits) -> Bundle:
+    data = bodies.read_file(entry.location, limits.bundle_bytes, "bundle_bytes")
+    return parse_har(data) if kind is Format.HAR else parse_mhtml(data)
+
+
+def _page_body(page: Item, limits: Limits) -> bytes:
+    content.check_status(page.status)
+    if page.body is None:
+        detail = "the HAR lists the page without its content; export it with content"
+        raise PageError("no_content", detail)
+    if len(page.body) > limits.page_bytes:
+        raise bodies.too_large(limits.page_bytes, "page_bytes")
+    content.check_page(page.body, page.content_type)
+    return page.body
+
+
+@dataclass(frozen=True)
+class BundleOpener:
+    entry: Entry
+    kind: Format
+    number: int
+    limits: Limits
+
+    def open(self) -> Document:
+        bundle = _parsed(self.entry, self.kind, self.limits)
+        if self.number >= len(bundle.pages):
+            raise PageError("unreadable", "the file changed while it was read")
+        page = bundle.pages[self.number]
+        html, encoding = charsets.decode_html(_page_body(page, self.limits), page.content_type)
+        resources = BundleResources(bundle, page.captured_at or 0, encoding, self.limits)
+        return content.as_document(html, page.content_type, page.url, resources)
+
+
+@dataclass(frozen=True)
+class BundleResources:
+    bundle: Bundle
+    time: int
+    page_encoding: str
+    limits: Limits
+    scope = None
+
+    def fetch(self, url: str) -> Resource | None:
+        url = normal_url(url)
+        for _ in range(MOST_REDIRECTS):
+            items = self.bundle.items.get(url, ())
+            usable = [i for i in items if i.location or (i.body is not None and i.status < 300)]
+            item = min(usable, key=self._distance, default=None)
+            if item is None or len(item.body or b"") > self.limits.resource_bytes:
+                return None
+            if not item.location:
+                body = item.body or b""
+                return content.as_resource(url, item.content_type, body, self.page_encoding)
+            url = item.location
+        return None
+
+    def _distance(self, item: Item) -> tuple[bool, int]:
+        return item.location is not None, abs((item.captured_at or 0) - self.time)

@@ -1,0 +1,80 @@
+"""Finds the URLs that a page or a stylesheet names."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import ada_url
+
+MOST_REDIRECTS = 20  # as in browsers
+# One pass that never backtracks: html.parser takes quadratic time on some broken markup.
+_TAG = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(script|style|textarea)\b[^>]*+>?(.*?)(?:</\1|\Z)"
+    r"""|<(a|area|base|frame|iframe|link|meta)\s((?:=\s*+"[^"]*+"?|=\s*+'[^']*+'?|[^>])*+)""",
+    re.IGNORECASE | re.DOTALL,
+)
+_ATTRIBUTE = re.compile(r"""([^\s=/]++)(?:\s*+=\s*+(?:"([^"]*+)"?|'([^']*+)'?|(\S*+)))?""")
+_IMPORT = re.compile(r"""@import\s*+(?:url\(\s*+)?["']?([^"'\s);]++)""", re.IGNORECASE)
+_REFRESH = re.compile(r"""[\d.\s]*+[;,]\s*+(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+
+
+@dataclass
+class Links:
+    pages: list[str] = field(default_factory=list)
+    stylesheets: list[str] = field(default_factory=list)
+    nofollow: bool = False  # the page asks crawlers to follow none of its links
+
+
+def join_url(base: str, reference: str) -> str | None:
+    """The web URL that a reference leads to, without its fragment."""
+    try:
+        url = str(ada_url.join_url(base, reference)).partition("#")[0]
+    except ValueError:
+        return None
+    return url if url.startswith(("http://", "https://")) else None
+
+
+def links_of(text: str, url: str) -> Links:
+    links, base = Links(), None
+    pages: list[str] = []
+    sheets: list[str] = []
+    for tag in _TAG.finditer(text):
+        if tag[1] and tag[1].lower() == "style":
+            sheets += _IMPORT.findall(tag[2])
+        if not tag[3]:
+            continue
+        name, values = tag[3].lower(), dict(reversed(list(_attributes(tag[4]))))
+        target, said = values.get("href") or values.get("src"), values.get("content", "")
+        if name == "meta":
+            if values.get("name", "").lower() == "robots":
+                links.nofollow |= bool(re.search(r"\b(nofollow|none)\b", said, re.IGNORECASE))
+            elif values.get("http-equiv", "").lower() == "refresh":
+                pages += _REFRESH.findall(said[:4096])[:1]
+        elif target and name == "base":
+            base = base or join_url(url, target)
+        elif target and name == "link":
+            sheets += [target] if "stylesheet" in values.get("rel", "").lower() else []
+        elif target:
+            pages.append(target)
+    links.pages, links.stylesheets = _joined(base or url, pages), _joined(base or url, sheets)
+    return links
+
+
+def imports_of(css: bytes, url: str) -> list[str]:
+    return _joined(url, _IMPORT.findall(css.decode(errors="replace")))
+
+
+def unescape(value: str) -> str:
+    """Only whole entities: `?a=1&copy=2` holds no copyright sign."""
+    return re.sub(r"&#?\w{1,12};", lambda entity: html.unescape(entity[0]), value)
+
+
+def _attributes(text: str) -> Iterator[tuple[str, str]]:
+    for found in _ATTRIBUTE.finditer(text):
+        yield found[1].lower(), unescape(found[2] or found[3] or found[4] or "")
+
+
+def _joined(base: str, references: list[str]) -> list[str]:
+    urls = (join_url(base, reference) for reference in dict.fromkeys(references))
+    return list(dict.fromkeys(url for url in urls if url))

@@ -1,0 +1,1 @@
+"""Live pages: one guarded HTTP client, and a crawler on top of it."""

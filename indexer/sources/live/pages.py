@@ -1,0 +1,126 @@
+"""A live page once it is fetched, and the requests that it makes while it renders."""
+
+import threading
+import zlib
+from collections import OrderedDict
+from dataclasses import dataclass, field
+
+from websim.core.capture import Capture, Document, Resource
+from websim.core.errors import PageError
+from websim.core.identity import site_of
+from websim.core.settings import MIB
+from websim.indexer.sources import charsets, content
+from websim.indexer.sources.links import Links, imports_of, links_of
+from websim.indexer.sources.live.client import Answer, Network
+
+_CACHE_BYTES = 48 * MIB
+_ENTRY_BYTES = 1024  # so that misses and tiny bodies count too
+_MOST_STYLESHEETS = 50
+
+
+def capture_of(
+    answer: Answer, requested_url: str, source: str, network: Network, reading: str
+) -> tuple[Capture, Links]:
+    """Raises PageError if the answer is no page. Pages of one `reading` share their resources."""
+    content.check_status(answer.response.status)
+    content_type = answer.response.content_type
+    body = answer.body(network.limits.page_bytes)
+    content.check_page(body, content_type)
+    html, encoding = charsets.decode_html(body, content_type)
+    resources = LiveResources(network, reading, answer.trusted_host, encoding)
+    links = links_of(html, answer.url)
+    if network.save_warc:  # the page may never be rendered, and must still replay with its CSS
+        _fetch_stylesheets(links.stylesheets, resources)
+    packed = zlib.compress(html.encode(errors="replace"), 1)
+    capture = Capture(
+        answer.url,
+        answer.received_at,
+        source,
+        content.digest_of(body),
+        LiveOpener(packed, content_type, answer.url, resources),
+        site_of(answer.url) or answer.url,
+        live=True,
+        requested_url=requested_url if requested_url != answer.url else None,
+    )
+    return capture, links
+
+
+def _fetch_stylesheets(urls: list[str], resources: "LiveResources") -> None:
+    waiting = list(urls)
+    for _ in range(_MOST_STYLESHEETS):
+        if waiting and (sheet := resources.fetch(waiting.pop(0))):
+            waiting += imports_of(sheet.body, sheet.url)
+
+
+@dataclass(frozen=True)
+class LiveOpener:
+    """Carries the page itself: a second request might get another."""
+
+    packed_html: bytes = field(repr=False)
+    content_type: str
+    url: str
+    resources: "LiveResources"
+
+    def open(self) -> Document:
+        html = zlib.decompress(self.packed_html).decode()
+        return content.as_document(html, self.content_type, self.url, self.resources)
+
+
+@dataclass(frozen=True)
+class LiveResources:
+    network: Network
+    reading: str
+    trusted_host: str | None
+    page_encoding: str
+
+    @property
+    def scope(self) -> str:
+        return f"{self.reading} {self.trusted_host} {self.page_encoding}"
+
+    def fetch(self, url: str) -> Resource | None:
+        is_known, resource = _cache.get(self.scope, url)
+        if is_known:
+            return resource
+        try:
+            answer = self.network.client().get(url, self.trusted_host)
+            if answer.response.status not in (404, 410):
+                content.check_status(answer.response.status)
+                body = answer.body(self.network.limits.resource_bytes, "resource_bytes")
+                content_type = answer.response.content_type
+                resource = content.as_resource(answer.url, content_type, body, self.page_encoding)
+        except (PageError, ValueError):  # not remembered, since it may work for the next page
+            return None
+        for name in {url, answer.url}:
+            _cache.put(self.scope, name, resource)
+        return resource
+
+
+class _Cache:
+    """Spares a site the same stylesheet for each of its pages. The least recently used go."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._entries: OrderedDict[tuple[str, str], Resource | None] = OrderedDict()
+        self._bytes = 0
+
+    def get(self, scope: str, url: str) -> tuple[bool, Resource | None]:
+        with self._lock:
+            if (scope, url) not in self._entries:
+                return False, None
+            self._entries.move_to_end((scope, url))
+            return True, self._entries[scope, url]
+
+    def put(self, scope: str, url: str, resource: Resource | None) -> None:
+        with self._lock:
+            if (scope, url) not in self._entries:
+                self._entries[scope, url] = resource
+                self._bytes += _size(resource)
+            while self._bytes > _CACHE_BYTES:
+                self._bytes -= _size(self._entries.popitem(last=False)[1])
+
+
+def _size(resource: Resource | None) -> int:
+    return _ENTRY_BYTES + (len(resource.body) if resource else 0)
+
+
+_cache = _Cache()

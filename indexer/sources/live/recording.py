@@ -1,0 +1,61 @@
+"""Saves what the client fetches as WARC."""
+
+import io
+import threading
+from pathlib import Path
+
+import httpcore
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import BufferWARCWriter
+
+from websim.core.errors import PageError, SourceError
+from websim.core.identity import from_micros
+
+_appending = threading.Lock()
+
+
+def begin(path: Path) -> None:
+    """Makes sure that the file can be appended to, before anything is fetched."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a+b") as file:
+            file.seek(0)
+            start = file.read(5)
+        if not start:
+            writer = _writer(path)
+            writer.write_record(writer.create_warcinfo_record(path.name, {"software": "websim"}))
+            path.write_bytes(writer.get_contents())
+        elif not start.startswith(b"\x1f\x8b" if path.suffix == ".gz" else b"WARC/"):
+            raise SourceError(f"{path}: it exists and is no WARC; name another file to save to")
+    except OSError as error:
+        raise SourceError(f"{path}: cannot save there ({error.strerror}); name another") from error
+
+
+def append(path: Path, url: str, received_at: int, reply: httpcore.Response, body: bytes) -> None:
+    """Adds one whole record in one write. No file stays open, so there is nothing to finish."""
+    # The body is saved without its chunks, so the headers that describe them must go.
+    headers = [
+        (name.decode("latin-1"), value.decode(errors="replace"))
+        for name, value in reply.headers
+        if name.lower() not in (b"transfer-encoding", b"content-length")
+    ]
+    status = (
+        f"{reply.status} {reply.extensions.get('reason_phrase', b'').decode('ascii', 'ignore')}"
+    )
+    head = StatusAndHeaders(status, [*headers, ("Content-Length", str(len(body)))], "HTTP/1.1")
+    date = {"WARC-Date": f"{from_micros(received_at):%Y-%m-%dT%H:%M:%S.%fZ}"}
+    writer = _writer(path)
+    writer.write_record(
+        writer.create_warc_record(
+            url, "response", io.BytesIO(body), len(body), warc_headers_dict=date, http_headers=head
+        )
+    )
+    try:
+        with _appending, path.open("ab") as file:
+            file.write(writer.get_contents())
+    except OSError as error:
+        raise PageError("not_saved", f"cannot append to {path}: {error.strerror}") from error
+
+
+def _writer(path: Path) -> BufferWARCWriter:
+    return BufferWARCWriter(gzip=path.suffix == ".gz", warc_version="1.1")

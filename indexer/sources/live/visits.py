@@ -1,0 +1,144 @@
+"""One step of the crawler: fetch a page or a sitemap, and say what it leads to."""
+
+import email.utils
+import time
+import uuid
+from dataclasses import dataclass, field, replace
+
+from websim.core.capture import Capture
+from websim.core.errors import PageError
+from websim.core.identity import site_of, to_micros
+from websim.indexer.sources.archives.records import Response
+from websim.indexer.sources.inputs import ReadOptions
+from websim.indexer.sources.links import join_url
+from websim.indexer.sources.live.client import Network
+from websim.indexer.sources.live.pages import capture_of
+from websim.indexer.sources.live.robots import Robots, origin_of, sitemap_entries
+
+CRAWL_DELAY = 1.0
+_BACK_OFF = 2.0  # for a 429 that names no time
+
+
+@dataclass(frozen=True)
+class Visit:
+    url: str
+    source: str
+    depth: int = 0  # 0: the user named it
+    site: str | None = None  # of the start page
+    trusted_host: str | None = None
+    is_sitemap: bool = False
+    tries: int = 0
+
+
+@dataclass
+class Outcome:
+    visit: Visit
+    capture: Capture | None = None
+    error: PageError | None = None
+    was_indexed: bool = False
+    next: list[Visit] = field(default_factory=list)
+    pause: float = 0.0  # before the host is asked again
+    retry: bool = False
+
+
+class Visitor:
+    """Thread-safe."""
+
+    def __init__(self, network: Network, options: ReadOptions) -> None:
+        self._network, self._crawl = network, options.crawl
+        self._client = network.client()
+        self._robots = Robots(self._client)
+        self._reading = uuid.uuid4().hex
+        default = CRAWL_DELAY if options.crawl else 0.0
+        self.delay = default if options.delay is None else options.delay
+
+    def visit(self, visit: Visit, stored_links: list[str] | None = None) -> Outcome:
+        """With `stored_links` the page is not fetched, and the crawl goes on from those."""
+        outcome = Outcome(visit, was_indexed=stored_links is not None)
+        try:
+            if visit.depth == 0:
+                trusted_host = self._client.trust(visit.url)
+                visit = replace(visit, site=site_of(visit.url), trusted_host=trusted_host)
+            if stored_links is not None:
+                outcome.next = self._onward(visit, stored_links)
+            elif visit.is_sitemap:
+                self._read_sitemap(visit, outcome)
+            else:
+                self._read_page(visit, outcome)
+        except PageError as error:
+            outcome.error = error
+        except Exception as error:  # whatever a server sends, one page must not end the crawl
+            outcome.error = PageError("unreadable", f"fetching it failed: {error!r}")
+        return outcome
+
+    def _read_page(self, visit: Visit, outcome: Outcome) -> None:
+        is_first = self._obeys_robots and not self._robots.knows(visit.url)
+        self._check(visit, visit.url)
+        outcome.pause = max(self.delay, self._robots.delay(visit.url) if self._obeys_robots else 0)
+        if is_first:
+            time.sleep(self.delay)  # robots.txt was a request too
+        answer = self._client.get(
+            visit.url, visit.trusted_host, True, lambda url: self._check(visit, url)
+        )
+        if (wait := _retry_after(answer.response)) is not None:
+            outcome.pause, outcome.retry = max(outcome.pause, wait), True
+        outcome.capture, links = capture_of(
+            answer, visit.url, visit.source, self._network, self._reading
+        )
+        site = outcome.capture.site if visit.depth == 0 else visit.site
+        arrived = replace(visit, url=answer.url, site=site, trusted_host=answer.trusted_host)
+        says_no = links.nofollow or "nofollow" in answer.response.headers.get("x-robots-tag", "")
+        outcome.next = self._onward(arrived, [] if says_no and self._obeys_robots else links.pages)
+
+    def _read_sitemap(self, visit: Visit, outcome: Outcome) -> None:
+        outcome.pause = self.delay
+        answer = self._client.get(visit.url, visit.trusted_host)
+        for url, is_sitemap in sitemap_entries(answer):
+            if is_sitemap or self._in_scope(visit, url):
+                step = replace(visit, url=url, is_sitemap=is_sitemap)
+                outcome.next.append(replace(step, trusted_host=answer.trusted_host))
+
+    def _onward(self, visit: Visit, links: list[str]) -> list[Visit]:
+        if self._crawl is None:
+            return []
+        step, onward = replace(visit, depth=visit.depth + 1, tries=0), []
+        if visit.depth < self._crawl.depth:
+            onward = [replace(step, url=url) for url in links if self._in_scope(visit, url)]
+        if visit.depth == 0 and self._crawl.sitemaps:
+            onward += [replace(step, url=url, is_sitemap=True) for url in self._sitemaps(visit)]
+        return onward
+
+    def _sitemaps(self, visit: Visit) -> list[str]:
+        try:
+            named = list(self._robots.rules(visit.url, visit.trusted_host).sitemaps)
+        except PageError:
+            named = []
+        urls = (join_url(visit.url, name) for name in named)
+        return [url for url in urls if url] or [f"{origin_of(visit.url)}/sitemap.xml"]
+
+    @property
+    def _obeys_robots(self) -> bool:
+        return self._crawl is not None and self._crawl.robots
+
+    def _in_scope(self, visit: Visit, url: str) -> bool:
+        site = site_of(url)
+        is_confined = self._crawl is not None and self._crawl.same_site
+        return site is not None and (site == visit.site or not is_confined)
+
+    def _check(self, visit: Visit, url: str) -> None:
+        if visit.depth and not self._in_scope(visit, url):
+            raise PageError("off_site", f"it redirects off the site, to {url[:200]}", skipped=True)
+        if self._obeys_robots:
+            self._robots.check(url, visit.trusted_host)
+
+
+def _retry_after(response: Response) -> float | None:
+    if response.status not in (429, 503):
+        return None
+    said = response.headers.get("retry-after", "")
+    if said.isdecimal():
+        return float(said)
+    try:
+        return max(0.0, to_micros(email.utils.parsedate_to_datetime(said)) / 1e6 - time.time())
+    except (ValueError, OverflowError):
+        return _BACK_OFF if response.status == 429 else None

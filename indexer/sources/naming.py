@@ -1,0 +1,134 @@
+"""Works out what each source is, and refuses those that cannot give a page."""
+
+import io
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TypeAlias
+from urllib.parse import urlsplit
+
+from websim.core.errors import SourceError, UsageError
+from websim.indexer.sources import folders, storage
+from websim.indexer.sources.formats import Format, format_of
+from websim.indexer.sources.inputs import Html, Source
+from websim.indexer.sources.links import join_url
+from websim.indexer.sources.saved_pages import printable
+from websim.indexer.sources.storage import Entry
+
+STDIN = "-"
+_KINDS = "a page, WARC, ARC, WACZ, MHTML or HAR file, a list of URLs, or a folder"
+
+
+@dataclass(frozen=True)
+class Folder:
+    root: str
+
+
+@dataclass(frozen=True)
+class File:
+    entry: Entry
+    format: Format
+    name: str  # for messages, and as the source of its pages
+    is_piped: bool = False
+
+
+@dataclass(frozen=True)
+class LiveUrl:
+    url: str
+
+
+Named: TypeAlias = Html | Folder | File | LiveUrl
+
+
+def identify(source: Source, scratch: Callable[[], Path]) -> Named:
+    """Piped input is saved under `scratch()`, since readers go back and forth in it."""
+    if isinstance(source, Html):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise UsageError(f"a source is a path, a URL or an Html, not {type(source).__name__}")
+    name = os.fspath(source)
+    if re.match(r"\s*https?://", name, re.IGNORECASE):
+        if url := join_url("http://base", name):
+            return LiveUrl(url)
+        raise SourceError(f"{_shown(name)}: this is no valid URL; check its host and port")
+    try:
+        return _stored(name, scratch)
+    except OSError as error:
+        cause = _shown(error.strerror or str(error))
+        raise SourceError(f"{_shown(name)}: cannot read it ({cause}); check the access") from error
+
+
+def _stored(name: str, scratch: Callable[[], Path]) -> Folder | File:
+    if name == STDIN:
+        piped = getattr(sys.stdin, "buffer", None) or io.BytesIO(sys.stdin.read().encode())
+        return _piped(piped, "stdin", scratch())
+    location = _location(name)
+    entry = storage.entry_at(storage.real_location(location)) if location else None
+    if entry is None:
+        if location and not storage.is_remote(location) and Path(location).is_fifo():
+            with Path(location).open("rb") as pipe:
+                return _piped(pipe, name, scratch())
+        raise SourceError(f"{_shown(name)}: no such file or folder; {_hint(name)}")
+    if not entry.is_folder:
+        return _file(entry, printable(entry.location), _shown(name))
+    refusal = None
+    for found in folders.walk(entry.location):
+        if not isinstance(found.format, Format):
+            refusal = refusal or f" ({printable(found.entry.name)}: {found.format.detail})"
+        elif found.format is not Format.DOCUMENT:
+            return Folder(entry.location)
+    raise SourceError(
+        f"{_shown(name)}: the folder holds no page{refusal or ''}; "
+        "name one with HTML, WARC, ARC, WACZ, MHTML or HAR files"
+    )
+
+
+def _location(name: str) -> str | None:
+    if name.lower().startswith("file://"):
+        from urllib.request import url2pathname
+
+        return url2pathname(urlsplit(name).path)
+    if not name or "\0" in name:
+        return None
+    return name if storage.is_remote(name) else os.path.expanduser(name)  # noqa: PTH111
+
+
+def _piped(stream: IO[bytes], name: str, folder: Path) -> File:
+    path = folder / f"piped-{len(list(folder.iterdir()))}"
+    with path.open("wb") as file:
+        shutil.copyfileobj(stream, file)
+    return _file(Entry(path.as_posix(), size=path.stat().st_size), name, name, is_piped=True)
+
+
+def _file(entry: Entry, source: str, shown: str, is_piped: bool = False) -> File:
+    if entry.size == 0:
+        raise SourceError(f"{shown}: it is empty; give {_KINDS}")
+    found = format_of(entry.location)
+    if found is Format.BINARY:
+        raise SourceError(f"{shown}: it is of no known format; unpack it, or give {_KINDS}")
+    if found is Format.ZIP:
+        from websim.indexer.sources.archives.parts import holds_archive
+
+        if not holds_archive(entry.location):
+            raise SourceError(
+                f"{shown}: this zip file holds no WARC; unpack saved pages and name the folder, "
+                "or save a spreadsheet as CSV"
+            )
+    return File(entry, found, source, is_piped)
+
+
+def _hint(name: str) -> str:
+    if name.lstrip().startswith("<"):
+        return "wrap HTML text in websim.Html"
+    if re.match(r"www\.|[\w.-]+\.(com|org|net|edu|gov|io)(/|$)", name):
+        return f"for a live page write https://{_shown(name)}"
+    return "check the path"
+
+
+def _shown(name: str) -> str:
+    line = printable(name)[:300]
+    return line if line and line.isprintable() else repr(line)
