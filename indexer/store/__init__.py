@@ -1,0 +1,1 @@
+"""The index on disk: LMDB as the truth, and immutable segments to search it by."""

@@ -1,0 +1,160 @@
+"""Keys and values of the LMDB tables. docs/store-format.md gives the bytes."""
+
+import json
+import struct
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import xxhash
+import zstandard
+from numpy.typing import NDArray
+
+from websim.core.blocks import BlockClass
+from websim.core.errors import UsageError
+from websim.core.page import Derived, PageInfo, Rendering, TermCounts
+
+URL_KEY_BYTES = 16
+_CLASSES = len(BlockClass)
+_FEATURES_HEAD = struct.Struct("<IIdH")  # terms, look size, image share, bytes of the flags
+_codecs = threading.local()  # a zstd context is costly to make, and not thread-safe
+
+
+@dataclass(frozen=True)
+class Features:
+    """The part of Derived that scores and filters read."""
+
+    terms: NDArray[np.uint64]
+    counts: NDArray[np.uint16]
+    look: NDArray[np.float16]
+    image_share: float
+    flags: tuple[str, ...]
+
+
+def text_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def url_key(url: str) -> bytes:
+    return xxhash.xxh3_128_digest(text_bytes(url))
+
+
+def url_hash(url: str) -> int:
+    return xxhash.xxh3_64_intdigest(text_bytes(url))
+
+
+def site_hash(site: str) -> int:
+    return xxhash.xxh3_64_intdigest(text_bytes(site.casefold()))
+
+
+def capture_key(url: str, captured_at: int) -> bytes:
+    """Sorts a URL's captures by time, also those before 1970."""
+    return url_key(url) + (captured_at + (1 << 63)).to_bytes(8, "big")
+
+
+def serial_key(serial: int) -> bytes:
+    return serial.to_bytes(8, "big")
+
+
+def serial_of(key: bytes) -> int:
+    return int.from_bytes(key, "big")
+
+
+def encode_json(value: Any) -> bytes:
+    # The standard library, because orjson refuses the lone surrogates of odd file names.
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def encode_info(info: PageInfo) -> bytes:
+    return encode_json(vars(info))
+
+
+def decode_info(stored: bytes) -> PageInfo:
+    fields = json.loads(stored.decode())
+    fields["flags"] = tuple(fields["flags"])
+    return PageInfo(**fields)
+
+
+def encode_features(derived: Derived) -> bytes:
+    terms, counts, look = derived.counts.terms, derived.counts.counts, derived.look
+    if counts.shape != (len(terms), _CLASSES) or (terms[1:] <= terms[:-1]).any():
+        raise UsageError("give term counts as ascending terms, each with one count per class")
+    if look.ndim != 1 or not np.isfinite(look).all():
+        raise UsageError("give a look as one row of finite numbers")
+    flags = " ".join(derived.flags).encode()
+    return b"".join(
+        (
+            _FEATURES_HEAD.pack(len(terms), len(look), derived.image_share, len(flags)),
+            flags,
+            terms.astype("<u8", copy=False).tobytes(),
+            _compress(
+                counts.astype("<u2", copy=False).T.tobytes()
+                + look.astype("<f2", copy=False).tobytes()
+            ),
+        )
+    )
+
+
+def decode_features(stored: bytes) -> Features:
+    count, look_size, image_share, flag_bytes = _FEATURES_HEAD.unpack_from(stored)
+    at = _FEATURES_HEAD.size + flag_bytes
+    body = _decompress(stored[at + 8 * count :])
+    return Features(
+        np.frombuffer(stored[at : at + 8 * count], "<u8"),
+        np.frombuffer(body, "<u2", count * _CLASSES).reshape(_CLASSES, count).T,
+        np.frombuffer(body, "<f2", look_size, 2 * count * _CLASSES),
+        image_share,
+        tuple(stored[_FEATURES_HEAD.size : at].decode().split()),
+    )
+
+
+def encode_details(derived: Derived) -> bytes:
+    texts = [derived.model, derived.language, derived.main_text, derived.counts.words]
+    return _join(texts, derived.blocks)
+
+
+def decode_derived(features: Features, details: bytes) -> Derived:
+    (model, language, main_text, words), blocks = _split(details)
+    return Derived(
+        model=model,
+        counts=TermCounts(features.terms, features.counts, words),
+        look=features.look,
+        main_text=main_text,
+        language=language,
+        blocks=blocks,
+        image_share=features.image_share,
+        flags=features.flags,
+    )
+
+
+def encode_rendering(rendering: Rendering) -> bytes:
+    return _join(rendering.links, rendering.box_model)
+
+
+def decode_rendering(stored: bytes, screenshot: bytes) -> Rendering:
+    links, box_model = _split(stored)
+    return Rendering(box_model, screenshot, tuple(links))
+
+
+def _join(texts: Sequence[Any], blob: bytes) -> bytes:
+    head = _compress(encode_json(texts))
+    return len(head).to_bytes(4, "little") + head + blob
+
+
+def _split(stored: bytes) -> tuple[Any, bytes]:
+    end = 4 + int.from_bytes(stored[:4], "little")
+    return json.loads(_decompress(stored[4:end])), stored[end:]
+
+
+def _compress(raw: bytes) -> bytes:
+    if not hasattr(_codecs, "compressor"):
+        _codecs.compressor = zstandard.ZstdCompressor(level=1)
+    return bytes(_codecs.compressor.compress(raw))
+
+
+def _decompress(packed: bytes) -> bytes:
+    if not hasattr(_codecs, "decompressor"):
+        _codecs.decompressor = zstandard.ZstdDecompressor()
+    return bytes(_codecs.decompressor.decompress(packed))

@@ -1,0 +1,125 @@
+"""Pages as columns: the form in which segments and the tail are scored and filtered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from websim.core.identity import ID_BYTES
+from websim.core.page import PageInfo
+from websim.indexer.store.records import Features, site_hash, url_hash
+from websim.indexer.store.statistics import TermTable, mtf
+
+
+class State(IntEnum):
+    LATEST = 0
+    EARLIER = 1  # its URL has a later capture
+    REMOVED = 2
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One stored page on its way into columns."""
+
+    serial: int
+    state: State
+    info: PageInfo
+    features: Features
+
+
+@dataclass(frozen=True)
+class VectorRows:
+    """What scoring needs of pages."""
+
+    look: NDArray[np.float16]  # unweighted, so that other weights need no other rows
+    # The MTF of the content terms, as a CSR matrix.
+    starts: NDArray[np.int64]
+    columns: NDArray[np.int32]
+    mtf: NDArray[np.float32]
+    terms: NDArray[np.uint64]  # of each column, ascending
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+
+@dataclass(frozen=True)
+class Rows(VectorRows):
+    # One value for each page, in the order of their serial numbers.
+    serial: NDArray[np.int64]
+    id: NDArray[np.bytes_]
+    url: NDArray[np.uint64]  # hashed
+    site: NDArray[np.uint64]  # hashed
+    captured_at: NDArray[np.int64]
+    state: NDArray[np.uint8]  # when the rows were made
+    image_share: NDArray[np.float32]
+    flag_set: NDArray[np.uint32]  # the hash of one of `flag_sets`
+
+    holders: NDArray[np.int32]  # for each term, k_V among these rows
+    flag_sets: NDArray[np.str_]  # each combination of flags that occurs, joined by spaces
+
+    @property
+    def table(self) -> TermTable:
+        return TermTable(self.terms, self.holders)
+
+    def flags_by_hash(self) -> dict[int, set[str]]:
+        return {_flag_hash(flags): set(flags.split()) for flags in self.flag_sets.tolist()}
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry], coefficients: Sequence[float]) -> "Rows":
+        infos = [entry.info for entry in entries]
+        features = [entry.features for entry in entries]
+        state = np.array([entry.state for entry in entries], np.uint8)
+        flags = [" ".join(sorted({*e.info.flags, *e.features.flags})) for e in entries]
+
+        weights = mtf(np.concatenate([f.counts.T for f in features], axis=1).T, coefficients)
+        content = np.flatnonzero(weights)
+        starts = content.searchsorted(np.cumsum([0, *(len(f.terms) for f in features)]))
+        terms, columns = np.unique(
+            np.concatenate([f.terms for f in features])[content], return_inverse=True
+        )
+        counted = columns[np.repeat(state == State.LATEST, np.diff(starts))]
+        return cls(
+            serial=np.array([entry.serial for entry in entries], np.int64),
+            id=np.array([bytes.fromhex(info.id) for info in infos], f"S{ID_BYTES}"),
+            url=np.array([url_hash(info.url) for info in infos], np.uint64),
+            site=np.array([site_hash(info.site) for info in infos], np.uint64),
+            captured_at=np.array([info.captured_at for info in infos], np.int64),
+            state=state,
+            image_share=np.array([f.image_share for f in features], np.float32),
+            flag_set=np.array([_flag_hash(names) for names in flags], np.uint32),
+            look=np.stack([f.look for f in features]),
+            starts=starts.astype(np.int64),
+            columns=columns.astype(np.int32),
+            mtf=weights[content],
+            terms=terms,
+            holders=np.bincount(counted, minlength=len(terms)).astype(np.int32),
+            flag_sets=np.unique(flags),
+        )
+
+
+PAGE_COLUMNS = (
+    *("serial", "id", "url", "site", "captured_at"),
+    *("state", "image_share", "flag_set", "look"),
+)
+
+
+def row_sums(values: NDArray[np.float32], starts: NDArray[np.int64]) -> NDArray[np.float32]:
+    """The sum of each row of a CSR matrix, 0 for an empty one. `starts` begins at 0."""
+    filled = starts[1:] > starts[:-1]
+    sums = np.zeros(len(filled), np.float32)
+    sums[filled] = np.add.reduceat(values, starts[:-1][filled])
+    return sums
+
+
+def spans(starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The ranges from each start, of each length, one after another."""
+    places = np.repeat(starts - (lengths.cumsum() - lengths), lengths)
+    places += np.arange(len(places))
+    return places
+
+
+def _flag_hash(flags: str) -> int:
+    return xxhash.xxh32_intdigest(flags.encode())

@@ -1,0 +1,90 @@
+"""An immutable segment: rows, postings and the two FAISS indexes, in three mapped files."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import faiss
+import xxhash
+from numpy.typing import NDArray
+
+from websim.core.errors import StoreError
+from websim.indexer.store.array_file import map_arrays
+from websim.indexer.store.look_index import Cells, LookIndex
+from websim.indexer.store.manifest import SegmentEntry
+from websim.indexer.store.postings import Postings
+from websim.indexer.store.rows import Rows
+from websim.indexer.store.text_index import TextIndex
+
+T = TypeVar("T")
+
+ROWS, TEXT, LOOK = ".rows", ".text.faiss", ".look.faiss"
+SUFFIXES = (ROWS, TEXT, LOOK)
+_PIECE_BYTES = 1 << 20
+# Files up to this size are checked whole on opening. Larger ones would slow a cold query down.
+_VERIFIED_BYTES = 8 << 20
+
+
+class SegmentError(StoreError):
+    """A segment's file is gone or damaged. LMDB holds all that it takes to make it again."""
+
+
+class Segment:
+    def __init__(self, folder: Path, entry: SegmentEntry) -> None:
+        read = functools.partial(_read, folder, entry)
+        arrays = read(ROWS, _map)
+        self.rows = pick(Rows, arrays)
+        self.postings = pick(Postings, arrays)
+        mapped = faiss.IO_FLAG_MMAP_IFC
+        self.text = TextIndex(read(TEXT, lambda path: faiss.read_index_binary(str(path), mapped)))
+        self.look = LookIndex(
+            read(LOOK, lambda path: faiss.read_index(str(path), mapped)), pick(Cells, arrays)
+        )
+
+
+def pick(kind: type[T], arrays: Mapping[str, NDArray[Any]], prefix: str = "") -> T:
+    """The dataclass whose fields are the arrays of those names."""
+    fields = dataclasses.fields(kind)  # type: ignore[arg-type]
+    return kind(**{field.name: arrays[prefix + field.name] for field in fields})
+
+
+def checksum(path: Path) -> str:
+    digest = xxhash.xxh3_64()
+    with path.open("rb") as file:
+        while piece := file.read(_PIECE_BYTES):
+            digest.update(piece)
+    return digest.hexdigest()
+
+
+def fault(path: Path, size: int, expected: str | None) -> str | None:
+    """What is wrong with a segment's file, if anything. Without a checksum, only its size."""
+    try:
+        found = path.stat().st_size
+        if found != size:
+            return f"has {found:,} bytes instead of {size:,}"
+        if expected is not None and checksum(path) != expected:
+            return "does not match its checksum"
+    except FileNotFoundError:
+        return "is missing"
+    return None
+
+
+def _map(path: Path) -> dict[str, NDArray[Any]]:
+    with path.open("rb") as file:
+        return map_arrays(file)
+
+
+def _read(folder: Path, entry: SegmentEntry, suffix: str, reader: Callable[[Path], T]) -> T:
+    path = folder / (entry.name + suffix)
+    size, expected = entry.files[suffix]
+    try:
+        problem = fault(path, size, expected if size <= _VERIFIED_BYTES else None)
+        if problem is None:
+            return reader(path)
+    except OSError as error:
+        problem = f"cannot be read ({error.strerror})"
+    except (RuntimeError, ValueError, TypeError):
+        problem = "cannot be read"
+    raise SegmentError(f"{path} {problem}; run `websim rebuild` to make it again")

@@ -1,0 +1,150 @@
+"""Writes a segment from stored pages. Sealing, merging and rebuilding all come down to this.
+
+Pages pass through in chunks that wait in temporary files, so memory holds the vocabulary and the
+FAISS codes but never all the rows.
+"""
+
+import secrets
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import faiss
+import numpy as np
+
+from websim.indexer.store.array_file import ArrayWriter, map_arrays
+from websim.indexer.store.folder import sync
+from websim.indexer.store.look_index import LookIndex
+from websim.indexer.store.manifest import SegmentEntry
+from websim.indexer.store.postings import ROW_BITS, sorted_keys, write_postings
+from websim.indexer.store.rows import PAGE_COLUMNS, Rows, State, row_sums
+from websim.indexer.store.segment import LOOK, ROWS, SUFFIXES, TEXT, checksum, pick
+from websim.indexer.store.settings import Basis
+from websim.indexer.store.shard import CHUNK_PAGES
+from websim.indexer.store.statistics import Statistics, TermTable
+from websim.indexer.store.text_index import TextIndex
+
+MOST_ROWS = 1 << ROW_BITS
+MOST_TERMS = 1 << 25  # bounds the memory that a merge takes
+
+
+def build_segment(
+    folder: Path, chunks: Iterator[Rows], basis: Basis, others: Statistics
+) -> SegmentEntry | None:
+    """Takes chunks until they end or the segment is full. None if there was none.
+
+    `others` are the statistics of the pages outside the segment. They only order its postings.
+    """
+    name = secrets.token_hex(8)
+    paths = {suffix: folder / (name + suffix) for suffix in SUFFIXES}
+    with tempfile.TemporaryFile(dir=folder) as waiting:
+        parts, table = _set_aside(chunks, waiting)
+        if not parts:
+            return None
+        latest = sum(int((part.state == State.LATEST).sum()) for part in parts)
+        statistics = Statistics(others.pages + latest, (*others.tables, table))
+        with paths[ROWS].open("w+b") as file, tempfile.TemporaryFile(dir=folder) as runs:
+            out = ArrayWriter(file)
+            _write_pages(out, parts)
+            text = _write_terms(out, parts, table, statistics, runs)
+            _write_faiss(faiss.write_index_binary, text.index, paths[TEXT])
+            del text
+            out.finish()
+            written = map_arrays(file)
+            look = LookIndex.build(written["look"], written["site"], basis.look_weights)
+            _write_faiss(faiss.write_index, look.index, paths[LOOK])
+            for column, array in vars(look.cells).items():
+                out.add(column, array)
+            out.finish()
+    for path in (*paths.values(), folder):
+        sync(path)
+    return SegmentEntry(
+        name=name,
+        end=int(parts[-1].serial[-1]) + 1,
+        rows=sum(map(len, parts)),
+        terms=len(table.terms),
+        files={suffix: (path.stat().st_size, checksum(path)) for suffix, path in paths.items()},
+    )
+
+
+def _set_aside(chunks: Iterator[Rows], file: IO[bytes]) -> tuple[list[Rows], TermTable]:
+    """The chunks, moved from memory to `file`, and their joint vocabulary."""
+    out = ArrayWriter(file)
+    tables: list[TermTable] = []
+    count = 0
+    for count, chunk in enumerate(chunks, 1):
+        for column, array in vars(chunk).items():
+            out.add(f"{count}/{column}", array)
+        tables.append(chunk.table)
+        if sum(len(table.terms) for table in tables[1:]) > len(tables[0].terms):
+            tables = [TermTable.sum(tables, keep_zeros=True)]
+        if (count + 1) * CHUNK_PAGES > MOST_ROWS or len(tables[0].terms) > MOST_TERMS:
+            break
+    out.finish()
+    arrays = map_arrays(file)
+    parts = [pick(Rows, arrays, f"{number}/") for number in range(1, count + 1)]
+    return parts, TermTable.sum(tables, keep_zeros=True)
+
+
+def _write_pages(out: ArrayWriter, parts: Sequence[Rows]) -> None:
+    count = sum(map(len, parts))
+    for column in PAGE_COLUMNS:
+        first = getattr(parts[0], column)
+        out.reserve(column, first.dtype, (count, *first.shape[1:]))
+        for part in parts:
+            out.extend(column, getattr(part, column))
+    out.add("flag_sets", np.unique(np.concatenate([part.flag_sets for part in parts])))
+
+
+def _write_terms(
+    out: ArrayWriter,
+    parts: Sequence[Rows],
+    table: TermTable,
+    statistics: Statistics,
+    runs_file: IO[bytes],
+) -> TextIndex:
+    starts = np.append(0, np.concatenate([np.diff(part.starts) for part in parts]).cumsum())
+    out.add("terms", table.terms)
+    out.add("holders", table.pages)
+    out.add("starts", starts)
+    out.reserve("columns", np.int32, (int(starts[-1]),))
+    out.reserve("mtf", np.float32, (int(starts[-1]),))
+    midf = statistics.midf(table.terms)
+    lengths = np.zeros(len(table.terms), np.int64)
+    text = TextIndex.empty(len(starts) - 1)
+    runs = ArrayWriter(runs_file)
+    first_row = 0
+    for part in parts:
+        renumbered = table.terms.searchsorted(part.terms).astype(np.int32)
+        columns = renumbered[part.columns]
+        out.extend("columns", columns)
+        out.extend("mtf", part.mtf)
+        lengths[renumbered] += np.bincount(part.columns, minlength=len(renumbered))
+
+        rows = np.repeat(np.arange(len(part)), np.diff(part.starts))
+        weights = part.mtf * midf[renumbered][part.columns]
+        weights /= np.sqrt(row_sums(weights * weights, part.starts))[rows]
+        runs.add(str(first_row), sorted_keys(rows + first_row, columns, weights))
+        text.add(first_row, part.starts, part.terms[part.columns], weights)
+        first_row += len(part)
+    runs.finish()
+    write_postings(out, list(map_arrays(runs_file).values()), lengths)
+    return text
+
+
+def _write_faiss(write: Any, index: Any, path: Path) -> None:
+    # Through Python's file, because FAISS only prints an error that comes as its own file closes.
+    with path.open("wb") as file:
+        failures: list[OSError] = []
+
+        def take(piece: bytes) -> int:
+            try:
+                return file.write(piece)
+            except OSError as error:
+                failures.append(error)
+                return len(piece)
+
+        write(index, faiss.PyCallbackIOWriter(take))  # type: ignore[attr-defined]
+        if failures:
+            raise failures[0]

@@ -1,0 +1,129 @@
+"""Adding and removing pages within one transaction, with the manifest and tombstones in step."""
+
+import bisect
+import contextlib
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from websim.core.errors import StoreError
+from websim.core.packing import pack
+from websim.core.page import Derived, Page
+from websim.indexer.store import records
+from websim.indexer.store.database import Transaction
+from websim.indexer.store.manifest import Amendments, Manifest, SegmentEntry
+from websim.indexer.store.records import serial_key
+from websim.indexer.store.rows import State
+from websim.indexer.store.shard import MANIFEST_KEY, PAGE_TABLES, ShardReader
+from websim.indexer.store.statistics import TermTable, mtf
+
+
+def put_manifest(txn: Transaction, manifest: Manifest) -> None:
+    raised = replace(manifest, generation=manifest.generation + 1)
+    txn.put("state", MANIFEST_KEY, raised.to_bytes())
+
+
+def put_derived(txn: Transaction, serial: int, derived: Derived, last: bool = False) -> None:
+    txn.put("features", serial_key(serial), records.encode_features(derived), last)
+    txn.put("details", serial_key(serial), records.encode_details(derived), last)
+
+
+class ShardChange:
+    def __init__(self, txn: Transaction) -> None:
+        self._txn = txn
+        self.reader = ShardReader(txn)
+        self._manifest = self.reader.manifest()
+        self._next_serial = self._manifest.next_serial
+        self._tail = self._manifest.tail
+        # By the segment's place in the manifest.
+        self._states: dict[int, dict[int, State]] = defaultdict(dict)
+        self._corrections: dict[int, list[TermTable]] = defaultdict(list)
+
+    def add(self, page: Page, replaces: bool) -> bool:
+        """True if the page is new, False if it took the place of another."""
+        info, page_id = page.info, page.info.id
+        if replaces:
+            gone = self.reader.serials_of_url(info.url)
+        else:
+            same = self.reader.serial_of_id(page_id)
+            gone = [] if same is None else [same]
+        for serial in gone:
+            self.remove(serial)
+
+        serial, key = self._next_serial, serial_key(self._next_serial)
+        self._next_serial += 1
+        self._tail += 1
+        self._txn.put("infos", key, records.encode_info(info), last=True)
+        put_derived(self._txn, serial, page.derived, last=True)
+        self._txn.put("renderings", key, records.encode_rendering(page.rendering), last=True)
+        self._txn.put("screenshots", key, page.rendering.screenshot, last=True)
+        self._txn.put("ids", bytes.fromhex(page_id), key)
+        self._txn.put("captures", records.capture_key(info.url, info.captured_at), key)
+        captures = self.reader.serials_of_url(info.url)
+        if len(captures) > 1:
+            self._set_state(captures[-2] if captures[-1] == serial else serial, State.EARLIER)
+        if self._manifest.model != page.derived.model:
+            look_size = len(page.derived.look)
+            self._manifest = replace(self._manifest, model=page.derived.model, look_size=look_size)
+        return not gone
+
+    def remove(self, serial: int) -> None:
+        info = self.reader.info(serial)
+        self._set_state(serial, State.REMOVED)
+        for table in PAGE_TABLES:
+            self._txn.delete(table, serial_key(serial))
+        self._txn.delete("ids", bytes.fromhex(info.id))
+        self._txn.delete("captures", records.capture_key(info.url, info.captured_at))
+        self._tail -= serial >= self._manifest.tail_start
+        if remaining := self.reader.serials_of_url(info.url):
+            self._set_state(remaining[-1], State.LATEST)
+
+    def finish(self) -> None:
+        manifest = replace(
+            self._manifest,
+            next_serial=self._next_serial,
+            tail=self._tail,
+            segments=tuple(map(self._amended, range(len(self._manifest.segments)))),
+        )
+        if not self.reader.capture_count():
+            manifest = replace(manifest, model=None, look_size=0)
+        put_manifest(self._txn, manifest)
+
+    def _set_state(self, serial: int, state: State) -> None:
+        before = self.reader.state(serial)
+        if state == before:
+            return
+        if state == State.EARLIER:
+            self._txn.put("earlier", serial_key(serial), b"")
+        else:
+            self._txn.delete("earlier", serial_key(serial))
+        if serial >= self._manifest.tail_start:
+            return
+        place = bisect.bisect_right(self._manifest.segments, serial, key=lambda entry: entry.end)
+        self._states[place][serial] = state
+        if step := (state == State.LATEST) - (before == State.LATEST):
+            # A damaged page must be removable. `check` then asks for a rebuild, to recount k_V.
+            with contextlib.suppress(StoreError):
+                features = self.reader.features(serial)
+                terms = features.terms[mtf(features.counts, self._manifest.basis.coefficients) > 0]
+                steps = np.full(len(terms), step, np.int32)
+                self._corrections[place].append(TermTable(terms, steps))
+
+    def _amended(self, place: int) -> SegmentEntry:
+        segment = self._manifest.segments[place]
+        if place not in self._states:
+            return segment
+        states: dict[int, int] = {}
+        corrections = self._corrections[place]
+        if earlier := self.reader.amendments(segment):
+            states = dict(zip(earlier.serials.tolist(), earlier.states.tolist(), strict=True))
+            corrections.append(earlier.correction)
+        states.update(self._states[place])
+        amendments = Amendments(
+            np.array(list(states), np.int64),
+            np.array(list(states.values()), np.uint8),
+            TermTable.sum(corrections),
+        )
+        self._txn.put("amendments", segment.name.encode(), pack(amendments))
+        return replace(segment, amended=len(states))

@@ -1,0 +1,310 @@
+"""An open index, for reading. Every call sees the latest commit of any process."""
+
+import contextlib
+import re
+import weakref
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Self, TypeVar
+
+import numpy as np
+
+from websim.core.capture import Problem
+from websim.core.errors import StoreError, UnknownPageError, UsageError
+from websim.core.identity import ID_BYTES, normal_url, page_id
+from websim.core.page import Derived, Page, PageInfo, Rendering
+from websim.indexer.store import catalog, folder, shard
+from websim.indexer.store.catalog import Catalog, Notes
+from websim.indexer.store.database import Database
+from websim.indexer.store.manifest import Manifest
+from websim.indexer.store.rows import State
+from websim.indexer.store.segment import SegmentError
+from websim.indexer.store.settings import Basis, IndexSettings
+from websim.indexer.store.shard import ShardReader, shard_of
+from websim.indexer.store.shard_change import put_manifest
+from websim.indexer.store.snapshot import Snapshot, Snapshots
+from websim.indexer.store.statistics import TermTable
+
+T = TypeVar("T")
+Readers = Mapping[int, ShardReader]
+
+_ID = re.compile(f"[0-9a-fA-F]{{{2 * ID_BYTES}}}")
+_MOST_ALIAS_HOPS = 8
+_BATCH = 128  # pages for each transaction of a long read, so that none holds old data for long
+
+
+@dataclass(frozen=True)
+class Summary:
+    pages: int  # latest captures
+    captures: int
+    sites: int
+    terms: int
+    problems: int
+    flags: dict[str, int]
+    shards: int
+    segments: int
+    tail: int
+    tombstones: int
+    disk_bytes: int
+    format: int
+    model: str | None
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._opened: list[Database] = []
+        self._release = weakref.finalize(self, _release_all, self._opened)
+        try:
+            with folder.disk_errors(path):
+                self.shard_count = folder.read_shard_count(path)
+                self._opened.append(Database.open(folder.catalog_path(path), catalog.TABLES))
+                self._shards = {n: self._open_shard(n) for n in range(self.shard_count)}
+        except BaseException:
+            self._release()
+            raise
+        self.catalog = Catalog(self._opened[0])
+        self.notes = Notes(self._opened[0])
+        self._snapshots = Snapshots(path.resolve())
+
+    @classmethod
+    def open(
+        cls,
+        path: str | Path,
+        create: bool = False,
+        shards: int | None = None,
+        settings: IndexSettings | None = None,
+    ) -> Self:
+        """`settings` apply only if the index is created by this call."""
+        path = Path(path).expanduser()
+        if create:
+            count = 1 if shards is None else shards
+            with folder.disk_errors(path):
+                folder.create_if_absent(path, count, lambda: _fill(path, count, settings))
+        store = cls(path)
+        if shards not in (None, store.shard_count):
+            store.close()
+            raise UsageError(
+                f"{path} has {store.shard_count} shard(s), not {shards}; "
+                "leave the number out, or merge it into a new index"
+            )
+        return store
+
+    def close(self) -> None:
+        self._release()
+        self._snapshots = Snapshots(self.path)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __len__(self) -> int:
+        with self.reading() as readers:
+            return sum(reader.page_count() for reader in readers.values())
+
+    @property
+    def shards(self) -> Mapping[int, Database]:
+        if not self._release.alive:
+            raise StoreError(f"{self.path} was closed; open it again")
+        return self._shards
+
+    @property
+    def settings(self) -> IndexSettings:
+        return self.catalog.settings()
+
+    @property
+    def model(self) -> str | None:
+        """What made the pages' Derived. After a rebuild that was cut short, it names both."""
+        return " and ".join(sorted({m.model for m in self.manifests() if m.model})) or None
+
+    def classifier(self) -> bytes | None:
+        return self.catalog.classifier()
+
+    def manifests(self) -> list[Manifest]:
+        with self.reading() as readers:
+            return [reader.manifest() for reader in readers.values()]
+
+    def find(self, ref: str, at: int | None = None) -> PageInfo | None:
+        """`ref` is an id, a URL or an alias. A URL means its latest capture, up to `at`."""
+        with self.reading() as readers:
+            reader, serials = self.resolve(readers, ref, at)
+            return reader.info(serials[-1]) if serials else None
+
+    def get(self, ref: str, at: int | None = None) -> PageInfo:
+        return self._read(ShardReader.info, ref, at)
+
+    def captures(self, ref: str) -> list[PageInfo]:
+        """All captures of the URL that `ref` names, oldest first."""
+        with self.reading() as readers:
+            reader, serial = self.locate(readers, ref)
+            return [reader.info(other) for other in reader.serials_of_url(reader.info(serial).url)]
+
+    def holds(self, url: str, captured_at: int | None, digest: str) -> bool:
+        """Whether that capture, or with no time the latest one, is stored with these bytes."""
+        info = self.find(url if captured_at is None else page_id(url, captured_at))
+        return info is not None and info.digest == digest
+
+    def derived(self, ref: str, at: int | None = None) -> Derived:
+        return self._read(ShardReader.derived, ref, at)
+
+    def rendering(self, ref: str) -> Rendering:
+        return self._read(ShardReader.rendering, ref)
+
+    def screenshot(self, ref: str) -> bytes:
+        return self._read(ShardReader.screenshot, ref)
+
+    def page(self, ref: str) -> Page:
+        return self._read(ShardReader.page, ref)
+
+    def infos(self, all_captures: bool = False) -> Iterator[PageInfo]:
+        return self.scan(ShardReader.info, all_captures)
+
+    def entries(self, all_captures: bool = False) -> Iterator[tuple[PageInfo, Derived]]:
+        return self.scan(lambda shard, key: (shard.info(key), shard.derived(key)), all_captures)
+
+    def scan(self, read: Callable[[ShardReader, int], T], all_captures: bool) -> Iterator[T]:
+        """`read` of each page that the index held when its shard's turn came, and still holds."""
+        for database in self.shards.values():
+            with database.read() as txn:
+                start, end = 0, ShardReader(txn).manifest().next_serial
+            while start < end:
+                with database.read() as txn:
+                    reader = ShardReader(txn)
+                    serials = list(islice(reader.serials(start, end), _BATCH))
+                    batch = [
+                        read(reader, serial)
+                        for serial in serials
+                        if all_captures or reader.state(serial) == State.LATEST
+                    ]
+                yield from batch
+                start = serials[-1] + 1 if serials else end
+
+    def problems(self) -> Iterator[Problem]:
+        return self.catalog.problems()
+
+    def problem(self, url: str, captured_at: int | None = None) -> Problem | None:
+        """The problem of that capture, or with no time the URL's newest."""
+        found = [p for p in self.catalog.problems_of([url]) if captured_at in (None, p.captured_at)]
+        return found[-1] if found else None
+
+    def summary(self) -> Summary:
+        flags: Counter[str] = Counter()
+        sites = [np.empty(0, np.uint64)]
+        with self.searching(Basis.of(self.settings.scoring)) as (snapshot, readers):
+            manifests = [reader.manifest() for reader in readers.values()]
+            captures = sum(reader.capture_count() for reader in readers.values())
+        for part in snapshot.parts:
+            latest = part.state == State.LATEST
+            sites.append(part.rows.site[latest])
+            for key, names in part.rows.flags_by_hash().items():
+                flags.update(dict.fromkeys(names, int((part.rows.flag_set[latest] == key).sum())))
+        return Summary(
+            pages=snapshot.statistics.pages,
+            captures=captures,
+            sites=len(np.unique(np.concatenate(sites))),
+            terms=len(TermTable.sum(snapshot.statistics.tables).terms),
+            problems=self.catalog.problem_count(),
+            flags=dict(sorted((+flags).items())),
+            shards=self.shard_count,
+            segments=sum(len(manifest.segments) for manifest in manifests),
+            tail=sum(manifest.tail for manifest in manifests),
+            tombstones=sum(int((part.state == State.REMOVED).sum()) for part in snapshot.parts),
+            disk_bytes=folder.disk_bytes(self.path),
+            format=folder.FORMAT,
+            model=self.model,
+        )
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[Readers]:
+        with contextlib.ExitStack() as stack:
+            yield {
+                number: ShardReader(stack.enter_context(database.read()))
+                for number, database in self.shards.items()
+            }
+
+    @contextlib.contextmanager
+    def searching(self, basis: Basis) -> Iterator[tuple[Snapshot, Readers]]:
+        """A snapshot, with readers that see exactly its pages."""
+        failed = None
+        while True:
+            with self.reading() as readers:
+                try:
+                    snapshot = self._snapshots.at(readers, basis)
+                except SegmentError:
+                    # A writer may have merged the file away since the transaction began.
+                    seen = [reader.manifest_bytes() for reader in readers.values()]
+                    if seen == failed:
+                        raise
+                    failed = seen
+                else:
+                    yield snapshot, readers
+                    return
+
+    def resolve(
+        self, readers: Readers, ref: str, at: int | None = None
+    ) -> tuple[ShardReader, list[int]]:
+        """The captures that `ref` names, oldest first: one for an id, all for a URL."""
+        for reader in readers.values() if _ID.fullmatch(ref) else ():
+            if (serial := reader.serial_of_id(ref)) is not None:
+                return reader, [serial]
+        for url in self._spellings(ref):
+            reader = readers[shard_of(url, self.shard_count)]
+            if serials := reader.serials_of_url(url, at):
+                break
+        return reader, serials
+
+    def locate(self, readers: Readers, ref: str, at: int | None = None) -> tuple[ShardReader, int]:
+        reader, serials = self.resolve(readers, ref, at)
+        if serials:
+            return reader, serials[-1]
+        if at is not None and self.resolve(readers, ref)[1]:
+            raise UnknownPageError(f"{ref} has no capture that early; give a later time")
+        raise UnknownPageError(
+            f"{self.path} does not hold {ref}; index it first, or see `websim export` for its pages"
+        )
+
+    def _spellings(self, ref: str) -> Iterator[str]:
+        yield ref
+        url: str | None = normal_url(ref)
+        for _ in range(_MOST_ALIAS_HOPS):
+            if url is None:
+                return
+            yield url
+            url = self.catalog.alias(url)
+
+    def _read(self, read: Callable[[ShardReader, int], T], ref: str, at: int | None = None) -> T:
+        with self.reading() as readers:
+            return read(*self.locate(readers, ref, at))
+
+    def _open_shard(self, number: int) -> Database:
+        path = folder.shard_path(self.path, number)
+        if not path.is_dir():
+            raise StoreError(
+                f"{self.path} lacks {path.name}, one of its {self.shard_count} shard(s); "
+                "restore or mount that folder"
+            )
+        self._opened.append(Database.open(path, shard.TABLES))
+        return self._opened[-1]
+
+
+def _fill(path: Path, shards: int, settings: IndexSettings | None) -> None:
+    settings = settings or IndexSettings()
+    manifest = Manifest(Basis.of(settings.scoring))
+    opened = [Database.open(folder.catalog_path(path), catalog.TABLES, create=True)]
+    try:
+        Catalog(opened[0]).set_settings(settings)
+        for number in range(shards):
+            opened.append(Database.open(folder.shard_path(path, number), shard.TABLES, create=True))
+            opened[-1].write(lambda txn: put_manifest(txn, manifest))
+    finally:
+        _release_all(opened)
+
+
+def _release_all(databases: list[Database]) -> None:
+    for database in databases:
+        database.release()

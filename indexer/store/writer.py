@@ -1,0 +1,280 @@
+"""The one writer of an index. Each call is durable when it returns."""
+
+import enum
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from typing import Self
+
+from websim.core.capture import Problem
+from websim.core.errors import StoreError, UsageError
+from websim.core.identity import normal_url
+from websim.core.page import Page, PageInfo
+from websim.indexer.store import folder, merging
+from websim.indexer.store.database import Transaction
+from websim.indexer.store.settings import Basis, IndexSettings, render_differences
+from websim.indexer.store.shard import ShardReader, shard_of
+from websim.indexer.store.shard_change import ShardChange
+from websim.indexer.store.store import Store
+from websim.indexer.vectors import look_parts
+
+Progress = Callable[[int, int], None]  # done, total
+
+LONGEST_TAIL = 512  # readers load the tail after each commit, and scan it for each query
+_LONGEST_BULK_TAIL = 1 << 16  # in the middle of one very large `add`
+_COMMIT_PAGES = 4096
+
+
+class Keep(enum.Enum):
+    KEEP = enum.auto()
+
+
+KEEP = Keep.KEEP
+
+
+@dataclass(frozen=True)
+class Added:
+    new: int = 0
+    updated: int = 0
+
+
+class Writer:
+    """Takes the lock on entering, after at most `wait` seconds. Leaving normally seals the tail."""
+
+    def __init__(self, store: Store, wait: float = 0.0) -> None:
+        self._store = store
+        self._wait = wait
+        self._unlock: Callable[[], None] | None = None
+
+    def __enter__(self) -> Self:
+        store = self._store
+        if not all(db.writable for db in (store.catalog.database, *store.shards.values())):
+            raise StoreError(f"{store.path} is read-only; copy it to a folder that you can write")
+        with folder.disk_errors(store.path):
+            self._unlock = folder.lock_for_writing(store.path, self._wait).release
+        try:
+            for database in store.shards.values():
+                database.drop_dead_readers()
+                merging.sweep(database)
+        except BaseException:
+            self._release()
+            raise
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        try:
+            if error is None:
+                self._compact(1, merging.AT_REST)
+        finally:
+            self._release()
+
+    def add(self, pages: Iterable[Page], replaces: bool | Collection[str] = False) -> Added:
+        """`replaces` is True, or the ids of the pages that end their URL's other captures."""
+        new = total = 0
+        remaining = iter(pages)
+        while batch := list(islice(remaining, _COMMIT_PAGES)):
+            if total:
+                self._compact(_LONGEST_BULK_TAIL, merging.NEVER)
+            new += self._add(batch, replaces)
+            total += len(batch)
+        self._compact(LONGEST_TAIL, merging.WHILE_BUILDING)
+        return Added(new, total - new)
+
+    def alias(self, aliases: Mapping[str, str]) -> None:
+        """Lets each requested URL name the page that it redirected to."""
+        normal = {normal_url(requested): final for requested, final in aliases.items()}
+        self._locked().catalog.add_aliases({a: b for a, b in normal.items() if a != b})
+
+    def record(self, problems: Iterable[Problem]) -> None:
+        self._locked().catalog.change_problems(add=problems)
+
+    def forget(self, problems: Iterable[Problem]) -> None:
+        self._locked().catalog.change_problems(drop=problems)
+
+    def remove(self, refs: Iterable[str]) -> list[PageInfo]:
+        """An id removes that capture and a URL all of its own. One unknown ref removes nothing."""
+        store = self._locked()
+        doomed: dict[int, dict[int, PageInfo]] = defaultdict(dict)
+        with store.reading() as readers:
+            for ref in refs:
+                store.locate(readers, ref)
+                reader, serials = store.resolve(readers, ref)
+                for serial in serials:
+                    info = reader.info(serial)
+                    doomed[shard_of(info.url, store.shard_count)][serial] = info
+        for number, infos in doomed.items():
+            store.shards[number].write(partial(_remove_from_shard, infos))
+        return [info for infos in doomed.values() for info in infos.values()]
+
+    def configure(self, settings: IndexSettings, progress: Progress | None = None) -> None:
+        """Other class coefficients or look weights make the segments anew, which recounts k_V."""
+        store = self._locked()
+        differences = render_differences(store.settings.render, settings.render)
+        if differences and len(store):
+            raise UsageError(
+                f"{store.path} was rendered with other settings ({differences}); "
+                "leave them out, or make a new index"
+            )
+        basis = Basis.of(settings.scoring)
+        store.catalog.set_settings(settings)
+        self._rebuild_outdated(basis, progress)
+
+    def rebuild(
+        self,
+        derive: merging.Deriver | None = None,
+        classifier: bytes | Keep | None = KEEP,
+        progress: Progress | None = None,
+    ) -> None:
+        """Makes the segments anew from LMDB, and with `derive` each page's Derived first."""
+        store = self._locked()
+        settings = store.settings
+        weights = settings.scoring.look_weights
+        if weights and len(weights) != len(look_parts.PARTS):  # tuned for another model's look
+            settings = replace(settings, scoring=replace(settings.scoring, look_weights=None))
+            store.catalog.set_settings(settings)
+        if derive is None:
+            self._require_current_looks()
+        advance = _counter(store, progress)
+        for database in store.shards.values():
+            merging.rebuild(database, Basis.of(settings.scoring), derive, advance)
+        if classifier is not KEEP:
+            store.catalog.set_classifier(classifier)
+
+    def absorb(self, other: Store, progress: Progress | None = None) -> Added:
+        """Adds the captures that this index lacks, with their aliases, problems and notes.
+
+        An empty index takes the other's settings. `updated` counts the captures that both held.
+        """
+        store = self._locked()
+        if other.path.resolve() == store.path.resolve():
+            raise UsageError(f"cannot merge {store.path} into itself; name another index")
+        if not len(store):
+            self.configure(other.settings)
+            store.catalog.set_classifier(other.classifier())
+        if len(other):
+            _require_alike(store, other)
+        advance = _counter(other, progress)
+        shared = 0
+
+        def lacking() -> Iterable[Page]:
+            nonlocal shared
+            for page in other.scan(ShardReader.page, all_captures=True):
+                advance(1)
+                if store.find(page.info.id):
+                    shared += 1
+                else:
+                    yield page
+
+        new = self.add(lacking()).new
+        store.catalog.add_aliases(dict(other.catalog.aliases()))
+        self.record(
+            problem
+            for problem in other.problems()
+            if not store.holds(problem.url, problem.captured_at, problem.digest)
+        )
+        for key, value in other.notes.items():
+            if store.notes.get(key) is None:
+                store.notes.put(key, value)
+        return Added(new, shared)
+
+    def _add(self, pages: Sequence[Page], replaces: bool | Collection[str]) -> int:
+        store = self._locked()
+        model = store.model or pages[0].derived.model
+        by_shard = defaultdict(list)
+        replaced = set()
+        for page in pages:
+            if page.derived.model != model or len(page.derived.look) != look_parts.SIZE:
+                raise StoreError(
+                    f"{store.path} holds pages of model {model}, and {page.info.url} is of "
+                    f"{page.derived.model} with a look of {len(page.derived.look)} numbers; "
+                    "run `websim rebuild` first"
+                )
+            replacing = replaces if isinstance(replaces, bool) else page.info.id in replaces
+            if replacing:
+                replaced.add(page.info.url)
+            by_shard[shard_of(page.info.url, store.shard_count)].append((page, replacing))
+        new = sum(
+            store.shards[number].write(partial(_add_to_shard, batch))
+            for number, batch in by_shard.items()
+        )
+        store.catalog.drop_solved_problems((page.info for page in pages), replaced)
+        return new
+
+    def _compact(self, least_tail: int, growth: float) -> None:
+        store = self._locked()
+        if self._looks_are_current():
+            self._rebuild_outdated(Basis.of(store.settings.scoring), None)
+            for database in store.shards.values():
+                merging.compact(database, least_tail, growth)
+
+    def _rebuild_outdated(self, basis: Basis, progress: Progress | None) -> None:
+        """Also finishes a change of settings that was cut short."""
+        store = self._store
+        advance = _counter(store, progress)
+        for database, manifest in zip(store.shards.values(), store.manifests(), strict=True):
+            if manifest.basis != basis:
+                self._require_current_looks()
+                merging.rebuild(database, basis, None, advance)
+
+    def _looks_are_current(self) -> bool:
+        return all(m.look_size in (0, look_parts.SIZE) for m in self._store.manifests())
+
+    def _require_current_looks(self) -> None:
+        if not self._looks_are_current():
+            raise StoreError(
+                f"{self._store.path} holds pages from another version of websim's model; "
+                "run `websim rebuild` to apply the current one"
+            )
+
+    def _locked(self) -> Store:
+        if self._unlock is None:
+            raise UsageError("a Writer works only inside its `with` block")
+        return self._store
+
+    def _release(self) -> None:
+        if self._unlock:
+            self._unlock()
+        self._unlock = None
+
+
+def _add_to_shard(pages: Sequence[tuple[Page, bool]], txn: Transaction) -> int:
+    change = ShardChange(txn)
+    new = sum(change.add(page, replaces) for page, replaces in pages)
+    change.finish()
+    return new
+
+
+def _remove_from_shard(infos: Mapping[int, PageInfo], txn: Transaction) -> None:
+    change = ShardChange(txn)
+    for serial in infos:
+        change.remove(serial)
+    change.finish()
+
+
+def _require_alike(store: Store, other: Store) -> None:
+    if differences := render_differences(store.settings.render, other.settings.render):
+        raise StoreError(
+            f"{other.path} was rendered with other settings than {store.path} ({differences}), "
+            "so their looks do not compare; index its sources again with the same settings"
+        )
+    if store.model not in (None, other.model):
+        raise StoreError(
+            f"{other.path} has model {other.model} and {store.path} has {store.model}; "
+            "run `websim rebuild` on both with the same classifier first"
+        )
+
+
+def _counter(store: Store, progress: Progress | None) -> merging.Advance:
+    with store.reading() as readers:
+        total = sum(reader.capture_count() for reader in readers.values())
+    done = 0
+
+    def advance(count: int) -> None:
+        nonlocal done
+        done = min(done + count, total)
+        if progress:
+            progress(done, total)
+
+    return advance

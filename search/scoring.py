@@ -1,0 +1,184 @@
+"""The one scoring function: `Text_Sim ** M * Vis_Sim ** N` of a query against stored rows."""
+
+import contextlib
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from websim.core.errors import UsageError
+from websim.core.settings import Scoring
+from websim.indexer.store.look_index import widen
+from websim.indexer.store.records import url_hash
+from websim.indexer.store.rows import VectorRows, row_sums, spans
+from websim.indexer.store.settings import Basis
+from websim.indexer.store.statistics import Statistics, locate, mtf
+from websim.indexer.store.text_index import sketches
+from websim.indexer.vectors import look_parts
+from websim.search.query import Query
+
+Floats = NDArray[np.float32]
+RowNumbers = NDArray[np.integer]
+
+BLOCK_ROWS = 512  # scored at once; their temporary arrays still fit a core's cache
+_TINY = np.float32(1e-30)
+
+
+@dataclass(frozen=True)
+class QueryVectors:
+    terms: NDArray[np.uint64]  # its content terms, ascending
+    midf: Floats
+    weights: Floats  # the text vector
+    visual: Floats | None
+    url: int | None  # hashed
+    text_power: float
+    vis_power: float
+
+    @classmethod
+    def of(cls, query: Query, scoring: Scoring, statistics: Statistics) -> "QueryVectors":
+        frequencies = mtf(query.counts.counts, scoring.coefficients)
+        content = frequencies > 0
+        terms = query.counts.terms[content]
+        midf = statistics.midf(terms)
+        weights = frequencies[content] * midf
+        weights /= max(np.sqrt(np.square(weights).sum()), _TINY)
+        url = None if query.url is None else url_hash(query.url)
+        if query.look is None:
+            if scoring.text_power == 0:
+                raise UsageError("words have no look, so M cannot be 0; make it positive")
+            return cls(terms, midf, weights, None, url, scoring.text_power, 0.0)
+        require_current(query.look)
+        visual = look_parts.visual_vectors(query.look, scoring.look_weights)
+        return cls(terms, midf, weights, visual, url, scoring.text_power, scoring.vis_power)
+
+    @functools.cached_property
+    def heaviest(self) -> NDArray[np.uint64]:
+        return self.terms[np.argsort(-self.weights)]
+
+    @functools.cached_property
+    def sketch(self) -> NDArray[np.uint8]:
+        return sketches(np.zeros(len(self.terms), np.int64), self.terms, self.weights, 1)
+
+    def score(self, text_sim: Floats | float, vis_sim: Floats | float) -> NDArray[np.float64]:
+        """A zero exponent makes its factor 1, even where the similarity is 0 or unknown."""
+        text = np.asarray(text_sim, np.float64) ** self.text_power
+        return text * np.asarray(vis_sim, np.float64) ** self.vis_power
+
+
+def require_current(look: NDArray[np.float16]) -> None:
+    if look.shape != (look_parts.SIZE,):
+        raise UsageError("the page is from another version of websim's model; run `websim rebuild`")
+
+
+class WeightedRows:
+    """Rows under one snapshot's MIDF and one set of look weights.
+
+    MIDF and the lengths are worked out for the rows that queries meet, and then kept. So they are
+    exact after every commit, and a commit to a large index costs the next query little. Threads
+    may fill a place twice, with the same value.
+    """
+
+    def __init__(self, rows: VectorRows, statistics: Statistics, basis: Basis) -> None:
+        self.rows = rows
+        self.look_weights = basis.look_weights
+        self._statistics = statistics
+        self._look_scales = _look_scales(basis.look_weights)
+        self._midf = np.zeros(len(rows.terms), np.float32)
+        self._text_lengths = np.zeros(len(rows), np.float32)
+        self._look_lengths = np.zeros(len(rows), np.float32)
+        self._has_all_midf = False
+        self._spare: list[Floats] = []
+
+    @contextlib.contextmanager
+    def against(self, query: QueryVectors) -> Iterator["Pairing"]:
+        places, found = locate(self.rows.terms, query.terms)
+        columns = places[found]
+        try:
+            dense = self._spare.pop()  # clearing a new one takes longer than a whole query
+        except IndexError:
+            dense = np.zeros(len(self.rows.terms), np.float32)
+        dense[columns] = (query.weights * query.midf)[found]
+        yield Pairing(self, query, columns, query.weights[found], dense)
+        dense[columns] = 0
+        self._spare.append(dense)
+
+    def all_midf(self) -> Floats:
+        if not self._has_all_midf:
+            self._midf = self._statistics.midf(self.rows.terms)
+            self._has_all_midf = True
+        return self._midf
+
+    def entries(self, rows: RowNumbers) -> tuple[NDArray[np.int64], NDArray[np.int32], Floats]:
+        """The starts, columns and MTF of some ascending rows, as a CSR matrix."""
+        stored = self.rows
+        firsts = stored.starts[rows]
+        lengths = stored.starts[rows + 1] - firsts
+        starts = np.zeros(len(rows) + 1, np.int64)
+        np.cumsum(lengths, out=starts[1:])
+        if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
+            run = slice(firsts[0], firsts[0] + starts[-1])
+            return starts, stored.columns[run], stored.mtf[run]
+        places = spans(firsts, lengths)
+        return starts, stored.columns.take(places), stored.mtf.take(places)
+
+    def text_lengths(
+        self, rows: RowNumbers, entries: tuple[NDArray[np.int64], NDArray[np.int32], Floats]
+    ) -> Floats:
+        lengths = self._text_lengths[rows]
+        if not lengths.all():
+            starts, columns, frequencies = entries
+            weights = self._midf_of(columns) * frequencies
+            lengths = np.maximum(np.sqrt(row_sums(weights * weights, starts)), _TINY)
+            self._text_lengths[rows] = lengths
+        return lengths
+
+    def vis_sims(self, rows: RowNumbers, visual: Floats) -> Floats:
+        looks = widen(self.rows.look.take(rows, axis=0))
+        # einsum, because BLAS rounds a row by its place in the block, which would break ties.
+        dots = np.einsum("ij,j->i", looks, visual * self._look_scales)
+        lengths = self._look_lengths[rows]
+        if not lengths.all():
+            looks *= self._look_scales
+            lengths = np.maximum(np.sqrt(np.einsum("ij,ij->i", looks, looks)), _TINY)
+            self._look_lengths[rows] = lengths
+        return np.asarray(np.minimum(np.maximum(dots / lengths, 0), 1), np.float32)
+
+    def _midf_of(self, columns: NDArray[np.int32]) -> Floats:
+        known = self._midf
+        midf = known.take(columns)
+        unknown = np.flatnonzero(midf == 0)
+        if len(unknown):
+            fresh = columns[unknown]
+            known[fresh] = midf[unknown] = self._statistics.midf(self.rows.terms, fresh)
+        return midf
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """One query against one set of rows. Its methods take rows in ascending order."""
+
+    weighted: WeightedRows
+    query: QueryVectors
+    columns: NDArray[np.intp]  # of the query's terms that the rows know
+    weights: Floats  # of those terms in the query's text vector
+    _dense: Floats
+
+    def text_sims(self, rows: RowNumbers) -> Floats:
+        entries = starts, columns, frequencies = self.weighted.entries(rows)
+        products = self._dense.take(columns)
+        products *= frequencies
+        sims = row_sums(products, starts) / self.weighted.text_lengths(rows, entries)
+        return np.asarray(np.minimum(sims, 1), np.float32)
+
+    def vis_sims(self, rows: RowNumbers) -> Floats:
+        if self.query.visual is None:
+            return np.full(len(rows), np.nan, np.float32)
+        return self.weighted.vis_sims(rows, self.query.visual)
+
+
+@functools.lru_cache(maxsize=8)
+def _look_scales(weights: tuple[float, ...]) -> Floats:
+    """What `visual_vectors` multiplies a look by, up to a factor that normalising removes."""
+    return look_parts.visual_vectors(np.ones(look_parts.SIZE), weights)

@@ -1,0 +1,91 @@
+"""The paper's formulas in plain Python, to hold the engine against."""
+
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from websim.core.settings import Scoring
+from websim.indexer.vectors.look_parts import PARTS
+from websim.search.query import Filters, Options
+
+
+class Reference:
+    def __init__(self, pages, scoring=None):
+        self.pages = list(pages)
+        self.scoring = scoring or Scoring()
+        self.latest = _latest(self.pages)
+        self.holders = Counter(term for page in self.latest for term in self.mtf(page.derived))
+        self.vectors = {page.info.id: self.both_vectors(page.derived) for page in self.pages}
+
+    def mtf(self, derived):
+        weighted = {
+            term: sum(v * count for v, count in zip(self.scoring.coefficients, row, strict=True))
+            for term, row in zip(derived.counts.words, derived.counts.counts.tolist(), strict=True)
+        }
+        return {term: value for term, value in weighted.items() if value > 0}
+
+    def both_vectors(self, derived):
+        n = max(len(self.latest), 1)
+        text = {
+            term: value * (1 + math.log(n / max(self.holders[term], 1)))
+            for term, value in self.mtf(derived).items()
+        }
+        length = math.hypot(*text.values())
+        weights = self.scoring.look_weights or [part.weight for part in PARTS]
+        visual = derived.look.astype(float) * np.repeat(np.sqrt(weights), [p.size for p in PARTS])
+        return {t: w / length for t, w in text.items()}, visual / (np.linalg.norm(visual) or 1)
+
+    def scores(self, query, filters):
+        """(score, text_sim, vis_sim, info) of every page that can be a hit, best first."""
+        text, visual = self.both_vectors(query.derived)
+        rows = []
+        for page in self.admitted(filters):
+            other_text, other_visual = self.vectors[page.info.id]
+            text_sim = sum(weight * other_text.get(term, 0) for term, weight in text.items())
+            vis_sim = float(visual @ other_visual)
+            score = text_sim**self.scoring.text_power * vis_sim**self.scoring.vis_power
+            if score > 0 and page.info.url != query.info.url:
+                rows.append((score, text_sim, vis_sim, page.info))
+        return sorted(rows, key=lambda row: (-row[0], row[3].id))
+
+    def admitted(self, filters):
+        if filters.at is not None:
+            pages = _latest(p for p in self.pages if p.info.captured_at <= filters.at)
+        else:
+            pages = self.latest if filters.since is filters.until is None else self.pages
+        for page in pages:
+            info, flags = page.info, {*page.info.flags, *page.derived.flags}
+            if (
+                (filters.since is None or info.captured_at >= filters.since)
+                and (filters.until is None or info.captured_at <= filters.until)
+                and (not filters.sites or info.site in filters.sites)
+                and info.site not in filters.exclude_sites
+                and flags >= set(filters.flags)
+                and not flags & set(filters.exclude_flags)
+                and filters.min_image_share <= page.derived.image_share <= filters.max_image_share
+            ):
+                yield page
+
+    def assert_agrees(self, searcher, query, k=10, filters=None, exact=False):
+        filters = filters or Filters()
+        options = Options(k, self.scoring, filters, exact)
+        matches = searcher.search(query.info.id, options).matches
+        rows = self.scores(query, filters)
+        wanted, taken = [], Counter()
+        for score, _, _, info in rows:
+            taken[info.site] += 1
+            if taken[info.site] <= (filters.per_site or math.inf):
+                wanted.append(score)
+        assert [match.score for match in matches] == pytest.approx(wanted[:k], abs=1e-5)
+        by_info = {row[3]: row[:3] for row in rows}
+        assert len({match.info for match in matches}) == len(matches)
+        for match in matches:
+            found = (match.score, match.text_sim, match.vis_sim)
+            assert found == pytest.approx(by_info[match.info], abs=1e-5)
+
+
+def _latest(pages):
+    by_time = sorted(pages, key=lambda page: page.info.captured_at)
+    return list({page.info.url: page for page in by_time}.values())

@@ -1,0 +1,214 @@
+import math
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from tests.search.reference import Reference
+from tests.store.made_pages import made_look, made_page, made_store, term_counts
+from websim.core.errors import UnknownPageError, UsageError
+from websim.core.settings import Scoring
+from websim.indexer.store.settings import IndexSettings
+from websim.indexer.store.writer import Writer
+from websim.indexer.vectors import look_parts
+from websim.search.comparison import compare, top_terms
+from websim.search.query import Filters, Options, Query
+from websim.search.searcher import Searcher
+
+POWERS = [(1, 1), (1, 3), (3, 1), (1, 0), (0, 1), (0.5, 2.5)]
+OTHER_WEIGHTS = tuple(float(n % 3) for n in range(len(look_parts.PARTS)))
+
+
+@pytest.fixture(scope="module")
+def crawl(tmp_path_factory):
+    """Several segments, tombstones, earlier captures and a tail."""
+    pages = [made_page(n, at=10) for n in range(560)]
+    later = [made_page(n, at=20, seed=1000 + n) for n in range(0, 400, 16)]
+    older = [made_page(n, at=5, seed=2000 + n) for n in range(3, 400, 40)]
+    path = tmp_path_factory.mktemp("crawl")
+    with made_store(path, pages[:420], pages[420:520] + later) as store, Writer(store) as writer:
+        writer.add(pages[520:] + older)
+        gone = pages[1:500:20] + later[:4]
+        writer.remove(page.info.id for page in gone)
+        summary = store.summary()
+        assert (summary.segments, summary.tail, summary.tombstones) == (2, 50, 29)
+        removed = {page.info.id for page in gone}
+        yield Searcher(store), [p for p in pages + later + older if p.info.id not in removed]
+
+
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize("powers", POWERS)
+def test_scores_follow_the_paper_after_batches_and_removals(crawl, powers, exact):
+    searcher, pages = crawl
+    reference = Reference(pages, Scoring(*powers))
+    for page in pages[::60]:
+        reference.assert_agrees(searcher, page, exact=exact)
+
+
+@pytest.mark.parametrize("powers", [(1, 1), (0, 1), (1, 0)])
+def test_filters_lose_no_hit(crawl, powers):
+    searcher, pages = crawl
+    reference = Reference(pages, Scoring(*powers))
+    for filters in (
+        Filters(sites=("site1.example", "site2.example")),
+        Filters(sites=("site1.example",), flags=("unstyled",)),
+        Filters(sites=("nowhere.example",)),
+        Filters(exclude_sites=("site0.example",), exclude_flags=("unstyled",)),
+        Filters(per_site=1),
+        Filters(per_site=2, since=10),
+        Filters(since=15),
+        Filters(until=10),
+        Filters(at=7),
+        Filters(at=15),
+        Filters(min_image_share=0.3, max_image_share=0.6),
+    ):
+        for page in pages[::190]:
+            reference.assert_agrees(searcher, page, filters=filters)
+
+
+@pytest.mark.parametrize(
+    "scoring",
+    [Scoring(coefficients=(1, 1, 0, 3, 1, 0)), Scoring(look_weights=OTHER_WEIGHTS)],
+)
+def test_a_query_can_bring_its_own_weights(crawl, scoring):
+    searcher, pages = crawl
+    Reference(pages, scoring).assert_agrees(searcher, pages[7])
+    Reference(pages).assert_agrees(searcher, pages[7])
+
+
+def test_new_content_classes_recount_the_statistics(tmp_path):
+    pages = [made_page(n) for n in range(150)]
+    scoring = Scoring(coefficients=(0, 1, 0, 2, 0, 0), look_weights=OTHER_WEIGHTS)
+    with made_store(tmp_path, pages) as store:
+        with Writer(store) as writer:
+            writer.configure(IndexSettings(scoring=scoring))
+        reference = Reference(pages, scoring)
+        reference.assert_agrees(Searcher(store), pages[0])
+        assert store.settings.scoring == scoring
+        assert (store.summary().segments, store.summary().terms) == (1, len(reference.holders))
+
+
+def test_products_of_the_exported_vectors_are_the_scores(crawl):
+    searcher, pages = crawl
+    vectors = searcher.vectors()
+    assert sorted(vectors.ids) == sorted(page.info.id for page in Reference(pages).latest)
+    text_sims = (vectors.text @ vectors.text[[5]].T).toarray()[:, 0]
+    for match in searcher.search(vectors.urls[5], Options(k=50)).matches:
+        row = vectors.ids.index(match.info.id)
+        assert text_sims[row] == pytest.approx(match.text_sim, abs=1e-5)
+        assert vectors.visual[row] @ vectors.visual[5] == pytest.approx(match.vis_sim, abs=1e-5)
+
+
+def test_compare_gives_a_hits_score_and_its_evidence_adds_up(crawl):
+    searcher, pages = crawl
+    hit = searcher.search(pages[9].info.id).matches[0]
+    comparison = searcher.compare(pages[9].info.id, hit.info.id)
+    assert comparison.score == hit.score
+    assert sum(share for _, share in comparison.terms) == pytest.approx(hit.text_sim, abs=1e-5)
+    assert sum(comparison.look.values()) == pytest.approx(hit.vis_sim, abs=1e-5)
+    words = searcher.store.derived(hit.info.id).counts.words
+    assert {word for word, _ in comparison.terms} <= {*words} & {*pages[9].derived.counts.words}
+
+
+def test_compare_without_an_index_takes_midf_as_one():
+    a = Query(term_counts({"fox": [1, 0, 0, 0, 0, 0], "dog": 1, "menu": [0, 0, 0, 9, 0, 0]}))
+    b = Query(term_counts({"fox": 3, "hen": 4, "menu": [0, 0, 0, 9, 0, 0]}))
+    comparison = compare(a, b)
+    assert comparison.score == pytest.approx(5 * 3 / (math.hypot(5, 2) * 5))
+    assert (comparison.vis_sim, [word for word, _ in comparison.terms]) == (None, ["fox"])
+    assert top_terms(b, 1) == [("hen", pytest.approx(0.8))]
+
+
+def test_a_zero_exponent_ignores_a_similarity_of_zero_and_a_zero_score_is_no_hit(tmp_path):
+    blank = np.zeros(look_parts.SIZE, np.float16)
+    pages = [
+        made_page(0, counts={"fox": 1}, look=made_look(0)),
+        made_page(1, counts={"hen": 1}, look=made_look(0)),
+        made_page(2, counts={"fox": 1}, look=blank),
+        made_page(3, counts={}, look=blank),
+    ]
+    with made_store(tmp_path, pages) as store:
+
+        def hits(page, *powers):
+            result = Searcher(store).search(page.info.url, Options(scoring=Scoring(*powers)))
+            return [(match.info.title, round(match.score, 5)) for match in result.matches]
+
+        assert hits(pages[0], 1, 1) == []
+        assert hits(pages[0], 0, 1) == [("Page 1", 1.0)]
+        assert hits(pages[0], 1, 0) == [("Page 2", 1.0)]
+        assert hits(pages[3], 1, 0) == hits(pages[3], 0, 1) == []
+
+
+def test_words_and_outside_pages_are_queries(crawl):
+    searcher, pages = crawl
+    words = Query(term_counts({"topic3x1": 1, "unheard": 1}))
+    matches = searcher.search(words).matches
+    assert len(matches) == 10
+    for match in matches:
+        assert "topic3x1" in searcher.store.derived(match.info.id).counts.words
+        assert (match.score, match.vis_sim) == (match.text_sim, None)
+    with pytest.raises(UsageError, match="no look"):
+        searcher.search(words, Options(scoring=Scoring(0, 1)))
+    twin = searcher.search(Query.of(pages[9].derived)).matches[0]
+    assert (twin.info, twin.score) == (pages[9].info, pytest.approx(1))
+    with pytest.raises(UnknownPageError):
+        searcher.search("https://nowhere.example/")
+
+
+@pytest.mark.parametrize("count", [0, 1, 5])
+def test_a_tiny_index_gives_all_it_has_and_no_padding(tmp_path, count):
+    pages = [made_page(n) for n in range(count)]
+    with made_store(tmp_path, pages) as store:
+        searcher = Searcher(store)
+        for powers in POWERS:
+            options = Options(k=10**9, scoring=Scoring(*powers))
+            assert len(searcher.search(Query.of(made_page(9).derived), options).matches) == count
+            for page in pages:
+                Reference(pages, Scoring(*powers)).assert_agrees(searcher, page)
+        assert searcher.vectors().text.shape[0] == count
+
+
+def test_ten_thousand_pages_of_one_template_lose_no_hit_and_ties_go_by_id(tmp_path):
+    look = made_look(0)
+    rng = np.random.default_rng(0)
+    pages = [
+        made_page(n, counts={"shop": 1, f"a{a}": 2, f"b{b}": 1}, look=look, site="shop.example")
+        for n, (a, b) in enumerate(rng.integers(0, 60, (10_000, 2)))
+    ]
+    other = made_page(10_000, counts={"shop": 1}, site="other.example")
+    with made_store(tmp_path, [*pages, other]) as store:
+        searcher, query = Searcher(store), pages[0].info.id
+        for powers in POWERS:
+            found = searcher.search(query, Options(scoring=Scoring(*powers)))
+            exact = searcher.search(query, Options(scoring=Scoring(*powers), exact=True))
+            assert found.matches == exact.matches
+        by_look = searcher.search(query, Options(scoring=Scoring(0, 1))).matches
+        assert [m.info.id for m in by_look] == sorted(p.info.id for p in pages[1:])[:10]
+        capped = searcher.search(query, Options(10, Scoring(0, 1), Filters(per_site=1))).matches
+        assert [match.info.site for match in capped] == ["shop.example", "other.example"]
+        assert searcher.search(query).scored < 1000
+
+
+def test_threads_get_the_answers_of_one(crawl):
+    searcher, pages = crawl
+    ids = [page.info.id for page in pages[:80]]
+    with ThreadPoolExecutor(8) as pool:
+        together = list(pool.map(Searcher(searcher.store).search, ids))
+    assert [r.matches for r in together] == [searcher.search(page_id).matches for page_id in ids]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: Options(k=0),
+        lambda: Options(k=2.5),
+        lambda: Options(effort=0),
+        lambda: Options(effort=math.nan),
+        lambda: Filters(per_site=0),
+        lambda: Filters(since=2, until=1),
+        lambda: Filters(max_image_share=2),
+    ],
+)
+def test_options_that_cannot_work_are_refused(make):
+    with pytest.raises(UsageError):
+        make()

@@ -1,0 +1,217 @@
+import json
+import os
+import shutil
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.search.reference import Reference
+from tests.store.made_pages import made_page, made_store
+from websim.core.capture import Problem
+from websim.core.errors import StoreError, UnknownPageError, UsageError
+from websim.core.settings import RenderSettings
+from websim.indexer.store.check import check
+from websim.indexer.store.settings import IndexSettings
+from websim.indexer.store.store import Store
+from websim.indexer.store.writer import Added, Writer
+from websim.indexer.vectors import look_parts
+from websim.search.searcher import Searcher
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(params=[1, 3], ids=["plain", "sharded"])
+def store(tmp_path, request):
+    with Store.open(tmp_path / "index", create=True, shards=request.param) as opened:
+        yield opened
+
+
+def test_a_page_comes_back_as_it_went_in(store):
+    page = made_page(1, at=-5, url="https://a.example/" + "x" * 5000, title="\udce9 <b>\x1b[0m")
+    with Writer(store) as writer:
+        assert writer.add([page]) == Added(new=1, updated=0)
+    stored = store.page(page.info.id)
+    assert (stored.info, stored.rendering) == (page.info, page.rendering)
+    np.testing.assert_equal(vars(stored.derived.counts), vars(page.derived.counts))
+    np.testing.assert_equal(stored.derived.look, page.derived.look)
+    assert replace(stored.derived, counts=0, look=0) == replace(page.derived, counts=0, look=0)
+    assert store.screenshot(page.info.url) == page.rendering.screenshot
+
+
+def test_a_url_means_its_latest_capture(store):
+    old, middle, new = (made_page(1, at=at, seed=at + 9) for at in (-3, 2, 7))
+    url = old.info.url
+    with Writer(store) as writer:
+        writer.add([middle, new, old])
+        assert store.get("HTTPS://Site1.example:443/1#top") == new.info
+        assert store.get(url, at=6) == store.get(middle.info.id.upper()) == middle.info
+        assert store.captures(old.info.id) == [old.info, middle.info, new.info]
+        assert list(store.infos()) == [new.info]
+        assert (len(store), len(list(store.entries(all_captures=True)))) == (1, 3)
+        with pytest.raises(UnknownPageError, match="that early"):
+            store.get(url, at=-4)
+        assert writer.remove([new.info.id]) == [new.info]
+        assert store.get(url) == middle.info
+        assert writer.remove([url]) == [old.info, middle.info]
+    assert (store.find(url), len(store), store.model) == (None, 0, None)
+
+
+def test_a_changed_file_replaces_its_page(store):
+    before, after = made_page(1, at=9), made_page(1, at=3, seed=2)
+    with Writer(store) as writer:
+        writer.add([before])
+        assert writer.add([after], replaces={after.info.id}) == Added(new=0, updated=1)
+    url = after.info.url
+    assert store.captures(url) == [after.info]
+    assert store.holds(url, 3, after.info.digest) and store.holds(url, None, after.info.digest)
+    assert not store.holds(url, 9, before.info.digest)
+    assert not store.holds(url, 3, before.info.digest)
+
+
+def test_a_redirected_url_finds_its_page_and_a_loop_finds_none(store):
+    page = made_page(1)
+    with Writer(store) as writer:
+        writer.add([page])
+        writer.alias({"http://a.example": "http://b.example/", "http://b.example/": page.info.url})
+        writer.alias({"http://x.example/": "http://y.example/"})
+        writer.alias({"http://y.example/": "http://x.example/"})
+    assert store.get("http://a.example/") == page.info
+    assert store.find("http://x.example/") is None
+
+
+def test_one_unknown_page_removes_nothing(store):
+    with Writer(store) as writer:
+        writer.add([made_page(1)])
+        with pytest.raises(UnknownPageError, match="nowhere"):
+            writer.remove([made_page(1).info.url, "https://nowhere.example/"])
+    assert len(store) == 1
+
+
+def test_a_problem_stays_until_its_page_is_indexed(store):
+    page = made_page(1, at=5)
+    failed = Problem(page.info.url, "a.warc", "timeout", "30 s", captured_at=5)
+    other_capture = replace(failed, captured_at=4)
+    damage = Problem("", "a.warc", "cut_short", "record 12")
+    with Writer(store) as writer:
+        writer.record([failed, other_capture, damage, damage])
+        assert store.problem(page.info.url) == failed
+        writer.add([page])
+        assert set(store.problems()) == {other_capture, damage}
+        writer.forget([damage])
+    assert store.summary().problems == 1
+
+
+def test_a_second_writer_is_told_or_waits_while_notes_and_queries_work(store):
+    with Store.open(store.path) as again:
+        first = Writer(store).__enter__()
+        first.add([made_page(1), made_page(2)])
+        with pytest.raises(StoreError, match="another writer"), Writer(again):
+            pass
+        again.notes.put("round/1", b"won")
+        again.notes.put("other", b"")
+        assert store.notes.items("round/") == [("round/1", b"won")]
+        assert len(Searcher(again).search(made_page(1).info.url).matches) == 1
+        threading.Timer(0.1, first.__exit__, [None]).start()
+        with Writer(again, wait=30) as second:
+            second.add([made_page(3)])
+    assert len(store) == 3
+    with pytest.raises(StoreError, match="closed"):
+        len(again)
+
+
+def test_an_index_can_be_deleted_and_made_again_while_it_is_open(tmp_path):
+    stale = made_store(tmp_path / "index", [made_page(1)])
+    shutil.rmtree(tmp_path / "index")
+    with made_store(tmp_path / "index", [made_page(2), made_page(3)]) as fresh:
+        with pytest.raises(StoreError, match="replaced"):
+            len(stale)
+        stale.close()
+        assert len(fresh) == 2
+
+
+def test_a_folder_that_is_no_index_and_a_newer_format_are_refused_untouched(tmp_path):
+    (tmp_path / "photos").mkdir()
+    (tmp_path / "photos" / "cat.jpg").write_bytes(b"cat")
+    made_store(tmp_path / "newer", [made_page(1)]).close()
+    (tmp_path / "newer" / "websim.json").write_text(json.dumps({"format": 99}))
+    made_store(tmp_path / "garbled").close()
+    (tmp_path / "garbled" / "websim.json").write_text("[")
+    before = contents(tmp_path)
+    for name, message in [
+        ("photos", "not a websim index"),
+        ("photos/cat.jpg", "not a websim index"),
+        ("newer", "upgrade websim"),
+        ("garbled", "damaged"),
+    ]:
+        for create in (False, True):
+            with pytest.raises(StoreError, match=message):
+                Store.open(tmp_path / name, create=create)
+    with pytest.raises(StoreError, match="no index at"):
+        Store.open(tmp_path / "missing")
+    assert contents(tmp_path) == before
+
+
+def test_a_read_only_index_answers_and_is_not_written(tmp_path, monkeypatch):
+    pages = [made_page(n) for n in range(20)]
+    made_store(tmp_path, pages).close()
+    for lock in tmp_path.rglob("*lock*"):
+        lock.unlink()
+    before = contents(tmp_path)
+    monkeypatch.setattr(os, "access", lambda *_: False)  # root may write whatever the modes say
+    with Store.open(tmp_path) as store:
+        Reference(pages).assert_agrees(Searcher(store), pages[0])
+        assert check(store) == []
+        with pytest.raises(StoreError, match="read-only"), Writer(store):
+            pass
+        with pytest.raises(StoreError, match="read-only"):
+            store.notes.put("a", b"")
+    assert contents(tmp_path) == before
+
+
+def test_render_settings_are_fixed_once_there_are_pages(store):
+    narrow = IndexSettings(RenderSettings(width=400), fingerprint={"browser": "1"})
+    with Writer(store) as writer:
+        writer.configure(narrow)
+        writer.add([made_page(1)])
+        with pytest.raises(UsageError, match="width 1280 against 400"):
+            writer.configure(IndexSettings())
+    assert store.settings == narrow
+
+
+def test_a_new_model_with_a_look_of_another_size_needs_only_a_rebuild(store, monkeypatch):
+    pages = [made_page(n) for n in range(30)]
+    with monkeypatch.context() as older, Writer(store) as writer:
+        older.setattr(look_parts, "SIZE", 8)
+        older.setattr(look_parts, "_scales", lambda _: np.ones(8, np.float32))
+        writer.add(made_page(n, model="old", look=np.ones(8, np.float16)) for n in range(30))
+    with pytest.raises(StoreError, match="websim rebuild"):
+        Searcher(store).search(pages[0].info.url)
+    by_boxes = {page.rendering.box_model: page.derived for page in pages}
+    with Writer(store) as writer:
+        with pytest.raises(StoreError, match="websim rebuild"):
+            writer.add([made_page(99)])
+        with pytest.raises(KeyError):
+            writer.rebuild(lambda *_: {}["fails"], classifier=b"trees")
+        assert (store.model, store.classifier()) == ("old", None)
+        writer.rebuild(lambda _, rendering: by_boxes[rendering.box_model], classifier=b"trees")
+    assert (store.model, store.classifier(), check(store)) == ("made", b"trees", [])
+    Reference(pages).assert_agrees(Searcher(store), pages[0])
+
+
+def test_small_additions_leave_a_large_segment_alone_and_few_segments(tmp_path):
+    with made_store(tmp_path, [made_page(n) for n in range(200)]) as store:
+        large = store.manifests()[0].segments[0]
+        for number in range(200, 220):
+            with Writer(store) as writer:
+                writer.add([made_page(number)])
+        manifest = store.manifests()[0]
+        assert (manifest.segments[0], manifest.tail) == (large, 0)
+        assert len(manifest.segments) <= 4
+        with Writer(store) as writer:
+            writer.remove(made_page(n).info.id for n in range(100))
+        assert store.summary().tombstones == 0
+        assert len(list(tmp_path.glob("*/*.faiss"))) == 2 * store.summary().segments
