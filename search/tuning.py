@@ -76,7 +76,7 @@ class Pages:
         @functools.lru_cache(maxsize=2)
         def vis_sims(weights: tuple[float, ...] | None) -> NDArray[np.float64]:
             vectors = visual_vectors(self._looks, weights)
-            return (vectors[queries] @ vectors.T).astype(np.float64)
+            return np.asarray(vectors[queries] @ vectors.T, np.float64)
 
         def mean_average_precision(scoring: Scoring) -> float:
             scores = text_sims(scoring.coefficients) ** scoring.text_power

@@ -1,8 +1,10 @@
-"""Going on with live URLs where an interrupted build stopped.
+"""What one run of a build leaves for the next, besides its pages.
 
 A saved page is known again by its digest. A live page has to be fetched for that, and may differ
 each time. So a build notes when it began, and until it has finished once, the same sources leave
 out the URLs that were captured since. After that, running it again takes new captures.
+
+It also notes its settings and limits, since pages that failed may pass under others.
 """
 
 import hashlib
@@ -13,20 +15,27 @@ from collections.abc import Sequence
 from websim.indexer.sources.inputs import Html, Source
 from websim.indexer.store.store import Store
 
+_CONDITIONS = "build-conditions"
+
 
 class Attempt:
-    def __init__(self, store: Store, sources: Sequence[Source]) -> None:
+    def __init__(self, store: Store, sources: Sequence[Source], conditions: str) -> None:
         names = sorted(os.fsencode(source) for source in sources if not isinstance(source, Html))
         self._store = store
         self._key = "unfinished-build/" + hashlib.sha256(b"\0".join(names)).hexdigest()[:16]
         noted = store.notes.get(self._key)
         self.resumed = noted is not None
         self._began = int(noted) if noted else time.time_ns() // 1000
+        self._conditions = conditions.encode()
+        self.conditions_changed = store.notes.get(_CONDITIONS) not in (None, self._conditions)
 
     def begin(self) -> None:
         self._store.notes.put(self._key, str(self._began).encode())
+        if not self.conditions_changed:
+            self._store.notes.put(_CONDITIONS, self._conditions)
 
     def finish(self) -> None:
+        self._store.notes.put(_CONDITIONS, self._conditions)
         self._store.notes.delete(self._key)
 
     def links_if_done(self, url: str) -> Sequence[str] | None:

@@ -1,7 +1,6 @@
 """A build: read the sources, leave out what is known, produce pages, commit them in batches."""
 
 import contextlib
-import hashlib
 import logging
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -52,7 +51,9 @@ def build(
     """Add the pages of the sources. After any interruption, the same call goes on from there."""
     if not sources:
         raise UsageError("no source was given; name a folder, an archive, a file or a URL")
-    attempt = Attempt(store, sources)
+    attempt = Attempt(store, sources, conditions=repr((options.render, options.read.limits)))
+    if attempt.conditions_changed:
+        options = replace(options, retry_failed=True)
     read = replace(options.read, already_indexed=attempt.links_if_done)
     if options.dry_run:
         read = replace(read, save_warc=None)
@@ -83,8 +84,6 @@ class _Run:
         self._reading = reading
         self._options = options
         self._batch: Batch | None = None
-        conditions = repr((options.render, options.read.limits)).encode()
-        self._conditions = hashlib.sha256(conditions).hexdigest()[:8]
         self._recent: OrderedDict[str, None] = OrderedDict()
 
     def index(self, writer: Writer, producer: Producer) -> None:
@@ -93,7 +92,7 @@ class _Run:
         try:
             for capture, result in producer.produce(self.new_captures()):
                 if isinstance(result, PageError):
-                    self._problem(_as_problem(capture, result, self._conditions))
+                    self._problem(_as_problem(capture, result))
                     continue
                 if first:
                     self._check_browser(writer, producer.fingerprint())
@@ -145,13 +144,13 @@ class _Run:
         return self._store.holds(capture.url, _fixed_time(capture), capture.digest)
 
     def _earlier_problem(self, capture: Capture) -> Problem | None:
-        """Why the same bytes failed before, under the same settings and limits."""
+        """Why the same bytes failed before. Trying again would cost a whole timeout for some."""
         if self._options.retry_failed or capture.live:
             return None
         earlier = self._store.problem(capture.url, _fixed_time(capture))
         if earlier is None or earlier.reason in _MAY_PASS:
             return None
-        return earlier if earlier.digest == capture.digest + self._conditions else None
+        return earlier if earlier.digest == capture.digest else None
 
     def _check_browser(self, writer: Writer, fingerprint: dict[str, str]) -> None:
         if self._store.settings.fingerprint and len(self._store):
@@ -179,7 +178,7 @@ class _Run:
         if self._options.on_page:
             self._options.on_page(outcome)
         if self._options.progress:
-            total = self._options.sample or getattr(self._reading, "total", None)
+            total = self._options.sample or self._reading.total
             self._options.progress(self.tally.seen, total and max(total, self.tally.seen))
 
 
@@ -192,7 +191,7 @@ def _fixed_time(capture: Capture) -> int | None:
     return None if _is_undated(capture) else capture.captured_at
 
 
-def _as_problem(capture: Capture, error: PageError, conditions: str) -> Problem:
+def _as_problem(capture: Capture, error: PageError) -> Problem:
     return Problem(
         capture.url,
         capture.source,
@@ -200,5 +199,5 @@ def _as_problem(capture: Capture, error: PageError, conditions: str) -> Problem:
         error.detail,
         error.skipped,
         capture.captured_at,
-        capture.digest + conditions,
+        capture.digest,
     )

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from websim.api.evaluating import Evaluation
     from websim.api.inspecting import Inspection
     from websim.api.labels import Labels
+    from websim.api.training import Training
     from websim.api.tuning import Tuning
     from websim.indexer.store.check import Damage
     from websim.indexer.store.writer import Added
@@ -216,6 +217,12 @@ class Index:
 
         check_names(arguments, ScoringArguments)
         save_scoring(self._parts, scoring_from(self._parts.scoring, arguments), wait)
+
+    def train(self, labels: Name, out: Name) -> "Training":
+        """Train a block classifier on a table of `url`, `block_class` and `text`, for `rebuild`."""
+        from websim.api.training import train
+
+        return train(self._parts, Path(labels), Path(out))
 
     def bench_recall(
         self,

@@ -9,6 +9,7 @@ from websim.api.loading import Loader
 from websim.core.errors import UsageError
 from websim.search.judgments import Judgments
 from websim.search.judgments_file import read_judgments
+from websim.search.judgments_table import Resolver
 
 Labels = (
     str
@@ -20,14 +21,7 @@ Labels = (
 
 def judgments_of(loader: Loader, labels: Labels) -> Judgments:
     if isinstance(labels, str | os.PathLike):
-        path = Path(labels)
-
-        @functools.cache
-        def resolve(name: str) -> str | None:
-            info = loader.lookup(name) or loader.lookup(path.parent / name)
-            return info.id if info else None
-
-        return read_judgments(path, resolve)
+        return read_judgments(Path(labels), resolver(loader, Path(labels)))
     if isinstance(labels, Mapping):
         return Judgments.from_groups((loader.get(page).id, group) for page, group in labels.items())
     pairs = []
@@ -39,3 +33,14 @@ def judgments_of(loader: Loader, labels: Labels) -> Judgments:
         grade = float(pair[2]) if len(pair) == 3 else 1.0
         pairs.append((loader.get(pair[0]).id, loader.get(pair[1]).id, grade))
     return Judgments.from_pairs(pairs, both_ways=True)
+
+
+def resolver(loader: Loader, labels: Path) -> Resolver:
+    """A path in a labels file may start from the working folder, or from the file's own."""
+
+    @functools.cache
+    def resolve(name: str) -> str | None:
+        info = loader.lookup(name) or loader.lookup(labels.parent / name)
+        return info.id if info else None
+
+    return resolve

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
 
 # Marks a field that is filled only on request. Rows leave it out while it is None.
 ON_REQUEST = {"on_request": True}
@@ -94,7 +93,7 @@ class Info:
     user_agent: str | None
     browser: str | None
     model: str | None
-    format: Any
+    format: int
     shards: int
     segments: int
     disk_bytes: int

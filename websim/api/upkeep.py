@@ -52,7 +52,8 @@ def rebuild(
         if model is None and parts.store.model == model_version(classifier):
             writer.rebuild(progress=progress)
         else:
-            writer.rebuild(derive_again, classifier and classifier.to_bytes(), progress)
+            stored = None if classifier is None else classifier.to_bytes()
+            writer.rebuild(derive_again, stored, progress)
 
 
 def merge(
@@ -65,12 +66,7 @@ def merge(
         raise UsageError("nothing to merge; name the indexes whose pages should be copied")
     with contextlib.ExitStack() as stack:
         donors = [stack.enter_context(Store.open(Path(other))) for other in others]
-        if any(donor.path.samefile(store.path) for donor in donors):
-            raise UsageError(f"{store.path} cannot be merged into itself; name other indexes")
         writer = stack.enter_context(Writer(store, wait=wait))
-        if not len(store):
-            writer.configure(donors[0].settings)
-            writer.rebuild(classifier=donors[0].classifier())
         added = [writer.absorb(donor, progress) for donor in donors]
     return Added(sum(each.new for each in added), sum(each.updated for each in added))
 

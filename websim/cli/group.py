@@ -36,6 +36,7 @@ SECTIONS = {
     "Measure and adapt": {
         "bench": "Measure recall against the exact scan or your labels.",
         "tune": "Fit the scoring to your labels.",
+        "train": "Train the block classifier on your labels.",
     },
     "First steps": {
         "demo": "Index a small built-in crawl and search it.",

@@ -68,7 +68,7 @@ def _size(text: str) -> float:
 
 
 def _limits(_: object, __: object, texts: tuple[str, ...]) -> Limits:
-    kinds = {limit.name: type(limit.default) for limit in fields(Limits)}
+    kinds = {name: type(default) for name, default in vars(Limits()).items()}
     values = _assignments(texts, _size)
     for name, value in values.items():
         if name not in kinds or not 0 < value < 1e18:

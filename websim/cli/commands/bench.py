@@ -71,7 +71,7 @@ def recall(
         print_record(as_row(result), format_)
         return
 
-    rows = [*(_row(point.effort, point) for point in report.points), _row("exact", report.exact)]
+    rows = [_row(point) for point in (*report.points, report.exact)]
     print_rows(rows, format_, list(rows[0]))
     say(f"{report.queries:,} queries on {counted(report.pages, 'page')}.")
     if cheapest := report.cheapest(wanted, k):
@@ -84,9 +84,9 @@ def recall(
         chart.write_text(recall_svg(report, k), encoding="utf-8")
 
 
-def _row(effort: float | str, point: Point) -> dict[str, Any]:
+def _row(point: Point) -> dict[str, Any]:
     return {
-        "effort": effort,
+        "effort": "exact" if point.effort is None else point.effort,
         **{f"recall@{k}": value for k, value in point.recall.items()},
         "pages_scored": round(point.scored),
         "p50_ms": point.p50_ms,
