@@ -45,8 +45,21 @@ HELD_OUT_SITES = {
     "python-scipy-doc": "doc/python-scipy-doc/html",
     "python-pandas-doc": "doc/python-pandas-doc/html",
 }
-TUNING_SITES: dict[str, str] = {}
+TUNING_SITES = {
+    "cmake-doc": "doc/cmake-data/html",
+    "git-doc": "doc/git-doc",
+    "libfftw3-doc": "doc/libfftw3-dev/html",
+    "libglib2.0-doc": "gtk-doc/html",
+    "maxima-doc": "doc/maxima-doc/html",
+    "nodejs-doc": "doc/nodejs/api",
+    "python-cryptography-doc": "doc/python-cryptography-doc/html",
+    "python-flask-doc": "doc/python-flask-doc/html",
+    "python-sqlalchemy-doc": "doc/python-sqlalchemy-doc/html",
+    "sphinx-doc": "doc/sphinx-doc/html",
+    "sqlite3-doc": "doc/sqlite3",
+}
 DOCUMENTATION = HELD_OUT_SITES | TUNING_SITES
+SAMPLE = 30  # pages of each site in the quality benchmark
 
 
 def labels(data: Path, name: str) -> list[dict[str, Any]]:
@@ -195,7 +208,8 @@ def main() -> None:
             render_labelled(cache, renderer, options.data, name)
             print(name, len(cache.problems(name)), file=sys.stderr)
         for site in DOCUMENTATION if options.debian else ():
-            render_site(cache, renderer, options.debian, site, options.per_site)
+            most = options.per_site if site in HELD_OUT_SITES else SAMPLE
+            render_site(cache, renderer, options.debian, site, most)
             print(site, len(cache.problems(site)), file=sys.stderr)
 
 

@@ -27,6 +27,23 @@ _LAY_OUT_EVERYTHING = """for (const element of document.querySelectorAll("*")) {
   if (getComputedStyle(element).contentVisibility === "auto")
     element.style.setProperty("content-visibility", "visible", "important");
 }"""
+# Many pages stay hidden until a script shows them, and a saved page may lack that script.
+_UNVEIL = """(() => {
+  const headings = [...document.querySelectorAll("h1")].filter(h => h.textContent.trim());
+  const shows = e => e.checkVisibility({opacityProperty: true, visibilityProperty: true});
+  if (!document.body || headings.some(shows)) return false;
+  const size = e => e.querySelectorAll("p, a, li").length;
+  let changed = false;
+  for (let e = headings[0] ?? document.body; e; e = e.parentElement) {
+    if (size(e) < size(document.body) / 3) continue;
+    const {display, opacity, visibility} = getComputedStyle(e);
+    const force = (name, to) => { e.style.setProperty(name, to, "important"); changed = true };
+    if (display === "none") force("display", "block");
+    if (opacity === "0") force("opacity", "1");
+    if (visibility === "hidden") force("visibility", "visible");
+  }
+  return changed;
+})()"""
 _PROGRESS = """[document.getElementsByTagName("*").length, document.body?.innerText.length ?? 0]"""
 _NEXT_SCREEN = """(() => {
   const before = scrollY;
@@ -56,6 +73,7 @@ class Tab:
         self._pages = 0
         self._scope: str | None = None
         self._scripts = False
+        self._committed = False
         self._main_frame = ""
         self.crashed = asyncio.Event()
         self.router: Router
@@ -96,8 +114,6 @@ class Tab:
     def _stopped(self, event: dict[str, Any]) -> None:
         if event["frameId"] == self._main_frame and self._committed:
             self._loaded.set()
-
-    _committed = False
 
     async def load(self, document: Document, scripts: bool, patience: float) -> bool:
         """Shows a document. False if it was still loading after `patience` seconds."""
@@ -167,6 +183,10 @@ class Tab:
 
     async def lay_out_everything(self) -> None:
         await self.evaluate(_LAY_OUT_EVERYTHING)
+
+    async def unveil(self) -> bool:
+        """Shows the wrapper around a hidden main heading. False if there is none."""
+        return bool(await self.evaluate(_UNVEIL))
 
     async def hide(self, backend_id: int) -> None:
         from playwright.async_api import Error

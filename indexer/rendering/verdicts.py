@@ -68,6 +68,11 @@ def needs_scripts(model: BoxModel, html: str) -> bool:
     return bool(_ASKS_FOR_SCRIPTS.search(text) or _EMPTY_MOUNT.search(html))
 
 
+def may_be_veiled(model: BoxModel) -> bool:
+    """Whether a page shows so little that its content may be waiting for a missing script."""
+    return _plain_chars(model) <= _NOTICE_CHARS and not (model.boxes.kind == Kind.PASSWORD).any()
+
+
 def looks_unstyled(model: BoxModel) -> bool:
     """Whether most of the text is in the browser's own font, or most links in its own blue."""
     runs = model.runs

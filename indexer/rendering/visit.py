@@ -49,6 +49,9 @@ class Visit:
         may_retry = self._settings.scripts is None and not scripts
         if may_retry and verdicts.needs_scripts(model, document.html):
             document, painting, model = await self._arrive(document, scripts=True)
+        if verdicts.may_be_veiled(model) and await self._tab.unveil():
+            self._flags.add("unveiled")
+            painting, model = await self._look()
         if overlays := find_overlays(painting, model):
             self._flags.add("overlay")
             for backend_id in painting.snapshot.backend_id[painting.node[overlays]].tolist():

@@ -25,11 +25,15 @@ class Part:
 PARTS = (
     Part("heading_font", 48, 1.0),
     Part("main_font", 48, 1.0),
-    Part("positions", 96, 1.0),
-    Part("amounts", 64, 1.0),
-    Part("text_styles", 256, 4.0),
-    Part("box_styles", 96, 1.0),
-    Part("grid", 192, 1.0),
+    Part("positions", 80, 0.5),
+    Part("amounts", 64, 0.5),
+    Part("text_styles", 160, 3.0),
+    Part("fonts", 96, 2.0),
+    Part("palette", 96, 1.0),
+    Part("box_styles", 64, 1.0),
+    Part("columns", 96, 1.0),
+    Part("masthead", 112, 2.0),
+    Part("grid", 128, 1.0),
     Part("raw_attributes", 32, 0.0),
 )
 SIZE = sum(part.size for part in PARTS)

@@ -156,3 +156,10 @@ def test_a_saved_page_belongs_to_the_site_of_its_canonical_url(renderer, tmp_pat
 def test_a_browser_that_is_missing_or_does_not_start_names_the_fix(path):
     with Renderer(browser=path) as renderer, pytest.raises(BrowserError, match="WEBSIM_BROWSER"):
         renderer.start()
+
+
+def test_a_page_that_waits_for_a_missing_script_is_shown(render_html):
+    veiled = render_html(f'<a href="/">Home</a><div style="opacity:0"><h1>Walls</h1>{PROSE}</div>')
+    assert ("Lichens" in text_of(veiled), veiled.info.flags) == (True, ("unveiled",))
+    stuffed = render_html(f'<h1>Sign in</h1><div style="opacity:0"><h1>Walls</h1>{PROSE}</div>')
+    assert text_of(stuffed) == "Sign in"

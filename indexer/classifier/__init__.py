@@ -1,0 +1,1 @@
+"""Gives each visual block one of the six classes."""

@@ -1,0 +1,71 @@
+"""Ways to see a block among its neighbours. Every array has one row for each block."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from websim.core.tree import Indexes
+
+Values = NDArray[Any]
+Columns = dict[str, Values]
+
+
+def matrix(columns: Columns) -> NDArray[np.float32]:
+    return np.column_stack(np.broadcast_arrays(*columns.values())).astype(np.float32)
+
+
+def shifted(values: Values, by: int, beyond: float = -1.0) -> Values:
+    """The value of the block `by` places further on."""
+    padding = np.full(abs(by), beyond)
+    start = abs(by) + by
+    return np.concatenate([padding, values, padding])[start : start + len(values)]
+
+
+def window_sum(values: Values, first: int, last: int) -> Values:
+    """The sum over the blocks from `first` to `last` places further on."""
+    sums, here = np.append(0, np.cumsum(values, dtype=np.float64)), np.arange(len(values))
+    ends = np.minimum(np.maximum(here + last + 1, 0), len(values))
+    return np.asarray(sums[ends] - sums[np.minimum(np.maximum(here + first, 0), len(values))])
+
+
+def window_mean(values: Values, weights: Values, first: int, last: int) -> Values:
+    return np.asarray(
+        window_sum(values * weights, first, last) / (window_sum(weights, first, last) + 1e-6)
+    )
+
+
+def group_sum(values: Values, group: Values) -> Values:
+    return np.bincount(group, values)[group]
+
+
+def group_mean(values: Values, weights: Values, group: Values) -> Values:
+    return np.asarray(group_sum(values * weights, group) / (group_sum(weights, group) + 1e-6))
+
+
+def shares(values: Values) -> Values:
+    return np.asarray(values / (values.sum() + 1e-6))
+
+
+def share_before(values: Values) -> Values:
+    return np.asarray(np.cumsum(shares(values)) - shares(values))
+
+
+def last_marked(marked: Values) -> Indexes:
+    """The nearest marked block at or before each block; -1 where there is none."""
+    return np.maximum.accumulate(np.where(marked, np.arange(len(marked)), -1))
+
+
+def steps_since(marked: Values) -> Values:
+    """How many blocks back the last marked one lies, the block itself aside."""
+    last = shifted(last_marked(marked), -1)
+    return np.where(last < 0, 999, np.arange(len(marked)) - last)
+
+
+def steps_until(marked: Values) -> Values:
+    return steps_since(marked[::-1])[::-1]
+
+
+def numbered(keys: list[Any]) -> Indexes:
+    numbers: dict[Any, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)

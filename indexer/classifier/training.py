@@ -1,0 +1,183 @@
+"""Fits a block classifier to labelled pages. Needs scikit-learn."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from websim.core.blocks import BlockClass
+from websim.core.errors import UsageError
+from websim.indexer.classifier.alignment import NO_CONTENT, UNKNOWN, Labels
+from websim.indexer.classifier.columns import Values, matrix
+from websim.indexer.classifier.context import context_features
+from websim.indexer.classifier.drawn import drawn_features
+from websim.indexer.classifier.markup import Structure, markup_features
+from websim.indexer.classifier.model import FEATURES, RESTS, ROLES, SEEN, Classifier
+from websim.indexer.classifier.tokens import BUCKETS, TARGETS, VIEWS, token_features, token_views
+from websim.indexer.classifier.trees import Forest
+
+_FOLDS = 3
+_FEWEST_FAMILIES = 3  # a token that fewer templates use would only name a site
+_GUESS_WEIGHT = 0.15
+_MOST_BLOCKS = 250  # of one page; the rest of a long page adds time and no knowledge
+
+
+@dataclass(frozen=True)
+class Example:
+    structure: Structure
+    labels: Labels
+    family: str  # pages of one template share it
+
+
+class _Table:
+    """The labelled blocks of all examples, as rows."""
+
+    def __init__(self, examples: Sequence[Example]) -> None:
+        random = np.random.default_rng(0)
+        self.kept = [
+            np.sort(random.permutation(np.flatnonzero(example.labels != UNKNOWN))[:_MOST_BLOCKS])
+            for example in examples
+        ]
+        sizes = [len(kept) for kept in self.kept]
+        families = [zlib.crc32(example.family.encode()) for example in examples]
+        self.page_fold = np.unique(families, return_inverse=True)[1] % _FOLDS
+        self.family = np.repeat(np.unique(families, return_inverse=True)[1], sizes)
+        self.fold = np.repeat(self.page_fold, sizes)
+        self.guessed = self.rows([example.labels == NO_CONTENT for example in examples])
+        self.label = self.rows([_with_guesses(example) for example in examples])
+        self.is_content = self.label <= BlockClass.MAIN_TEXT
+        # Text is scored by the word and by the page, so long blocks and short pages count more.
+        weights = [np.sqrt(e.structure.layout.chars.clip(20, 600)) for e in examples]
+        pairs = zip(weights, self.kept, strict=True)
+        self.weight = self.rows([w / np.sqrt(w[kept].sum() + 200) for w, kept in pairs])
+        self.weight /= self.weight.mean()
+
+    def rows(self, by_page: Sequence[Values]) -> Values:
+        return np.concatenate([rows[kept] for rows, kept in zip(by_page, self.kept, strict=True)])
+
+
+def train(
+    examples: Sequence[Example], progress: Callable[[str], None] = lambda _: None
+) -> Classifier:
+    """Each pass learns from what the one before it says about families that it has not seen."""
+    try:
+        import sklearn  # noqa: F401
+    except ImportError:
+        raise UsageError("training needs scikit-learn; install websim[train]") from None
+    table = _Table(examples)
+    _check(table)
+    structures = [example.structure for example in examples]
+    folds = table.page_fold.tolist()
+
+    progress("words and names")
+    views = [token_views(structure) for structure in structures]
+    buckets, weights = _fit_tokens(table, views)
+    drawn = [matrix(drawn_features(structure.layout)) for structure in structures]
+    first = [
+        np.hstack([own, matrix(markup_features(s) | token_features(s, view, weights[fold]))])
+        for own, s, view, fold in zip(drawn, structures, views, folds, strict=True)
+    ]
+
+    progress("first pass")
+    rows = table.rows(first)
+    contents = [
+        _fit(rows[part], table.is_content[part], table.weight[part], rounds=150)
+        for part in _parts(table)
+    ]
+    second = [
+        np.hstack([own, matrix(context_features(s, contents[fold].probabilities(own)[:, 1]))])
+        for own, s, fold in zip(first, structures, folds, strict=True)
+    ]
+
+    progress("second pass")
+    rows = table.rows(second)
+    rest = np.isin(table.label, RESTS)
+    rest_weight = np.where(table.guessed, _GUESS_WEIGHT, 1.0)
+    role_weight = np.where(table.label == BlockClass.DATE_AUTHORS, 3.0, 1.0) * table.weight
+    return Classifier(
+        features=FEATURES,
+        token_buckets=buckets,
+        token_weights=weights[_FOLDS][:, buckets].astype(np.float16),
+        seen=_fit(table.rows(drawn), _among(SEEN, table.label), table.weight, rounds=30, rate=0.25),
+        content=contents[_FOLDS],
+        roles=_fit(rows, _among(ROLES, table.label), role_weight, rounds=90),
+        rests=_fit(rows[rest], _among(RESTS, table.label[rest]), rest_weight[rest], rounds=70),
+    )
+
+
+def _check(table: _Table) -> None:
+    if missing := [kind.key for kind in BlockClass if not (table.label == kind).any()]:
+        raise UsageError(f"no block was labelled {', '.join(missing)}; label every class")
+    if any(len(np.unique(table.is_content[table.fold == fold])) < 2 for fold in range(_FOLDS)):
+        raise UsageError(f"label content and other blocks on pages of at least {_FOLDS} sites")
+
+
+def _with_guesses(example: Example) -> Labels:
+    """Where labels say only "no content", the markup suggests which of the three classes it is."""
+    layout = example.structure.layout
+    items = np.array([text.count("\n") + 1 for text in layout.blocks.text])
+    in_menu = layout.within(layout.tagged("nav", "header", "footer"))
+    is_headline = layout.chars / items > np.where(in_menu, 45, 28)
+    links = np.where(is_headline, BlockClass.LINKS, BlockClass.NAVIGATION)
+    guess = np.where(layout.link_share >= 0.5, links, BlockClass.OTHERS)
+    return np.where(example.labels == NO_CONTENT, guess, example.labels).astype(np.int8)
+
+
+def _among(classes: Sequence[BlockClass], labels: Values) -> Values:
+    """Each label's place in `classes`; the last place stands for all that are not listed."""
+    places = np.full(len(BlockClass), len(classes) - 1)
+    places[list(classes)] = np.arange(len(classes))
+    return np.asarray(places[labels])
+
+
+def _parts(table: _Table) -> list[NDArray[np.bool_]]:
+    """The rows without each fold, and then all rows."""
+    return [table.fold != fold for fold in range(_FOLDS + 1)]
+
+
+def _fit_tokens(
+    table: _Table, views: list[list[sparse.csr_array]]
+) -> tuple[NDArray[np.int32], Values]:
+    """The buckets in use, and weights of the shape (parts, views, buckets, targets)."""
+    from sklearn.linear_model import Ridge
+
+    wanted = (BlockClass.DATE_AUTHORS, BlockClass.NAVIGATION)
+    targets = np.column_stack([table.is_content, *(table.label == kind for kind in wanted)])
+    weights = np.zeros((_FOLDS + 1, len(VIEWS), BUCKETS, len(TARGETS)), np.float32)
+    count = len(table.family)
+    by_family = sparse.csr_array((np.ones(count, np.float32), (table.family, np.arange(count))))
+    # A family with many blocks must not outvote the others on what a name means.
+    weight = table.weight / np.sqrt(np.bincount(table.family, table.weight) / 100)[table.family]
+    for view in range(len(VIEWS)):
+        rows = sparse.vstack(
+            [page[view][kept] for page, kept in zip(views, table.kept, strict=True)]
+        )
+        used = np.flatnonzero(((by_family @ rows) > 0).sum(axis=0) >= _FEWEST_FAMILIES)
+        for number, part in enumerate(_parts(table) if len(used) else ()):
+            ridge = Ridge(
+                alpha=4.0 if VIEWS[view] == "words" else 15.0, solver="sparse_cg", tol=3e-3
+            )
+            ridge.fit(rows[part][:, used], targets[part].astype(np.float32), weight[part])
+            weights[number, view, used] = ridge.coef_.T
+    return np.flatnonzero(weights[_FOLDS].any(axis=(0, 2))).astype(np.int32), weights
+
+
+def _fit(rows: Values, labels: Values, weight: Values, rounds: int, rate: float = 0.1) -> Forest:
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    trees = HistGradientBoostingClassifier(
+        max_iter=rounds,
+        learning_rate=rate,
+        max_depth=6,
+        max_leaf_nodes=40,
+        min_samples_leaf=min(60, max(len(rows) // 100, 2)),
+        l2_regularization=20.0,
+        max_features=0.25,
+        max_bins=63,
+        early_stopping=False,
+        random_state=0,
+    )
+    return Forest.of(trees.fit(rows, labels, sample_weight=weight))

@@ -1,0 +1,70 @@
+"""Values as non-negative vectors whose inner product falls as the values part."""
+
+import functools
+import itertools
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from websim.core.colors import oklab
+
+Vector = NDArray[np.float64]
+Keys = NDArray[np.uint64]
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+# Lightness and the two colour axes of Oklab, in steps that the eye tells apart at a glance.
+_COLOR_STEPS = np.array([0.14, 0.08, 0.08])
+
+
+def unit(vector: Vector) -> Vector:
+    return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-12))
+
+
+def soft_bins(values: Any, lows: Any, highs: Any, bins: int) -> Vector:
+    """Each value as a bell curve of length 1 over `bins` bins, one after another."""
+    places = np.clip((np.asarray(values, float) - lows) / np.subtract(highs, lows), 0, 1)
+    bells = np.exp(-((places.reshape(-1, 1) * (bins - 1) - np.arange(bins)) ** 2))
+    return np.asarray((bells / np.linalg.norm(bells, axis=1, keepdims=True)).ravel())
+
+
+@functools.lru_cache(maxsize=4096)
+def name_key(name: str) -> int:
+    return zlib.crc32(name.encode())
+
+
+def keys_of(*columns: Any) -> Keys:
+    """One well-mixed key for each row of whole numbers."""
+    keys = np.ones(1, np.uint64)
+    for column in columns:
+        keys = (keys + np.asarray(column).astype(np.int64).view(np.uint64)) * _MIXER
+        keys ^= keys >> np.uint64(29)
+    return keys
+
+
+def hashed(keys: Keys, weights: Any, size: int) -> Vector:
+    """Adds in squares, so that two keys which share a bucket weigh no more than two apart."""
+    buckets = ((keys * _MIXER) >> np.uint64(33)).astype(np.intp) % size
+    return np.sqrt(np.bincount(buckets, np.broadcast_to(weights, keys.shape) ** 2.0, size))
+
+
+def tally(keys: Keys, amounts: Any) -> tuple[Keys, Vector]:
+    """Each key once, with the sum of its amounts."""
+    distinct, which = np.unique(keys, return_inverse=True)
+    return distinct, np.bincount(which, np.broadcast_to(amounts, keys.shape)).astype(float)
+
+
+def spread(keys: Any, points: Vector, amounts: Any) -> tuple[Keys, Vector]:
+    """Shares each amount among the corners of the grid cell that its point lies in.
+
+    A point that moves a little then changes the vector a little.
+    """
+    corner = np.floor(points)
+    steps = np.array(list(itertools.product((0, 1), repeat=points.shape[1])))[:, None]
+    shares = np.abs(1 - steps - (points - corner)).prod(axis=2) * amounts
+    return keys_of(keys, *np.moveaxis(corner + steps, 2, 0)).ravel(), shares.ravel()
+
+
+def color_points(colors: NDArray[np.integer]) -> Vector:
+    """Colours as points for `spread`. Greys lie on a line of the grid."""
+    return np.asarray(np.round(oklab(colors) / _COLOR_STEPS, 2))
