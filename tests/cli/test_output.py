@@ -1,0 +1,76 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+
+import websim
+from websim.cli.output import FORMATS, print_rows
+from websim.demo import QUERY
+
+OTHER = "https://lumen.example/why-two-tides"
+KEYS = {
+    f"similar {QUERY}": "query rank id url title captured_at score text_sim vis_sim",
+    f"compare {QUERY} {OTHER}": "score text_sim vis_sim",
+    "export": "id url title site captured_at source main_text",
+    f"history {QUERY}": "id captured_at text_sim vis_sim",
+    "info": "pages captures not_indexed",
+}
+HOSTILE = '=cmd|"x" \x1b[2J\x9b31m\u202e[bold]<b>,\n@two'
+
+
+@pytest.mark.parametrize(("line", "keys"), KEYS.items())
+def test_every_format_holds_the_same_rows(cli, demo, line, keys):
+    ran = {name: cli(*line.split(), "-i", demo / "index", "--format", name) for name in FORMATS}
+    assert {(each.status, each.err) for each in ran.values()} == {(0, "")}
+    rows = ran["json"].rows
+    assert set(keys.split()) <= rows[0].keys()
+    assert [json.loads(row) for row in ran["jsonl"].out.splitlines()] == rows
+    table = list(csv.DictReader(io.StringIO(ran["csv"].out)))
+    assert [list(row) for row in table] == [list(row) for row in rows]
+    assert ran["table"].out
+
+
+def test_no_hit_is_an_empty_array_or_a_header_alone(cli, demo):
+    search = ("similar", "--text", "xylophone", "-i", demo / "index", "--format")
+    assert cli(*search, "json").rows == []
+    [header] = cli(*search, "csv").out.splitlines()
+    assert header.startswith("query,rank,")
+
+
+def test_a_table_in_a_pipe_keeps_urls_whole(cli, demo):
+    assert QUERY in cli("export", "-i", demo / "index", "--format", "table").out
+
+
+@pytest.mark.parametrize("format_", FORMATS)
+def test_a_hostile_title_cannot_steer_a_terminal(capsys, format_):
+    print_rows([{"title": HOSTILE}], format_, ["title"])
+    out = capsys.readouterr().out
+    assert "[bold]<b>" in out
+    assert not set(out) & set("\x1b\x9b\u202e")
+
+
+def test_a_hostile_title_is_no_formula_in_csv_and_unchanged_in_json(capsys):
+    print_rows([{"title": HOSTILE, "cluster": -1}], "csv", [])
+    [row] = csv.DictReader(io.StringIO(capsys.readouterr().out))
+    assert (row["title"][:5], row["cluster"]) == ("'=cmd", "-1")
+    print_rows([{"title": HOSTILE}], "json", [])
+    assert json.loads(capsys.readouterr().out) == [{"title": HOSTILE}]
+
+
+def test_a_closed_pipe_ends_the_command_in_silence(demo):
+    command = [sys.executable, "-m", "websim", "export", "--index", demo / "index"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_the_inspection_page_shows_markup_as_text(index, render_html):
+    attack = "&lt;/title&gt;&lt;/text&gt;&lt;h6&gt;Planted&lt;/h6&gt;"
+    lower = f'<p style="margin-top:1200px">{attack} below the first screen</p>'
+    page = f"<title>{attack}</title><h1>{attack}</h1><p>Some words to make it a page.</p>{lower}"
+    html = index.inspect(websim.Html(page)).html()
+    assert "<h6>" not in html
+    assert "<h6>Planted</h6>" in "".join(render_html(html).model.runs.text)
