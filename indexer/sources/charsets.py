@@ -24,6 +24,9 @@ _XML_DECLARATION = re.compile(rb"""\s*<\?xml[^>]{0,100}encoding\s*=\s*["']([\w.:
 _CSS_DECLARATION = re.compile(rb"""@charset ["']([\w.:-]+)""")
 _HIGH_RUN = re.compile(rb"[\x80-\xff]+")
 _SAMPLE_BYTES = 8192
+# Both were set on paragraphs of the Debian Handbook in 13 languages, saved in legacy encodings.
+_CLEAR_GUESS = 0.15  # chardet's confidence
+_LEAST_EVIDENCE = 10  # bytes past ASCII that it takes to overrule a declaration
 
 
 def decode_html(body: bytes, content_type: str = "") -> tuple[str, str]:
@@ -129,10 +132,13 @@ def _best_fit(body: bytes, declared: list[str]) -> str:
     if _is_utf8(body):  # text in another encoding is almost never valid UTF-8
         return "utf-8"
     sample = b" ".join(_passages(body))
+    guesses = _guesses(sample)
     for encoding in declared:
-        if encoding != "utf-8" and _fits(sample, encoding):
+        if encoding != "utf-8" and _fits(sample, encoding, guesses):
             return encoding
-    return _detect(sample)
+    if guesses and (guesses[0][1] >= _CLEAR_GUESS or _has_foreign_words(sample)):
+        return guesses[0][0]
+    return _WESTERN  # a stray © or é tells a detector nothing
 
 
 def _is_utf8(body: bytes) -> bool:
@@ -156,39 +162,35 @@ def _passages(body: bytes) -> Iterator[bytes]:
         yield body[start:end]
 
 
-def _fits(sample: bytes, encoding: str) -> bool:
-    runs = [len(run) for run in _HIGH_RUN.findall(sample)]
-    if _decode(sample, encoding).count("\ufffd") > 0.02 * sum(runs) + (sum(runs) > 20):
+def _has_foreign_words(sample: bytes) -> bool:
+    """Latin scripts have an accent here and there, and other scripts whole words past ASCII."""
+    runs = _HIGH_RUN.findall(sample)
+    return sum(len(set(run)) > 2 for run in runs) >= 0.2 * len(runs)
+
+
+def _fits(sample: bytes, encoding: str, guesses: list[tuple[str, float]]) -> bool:
+    """False if the text is invalid in the encoding, or reads far better in another."""
+    text, past_ascii = _decode(sample, encoding), sum(map(len, _HIGH_RUN.findall(sample)))
+    if text.count("\ufffd") > 0.02 * past_ascii + (past_ascii > 20):
         return False
-    if encoding == _WESTERN and sum(length > 2 for length in runs) < 0.2 * len(runs):
-        return True  # Latin scripts have accents here and there, not whole words of them
-    return not _outvoted(sample, encoding)
+    if past_ascii < _LEAST_EVIDENCE or not guesses or guesses[0][1] < _CLEAR_GUESS:
+        return True
+    rivals = (name for name, score in guesses if score >= 0.5 * guesses[0][1])
+    return any(_decode(sample, name) == text for name in rivals)
 
 
-def _outvoted(sample: bytes, encoding: str) -> bool:
-    """Whether enough text reads far better in another encoding than in the declared one."""
-    if sum(map(len, _HIGH_RUN.findall(sample))) < 16:
-        return False
-    ranked = _ranked(sample)
-    text = _decode(sample, encoding)
-    own = max((score for name, score in ranked if _decode(sample, name) == text), default=0.0)
-    return bool(ranked) and ranked[0][1] > 0.2 and own < 0.5 * ranked[0][1]
-
-
-def _detect(sample: bytes) -> str:
-    return next((name for name, _ in _ranked(sample) if name != "utf-8"), _WESTERN)
-
-
-def _ranked(sample: bytes) -> list[tuple[str, float]]:
+def _guesses(sample: bytes) -> list[tuple[str, float]]:
     import chardet  # slow to import, and most pages are UTF-8
 
-    ranked = []
+    if _has_foreign_words(sample):  # English among them would speak for a Western encoding
+        sample = b" ".join(word for word in sample.split() if not word.isascii())
+    guesses = []
     for guess in chardet.detect_all(sample, ignore_threshold=True):
         label = (guess["encoding"] or "").lower()
         name = _named(_DETECTED_NAMES.get(label, label))
-        if name and not name.startswith("utf-16"):
-            ranked.append((name, guess["confidence"]))
-    return ranked
+        if name and not name.startswith("utf-"):
+            guesses.append((name, guess["confidence"]))
+    return guesses
 
 
 def _codec(encoding: str) -> str:

@@ -20,7 +20,7 @@ _NO_PAGES_INSIDE = (_HTTRACK_CACHE, "__MACOSX", "node_modules")
 # Files that are not worth opening, and copies or sources of pages, which would pass for HTML.
 _NEVER_PAGES = re.compile(
     r"css|m?js|map|jsonl?|cdxj?|png|jpe?g|gif|webp|avif|svg|ico|bmp|woff2?|[ot]tf|eot|mp[34]|webm"
-    r"|zip|txt|csv|md|rst|orig|bak|tmp|tmpl|tpl|j2|jinja2?|vue|svelte|download|.*~"
+    r"|zip|txt|csv|md|rst|orig|bak|tmp|tmpl|tpl|j2|jinja2?|vue|svelte|download|cache|.*~"
 )
 _DEEPEST = 200
 

@@ -1,11 +1,16 @@
 """Finds the URLs that a page or a stylesheet names."""
 
+import functools
 import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import ada_url
+
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
 
 MOST_REDIRECTS = 20  # as in browsers
 # One pass that never backtracks: html.parser takes quadratic time on some broken markup.
@@ -33,6 +38,18 @@ def join_url(base: str, reference: str) -> str | None:
     except ValueError:
         return None
     return url if url.startswith(("http://", "https://")) else None
+
+
+def is_domain_name(name: str) -> bool:
+    """Whether a name with a dot ends as real hosts do, and not like `index.html`."""
+    return "." in name and _known_suffixes().publicsuffix(name) is not None
+
+
+@functools.cache
+def _known_suffixes() -> "PublicSuffixList":
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList(accept_unknown=False)
 
 
 def links_of(text: str, url: str) -> Links:

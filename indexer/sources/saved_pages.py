@@ -13,6 +13,7 @@ from websim.core.identity import site_of
 from websim.core.settings import Limits
 from websim.indexer.sources import bodies, charsets, content, storage
 from websim.indexer.sources.formats import suffix_of
+from websim.indexer.sources.links import is_domain_name
 from websim.indexer.sources.storage import Entry
 
 _TYPES = mimetypes.MimeTypes().types_map[True]  # Python's own table, the same on every machine
@@ -53,10 +54,11 @@ def top_folder(root: str, path: str) -> str:
     """The site of a file. A folder that is named after a host stands for that host's site."""
     top, slash, _ = path.partition("/")
     root_name = storage.name_of(root)
-    is_mirror = root_name.startswith("www.")
-    name = top if slash and not is_mirror else root_name
-    host = _HOST_NAME.fullmatch(name)
-    return (host and site_of(f"http://{host[1]}/")) or printable(name) or "files"
+    for name in (top if slash else "", root_name):
+        host = _HOST_NAME.fullmatch(name)
+        if host and is_domain_name(host[1]) and (site := site_of(f"http://{host[1]}/")):
+            return site
+    return printable(top if slash else root_name) or "files"
 
 
 def printable(name: str) -> str:

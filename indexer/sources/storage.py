@@ -18,6 +18,7 @@ from websim.core.identity import file_url, to_micros
 _REMOTE = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
 _SORTED_AT_ONCE = 10_000  # a larger folder is sorted in runs, so that memory stays flat
 _REMOTE_BLOCK = 1 << 18  # the default reads 50 MB ahead for every record
+_REMOTE_RUN = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,13 @@ def is_inside(location: str, folder: str) -> bool:
     return real_location(location).startswith(child_of(folder, ""))
 
 
-def open_file(location: str) -> BinaryIO:
+def open_file(location: str, in_order: bool = False) -> BinaryIO:
+    """`in_order` says that much of the file will be read, from front to back."""
     if not is_remote(location):
         return Path(location).open("rb")
     with _remote(location) as (system, path):
-        return cast(BinaryIO, system.open(path, "rb", block_size=_REMOTE_BLOCK))
+        block = _REMOTE_RUN if in_order else _REMOTE_BLOCK
+        return cast(BinaryIO, system.open(path, "rb", block_size=block))
 
 
 def entry_at(location: str) -> Entry | None:

@@ -1,7 +1,6 @@
 """Reads URLs from a list as people keep them: plain text, or a column of a CSV file."""
 
 import csv
-import functools
 import gzip
 import io
 import itertools
@@ -12,12 +11,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import ada_url
-from publicsuffixlist import PublicSuffixList
 
 from websim.core.errors import SourceError
 from websim.indexer.sources import bodies, charsets, storage
 from websim.indexer.sources.formats import suffix_of
-from websim.indexer.sources.links import join_url
+from websim.indexer.sources.links import is_domain_name, join_url
 
 _LINE_CHARACTERS = 1 << 16
 _SAMPLE_LINES = 200
@@ -54,12 +52,7 @@ def as_url(text: str) -> str | None:
     if host.replace(".", "").isdecimal():  # the standard reads the number 1.5 as an address
         return url if host in text else None
     is_local = host == "localhost" or host.startswith("[") or host.endswith(_LOCAL_SUFFIXES)
-    return url if is_local or found[1] or _suffixes().privatesuffix(host) else None
-
-
-@functools.cache
-def _suffixes() -> PublicSuffixList:
-    return PublicSuffixList(accept_unknown=False)
+    return url if is_local or found[1] or is_domain_name(host) else None
 
 
 def count_urls(location: str, name: str) -> int:
@@ -141,7 +134,10 @@ def _layout(lines: list[str], is_table: bool) -> tuple[str, int] | None:
             continue
         counts = Counter(column for columns in hits for column in columns)
         common = [n for n in sorted(counts) if 2 * counts[n] >= max(counts.values())]
-        headers = [row for row in rows[: rows.index(data[0])] if len(row) > 1]
+        above = rows[: rows.index(data[0])]
+        if above and len(above[-1]) == 1 and _header_rank(above[-1][0]) == 0:
+            continue  # the header says that there is one column
+        headers = [row for row in above if len(row) > 1]
         column = _named_column(headers, common)
         wide = [row for row in data if len(row) > 1]
         is_named = column is not None
@@ -149,7 +145,7 @@ def _layout(lines: list[str], is_table: bool) -> tuple[str, int] | None:
             whole = (n for n in common if any(_SCHEME.match(c) for r in data for c in r[n : n + 1]))
             column = next(whole, common[0])
         # Commas and semicolons occur in URLs too, so a table needs more evidence than they are.
-        has_words = any(" " in "".join(row[1:]) for row in wide) or bool(headers)
+        has_words = any(" " in "".join(row[1:]) for row in wide)
         is_likely = is_table or column > 0 or delimiter == "\t" or has_words
         if is_named or (len(wide) >= 0.8 * len(data) and is_likely):
             merit = is_named, counts[column]

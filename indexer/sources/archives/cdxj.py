@@ -81,7 +81,8 @@ def is_faithful(part: Part, rows: Iterator[Row]) -> bool:
 
 def _captures(part: Part, start: int, end: int) -> list[str | None]:
     """The URLs of the first captures in a stretch, with None for damage."""
-    with Part(part.name, part.location, start, end).stream() as stream:
+    with storage.open_file(part.location) as file:
+        stream = Part(part.name, part.location, start, end).stream(file, start)
         found = (
             None if isinstance(item, Damage) else item.url
             for item in scan(stream, lambda _: 0)

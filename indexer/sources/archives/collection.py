@@ -31,19 +31,23 @@ class Collection:
     limits: Limits
 
     def replay(self) -> Replay:
+        try:
+            inode = (self.folder / FILE_NAME).stat().st_ino  # changes if it is made anew
+        except OSError:
+            inode = None
         with _opening:
-            return Replay(_index_of(self, (self.folder / FILE_NAME).exists()), self.limits)
+            return Replay(_index_of(self, inode), self.limits)
 
 
 @functools.lru_cache(maxsize=4)
-def _index_of(collection: Collection, is_here: bool) -> RecordIndex:
+def _index_of(collection: Collection, inode: int | None) -> RecordIndex:
     """Where the record index cannot be reached, this process makes its own, once."""
-    if is_here:
+    if inode is not None:
         return RecordIndex(collection.folder)
     folder = Path(tempfile.mkdtemp(prefix="websim-records-"))
     try:
         entries = {entry.location: entry for entry in _archives(collection.sources)}
-        index = updated_index(folder, list(entries.values()), collection.limits)
+        index = updated_index(folder, False, list(entries.values()), collection.limits)
     except BaseException:
         rmtree(folder, ignore_errors=True)
         raise

@@ -37,13 +37,17 @@ def read_archives(
     folder = indexes.absolute() / content.digest_of(os.fsencode("\0".join(sources)))[:16]
     stamps = "\0".join(f"{entry.location} {stamp_of(entry, limits)}" for entry in archives)
     collection = Collection(sources, content.digest_of(os.fsencode(stamps)), folder, limits)
-    index = updated_index(folder, list(archives), limits, options.progress)
+    index = updated_index(
+        folder, indexes == options.record_indexes, list(archives), limits, options.progress
+    )
     try:
         expect(index.count((*content.HTML_TYPES, "application/pdf")))
-        listing = _Listing(collection, Replay(index, limits), options)
+        replay = Replay(index, limits)
+        listing = _Listing(collection, replay, options)
         for entry, source in archives.items():
             for part in index.parts_of(entry.location):
-                yield from listing.read_part(part, printable(source))
+                with replay.holding(index.part(part)):
+                    yield from listing.read_part(part, printable(source))
         if listing.is_empty:
             name = printable(next(iter(archives)).location)
             others = f" and {len(archives) - 1:,} more" if len(archives) > 1 else ""

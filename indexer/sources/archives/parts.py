@@ -36,15 +36,12 @@ class Part:
     start: int
     end: int
 
-    @contextlib.contextmanager
-    def stream(self, offset: int | None = None) -> Iterator[ArchiveStream]:
-        """Offsets count from the start of the file at `location`."""
-        start = self.start if offset is None else offset
-        with storage.open_file(self.location) as file:
-            file.seek(start)
-            first = file.read(16)
-            is_plain = re.match(rb"\s*(WARC/|[a-z]+:)", first) or not self.name.endswith(".gz")
-            yield ArchiveStream(file, start, self.end, first.startswith(GZIP_MAGIC) or not is_plain)
+    def stream(self, file: BinaryIO, offset: int) -> ArchiveStream:
+        """`file` is the one at `location`, and offsets count from its start."""
+        file.seek(offset)
+        first = file.read(16)
+        is_plain = re.match(rb"\s*(WARC/|[a-z]+:)", first) or not self.name.endswith(".gz")
+        return ArchiveStream(file, offset, self.end, first.startswith(GZIP_MAGIC) or not is_plain)
 
 
 @dataclass(frozen=True)
@@ -123,7 +120,9 @@ def _members(entry: Entry, file: BinaryIO, bundle: zipfile.ZipFile, folder: Path
             end = min(start + member.file_size, entry.size)
             contents.parts.append(Part(name, entry.location, max(0, start), end))
         else:
-            contents.parts.append(_unpack(bundle, member, name, folder / str(number), contents))
+            contents.parts.append(
+                _unpack(bundle, member, name, folder / f"{number}.cache", contents)
+            )
     return contents
 
 

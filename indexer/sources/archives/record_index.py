@@ -12,6 +12,7 @@ from websim.indexer.sources.archives.parts import Part
 
 FILE_NAME = "records-1.sqlite"  # the number changes with the schema
 _SCHEMA = """
+BEGIN;
 CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, location BLOB UNIQUE, stamp TEXT);
 CREATE TABLE IF NOT EXISTS parts (
     id INTEGER PRIMARY KEY, file INT, name BLOB, location BLOB, start INT, end INT);
@@ -24,6 +25,7 @@ CREATE INDEX IF NOT EXISTS by_name ON parts (name);
 CREATE INDEX IF NOT EXISTS by_key ON records (key, time);
 CREATE INDEX IF NOT EXISTS by_digest ON records (digest) WHERE NOT revisit;
 CREATE INDEX IF NOT EXISTS by_id ON records (record_id) WHERE NOT revisit;
+COMMIT;
 """
 _NEAREST = 16  # captures of one URL that are weighed, on each side of the wanted time
 _BATCH = 500
@@ -60,11 +62,12 @@ def url_key(url: str) -> str:
 class RecordIndex:
     """Thread-safe for look-ups. One process at a time writes, under the folder's lock."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, is_kept: bool = True) -> None:
         self.folder = folder
         self._lock = threading.Lock()
         self._db = sqlite3.connect(folder / FILE_NAME, timeout=60, check_same_thread=False)
         self.close = weakref.finalize(self, self._db.close)
+        self._db.execute(f"PRAGMA synchronous = {'NORMAL' if is_kept else 'OFF'}")
         self._db.executescript(_SCHEMA)
 
     def commit(self) -> None:
@@ -102,7 +105,7 @@ class RecordIndex:
 
     def copies_of(self, part: int) -> Path:
         [(file,)] = self._query("SELECT file FROM parts WHERE id = ?", part)
-        return self.folder / str(file) / f"copies-{part}.gz"
+        return self.folder / str(file) / f"copies-{part}.cache"
 
     def parts_of(self, location: str) -> list[int]:
         sql = "SELECT p.id FROM parts p JOIN files f ON f.id = file WHERE f.location = ? ORDER BY 1"

@@ -1,14 +1,16 @@
 """Answers for a URL as the archived server did: revisits resolved, redirects followed."""
 
+import contextlib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from typing import BinaryIO
 
 from websim.core.capture import Resource
 from websim.core.errors import PageError
 from websim.core.identity import normal_url
 from websim.core.settings import Limits
-from websim.indexer.sources import bodies, content
+from websim.indexer.sources import bodies, content, storage
 from websim.indexer.sources.archives.cdxj import plain_digest
 from websim.indexer.sources.archives.parts import Part
 from websim.indexer.sources.archives.record_index import RecordIndex, Row
@@ -30,6 +32,22 @@ _STATIC = re.compile(r"[^?]*\.(?:css|m?js|png|jpe?g|gif|webp|svg|woff2?|[ot]tf)(
 class Replay:
     def __init__(self, index: RecordIndex, limits: Limits) -> None:
         self.index, self.limits = index, limits
+        self._held: dict[str, BinaryIO] = {}
+
+    @contextlib.contextmanager
+    def holding(self, part: Part) -> Iterator[None]:
+        """Keeps a file open while one thread goes through it, which spares remote requests."""
+        try:
+            with contextlib.suppress(OSError):  # each record will report it
+                self._held[part.location] = storage.open_file(part.location, in_order=True)
+            yield
+        finally:
+            while self._held:
+                self._held.popitem()[1].close()
+
+    def _open(self, location: str) -> contextlib.AbstractContextManager[BinaryIO]:
+        held = self._held.get(location)
+        return contextlib.nullcontext(held) if held else storage.open_file(location)
 
     def record(self, row: Row, most: int = 0) -> Record:
         """The record with its block, or with only the block's start if that exceeds `most`."""
@@ -40,7 +58,8 @@ class Replay:
                 copies = self.index.copies_of(row.part)
                 source = Part(part.name, copies.as_posix(), 0, copies.stat().st_size)
                 offset, skip = row.copy, 0
-            with source.stream(offset) as stream:
+            with self._open(source.location) as file:
+                stream = source.stream(file, offset)
                 stream.skip(skip)
                 record = read_head(stream)
                 if record.url != row.url:

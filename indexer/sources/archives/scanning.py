@@ -30,19 +30,23 @@ def stamp_of(entry: Entry, limits: Limits) -> str:
 
 
 def updated_index(
-    folder: Path, entries: Sequence[Entry], limits: Limits, progress: _Progress = None
+    folder: Path,
+    is_kept: bool,
+    entries: Sequence[Entry],
+    limits: Limits,
+    progress: _Progress = None,
 ) -> RecordIndex:
     """Scans the files that are new or changed, and forgets those that are gone."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(folder / "lock"):
             try:
-                return _update(RecordIndex(folder), entries, limits, progress)
+                return _update(RecordIndex(folder, is_kept), entries, limits, progress)
             except sqlite3.DatabaseError as error:
                 if isinstance(error, sqlite3.OperationalError):
                     raise
                 (folder / FILE_NAME).unlink()  # damaged, and only a cache
-                return _update(RecordIndex(folder), entries, limits, progress)
+                return _update(RecordIndex(folder, is_kept), entries, limits, progress)
     except (OSError, sqlite3.Error) as error:
         raise SourceError(
             f"{folder}: cannot write the archives' record index ({error}); "
@@ -64,11 +68,12 @@ def _update(
                 shutil.rmtree(index.folder / str(file), ignore_errors=True)
         files = [_register(index, entry) for entry in entries if entry.location in stamps]
         listed = _load_listings(index, files)
-        for number, (entry, file, contents, parts) in enumerate(files, 1):
+        for number, (entry, file, _, parts) in enumerate(files, 1):
             if progress:
                 progress(f"scanning {entry.name} ({number:,} of {len(files):,})")
-            was_read = all([_fill(index, *part, part[0] in listed, limits) for part in parts])  # noqa: C419
-            index.finish_file(file, stamps[entry.location] if was_read and contents.parts else "")
+            filled = [_fill(index, n, part, n in listed, limits) for n, part in parts]
+            if filled and all(filled):
+                index.finish_file(file, stamps[entry.location])
             index.commit()
         index.commit()
         on_failure.pop_all()
@@ -127,8 +132,8 @@ def _scanned_rows(number: int, part: Part, copies: Path, limits: Limits) -> Iter
         is_copied = record.place.skip > _FAR and record.length <= _largest_block(limits)
         return record.length if is_copied else HEAD_BYTES
 
-    with part.stream() as stream:
-        for count, item in enumerate(scan(stream, wanted), 1):
+    with storage.open_file(part.location, in_order=True) as file:
+        for count, item in enumerate(scan(part.stream(file, part.start), wanted), 1):
             if isinstance(item, Record):
                 if not item.is_capture:
                     continue

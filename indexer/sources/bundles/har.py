@@ -4,6 +4,7 @@ import base64
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from websim.core.errors import PageError
@@ -17,28 +18,55 @@ _ENTRIES = re.compile(r'"entries"\s*:\s*\[')
 _BETWEEN = re.compile(r"[\s,]*")
 
 
+@dataclass(frozen=True)
+class _Request:
+    """What tells a page from a frame or a fragment. Each browser logs some of it."""
+
+    item: Item
+    visit: str
+    destination: str  # `document` for a page; empty if it is not known
+    frame: str
+    has_referrer: bool
+
+
 def parse_har(data: bytes) -> Bundle:
-    bundle = Bundle()
-    visits: dict[str, Item] = {}
+    bundle, documents = Bundle(), []
     for number, entry in enumerate(_entries(charsets.decode_text(data), bundle), 1):
         try:
-            item = _item(entry)
-            visit = str(entry.get("pageref") or f"entry {number}")
-            is_document = entry.get("_resourceType", "document") == "document"
+            request = _request(entry)
         except (KeyError, TypeError, AttributeError, ValueError):
             bundle.damage.append(f"entry {number:,} is malformed; the others were read")
             continue
-        if not item.url.startswith(("http://", "https://")):
-            continue
-        bundle.add(item)
-        is_html = content.media_type(item.content_type) in content.HTML_TYPES
-        # The first document of a visit is its page. The later ones are frames and fragments.
-        if is_document and is_html and not item.location:
-            first = visits.setdefault(visit, item)
-            if (item.captured_at or 0) < (first.captured_at or 0):
-                visits[visit] = item
-    bundle.pages = list({(page.url, page.captured_at): page for page in visits.values()}.values())
+        item = request.item
+        if item.url.startswith(("http://", "https://")):
+            bundle.add(item)
+            if content.media_type(item.content_type) in content.HTML_TYPES and not item.location:
+                documents.append(request)
+    bundle.pages = list({(page.url, page.captured_at): page for page in _pages(documents)}.values())
     return bundle
+
+
+def _pages(documents: list[_Request]) -> Iterator[Item]:
+    firsts: dict[str, _Request] = {}
+    for request in sorted(documents, key=lambda request: request.item.captured_at or 0):
+        if request.destination not in ("", "document"):
+            continue
+        first = firsts.setdefault(request.visit, request)
+        is_top = request.frame == first.frame if request.frame else not request.has_referrer
+        if is_top or request.destination or request is first or not request.visit:
+            yield request.item
+
+
+def _request(entry: Any) -> _Request:
+    headers = _headers(entry["request"])
+    kind = str(entry.get("_resourceType") or "document")
+    destination = str(headers.get("sec-fetch-dest") or ("" if kind == "document" else kind))
+    visit, frame = (str(entry.get(name) or "") for name in ("pageref", "_frameref"))
+    return _Request(_item(entry), visit, destination, frame, "referer" in headers)
+
+
+def _headers(message: Any) -> dict[str, Any]:
+    return {_string(each["name"]).lower(): each["value"] for each in message.get("headers") or ()}
 
 
 def _entries(text: str, bundle: Bundle) -> Iterator[Any]:
@@ -59,7 +87,7 @@ def _entries(text: str, bundle: Bundle) -> Iterator[Any]:
 
 def _item(entry: Any) -> Item:
     url, response = normal_url(_string(entry["request"]["url"])), entry["response"]
-    headers = {_string(h["name"]).lower(): h["value"] for h in response.get("headers") or ()}
+    headers = _headers(response)
     recorded = response.get("content") or {}
     content_type = _string(headers.get("content-type") or recorded.get("mimeType") or "")
     body = None

@@ -31,6 +31,7 @@ _FAILURES = (
     httpcore.UnsupportedProtocol,
     OSError,
 )
+_HUNG_UP = (httpcore.ReadError, httpcore.WriteError, httpcore.RemoteProtocolError)
 _creating = threading.Lock()
 
 
@@ -97,9 +98,11 @@ class Client:
                 trusted_host = None  # once on a public host, there is no way back
             guard.deadline.set(end)
             try:
-                answer = self._ask(
-                    parts, trusted_host, is_page, cookies.setdefault(parts.hostname, {})
-                )
+                question = parts, trusted_host, is_page, cookies.setdefault(parts.hostname, {})
+                try:
+                    answer = self._ask(*question)
+                except _HUNG_UP:  # a server may close an idle connection just as it is reused
+                    answer = self._ask(*question)
             except httpcore.TimeoutException as error:
                 detail = f"{parts.host} did not answer in {seconds:g} s; raise the limit seconds"
                 raise PageError("timeout", detail) from error
