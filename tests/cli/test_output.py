@@ -4,7 +4,9 @@ import json
 import subprocess
 import sys
 
+import click
 import pytest
+from rich.cells import cell_len
 
 import websim
 from websim.cli.output import FORMATS, print_rows
@@ -74,3 +76,12 @@ def test_the_inspection_page_shows_markup_as_text(index, render_html):
     html = index.inspect(websim.Html(page)).html()
     assert "<h6>" not in html
     assert "<h6>Planted</h6>" in "".join(render_html(html).model.runs.text)
+
+
+def test_a_narrow_terminal_gets_whole_urls_and_cut_titles(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "70")
+    print_rows([{"rank": 1, "url": QUERY, "title": "潮" * 80}], "table", ["rank", "url", "title"])
+    _, row, below = click.unstyle(capsys.readouterr().out).splitlines()
+    assert (row[-1], below.strip()) == ("…", QUERY)
+    assert cell_len(row) <= 70

@@ -1,56 +1,64 @@
-"""Tables for people. A terminal gets them fitted to its width, and a pipe gets whole lines."""
+"""Tables for people. A URL is never cut or folded, so that it can be copied."""
 
-import os
 import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
-from rich.cells import cell_len
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+import click
+from rich.cells import cell_len, set_cell_size
 
 from websim.cli.messages import one_line
 
-_PIPE_WIDTH = 100_000
-_GAP = 2
-_PROSE = ("title", "text", "main_text")  # may be cut short; all else is shown whole
-_PROSE_WIDTHS = (16, 100)
+_GAP = "  "
+_PROSE = ("title", "text", "main_text")  # may be cut short
+_LEAST_PROSE, _MOST_PROSE = 24, 100
 _TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)[.\d]*Z")
 
 
 def print_table(rows: Sequence[Mapping[str, Any]], keys: Sequence[str]) -> None:
-    console = _console()
-    cells = {key: [shown(row.get(key), key) for row in rows] for key in keys}
-    widths = {key: max(map(cell_len, [key, *cells[key]])) for key in keys}
-    spare = console.width - sum(_GAP + (key not in _PROSE) * widths[key] for key in keys)
-    prose_width = min(max(spare, _PROSE_WIDTHS[0]), _PROSE_WIDTHS[1])
+    """On a terminal that is too narrow, each URL gets a line of its own below its row."""
+    cells = [{key: shown(row.get(key), key) for key in keys} for row in rows]
+    widths = {key: max(cell_len(key), *(cell_len(row[key]) for row in cells)) for key in keys}
+    numbers = {key for key in keys if any(isinstance(row.get(key), int | float) for row in rows)}
 
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    for key in keys:
-        if key in _PROSE:
-            table.add_column(key, max_width=prose_width, no_wrap=True)
-        elif any(isinstance(row.get(key), int | float) for row in rows):
-            table.add_column(key, justify="right", no_wrap=True, style=_style(key))
-        else:
-            table.add_column(key, overflow="fold", no_wrap=widths[key] <= 20, style=_style(key))
-    for row in zip(*cells.values(), strict=True):
-        table.add_row(*map(Text, row))
-    _print(console, table)
+    def room_for_prose() -> int:
+        taken = sum(len(_GAP) + (key not in _PROSE) * width for key, width in widths.items())
+        return _terminal_width() - taken
+
+    has_prose = any(key in _PROSE for key in keys)
+    url_below = "url" in keys and has_prose and room_for_prose() < _LEAST_PROSE
+    if url_below:
+        del widths["url"]
+    for key in widths.keys() & _PROSE:
+        widths[key] = min(widths[key], max(room_for_prose(), _LEAST_PROSE), _MOST_PROSE)
+
+    def line(row: Mapping[str, str]) -> str:
+        return _GAP.join(_fit(row[key], widths[key], key in numbers) for key in widths).rstrip()
+
+    print_heading(line({key: key for key in keys}))
+    for row in cells:
+        print(line(row))
+        if url_below:
+            click.secho(" " * (widths[next(iter(widths))] + len(_GAP)) + row["url"], fg="cyan")
 
 
 def print_fields(fields: Mapping[str, Any]) -> None:
-    table = Table(box=None, pad_edge=False, show_header=False)
-    table.add_column(style="bold", no_wrap=True)
-    table.add_column(overflow="fold")
+    indent = max(map(len, fields), default=0) + len(_GAP)
+    width = max(_terminal_width() - indent, _LEAST_PROSE)
     for key, value in fields.items():
-        table.add_row(Text(key), Text(shown(value, key) or "-"))
-    _print(_console(), table)
+        text = shown(value, key)
+        lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
+        name = click.style(key.ljust(indent), bold=True)
+        click.echo(name + f"\n{' ' * indent}".join(lines or ["-"]))
 
 
 def print_heading(line: str) -> None:
-    _print(_console(), Text(one_line(line), style="bold"))
+    click.secho(one_line(line), bold=True)
 
 
 def shown(value: Any, key: str = "") -> str:
@@ -72,28 +80,20 @@ def shown(value: Any, key: str = "") -> str:
 
 
 def _brief(value: Any) -> str:
-    return f"{round(value, 3):g}" if isinstance(value, float) else shown(value)
+    return f"{round(value, 3):g}" if isinstance(value, float) else shown(value) or "-"
 
 
 def _short_path(url: str) -> str:
     """A file below the working folder as its path from there, which every command takes too."""
-    from urllib.parse import unquote
-
-    here = os.getcwd().rstrip("/") + "/"  # noqa: PTH109
-    path = unquote(url.removeprefix("file://"))
-    return path.removeprefix(here) if path.startswith(here) and here != "/" else url
+    path, here = Path(unquote(url.removeprefix("file://"))), Path.cwd()
+    return str(path.relative_to(here)) if path.is_relative_to(here) and here.name else url
 
 
-def _style(key: str) -> str:
-    return {"score": "bold", "url": "cyan"}.get(key, "")
+def _fit(text: str, width: int, right: bool) -> str:
+    if cell_len(text) > width:
+        return set_cell_size(text, width - 1) + "…"
+    return text.rjust(width) if right else set_cell_size(text, width)
 
 
-def _console() -> Console:
-    return Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH, highlight=False)
-
-
-def _print(console: Console, content: Table | Text) -> None:
-    # Written here and not by rich, which pads lines and ends the process on a closed pipe.
-    with console.capture() as capture:
-        console.print(content)
-    sys.stdout.writelines(f"{line.rstrip()}\n" for line in capture.get().splitlines())
+def _terminal_width() -> int:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize

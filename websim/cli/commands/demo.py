@@ -1,4 +1,7 @@
+import os
 import shlex
+import shutil
+import sys
 from pathlib import Path
 
 import click
@@ -38,8 +41,13 @@ def command(folder: Path) -> None:
             print_hits(hits, "table")
         print(flush=True)
 
-    option = f"--index {shlex.quote(str(path))}"
+    # After `make demo` the environment is not active, so the bare name would not be found.
+    program = shutil.which("websim", path=Path(sys.executable).parent)
+    program = os.path.relpath(program) if program and not shutil.which("websim") else "websim"
     say("Try next:")
-    say(f"  websim similar {shlex.quote(str(suspect))} {option} --explain -k 3")
-    say(f"  websim history https://workbench.example/read-a-tide-table {option}")
-    say(f"  websim inspect {demo.QUERY} {option} --html blocks.html")
+    for line in (
+        f"similar {shlex.quote(str(suspect))} --explain -k 3",
+        "history https://workbench.example/read-a-tide-table",
+        f"inspect {demo.QUERY} --html blocks.html",
+    ):
+        say(f"  {program} {line} --index {shlex.quote(str(path))}")
