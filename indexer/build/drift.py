@@ -7,21 +7,23 @@ from websim.indexer.store.store import Store
 log = logging.getLogger("websim")
 
 
-def warn_of_other_browser(store: Store, fingerprint: dict[str, str]) -> None:
+def warn_of_other_browser(store: Store, fingerprint: dict[str, str], where: str = "here") -> None:
     recorded = store.settings.fingerprint
-    if not recorded:
+    if not recorded or not fingerprint:
         return
     if _major(recorded.get("browser", "")) != _major(fingerprint["browser"]):
         log.warning(
-            "the index was built with browser %s and this is %s, so looks may differ slightly; "
-            "set WEBSIM_BROWSER to the same version",
+            "the index was rendered by browser %s, and pages %s by %s, so looks may differ "
+            "slightly; use one version (WEBSIM_BROWSER sets it)",
             recorded.get("browser"),
+            where,
             fingerprint["browser"],
         )
     if recorded.get("fonts") != fingerprint["fonts"]:
         log.warning(
-            "the index was built with other fonts than this machine has, so looks may differ; "
-            "install the same fonts"
+            "the index was rendered with other fonts than pages %s, so looks may differ; "
+            "install the same fonts on every machine",
+            where,
         )
 
 

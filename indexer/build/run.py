@@ -125,6 +125,8 @@ class _Run:
             elif earlier := self._earlier_problem(item):
                 self._count(Outcome.of(earlier))
             else:
+                if not self.tally.seen:
+                    self._tell_progress()
                 yield item
 
     def note(self, capture: Capture, status: Status, reason: str = "", detail: str = "") -> None:
@@ -177,8 +179,11 @@ class _Run:
             self._batch.commit_if_due()
         if self._options.on_page:
             self._options.on_page(outcome)
+        self._tell_progress()
+
+    def _tell_progress(self) -> None:
         if self._options.progress:
-            total = self._options.sample or self._reading.total
+            total = min(filter(None, (self._options.sample, self._reading.total)), default=None)
             self._options.progress(self.tally.seen, total and max(total, self.tally.seen))
 
 
@@ -198,6 +203,6 @@ def _as_problem(capture: Capture, error: PageError) -> Problem:
         error.reason,
         error.detail,
         error.skipped,
-        capture.captured_at,
+        _fixed_time(capture),
         capture.digest,
     )

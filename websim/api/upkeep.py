@@ -12,6 +12,7 @@ from websim.core.boxes import BoxModel
 from websim.core.errors import StoreError, UsageError
 from websim.core.packing import unpack
 from websim.core.page import Derived, PageInfo, Rendering
+from websim.indexer.build.drift import warn_of_other_browser
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Added, Writer
 
@@ -67,7 +68,10 @@ def merge(
     with contextlib.ExitStack() as stack:
         donors = [stack.enter_context(Store.open(Path(other))) for other in others]
         writer = stack.enter_context(Writer(store, wait=wait))
-        added = [writer.absorb(donor, progress) for donor in donors]
+        added = []
+        for donor in donors:
+            added.append(writer.absorb(donor, progress))
+            warn_of_other_browser(store, donor.settings.fingerprint, f"in {donor.path}")
     return Added(sum(each.new for each in added), sum(each.updated for each in added))
 
 
