@@ -5,6 +5,9 @@ are scored exactly in the order of their hopes, until no hope reaches the k-th s
 are no true bounds, so only measured recall backs them; docs/speed.md has it.
 """
 
+import math
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,18 +18,46 @@ from websim.search.ranking import Ranking
 from websim.search.scoring import BLOCK_ROWS, Floats, Pairing, RowNumbers
 from websim.search.text_candidates import PostingsReader
 
-# At effort 1. Tuned on the documentation sites and the mixed pages of docs/speed.md.
-_FIRST_POSTINGS = 30_000
-_DEEPER = 3.0
+# At effort 1. Tuned on the corpora of docs/speed.md, with other queries than those it reports.
+_FIRST_POSTINGS = 50_000
+_DEEPER = 2.0
 _POSTINGS_PER_ROW = 150  # cost as much to read as one row does to score
-_UNREAD_SHARE = 1.0  # of the k-th Text_Sim
-_CAUTION = 0.3
-_MISALIGNMENT = 0.3
-_SMALL_ROWS = 4000
+_BLIND = 0.5
+_CAUTION = 0.0
+_FAR_COSINE = 0.2
+_FAR_COSINE_ALONE = 0.35  # by look alone, hits are the extremes of their cells
+_NEAR_CELLS = 4.0
+_NEAR_CELLS_ALONE = 8.0
+_SMALL_ROWS = 2000  # such a segment has too few cells to rank, and true bounds cost little
 _SEEDS = 8
 _SHORTLIST = 256
-_FIRST_CODES = 1000
+_FIRST_CODES = 500
 _SAMPLE_STRIDE = 16
+_TINY = 1e-30
+_SHARE_BLIND = 1.0
+_PROBE = 4.0
+
+
+@dataclass(frozen=True)
+class Candidates:
+    rows: RowNumbers
+    text_hopes: Floats
+    hopes: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Unread:
+    """What the postings not yet read may add to a page's Text_Sim."""
+
+    share: float  # a page has shown at least this share of it
+    blind: float  # and may gain this much, whatever it has shown
+
+    def hopes(self, partial: Floats) -> Floats:
+        most = np.maximum(partial / self.share, partial + self.blind)
+        return np.asarray(np.minimum(most, 1), np.float32)
+
+    def least_partial(self, text_sim: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.asarray(np.minimum(text_sim * self.share, text_sim - self.blind))
 
 
 class SegmentSearch:
@@ -36,6 +67,7 @@ class SegmentSearch:
         assert part.segment
         self._part = part
         self._segment = part.segment
+        self._cells = part.segment.look.cells
         self._pairing = pairing
         self._query = query = pairing.query
         self._open = admitted.copy()  # admitted, and not scored yet
@@ -43,11 +75,15 @@ class SegmentSearch:
         self._effort = effort
         self._batch = 2 * ranking.k + _SEEDS
         self._text_scored: list[tuple[RowNumbers, Floats]] = []
+        # The rows whose codes were read, with the most Vis_Sim that each can have.
+        self._probed: tuple[RowNumbers, Floats] = np.empty(0, np.int64), np.empty(0, np.float32)
+        self._unprobed = np.ones(len(self._cells.cell_size), np.bool_)
         self._looks = None
         if query.vis_power and query.visual is not None:
-            small = len(admitted) < _SMALL_ROWS * effort
-            alignment = 1.0 if small else 1 - _MISALIGNMENT ** (effort**0.5)
-            self._looks = LookBounds(self._segment.look, query.visual, alignment)
+            far = _FAR_COSINE if query.text_power else _FAR_COSINE_ALONE
+            near = _NEAR_CELLS if query.text_power else _NEAR_CELLS_ALONE
+            far = 1.0 if len(admitted) < _SMALL_ROWS * effort else 1 - (1 - far) ** effort**0.5
+            self._looks = LookBounds(self._segment.look, query.visual, far, near * effort**0.5)
 
     def run(self) -> None:
         if self._query.text_power:
@@ -56,92 +92,126 @@ class SegmentSearch:
         elif self._looks:
             self._by_look(self._looks)
 
+    def _by_look(self, looks: LookBounds) -> None:
+        cells, ranking = self._cells, self._ranking
+        hopes = self._query.score(1.0, looks.of_cells)
+        waiting, codes = looks.nearest_first, _FIRST_CODES
+        while len(waiting := waiting[hopes[waiting] >= ranking.bars(cells.cell_site, waiting)]):
+            taken = int(cells.cell_size[waiting].cumsum().searchsorted(codes)) + 1
+            rows, sims = looks.probe(waiting[:taken], ranking.floor ** (1 / self._query.vis_power))
+            self._settle(self._hopeful(rows, np.ones_like(sims), sims))
+            waiting, codes = waiting[taken:], 4 * codes
+
     def _by_text(self) -> None:
-        """Every hit shares a term with the query, so the postings lead to all of them."""
-        pairing, ranking = self._pairing, self._ranking
+        """Reads postings until the pages left to score cost less than reading on would."""
+        pairing = self._pairing
         reader = PostingsReader(
             self._segment.postings, len(self._open), pairing.columns, pairing.weights
         )
         reader.read_to(_FIRST_POSTINGS * self._effort)
-        self._score(np.unique(np.concatenate(self._seeds(reader.partial))))
+        seeds = [self._sketch_seeds(), self._look_seeds(), self._posting_seeds(reader.partial)]
+        self._score(np.unique(np.concatenate(seeds)))
+        seeded_at = reader.read
         while True:
-            needed = ranking.floor ** (1 / self._query.text_power)
-            complete = reader.read == reader.total
-            if complete or reader.unread_of_twin() * self._effort**0.5 < _UNREAD_SHARE * needed:
-                share = self._read_share(reader.partial, needed)
-                rows: RowNumbers = np.flatnonzero(reader.partial >= max(share * needed, 1e-30))
-                rows = rows[self._open[rows]]
-                text_hopes = np.minimum(reader.partial[rows] / max(share, 1e-6), 1)
-                rows, text_hopes, hopes = self._hopeful(rows, text_hopes, self._vis_hopes(rows))
-                if complete or len(rows) * _POSTINGS_PER_ROW < reader.read * _DEEPER:
-                    self._settle(rows, text_hopes, hopes)
-                    if self._read_share(reader.partial, needed) >= share:
-                        return
-                    continue
-                self._score(np.sort(rows[_largest(hopes, self._batch)]))
+            unread = self._unread(reader)
+            affordable = reader.read * _DEEPER / _POSTINGS_PER_ROW if reader.left else math.inf
+            found = self._candidates(reader.partial, unread, affordable)
+            if found and len(found.rows) <= affordable:
+                self._settle(found)
+                if self._unread(reader).share >= unread.share:
+                    return
+                continue
+            if found:
+                self._score(np.sort(found.rows[_largest(found.hopes, self._batch)]))
+                seeded_at = reader.read
+            elif reader.read > 3 * seeded_at:
+                self._score(np.sort(self._posting_seeds(reader.partial)))
+                seeded_at = reader.read
             reader.read_to(reader.read * _DEEPER)
 
-    def _seeds(self, partial: Floats) -> list[RowNumbers]:
-        """The first pages to score, which set the bar: from both FAISS indexes and the postings."""
-        query = self._query
-        seeds: list[RowNumbers] = [
-            self._segment.text.nearest(query.sketch, query.heaviest, 2 * _SEEDS)
-        ]
+    def _sketch_seeds(self) -> RowNumbers:
+        rows = self._segment.text.nearest(self._query.sketch, self._query.heaviest, 2 * _SEEDS)
+        return rows[self._open[rows]]
+
+    def _look_seeds(self) -> RowNumbers:
         if self._looks:
-            rows, sims = self._looks.probe(self._looks.distances.argmin(0, keepdims=True), 0.0)
-            seeds.append(rows[_largest(sims, _SEEDS)])
+            self._probe(self._looks, self._looks.nearest_first[:1])
+        rows, sims = self._probed
+        return rows[_largest(sims, _SEEDS)]
+
+    def _posting_seeds(self, partial: Floats) -> RowNumbers:
         sample = partial[::_SAMPLE_STRIDE] * self._open[::_SAMPLE_STRIDE]
         wanted = max(_SHORTLIST, 4 * self._batch) // _SAMPLE_STRIDE
-        rows = np.flatnonzero(
-            partial
-            > (np.partition(sample, -wanted)[-wanted] * 0.999 if len(sample) > wanted else 0)
-        )
-        rows = rows[self._open[rows]]
-        seeds.append(rows[_largest(query.score(partial[rows], self._vis_hopes(rows)), self._batch)])
-        return [rows[self._open[rows]] for rows in seeds]
+        cut = np.partition(sample, -wanted)[-wanted] if len(sample) > wanted else 0
+        rows, vis_hopes = self._with_probed(np.flatnonzero(partial >= max(cut, _TINY)))
+        hopes = self._query.score(partial[rows], vis_hopes) * self._open[rows]
+        best = _largest(hopes, self._batch)
+        return rows[best[hopes[best] > 0]]
 
-    def _read_share(self, partial: Floats, needed: float) -> float:
-        """The least share of its Text_Sim that a hit is taken to show in the postings read.
-
-        It comes from the pages scored so far. So it also allows for the drift of MIDF since the
-        segment was built.
-        """
+    def _unread(self, reader: PostingsReader) -> Unread:
+        """The share is measured on the best pages so far, so it allows for MIDF's drift too."""
         rows, sims = map(np.concatenate, zip(*self._text_scored, strict=True))
-        near = _largest(sims, self._batch)
-        near = near[sims[near] > 0]
-        if not len(near):
-            return 0.0
-        least = min(float((partial[rows[near]] / sims[near]).min()), 1.0)
-        return float(0.99 * least ** (1 + _CAUTION * self._effort))
+        best = _largest(sims, self._batch)
+        best = best[sims[best] > 0]
+        blind = _BLIND * self._effort**0.5 * reader.unread_of_twin()
+        shares = (reader.partial[rows[best]] + _SHARE_BLIND * blind) / sims[best]
+        least = float(shares.min(initial=1.0))
+        return Unread(max(0.99 * least ** (1 + _CAUTION * self._effort), 1e-3), blind)
 
-    def _by_look(self, looks: LookBounds) -> None:
-        cells, ranking = self._segment.look.cells, self._ranking
-        hopes = self._query.score(1.0, looks.of_cells())
-        waiting = np.argsort(looks.distances)
-        codes = _FIRST_CODES
-        while len(waiting := waiting[hopes[waiting] >= ranking.bars(cells.cell_site, waiting)]):
-            taken = int(cells.cell_size[waiting].cumsum().searchsorted(codes)) + 1
-            rows, sims = looks.probe(waiting[:taken], ranking.floor ** (1 / self._query.vis_power))
+    def _candidates(self, partial: Floats, unread: Unread, affordable: float) -> Candidates | None:
+        """None if too many pages could be hits without a single posting read."""
+        query, looks = self._query, self._looks
+        most = query.score(1.0, looks.of_cells if looks else np.ones(1, np.float32))
+        with np.errstate(divide="ignore", over="ignore"):
+            cuts = unread.least_partial((self._ranking.floor / most) ** (1 / query.text_power))
+        if not unread.blind:
+            cuts = np.maximum(cuts, _TINY)
+        if looks is None:
+            if cuts[0] <= 0:
+                return None
+            rows: RowNumbers = np.flatnonzero(partial >= np.float32(cuts[0]))
+        else:
+            blind_cells = np.flatnonzero((cuts <= 0) & self._unprobed)
+            if self._cells.cell_size[blind_cells].sum() > _PROBE * affordable:
+                return None
+            self._probe(looks, blind_cells)
+            least = np.where(self._unprobed, np.minimum(cuts, 2), 2).astype(np.float32)
+            rows = np.flatnonzero(partial >= least.min())
+            rows = rows[partial.take(rows) >= least.take(self._cells.row_cell.take(rows))]
+        rows, vis_hopes = self._with_probed(rows)
+        return self._hopeful(rows, unread.hopes(partial.take(rows)), vis_hopes)
+
+    def _probe(self, looks: LookBounds, cells: NDArray[np.intp]) -> None:
+        if len(cells):
+            self._unprobed[cells] = False
+            rows, sims = looks.probe(cells, self._ranking.floor ** (1 / self._query.vis_power))
+            known_rows, known_sims = self._probed
             admitted = self._open[rows]
-            self._settle(
-                *self._hopeful(rows[admitted], np.ones_like(sims)[admitted], sims[admitted])
+            self._probed = (
+                np.append(known_rows, rows[admitted]),
+                np.append(known_sims, sims[admitted]),
             )
-            waiting = waiting[taken:]
-            codes *= 4
 
-    def _vis_hopes(self, rows: RowNumbers) -> Floats | float:
-        return self._looks.of_rows(rows) if self._looks else 1.0
+    def _with_probed(self, rows: RowNumbers) -> tuple[RowNumbers, Floats | float]:
+        """`rows` and all rows of the probed cells, each with the most Vis_Sim that it can have."""
+        if self._looks is None:
+            return rows, 1.0
+        rows = rows[self._unprobed.take(self._cells.row_cell.take(rows))]
+        known_rows, known_sims = self._probed
+        return np.append(rows, known_rows), np.append(self._looks.of_rows(rows), known_sims)
 
     def _hopeful(
         self, rows: RowNumbers, text_hopes: Floats, vis_hopes: Floats | float
-    ) -> tuple[RowNumbers, Floats, NDArray[np.float64]]:
+    ) -> Candidates:
         hopes = self._query.score(text_hopes, vis_hopes)
         kept = np.flatnonzero(hopes >= self._ranking.bars(self._part.rows.site, rows))
-        return rows[kept], text_hopes[kept], hopes[kept]
+        kept = kept[self._open[rows[kept]]]
+        return Candidates(rows[kept], text_hopes[kept], hopes[kept])
 
-    def _settle(self, rows: RowNumbers, text_hopes: Floats, hopes: NDArray[np.float64]) -> None:
+    def _settle(self, found: Candidates) -> None:
         """Scores the most hopeful rows first, since each batch raises the bar for the rest."""
-        size = self._batch if not self._query.text_power else 2 * self._batch
+        rows, text_hopes, hopes = found.rows, found.text_hopes, found.hopes
+        size = 2 * self._batch if self._query.text_power else self._batch
         while len(rows):
             chosen = _largest(hopes, size)
             chosen = chosen[rows[chosen].argsort()]
@@ -151,7 +221,7 @@ class SegmentSearch:
             left = hopes >= self._ranking.bars(self._part.rows.site, rows)
             left[chosen] = False
             rows, text_hopes, hopes = rows[left], text_hopes[left], hopes[left]
-            size = max(size, min(4 * size, 2 * BLOCK_ROWS))
+            size = max(size, min(4 * size, BLOCK_ROWS + len(rows) // 16))
 
     def _score(self, rows: RowNumbers, text_hopes: Floats | None = None) -> None:
         """The look goes first: it is cheaper, and often ends a page's hope."""

@@ -96,17 +96,12 @@ def measure_recall(
 
 
 def _sample(moment: Moment, options: Options, count: int, seed: int) -> list[Query]:
-    admitted = moment.view.admitted(options.filters)
-    total = sum(size for _, _, size in admitted)
-    if not total:
+    drawn = moment.view.draw(options.filters, count, seed)
+    if not drawn:
         raise StoreError("there is no page to query with; index some, or loosen the filters")
-    drawn = np.random.default_rng(seed).choice(total, min(count, total), replace=False)
-    sample = []
-    for part, mask, size in admitted:
-        serials = part.rows.serial[mask][drawn[(drawn >= 0) & (drawn < size)]]
-        sample += [stored_query(moment.readers[part.shard], key) for key in serials.tolist()]
-        drawn -= size
-    return sample
+    return [
+        stored_query(moment.readers[part.shard], int(part.rows.serial[row])) for part, row in drawn
+    ]
 
 
 def _recall(

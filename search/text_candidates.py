@@ -21,12 +21,12 @@ class PostingsReader:
         self._lengths = postings.posting_starts[columns + 1] - self._starts
         self._depths = np.zeros(len(columns), np.int64)
         self._plan: tuple[NDArray[np.intp], NDArray[np.int64], NDArray[np.int64]] | None = None
-        self.total = int(self._lengths.sum())
+        self.left = int(self._lengths.sum())
         self.read = 0
 
     def read_to(self, budget: float) -> None:
         """Goes on until about `budget` postings are read in all."""
-        depths = self._lengths if budget >= self.total else self._depths_for(budget)
+        depths = self._lengths if budget >= self.read + self.left else self._depths_for(budget)
         moved = np.flatnonzero(depths > self._depths)
         if not len(moved):
             return
@@ -38,6 +38,7 @@ class PostingsReader:
         np.add.at(self.partial, np.concatenate([rows[s] for s in stretches], dtype=np.intp), gains)
         self._depths = depths
         self.read += len(gains)
+        self.left -= len(gains)
 
     def unread_of_twin(self) -> float:
         """The most Text_Sim still unread for a page with no weight above the query's."""
@@ -55,5 +56,5 @@ class PostingsReader:
             order = np.argsort(-self._weights[terms] * heads)
             self._plan = terms[order], sizes[order], sizes[order].cumsum()
         terms, sizes, totals = self._plan
-        taken = int(totals.searchsorted(budget)) + 1
+        taken = int(totals.searchsorted(max(budget, self.read + 1))) + 1
         return np.bincount(terms[:taken], sizes[:taken], len(self._lengths)).astype(np.int64)

@@ -38,6 +38,18 @@ class View:
             filters if filters.per_site is None else replace(filters, per_site=None)
         )
 
+    def draw(self, filters: Filters, count: int, seed: int) -> list[tuple[Part, int]]:
+        """Up to `count` different rows that pass the filters, at random."""
+        parts = self.admitted(filters)
+        rows = [np.flatnonzero(mask) for _, mask, _ in parts]
+        starts = np.cumsum([0, *map(len, rows)])
+        drawn = np.random.default_rng(seed).choice(starts[-1], min(count, starts[-1]), False)
+        places = starts.searchsorted(drawn, "right") - 1
+        return [
+            (parts[place][0], int(rows[place][number - starts[place]]))
+            for place, number in zip(places, drawn, strict=True)
+        ]
+
     def rank(self, query: QueryVectors, options: Options, shard: int | None = None) -> Ranking:
         ranking = Ranking(query, options.k, options.filters.per_site)
         with one_faiss_thread():

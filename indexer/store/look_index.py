@@ -27,11 +27,12 @@ class Cells:
     """What bounds a page's Vis_Sim without reading its look."""
 
     centroids: NDArray[np.float32]
-    cell_radius: NDArray[np.float32]  # of the row furthest from the centroid
+    cell_inner: NDArray[np.float32]  # the least radius of its rows
+    cell_outer: NDArray[np.float32]  # and the largest
     cell_size: NDArray[np.int64]
     cell_site: NDArray[np.uint64]  # the site of all its rows, or MIXED_SITES
     row_cell: NDArray[np.int32]
-    row_radius: NDArray[np.float32]
+    row_radius: NDArray[np.float32]  # the distance from its cell's centroid
     code_error: NDArray[np.float32]  # one number: how far a code can lie from its vector
 
 
@@ -73,18 +74,16 @@ class LookIndex:
             arrays: tuple[Any, ...] = (vectors, rows, row_cell[block].astype(np.int64))
             index.add_core(len(rows), *map(faiss.swig_ptr, arrays))
 
-        cell_radius = np.zeros(len(centroids), np.float32)
-        np.maximum.at(cell_radius, row_cell, row_radius)
+        inner, outer = np.full((2, len(centroids)), [[2], [0]], np.float32)
+        np.minimum.at(inner, row_cell, row_radius)
+        np.maximum.at(outer, row_cell, row_radius)
         cell_site = np.zeros(len(centroids), np.uint64)
         cell_site[row_cell] = sites
         cell_site[row_cell[cell_site[row_cell] != sites]] = MIXED_SITES
-        cell_size = np.bincount(row_cell, minlength=len(centroids))
-        error = np.linalg.norm(extremes[1] - extremes[0], axis=0, keepdims=True) / np.float32(
-            2 * 255
-        )
-        return cls(
-            index, Cells(centroids, cell_radius, cell_size, cell_site, row_cell, row_radius, error)
-        )
+        sizes = np.bincount(row_cell, minlength=len(centroids))
+        error = np.linalg.norm(extremes[1] - extremes[0], axis=0, keepdims=True) / (2 * 255)
+        cells = Cells(centroids, inner, outer, sizes, cell_site, row_cell, row_radius, error)
+        return cls(index, cells)
 
     def within(
         self, vector: NDArray[np.float32], cells: NDArray[np.intp], distance: float

@@ -20,7 +20,6 @@ from websim.indexer.store.statistics import Statistics
 # build runs few rewrites matter most, and once it ends few segments do.
 WHILE_BUILDING = 5.0
 AT_REST = 0.5
-NEVER = float("inf")
 _MOST_AMENDED = 0.2  # of a segment's rows
 
 Deriver = Callable[[PageInfo, Rendering], Derived]
@@ -30,8 +29,9 @@ Advance = Callable[[int], None]
 def compact(database: Database, least_tail: int, growth: float) -> None:
     """Seals a tail of at least `least_tail` pages, and rewrites what is worn by tombstones."""
     manifest = _manifest(database)
-    if manifest.tail >= least_tail:
-        _rewrite(database, _first_to_merge(manifest, growth), None)
+    first = _first_to_merge(manifest, growth)
+    if manifest.tail >= least_tail and (manifest.tail or first < len(manifest.segments)):
+        _rewrite(database, first, None)
     for place, segment in reversed(list(enumerate(_manifest(database).segments))):
         if segment.amended > _MOST_AMENDED * segment.rows:
             _rewrite(database, place, place + 1)

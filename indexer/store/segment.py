@@ -34,14 +34,10 @@ class SegmentError(StoreError):
 class Segment:
     def __init__(self, folder: Path, entry: SegmentEntry) -> None:
         read = functools.partial(_read, folder, entry)
-        arrays = read(ROWS, _map)
-        self.rows = pick(Rows, arrays)
-        self.postings = pick(Postings, arrays)
+        self.rows, self.postings, cells = read(ROWS, _map)
         mapped = faiss.IO_FLAG_MMAP_IFC
         self.text = TextIndex(read(TEXT, lambda path: faiss.read_index_binary(str(path), mapped)))
-        self.look = LookIndex(
-            read(LOOK, lambda path: faiss.read_index(str(path), mapped)), pick(Cells, arrays)
-        )
+        self.look = LookIndex(read(LOOK, lambda path: faiss.read_index(str(path), mapped)), cells)
 
 
 def pick(kind: type[T], arrays: Mapping[str, NDArray[Any]], prefix: str = "") -> T:
@@ -71,9 +67,10 @@ def fault(path: Path, size: int, expected: str | None) -> str | None:
     return None
 
 
-def _map(path: Path) -> dict[str, NDArray[Any]]:
+def _map(path: Path) -> tuple[Rows, Postings, Cells]:
     with path.open("rb") as file:
-        return map_arrays(file)
+        arrays = map_arrays(file)
+    return pick(Rows, arrays), pick(Postings, arrays), pick(Cells, arrays)
 
 
 def _read(folder: Path, entry: SegmentEntry, suffix: str, reader: Callable[[Path], T]) -> T:
@@ -85,6 +82,6 @@ def _read(folder: Path, entry: SegmentEntry, suffix: str, reader: Callable[[Path
             return reader(path)
     except OSError as error:
         problem = f"cannot be read ({error.strerror})"
-    except (RuntimeError, ValueError, TypeError):
+    except (RuntimeError, ValueError, TypeError, KeyError):
         problem = "cannot be read"
     raise SegmentError(f"{path} {problem}; run `websim rebuild` to make it again")

@@ -2,7 +2,7 @@
 
 import enum
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -23,8 +23,8 @@ from websim.indexer.vectors import look_parts
 Progress = Callable[[int, int], None]  # done, total
 
 LONGEST_TAIL = 512  # readers load the tail after each commit, and scan it for each query
-_LONGEST_BULK_TAIL = 1 << 16  # in the middle of one very large `add`
-_COMMIT_PAGES = 4096
+_COMMIT_PAGES = 2048
+_ABSORBED_AT_ONCE = 1 << 14
 
 
 class Keep(enum.Enum):
@@ -66,17 +66,19 @@ class Writer:
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         try:
             if error is None:
-                self._compact(1, merging.AT_REST)
+                self._compact(0, merging.AT_REST)
         finally:
             self._release()
 
     def add(self, pages: Iterable[Page], replaces: bool | Collection[str] = False) -> Added:
-        """`replaces` is True, or the ids of the pages that end their URL's other captures."""
+        """`replaces` is True, or the ids of the pages that end their URL's other captures.
+
+        The pages stay in the tail until the call ends. One call is the fastest way to load many,
+        and many calls keep queries fast meanwhile.
+        """
         new = total = 0
         remaining = iter(pages)
         while batch := list(islice(remaining, _COMMIT_PAGES)):
-            if total:
-                self._compact(_LONGEST_BULK_TAIL, merging.NEVER)
             new += self._add(batch, replaces)
             total += len(batch)
         self._compact(LONGEST_TAIL, merging.WHILE_BUILDING)
@@ -158,7 +160,7 @@ class Writer:
         advance = _counter(other, progress)
         shared = 0
 
-        def lacking() -> Iterable[Page]:
+        def lacking() -> Iterator[Page]:
             nonlocal shared
             for page in other.scan(ShardReader.page, all_captures=True):
                 advance(1)
@@ -167,7 +169,9 @@ class Writer:
                 else:
                     yield page
 
-        new = self.add(lacking()).new
+        new, pages = 0, lacking()
+        while added := self.add(islice(pages, _ABSORBED_AT_ONCE)).new:
+            new += added
         store.catalog.add_aliases(dict(other.catalog.aliases()))
         self.record(
             problem

@@ -1,0 +1,116 @@
+"""Recall and queries a second of several engines, interleaved on one core."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.speed import engines
+from benchmarks.speed.engines import Engine, Peers
+from benchmarks.speed.truth import BOTH, LOOK, TASKS, TEXT, Corpus, K, Rows, Task
+
+QUERY_SEED = 1  # the search's constants were tuned with other queries
+_ROUNDS = 5
+_SECONDS_PER_ENGINE = 4.0  # a slower engine answers only the first queries of each round
+
+
+def race(corpus: Corpus, queries: int, peers_folder: Path | None) -> dict[str, Any]:
+    rows = corpus.draw(queries, QUERY_SEED)
+    truths = corpus.truths(rows)
+    peers = peers_folder and Peers(corpus, peers_folder)
+    entrants = {task: [engines.websim(corpus, task, 1.0)] for task in TASKS}
+    for task in (BOTH, TEXT, LOOK):
+        entrants[task].append(engines.exact_scan(corpus, task))
+    entrants[BOTH] += [engines.websim(corpus, BOTH, e) for e in engines.EFFORTS if e != 1]
+    entrants[BOTH].append(engines.pruned_scan(corpus, BOTH))
+    if peers:
+        entrants[BOTH] += [*peers.hnsw(BOTH), *peers.lancedb(BOTH)]
+        entrants[TEXT] += peers.bm25s(TEXT)
+    with one_core():
+        points = {
+            str(task): _run(corpus, task, entrants[task], rows, truths[task]) for task in TASKS
+        }
+    summary = corpus.searcher.store.summary()
+    return {
+        "pages": len(corpus),
+        "queries": len(rows),
+        "terms": corpus.text.shape[1],
+        "terms_per_page": corpus.text.nnz / len(corpus),
+        "largest_site": int(np.bincount(corpus.site).max()),
+        "bytes_per_page": summary.disk_bytes / len(corpus),
+        "tenth_neighbour": {str(task): _tenth(truths[task]) for task in (TEXT, LOOK, BOTH)},
+        "points": points,
+    }
+
+
+@contextlib.contextmanager
+def one_core() -> Iterator[None]:
+    """Also holds LanceDB to one core, whose threads no setting of ours reaches."""
+    cores = os.sched_getaffinity(0)
+
+    def pin(allowed: set[int]) -> None:
+        for thread in Path("/proc/self/task").iterdir():
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread.name), allowed)
+
+    pin({min(cores)})
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        pin(cores)
+
+
+def _run(
+    corpus: Corpus,
+    task: Task,
+    entrants: Sequence[Engine],
+    queries: Sequence[int],
+    truths: list[list[float]],
+) -> list[dict[str, Any]]:
+    answers: list[dict[int, tuple[Rows, float]]] = [{} for _ in entrants]
+    for engine in entrants:
+        for query in corpus.draw(3, QUERY_SEED + 1):
+            engine.search(query)
+    for turn in range(_ROUNDS):
+        for number, (engine, answered) in enumerate(zip(entrants, answers, strict=True)):
+            deadline = time.perf_counter() + _SECONDS_PER_ENGINE / _ROUNDS
+            # Each starts elsewhere, so that none finds another's work in the processor's cache.
+            for place in range((turn + number) % _ROUNDS, len(queries), _ROUNDS):
+                began = time.perf_counter()
+                found = engine.search(queries[place])
+                answered[place] = found, time.perf_counter() - began
+                if engine.name != "websim" and time.perf_counter() > deadline:
+                    break
+    points = []
+    for engine, answered in zip(entrants, answers, strict=True):
+        seconds = np.array([taken for _, taken in answered.values()])
+        recall = corpus.recall(
+            task,
+            [queries[place] for place in answered],
+            [truths[place] for place in answered],
+            [found for found, _ in answered.values()],
+        )
+        points.append(
+            {
+                "engine": engine.name,
+                "setting": engine.setting,
+                "queries": len(answered),
+                "recall": recall,
+                "per_second": 1 / seconds.mean(),
+                "p50_ms": 1000 * np.percentile(seconds, 50),
+                "p99_ms": 1000 * np.percentile(seconds, 99),
+            }
+        )
+    return points
+
+
+def _tenth(truths: list[list[float]]) -> list[float]:
+    """The quartiles of the tenth neighbour's score."""
+    tenths = [truth[K - 1] if len(truth) == K else 0 for truth in truths]
+    return list(np.percentile(tenths, (25, 50, 75)).tolist())

@@ -1,0 +1,124 @@
+"""What changes with the size of an index: query time, memory, a cold start, a small addition."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+
+from benchmarks.speed.indexes import Indexes
+from benchmarks.speed.races import QUERY_SEED, one_core
+from websim.indexer.store.writer import Writer
+from websim.search.neighbours import all_neighbours
+from websim.search.query import Filters
+from websim.search.searcher import Searcher
+
+_ROUNDS = 5
+_ADDED = 100
+_UNUSED_WORLD = 10_000
+
+_QUERY_AND_WEIGH = """
+import sys, psutil
+from websim.indexer.store.store import Store
+from websim.search.searcher import Searcher
+
+searcher = Searcher(Store.open(sys.argv[1]))
+for page_id in sys.stdin.read().split():
+    searcher.search(page_id)
+memory = psutil.Process().memory_info()
+print(memory.rss - memory.shared)
+"""
+
+
+def interleaved(sides: Mapping[str, Callable[[int], object]]) -> dict[str, list[float]]:
+    """The seconds that each side takes in each round."""
+    seconds: dict[str, list[float]] = {name: [] for name in sides}
+    for turn in range(_ROUNDS):
+        for name, side in sides.items():
+            began = time.perf_counter()
+            side(turn)
+            seconds[name].append(time.perf_counter() - began)
+    return seconds
+
+
+def query_seconds(indexes: Indexes, names: list[str], queries: int) -> dict[str, float]:
+    def ask(searcher: Searcher, ids: list[str], turn: int) -> None:
+        for page_id in ids[turn::_ROUNDS]:
+            searcher.search(page_id)
+
+    sides, counts = {}, {}
+    for name in names:
+        searcher = indexes.searcher(name)
+        ids = _some_ids(searcher, queries + 3)
+        for page_id in ids[:3]:
+            searcher.search(page_id)
+        sides[name], counts[name] = partial(ask, searcher, ids[3:]), len(ids) - 3
+    with one_core():
+        return {name: sum(taken) / counts[name] for name, taken in interleaved(sides).items()}
+
+
+def private_bytes(indexes: Indexes, name: str, queries: int) -> int:
+    """Resident memory that no file backs, in a process that has answered so many queries."""
+    ids = " ".join(_some_ids(indexes.searcher(name), queries))
+    command = [sys.executable, "-c", _QUERY_AND_WEIGH, str(indexes.path(name))]
+    return int(
+        subprocess.run(command, input=ids, text=True, check=True, capture_output=True).stdout
+    )
+
+
+def cold_seconds(indexes: Indexes, names: list[str]) -> dict[str, float]:
+    def similar(path: Path, ids: list[str], turn: int) -> None:
+        command = [Path(sys.executable).with_name("websim"), "similar", ids[turn], "--index", path]
+        subprocess.run(command, check=True, capture_output=True)
+
+    sides = {
+        name: partial(similar, indexes.path(name), _some_ids(indexes.searcher(name), _ROUNDS))
+        for name in names
+    }
+    return {name: statistics.median(taken) for name, taken in interleaved(sides).items()}
+
+
+def adding_seconds(indexes: Indexes, names: list[str]) -> dict[str, float]:
+    """From taking the lock to the sealed segment, with no rendering. The pages then go again."""
+    pages = list(indexes.grower.pages(_ADDED * _ROUNDS, _UNUSED_WORLD))
+    stores = {name: indexes.searcher(name).store for name in names}
+
+    def add(name: str, turn: int) -> None:
+        with Writer(stores[name]) as writer:
+            writer.add(pages[turn::_ROUNDS])
+
+    try:
+        seconds = interleaved({name: partial(add, name) for name in names})
+    finally:
+        for store in stores.values():
+            with Writer(store) as writer:
+                writer.remove(page.info.id for page in pages if store.find(page.info.id))
+    return {name: statistics.median(taken) for name, taken in seconds.items()}
+
+
+def all_pages_seconds(indexes: Indexes, name: str, queries: int) -> dict[str, float]:
+    """For each page: in the whole batched search, and in a loop before and after it."""
+    searcher = indexes.searcher(name)
+    ids = _some_ids(searcher, 2 * queries)
+
+    def loop(some: list[str]) -> float:
+        began = time.perf_counter()
+        for page_id in some:
+            searcher.search(page_id)
+        return time.perf_counter() - began
+
+    looped = loop(ids[::2])
+    began = time.perf_counter()
+    count = sum(1 for _ in all_neighbours(searcher))
+    batched = time.perf_counter() - began
+    return {"batched": batched / count, "loop": (looped + loop(ids[1::2])) / len(ids)}
+
+
+def _some_ids(searcher: Searcher, count: int) -> list[str]:
+    with searcher.moment() as moment:
+        pages = moment.view.draw(Filters(), count, QUERY_SEED)
+        return [
+            moment.readers[part.shard].info(int(part.rows.serial[row])).id for part, row in pages
+        ]
