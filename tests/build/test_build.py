@@ -3,6 +3,7 @@ import http.server
 import os
 import threading
 from dataclasses import replace
+from datetime import datetime
 
 import pytest
 
@@ -67,7 +68,9 @@ def test_only_a_changed_file_is_rendered_again_and_it_replaces_its_page(run, sit
 
 
 def test_a_capture_that_comes_twice_is_rendered_once(run):
-    report, rendered = run([websim.Html(page(1), url="https://a.example/one") for _ in range(2)])
+    report, rendered = run(
+        [websim.Html(page(copy), "https://a.example/one", datetime(2024, 1, 1)) for copy in (1, 2)]
+    )
     assert (rendered, report.skipped) == (["one"], {"duplicate": 1})
 
 
