@@ -15,6 +15,7 @@ from websim.indexer.sources import storage
 GZIP_MAGIC = b"\x1f\x8b\x08"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _STEP = 1 << 16
+_KEPT_UNMEASURED = 8 * MIB
 _MOST_LAYERS = 3  # servers do compress twice by mistake
 _CHUNK_LINE = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,12})[ \t]*(?:;[^\r\n]{0,200})?\r?\n")
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
@@ -59,7 +60,7 @@ def decode_body(
         if decoder is None:
             break
         try:
-            decoded = _gather(decoder(body), limit, setting)
+            decoded = _gather(decoder, body, limit, setting)
         except (zlib.error, brotlicffi.error, zstandard.ZstdError) as error:
             if certain:
                 raise PageError("bad_encoding", "its compressed body is damaged") from error
@@ -99,13 +100,16 @@ def _join_chunks(body: bytes) -> bytes:
     return bytes(joined) + body[at:]  # with no chunk line at all, the header was wrong
 
 
-def _gather(pieces: Iterator[bytes], limit: int, setting: str) -> bytes:
-    gathered = io.BytesIO()
-    for piece in pieces:
-        gathered.write(piece)
-        if gathered.tell() > limit:
+def _gather(decoder: _Decoder, body: bytes, limit: int, setting: str) -> bytes:
+    """A large body is first only measured, so that a bomb never takes up the whole limit."""
+    pieces, size = [], 0
+    for piece in decoder(body):
+        size += len(piece)
+        if size > limit:
             raise too_large(limit, setting)
-    return gathered.getvalue()
+        if size <= _KEPT_UNMEASURED:
+            pieces.append(piece)
+    return b"".join(pieces if size <= _KEPT_UNMEASURED else decoder(body))
 
 
 def _decoder_by_magic(body: bytes) -> _Decoder | None:

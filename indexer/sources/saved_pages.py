@@ -17,6 +17,8 @@ from websim.indexer.sources.links import is_domain_name
 from websim.indexer.sources.storage import Entry
 
 _TYPES = mimetypes.MimeTypes().types_map[True]  # Python's own table, the same on every machine
+# Mirroring tools rewrite the links in a stylesheet, after which it fails its page's checksum.
+_INTEGRITY = re.compile(r"(<link\s[^<>]{0,2000}?)(?<=\s)(?=integrity=)", re.IGNORECASE)
 _HOST_NAME = re.compile(r"((?:[a-z0-9-]+\.)+[a-z]{2,})(?:[:_+]\d+)?", re.IGNORECASE)
 
 
@@ -51,14 +53,13 @@ def path_within(root: str, location: str) -> str:
 
 
 def top_folder(root: str, path: str) -> str:
-    """The site of a file. A folder that is named after a host stands for that host's site."""
-    top, slash, _ = path.partition("/")
-    root_name = storage.name_of(root)
-    for name in (top if slash else "", root_name):
+    """The site of a file: that of a host that a folder is named after, else its top folder."""
+    folders, root_name = path.split("/")[:-1], storage.name_of(root)
+    for name in (*folders[:1], root_name, *folders[1:]):
         host = _HOST_NAME.fullmatch(name)
         if host and is_domain_name(host[1]) and (site := site_of(f"http://{host[1]}/")):
             return site
-    return printable(top if slash else root_name) or "files"
+    return printable(folders[0] if folders else root_name) or "files"
 
 
 def printable(name: str) -> str:
@@ -79,6 +80,7 @@ class FileOpener:
     def open(self) -> Document:
         body = bodies.read_file(storage.child_of(self.root, self.path), self.limits.page_bytes)
         html, encoding = charsets.decode_html(body)
+        html = _INTEGRITY.sub(r"\1data-", html)
         address = f"{made_up_origin(self.root)}/{quote(os.fsencode(self.path))}"
         resources = FolderResources(self.root, self.path.rpartition("/")[0], encoding, self.limits)
         is_xml = suffix_of(self.path) in ("xhtml", "xht") or body.startswith(b"<?xml")

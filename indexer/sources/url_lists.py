@@ -21,6 +21,7 @@ _LINE_CHARACTERS = 1 << 16
 _SAMPLE_LINES = 200
 _LINES_OF_A_ROW = 20
 _MOST_TITLE_ROWS = 10
+_MOST_EMPTY_LINES = 1 << 20  # a spreadsheet can end with this many
 _SAMPLE_BYTES = 1 << 20
 _SCHEME = re.compile(r"h(?:tt|xx)p(s?)(?::|\[:\])//", re.IGNORECASE)
 _DEFANGED_DOT = re.compile(r"\[\.\]|\(\.\)|\[dot\]")
@@ -93,6 +94,7 @@ def _lines(location: str, name: str) -> Iterator[tuple[int, str]]:
             codec = charsets.text_codec(file.read(_SAMPLE_BYTES))
             file.seek(0)
             text = io.TextIOWrapper(file, codec, errors="replace")
+            last_used = 0
             for number in itertools.count(1):
                 line = text.readline(_LINE_CHARACTERS)
                 if not line:
@@ -101,14 +103,17 @@ def _lines(location: str, name: str) -> Iterator[tuple[int, str]]:
                     raise SourceError(f"{name}: line {number:,} is too long for a list of URLs")
                 line = line.replace("\0", "").lstrip("\ufeff").rstrip("\n\x1a")
                 if line.strip(" \t,;|") and not _is_comment(line):
+                    last_used = number
                     yield number, line
+                elif number - last_used > _MOST_EMPTY_LINES:
+                    raise SourceError(f"{name}: it has over a million empty lines; remove them")
     except (OSError, EOFError, zlib.error) as error:
         raise SourceError(f"{name}: the list cannot be read ({error}); check the file") from error
 
 
 def _is_comment(line: str) -> bool:
     is_header = re.match(r'"?#"?[,;\t]', line)  # of a column that numbers the rows
-    return not is_header and re.match(r'[\s"]*(#|//\s|;\s|sep=.$)', line) is not None
+    return not is_header and re.match(r'[\s"]*(#|```|//\s|;\s|sep=.$)', line) is not None
 
 
 def _first_word(line: str) -> str:

@@ -124,6 +124,11 @@ def test_a_body_is_decoded_by_what_it_is(tmp_path, headers, encode):
     assert archive(tmp_path, response(A, encode(BODY), headers=headers)).bodies == [BODY]
 
 
+def test_a_large_body_is_decoded_whole(tmp_path):
+    large = page("words " * 1_500_000)
+    assert archive(tmp_path, response(A, zstandard.compress(large))).bodies == [large]
+
+
 def test_a_damaged_body_is_a_failure_and_not_garbage(tmp_path):
     packed = gzip.compress(BODY)
     read = archive(tmp_path, response(A, packed[:20] + b"\xff" * 9 + packed[29:]))

@@ -16,7 +16,7 @@ PARTS = [
             "Content-Transfer-Encoding: quoted-printable",
             "Content-Location: https://a.test/d/p",
         ],
-        quopri.encodestring(page(TEXT, HEAD).decode().encode("cp1251")),
+        quopri.encodestring(page(TEXT, HEAD).decode().encode("cp1251")).replace(b"=\n", b"= \n"),
     ),
     (["Content-Type: text/css", "Content-Location: cid:css-1@mhtml.blink"], b"b{}"),
     (["Content-Type: text/html", "Content-ID: <frame-1@mhtml.blink>"], page("frame")),

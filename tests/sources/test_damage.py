@@ -76,6 +76,17 @@ def test_an_archive_cut_short_gives_the_pages_before_the_cut(tmp_path, data):
     assert "is cut short; the 3 pages before it were read" in read.problems[0].detail
 
 
+def test_a_cut_between_records_is_noticed(tmp_path):
+    read = Read(write(tmp_path, {"x.warc.gz": PACKED[0] + PACKED[1][:8]}))
+    assert (read.bodies, read.reasons) == (PAGES[:1], ["damaged"])
+
+
+def test_a_file_of_nothing_but_damage_is_given_up(tmp_path):
+    read = Read(write(tmp_path, {"x.warc": b"WARC/1.0\r\nContent-Length: x\r\n\r\n" * 9999}))
+    assert len(read.problems) == 101
+    assert "the rest of the file are too damaged" in read.problems[-1].detail
+
+
 def test_a_wacz_cut_short_gives_the_pages_before_the_cut(tmp_path):
     path = samples.wacz(tmp_path / "x.wacz", {"archive/data.warc.gz": b"".join(PACKED)})
     path.write_bytes(path.read_bytes()[:-300])

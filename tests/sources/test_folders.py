@@ -62,7 +62,7 @@ def test_resource_folders_and_other_files_add_no_pages(tmp_path):
 
 
 def test_a_file_is_known_by_its_path_time_and_content(tmp_path):
-    write(tmp_path, {"blog/a.html": page("one"), "www.shop.co.uk/b.html": page("two")})
+    write(tmp_path, {"blog/a.html": page("one"), "may/www.shop.co.uk/b.html": page("two")})
     os.utime(tmp_path / "blog/a.html", (5, 5))
     first, second = Read(tmp_path).captures
     assert (first.url, first.captured_at) == ((tmp_path / "blog/a.html").as_uri(), 5_000_000)

@@ -14,6 +14,10 @@ IMPORT = b'@import "red.css";'
 LINKED = page(WORDS, '<link rel="stylesheet" href="/css/a.css">')
 FILES = {
     "folder": {"site/d/p.html": LINKED, "site/css/a.css": IMPORT, "site/css/red.css": RED},
+    "rewritten": {
+        "p.html": page(WORDS, f'<link rel=stylesheet href=a.css integrity="sha256-{"A" * 43}=">'),
+        "a.css": RED,
+    },
     "warc": {
         "x.warc": response("https://a.test/", LINKED)
         + redirect("https://a.test/css/a.css", "https://cdn.test/v2/a.css")

@@ -30,7 +30,7 @@ def listed(tmp_path, data, name="list.txt"):
         f"Seeds for May, 2020\n\nURL\n{A}\n{B}\n",
         "a.org/x?p=1,2\nB.ORG\n",
         "hxxp://a[.]org/x?p=1,2\n<http://b.org/#top>\n",
-        f"- {A}\n- {B}\n",
+        f"```\n- {A}\n- {B}\n```",
         f'url,title\n"{A}",One\n{B},Two\n',
         f'id,title,url\n1,"One,\nand more","{A}"\n,,\n2,Two 5" disk,{B}\n',
         f"sep=;\nReport;;\nTitel;Adresse;Zahl\nÄpfel;{A};1,5\nBirnen;{B};2.5\n".encode("cp1252"),

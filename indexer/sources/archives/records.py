@@ -12,9 +12,10 @@ from websim.core.identity import normal_url, to_micros
 from websim.indexer.sources.archives.stream import ArchiveStream, DamageError, Place
 
 HEAD_BYTES = 1 << 18  # the most that the headers of a record, or of its response, may take
+_PATIENCE = 100  # how many more damaged records than sound ones a file may have
 _WARC_START = rb"WARC/\d\.\d\d?\r?\n"
 _ARC_START = (  # URL, address, time, type (with more fields in version 2), length
-    rb"([a-z]{2,10}:[^\r\n]{1,8000}?) [\d.:a-fA-F-]{1,45} (\d{12,17}) "
+    rb"(?>([a-z]{2,10}:[^\r\n]{1,8000}?) [\d.:a-fA-F-]{1,45} (\d{12,17}) )"
     rb"([^\r\n]{0,400}?) ?(\d{1,15})\r?\n"
 )
 _WARC_LINE = re.compile(_WARC_START)
@@ -114,7 +115,8 @@ def parse_fields(head: bytes) -> dict[str, str]:
 
 def scan(stream: ArchiveStream, wanted: Callable[[Record], int]) -> Iterator[Record | Damage]:
     """Every record, each with as many bytes of its block as `wanted` asks for."""
-    while True:
+    patience, ends_in_damage = _PATIENCE, False
+    while patience:
         record = mark = None
         try:
             if not stream.skip_padding():
@@ -126,6 +128,7 @@ def scan(stream: ArchiveStream, wanted: Callable[[Record], int]) -> Iterator[Rec
                 raise DamageError("is cut short")
             _check_end(stream, record)
         except DamageError as error:
+            patience, ends_in_damage = patience - 1, True
             yield Damage(
                 place if mark else stream.place(), str(error), record.url if record else ""
             )
@@ -135,8 +138,11 @@ def scan(stream: ArchiveStream, wanted: Callable[[Record], int]) -> Iterator[Rec
             if not stream.find(_ANY_START):
                 break
         else:
+            patience, ends_in_damage = patience + 1, False
             yield replace(record, block=block)
-    if stream.gave_up:
+    if stream.was_cut and not ends_in_damage:
+        yield Damage(stream.place(), "is cut short")
+    if stream.gave_up or not patience:
         yield Damage(stream.place(), "and the rest of the file are too damaged to read")
 
 

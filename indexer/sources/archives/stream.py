@@ -43,6 +43,7 @@ class ArchiveStream:
     def __init__(self, file: BinaryIO, start: int, end: int, gzipped: bool) -> None:
         self._file, self._end, self._gzipped = file, end, gzipped
         self._now = Position(start, start)
+        self.was_cut = False  # the file ended within a gzip member
         self._unpacked_total = 0
         self._read_total = 0
         # Going back after damage reads bytes again. A crafted file could make that quadratic.
@@ -169,7 +170,8 @@ class ArchiveStream:
                 data = _salvage(now.inflater.copy(), packed)
             else:
                 now.packed = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
-                now.inflater = inflater if not inflater.eof and (packed or data) else None
+                self.was_cut = not (inflater.eof or packed or data)
+                now.inflater = None if inflater.eof or self.was_cut else inflater
                 self._watch_expansion(len(data))
             if data:
                 return data
@@ -198,7 +200,7 @@ class ArchiveStream:
             offset += len(data) - len(GZIP_MAGIC)
 
 
-_NOT_PADDING = re.compile(rb"[^\r\n\0]")
+_NOT_PADDING = re.compile(rb"[^\s\0]")
 
 
 def _salvage(inflater: "zlib._Decompress", packed: bytes) -> bytes:

@@ -14,6 +14,7 @@ from websim.indexer.sources.archives.records import parse_time
 from websim.indexer.sources.bundles.bundle import Bundle, Item
 from websim.indexer.sources.links import join_url
 
+_MOST_MALFORMED = 100
 _ENTRIES = re.compile(r'"entries"\s*:\s*\[')
 _BETWEEN = re.compile(r"[\s,]*")
 
@@ -36,6 +37,8 @@ def parse_har(data: bytes) -> Bundle:
             request = _request(entry)
         except (KeyError, TypeError, AttributeError, ValueError):
             bundle.damage.append(f"entry {number:,} is malformed; the others were read")
+            if len(bundle.damage) > _MOST_MALFORMED + len(bundle.items):
+                raise PageError("damaged", "most entries are malformed; export it again") from None
             continue
         item = request.item
         if item.url.startswith(("http://", "https://")):

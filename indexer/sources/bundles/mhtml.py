@@ -75,7 +75,7 @@ def _split(entity: bytes) -> tuple[dict[str, str], bytes]:
 def _item(fields: dict[str, str], body: bytes, base: str, saved_at: int | None) -> Item:
     transfer = fields.get("content-transfer-encoding", "").lower()
     if transfer == "quoted-printable":
-        body = binascii.a2b_qp(body)
+        body = binascii.a2b_qp(re.sub(rb"=[ \t]++(?=\r?\n)", b"=", body))  # RFC 2045 allows padding
     elif transfer == "base64":
         letters = re.sub(rb"[^A-Za-z0-9+/]+", b"", body)
         body = binascii.a2b_base64(letters[: len(letters) - (len(letters) % 4 == 1)] + b"==")
