@@ -8,7 +8,10 @@ log = logging.getLogger("websim")
 
 
 def warn_of_other_browser(store: Store, fingerprint: dict[str, str], where: str = "here") -> None:
-    recorded = store.settings.fingerprint
+    warn_of_difference(store.settings.fingerprint, fingerprint, where)
+
+
+def warn_of_difference(recorded: dict[str, str], fingerprint: dict[str, str], where: str) -> None:
     if not recorded or not fingerprint:
         return
     if _major(recorded.get("browser", "")) != _major(fingerprint["browser"]):

@@ -5,15 +5,13 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Protocol
 
-from websim.indexer.derive import finish
-
 from websim.core.capture import Capture
 from websim.core.errors import PageError, WebsimError
 from websim.core.page import Page
+from websim.indexer.derive import finish
 
 if TYPE_CHECKING:
     from websim.indexer.classifier.model import Classifier
-
     from websim.indexer.rendering.renderer import Rendered, Renderer
 
 Produced = tuple[Capture, Page | PageError]
@@ -42,7 +40,7 @@ class LocalProducer:
 
         def collect() -> Produced:
             future = done.get()
-            return in_flight.pop(future), self._finish(future)
+            return in_flight.pop(future), finished(future, self._classifier)
 
         try:
             for capture in captures:
@@ -60,12 +58,13 @@ class LocalProducer:
     def fingerprint(self) -> dict[str, str]:
         return self._renderer.fingerprint()
 
-    def _finish(self, future: "Future[Rendered]") -> Page | PageError:
-        try:
-            return finish(future.result(), self._classifier)
-        except PageError as error:
-            return error
-        except WebsimError:
-            raise
-        except Exception as error:  # a fault that one odd page finds must not stop the others
-            return PageError("internal_error", f"{type(error).__name__}: {error}")
+
+def finished(future: "Future[Rendered]", classifier: "Classifier | None") -> Page | PageError:
+    try:
+        return finish(future.result(), classifier)
+    except PageError as error:
+        return error
+    except WebsimError:
+        raise
+    except Exception as error:  # a fault that one odd page finds must not stop the others
+        return PageError("internal_error", f"{type(error).__name__}: {error}")

@@ -1,0 +1,1 @@
+"""A build on Dask workers. Only `connecting` may be imported without the extra `cluster`."""
