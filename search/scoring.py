@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from websim.core.errors import UsageError
 from websim.core.settings import Scoring
-from websim.indexer.store.look_index import widen
+from websim.indexer.store.look_index import look_lengths, look_scales, widen
 from websim.indexer.store.records import url_hash
 from websim.indexer.store.rows import VectorRows, row_sums, spans
 from websim.indexer.store.settings import Basis
@@ -80,14 +80,22 @@ class WeightedRows:
     may fill a place twice, with the same value.
     """
 
-    def __init__(self, rows: VectorRows, statistics: Statistics, basis: Basis) -> None:
+    def __init__(
+        self,
+        rows: VectorRows,
+        statistics: Statistics,
+        basis: Basis,
+        known_look_lengths: Floats | None = None,
+    ) -> None:
         self.rows = rows
         self.look_weights = basis.look_weights
         self._statistics = statistics
-        self._look_scales = _look_scales(basis.look_weights)
+        self._look_scales = look_scales(basis.look_weights)
         self._midf = np.zeros(len(rows.terms), np.float32)
         self._text_lengths = np.zeros(len(rows), np.float32)
-        self._look_lengths = np.zeros(len(rows), np.float32)
+        self._look_lengths = (
+            np.zeros(len(rows), np.float32) if known_look_lengths is None else known_look_lengths
+        )
         self._has_all_midf = False
         self._spare: list[Floats] = []
 
@@ -140,9 +148,7 @@ class WeightedRows:
         dots = np.einsum("ij,j->i", looks, visual * self._look_scales)
         lengths = self._look_lengths[rows]
         if not lengths.all():
-            looks *= self._look_scales
-            lengths = np.maximum(np.sqrt(np.einsum("ij,ij->i", looks, looks)), _TINY)
-            self._look_lengths[rows] = lengths
+            self._look_lengths[rows] = lengths = look_lengths(looks, self._look_scales)
         return np.asarray(np.minimum(np.maximum(dots / lengths, 0), 1), np.float32)
 
     def _midf_of(self, columns: NDArray[np.int32]) -> Floats:
@@ -176,9 +182,3 @@ class Pairing:
         if self.query.visual is None:
             return np.full(len(rows), np.nan, np.float32)
         return self.weighted.vis_sims(rows, self.query.visual)
-
-
-@functools.lru_cache(maxsize=8)
-def _look_scales(weights: tuple[float, ...]) -> Floats:
-    """What `visual_vectors` multiplies a look by, up to a factor that normalising removes."""
-    return look_parts.visual_vectors(np.ones(look_parts.SIZE), weights)

@@ -7,7 +7,7 @@ from websim.indexer.store.postings import FULL_IMPACT, ROW_BITS, Postings
 from websim.search.scoring import Floats
 
 # A list is read in stretches that end at these depths. Lists fall steeply at first, then level off.
-_DEPTHS = np.append(0, (2 ** np.arange(6, ROW_BITS + 0.5, 0.5)).astype(np.int64))
+_DEPTHS = np.append(0, 2 ** np.arange(6, ROW_BITS + 1))
 
 
 class PostingsReader:

@@ -16,7 +16,7 @@ from websim.search.exact import scan
 from websim.search.filtering import Mask, admitted
 from websim.search.query import Filters, Match, Options, Result
 from websim.search.ranking import Ranked, Ranking
-from websim.search.scoring import QueryVectors, WeightedRows
+from websim.search.scoring import Floats, QueryVectors, WeightedRows
 
 _KEPT_FILTERS = 16
 _NARROW_ROWS = 1000  # a filter that leaves no more, and a small share, is met by scoring them all
@@ -28,7 +28,8 @@ class View:
         self.snapshot = snapshot
         self.basis = basis
         self.weighted = {
-            part: WeightedRows(part.rows, snapshot.statistics, basis) for part in snapshot.parts
+            part: WeightedRows(part.rows, snapshot.statistics, basis, self._look_lengths(part))
+            for part in snapshot.parts
         }
         self._admitted = functools.lru_cache(_KEPT_FILTERS)(functools.partial(_masks, snapshot))
 
@@ -81,6 +82,11 @@ class View:
             for hit in best
         ]
         return Result(matches, ranking.scored)
+
+    def _look_lengths(self, part: Part) -> Floats | None:
+        if part.segment and part.look_weights == self.basis.look_weights:
+            return part.segment.look.cells.row_length
+        return None
 
     def _with_both_sims(self, query: QueryVectors, best: list[Ranked]) -> list[Ranked]:
         missing = "vis_sim" if query.text_power else "text_sim"

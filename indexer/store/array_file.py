@@ -14,6 +14,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 _ALIGNMENT = 64
+# Linux keeps what is written in whole pieces of this size in huge pages, which map much faster.
+HUGE_PAGE = 2 << 20
 
 
 class ArrayWriter:
@@ -21,6 +23,8 @@ class ArrayWriter:
         self._file = file
         self._contents: dict[str, tuple[str, tuple[int, ...], int]] = {}
         self._next: dict[str, int] = {}
+        self._ends: dict[str, int] = {}
+        self._waiting: dict[str, bytearray] = {}
         self._end = 0
 
     def reserve(self, name: str, dtype: DTypeLike, shape: tuple[int, ...]) -> None:
@@ -28,13 +32,18 @@ class ArrayWriter:
         kind = np.dtype(dtype)
         self._contents[name] = (kind.str, shape, self._end)
         self._next[name] = self._end
-        self._end += -(-kind.itemsize * math.prod(shape) // _ALIGNMENT) * _ALIGNMENT
+        self._waiting[name] = bytearray()
+        self._ends[name] = self._end + kind.itemsize * math.prod(shape)
+        self._end = -(-self._ends[name] // _ALIGNMENT) * _ALIGNMENT
 
     def extend(self, name: str, piece: NDArray[Any]) -> None:
         piece = np.ascontiguousarray(piece, self._contents[name][0])
-        self._file.seek(self._next[name])
-        self._file.write(piece.reshape(-1).view(np.uint8).data)
-        self._next[name] += piece.nbytes
+        waiting = self._waiting[name]
+        waiting += piece.reshape(-1).view(np.uint8).data
+        end = self._next[name] + len(waiting)
+        self._write(
+            name, len(waiting) if end == self._ends[name] else len(waiting) - end % HUGE_PAGE
+        )
 
     def add(self, name: str, array: NDArray[Any]) -> None:
         self.reserve(name, array.dtype, array.shape)
@@ -45,6 +54,14 @@ class ArrayWriter:
         self._file.seek(self._end)
         self._file.write(contents + len(contents).to_bytes(8, "little"))
         self._file.flush()
+
+    def _write(self, name: str, count: int) -> None:
+        if count > 0:
+            waiting = self._waiting[name]
+            self._file.seek(self._next[name])
+            self._file.write(memoryview(waiting)[:count])
+            self._next[name] += count
+            self._waiting[name] = waiting[count:]
 
 
 def map_arrays(file: IO[bytes]) -> dict[str, NDArray[Any]]:

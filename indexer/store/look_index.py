@@ -12,6 +12,7 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
+from websim.indexer.vectors import look_parts
 from websim.indexer.vectors.look_parts import visual_vectors
 
 MIXED_SITES = 0
@@ -33,6 +34,7 @@ class Cells:
     cell_site: NDArray[np.uint64]  # the site of all its rows, or MIXED_SITES
     row_cell: NDArray[np.int32]
     row_radius: NDArray[np.float32]  # the distance from its cell's centroid
+    row_length: NDArray[np.float32]  # see `look_lengths`
     code_error: NDArray[np.float32]  # one number: how far a code can lie from its vector
 
 
@@ -52,9 +54,12 @@ class LookIndex:
         squares = np.einsum("ij,ij->i", centroids, centroids)
         row_cell = np.empty(count, np.int32)
         row_radius = np.empty(count, np.float32)
+        row_length = np.empty(count, np.float32)
         extremes = np.zeros((2, size), np.float32)
         for block in blocks:
-            vectors = visual_vectors(widen(looks[block]), weights)
+            wide = widen(looks[block])
+            vectors = visual_vectors(wide, weights)
+            row_length[block] = look_lengths(wide, look_scales(weights))
             extremes[0] = np.minimum(extremes[0], vectors.min(axis=0))
             extremes[1] = np.maximum(extremes[1], vectors.max(axis=0))
             row_cell[block] = (vectors @ centroids.T - squares / 2).argmax(axis=1)
@@ -82,7 +87,9 @@ class LookIndex:
         cell_site[row_cell[cell_site[row_cell] != sites]] = MIXED_SITES
         sizes = np.bincount(row_cell, minlength=len(centroids))
         error = np.linalg.norm(extremes[1] - extremes[0], axis=0, keepdims=True) / (2 * 255)
-        cells = Cells(centroids, inner, outer, sizes, cell_site, row_cell, row_radius, error)
+        cells = Cells(
+            centroids, inner, outer, sizes, cell_site, row_cell, row_radius, row_length, error
+        )
         return cls(index, cells)
 
     def within(
@@ -110,6 +117,17 @@ def widen(looks: NDArray[np.float16]) -> NDArray[np.float32]:
     halves = faiss.ScalarQuantizer(looks.shape[1], faiss.ScalarQuantizer.QT_fp16)
     wide: NDArray[np.float32] = halves.decode(looks.view(np.uint8))
     return wide
+
+
+def look_scales(weights: Sequence[float]) -> NDArray[np.float32]:
+    """What `visual_vectors` multiplies a look by, up to a factor that normalising removes."""
+    return visual_vectors(np.ones(look_parts.SIZE), weights)
+
+
+def look_lengths(looks: NDArray[np.float32], scales: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The lengths of the scaled looks, never quite 0. It scales `looks` in place."""
+    looks *= scales
+    return np.asarray(np.maximum(np.sqrt(np.einsum("ij,ij->i", looks, looks)), 1e-30), np.float32)
 
 
 def _centroids(looks: NDArray[np.float16], weights: Sequence[float]) -> NDArray[np.float32]:

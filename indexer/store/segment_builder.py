@@ -13,7 +13,7 @@ from typing import IO, Any
 import faiss
 import numpy as np
 
-from websim.indexer.store.array_file import ArrayWriter, map_arrays
+from websim.indexer.store.array_file import HUGE_PAGE, ArrayWriter, map_arrays
 from websim.indexer.store.folder import sync
 from websim.indexer.store.look_index import LookIndex
 from websim.indexer.store.manifest import SegmentEntry
@@ -135,7 +135,7 @@ def _write_terms(
 
 def _write_faiss(write: Any, index: Any, path: Path) -> None:
     # Through Python's file, because FAISS only prints an error that comes as its own file closes.
-    with path.open("wb") as file:
+    with path.open("wb", buffering=8 * HUGE_PAGE) as file:
         failures: list[OSError] = []
 
         def take(piece: bytes) -> int:
