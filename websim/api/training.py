@@ -1,5 +1,6 @@
 """`train`: a block classifier from a user's labels on indexed pages."""
 
+import contextlib
 import logging
 from collections import defaultdict
 from dataclasses import dataclass
@@ -47,13 +48,26 @@ def train(parts: Parts, labels: Path, out: Path) -> Training:
         raise UsageError(f"there is no folder {out.parent} for the model; make it first")
     by_page = _read(Table(labels, resolver(parts.loader, labels)))
     examples = [_example(parts.store, page, found) for page, found in by_page.items()]
-    out.write_bytes(training.train(examples, lambda step: log.info("%s", step)).to_bytes())
+    with _one_thread():
+        classifier = training.train(examples, lambda step: log.info("%s", step))
+    out.write_bytes(classifier.to_bytes())
     given = np.concatenate([example.labels for example in examples])
     return Training(
         pages=len(examples),
         sites=len({example.family for example in examples}),
         blocks={kind.key: int((given == kind).sum()) for kind in BlockClass},
     )
+
+
+def _one_thread() -> contextlib.AbstractContextManager[object]:
+    """Small tables gain little from threads, and on a busy machine OpenMP's spin for minutes."""
+    try:
+        import sklearn.ensemble  # noqa: F401 - loads the OpenMP library that is to be limited
+        from threadpoolctl import ThreadpoolController
+    except ImportError:
+        return contextlib.nullcontext()  # `training.train` names the missing extra
+    limit: contextlib.AbstractContextManager[object] = ThreadpoolController().limit(limits=1)
+    return limit
 
 
 def _read(table: Table) -> dict[str, list[_Label]]:
