@@ -26,6 +26,16 @@ BLOCK_ROWS = 512  # scored at once; their temporary arrays still fit a core's ca
 _TINY = np.float32(1e-30)
 
 
+def score(
+    text_sim: Floats | float, vis_sim: Floats | float, text_power: float, vis_power: float
+) -> NDArray[np.float64]:
+    """A zero exponent makes its factor 1, even where the similarity is 0 or unknown."""
+    return (
+        np.asarray(text_sim, np.float64) ** text_power
+        * np.asarray(vis_sim, np.float64) ** vis_power
+    )
+
+
 @dataclass(frozen=True)
 class QueryVectors:
     terms: NDArray[np.uint64]  # its content terms, ascending
@@ -62,9 +72,7 @@ class QueryVectors:
         return sketches(np.zeros(len(self.terms), np.int64), self.terms, self.weights, 1)
 
     def score(self, text_sim: Floats | float, vis_sim: Floats | float) -> NDArray[np.float64]:
-        """A zero exponent makes its factor 1, even where the similarity is 0 or unknown."""
-        text = np.asarray(text_sim, np.float64) ** self.text_power
-        return text * np.asarray(vis_sim, np.float64) ** self.vis_power
+        return score(text_sim, vis_sim, self.text_power, self.vis_power)
 
 
 def require_current(look: NDArray[np.float16]) -> None:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import faiss
@@ -14,6 +14,7 @@ from benchmarks.speed.truth import Corpus, K, Rows, Task, top
 from websim.core.settings import Scoring
 from websim.indexer.store.statistics import mtf
 from websim.search.query import Filters, Options
+from websim.search.searcher import Searcher
 
 EFFORTS = (0.1, 0.3, 1.0, 3.0)
 CANDIDATES = (30, 100, 300, 1000, 3000)  # from each side
@@ -30,17 +31,21 @@ class Engine:
     search: Callable[[int], Rows]
 
 
-def options_for(task: Task, effort: float = 1.0) -> Options:
+def options_for(searcher: Searcher, task: Task, effort: float = 1.0) -> Options:
     filters = Filters(per_site=1 if task.one_per_site else None)
-    return Options(K, Scoring(task.text_power, task.vis_power), filters, effort=effort)
+    scoring = replace(
+        searcher.store.settings.scoring, text_power=task.text_power, vis_power=task.vis_power
+    )
+    return Options(K, scoring, filters, effort=effort)
 
 
 def websim(corpus: Corpus, task: Task, effort: float) -> Engine:
     """Unlike the peers, it also reads the query page and its hits' records from LMDB."""
-    options = options_for(task, effort)
+    searcher = Searcher(corpus.searcher.store)  # a new one, with no page's length worked out yet
+    options = options_for(searcher, task, effort)
 
     def search(query: int) -> Rows:
-        matches = corpus.searcher.search(corpus.ids[query], options).matches
+        matches = searcher.search(corpus.ids[query], options).matches
         return np.array([corpus.row_of[match.info.id] for match in matches], int)
 
     return Engine("websim", effort, search)

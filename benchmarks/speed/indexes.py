@@ -7,11 +7,17 @@ from pathlib import Path
 
 from benchmarks.speed.synthetic import Grower
 from websim.core.page import Page
+from websim.core.settings import Scoring
+from websim.indexer.store.settings import IndexSettings
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
+from websim.indexer.vectors.look_parts import DEFAULT_WEIGHTS
 from websim.search.searcher import Searcher
 
 REAL = ("documentation", "mixed")
+GROWN_FROM = "benchmark/grown-from"
+# Spelled out, so that the indexes outlast a change of the default weights.
+_SETTINGS = IndexSettings(scoring=Scoring(look_weights=DEFAULT_WEIGHTS))
 
 
 class Indexes:
@@ -30,8 +36,13 @@ class Indexes:
         if not path.exists():
             draft = path.with_suffix(".draft")
             shutil.rmtree(draft, ignore_errors=True)
-            with Store.open(draft, create=True) as store, Writer(store) as writer:
+            with (
+                Store.open(draft, create=True, settings=_SETTINGS) as store,
+                Writer(store) as writer,
+            ):
                 writer.add(self._real(name) if name in REAL else self.grower.pages(int(name)))
+                if name not in REAL:
+                    store.notes.put(GROWN_FROM, str(len(self.grower)).encode())
             draft.rename(path)
         return path
 

@@ -19,9 +19,14 @@ from websim.indexer.vectors import look_parts
 _COMMON_SHARE = 0.01  # terms in this share of the pages are a closed class: no new ones appear
 _RARE_GROWTH = 0.75  # the number of rarest terms grows with this power of the size (Heaps' law)
 _BANDS_PER_DOUBLING = 2
-_WIDESPREAD_SHARE = 0.25  # of the worlds keep a site's template; the others get a new one
+_LARGE_SITE = 100  # pages
+_WIDESPREAD_SHARE = 0.25  # of the worlds keep a large site's template as it is
 _PART_SWAP = 0.25  # the chance that a part of a look comes from another page of its site
 _LAYOUT_PARTS = ("positions", "amounts", "columns", "grid", "raw_attributes")
+_PART_COLUMNS = [
+    slice(start, start + part.size)
+    for start, part in zip(look_parts.STARTS, look_parts.PARTS, strict=True)
+]
 _NOTHING_RENDERED = Rendering(b"", b"", ())
 
 
@@ -42,6 +47,9 @@ class Grower:
         )
         self._term_numbers = np.split(numbers, np.cumsum([len(row) for row in terms])[:-1])
         self._band = (np.log2(holders) * _BANDS_PER_DOUBLING).astype(int)
+
+    def __len__(self) -> int:
+        return len(self._looks)
 
     def pages(self, count: int, first_world: int = 0) -> Iterator[Page]:
         """`first_world` past the last one of a corpus gives more pages of its kind."""
@@ -78,18 +86,20 @@ class Grower:
     def _varied_looks(
         self, rng: np.random.Generator, world: int
     ) -> tuple[NDArray[np.float16], list[str]]:
-        looks = self._looks.copy()
-        sites = [""] * len(looks)
-        for site in range(self._site.max() + 1):
-            members = np.flatnonzero(self._site == site)
-            widespread = len(members) > 1 and rng.random() < _WIDESPREAD_SHARE
-            for part, start in zip(look_parts.PARTS, look_parts.STARTS, strict=True):
-                swapped = rng.random(len(members)) < _PART_SWAP * widespread
-                donors = np.where(swapped, rng.choice(members, len(members)), members)
-                values = self._looks[donors, start : start + part.size]
-                if not widespread and part.name not in _LAYOUT_PARTS:
-                    values = np.roll(values, rng.integers(part.size), axis=1)
-                looks[members, start : start + part.size] = values
-            for member in members:
-                sites[member] = f"site{site}.example" if widespread else f"{world}-{site}.example"
+        """The world's looks in styles of its own, but for some large sites that worlds share."""
+        styles = np.arange(look_parts.SIZE)
+        for part, own in zip(look_parts.PARTS, _PART_COLUMNS, strict=True):
+            if part.name not in _LAYOUT_PARTS:
+                styles[own] = np.roll(styles[own], rng.integers(part.size))
+        looks = self._looks.take(styles, axis=1)
+        sites = [f"{world}-{site}.example" for site in self._site.tolist()]
+        for site in np.flatnonzero(np.bincount(self._site) >= _LARGE_SITE):
+            if rng.random() < _WIDESPREAD_SHARE:
+                members = np.flatnonzero(self._site == site)
+                for own in _PART_COLUMNS:
+                    swapped = rng.random(len(members)) < _PART_SWAP
+                    donors = np.where(swapped, rng.choice(members, len(members)), members)
+                    looks[members, own] = self._looks[donors, own]
+                for member in members:
+                    sites[member] = f"site{site}.example"
         return looks, sites

@@ -65,6 +65,9 @@ class ShardReader:
         numbers = map(serial_of, self.txn.keys("infos", serial_key(start)))
         return numbers if end is None else itertools.takewhile(end.__gt__, numbers)
 
+    def holds(self, serial: int) -> bool:
+        return self.txn.has("infos", serial_key(serial))
+
     def state(self, serial: int) -> State:
         return State.EARLIER if self.txn.has("earlier", serial_key(serial)) else State.LATEST
 
