@@ -1,15 +1,20 @@
-"""What an index holds: `export` and `info`."""
+"""What an index holds: `export`, `sample` and `info`."""
 
+import contextlib
+import random
 from collections import Counter
 from collections.abc import Iterator
 
 from websim.api.arguments import by_class
+from websim.api.parts import Parts
 from websim.api.results import Info, Record
+from websim.core.errors import UnknownPageError, UsageError
 from websim.core.identity import from_micros
 from websim.core.page import Derived, PageInfo
 from websim.core.settings import Scoring
 from websim.indexer.store.store import Store
 from websim.indexer.vectors.look_parts import DEFAULT_WEIGHTS, PARTS
+from websim.search.query import Filters
 
 
 def record_of(info: PageInfo, derived: Derived) -> Record:
@@ -30,6 +35,27 @@ def record_of(info: PageInfo, derived: Derived) -> Record:
 
 def export(store: Store, all_captures: bool) -> Iterator[Record]:
     return (record_of(info, derived) for info, derived in store.entries(all_captures))
+
+
+def sample_infos(parts: Parts, filters: Filters, count: int, seed: int) -> list[PageInfo]:
+    with parts.searcher.moment() as moment:
+        drawn = moment.view.draw(filters, count, seed)
+        return [moment.readers[part.shard].info(int(part.rows.serial[row])) for part, row in drawn]
+
+
+def sample(parts: Parts, count: int, seed: int | None) -> list[Record]:
+    if count < 1:
+        raise UsageError(f"the count is {count}; give a whole number from 1 up")
+    records = []
+    for info in sample_infos(parts, Filters(), count, random.Random(seed).getrandbits(32)):
+        with contextlib.suppress(UnknownPageError):  # removed since it was drawn
+            records.append(record_of(info, parts.store.derived(info.id)))
+    return records
+
+
+def version(parts: Parts) -> str:
+    with parts.searcher.moment() as moment:
+        return moment.name
 
 
 def describe(store: Store) -> Info:

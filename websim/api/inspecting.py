@@ -3,14 +3,13 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from websim.api.loading import Loader
+from websim.api.loading import Loader, PageRef
 from websim.core.blocks import BlockClass
 from websim.core.boxes import BoxModel
 from websim.core.identity import from_micros
 from websim.core.packing import unpack
 from websim.core.settings import Scoring
 from websim.indexer.derive import analyse
-from websim.indexer.sources.inputs import Source
 from websim.search import comparison
 from websim.search.searcher import Searcher
 
@@ -63,7 +62,7 @@ class Inspection:
 
 
 def inspect_page(
-    loader: Loader, page: Source, live: bool, scoring: Scoring, searcher: Searcher | None
+    loader: Loader, page: PageRef, live: bool, scoring: Scoring, searcher: Searcher | None
 ) -> Inspection:
     loaded = loader.load(page, live)
     info, derived, rendering = loaded.info, loaded.derived, loaded.rendering

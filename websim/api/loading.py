@@ -27,6 +27,8 @@ _WEB_URL = re.compile("https?://", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Loaded:
+    """A page with its vectors, which can stand for it in any number of queries."""
+
     info: PageInfo
     derived: Derived
     origin: Store | Rendering = field(repr=False)
@@ -40,6 +42,9 @@ class Loaded:
         if isinstance(self.origin, Store):
             return self.origin.rendering(self.info.id)
         return self.origin
+
+
+PageRef = Source | Loaded
 
 
 class BrowserArguments(TypedDict, total=False):
@@ -66,10 +71,10 @@ class Loader:
             strict=given.get("allow_private") is False,
         )
         self._store = store
-        self._browser = given.get("browser")
-        self._tabs = given.get("tabs")
-        if self._tabs is not None and self._tabs < 1:
-            raise UsageError(f"the number of tabs is {self._tabs}; give 1 or more")
+        self.browser = given.get("browser")
+        self.tabs = given.get("tabs")
+        if self.tabs is not None and self.tabs < 1:
+            raise UsageError(f"the number of tabs is {self.tabs}; give 1 or more")
         self._settings = settings
         self._lock = threading.Lock()
         self._renderers: dict[RenderSettings, Renderer] = {}
@@ -86,8 +91,10 @@ class Loader:
             RenderSettings() if self._store is None else self._store.settings.render
         )
 
-    def load(self, page: Source, live: bool = False, at: int | None = None) -> Loaded:
+    def load(self, page: PageRef, live: bool = False, at: int | None = None) -> Loaded:
         """A URL that the index lacks is fetched only if `live`, so a typo sends no request."""
+        if isinstance(page, Loaded):
+            return page
         info = self.find(page, at)
         if info is not None and self._store is not None:
             return Loaded(info, self._store.derived(info.id), self._store)
@@ -99,9 +106,9 @@ class Loader:
             self._check_fetchable(os.fspath(page), live, at)
         return self._render(page)
 
-    def find(self, page: Source, at: int | None = None) -> PageInfo | None:
+    def find(self, page: PageRef, at: int | None = None) -> PageInfo | None:
         """The indexed page of an id, a URL, or a file that has not changed since."""
-        if self._store is None or isinstance(page, Html) or page == STDIN:
+        if self._store is None or isinstance(page, Html | Loaded) or page == STDIN:
             return None
         if not _exists(page):
             return self.lookup(page, at)
@@ -134,7 +141,7 @@ class Loader:
         settings = settings or self.settings
         with self._lock:
             if settings not in self._renderers:
-                renderer = Renderer(settings, self.limits, self._browser, self._tabs)
+                renderer = Renderer(settings, self.limits, self.browser, self.tabs)
                 self._renderers[settings] = renderer
             return self._renderers[settings]
 
@@ -193,4 +200,7 @@ class Loader:
 
 
 def _exists(page: str | os.PathLike[str]) -> bool:
+    """An id or a web URL never names a file, so a server can pass on what a request gave."""
+    if isinstance(page, str) and (_ID.fullmatch(page) or _WEB_URL.match(page)):
+        return False
     return os.path.exists(page)  # noqa: PTH110 - Path.exists raises on a URL too long for a name

@@ -8,6 +8,7 @@ import numpy as np
 
 from websim.api.arguments import Names, as_tuple, by_class
 from websim.api.contents import look_weights_of
+from websim.api.game.findings import learn
 from websim.api.labels import Labels, judgments_of
 from websim.api.parts import Parts
 from websim.core.errors import UsageError
@@ -51,7 +52,14 @@ def tune(parts: Parts, labels: Labels, fit: Names, dry_run: bool, seed: int, wai
     fitted = tuning.tune(
         tuning.Pages(counts, np.stack(looks)), questions, parts.scoring, knobs, seed
     )
+    return _concluded(parts, fitted, dry_run, wait)
 
+
+def tune_by_game(parts: Parts, dry_run: bool, seed: int, wait: float) -> Tuning:
+    return _concluded(parts, learn(parts, seed), dry_run, wait)
+
+
+def _concluded(parts: Parts, fitted: tuning.Fitted, dry_run: bool, wait: float) -> Tuning:
     saved = fitted.after > fitted.before and not dry_run
     if saved:
         save_scoring(parts, fitted.scoring, wait)

@@ -1,0 +1,105 @@
+"""Stands before every route: checks Host, Origin, token and size, and sets the security headers."""
+
+import hmac
+import ipaddress
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.requests import cookie_parser
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from websim.core.settings import MIB
+from websim.server.replies import Json
+from websim.server.settings import BODY_BYTES, Settings
+
+COOKIE = "websim_token"
+_NEEDS_TOKEN = ("/api/", "/metrics", "/openapi.json")  # the interface's own files hold no data
+_TOO_LARGE = f"the request is over {BODY_BYTES // MIB} MiB; use the command line for larger files"
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'"
+)
+_HEADERS = [
+    (b"content-security-policy", _POLICY.encode()),
+    (b"cross-origin-resource-policy", b"same-origin"),
+    (b"referrer-policy", b"same-origin"),
+    (b"x-content-type-options", b"nosniff"),
+]
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        self._token = settings.token
+        self._proxied = {name.lower() for name in settings.allow_hosts}
+        self._names = {"localhost", settings.host.lower(), *self._proxied}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        received = 0
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > BODY_BYTES:
+                raise HTTPException(413, _TOO_LARGE)
+            return message
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_HEADERS]
+            await send(message)
+
+        app = self._refusal(scope["path"], Headers(scope=scope)) or self._app
+        await app(scope, receive_within_limit, send_with_headers)
+
+    def _refusal(self, path: str, headers: Headers) -> Json | None:
+        host = headers.get("host", "")
+        if not self._is_ours(host):
+            message = f"this server does not answer as {host}; name it with --allow-host"
+            return Json({"error": message}, 403)
+        if self._is_from_elsewhere(headers, host):
+            return Json({"error": "requests from other sites' pages are refused"}, 403)
+        if self._token and path.startswith(_NEEDS_TOKEN) and not _holds(headers, self._token):
+            message = "the token is missing or wrong; send `Authorization: Bearer TOKEN`"
+            return Json({"error": message}, 401, {"WWW-Authenticate": "Bearer"})
+        length = headers.get("content-length", "")
+        if length.isdecimal() and int(length) > BODY_BYTES:
+            return Json({"error": _TOO_LARGE}, 413)
+        return None
+
+    def _is_ours(self, host: str) -> bool:
+        """DNS rebinding needs a name, so any address will do."""
+        name = _host_name(f"//{host}")
+        try:
+            return name in self._names or bool(ipaddress.ip_address(name))
+        except ValueError:
+            return False
+
+    def _is_from_elsewhere(self, headers: Headers, host: str) -> bool:
+        """A link from another site may be followed; its scripts, forms and images get nothing."""
+        origin, site = headers.get("origin"), headers.get("sec-fetch-site")
+        if site in ("cross-site", "same-site"):
+            return origin is not None or headers.get("sec-fetch-dest") != "document"
+        if origin is None or origin.lower().partition("://")[2] == host.lower():
+            return False
+        # A proxy may put its own Host on a request from the name that it serves.
+        return site != "same-origin" or _host_name(origin) not in self._proxied
+
+
+def _host_name(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""
+
+
+def _holds(headers: Headers, token: str) -> bool:
+    scheme, _, given = headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer":
+        given = cookie_parser(headers.get("cookie", "")).get(COOKIE, "")
+    return hmac.compare_digest(given.strip().encode(), token.encode())

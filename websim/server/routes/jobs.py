@@ -1,0 +1,97 @@
+"""Work that runs as a job: adding, removing, matching and clustering."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request
+from pydantic import BaseModel, ConfigDict, Field
+
+from websim.api.arguments import Progress
+from websim.core.errors import UsageError
+from websim.indexer.sources.inputs import Html, Source
+from websim.server.jobs import Job, Kind
+from websim.server.replies import Json, schema_of
+from websim.server.routes.pages import FILE_BODY
+from websim.server.service import Served, Service
+from websim.server.settings import MOST_SOURCES
+from websim.server.uploads import source_of, web_url
+
+router = APIRouter(prefix="/api", tags=["jobs"])
+
+STARTS_JOB: dict[str, Any] = {"status_code": 202, "response_model": schema_of(Job)}
+FileUrl = Annotated[str | None, Query(description="The page's URL, if the file is plain HTML.")]
+_WRITER_SECONDS = 5.0  # to wait for a build in another process
+
+
+class GivenPage(BaseModel):
+    html: str
+    url: str | None = None
+
+
+class Sources(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    urls: list[str] = Field([], max_length=MOST_SOURCES, description="Needs `--allow-fetch`.")
+    pages: list[GivenPage] = Field([], max_length=MOST_SOURCES)
+
+    def checked(self, service: Service) -> list[Source]:
+        if not (self.urls or self.pages):
+            raise UsageError("there is nothing to read; give `urls` or `pages`")
+        given = (Html(page.html, page.url and web_url(page.url)) for page in self.pages)
+        return [*map(service.fetchable, self.urls), *given]
+
+
+@router.post("/pages", **STARTS_JOB)
+def add(service: Served, sources: Sources) -> Json:
+    """Index URLs and pages given as text. The result is a report. Needs `--allow-write`."""
+    service.require_write()
+    checked = sources.checked(service)
+    return started(
+        service,
+        "add",
+        lambda told: service.index.add(*checked, progress=told, wait=_WRITER_SECONDS),
+    )
+
+
+@router.post("/pages/file", **STARTS_JOB, openapi_extra=FILE_BODY)
+async def add_file(service: Served, request: Request, url: FileUrl = None) -> Json:
+    """Index an HTML, MHTML, HAR, WARC, ARC or WACZ file. Needs `--allow-write`."""
+    service.require_write()
+    url, body = url and web_url(url), await request.body()
+
+    def work(progress: Progress) -> Any:
+        with source_of(body, url) as source:
+            return service.index.add(source, progress=progress, wait=_WRITER_SECONDS)
+
+    return started(service, "add", work)
+
+
+@router.delete("/pages", **STARTS_JOB)
+def remove(
+    service: Served,
+    page: Annotated[list[str], Query(description="An id is one capture; a URL is all of them.")],
+) -> Json:
+    """Remove pages. The result is the ids that went. Needs `--allow-write`."""
+    service.require_write()
+    for name in page:
+        service.page(name)
+    return started(service, "remove", lambda _: service.index.remove(*page, wait=_WRITER_SECONDS))
+
+
+@router.get("/jobs/{job}", response_model=schema_of(Job))
+async def get_job(service: Served, job: str) -> Json:
+    """A job's progress, and at its end the result or the error."""
+    return Json(service.jobs.get(job))
+
+
+@router.delete("/jobs/{job}", response_model=schema_of(Job))
+async def cancel_job(service: Served, job: str) -> Json:
+    """Stop a job at its next step. Pages that it has indexed stay."""
+    found = service.jobs.get(job)
+    found.cancel()
+    return Json(found)
+
+
+def started(service: Service, kind: Kind, work: Callable[[Progress], Any], key: Any = None) -> Json:
+    job = service.jobs.start(kind, work, key)
+    return Json(job, 202, {"Location": f"/api/jobs/{job.id}"})

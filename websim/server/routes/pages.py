@@ -1,0 +1,104 @@
+"""Single pages, indexed or uploaded, and their pictures."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Request, Response
+from pydantic import BaseModel, Field
+from starlette.concurrency import run_in_threadpool
+
+from websim.api.contents import record_of
+from websim.api.inspecting import Inspection
+from websim.api.loading import Loaded
+from websim.api.results import Change, Record
+from websim.server.replies import Json, binary, schema_of
+from websim.server.service import ID_PATTERN, Served, Service
+from websim.server.settings import MOST_HITS
+
+router = APIRouter(prefix="/api", tags=["pages"])
+
+Id = Annotated[str, Path(pattern=ID_PATTERN, description="Of an indexed or uploaded page.")]
+FILE_BODY = {"requestBody": {"required": True, **binary("application/octet-stream")}}
+# A file that is rendered again keeps its id, so a picture is not fresh for ever.
+_CACHED = {"Cache-Control": "private, max-age=3600"}
+
+
+class Address(BaseModel):
+    url: str = Field(examples=["https://example.org/"])
+
+
+@router.get("/pages", response_model=list[schema_of(Record)])  # type: ignore[misc]
+def sample(
+    service: Served,
+    count: Annotated[int, Query(ge=1, le=MOST_HITS)] = 12,
+    seed: Annotated[int | None, Query(ge=0)] = None,
+) -> Json:
+    """Indexed pages, drawn at random."""
+    return Json(service.index.sample(count, seed=seed))
+
+
+@router.get("/page", response_model=schema_of(Record))
+def get_page(service: Served, page: Annotated[str, Query(description="An id or a URL.")]) -> Json:
+    """One page, with its main text."""
+    return _record(_loaded(service, page))
+
+
+@router.get("/pages/{id}/inspection", response_model=schema_of(Inspection))
+def inspect(service: Served, id: Id) -> Json:
+    """The page's blocks and their classes, its visual attributes and its top terms."""
+    return Json(service.index.inspect(service.page(id)))
+
+
+@router.get("/pages/{id}/history", response_model=list[schema_of(Change)])  # type: ignore[misc]
+def history(service: Served, id: Id) -> Json:
+    """The captures of the page's URL, oldest first. An upload has none."""
+    page = service.page(id)
+    return Json(service.index.history(page) if isinstance(page, str) else [])
+
+
+@router.get(
+    "/pages/{id}/screenshot", response_class=Response, responses={200: binary("image/jpeg")}
+)
+def screenshot(service: Served, id: Id) -> Response:
+    """The first screen, at half size."""
+    page = service.page(id)
+    jpeg = service.index.screenshot(page) if isinstance(page, str) else page.rendering.screenshot
+    return Response(jpeg, media_type="image/jpeg", headers=_CACHED)
+
+
+@router.get(
+    "/pages/{id}/wireframe", response_class=Response, responses={200: binary("image/svg+xml")}
+)
+def wireframe(service: Served, id: Id, full: bool = False) -> Response:
+    """The page drawn from its boxes alone: the first screen, or with `full` all of it."""
+    svg = service.index.wireframe(service.page(id)).svg(full)
+    return Response(svg, media_type="image/svg+xml", headers=_CACHED)
+
+
+@router.post("/uploads/file", response_model=schema_of(Record), openapi_extra=FILE_BODY)
+async def upload_file(
+    service: Served, request: Request, name: Annotated[str, Query(max_length=255)] = "page"
+) -> Json:
+    """Render HTML, or one page as MHTML, HAR or WARC. Its id then works like an indexed page's."""
+    with service.uploads.place_in_queue():
+        page = await run_in_threadpool(service.uploads.render_file, await request.body(), name)
+    service.uploads.keep(page)
+    return _record(page)
+
+
+@router.post("/uploads", response_model=schema_of(Record))
+async def upload_url(service: Served, address: Address) -> Json:
+    """Fetch and render a URL that the index lacks, for use as a query. Needs `--allow-fetch`."""
+    url = service.fetchable(address.url)
+    with service.uploads.place_in_queue():
+        page = await run_in_threadpool(service.index.load, url, live=True)
+    if url not in service.index:
+        service.uploads.keep(page)
+    return _record(page)
+
+
+def _loaded(service: Service, name: str) -> Loaded:
+    return service.index.load(service.page(name))
+
+
+def _record(page: Loaded) -> Json:
+    return Json(record_of(page.info, page.derived))

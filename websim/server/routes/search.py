@@ -1,0 +1,83 @@
+"""`similar` and `compare`."""
+
+from typing import Annotated, Any
+
+import anyio
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from websim.api.layouts import MatchedBoxes
+from websim.api.results import Comparison, Hit
+from websim.api.rows import as_row
+from websim.server.replies import Json, schema_of
+from websim.server.service import Served
+from websim.server.settings import MOST_HITS
+
+router = APIRouter(prefix="/api", tags=["search"])
+
+_PAGE = "The id or URL of an indexed page, or the id of an upload."
+_DATE = "2024, 2024-03, 2024-03-31 or an ISO time."
+Power = Annotated[float | None, Field(ge=0, le=100)]
+Share = Annotated[float | None, Field(ge=0, le=1)]
+
+
+class Scored(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a misspelt filter must not pass for no filter
+
+    text_power: Power = Field(None, description="M; 0 ranks by look only.")
+    vis_power: Power = Field(None, description="N; 0 ranks by text only.")
+    preset: str | None = Field(None, description="topic, template, clone or paper.")
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value not in (None, [])}
+
+
+class Search(Scored):
+    page: str | None = Field(None, description=_PAGE)
+    text: str | None = Field(None, max_length=10_000, description="Words, in place of a page.")
+    k: int = Field(10, ge=1, le=MOST_HITS)
+    explain: bool = Field(False, description="Fill each hit's `terms` and `look`.")
+    exact: bool = Field(False, description="Score every page.")
+    effort: float | None = Field(None, ge=0.01, le=100)
+    rerank: int | None = Field(None, ge=1, le=MOST_HITS, description="By layout distance.")
+    per_site: int | None = Field(None, ge=1, le=MOST_HITS)
+    site: list[str] = []
+    exclude_site: list[str] = []
+    flag: list[str] = []
+    exclude_flag: list[str] = []
+    min_image_share: Share = None
+    max_image_share: Share = None
+    at: str | None = Field(None, description=_DATE)
+    since: str | None = Field(None, description=_DATE)
+    until: str | None = Field(None, description=_DATE)
+
+
+class Pair(Scored):
+    a: str = Field(description=_PAGE)
+    b: str = Field(description=_PAGE)
+    part_a: str | None = Field(None, description="Only this part of `a`, as for `--part-a`.")
+    part_b: str | None = None
+
+
+Compared = create_model("Compared", __base__=schema_of(Comparison), boxes=(MatchedBoxes, ...))
+
+
+@router.get("/similar", response_model=list[schema_of(Hit)])  # type: ignore[misc]
+async def similar(service: Served, search: Annotated[Search, Query()]) -> Json:
+    """The pages most like a page or some words: `score = text_sim ** M * vis_sim ** N`."""
+
+    def find() -> Json:
+        arguments = search.given()
+        if search.page is not None:
+            arguments["page"] = service.page(search.page)
+        return Json(service.index.similar(**arguments))
+
+    return await anyio.to_thread.run_sync(find, limiter=service.searching)
+
+
+@router.get("/compare", response_model=Compared)
+def compare(service: Served, pair: Annotated[Pair, Query()]) -> Json:
+    """How alike two pages are, with their shared terms and matched boxes."""
+    pages = {"a": service.page(pair.a), "b": service.page(pair.b)}
+    comparison = service.index.compare(**{**pair.given(), **pages})
+    return Json({**as_row(comparison), "boxes": comparison.boxes()})

@@ -1,0 +1,61 @@
+"""The server itself: what it holds and allows, its health, its metrics, and signing in."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+from starlette.concurrency import run_in_threadpool
+
+from websim import __version__
+from websim.api.results import Info
+from websim.server.guard import COOKIE
+from websim.server.replies import Json
+from websim.server.service import Served
+from websim.server.settings import BODY_BYTES, MOST_HITS
+
+router = APIRouter(tags=["status"])
+
+
+@dataclass(frozen=True)
+class About:
+    version: str
+    index: Info
+    allow_fetch: bool
+    allow_write: bool
+    allow_game: bool
+    max_k: int
+    max_upload_bytes: int
+
+
+@router.get("/api/info", response_model=About)
+def info(service: Served) -> Json:
+    """What the index holds, and what this server allows."""
+    settings = service.settings
+    allowed = settings.allow_fetch, settings.allow_write, settings.saves_game
+    return Json(About(__version__, service.info(), *allowed, MOST_HITS, BODY_BYTES))
+
+
+@router.post("/api/session", status_code=204)
+def sign_in(service: Served, request: Request, response: Response) -> None:
+    """Keep the token in a cookie, since a browser sends no header of its own with a picture."""
+    if token := service.settings.token:
+        secure = request.headers.get("origin", "").startswith("https:")
+        response.set_cookie(COOKIE, token, httponly=True, samesite="strict", secure=secure)
+
+
+@router.get("/health", response_model=dict[str, str])
+def health(service: Served) -> Json:
+    """200 if the index can be read, else 503. Needs no token."""
+    len(service.index)
+    return Json({"status": "ok"})
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def metrics(service: Served) -> str:
+    """Pages, queues, and requests by route, for Prometheus."""
+    gauges = {
+        "pages": await run_in_threadpool(len, service.index),
+        "jobs_pending": service.jobs.pending(),
+        "renders_pending": service.uploads.queued,
+    }
+    return "".join(f"{line}\n" for line in service.metrics.lines(gauges))

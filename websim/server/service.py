@@ -1,0 +1,69 @@
+"""What the routes of one server share."""
+
+import functools
+import os
+import re
+from typing import Annotated
+
+import anyio
+from fastapi import Depends, Request
+from starlette.exceptions import HTTPException
+
+from websim.api.game.table import Game
+from websim.api.index import Index
+from websim.api.loading import Loaded
+from websim.api.results import Info
+from websim.core.errors import UnknownPageError
+from websim.core.identity import ID_BYTES
+from websim.server.jobs import Jobs
+from websim.server.metrics import Metrics
+from websim.server.settings import Settings
+from websim.server.uploads import Uploads, web_url
+
+ID_PATTERN = f"^[0-9a-f]{{{2 * ID_BYTES}}}$"
+# The Python API takes these for indexed pages, never for files.
+_NEVER_A_FILE = re.compile(rf"(?:[0-9a-f]{{{2 * ID_BYTES}}}\Z|https?://)")
+
+
+class Service:
+    def __init__(self, index: Index, settings: Settings) -> None:
+        self.index = index
+        self.settings = settings
+        self.uploads = Uploads(index)
+        self.jobs = Jobs()
+        self.metrics = Metrics()
+        # More searches at once than cores would only fight over the interpreter's lock.
+        self.searching = anyio.CapacityLimiter(min(max(os.cpu_count() or 1, 2), 8))
+        self.game: Game = index.game(save=settings.saves_game)
+        self._info = functools.lru_cache(1)(lambda _version: index.info())
+
+    def info(self) -> Info:
+        """Counting terms and sites takes a while, so it is done once for each version."""
+        return self._info(self.index.version)
+
+    def page(self, name: str) -> Loaded | str:
+        """What a request calls a page, as an argument that cannot make the API read a file."""
+        if upload := self.uploads.get(name):
+            return upload
+        if name not in self.index:
+            raise UnknownPageError(
+                f"{name} is not in the index; check the address, or upload the page (again)"
+            )
+        return name if _NEVER_A_FILE.match(name) else self.index.get(name).id
+
+    def fetchable(self, url: str) -> str:
+        if not self.settings.allow_fetch:
+            raise HTTPException(403, "this server fetches no URLs; start it with --allow-fetch")
+        return web_url(url)
+
+    def require_write(self) -> None:
+        if not self.settings.allow_write:
+            raise HTTPException(403, "this server changes no pages; start it with --allow-write")
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+Served = Annotated[Service, Depends(_service)]

@@ -1,0 +1,50 @@
+"""What a server allows, and the limits past which it refuses a request."""
+
+import ipaddress
+import re
+from dataclasses import dataclass
+
+from websim.core.errors import UsageError
+from websim.core.settings import MIB
+
+BODY_BYTES = 32 * MIB
+MOST_HITS = 200
+MOST_SOURCES = 1000  # URLs, or pages given as text, in one job
+RENDER_QUEUE = 8  # uploads that are being read or rendered
+JOB_QUEUE = 8  # jobs that wait or run
+KEPT_JOBS = 32
+KEPT_UPLOADS = 64
+
+_TOKEN = re.compile(r"[\w.~+/=-]{16,}", re.ASCII)  # what a header and a cookie carry unchanged
+
+
+@dataclass(frozen=True)
+class Settings:
+    host: str = "127.0.0.1"
+    token: str | None = None
+    allow_hosts: tuple[str, ...] = ()  # further names that requests may be addressed to
+    allow_fetch: bool = False
+    allow_write: bool = False
+    allow_game: bool = False  # `allow_write` includes it
+
+    def __post_init__(self) -> None:
+        example = "such as the output of `openssl rand -hex 16`"
+        if self.token is not None and not _TOKEN.fullmatch(self.token):
+            raise UsageError(f"a token needs 16 or more letters, digits or -._~+/=, {example}")
+        for name in (self.host, *self.allow_hosts):
+            if self.token is None and not _is_loopback(name):
+                raise UsageError(
+                    f"other machines can reach {name or 'every address'}, so it needs a token; "
+                    f"set WEBSIM_TOKEN or --token to a secret, {example}"
+                )
+
+    @property
+    def saves_game(self) -> bool:
+        return self.allow_game or self.allow_write
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"

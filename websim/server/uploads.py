@@ -1,0 +1,80 @@
+"""Files from requests: as sources that can name nothing else, and rendered for use as queries."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from starlette.exceptions import HTTPException
+
+from websim.api.index import Index
+from websim.api.loading import Loaded
+from websim.core.errors import SourceError
+from websim.indexer.sources.formats import Format, format_of
+from websim.indexer.sources.inputs import Html, Source
+from websim.server.errors import busy
+from websim.server.settings import KEPT_UPLOADS, RENDER_QUEUE
+
+_CONTAINERS = (Format.ARCHIVE, Format.ZIP, Format.MHTML, Format.HAR)
+
+
+@contextlib.contextmanager
+def source_of(body: bytes, url: str | None) -> Iterator[Source]:
+    """An archive or a bundle as a file, and all else as HTML.
+
+    So text is never taken for a list of URLs to fetch, and no page lies in a folder to read from.
+    """
+    if not body.strip():
+        raise SourceError("the file is empty; send a page's bytes as the request's body")
+    with tempfile.TemporaryDirectory(prefix="websim-") as folder:
+        path = Path(folder, "upload")
+        path.write_bytes(body)
+        try:
+            yield path if format_of(str(path)) in _CONTAINERS else Html(body, url)
+        except SourceError as error:
+            raise SourceError(str(error).replace(str(path), "the file")) from None
+
+
+class Uploads:
+    """The latest pages that were rendered but not indexed. They stay in memory."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._pages: dict[str, Loaded] = {}
+        self.queued = 0
+
+    def get(self, id_: str) -> Loaded | None:
+        return self._pages.get(id_)
+
+    def keep(self, page: Loaded) -> None:
+        """Call it on the event loop."""
+        self._pages[page.info.id] = page
+        if len(self._pages) > KEPT_UPLOADS:
+            del self._pages[next(iter(self._pages))]
+
+    @contextlib.contextmanager
+    def place_in_queue(self) -> Iterator[None]:
+        """Enter it on the event loop, before the body is read."""
+        if self.queued >= RENDER_QUEUE:
+            raise busy(f"{RENDER_QUEUE} pages are waiting to be rendered already")
+        self.queued += 1
+        try:
+            yield
+        finally:
+            self.queued -= 1
+
+    def render_file(self, body: bytes, name: str) -> Loaded:
+        with source_of(body, None) as source:
+            page = self._index.load(source)
+        info = replace(page.info, source="upload")
+        if not info.url.startswith(("http://", "https://")):
+            info = replace(info, url=f"upload:{name}", site="upload")
+        return replace(page, info=info)
+
+
+def web_url(text: str) -> str:
+    """Anything else could name a file on the server."""
+    if not text.lower().startswith(("http://", "https://")):
+        raise HTTPException(422, f"{text[:200]!r} is no web URL; start it with https:// or http://")
+    return text
