@@ -1,0 +1,98 @@
+// The crawl as a map of clusters, beside a list that reaches the same pages by keyboard.
+
+import { finished, get, post } from "../app/api.js";
+import { counted, fill, h, icon, iconButton, segmented } from "../app/dom.js";
+import { card, grid, searchFor, thumbnail, wordLinks } from "../app/pages.js";
+import { navigate, remember } from "../app/router.js";
+import { emptyIndex, loading, state } from "../app/states.js";
+import { ClusterMap, hueOf, nameOf } from "./map.js";
+
+const BASES = { both: "Text and look", text: "Text", look: "Look" };
+const OUTLIERS = -1;
+const LISTED = 60; // at a time
+const MEMBERS = 5000; // for each request
+
+export async function clustersView({ about, parameters, show, fail, signal }) {
+  if (!about.index.pages) return show("Clusters", emptyIndex(about));
+  const by = parameters.by in BASES ? parameters.by : "look";
+  const summary = h("p", { class: "status" });
+  const progress = h("progress", { "aria-label": "Progress" });
+  const body = h("div", {}, loading(`Grouping ${counted(about.index.pages, "page")}…`, progress));
+  const chooseBasis = (value) => navigate("/clusters", { by: value }).then(() => document.querySelector(".segmented :checked")?.focus());
+  show("Clusters", h("div", { class: "toolbar" }, h("h1", {}, "Clusters by"), segmented("Cluster by", BASES, by, chooseBasis), summary), body);
+
+  const onprogress = ({ done, total }) => total && Object.assign(progress, { max: total, value: done });
+  const job = await finished(await post("/clusters", { by }, { signal }), onprogress, signal);
+  const { clusters, outliers } = job.result;
+  if (!clusters.length) {
+    return fill(body, state("search", "No pages form a cluster", "A cluster needs several pages that are alike. Group them in another way above, or index more pages."));
+  }
+  fill(summary, `${counted(clusters.length, "cluster")} and ${counted(outliers, "outlier")}`);
+
+  const asked = new Map();
+  const membersOf = (cluster) => asked.get(cluster) ?? asked.set(cluster, allMembers(job, cluster, signal)).get(cluster);
+  const side = h("div", { class: "cluster-side" });
+  let chosen = null;
+  const choose = async (number, isFirst = false) => {
+    const left = chosen;
+    const cluster = clusters.find((each) => each.cluster === number);
+    chosen = cluster || number === OUTLIERS ? number : null;
+    remember({ cluster: chosen });
+    map.visit(cluster, isFirst);
+    const hadFocus = side.contains(document.activeElement);
+    const members = chosen === null ? null : await membersOf(number);
+    if (members && chosen !== number) return;
+    fill(side, members ? details(cluster, members, () => choose(null)) : list).scrollTop = 0;
+    if (hadFocus) side.querySelector(members ? "button" : `[data-cluster="${left}"]`)?.focus();
+  };
+  const onchoose = (number) => choose(number).catch(fail);
+  const list = clusterList(clusters, outliers, onchoose);
+  const map = new ClusterMap(clusters, { membersOf, onchoose, onopen: (page) => navigate(searchFor(page)), fail, signal });
+  const zoom = [iconButton("plus", "Zoom in", () => map.zoom(2)), iconButton("minus", "Zoom out", () => map.zoom(0.5)), iconButton("fit", "Show all", () => onchoose(null))];
+  fill(body, h("div", { class: "atlas" }, h("div", { class: "map" }, map.canvas, h("div", { class: "zoom" }, zoom), h("p", { class: "hint" }, "Zoom in to see the pages. Alike clusters lie near each other.")), side));
+  await choose(Number.parseInt(parameters.cluster), true);
+}
+
+async function allMembers(job, cluster, signal) {
+  const members = [];
+  for (;;) {
+    const batch = await get(`/clusters/${job.id}/members`, { cluster, offset: members.length, limit: MEMBERS }, signal);
+    members.push(...batch);
+    if (batch.length < MEMBERS) return members;
+  }
+}
+
+/** Fills a list some items at a time, and returns it with a button for the next. */
+function growing(list, items, make) {
+  const grow = () => {
+    list.append(...items.slice(list.children.length, list.children.length + LISTED).map(make));
+    more.hidden = list.children.length === items.length;
+  };
+  const more = h("button", { class: "button more", type: "button", onclick: grow }, "Show more");
+  grow();
+  return [list, more];
+}
+
+function clusterList(clusters, outliers, onchoose) {
+  const row = (number, picture, title, line) =>
+    h("button", { class: "cluster", type: "button", "data-cluster": number, onclick: () => onchoose(number) }, picture, h("span", {}, h("b", { dir: "auto" }, title), line));
+  const item = (cluster) =>
+    h("li", { "--hue": hueOf(cluster) }, row(cluster.cluster, thumbnail(cluster.typical), nameOf(cluster), [h("small", { class: "size" }, counted(cluster.size, "page")), h("small", { dir: "auto" }, cluster.terms.join(", "))]));
+  return [
+    growing(h("ol", { "aria-label": "Clusters, largest first" }), clusters, item),
+    outliers && row(OUTLIERS, h("span", { class: "thumbnail vacant" }, "…"), "Outliers", h("small", {}, `${counted(outliers, "page")} in no cluster`)),
+  ];
+}
+
+function details(cluster, members, onback) {
+  const sites = new Set(members.map((member) => member.site));
+  return h(
+    "div",
+    { class: "cluster-details" },
+    h("button", { class: "button quiet", type: "button", onclick: onback }, icon("back"), "All clusters"),
+    h("h2", { dir: "auto" }, cluster ? nameOf(cluster) : "Outliers"),
+    h("p", { class: "note" }, `${counted(members.length, "page")} from ${counted(sites.size, "site")}${cluster ? ", the most typical first" : ""}.`),
+    cluster && wordLinks(cluster.terms),
+    growing(grid({ "aria-label": "Pages of the cluster" }), members, (member) => card(member, searchFor(member))),
+  );
+}

@@ -1,0 +1,60 @@
+// The grid of hits. Cards are kept between rankings, so they glide to their new places.
+
+import { address } from "../app/api.js";
+import { fill, h, icon, wantsMotion } from "../app/dom.js";
+import { bar, card, grid, titleOf } from "../app/pages.js";
+
+const GLIDE = { duration: 260, easing: "cubic-bezier(.2, .7, .2, 1)" };
+
+export class HitGrid {
+  element = grid({ "aria-label": "Similar pages" });
+  #cards = new Map();
+
+  /** `query` is a page, or null for words. `linkTo` gives the address that a click leads to. */
+  constructor(query, linkTo) {
+    this.query = query;
+    this.linkTo = linkTo;
+  }
+
+  show(hits) {
+    const list = this.element;
+    const before = new Map([...list.children].map((each) => [each, each.getBoundingClientRect()]));
+    const cards = hits.map((hit, place) => {
+      const shown = this.#cards.get(hit.id) ?? this.#make(hit);
+      fill(shown.querySelector(".rank span"), h("b", {}, `${place + 1}`), this.query && hit.score.toFixed(2));
+      shown.querySelector(".card-title").href = this.linkTo(hit);
+      return shown;
+    });
+    if (cards.length === before.size && cards.every((each, place) => each === list.children[place])) return;
+    const focused = document.activeElement;
+    fill(list, cards);
+    if (list.contains(focused)) focused.focus({ preventScroll: true });
+    if (before.size && wantsMotion()) glide(cards, before);
+  }
+
+  #make(hit) {
+    const { query } = this;
+    const made = card(
+      hit,
+      this.linkTo(hit),
+      h("div", { class: "bars" }, bar("text", "Text", hit.text_sim), query && bar("look", "Look", hit.vis_sim)),
+    );
+    made.append(h("div", { class: "rank" }, h("span")));
+    if (query) {
+      const link = { class: "button card-action", href: address("/compare", { a: query.id, b: hit.id }), "aria-label": `Compare with ${titleOf(hit)}` };
+      made.append(h("a", link, icon("compare"), h("span", {}, "Compare")));
+    }
+    this.#cards.set(hit.id, made);
+    return made;
+  }
+}
+
+function glide(cards, before) {
+  for (const each of cards) for (const animation of each.getAnimations()) animation.cancel();
+  const after = cards.map((each) => each.getBoundingClientRect());
+  cards.forEach((each, place) => {
+    const [from, to] = [before.get(each), after[place]];
+    const start = from ? { translate: `${from.left - to.left}px ${from.top - to.top}px` } : { opacity: 0, scale: 0.96 };
+    each.animate([{ ...start, offset: 0 }], GLIDE);
+  });
+}

@@ -1,0 +1,193 @@
+// The explorer: a query, the slider between text and look, and the hits.
+
+import { address, get, post } from "../app/api.js";
+import { counted, fill, h } from "../app/dom.js";
+import { dayOf, searchFor, shortUrl, thumbnail, titleOf, wordLinks } from "../app/pages.js";
+import { navigate, present, remember } from "../app/router.js";
+import { failure, state } from "../app/states.js";
+import { Filters } from "./filters.js";
+import { HitGrid } from "./hits.js";
+import { homeView } from "./home.js";
+import { powersAt, Ranking } from "./ranking.js";
+
+const HITS = 24;
+const STEP = 5;
+const FLAGS = {
+  unstyled: "It was saved without its CSS, so its look says little.",
+  no_content_block: "It has no article, so all its visible text counts.",
+  cut: "It was read only in part.",
+};
+
+export async function searchView(context) {
+  const { about, parameters, show, signal } = context;
+  if (!parameters.page && !parameters.text) return homeView(context);
+  let page = null;
+  try {
+    if (parameters.page) page = await get("/page", { page: parameters.page }, signal);
+  } catch (error) {
+    if (error.status !== 404 || !parameters.page.includes(".")) throw error;
+    return show("Not in the index", notIndexed(parameters.page, about));
+  }
+  const explorer = new Explorer(context, page);
+  await explorer.search();
+  show(page ? titleOf(page) : parameters.text, explorer.element);
+  document.querySelector("#finder input").value = page ? "" : parameters.text;
+}
+
+class Explorer {
+  #asking = null;
+
+  constructor({ about, parameters, signal }, page) {
+    Object.assign(this, { about, page, signal, text: page ? undefined : parameters.text });
+    const { text_power, vis_power } = about.index;
+    const within = (value, least, most) => Math.min(Math.max(value, least), most);
+    const asked = Number.parseInt(parameters.look);
+    const look = Number.isNaN(asked) ? (100 * vis_power) / (text_power + vis_power) : asked;
+    this.look = page ? within(Math.round(look / STEP) * STEP, 0, 100) : 0;
+    this.k = within(Number.parseInt(parameters.k) || HITS, 1, about.max_k);
+    this.filters = new Filters(parameters, page?.site, () => this.search());
+    this.hits = new HitGrid(page, (hit) => searchFor(hit, page && { look: this.look }));
+    this.status = h("p", { class: "status", role: "status" });
+    this.below = h("div", { class: "below" });
+    this.results = h("section", { class: "results" }, page ? this.#slider() : h("div", { class: "balance" }, this.status), this.hits.element, this.below);
+    const query = page ? pagePanel(page, signal) : wordsPanel(this.text);
+    this.element = h("div", { class: "explorer" }, h("aside", {}, query, this.filters.element), this.results);
+  }
+
+  /** Starts anew, as after a change of filter. */
+  async search() {
+    const search = { page: this.page?.id, text: this.text, k: this.k, ...this.filters.values };
+    const ranking = (this.ranking = new Ranking(search, this.signal));
+    await this.#settle();
+    // With the hits of both ends at hand, the slider's first answer is nearly always the last.
+    if (this.page) for (const end of [0, 100]) ranking.ask(end).catch(() => {});
+  }
+
+  #slider() {
+    const formula = h("span", { class: "formula" });
+    const input = h("input", { type: "range", min: 0, max: 100, step: STEP, value: this.look, "aria-label": "Balance between text and look" });
+    const describe = () => {
+      const { text_power, vis_power } = powersAt(this.look);
+      input.ariaValueText = `${100 - this.look}% text, ${this.look}% look`;
+      const power = (value) => h("sup", {}, `${Number(value.toFixed(2))}`);
+      fill(formula, "score = text", power(text_power), " × look", power(vis_power));
+    };
+    const move = (look) => {
+      input.value = this.look = look;
+      describe();
+      this.#draw();
+      this.#settle();
+    };
+    input.addEventListener("input", () => move(input.valueAsNumber));
+    describe();
+    const end = (kind, label, look) => h("button", { type: "button", class: `end ${kind}`, title: `By ${kind} only`, onclick: () => move(look) }, label);
+    return h("div", { class: "balance" }, h("div", { class: "slider" }, end("text", "Text", 0), input, end("look", "Look", 100)), formula, this.status);
+  }
+
+  /** Asks the server until it has answered for the slider's position, one request at a time. */
+  #settle() {
+    return (this.#asking ??= this.#ask().finally(() => (this.#asking = null)));
+  }
+
+  async #ask() {
+    try {
+      while (!this.ranking.isFinal(this.look)) {
+        this.results.ariaBusy = true;
+        await this.ranking.ask(this.look);
+        if (this.ranking.at(this.look).length) this.#draw();
+      }
+      this.#draw();
+      remember({ ...this.filters.values, k: this.k !== HITS && this.k, look: this.page && this.look });
+    } catch (error) {
+      if (this.signal.aborted) return;
+      this.hits.show([]);
+      fill(this.status);
+      fill(this.below, failure(error, () => this.search()));
+    }
+    this.results.ariaBusy = false;
+  }
+
+  #draw() {
+    const hits = this.ranking.at(this.look);
+    this.hits.show(hits);
+    if (!this.ranking.isFinal(this.look)) return;
+    this.filters.offer(hits.map((hit) => hit.site));
+    const isAll = hits.length < this.k;
+    fill(this.status, `${isAll ? "" : "The best "}${counted(hits.length, "hit")}`);
+    const more = () => {
+      this.k = Math.min(this.k + HITS, this.about.max_k);
+      this.search();
+    };
+    const canGrow = !isAll && this.k < this.about.max_k;
+    fill(this.below, hits.length ? canGrow && h("button", { class: "button", type: "button", onclick: more }, "Show more") : this.#nothing());
+  }
+
+  #nothing() {
+    if (this.filters.isNarrowed) {
+      const href = address("/search", { page: this.page?.id, text: this.text });
+      return state("search", "No page passes the filters", "Widen the dates, or choose another site.", h("a", { class: "button", href }, "Clear the filters"));
+    }
+    if (!this.page) return state("search", "No page has these words", "Try other words. Very common ones, and those in menus, do not count.");
+    const advice = this.look < 100 ? "No other page shares its words. Move the slider all the way to Look to rank by design alone." : "Index more pages, and search again.";
+    return state("search", "No page is like this one", advice);
+  }
+}
+
+function pagePanel(page, signal) {
+  const extras = h("div", { class: "extras" });
+  const asked = ["inspection", "history"].map((part) => get(`/pages/${page.id}/${part}`, {}, signal));
+  const capture = (each) => h("li", {}, h("a", { href: searchFor(each), "aria-current": each.id === page.id && "true" }, dayOf(each)));
+  Promise.all(asked).then(
+    ([{ terms }, captures]) =>
+      fill(
+        extras,
+        Object.keys(terms).length && [h("h2", { class: "label" }, "Top terms"), wordLinks(heaviest(terms).slice(0, 8))],
+        captures.length > 1 && [h("h2", { class: "label" }, "Captures"), h("ul", { class: "chips captures" }, captures.map(capture))],
+      ),
+    () => {}, // the hits do without, and report a lasting failure themselves
+  );
+  return h(
+    "section",
+    { class: "query" },
+    thumbnail(page.id, "The page's first screen"),
+    h(
+      "div",
+      {},
+      h("p", { class: "label" }, page.source === "upload" ? "Like your upload" : "Like this page"),
+      h("h1", { dir: "auto" }, titleOf(page)),
+      h("p", { class: "url", title: page.url }, shortUrl(page.url)),
+      page.flags.map((flag) => FLAGS[flag] && h("p", { class: "note" }, FLAGS[flag])),
+    ),
+    extras,
+  );
+}
+
+// An object puts keys that are numbers first, whatever order the server sent.
+const heaviest = (weights) => Object.keys(weights).sort((a, b) => weights[b] - weights[a]);
+
+const wordsPanel = (text) =>
+  h(
+    "section",
+    { class: "query words" },
+    h("p", { class: "label" }, "Pages about"),
+    h("h1", { dir: "auto" }, text),
+    h("p", { class: "note" }, "Words have no look. Choose a hit to search by its text and its look."),
+  );
+
+function notIndexed(name, about) {
+  const url = name.includes("://") ? name : `https://${name}`;
+  const fetchIt = () =>
+    present(async ({ signal }) => {
+      navigate("/search", { page: (await post("/uploads", {}, { json: { url }, signal })).id });
+    }, `Fetching and rendering ${url}…`);
+  const advice = about.allow_fetch
+    ? "The server can fetch it and use it as the query."
+    : "Save the page and upload it, or start the server with `--allow-fetch` to let it fetch URLs.";
+  return state(
+    "search",
+    "That page is not in the index",
+    `\`${name}\` ${advice}`,
+    about.allow_fetch && h("button", { class: "button primary", type: "button", onclick: fetchIt }, "Fetch the page"),
+    h("a", { class: "button", href: address("/search", { text: name }) }, "Search for it as words"),
+  );
+}
