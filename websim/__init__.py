@@ -22,14 +22,17 @@ if TYPE_CHECKING:
     from websim.api.diagnosis import doctor
     from websim.api.index import Index
     from websim.api.results import Comparison, Hit
-    from websim.api.standalone import compare, inspect
+    from websim.api.standalone import compare, inspect, wireframe
     from websim.core.settings import Limits
+    from websim.indexer.build.distributed.connecting import ClusterError
     from websim.indexer.build.report import Report
     from websim.indexer.sources.inputs import Html
+    from websim.server.running import serve
 
 __version__ = "0.1.0"
 __all__ = [
     "BrowserError",
+    "ClusterError",
     "Comparison",
     "Hit",
     "Html",
@@ -45,10 +48,13 @@ __all__ = [
     "compare",
     "doctor",
     "inspect",
+    "serve",
+    "wireframe",
 ]
 
 # Loaded on first use, so that `websim --help` does not wait for NumPy and FAISS.
 _HOMES = {
+    "ClusterError": "websim.indexer.build.distributed.connecting",
     "Comparison": "websim.api.results",
     "Hit": "websim.api.results",
     "Html": "websim.indexer.sources.inputs",
@@ -58,6 +64,8 @@ _HOMES = {
     "compare": "websim.api.standalone",
     "doctor": "websim.api.diagnosis",
     "inspect": "websim.api.standalone",
+    "serve": "websim.server.running",
+    "wireframe": "websim.api.standalone",
 }
 
 if not TYPE_CHECKING:

@@ -17,10 +17,13 @@ from websim.api.arguments import (
     options_from,
     scoring_from,
 )
-from websim.api.loading import BrowserArguments, Loader
+from websim.api.loading import BrowserArguments, Loaded, Loader, PageRef
 from websim.api.parts import Parts
+from websim.api.reranking import ByLayout
 from websim.api.results import Change, Comparison, Hit, Info, Record
+from websim.api.scheduling import Connections
 from websim.core.errors import UsageError
+from websim.indexer.build.distributed.connecting import Scheduler
 from websim.indexer.build.report import Outcome, Report
 from websim.indexer.sources.inputs import Source
 from websim.indexer.store.store import Store
@@ -28,8 +31,11 @@ from websim.search.searcher import Searcher
 
 if TYPE_CHECKING:
     from websim.api.evaluating import Evaluation
+    from websim.api.game.findings import GameReport, Round
+    from websim.api.game.table import Game
     from websim.api.inspecting import Inspection
     from websim.api.labels import Labels
+    from websim.api.layouts import Wireframe
     from websim.api.training import Training
     from websim.api.tuning import Tuning
     from websim.indexer.store.check import Damage
@@ -50,6 +56,7 @@ class Index:
     def __init__(self, parts: Parts, made: Path | None = None) -> None:
         self._parts = parts
         self._made = made
+        self._connections = Connections(parts)
 
     @classmethod
     def open(
@@ -79,6 +86,11 @@ class Index:
     def path(self) -> Path:
         return self._parts.store.path
 
+    @property
+    def version(self) -> str:
+        """Changes whenever pages or weights do, so it can key a cache."""
+        return contents.version(self._parts)
+
     def add(self, *sources: Source, **arguments: Unpack[AddArguments]) -> Report:
         """Index folders, files, archives, URL lists, URLs and `Html`. Safe to run again.
 
@@ -89,11 +101,14 @@ class Index:
 
     def similar(
         self,
-        page: Source | None = None,
+        page: PageRef | None = None,
         *,
         text: str | None = None,
         live: bool = False,
         explain: bool = False,
+        rerank: int | None = None,
+        max_wireframe_distance: float | None = None,
+        scheduler: "Scheduler | None" = None,
         **arguments: Unpack[SearchArguments],
     ) -> list[Hit]:
         """The pages most like an indexed URL or id, a file, `Html`, or some words of `text`.
@@ -105,41 +120,75 @@ class Index:
         at: search each URL as it was then. since, until: search every capture in that time.
         live: fetch a URL that the index lacks.
         explain: fill each hit's `terms` and `look`.
+        rerank: order this many of the best hits by layout distance, before the cut to k.
+        max_wireframe_distance: only pages whose boxes tell their look this well.
+        scheduler: search on Dask workers: "local", an address or a `distributed.Client`.
         """
         options = options_from(self._parts.scoring, arguments)
+        layout = ByLayout(rerank, max_wireframe_distance)
+        parts = self._connections.searching_on(scheduler)
         if page is not None and text is None:
-            return searching.similar_to_page(self._parts, page, options, live, explain)
+            return searching.similar_to_page(parts, page, options, layout, live, explain)
         if page is None and text is not None:
-            return searching.similar_to_words(self._parts, text, options, explain)
+            return searching.similar_to_words(parts, text, options, layout, explain)
         raise UsageError("give either a page or text")
 
     def similar_all(
         self,
         *,
         explain: bool = False,
+        rerank: int | None = None,
+        max_wireframe_distance: float | None = None,
+        scheduler: "Scheduler | None" = None,
         progress: Progress | None = None,
         **arguments: Unpack[SearchArguments],
     ) -> Iterator[Hit]:
         """The hits of every indexed page, one page after another. The options are `similar`'s."""
         options = options_from(self._parts.scoring, arguments)
-        return searching.similar_to_all(self._parts, options, explain, progress)
+        layout = ByLayout(rerank, max_wireframe_distance)
+        parts = self._connections.searching_on(scheduler)
+        return searching.similar_to_all(parts, options, layout, explain, progress)
 
     def compare(
-        self, a: Source, b: Source, *, live: bool = False, **arguments: Unpack[ScoringArguments]
+        self,
+        a: PageRef,
+        b: PageRef,
+        *,
+        part_a: comparing.Part = None,
+        part_b: comparing.Part = None,
+        live: bool = False,
+        **arguments: Unpack[ScoringArguments],
     ) -> Comparison:
-        """How alike two pages are, with this index's term statistics and settings."""
+        """How alike two pages are, with this index's term statistics and settings.
+
+        part_a, part_b: compare only a part of that page. It is a block number from `inspect` or a
+            range such as "12-20", a tag such as "table" or "table:2", "#id", ".class", words that
+            the part shows, or a rectangle (x, y, width, height).
+        """
         check_names(arguments, ScoringArguments)
         parts = self._parts
         scoring = scoring_from(parts.scoring, arguments)
-        first, second = parts.loader.load(a, live), parts.loader.load(b, live)
-        return comparing.compare_pages(first, second, scoring, parts.searcher)
+        pages = parts.loader.load(a, live), parts.loader.load(b, live)
+        return comparing.compare_pages(
+            parts.loader, pages, (part_a, part_b), scoring, parts.searcher
+        )
 
-    def inspect(self, page: Source, *, live: bool = False) -> "Inspection":
+    def wireframe(self, page: PageRef, *, live: bool = False) -> "Wireframe":
+        """A page drawn from its boxes alone, with pseudo-words for its text."""
+        from websim.api.layouts import wireframe_of
+
+        return wireframe_of(self._parts.loader.load(page, live))
+
+    def inspect(self, page: PageRef, *, live: bool = False) -> "Inspection":
         """A page's blocks and their classes, its visual attributes and its top terms."""
         from websim.api.inspecting import inspect_page
 
         parts = self._parts
         return inspect_page(parts.loader, page, live, parts.scoring, parts.searcher)
+
+    def load(self, page: PageRef, *, live: bool = False) -> Loaded:
+        """Render a page once, without indexing it, to give it to several queries."""
+        return self._parts.loader.load(page, live)
 
     def history(self, page: Name) -> list[Change]:
         """A URL's captures, oldest first, with how alike each is to the one before."""
@@ -153,6 +202,10 @@ class Index:
     def screenshot(self, page: Name) -> bytes:
         """A small JPEG of an indexed page's first screen."""
         return self._parts.store.screenshot(self._parts.loader.get(page).id)
+
+    def sample(self, count: int = 1, *, seed: int | None = None) -> list[Record]:
+        """Up to `count` different pages, drawn at random."""
+        return contents.sample(self._parts, count, seed)
 
     def export(self, *, all_captures: bool = False) -> Iterator[Record]:
         """One record for each page."""
@@ -195,7 +248,7 @@ class Index:
 
     def tune(
         self,
-        labels: "Labels",
+        labels: "Labels | None" = None,
         *,
         fit: Names = ("powers", "coefficients"),
         dry_run: bool = False,
@@ -206,9 +259,13 @@ class Index:
 
         labels: a file, a mapping from page to group, or tuples (page, page) or (page, page, grade).
         fit: any of "powers" (M and N), "coefficients" and "look" (the weights of its parts).
-        """
-        from websim.api.tuning import tune
 
+        Without labels, it fits the weights of the look to the game's agreements.
+        """
+        from websim.api.tuning import tune, tune_by_game
+
+        if labels is None:
+            return tune_by_game(self._parts, dry_run, seed, wait)
         return tune(self._parts, labels, fit, dry_run, seed, wait)
 
     def set_scoring(self, *, wait: float = 0.0, **arguments: Unpack[ScoringArguments]) -> None:
@@ -217,6 +274,24 @@ class Index:
 
         check_names(arguments, ScoringArguments)
         save_scoring(self._parts, scoring_from(self._parts.scoring, arguments), wait)
+
+    def game(self, *, save: bool = True, seed: int | None = None) -> "Game":
+        """A table for the perception game. With `save` off, its rounds stay in memory."""
+        from websim.api.game.table import Game
+
+        return Game(self._parts, save, seed)
+
+    def game_export(self, *, all_rounds: bool = False) -> "list[Round]":
+        """The rounds on which two players agreed, or all, oldest first."""
+        from websim.api.game.findings import rounds
+
+        return rounds(self._parts.store, agreed_only=not all_rounds)
+
+    def game_report(self) -> "GameReport":
+        """How often players agree, and how often websim predicts their choice."""
+        from websim.api.game.findings import report
+
+        return report(self._parts.store)
 
     def train(self, labels: Name, out: Name) -> "Training":
         """Train a block classifier on a table of `url`, `block_class` and `text`, for `rebuild`."""
@@ -257,6 +332,7 @@ class Index:
         return evaluate(self._parts, labels, options, run, qrels, progress)
 
     def close(self) -> None:
+        self._connections.close()
         self._parts.loader.close()
         self._parts.store.close()
 

@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from websim.api.layouts import MatchedBoxes, Scene
 
 # Marks a field that is filled only on request. Rows leave it out while it is None.
 ON_REQUEST = {"on_request": True}
@@ -26,22 +30,42 @@ class Hit:
     text_sim: float
     vis_sim: float | None
     flags: tuple[str, ...] = ()
+    layout_distance: float | None = field(default=None, metadata=ON_REQUEST)
     terms: dict[str, float] | None = field(default=None, metadata=ON_REQUEST)
     look: dict[str, float] | None = field(default=None, metadata=ON_REQUEST)
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """How alike two pages are, and why. `midf` is False where no index gave term statistics."""
+    """How alike two pages are, and why. `midf` is False where no index gave term statistics.
+
+    `layout_distance` is the visual edit distance, from 0 to 1, and `layout` has the three parts
+    that sum to it. `picture_sim` compares the screenshots; a part below the first screen has none.
+    """
 
     a: str
     b: str
     score: float
     text_sim: float
     vis_sim: float
+    layout_distance: float
+    picture_sim: float | None
     midf: bool
     terms: dict[str, float]
     look: dict[str, float]
+    layout: dict[str, float]
+    _scene: "Scene" = field(repr=False, compare=False)
+
+    def boxes(self) -> "MatchedBoxes":
+        """The boxes that the layout distance compared, and which of them it matched."""
+        return self._scene.boxes()
+
+    def svg(self) -> str:
+        """Both pages side by side, with matched boxes in one colour."""
+        return self._scene.canvas().svg()
+
+    def png(self) -> bytes:
+        return self._scene.canvas().png()
 
 
 @dataclass(frozen=True)

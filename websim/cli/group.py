@@ -1,5 +1,6 @@
 """Finds the subcommand, and turns whatever it raises into one line and an exit status."""
 
+import difflib
 import io
 import logging
 import os
@@ -23,8 +24,10 @@ SECTIONS = {
         "similar": "Find the pages that say the same and look the same.",
         "compare": "Score two pages; needs no index.",
         "inspect": "Show a page's blocks, visual attributes and top terms.",
+        "wireframe": "Draw a page from its boxes, as SVG or PNG.",
         "history": "List a URL's captures, and how text and look moved.",
         "export": "Print one row for each page.",
+        "serve": "Explore an index in the browser, or over HTTP.",
     },
     "Look after an index": {
         "info": "Show what an index holds, and what failed.",
@@ -36,6 +39,7 @@ SECTIONS = {
     "Measure and adapt": {
         "bench": "Measure recall against the exact scan or your labels.",
         "tune": "Fit the scoring to your labels.",
+        "game": "Export and report what the game's players found alike.",
         "train": "Train the block classifier on your labels.",
     },
     "First steps": {
@@ -51,6 +55,8 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
+            if near := difflib.get_close_matches(cmd_name, self.list_commands(ctx), n=1):
+                ctx.fail(f"No such command {cmd_name!r}. Did you mean {near[0]!r}?")
             return None
         command: click.Command = import_module(f"websim.cli.commands.{cmd_name}").command
         return command
@@ -58,7 +64,7 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{name:8}", line) for name, line in section.items()])
+                formatter.write_dl([(f"{name:9}", line) for name, line in section.items()])
 
 
 @click.group(

@@ -123,6 +123,13 @@ filter_options = together(
     click.option("--until", metavar="DATE", help="Search every capture up to then."),
 )
 
+wireframe_option = click.option(
+    "--max-wireframe-distance",
+    type=float,
+    metavar="0..1",
+    help="Only pages whose wireframe is this near their screenshot.",
+)
+
 render_options = together(
     click.option(
         "--scripts/--no-scripts",

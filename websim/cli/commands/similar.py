@@ -28,12 +28,15 @@ _EVIDENCE = 6  # terms and parts of the look, in a table
 @click.option(
     "--explain", is_flag=True, help="Add the terms and parts of the look that count most."
 )
+@click.option("--rerank", type=int, metavar="N", help="Order the best N by layout distance.")
 @click.option("--exact", is_flag=True, help="Score every page, in place of the candidates.")
 @click.option(
     "--effort", default=1.0, show_default=True, help="Higher finds more; lower is faster."
 )
 @options.filter_options
+@options.wireframe_option
 @options.live_option
+@click.option("--scheduler", metavar="local|ADDRESS", help="Search on a Dask cluster's workers.")
 @options.browser_options
 @options.format_option()
 def command(
@@ -95,6 +98,7 @@ def _print_tables(hits: Iterable[Hit], dated: bool) -> int:
             print()
         found += len(rows)
         scores = ["text_sim"] if rows[0]["vis_sim"] is None else ["score", "text_sim", "vis_sim"]
+        scores += ["layout_distance"] * ("layout_distance" in rows[0])
         print_heading(f"Similar to {shown(query)}")
         print_table(rows, ["rank", *scores, *["captured_at"] * dated, "url", "title"])
         if "terms" in rows[0]:

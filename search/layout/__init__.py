@@ -1,0 +1,1 @@
+"""Bohunsky and Gatterbauer's visual edit distance, wireframes, and comparing screenshots."""

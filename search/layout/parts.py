@@ -1,0 +1,149 @@
+"""A part of a page, such as a table or a form, cut out as a page of its own."""
+
+import dataclasses
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from websim.core.boxes import BoxModel, Kind
+from websim.core.errors import UsageError
+from websim.core.tree import Tree
+from websim.indexer.segmentation.layout import Layout
+from websim.search.layout.edges import Edges, contains, edges_of, sizes
+
+Part = int | str | Sequence[float]
+
+_BLOCKS = re.compile(r"(\d{1,9})(?:\s*-\s*(\d{1,9}))?")
+_RECTANGLE = re.compile(r"-?\d+(\.\d+)?(\s*,\s*-?\d+(\.\d+)?)+")
+_ELEMENT = re.compile(r"([#.]?)([\w-]+)(?::(\d{1,9}))?")
+_SLACK = 2.0
+_HOW = "give a block number from `websim inspect`, a tag, #id, .class, some words, or X,Y,W,H"
+
+
+def find_part(model: BoxModel, part: Part) -> Edges:
+    """Where a part lies on the page, as left, top, right and bottom."""
+    if not isinstance(part, str) and np.ndim(part):
+        return _rectangle(np.asarray(part, float).ravel().tolist())
+    name = str(part).strip()
+    if _RECTANGLE.fullmatch(name):
+        return _rectangle([float(number) for number in name.split(",")])
+    if numbers := _BLOCKS.fullmatch(name):
+        return _blocks(model, int(numbers[1]), int(numbers[2] or numbers[1]))
+    found = _element(model, name)
+    found = _around_words(model, name) if found is None else found
+    if found is None:
+        raise UsageError(f"the page shows no part {name!r}; {_HOW}")
+    return found
+
+
+def cut_out(model: BoxModel, area: Edges) -> BoxModel:
+    """What lies in the area, moved to the origin. What lies around it becomes the background."""
+    boxes, runs = model.boxes, model.runs
+    middles = runs.rect[:, :2] + runs.rect[:, 2:] / 2
+    kept_runs = ((middles >= area[:2]) & (middles <= area[2:])).all(axis=1)
+    rect = _moved(boxes.rect, area)
+    around = contains(edges_of(boxes.rect), area[None], _SLACK)[:, 0] & (boxes.kind != Kind.IMAGE)
+    around[0] = True
+    shows = (rect[:, 2:] > 0).all(axis=1) & ~around
+    shows &= (rect[:, 2:] > _SLACK).all(axis=1) | (boxes.rect[:, 2:] <= _SLACK).any(axis=1)
+    marks = boxes.filled | boxes.pictured | (boxes.borders > 0) | (boxes.kind > Kind.INLINE)
+    if not (kept_runs.any() or (shows & marks).any()):
+        raise UsageError(f"nothing is drawn in that part of the page; {_HOW}")
+    needed = shows | around
+    needed[runs.box[kept_runs]] = True
+    kept = np.asarray(Tree(boxes.parent).totals(needed) > 0)
+    number = (np.cumsum(kept) - 1).astype(np.int32)
+
+    width, height = (max(math.ceil(side), 1) for side in (area[2:] - area[:2]).tolist())
+    rect[0] = 0, 0, width, height
+    background = boxes.background.copy()
+    background[0] = background[np.flatnonzero(around & boxes.filled).max(initial=0)]
+    moved = dataclasses.replace(
+        boxes,
+        rect=rect,
+        parent=np.where(boxes.parent < 0, -1, number[boxes.parent]).astype(np.int32),
+        kind=np.where(shows, boxes.kind, np.minimum(boxes.kind, Kind.INLINE)).astype(np.uint8),
+        background=background,
+        filled=boxes.filled & shows,
+        pictured=boxes.pictured & shows,
+        borders=boxes.borders * shows,
+    )
+    text = dataclasses.replace(runs, rect=_moved(runs.rect, area), box=number[runs.box])
+    controls = (moved.kind > Kind.IMAGE).any()
+    return dataclasses.replace(
+        model,
+        width=width,
+        boxes=_rows(moved, kept),
+        runs=_rows(text, kept_runs),
+        title="",
+        prompts=model.prompts if controls else [],  # the model does not say where each one is
+    )
+
+
+def _rectangle(numbers: list[float]) -> Edges:
+    if len(numbers) != 4 or not all(abs(n) < 1e6 for n in numbers) or min(numbers[2:]) < 1:
+        raise UsageError("a part's rectangle is X,Y,W,H in pixels, with W and H at least 1")
+    return np.asarray(edges_of(np.array([numbers], np.float32))[0])
+
+
+def _blocks(model: BoxModel, first: int, last: int) -> Edges:
+    rects = Layout(model).blocks.rect if len(model.runs) else model.runs.rect
+    if not first <= last < len(rects):
+        raise UsageError(
+            f"the page has {len(rects):,} blocks, numbered from 0; `websim inspect` lists them"
+        )
+    edges = edges_of(rects[first : last + 1])
+    return np.append(edges[:, :2].min(axis=0), edges[:, 2:].max(axis=0))
+
+
+def _element(model: BoxModel, name: str) -> Edges | None:
+    """The largest element of that tag or name, or with `:N` the N-th in the page."""
+    boxes, wanted = model.boxes, _ELEMENT.fullmatch(name.lower())
+    if wanted is None:
+        return None
+    if wanted[1]:
+        named = np.array([wanted[2] in names.split() for names in boxes.names])
+    else:
+        named = np.array([tag == wanted[2] for tag in boxes.tag])
+    edges = edges_of(boxes.rect[named & (boxes.rect[:, 2:] >= 1).all(axis=1)])
+    if not len(edges) or (wanted[3] and not 1 <= int(wanted[3]) <= len(edges)):
+        return None
+    return np.asarray(edges[int(wanted[3]) - 1 if wanted[3] else sizes(edges).prod(1).argmax()])
+
+
+def _around_words(model: BoxModel, words: str) -> Edges | None:
+    """The smallest drawn box that holds the first block with these words and more besides."""
+    if not (words and len(model.runs)):
+        return None
+    blocks, boxes = Layout(model).blocks, model.boxes
+    wanted = " ".join(words.casefold().split())
+    holders = (
+        n for n, text in enumerate(blocks.text) if wanted in " ".join(text.casefold().split())
+    )
+    if (block := next(holders, None)) is None:
+        return None
+    texts = edges_of(blocks.rect)
+    frames = edges_of(boxes.rect[1:][(boxes.filled | boxes.pictured | (boxes.borders > 0))[1:]])
+    frames = frames[contains(frames, texts[block : block + 1], _SLACK)[:, 0]]
+    frames = frames[contains(frames, texts, _SLACK).sum(axis=1) > 1]
+    if not len(frames):
+        frames = edges_of(blocks.area_rect[blocks.area[block]][None])
+    return np.asarray(frames[sizes(frames).prod(axis=1).argmin()])
+
+
+def _moved(rects: NDArray[np.float32], area: Edges) -> NDArray[np.float32]:
+    edges = edges_of(rects).clip(np.tile(area[:2], 2), np.tile(area[2:], 2))
+    return np.hstack([edges[:, :2] - area[:2], sizes(edges)]).astype(np.float32)
+
+
+def _rows(table: Any, kept: NDArray[np.bool_]) -> Any:
+    rows = np.flatnonzero(kept).tolist()
+    columns = {
+        name: [column[row] for row in rows] if isinstance(column, list) else column[kept]
+        for name, column in vars(table).items()
+    }
+    return type(table)(**columns)
