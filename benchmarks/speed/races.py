@@ -1,4 +1,8 @@
-"""Recall and queries a second of several engines, interleaved on one core."""
+"""Recall and queries a second of several engines, interleaved on one core.
+
+Times are the process's CPU time. On one core and with all data in memory that is the time that a
+query takes, less what other programs on the machine take.
+"""
 
 import contextlib
 import os
@@ -12,11 +16,14 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.speed import engines
 from benchmarks.speed.engines import Engine, Peers
+from benchmarks.speed.indexes import GROWN_FROM
 from benchmarks.speed.truth import BOTH, LOOK, TASKS, TEXT, Corpus, K, Rows, Task
+from websim.indexer.store.folder import disk_bytes
 
 QUERY_SEED = 1  # the search's constants were tuned with other queries
 _ROUNDS = 5
-_SECONDS_PER_ENGINE = 4.0  # a slower engine answers only the first queries of each round
+_WARMING_SECONDS = 0.2
+_SECONDS_PER_ENGINE = 3.0  # a slower peer answers only the first queries of each round
 
 
 def race(corpus: Corpus, queries: int, peers_folder: Path | None) -> dict[str, Any]:
@@ -35,14 +42,14 @@ def race(corpus: Corpus, queries: int, peers_folder: Path | None) -> dict[str, A
         points = {
             str(task): _run(corpus, task, entrants[task], rows, truths[task]) for task in TASKS
         }
-    summary = corpus.searcher.store.summary()
     return {
         "pages": len(corpus),
+        "grown_from": int(corpus.searcher.store.notes.get(GROWN_FROM) or 0),
         "queries": len(rows),
         "terms": corpus.text.shape[1],
         "terms_per_page": corpus.text.nnz / len(corpus),
         "largest_site": int(np.bincount(corpus.site).max()),
-        "bytes_per_page": summary.disk_bytes / len(corpus),
+        "bytes_per_page": disk_bytes(corpus.searcher.store.path) / len(corpus),
         "tenth_neighbour": {str(task): _tenth(truths[task]) for task in (TEXT, LOOK, BOTH)},
         "points": points,
     }
@@ -75,17 +82,20 @@ def _run(
 ) -> list[dict[str, Any]]:
     answers: list[dict[int, tuple[Rows, float]]] = [{} for _ in entrants]
     for engine in entrants:
-        for query in corpus.draw(3, QUERY_SEED + 1):
+        deadline = time.process_time() + _WARMING_SECONDS
+        for query in corpus.draw(len(queries), QUERY_SEED + 1):
             engine.search(query)
+            if time.process_time() > deadline:
+                break
     for turn in range(_ROUNDS):
         for number, (engine, answered) in enumerate(zip(entrants, answers, strict=True)):
-            deadline = time.perf_counter() + _SECONDS_PER_ENGINE / _ROUNDS
+            deadline = time.process_time() + _SECONDS_PER_ENGINE / _ROUNDS
             # Each starts elsewhere, so that none finds another's work in the processor's cache.
             for place in range((turn + number) % _ROUNDS, len(queries), _ROUNDS):
-                began = time.perf_counter()
+                began = time.process_time()
                 found = engine.search(queries[place])
-                answered[place] = found, time.perf_counter() - began
-                if engine.name != "websim" and time.perf_counter() > deadline:
+                answered[place] = found, time.process_time() - began
+                if engine.name != "websim" and time.process_time() > deadline:
                     break
     points = []
     for engine, answered in zip(entrants, answers, strict=True):

@@ -15,7 +15,7 @@ from websim.search.neighbours import all_neighbours
 from websim.search.query import Filters
 from websim.search.searcher import Searcher
 
-_ROUNDS = 5
+_ROUNDS = 7
 _ADDED = 100
 _UNUSED_WORLD = 10_000
 
@@ -32,18 +32,22 @@ print(memory.rss - memory.shared)
 """
 
 
-def interleaved(sides: Mapping[str, Callable[[int], object]]) -> dict[str, list[float]]:
+def interleaved(
+    sides: Mapping[str, Callable[[int], object]], clock: Callable[[], float] = time.perf_counter
+) -> dict[str, list[float]]:
     """The seconds that each side takes in each round."""
     seconds: dict[str, list[float]] = {name: [] for name in sides}
     for turn in range(_ROUNDS):
         for name, side in sides.items():
-            began = time.perf_counter()
+            began = clock()
             side(turn)
-            seconds[name].append(time.perf_counter() - began)
+            seconds[name].append(clock() - began)
     return seconds
 
 
 def query_seconds(indexes: Indexes, names: list[str], queries: int) -> dict[str, float]:
+    """CPU time on one core, after as many other queries have mapped the files."""
+
     def ask(searcher: Searcher, ids: list[str], turn: int) -> None:
         for page_id in ids[turn::_ROUNDS]:
             searcher.search(page_id)
@@ -51,12 +55,15 @@ def query_seconds(indexes: Indexes, names: list[str], queries: int) -> dict[str,
     sides, counts = {}, {}
     for name in names:
         searcher = indexes.searcher(name)
-        ids = _some_ids(searcher, queries + 3)
-        for page_id in ids[:3]:
+        ids = _some_ids(searcher, 2 * queries)
+        for page_id in ids[::2]:
             searcher.search(page_id)
-        sides[name], counts[name] = partial(ask, searcher, ids[3:]), len(ids) - 3
+        sides[name], counts[name] = partial(ask, searcher, ids[1::2]), len(ids) // 2
     with one_core():
-        return {name: sum(taken) / counts[name] for name, taken in interleaved(sides).items()}
+        return {
+            name: sum(taken) / counts[name]
+            for name, taken in interleaved(sides, time.process_time).items()
+        }
 
 
 def private_bytes(indexes: Indexes, name: str, queries: int) -> int:
@@ -113,7 +120,7 @@ def all_pages_seconds(indexes: Indexes, name: str, queries: int) -> dict[str, fl
     began = time.perf_counter()
     count = sum(1 for _ in all_neighbours(searcher))
     batched = time.perf_counter() - began
-    return {"batched": batched / count, "loop": (looped + loop(ids[1::2])) / len(ids)}
+    return {"batched": batched / count, "looped": (looped + loop(ids[1::2])) / len(ids)}
 
 
 def _some_ids(searcher: Searcher, count: int) -> list[str]:

@@ -15,6 +15,7 @@ from websim.indexer.store.shard import PAGE_TABLES, ShardReader, shard_of
 from websim.indexer.store.snapshot import Snapshots
 from websim.indexer.store.statistics import TermTable, mtf
 from websim.indexer.store.store import Store
+from websim.indexer.vectors import look_parts
 
 _REBUILD = "run `websim rebuild`"
 _RESTORE = "restore it from a copy of the index, or index the sources into a new one"
@@ -68,7 +69,7 @@ class _Searchable:
 def _check_catalog(store: Store) -> Iterator[Damage]:
     catalog = store.catalog
     try:
-        basis = Basis.of(catalog.settings().scoring)
+        scoring = catalog.settings().scoring
         catalog.classifier()
         for records in (catalog.aliases(), catalog.problems(), store.notes.items()):
             sum(1 for _ in records)
@@ -79,8 +80,12 @@ def _check_catalog(store: Store) -> Iterator[Damage]:
         manifests = store.manifests()
     except StoreError:
         return  # reported with its shard
-    if len({m.model for m in manifests} - {None}) > 1 or any(m.basis != basis for m in manifests):
-        yield Damage(str(store.path), "a rebuild or change of weights was cut short", _REBUILD)
+    if any(manifest.look_size not in (0, look_parts.SIZE) for manifest in manifests):
+        yield Damage(str(store.path), "has pages from another version of the model", _REBUILD)
+    elif len({manifest.model for manifest in manifests} - {None}) > 1:
+        yield Damage(str(store.path), "a rebuild was cut short", _REBUILD)
+    elif any(manifest.basis != Basis.of(scoring) for manifest in manifests):
+        yield Damage(str(store.path), "the segments were built with other weights", _REBUILD)
 
 
 def _check_files(folder: Path, manifest: Manifest) -> Iterator[Damage]:

@@ -58,6 +58,7 @@ class Store:
         self.path = path
         self._opened: list[Database] = []
         self._release = weakref.finalize(self, _release_all, self._opened)
+        self._release.atexit = False  # it would wait for the queries of daemon threads
         try:
             with folder.disk_errors(path):
                 self.shard_count = folder.read_shard_count(path)

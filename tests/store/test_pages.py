@@ -190,6 +190,7 @@ def test_a_new_model_with_a_look_of_another_size_needs_only_a_rebuild(store, mon
         writer.add(made_page(n, model="old", look=np.ones(8, np.float16)) for n in range(30))
     with pytest.raises(StoreError, match="websim rebuild"):
         Searcher(store).search(pages[0].info.url)
+    assert [damage.fix for damage in check(store)] == ["run `websim rebuild`"]
     by_boxes = {page.rendering.box_model: page.derived for page in pages}
     with Writer(store) as writer:
         with pytest.raises(StoreError, match="websim rebuild"):

@@ -1,0 +1,76 @@
+"""Measures recall and speed beside peers, and writes the tables and curves of docs/speed.md.
+
+    python -m benchmarks.speed --cache CACHE --work FOLDER
+
+CACHE holds the real pages; `python -m benchmarks.corpora` renders them. FOLDER keeps the indexes
+and the results, so that a second run builds nothing and `--only` can repeat one step. It needs
+Linux and the `bench` extra. A million pages take about 25 GB of disk and 20 GB of memory.
+"""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from benchmarks.speed import scaling
+from benchmarks.speed.indexes import REAL, Indexes
+from benchmarks.speed.races import race
+from benchmarks.speed.report import charts, tables
+from benchmarks.speed.truth import Corpus
+
+
+def steps(
+    indexes: Indexes, sizes: Sequence[int], queries: int, peers_up_to: int
+) -> dict[str, Callable[[], Any]]:
+    small, middle, large = map(str, sizes)
+
+    def race_on(name: str) -> dict[str, Any]:
+        corpus = Corpus(indexes.searcher(name))
+        peers = indexes.folder / f"{name}.peers" if len(corpus) <= peers_up_to else None
+        return race(corpus, queries, peers)
+
+    return {
+        **{f"race-{name}": partial(race_on, name) for name in (*REAL, middle, large)},
+        "growth": lambda: scaling.query_seconds(indexes, [middle, large], queries),
+        "memory": lambda: {large: scaling.private_bytes(indexes, large, 2 * queries)},
+        "cold": lambda: scaling.cold_seconds(indexes, [small, large]),
+        "adding": lambda: scaling.adding_seconds(indexes, [small, large]),
+        "all": lambda: {name: scaling.all_pages_seconds(indexes, name, queries) for name in REAL},
+    }
+
+
+def main() -> None:
+    from benchmarks.corpora import DOCUMENTATION, LABELLED, Cache
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cache", type=Path, required=True)
+    parser.add_argument("--work", type=Path, required=True)
+    parser.add_argument("--sizes", type=int, nargs=3, default=[1000, 100_000, 1_000_000])
+    parser.add_argument("--queries", type=int, default=300)
+    parser.add_argument("--peers-up-to", type=int, default=100_000, metavar="PAGES")
+    parser.add_argument("--only", nargs="*", metavar="STEP", help="none: just write the tables")
+    options = parser.parse_args()
+    if not options.cache.is_file():
+        parser.error(f"{options.cache} is missing; make it with `python -m benchmarks.corpora`")
+    cache, corpora = Cache(options.cache), {"documentation": DOCUMENTATION, "mixed": LABELLED}
+    indexes = Indexes(options.work, lambda name: cache.pages(corpora[name], any_model=True))
+    known = steps(indexes, options.sizes, options.queries, options.peers_up_to)
+    if set(options.only or ()) - set(known):
+        parser.error(f"the steps are {', '.join(known)}")
+
+    options.work.mkdir(parents=True, exist_ok=True)
+    files = {name: options.work / f"{name}.json" for name in known}
+    for name in known if options.only is None else options.only:
+        print(name, file=sys.stderr)
+        files[name].write_text(json.dumps(known[name](), indent=1))
+    results = {name: json.loads(file.read_text()) for name, file in files.items() if file.exists()}
+    for name, picture in charts(results).items():
+        (options.work / f"speed-{name}.svg").write_text(picture)
+    print(tables(results))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+"""A small run of benchmarks/speed. It checks recall, never time."""
+
+import sys
+
+import pytest
+
+from benchmarks.speed import scaling
+from benchmarks.speed.__main__ import steps
+from benchmarks.speed.indexes import Indexes
+from benchmarks.speed.report import charts, tables
+from tests.store.made_pages import made_page
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the benchmark pins itself to a core")
+def test_the_benchmark_runs_and_the_default_effort_keeps_recall(tmp_path, monkeypatch):
+    monkeypatch.setattr(scaling, "_ROUNDS", 1)
+    real = {"documentation": range(700), "mixed": range(700, 800)}
+    indexes = Indexes(tmp_path, lambda name: map(made_page, real[name]))
+    known = steps(indexes, sizes=(50, 200, 6000), queries=25, peers_up_to=0)
+    results = {name: known[name]() for name in ("race-6000", "growth", "memory", "adding")}
+
+    for task, points in results["race-6000"]["points"].items():
+        for point in points:
+            if point["setting"] is None:
+                assert point["recall"] == 1, (task, point)
+            elif point["setting"] >= 1:
+                assert point["recall"] >= 0.99, (task, point)
+    assert len(indexes.searcher("6000").store) == 6000
+    assert "| Recall@10 at (M,N) | 6,000 synthetic |" in tables(results)
+    assert "pruned exact scan" in charts(results)["6000"]
