@@ -9,8 +9,10 @@ from typing import TypedDict
 
 from websim.api.arguments import Names, Progress, as_tuple, check_names
 from websim.api.parts import Parts
+from websim.api.scheduling import producer_on
 from websim.core.errors import UsageError
 from websim.core.settings import RenderSettings
+from websim.indexer.build.distributed.connecting import Scheduler
 from websim.indexer.build.report import Outcome, Report
 from websim.indexer.sources.inputs import Crawl, ReadOptions, Source
 from websim.indexer.store.writer import Writer
@@ -29,6 +31,7 @@ class AddArguments(TypedDict, total=False):
     site: str | None
     retry_failed: bool
     wait: float
+    scheduler: "Scheduler | None"
     depth: int | None
     max_pages: int | None
     same_site: bool | None
@@ -60,6 +63,10 @@ def add(parts: Parts, sources: Sequence[Source], given: AddArguments) -> Report:
     if settings != store.settings.render and not len(store) and not options.dry_run:
         with Writer(store, wait=options.wait) as writer:
             writer.configure(replace(store.settings, render=settings))
+    scheduler = given.get("scheduler")
+    if scheduler is not None and not options.dry_run:
+        with producer_on(scheduler, parts, options) as producer:
+            return build(store, sources, producer, options)
     producer = LocalProducer(parts.loader.renderer(settings), parts.loader.classifier())
     return build(store, sources, producer, options)
 

@@ -84,7 +84,7 @@ def _start_workers(address: str, security: Security, folder: Path, count: int) -
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=output,
-        start_new_session=True,  # so that Ctrl-C comes here only
+        process_group=0,  # so that Ctrl-C comes here only
     )
 
 

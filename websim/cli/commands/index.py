@@ -34,6 +34,9 @@ _EXAMPLES = 3  # of each reason
 @click.option("--site", metavar="NAME", help="The site of all these pages.")
 @click.option("--retry-failed", is_flag=True, help="Try again what failed or was skipped before.")
 @click.option("--shards", type=click.IntRange(min=1), metavar="N", help="Split a new index in N.")
+@click.option(
+    "--scheduler", metavar="local|ADDRESS", help="Render on the workers of a Dask cluster."
+)
 @options.render_options
 @click.option("--depth", type=int, metavar="N", help="Crawl: follow links N steps from live URLs.")
 @click.option(

@@ -1,0 +1,1 @@
+"""A build and a search on Dask, beside the same on one process."""

@@ -1,0 +1,39 @@
+"""Recall of a sharded index on workers, against the exact scan of a plain one."""
+
+import random
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import websim
+from benchmarks.distributed.builds import SHARDS
+from websim.core.page import Page
+from websim.indexer.store.store import Store
+from websim.indexer.store.writer import Writer
+from websim.search.recall import count_found
+
+K = 10
+POWERS = ((1, 1), (1, 0), (0, 1), (1, 3))  # M and N
+
+
+def store_twice(pages: Sequence[Page], folder: Path) -> tuple[Path, Path]:
+    paths = folder / "plain", folder / "sharded"
+    for path, shards in zip(paths, (1, SHARDS), strict=True):
+        with Store.open(path, create=True, shards=shards) as store, Writer(store) as writer:
+            writer.add(pages)
+    return paths
+
+
+def recalls(
+    plain: Path, sharded: Path, scheduler: str, queries: int
+) -> Iterator[tuple[tuple[int, int], float]]:
+    with websim.Index.open(plain) as one, websim.Index.open(sharded) as other:
+        ids = sorted(row.id for row in one.export())
+        sample = random.Random(0).sample(ids, min(queries, len(ids)))
+        for m, n in POWERS:
+            found = wanted = 0
+            for page in sample:
+                truth = one.similar(page, k=K, text_power=m, vis_power=n, exact=True)
+                hits = other.similar(page, k=K, text_power=m, vis_power=n, scheduler=scheduler)
+                counts = count_found([hit.score for hit in truth], [hit.score for hit in hits], K)
+                found, wanted = found + counts[0], wanted + counts[1]
+            yield (m, n), found / wanted
