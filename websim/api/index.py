@@ -30,6 +30,7 @@ from websim.indexer.store.store import Store
 from websim.search.searcher import Searcher
 
 if TYPE_CHECKING:
+    from websim.api.clustering import Clustering
     from websim.api.evaluating import Evaluation
     from websim.api.game.findings import GameReport, Round
     from websim.api.game.table import Game
@@ -178,6 +179,34 @@ class Index:
         from websim.api.layouts import wireframe_of
 
         return wireframe_of(self._parts.loader.load(page, live))
+
+    def cluster(
+        self,
+        by: str = "both",
+        *,
+        min_size: int = 3,
+        threshold: float | None = None,
+        site: Names = (),
+        exclude_flag: Names = (),
+        max_image_share: float = 1.0,
+        max_wireframe_distance: float | None = None,
+        progress: Progress | None = None,
+    ) -> "Clustering":
+        """Group the pages by "text", "look" or "both". Iterating the result gives a row a page.
+
+        min_size: the pages of a smaller group are outliers.
+        threshold: join groups down to this mean similarity, in place of the natural breaks.
+        site, exclude_flag, max_image_share, max_wireframe_distance: which pages take part.
+        """
+        from websim.api.clustering import cluster
+
+        chosen = SearchArguments(
+            site=site, exclude_flag=exclude_flag, max_image_share=max_image_share
+        )
+        filters = options_from(self._parts.scoring, chosen).filters
+        return cluster(
+            self._parts, by, min_size, threshold, filters, max_wireframe_distance, progress
+        )
 
     def inspect(self, page: PageRef, *, live: bool = False) -> "Inspection":
         """A page's blocks and their classes, its visual attributes and its top terms."""

@@ -23,6 +23,7 @@ SECTIONS = {
         "index": "Add or update pages from folders, archives and URLs.",
         "similar": "Find the pages that say the same and look the same.",
         "compare": "Score two pages; needs no index.",
+        "cluster": "Group the pages by text, look or both.",
         "inspect": "Show a page's blocks, visual attributes and top terms.",
         "wireframe": "Draw a page from its boxes, as SVG or PNG.",
         "history": "List a URL's captures, and how text and look moved.",

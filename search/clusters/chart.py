@@ -1,0 +1,72 @@
+"""A map of the clusters: a disc for each, next to the larger one that it is most like."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from websim.core.tree import Indexes
+from websim.search.clusters.pages import Means
+
+Points = NDArray[np.complex128]
+
+_GOLDEN_TURN = np.exp(1j * np.pi * (3 - np.sqrt(5)))
+_ANCHORS = 200  # only the largest clusters draw others to them
+_DIRECTIONS = np.exp(2j * np.pi * np.arange(24) / 24)
+_GAP = 1.0  # a page takes the area of a circle of radius 1
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Places are complex numbers, whose parts lie from 0 to 1."""
+
+    pages: Points
+    centres: Points
+    radii: NDArray[np.float64]
+
+
+def chart(means: Means, members: list[Indexes], count: int) -> Chart:
+    """Members wind outwards from the middle of their disc, and outliers ring the whole."""
+    radii = np.sqrt([len(rows) for rows in members]) + 0.5
+    centres = _packed(means, radii)
+    if len(members):
+        centres -= _middle(np.concatenate([centres + way * radii for way in (1, 1j, -1, -1j)]))
+    places = np.full(count, np.nan, np.complex128)
+    for rows, centre in zip(members, centres, strict=True):
+        places[rows] = centre + _spiral(len(rows), hole=0.0)
+    extent = (np.abs(centres) + radii).max(initial=0.0)
+    outliers = np.isnan(places)
+    places[outliers] = _spiral(int(outliers.sum()), hole=extent + 2 * _GAP)
+    width = 2 * (max(np.abs(places).max(initial=0.0), extent) + _GAP)
+    return Chart(places / width + 0.5 + 0.5j, centres / width + 0.5 + 0.5j, radii / width)
+
+
+def _packed(means: Means, radii: NDArray[np.float64]) -> Points:
+    centres = np.zeros(len(radii), np.complex128)
+    if len(radii) < 2:
+        return centres
+    likeness = means.similarities(means[:_ANCHORS])
+    reach = np.zeros(_ANCHORS)  # how far from each anchor the last free place was
+    for disc in range(1, len(radii)):
+        anchor = int(likeness[disc, :disc].argmax())
+        clear = radii[:disc] + radii[disc] + _GAP
+        from_anchor = np.abs(centres[:disc] - centres[anchor])
+        away = max(clear[anchor] + 1e-6, reach[anchor] - 2 * radii[disc])
+        while True:
+            near = np.abs(from_anchor - away) < clear
+            tried = centres[anchor] + away * _DIRECTIONS * _GOLDEN_TURN**disc
+            free = tried[(np.abs(tried[:, None] - centres[:disc][near]) >= clear[near]).all(axis=1)]
+            if len(free):
+                break
+            away += radii[disc] / 2
+        centres[disc], reach[anchor] = free[np.abs(free).argmin()], away
+    return centres
+
+
+def _spiral(count: int, hole: float) -> Points:
+    steps = np.arange(count)
+    return np.asarray(np.sqrt(hole**2 + steps) * _GOLDEN_TURN**steps)
+
+
+def _middle(points: Points) -> complex:
+    return complex(points.real.min() + points.real.max(), points.imag.min() + points.imag.max()) / 2

@@ -1,0 +1,99 @@
+"""Cuts the neighbour graph into pieces that are small enough for a full table of similarities."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse import coo_array, csr_array
+
+from websim.core.errors import UnknownPageError
+from websim.core.tree import Indexes
+from websim.search.clusters.linkage import Band
+from websim.search.clusters.pages import Pages
+from websim.search.query import Filters, Options
+from websim.search.searcher import Searcher
+
+_NEIGHBOURS = 16
+_EFFORT = 0.25  # a missed neighbour costs little, since all pairs within a piece are compared
+
+
+def neighbour_links(
+    searcher: Searcher,
+    pages: Pages,
+    filters: Filters,
+    band: Band,
+    progress: Callable[[int, int], None] | None,
+) -> csr_array:
+    """The neighbour graph, through the indexes, whose cost for a page hardly grows with their size.
+
+    A page that another has found above the ceiling has its place, and is not searched for itself.
+    """
+    options = Options(_NEIGHBOURS, pages.scoring, filters, effort=_EFFORT)
+    row_of = {info.id: row for row, info in enumerate(pages.infos)}
+    hits = np.zeros((len(pages), _NEIGHBOURS), np.int32)
+    scores = np.zeros(hits.shape, np.float32)
+    placed = np.zeros(len(pages), bool)
+    for page_id, row in row_of.items():
+        try:
+            matches = [] if placed[row] else searcher.search(page_id, options).matches
+        except UnknownPageError:  # removed meanwhile
+            matches = []
+        for rank, match in enumerate(matches):
+            if match.score >= band.floor and (hit := row_of.get(match.info.id)) is not None:
+                hits[row, rank], scores[row, rank] = hit, match.score
+                placed[hit] |= match.score >= band.ceiling
+        if progress:
+            progress(row + 1, len(pages))
+    rows, ranks = np.nonzero(scores)
+    links = csr_array((scores[rows, ranks], (rows, hits[rows, ranks])), shape=(len(pages),) * 2)
+    return links.maximum(links.T)
+
+
+def pieces(links: csr_array, group: Indexes, most: int) -> list[Indexes]:
+    """Sets of at most `most` groups, such that few strong links run from one to another."""
+    count = int(group.max()) + 1
+    piece = np.arange(count)
+    while count > most:
+        joined = _join_neighbours(_contracted(links, piece[group]), np.bincount(piece), most)
+        if joined.max() == piece.max():
+            break
+        piece = joined[piece]
+    # Pieces with nothing between them share a table. The graph may have missed their likeness.
+    sizes = np.bincount(piece)
+    bins, filled = np.zeros(len(sizes), np.intp), [0]
+    for number in np.argsort(sizes, kind="stable").tolist():
+        if filled[-1] + sizes[number] > most:
+            filled.append(0)
+        bins[number] = len(filled) - 1
+        filled[-1] += int(sizes[number])
+    return np.split(np.argsort(bins[piece], kind="stable"), np.cumsum(filled)[:-1])
+
+
+def _contracted(links: csr_array, piece: Indexes) -> coo_array:
+    """The links between pieces. Each weighs its square, so that many weak ones count little."""
+    old = links.tocoo()
+    row, column = piece[old.row], piece[old.col]
+    apart, count = row != column, int(piece.max()) + 1
+    entries = old.data[apart] ** 2, (row[apart], column[apart])
+    return csr_array(entries, shape=(count, count)).tocoo()
+
+
+def _join_neighbours(links: coo_array, sizes: Indexes, most: int) -> Indexes:
+    """Each piece joins the one that it has most links to, the smallest first, while they fit."""
+    fits = sizes[links.row] + sizes[links.col] <= most
+    row, column = links.row[fits], links.col[fits]
+    order = np.lexsort((-links.data[fits] / np.sqrt(sizes[column]), row, sizes[row]))
+    best = order[np.diff(row[order], prepend=-1) != 0]
+    head, size = list(range(len(sizes))), sizes.tolist()
+
+    def find(piece: int) -> int:
+        while head[piece] != piece:
+            head[piece] = head[head[piece]]
+            piece = head[piece]
+        return piece
+
+    for one, other in zip(row[best].tolist(), column[best].tolist(), strict=True):
+        one, other = find(one), find(other)
+        if one != other and size[one] + size[other] <= most:
+            head[one] = other
+            size[other] += size[one]
+    return np.unique([find(piece) for piece in range(len(head))], return_inverse=True)[1]
