@@ -36,7 +36,7 @@ def rate(sources: tuple[str, ...], pages: int, rounds: int) -> None:
 
 @main.command()
 @sources_argument
-@click.option("--sizes", default=(1000, 10_000), show_default=True, help="Small and large.")
+@click.option("--sizes", type=(int, int), default=(1000, 10_000), show_default=True)
 def growth(sources: tuple[str, ...], sizes: tuple[int, int]) -> None:
     """Peak memory and time per page of a large build, against a small sample of the same pages.
 
