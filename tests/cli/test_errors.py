@@ -29,7 +29,7 @@ CASES = {
     "no capture yet": (f"similar {QUERY} -i {{index}} --at 2020", 1, "websim history"),
     "unknown class": (f"similar {QUERY} -i {{index}} --coefficients title=3", 2, "main_text"),
     "unknown limit": ("index page.html -i {index} --limit size=3", 2, "page_bytes"),
-    "unknown command": ("simlar", 2, "--help"),
+    "unknown command": ("simlar", 2, "'similar'"),
     "merging no index": ("merge other -i {index}", 1, "not a websim index"),
     "a model that is none": ("rebuild -i {index} --model page.html", 2, "train"),
 }
