@@ -18,6 +18,7 @@ from websim.server.settings import JOB_QUEUE, KEPT_JOBS
 log = logging.getLogger("websim")
 
 Kind = Literal["add", "remove", "match", "cluster"]
+Work = Callable[[Progress], Any]
 
 
 class _Cancelled(Exception):
@@ -36,6 +37,7 @@ class Job:
     result: Any = None
     error: str | None = None
     _key: Hashable = None
+    _version: str = ""
     _stop: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -64,28 +66,42 @@ class Jobs:
             "cluster": ThreadPoolExecutor(1),
         }
         self._jobs: dict[str, Job] = {}
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
-    def start(self, kind: Kind, work: Callable[[Progress], Any], key: Hashable = None) -> Job:
-        """A job of the same `key` that went well, or still may, stands in for a new one."""
+    def start(self, kind: Kind, work: Work) -> Job:
         with self._lock:
-            for job in self._jobs.values() if key is not None else ():
-                if job._key == key and job.status != "failed" and not job._stop.is_set():
-                    return job
             if self.pending() >= JOB_QUEUE:
                 raise busy(f"{JOB_QUEUE} jobs are waiting already")
-            for old in [job for job in self._jobs.values() if job.is_over][:-KEPT_JOBS]:
+            of_kind = [job for job in self._jobs.values() if job.kind == kind and job.is_over]
+            for old in of_kind[: -KEPT_JOBS[kind]]:
                 del self._jobs[old.id]
-            job = Job(secrets.token_hex(8), kind, _key=key)
+            job = Job(secrets.token_hex(8), kind)
             self._jobs[job.id] = job
         self._lanes[kind].submit(_run, job, work)
         return job
 
+    def shared(self, kind: Kind, work: Work, key: Hashable, version: str) -> Job:
+        """The job of this `key` that is under way, or done at this version, or else a new one."""
+        with self._lock:
+            for job in self._jobs.values():
+                is_current = job.status == "done" and job._version == version
+                if job._key == key and (is_current or not (job.is_over or job._stop.is_set())):
+                    return job
+            job = self.start(kind, work)
+            job._key, job._version = key, version
+            return job
+
     def get(self, id_: str) -> Job:
         job = self._jobs.get(id_)
         if job is None:
-            raise HTTPException(404, f"there is no job {id_}; the last {KEPT_JOBS} are kept")
+            raise HTTPException(404, f"there is no job {id_}; only the latest are kept")
         return job
+
+    def result(self, id_: str, kind: Kind) -> Any:
+        job = self.get(id_)
+        if (job.kind, job.status) != (kind, "done"):
+            raise HTTPException(409, f"{id_} is no finished {kind} job; see /api/jobs/{id_}")
+        return job.result
 
     def pending(self) -> int:
         return sum(not job.is_over for job in list(self._jobs.values()))
@@ -97,7 +113,7 @@ class Jobs:
             lane.shutdown()
 
 
-def _run(job: Job, work: Callable[[Progress], Any]) -> None:
+def _run(job: Job, work: Work) -> None:
     try:
         job.report(0, None)
         job.status = "running"

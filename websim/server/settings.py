@@ -12,7 +12,7 @@ MOST_HITS = 200
 MOST_SOURCES = 1000  # URLs, or pages given as text, in one job
 RENDER_QUEUE = 8  # uploads that are being read or rendered
 JOB_QUEUE = 8  # jobs that wait or run
-KEPT_JOBS = 32
+KEPT_JOBS = {"add": 100, "remove": 100, "match": 20, "cluster": 4}  # by the size of their results
 KEPT_UPLOADS = 64
 
 _TOKEN = re.compile(r"[\w.~+/=-]{16,}", re.ASCII)  # what a header and a cookie carry unchanged

@@ -7,9 +7,8 @@ then guesses from the other's pick. Nothing runs in the background: time acts wh
 import hashlib
 import random
 import threading
-import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
+from time import monotonic, time_ns
 from typing import Literal
 
 from websim.api.game.dealing import deal
@@ -78,17 +77,10 @@ class _Seat:
 class Game:
     """Thread-safe. A player is any secret string; the index keeps only a hash of it."""
 
-    def __init__(
-        self,
-        parts: Parts,
-        save: bool = True,
-        seed: int | None = None,
-        clock: Callable[[], float] = time.monotonic,
-    ) -> None:
+    def __init__(self, parts: Parts, save: bool = True, seed: int | None = None) -> None:
         self._parts = parts
         self._moves = Moves(parts.store, save)
         self._rng = random.Random(seed)
-        self._clock = clock
         self._seats: dict[str, _Seat] = {}
         self._lock = threading.Lock()
 
@@ -113,7 +105,7 @@ class Game:
         """Pick or guess: `option` is one of the turn's `options`."""
         with self._lock:
             seat = self._seat(player)
-            hand, now = seat.hand, time.time_ns() // 1000
+            hand, now = seat.hand, time_ns() // 1000
             if hand is None or seat.stage not in ("pick", "guess") or option not in hand.shown:
                 raise UsageError("that page is not on offer now; choose one of the turn's options")
             if hand.theirs is None:
@@ -132,7 +124,7 @@ class Game:
             return self._advanced(seat)
 
     def _seat(self, player: str) -> _Seat:
-        now = self._clock()
+        now = monotonic()
         name = hashlib.blake2b(player.encode(errors="replace"), digest_size=8).hexdigest()
         seat = self._seats.pop(name, None) or _Seat(name, now, now)
         self._seats[name] = seat  # last, so the first is the one that was seen longest ago
@@ -171,7 +163,7 @@ class Game:
         deals = [deal(self._parts, self._moves, self._rng) for _ in seats]
         hands = [_Hand(each, self._shuffled(each.options)) for each in deals]
         for seat, hand, partner, other in zip(seats, hands, seats[::-1], hands[::-1], strict=True):
-            seat.stage, seat.hand, seat.moved = "pick", hand, self._clock()
+            seat.stage, seat.hand, seat.moved = "pick", hand, monotonic()
             if partner is not seat:
                 hand.partner, hand.other = partner, other
 

@@ -44,13 +44,15 @@ def command(
     `before` and `after` are the mean average precision of a held-out third, and the settings are
     saved only if it rises.
 
-    With -M, -N, --preset or --coefficients in place of LABELS, those are saved.
+    With -M, -N, --preset or --coefficients in place of LABELS, those are saved. With neither, the
+    weights of the look are fitted to the agreements of the game in `websim serve`.
     """
-    if (labels is not None) == any(value is not None for value in scoring.values()):
+    has_settings = any(value is not None for value in scoring.values())
+    if labels is not None and has_settings:
         message = "Give either LABELS to fit, or the settings to save."
         raise click.UsageError(message, click.get_current_context())
     with websim.Index.open(path) as index:
-        if labels is None:
+        if has_settings:
             if not dry_run:
                 index.set_scoring(wait=wait, **scoring)
                 say(f"Saved in {path}.")
@@ -58,7 +60,8 @@ def command(
         tuning = index.tune(labels, fit=fit, dry_run=dry_run, seed=seed, wait=wait)
 
     row = as_row(tuning)
-    print_record(row, format_, [key for key in row if key != "look_weights" or "look" in fit])
+    fits_look = labels is None or "look" in fit
+    print_record(row, format_, [key for key in row if key != "look_weights" or fits_look])
     if tuning.saved:
         say(f"Saved in {path}: queries now use these settings.")
     elif tuning.after <= tuning.before:

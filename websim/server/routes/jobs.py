@@ -1,6 +1,5 @@
-"""Work that runs as a job: adding, removing, matching and clustering."""
+"""Following and stopping jobs, and the two that change the index: adding and removing."""
 
-from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
@@ -9,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from websim.api.arguments import Progress
 from websim.core.errors import UsageError
 from websim.indexer.sources.inputs import Html, Source
-from websim.server.jobs import Job, Kind
+from websim.server.jobs import Job
 from websim.server.replies import Json, schema_of
 from websim.server.routes.pages import FILE_BODY
 from websim.server.service import Served, Service
@@ -46,11 +45,11 @@ def add(service: Served, sources: Sources) -> Json:
     """Index URLs and pages given as text. The result is a report. Needs `--allow-write`."""
     service.require_write()
     checked = sources.checked(service)
-    return started(
-        service,
-        "add",
-        lambda told: service.index.add(*checked, progress=told, wait=_WRITER_SECONDS),
-    )
+
+    def work(progress: Progress) -> Any:
+        return service.index.add(*checked, progress=progress, wait=_WRITER_SECONDS)
+
+    return accepted(service.jobs.start("add", work))
 
 
 @router.post("/pages/file", **STARTS_JOB, openapi_extra=FILE_BODY)
@@ -63,7 +62,7 @@ async def add_file(service: Served, request: Request, url: FileUrl = None) -> Js
         with source_of(body, url) as source:
             return service.index.add(source, progress=progress, wait=_WRITER_SECONDS)
 
-    return started(service, "add", work)
+    return accepted(service.jobs.start("add", work))
 
 
 @router.delete("/pages", **STARTS_JOB)
@@ -75,7 +74,8 @@ def remove(
     service.require_write()
     for name in page:
         service.page(name)
-    return started(service, "remove", lambda _: service.index.remove(*page, wait=_WRITER_SECONDS))
+    job = service.jobs.start("remove", lambda _: service.index.remove(*page, wait=_WRITER_SECONDS))
+    return accepted(job)
 
 
 @router.get("/jobs/{job}", response_model=schema_of(Job))
@@ -92,6 +92,5 @@ async def cancel_job(service: Served, job: str) -> Json:
     return Json(found)
 
 
-def started(service: Service, kind: Kind, work: Callable[[Progress], Any], key: Any = None) -> Json:
-    job = service.jobs.start(kind, work, key)
+def accepted(job: Job) -> Json:
     return Json(job, 202, {"Location": f"/api/jobs/{job.id}"})

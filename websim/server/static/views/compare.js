@@ -71,7 +71,7 @@ function caption(page, side, pages) {
 }
 
 const matchesLegend = ({ a, b, pairs }) =>
-  `${pairs.length} pairs among ${a.length} and ${b.length} boxes in the top two screens. A pair has one colour, and a dashed box has no match. Point at a box to see its partner.`;
+  `${pairs.length} pairs among ${a.length} and ${b.length} boxes in the first three screens. A pair has one colour, and a dashed box has no match. Point at a box to see its partner.`;
 
 function scores({ score, text_sim, vis_sim, layout_distance }) {
   const tile = (kind, label, value, meaning) =>

@@ -21,7 +21,7 @@ export class HitGrid {
     const before = new Map([...list.children].map((each) => [each, each.getBoundingClientRect()]));
     const cards = hits.map((hit, place) => {
       const shown = this.#cards.get(hit.id) ?? this.#make(hit);
-      fill(shown.querySelector(".rank span"), h("b", {}, `${place + 1}`), this.query && hit.score.toFixed(2));
+      fill(shown.querySelector(".rank span"), h("b", {}, `#${place + 1}`), this.query && hit.score.toFixed(2));
       shown.querySelector(".card-title").href = this.linkTo(hit);
       return shown;
     });

@@ -4,6 +4,7 @@ import { address, screenshotOf } from "../app/api.js";
 import { h, svg } from "../app/dom.js";
 
 const GOLDEN_ANGLE = 137.5; // neighbouring pairs get far-apart hues
+const THINNEST = 3; // a rule has no height of its own
 const CLASSES = {
   heading: "Heading",
   main_text: "Main text",
@@ -21,10 +22,11 @@ export function stage(page, side, { mode, boxes, full }, [width, height], matche
   const marks = mode === "blocks" ? inspection.blocks.map(blockMark) : boxes && boxMarks(matched, side);
   // The overlay is as wide as the picture and starts at its top, whatever their heights.
   const overlay = svg("svg", { viewBox: `0 0 ${width} 1`, preserveAspectRatio: "xMinYMin meet", "aria-hidden": "true" }, marks);
-  return h("div", { class: "stage" }, picture, overlay);
+  return h("div", { class: "stage", "data-mode": mode }, picture, overlay);
 }
 
-const rectangle = ({ x, y, width, height }, properties, ...children) => svg("rect", { x, y, width, height, rx: 3, ...properties }, children);
+const rectangle = ({ x, y, width, height }, properties, ...children) =>
+  svg("rect", { x, y, width: Math.max(width, THINNEST), height: Math.max(height, THINNEST), rx: 3, ...properties }, children);
 
 const blockMark = (block) =>
   rectangle(block, { class: "block", "data-class": block.block_class }, svg("title", {}, `${CLASSES[block.block_class]}: ${block.text.slice(0, 200)}`));
