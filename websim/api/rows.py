@@ -1,6 +1,7 @@
 """Results as JSON values, the same for the command line and the server."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
@@ -9,24 +10,26 @@ from typing import Any
 def as_row(result: Any) -> dict[str, Any]:
     """A result's fields. Private ones, and those that were not asked for, are left out."""
     row = {}
-    for field in dataclasses.fields(result):
-        value = getattr(result, field.name)
-        if not field.name.startswith("_") and (value is not None or not _on_request(field)):
-            row[field.name] = _plain(value)
+    for name, on_request in _public_fields(type(result)).items():
+        value = getattr(result, name)
+        if value is not None or not on_request:
+            row[name] = _plain(value)
     return row
 
 
 def row_keys(kind: Any) -> list[str]:
     """The keys that every row of a result type has."""
-    return [
-        field.name
+    return [name for name, on_request in _public_fields(kind).items() if not on_request]
+
+
+@functools.cache
+def _public_fields(kind: Any) -> dict[str, bool]:
+    """For each, whether it is filled only on request."""
+    return {
+        field.name: bool(field.metadata.get("on_request"))
         for field in dataclasses.fields(kind)
-        if not field.name.startswith("_") and not _on_request(field)
-    ]
-
-
-def _on_request(field: dataclasses.Field[Any]) -> bool:
-    return bool(field.metadata.get("on_request"))
+        if not field.name.startswith("_")
+    }
 
 
 def _plain(value: Any) -> Any:

@@ -49,5 +49,6 @@ def command(folder: Path) -> None:
         f"similar {shlex.quote(str(suspect))} --explain -k 3",
         "history https://workbench.example/read-a-tide-table",
         f"inspect {demo.QUERY} --html blocks.html",
+        "serve --open",
     ):
         say(f"  {program} {line} --index {shlex.quote(str(path))}")

@@ -29,7 +29,10 @@ async function call(path, parameters, options) {
 export const get = (path, parameters, signal) => call(path, parameters, { signal });
 
 export function post(path, parameters, { json, ...options } = {}) {
-  const body = json && { body: JSON.stringify(json), headers: { "Content-Type": "application/json" } };
+  const body = json && {
+    body: JSON.stringify(json),
+    headers: { "Content-Type": "application/json" },
+  };
   return call(path, parameters, { method: "POST", ...options, ...body });
 }
 

@@ -41,10 +41,18 @@ const ICONS = {
 };
 
 export const icon = (name) =>
-  svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+  svg(
+    "svg",
+    { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" },
+    svg("path", { d: ICONS[name] }),
+  );
 
 export const iconButton = (name, label, onclick, kind = "") =>
-  h("button", { type: "button", class: `button square ${kind}`, "aria-label": label, title: label, onclick }, icon(name));
+  h(
+    "button",
+    { type: "button", class: `button square ${kind}`, "aria-label": label, title: label, onclick },
+    icon(name),
+  );
 
 /** Radio buttons that look like one switch. `choices` maps each value to its label. */
 export function segmented(legend, choices, chosen, onchoose) {
@@ -52,10 +60,20 @@ export function segmented(legend, choices, chosen, onchoose) {
     h(
       "label",
       {},
-      h("input", { type: "radio", name: legend, value, checked: value === chosen, onchange: () => onchoose(value) }),
+      h("input", {
+        type: "radio",
+        name: legend,
+        value,
+        checked: value === chosen,
+        onchange: () => onchoose(value),
+      }),
       h("span", {}, label),
     );
-  return h("div", { class: "segmented", role: "radiogroup", "aria-label": legend }, Object.entries(choices).map(choice));
+  return h(
+    "div",
+    { class: "segmented", role: "radiogroup", "aria-label": legend },
+    Object.entries(choices).map(choice),
+  );
 }
 
 export const checkbox = (label, checked, onchange) =>
@@ -67,8 +85,12 @@ export const checkbox = (label, checked, onchange) =>
   );
 
 export const isTyping = (event) =>
-  event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input:not([type=range], [type=radio], [type=checkbox]), select");
+  event.ctrlKey ||
+  event.metaKey ||
+  event.altKey ||
+  event.target.matches("input:not([type=range], [type=radio], [type=checkbox]), select");
 
 export const wantsMotion = () => !matchMedia("(prefers-reduced-motion: reduce)").matches;
 
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

@@ -15,7 +15,7 @@ export function finder(large = false) {
     type: "search",
     required: true,
     "aria-label": "Words, or the URL of a page",
-    placeholder: "Words, or the URL of a page",
+    placeholder: large ? "Words, or the URL of a page" : "Words or a URL",
     spellcheck: "false",
     autocapitalize: "off",
   });
@@ -27,18 +27,34 @@ export function finder(large = false) {
   };
   const extras = large
     ? h("button", { class: "button primary" }, "Search")
-    : [iconButton("upload", "Upload a page", () => chooseFile(searchByFile), "quiet"), iconButton("dice", "A page at random", searchAtRandom, "quiet")];
-  return h("form", { class: large ? "finder large" : "finder", role: "search", onsubmit }, icon("search"), input, extras);
+    : [
+        iconButton("upload", "Upload a page", () => chooseFile(searchByFile), "quiet"),
+        iconButton("dice", "A page at random", searchAtRandom, "quiet"),
+      ];
+  return h(
+    "form",
+    { class: large ? "finder large" : "finder", role: "search", onsubmit },
+    icon("search"),
+    input,
+    extras,
+  );
 }
 
 export function chooseFile(onfile) {
-  h("input", { type: "file", accept: FILES, onchange: (event) => onfile(event.target.files[0]) }).click();
+  h("input", {
+    type: "file",
+    accept: FILES,
+    onchange: (event) => onfile(event.target.files[0]),
+  }).click();
 }
 
 export async function upload(file, about, signal) {
   if (file.size > about.max_upload_bytes) {
     const limit = about.max_upload_bytes / 2 ** 20;
-    throw new ApiError(413, `the file is over ${limit} MiB; use \`websim similar FILE\` for larger ones`);
+    throw new ApiError(
+      413,
+      `the file is over ${limit} MiB; use \`websim similar FILE\` for larger ones`,
+    );
   }
   return post("/uploads/file", { name: file.name }, { body: file, signal });
 }
@@ -66,7 +82,10 @@ export function acceptDrops() {
     event.preventDefault();
     document.body.classList.add("dropping");
   });
-  addEventListener("dragleave", (event) => event.relatedTarget || document.body.classList.remove("dropping"));
+  addEventListener(
+    "dragleave",
+    (event) => event.relatedTarget || document.body.classList.remove("dropping"),
+  );
   addEventListener("drop", (event) => {
     if (isOwn || !hasFile(event)) return;
     event.preventDefault();

@@ -24,10 +24,18 @@ function setUpTheme() {
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || isTyping(event)) return;
   event.preventDefault();
-  (document.querySelector(".finder.large input") ?? document.querySelector(".finder input")).select();
+  (
+    document.querySelector(".finder.large input") ?? document.querySelector(".finder input")
+  ).select();
 });
 
 setUpTheme();
 fill(document.getElementById("finder"), finder());
 acceptDrops();
-startRouter({ "/": homeView, "/search": searchView, "/compare": compareView, "/clusters": clustersView, "/game": gameView });
+startRouter({
+  "/": homeView,
+  "/search": searchView,
+  "/compare": compareView,
+  "/clusters": clustersView,
+  "/game": gameView,
+});

@@ -4,15 +4,23 @@ import { address, screenshotOf } from "./api.js";
 import { h } from "./dom.js";
 
 export const titleOf = (page) => page.title.trim() || shortUrl(page.url);
-export const shortUrl = (url) => url.replace(/^https?:\/\/(www\.)?|^file:\/\/|^upload:/, "").replace(/\/$/, "");
+export const shortUrl = (url) =>
+  url.replace(/^https?:\/\/(www\.)?|^file:\/\/|^upload:/, "").replace(/\/$/, "");
 export const searchFor = (page, more) => address("/search", { page: page.id, ...more });
 
 const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 export const dayOf = (page) => DAY.format(new Date(page.captured_at));
 
 export function thumbnail(id, description = "") {
-  const onerror = (event) => event.target.replaceWith(h("span", { class: "missing" }, "No picture"));
-  const image = h("img", { loading: "lazy", decoding: "async", src: screenshotOf(id), alt: description, onerror });
+  const onerror = (event) =>
+    event.target.replaceWith(h("span", { class: "missing" }, "No picture"));
+  const image = h("img", {
+    loading: "lazy",
+    decoding: "async",
+    src: screenshotOf(id),
+    alt: description,
+    onerror,
+  });
   return h("span", { class: "thumbnail" }, image);
 }
 
@@ -25,8 +33,17 @@ export const card = (page, href, ...more) =>
     h(
       "div",
       { class: "card-text" },
-      h("a", { class: "card-title", href, dir: "auto", title: `${titleOf(page)}\n${page.url}` }, titleOf(page)),
-      h("p", { class: "byline" }, h("span", {}, page.site), page.captured_at && h("time", {}, dayOf(page))),
+      h(
+        "a",
+        { class: "card-title", href, dir: "auto", title: `${titleOf(page)}\n${page.url}` },
+        titleOf(page),
+      ),
+      h(
+        "p",
+        { class: "byline" },
+        h("span", {}, page.site),
+        page.captured_at && h("time", {}, dayOf(page)),
+      ),
       more,
     ),
   );
@@ -42,7 +59,13 @@ export const bar = (kind, label, share, figure = share.toFixed(2)) =>
   );
 
 export const wordLinks = (words) =>
-  h("ul", { class: "chips" }, words.map((text) => h("li", {}, h("a", { href: address("/search", { text }), dir: "auto" }, text))));
+  h(
+    "ul",
+    { class: "chips" },
+    words.map((text) =>
+      h("li", {}, h("a", { href: address("/search", { text }), dir: "auto" }, text)),
+    ),
+  );
 
 /** Arrow keys move among the cards of a grid. */
 export function grid(properties = {}, ...cards) {

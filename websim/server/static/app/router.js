@@ -19,7 +19,9 @@ export function startRouter(table) {
 export function navigate(path, parameters) {
   history.replaceState({ scroll: scrollY }, "");
   history.pushState(null, "", address(path, parameters));
-  return reload().then(() => document.activeElement === document.body && main.focus({ preventScroll: true }));
+  return reload().then(
+    () => document.activeElement === document.body && main.focus({ preventScroll: true }),
+  );
 }
 
 /** Notes a change within a view in the address, with no new step in the history. */
@@ -33,6 +35,7 @@ export function reload() {
   for (const link of document.querySelectorAll("nav [data-views]")) {
     link.ariaCurrent = link.dataset.views.split(" ").includes(location.pathname) ? "page" : null;
   }
+  document.querySelector("#finder input").value = parameters.text ?? "";
   document.body.dataset.view = location.pathname.slice(1) || "home";
   return present(async (context) => {
     await views[location.pathname]({ ...context, parameters });
@@ -60,7 +63,8 @@ export async function present(view, waitingText) {
 
 function followLink(event) {
   const link = event.target.closest("a[href]");
-  if (!link || event.button || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+  if (!link || event.button || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey)
+    return;
   if (link.matches(".skip")) {
     event.preventDefault();
     main.focus();

@@ -4,10 +4,17 @@ import { ApiError, post } from "./api.js";
 import { fill, h, icon } from "./dom.js";
 
 /** Text in which `backticks` mark commands. */
-export const prose = (text) => text.split("`").map((piece, place) => (place % 2 ? h("code", {}, piece) : piece));
+export const prose = (text) =>
+  text.split("`").map((piece, place) => (place % 2 ? h("code", {}, piece) : piece));
 
 export const loading = (text = "Loading…", ...more) =>
-  h("div", { class: "state loading", role: "status" }, h("span", { class: "spinner" }), h("p", {}, text), more);
+  h(
+    "div",
+    { class: "state loading", role: "status" },
+    h("span", { class: "spinner" }),
+    h("p", {}, text),
+    more,
+  );
 
 export const state = (symbol, title, text, ...actions) =>
   h(
@@ -26,18 +33,25 @@ export const emptyIndex = (about) =>
     `Add some with \`websim index SOURCE --index ${about.index.path}\` and load this page again. The server can keep running.`,
   );
 
-export const sentence = (line) => `${line.replace(/^[a-z]+(?= )/, (word) => word[0].toUpperCase() + word.slice(1))}.`;
+export const sentence = (line) =>
+  `${line.replace(/^[a-z]+(?= )/, (word) => word[0].toUpperCase() + word.slice(1))}.`;
 
 export function failure(error, retry) {
   if (error.status === 401) return signIn(retry);
   if (!(error instanceof ApiError)) console.error(error);
-  const title = { 0: "No connection", 404: "Not found", 413: "Too large", 429: "The server is busy" }[error.status];
+  const title = {
+    0: "No connection",
+    404: "Not found",
+    413: "Too large",
+    429: "The server is busy",
+  }[error.status];
   const canRetry = !error.status || error.status >= 429;
   const shown = state(
     "alert",
     title ?? "That did not work",
     sentence(error.message),
-    canRetry && h("button", { class: "button primary", type: "button", onclick: retry }, "Try again"),
+    canRetry &&
+      h("button", { class: "button primary", type: "button", onclick: retry }, "Try again"),
     h("a", { class: "button", href: "/" }, "Start a new search"),
   );
   shown.role = "alert";
@@ -45,20 +59,45 @@ export function failure(error, retry) {
 }
 
 function signIn(retry) {
-  const token = h("input", { type: "password", required: true, "aria-label": "Token", placeholder: "Token", autocomplete: "current-password" });
+  const token = h("input", {
+    type: "password",
+    required: true,
+    "aria-label": "Token",
+    placeholder: "Token",
+    autocomplete: "current-password",
+  });
   const problem = h("p", { class: "problem", role: "alert" });
   const onsubmit = async (event) => {
     event.preventDefault();
     try {
-      await post("/session", {}, { headers: { Authorization: `Bearer ${token.value.replace(/[^!-~]/g, "")}` } });
+      await post(
+        "/session",
+        {},
+        { headers: { Authorization: `Bearer ${token.value.replace(/[^!-~]/g, "")}` } },
+      );
       retry();
     } catch (error) {
-      fill(problem, error.status === 401 ? "That is not the token. Check it and try again." : sentence(error.message));
+      fill(
+        problem,
+        error.status === 401
+          ? "That is not the token. Check it and try again."
+          : sentence(error.message),
+      );
     }
   };
   queueMicrotask(() => token.focus());
-  const form = h("form", { class: "row", onsubmit }, token, h("button", { class: "button primary" }, "Sign in"));
-  const shown = state("lock", "This server needs its token", "It is the value of `--token` or `WEBSIM_TOKEN` that the server was started with.", form);
+  const form = h(
+    "form",
+    { class: "row", onsubmit },
+    token,
+    h("button", { class: "button primary" }, "Sign in"),
+  );
+  const shown = state(
+    "lock",
+    "This server needs its token",
+    "It is the value of `--token` or `WEBSIM_TOKEN` that the server was started with.",
+    form,
+  );
   shown.append(problem);
   return shown;
 }

@@ -24,8 +24,13 @@ export class Camera {
       canvas.setPointerCapture(event.pointerId);
       this.#pointers.set(event.pointerId, [event.offsetX, event.offsetY]);
     });
-    canvas.addEventListener("lostpointercapture", (event) => this.#pointers.delete(event.pointerId));
-    canvas.addEventListener("click", (event) => this.#dragged < CLICK_SLACK && onclick(event.offsetX, event.offsetY));
+    canvas.addEventListener("lostpointercapture", (event) =>
+      this.#pointers.delete(event.pointerId),
+    );
+    canvas.addEventListener(
+      "click",
+      (event) => this.#dragged < CLICK_SLACK && onclick(event.offsetX, event.offsetY),
+    );
   }
 
   /** Pixels for one unit of the world. */
@@ -38,7 +43,8 @@ export class Camera {
     const span = this.#allowed(goal.span);
     const started = performance.now();
     const step = () => {
-      const share = atOnce || !wantsMotion() ? 1 : Math.min((performance.now() - started) / FLIGHT, 1);
+      const share =
+        atOnce || !wantsMotion() ? 1 : Math.min((performance.now() - started) / FLIGHT, 1);
       const eased = 1 - (1 - share) ** 3;
       const between = (a, b) => a + (b - a) * eased;
       this.#moveTo(between(from.x, goal.x), between(from.y, goal.y), between(from.span, span));
@@ -71,7 +77,11 @@ export class Camera {
     const span = this.#allowed(this.span / factor);
     const shift = (1 - span / this.span) / this.scale;
     const { clientWidth, clientHeight } = this.canvas;
-    this.#moveTo(this.x + (left - clientWidth / 2) * shift, this.y + (top - clientHeight / 2) * shift, span);
+    this.#moveTo(
+      this.x + (left - clientWidth / 2) * shift,
+      this.y + (top - clientHeight / 2) * shift,
+      span,
+    );
   }
 
   #wheel(event) {
@@ -92,7 +102,9 @@ export class Camera {
   }
 
   #key(event) {
-    const step = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
+    const step = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[
+      event.key
+    ];
     const factor = { "+": 1.6, "=": 1.6, "-": 1 / 1.6 }[event.key];
     if ((!step && !factor) || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();

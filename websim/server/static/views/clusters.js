@@ -5,7 +5,7 @@ import { counted, fill, h, icon, iconButton, segmented } from "../app/dom.js";
 import { card, grid, searchFor, thumbnail, wordLinks } from "../app/pages.js";
 import { navigate, remember } from "../app/router.js";
 import { emptyIndex, loading, state } from "../app/states.js";
-import { ClusterMap, hueOf, nameOf } from "./map.js";
+import { ClusterMap, hueOf } from "./map.js";
 
 const BASES = { both: "Text and look", text: "Text", look: "Look" };
 const OUTLIERS = -1;
@@ -18,19 +18,42 @@ export async function clustersView({ about, parameters, show, fail, signal }) {
   const summary = h("p", { class: "status" });
   const progress = h("progress", { "aria-label": "Progress" });
   const body = h("div", {}, loading(`Grouping ${counted(about.index.pages, "page")}…`, progress));
-  const chooseBasis = (value) => navigate("/clusters", { by: value }).then(() => document.querySelector(".segmented :checked")?.focus());
-  show("Clusters", h("div", { class: "toolbar" }, h("h1", {}, "Clusters by"), segmented("Cluster by", BASES, by, chooseBasis), summary), body);
+  const chooseBasis = (value) =>
+    navigate("/clusters", { by: value }).then(() =>
+      document.querySelector(".segmented :checked")?.focus(),
+    );
+  show(
+    "Clusters",
+    h(
+      "div",
+      { class: "toolbar" },
+      h("h1", {}, "Clusters by"),
+      segmented("Cluster by", BASES, by, chooseBasis),
+      summary,
+    ),
+    body,
+  );
 
-  const onprogress = ({ done, total }) => total && Object.assign(progress, { max: total, value: done });
+  const onprogress = ({ done, total }) =>
+    total && Object.assign(progress, { max: total, value: done });
   const job = await finished(await post("/clusters", { by }, { signal }), onprogress, signal);
-  const { clusters, outliers } = job.result;
+  const { outliers } = job.result;
+  const clusters = named(job.result.clusters, by);
   if (!clusters.length) {
-    return fill(body, state("search", "No pages form a cluster", "A cluster needs several pages that are alike. Group them in another way above, or index more pages."));
+    return fill(
+      body,
+      state(
+        "search",
+        "No pages form a cluster",
+        "A cluster needs several pages that are alike. Group them in another way above, or index more pages.",
+      ),
+    );
   }
   fill(summary, `${counted(clusters.length, "cluster")} and ${counted(outliers, "outlier")}`);
 
   const asked = new Map();
-  const membersOf = (cluster) => asked.get(cluster) ?? asked.set(cluster, allMembers(job, cluster, signal)).get(cluster);
+  const membersOf = (cluster) =>
+    asked.get(cluster) ?? asked.set(cluster, allMembers(job, cluster, signal)).get(cluster);
   const side = h("div", { class: "cluster-side" });
   let chosen = null;
   const choose = async (number, isFirst = false) => {
@@ -47,16 +70,54 @@ export async function clustersView({ about, parameters, show, fail, signal }) {
   };
   const onchoose = (number) => choose(number).catch(fail);
   const list = clusterList(clusters, outliers, onchoose);
-  const map = new ClusterMap(clusters, { membersOf, onchoose, onopen: (page) => navigate(searchFor(page)), fail, signal });
-  const zoom = [iconButton("plus", "Zoom in", () => map.zoom(2)), iconButton("minus", "Zoom out", () => map.zoom(0.5)), iconButton("fit", "Show all", () => onchoose(null))];
-  fill(body, h("div", { class: "atlas" }, h("div", { class: "map" }, map.canvas, h("div", { class: "zoom" }, zoom), h("p", { class: "hint" }, "Zoom in to see the pages. Alike clusters lie near each other.")), side));
+  const map = new ClusterMap(clusters, {
+    membersOf,
+    onchoose,
+    onopen: (page) => navigate(searchFor(page)),
+    fail,
+    signal,
+  });
+  const zoom = [
+    iconButton("plus", "Zoom in", () => map.zoom(2)),
+    iconButton("minus", "Zoom out", () => map.zoom(0.5)),
+    iconButton("fit", "Show all", () => onchoose(null)),
+  ];
+  fill(
+    body,
+    h(
+      "div",
+      { class: "atlas" },
+      h(
+        "div",
+        { class: "map" },
+        map.canvas,
+        h("div", { class: "zoom" }, zoom),
+        h("p", { class: "hint" }, "Zoom in to see the pages. Alike clusters lie near each other."),
+      ),
+      side,
+    ),
+  );
   await choose(Number.parseInt(parameters.cluster), true);
+}
+
+/** A design goes by its site, where that tells it from the others. Any other cluster goes by its terms. */
+function named(clusters, by) {
+  const siteOf = ({ sites, size }) => Object.keys(sites).find((site) => sites[site] > 0.8 * size);
+  const ofSite = Map.groupBy(clusters, siteOf);
+  return clusters.map((cluster) => {
+    const site = by === "look" && ofSite.get(siteOf(cluster)).length === 1 && siteOf(cluster);
+    return { ...cluster, name: site || cluster.terms.slice(0, 3).join(", ") || cluster.title };
+  });
 }
 
 async function allMembers(job, cluster, signal) {
   const members = [];
   for (;;) {
-    const batch = await get(`/clusters/${job.id}/members`, { cluster, offset: members.length, limit: MEMBERS }, signal);
+    const batch = await get(
+      `/clusters/${job.id}/members`,
+      { cluster, offset: members.length, limit: MEMBERS },
+      signal,
+    );
     members.push(...batch);
     if (batch.length < MEMBERS) return members;
   }
@@ -75,12 +136,30 @@ function growing(list, items, make) {
 
 function clusterList(clusters, outliers, onchoose) {
   const row = (number, picture, title, line) =>
-    h("button", { class: "cluster", type: "button", "data-cluster": number, onclick: () => onchoose(number) }, picture, h("span", {}, h("b", { dir: "auto" }, title), line));
+    h(
+      "button",
+      { class: "cluster", type: "button", "data-cluster": number, onclick: () => onchoose(number) },
+      picture,
+      h("span", {}, h("b", { dir: "auto" }, title), line),
+    );
   const item = (cluster) =>
-    h("li", { "--hue": hueOf(cluster) }, row(cluster.cluster, thumbnail(cluster.typical), nameOf(cluster), [h("small", { class: "size" }, counted(cluster.size, "page")), h("small", { dir: "auto" }, cluster.terms.join(", "))]));
+    h(
+      "li",
+      { "--hue": hueOf(cluster) },
+      row(cluster.cluster, thumbnail(cluster.typical), cluster.name, [
+        h("small", { class: "size" }, counted(cluster.size, "page")),
+        h("small", { dir: "auto" }, cluster.terms.join(", ")),
+      ]),
+    );
   return [
     growing(h("ol", { "aria-label": "Clusters, largest first" }), clusters, item),
-    outliers && row(OUTLIERS, h("span", { class: "thumbnail vacant" }, "…"), "Outliers", h("small", {}, `${counted(outliers, "page")} in no cluster`)),
+    outliers &&
+      row(
+        OUTLIERS,
+        h("span", { class: "thumbnail vacant" }, "…"),
+        "Outliers",
+        h("small", {}, `${counted(outliers, "page")} in no cluster`),
+      ),
   ];
 }
 
@@ -89,10 +168,21 @@ function details(cluster, members, onback) {
   return h(
     "div",
     { class: "cluster-details" },
-    h("button", { class: "button quiet", type: "button", onclick: onback }, icon("back"), "All clusters"),
-    h("h2", { dir: "auto" }, cluster ? nameOf(cluster) : "Outliers"),
-    h("p", { class: "note" }, `${counted(members.length, "page")} from ${counted(sites.size, "site")}${cluster ? ", the most typical first" : ""}.`),
+    h(
+      "button",
+      { class: "button quiet", type: "button", onclick: onback },
+      icon("back"),
+      "All clusters",
+    ),
+    h("h2", { dir: "auto" }, cluster ? cluster.name : "Outliers"),
+    h(
+      "p",
+      { class: "note" },
+      `${counted(members.length, "page")} from ${counted(sites.size, "site")}${cluster ? ", the most typical first" : ""}.`,
+    ),
     cluster && wordLinks(cluster.terms),
-    growing(grid({ "aria-label": "Pages of the cluster" }), members, (member) => card(member, searchFor(member))),
+    growing(grid({ "aria-label": "Pages of the cluster" }), members, (member) =>
+      card(member, searchFor(member)),
+    ),
   );
 }

@@ -18,19 +18,38 @@ export async function compareView(context) {
   if (!a || !b) return show("Compare", chooser(pages, context));
   const comparison = await get("/compare", { a, b }, signal);
 
-  const view = { mode: parameters.mode in MODES ? parameters.mode : "screenshot", boxes: parameters.boxes !== "off", full: parameters.full === "on" };
+  const view = {
+    mode: parameters.mode in MODES ? parameters.mode : "screenshot",
+    boxes: parameters.boxes !== "off",
+    full: parameters.full === "on",
+  };
   const stages = pages.map(() => h("div"));
   const options = h("div", { class: "row" });
   const legend = h("div", { class: "legend" });
   const swap = h("a", { class: "button quiet" }, icon("swap"), "Swap");
   let inspections;
   const draw = async () => {
-    const noted = { mode: view.mode !== "screenshot" && view.mode, boxes: !view.boxes && "off", full: view.full && "on" };
+    const noted = {
+      mode: view.mode !== "screenshot" && view.mode,
+      boxes: !view.boxes && "off",
+      full: view.full && "on",
+    };
     remember(noted);
     swap.href = address("/compare", { a: b, b: a, ...noted });
-    if (view.mode === "blocks") inspections ??= await Promise.all(pages.map((page) => get(`/pages/${page.id}/inspection`, {}, signal)));
-    pages.forEach((page, side) => fill(stages[side], stage(page, side, view, about.index.viewport, comparison.boxes, inspections?.[side])));
-    fill(legend, view.mode === "blocks" ? blockLegend() : view.boxes && matchesLegend(comparison.boxes));
+    if (view.mode === "blocks")
+      inspections ??= await Promise.all(
+        pages.map((page) => get(`/pages/${page.id}/inspection`, {}, signal)),
+      );
+    pages.forEach((page, side) =>
+      fill(
+        stages[side],
+        stage(page, side, view, about.index.viewport, comparison.boxes, inspections?.[side]),
+      ),
+    );
+    fill(
+      legend,
+      view.mode === "blocks" ? blockLegend() : view.boxes && matchesLegend(comparison.boxes),
+    );
   };
   const change = (name) => (value) => {
     view[name] = value;
@@ -46,13 +65,23 @@ export async function compareView(context) {
   offerOptions();
   await draw();
 
-  const sides = h("div", { class: "sides" }, pages.map((page, side) => h("section", {}, caption(page, side, pages), stages[side])));
+  const sides = h(
+    "div",
+    { class: "sides" },
+    pages.map((page, side) => h("section", {}, caption(page, side, pages), stages[side])),
+  );
   linkMatches(sides);
   show(
     `Compare ${pages.map(titleOf).join(" and ")}`,
     h("h1", { class: "hidden" }, "Compare two pages"),
     scores(comparison),
-    h("div", { class: "toolbar" }, segmented("Show as", MODES, view.mode, change("mode")), options, swap),
+    h(
+      "div",
+      { class: "toolbar" },
+      segmented("Show as", MODES, view.mode, change("mode")),
+      options,
+      swap,
+    ),
     sides,
     legend,
     evidence(comparison),
@@ -64,9 +93,18 @@ function caption(page, side, pages) {
   return h(
     "header",
     {},
-    h("h2", { dir: "auto" }, h("a", { href: searchFor(page), title: "Find pages like this one" }, titleOf(page))),
+    h(
+      "h2",
+      { dir: "auto" },
+      h("a", { href: searchFor(page), title: "Find pages like this one" }, titleOf(page)),
+    ),
     h("a", { class: "change", href: address("/compare", kept) }, "Change"),
-    h("p", { class: "byline" }, h("span", { title: page.url }, shortUrl(page.url)), h("time", {}, dayOf(page))),
+    h(
+      "p",
+      { class: "byline" },
+      h("span", { title: page.url }, shortUrl(page.url)),
+      h("time", {}, dayOf(page)),
+    ),
   );
 }
 
@@ -75,7 +113,18 @@ const matchesLegend = ({ a, b, pairs }) =>
 
 function scores({ score, text_sim, vis_sim, layout_distance }) {
   const tile = (kind, label, value, meaning) =>
-    h("div", { class: `tile ${kind}`, "--share": value }, h("dt", {}, label), h("dd", {}, h("b", {}, value.toFixed(2)), h("span", { class: "bar-track" }), h("small", {}, meaning)));
+    h(
+      "div",
+      { class: `tile ${kind}`, "--share": value },
+      h("dt", {}, label),
+      h(
+        "dd",
+        {},
+        h("b", {}, value.toFixed(2)),
+        h("span", { class: "bar-track" }),
+        h("small", {}, meaning),
+      ),
+    );
   return h(
     "dl",
     { class: "tiles" },
@@ -89,17 +138,37 @@ function scores({ score, text_sim, vis_sim, layout_distance }) {
 function evidence({ terms, look, layout }) {
   const spelled = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
   const panel = (kind, title, meaning, shares, label) => {
-    const entries = Object.entries(shares).sort((one, other) => other[1] - one[1]).slice(0, EVIDENCE);
-    const bars = entries.map(([name, share]) => bar(kind, label(name), share / (entries[0][1] || 1), share.toFixed(3)));
-    return h("section", { class: `panel ${kind}` }, h("h2", {}, title), h("p", { class: "note" }, bars.length ? meaning : "They share none."), bars);
+    const entries = Object.entries(shares)
+      .sort((one, other) => other[1] - one[1])
+      .slice(0, EVIDENCE);
+    const bars = entries.map(([name, share]) =>
+      bar(kind, label(name), share / (entries[0][1] || 1), share.toFixed(3)),
+    );
+    return h(
+      "section",
+      { class: `panel ${kind}` },
+      h("h2", {}, title),
+      h("p", { class: "note" }, bars.length ? meaning : "They share none."),
+      bars,
+    );
   };
-  const faults = { violations: "Boxes out of order", transformations: "Moved or resized", missed: "Without a match" };
+  const faults = {
+    violations: "Boxes out of order",
+    transformations: "Moved or resized",
+    missed: "Without a match",
+  };
   return h(
     "div",
     { class: "evidence" },
     panel("text", "Shared terms", "What each adds to the text similarity.", terms, String),
     panel("look", "Shared traits", "What each adds to the look similarity.", look, spelled),
-    panel("layout", "Layout differences", "What each adds to the layout distance.", layout, (name) => faults[name] ?? spelled(name)),
+    panel(
+      "layout",
+      "Layout differences",
+      "What each adds to the layout distance.",
+      layout,
+      (name) => faults[name] ?? spelled(name),
+    ),
   );
 }
 
@@ -115,7 +184,13 @@ function chooser(pages, { about, parameters, signal }) {
         fill(problem, h("span", { class: "problem" }, sentence(error.message)));
       }
     };
-    const input = h("input", { type: "text", required: true, "aria-label": `URL or id of page ${name.toUpperCase()}`, placeholder: "URL or id", autocapitalize: "off" });
+    const input = h("input", {
+      type: "text",
+      required: true,
+      "aria-label": `URL or id of page ${name.toUpperCase()}`,
+      placeholder: "URL or id",
+      autocapitalize: "off",
+    });
     const lookUp = (text) =>
       get("/page", { page: text }, signal).catch((error) => {
         if (error.status !== 404 || !about.allow_fetch) throw error;
@@ -125,7 +200,8 @@ function chooser(pages, { about, parameters, signal }) {
       event.preventDefault();
       take(lookUp(input.value.trim()), "Looking for it…");
     };
-    const byFile = () => chooseFile((file) => take(upload(file, about, signal), `Rendering ${file.name}…`));
+    const byFile = () =>
+      chooseFile((file) => take(upload(file, about, signal), `Rendering ${file.name}…`));
     const atRandom = () => take(get("/pages", { count: 1 }, signal).then(([drawn]) => drawn));
     return h(
       "section",
@@ -137,13 +213,24 @@ function chooser(pages, { about, parameters, signal }) {
         "div",
         { class: "row" },
         h("button", { class: "button", type: "button", onclick: byFile }, icon("upload"), "Upload"),
-        about.index.pages && h("button", { class: "button", type: "button", onclick: atRandom }, icon("dice"), "At random"),
+        about.index.pages &&
+          h(
+            "button",
+            { class: "button", type: "button", onclick: atRandom },
+            icon("dice"),
+            "At random",
+          ),
       ),
       problem,
     );
   };
   return [
-    h("div", { class: "hero" }, h("h1", {}, "Compare two pages"), h("p", {}, "Choose them here, or press Compare on any hit of a search.")),
+    h(
+      "div",
+      { class: "hero" },
+      h("h1", {}, "Compare two pages"),
+      h("p", {}, "Choose them here, or press Compare on any hit of a search."),
+    ),
     h("div", { class: "slots" }, pages.map(slot)),
   ];
 }

@@ -13,13 +13,25 @@ export class Filters {
     this.ownSite = ownSite;
     this.onchange = onchange;
     const date = (name, label) =>
-      h("label", { class: "field" }, label, h("input", { type: "date", name, value: this.values[name], onchange: (event) => this.#set({ [name]: event.target.value }) }));
+      h(
+        "label",
+        { class: "field" },
+        label,
+        h("input", {
+          type: "date",
+          name,
+          value: this.values[name],
+          onchange: (event) => this.#set({ [name]: event.target.value }),
+        }),
+      );
     this.element = h(
       "details",
       { class: "filters", open: this.isNarrowed || matchMedia("(min-width: 861px)").matches },
       h("summary", {}, "Filters"),
       h("label", { class: "field" }, "Site", this.#choice),
-      checkbox("One page from each site", Boolean(this.values.per_site), (checked) => this.#set({ per_site: checked && 1 })),
+      checkbox("One page from each site", Boolean(this.values.per_site), (checked) =>
+        this.#set({ per_site: checked && 1 }),
+      ),
       h("div", { class: "pair" }, date("since", "Captured from"), date("until", "Until")),
     );
     this.offer([ownSite, this.values.site]);
@@ -40,7 +52,11 @@ export class Filters {
       this.#choice,
       h("option", { value: "" }, "All sites"),
       excluded.map((name) => h("option", { value: `-${name}` }, `All but ${name}`)),
-      h("optgroup", { label: "Only" }, [...this.#sites].sort().map((name) => h("option", { value: `+${name}` }, name))),
+      h(
+        "optgroup",
+        { label: "Only" },
+        [...this.#sites].sort().map((name) => h("option", { value: `+${name}` }, name)),
+      ),
     );
     this.#choice.value = site ? `+${site}` : exclude_site ? `-${exclude_site}` : "";
   }

@@ -38,8 +38,11 @@ export async function gameView({ about, show, fail, signal }) {
   };
   const draw = (next) => {
     turn = next;
-    const company = turn.others ? `${counted(turn.others, "other player")} here` : "Nobody else is here";
-    if (standing.textContent !== `${company}${turn.points} points`) fill(standing, h("span", {}, company), h("b", {}, `${turn.points} points`));
+    const company = turn.others
+      ? `${counted(turn.others, "other player")} here`
+      : "Nobody else is here";
+    if (standing.textContent !== `${company}${turn.points} points`)
+      fill(standing, h("span", {}, company), h("b", {}, `${turn.points} points`));
     const shown = JSON.stringify([turn.stage, turn.page, turn.reveals]);
     if (shown === drawn) return;
     drawn = shown;
@@ -47,14 +50,18 @@ export async function gameView({ about, show, fail, signal }) {
     fill(board, STAGES[turn.stage](turn, actions));
     fill(findings);
     if (turn.stage !== "idle" && turn.stage !== "result") return;
-    get("/game/report", {}, signal).then((report) => shown === drawn && fill(findings, findingsOf(report, about)), fail);
+    get("/game/report", {}, signal).then(
+      (report) => shown === drawn && fill(findings, findingsOf(report, about)),
+      fail,
+    );
   };
 
   const onkeydown = (event) => {
     if (isTyping(event) || event.repeat) return;
     const option = turn.options[event.key - 1];
     if (option) actions.choose(option);
-    else if (event.key === "Enter" && event.target === board && turn.stage === "result") actions.ready();
+    else if (event.key === "Enter" && event.target === board && turn.stage === "result")
+      actions.ready();
   };
   const poll = async () => {
     for (let waited = 0; ; waited += POLL.lobby) {
@@ -67,11 +74,21 @@ export async function gameView({ about, show, fail, signal }) {
   };
   draw(await get(path, {}, signal));
   addEventListener("keydown", onkeydown, { signal });
-  show("The perception game", h("div", { class: "game" }, h("div", { class: "heading" }, h("h1", {}, "The perception game"), standing), board, findings));
+  show(
+    "The perception game",
+    h(
+      "div",
+      { class: "game" },
+      h("div", { class: "heading" }, h("h1", {}, "The perception game"), standing),
+      board,
+      findings,
+    ),
+  );
   poll().catch(fail);
 }
 
-const button = (label, onclick, kind = "") => h("button", { class: `button ${kind}`, type: "button", onclick }, label);
+const button = (label, onclick, kind = "") =>
+  h("button", { class: `button ${kind}`, type: "button", onclick }, label);
 
 const STAGES = {
   idle: (_, { ready }) => {
@@ -85,16 +102,37 @@ const STAGES = {
         "ol",
         { class: "rules" },
         rule("Pick", "You see a page, and pick the one of five others that looks most like it."),
-        rule("Guess", "Your partner sees only your pick, and looks for its match among the other five. You do the same with theirs."),
-        rule("Agree", "If the guess leads back to the first page, you both score. With nobody waiting, a recorded round stands in."),
+        rule(
+          "Guess",
+          "Your partner sees only your pick, and looks for its match among the other five. You do the same with theirs.",
+        ),
+        rule(
+          "Agree",
+          "If the guess leads back to the first page, you both score. With nobody waiting, a recorded round stands in.",
+        ),
       ),
       button("Play", ready, "primary large"),
     );
   },
   lobby: (_, { alone }) => loading("Looking for a partner…", button("Play without waiting", alone)),
-  waiting: (_, { alone }) => loading("Your partner is choosing…", button("Go on without them", alone)),
-  pick: (turn, actions) => choice(turn, actions, "Pick", "Which page looks most like this one?", "Judge by look alone: layout, colours and type, not the topic."),
-  guess: (turn, actions) => choice(turn, actions, "Guess", "Your partner picked this page. Which one were they shown?", "Choose the page that looks most like it."),
+  waiting: (_, { alone }) =>
+    loading("Your partner is choosing…", button("Go on without them", alone)),
+  pick: (turn, actions) =>
+    choice(
+      turn,
+      actions,
+      "Pick",
+      "Which page looks most like this one?",
+      "Judge by look alone: layout, colours and type, not the topic.",
+    ),
+  guess: (turn, actions) =>
+    choice(
+      turn,
+      actions,
+      "Guess",
+      "Your partner picked this page. Which one were they shown?",
+      "Choose the page that looks most like it.",
+    ),
   result: ({ reveals }, { ready }) => [
     h("div", { class: "reveals" }, reveals.map(reveal)),
     h("div", { class: "row centred" }, button("Next round", ready, "primary large")),
@@ -103,52 +141,130 @@ const STAGES = {
 
 function choice({ page, options, partner }, { choose }, step, question, hint) {
   const option = (id, place) =>
-    h("button", { class: "option", type: "button", "data-id": id, "aria-label": `Page ${place + 1}`, onclick: () => choose(id) }, thumbnail(id), h("kbd", {}, `${place + 1}`));
+    h(
+      "button",
+      {
+        class: "option",
+        type: "button",
+        "data-id": id,
+        "aria-label": `Page ${place + 1}`,
+        onclick: () => choose(id),
+      },
+      thumbnail(id),
+      h("kbd", {}, `${place + 1}`),
+    );
   return h(
     "div",
     { class: "choice" },
     h("p", { class: "label" }, `${step} · ${partner} partner`),
     h("h2", {}, question),
     h("p", { class: "note" }, hint),
-    h("div", { class: "options" }, h("figure", { class: "shown", "data-id": page }, thumbnail(page), h("figcaption", {}, "This page")), options.map(option)),
+    h(
+      "div",
+      { class: "options" },
+      h(
+        "figure",
+        { class: "shown", "data-id": page },
+        thumbnail(page),
+        h("figcaption", {}, "This page"),
+      ),
+      options.map(option),
+    ),
   );
 }
 
 function reveal({ role, page, pick, guess, agreed, predicted }) {
   const [picker, guesser] = role === "first" ? ["You", "They"] : ["They", "You"];
-  const step = (id, label) => h("figure", {}, h("a", { href: searchFor({ id }), "aria-label": `${label}: find pages like it` }, thumbnail(id)), h("figcaption", {}, label));
-  const open = h("figure", {}, h("span", { class: "thumbnail vacant" }, "?"), h("figcaption", {}, "The next player guesses"));
-  const verdict = agreed ? "You agree" : guess ? "No agreement" : "Your pick waits for another player";
+  const step = (id, label) =>
+    h(
+      "figure",
+      {},
+      h(
+        "a",
+        { href: searchFor({ id }), "aria-label": `${label}: find pages like it` },
+        thumbnail(id),
+      ),
+      h("figcaption", {}, label),
+    );
+  const open = h(
+    "figure",
+    {},
+    h("span", { class: "thumbnail vacant" }, "?"),
+    h("figcaption", {}, "The next player guesses"),
+  );
+  const verdict = agreed
+    ? "You agree"
+    : guess
+      ? "No agreement"
+      : "Your pick waits for another player";
   return h(
     "section",
     { class: agreed ? "panel reveal agreed" : "panel reveal" },
-    h("div", { class: "heading" }, h("h2", {}, verdict), agreed && h("b", { class: "gain" }, "You both score")),
-    h("div", { class: "steps" }, step(page, `${picker} saw`), icon("next"), step(pick, `${picker} picked`), icon("next"), guess ? step(guess, `${guesser} guessed`) : open),
+    h(
+      "div",
+      { class: "heading" },
+      h("h2", {}, verdict),
+      agreed && h("b", { class: "gain" }, "You both score"),
+    ),
+    h(
+      "div",
+      { class: "steps" },
+      step(page, `${picker} saw`),
+      icon("next"),
+      step(pick, `${picker} picked`),
+      icon("next"),
+      guess ? step(guess, `${guesser} guessed`) : open,
+    ),
     h(
       "p",
       { class: "note" },
-      predicted === pick ? "websim predicted this pick." : ["websim predicted ", h("a", { href: `/compare?a=${page}&b=${predicted}` }, "another page"), "."],
+      predicted === pick
+        ? "websim predicted this pick."
+        : [
+            "websim predicted ",
+            h("a", { href: `/compare?a=${page}&b=${predicted}` }, "another page"),
+            ".",
+          ],
       !guess && " To play both sides, open the game in a second tab.",
     ),
   );
 }
 
 function findingsOf(report, about) {
-  const unsaved = !about.allow_game && h("p", { class: "notice" }, prose("This is practice: rounds last until the server stops. Start it with `--allow-game` to store them in the index."));
+  const unsaved =
+    !about.allow_game &&
+    h(
+      "p",
+      { class: "notice" },
+      prose(
+        "This is practice: rounds last until the server stops. Start it with `--allow-game` to store them in the index.",
+      ),
+    );
   if (!report.picks) return unsaved;
-  const share = (label, value) => value !== null && bar("look", label, value, `${Math.round(100 * value)}%`);
+  const share = (label, value) =>
+    value !== null && bar("look", label, value, `${Math.round(100 * value)}%`);
   return [
     unsaved,
     h(
       "section",
       { class: "panel findings" },
       h("h2", {}, "What the game has found"),
-      h("p", { class: "note" }, `${counted(report.agreements, "agreement")} in ${counted(report.rounds, "round")}, from ${counted(report.players, "player")}.`),
+      h(
+        "p",
+        { class: "note" },
+        `${counted(report.agreements, "agreement")} in ${counted(report.rounds, "round")}, from ${counted(report.players, "player")}.`,
+      ),
       share("Players agree", report.agreement_rate),
       share("websim predicts the pick", report.predicted_picks),
       share("…where players agree", report.predicted_agreements),
       bar("", "Chance", report.chance, `${100 * report.chance}%`),
-      h("p", { class: "note" }, prose("`websim tune` learns the weights of the look from the agreements. "), h("a", { href: "/api/game/export", download: "agreements.json" }, "Download them"), "."),
+      h(
+        "p",
+        { class: "note" },
+        prose("`websim tune` learns the weights of the look from the agreements. "),
+        h("a", { href: "/api/game/export", download: "agreements.json" }, "Download them"),
+        ".",
+      ),
     ),
   ];
 }

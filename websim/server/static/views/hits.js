@@ -21,11 +21,16 @@ export class HitGrid {
     const before = new Map([...list.children].map((each) => [each, each.getBoundingClientRect()]));
     const cards = hits.map((hit, place) => {
       const shown = this.#cards.get(hit.id) ?? this.#make(hit);
-      fill(shown.querySelector(".rank span"), h("b", {}, `#${place + 1}`), this.query && hit.score.toFixed(2));
+      fill(
+        shown.querySelector(".rank span"),
+        h("b", {}, `#${place + 1}`),
+        this.query && hit.score.toFixed(2),
+      );
       shown.querySelector(".card-title").href = this.linkTo(hit);
       return shown;
     });
-    if (cards.length === before.size && cards.every((each, place) => each === list.children[place])) return;
+    if (cards.length === before.size && cards.every((each, place) => each === list.children[place]))
+      return;
     const focused = document.activeElement;
     fill(list, cards);
     if (list.contains(focused)) focused.focus({ preventScroll: true });
@@ -37,11 +42,20 @@ export class HitGrid {
     const made = card(
       hit,
       this.linkTo(hit),
-      h("div", { class: "bars" }, bar("text", "Text", hit.text_sim), query && bar("look", "Look", hit.vis_sim)),
+      h(
+        "div",
+        { class: "bars" },
+        bar("text", "Text", hit.text_sim),
+        query && bar("look", "Look", hit.vis_sim),
+      ),
     );
     made.append(h("div", { class: "rank" }, h("span")));
     if (query) {
-      const link = { class: "button card-action", href: address("/compare", { a: query.id, b: hit.id }), "aria-label": `Compare with ${titleOf(hit)}` };
+      const link = {
+        class: "button card-action",
+        href: address("/compare", { a: query.id, b: hit.id }),
+        "aria-label": `Compare with ${titleOf(hit)}`,
+      };
       made.append(h("a", link, icon("compare"), h("span", {}, "Compare")));
     }
     this.#cards.set(hit.id, made);
@@ -54,7 +68,9 @@ function glide(cards, before) {
   const after = cards.map((each) => each.getBoundingClientRect());
   cards.forEach((each, place) => {
     const [from, to] = [before.get(each), after[place]];
-    const start = from ? { translate: `${from.left - to.left}px ${from.top - to.top}px` } : { opacity: 0, scale: 0.96 };
+    const start = from
+      ? { translate: `${from.left - to.left}px ${from.top - to.top}px` }
+      : { opacity: 0, scale: 0.96 };
     each.animate([{ ...start, offset: 0 }], GLIDE);
   });
 }

@@ -14,25 +14,53 @@ export async function homeView({ about, parameters, show, fail, signal }) {
   let seed = Number.parseInt(parameters.seed) || 0;
   const draw = async () => {
     const drawn = await get("/pages", { count: SAMPLE, seed }, signal);
-    fill(list, drawn.map((page) => card(page, searchFor(page))));
+    fill(
+      list,
+      drawn.map((page) => card(page, searchFor(page))),
+    );
   };
   const shuffle = () => {
     remember({ seed: ++seed });
     draw().catch(fail);
   };
   await draw();
-  const action = (symbol, label, onclick) => h("button", { class: "button", type: "button", onclick }, icon(symbol), label);
+  const action = (symbol, label, onclick) =>
+    h("button", { class: "button", type: "button", onclick }, icon(symbol), label);
   show(
     "",
     h(
       "section",
       { class: "hero" },
-      h("h1", {}, "Find pages that ", h("em", { class: "text" }, "say"), " the same and ", h("em", { class: "look" }, "look"), " the same"),
-      h("p", {}, `${counted(pages, "page")} from ${counted(sites, "site")} in `, h("b", {}, path.split(/[\\/]/).pop() || path)),
+      h(
+        "h1",
+        {},
+        "Find pages that ",
+        h("em", { class: "text" }, "say"),
+        " the same and ",
+        h("em", { class: "look" }, "look"),
+        " the same",
+      ),
+      h(
+        "p",
+        {},
+        `${counted(pages, "page")} from ${counted(sites, "site")} in `,
+        h("b", {}, path.split(/[\\/]/).pop() || path),
+      ),
       finder(true),
-      h("div", { class: "row" }, action("upload", "Upload a page", () => chooseFile(searchByFile)), action("dice", "A page at random", searchAtRandom)),
+      h(
+        "div",
+        { class: "row" },
+        action("upload", "Upload a page", () => chooseFile(searchByFile)),
+        action("dice", "A page at random", searchAtRandom),
+      ),
     ),
-    h("div", { class: "heading" }, h("h2", {}, "Or start from one of these"), pages > SAMPLE && h("button", { class: "button quiet", type: "button", onclick: shuffle }, "Show others")),
+    h(
+      "div",
+      { class: "heading" },
+      h("h2", {}, "Or start from one of these"),
+      pages > SAMPLE &&
+        h("button", { class: "button quiet", type: "button", onclick: shuffle }, "Show others"),
+    ),
     list,
     h("footer", {}, `websim ${about.version} · `, h("a", { href: "/openapi.json" }, "HTTP API")),
   );

@@ -31,7 +31,6 @@ export async function searchView(context) {
   const explorer = new Explorer(context, page);
   await explorer.search();
   show(page ? titleOf(page) : parameters.text, explorer.element);
-  document.querySelector("#finder input").value = page ? "" : parameters.text;
 }
 
 class Explorer {
@@ -49,9 +48,20 @@ class Explorer {
     this.hits = new HitGrid(page, (hit) => searchFor(hit, page && { look: this.look }));
     this.status = h("p", { class: "status", role: "status" });
     this.below = h("div", { class: "below" });
-    this.results = h("section", { class: "results" }, page ? this.#slider() : h("div", { class: "balance" }, this.status), this.hits.element, this.below);
+    this.results = h(
+      "section",
+      { class: "results" },
+      page ? this.#slider() : h("div", { class: "balance" }, this.status),
+      this.hits.element,
+      this.below,
+    );
     const query = page ? pagePanel(page, signal) : wordsPanel(this.text);
-    this.element = h("div", { class: "explorer" }, h("aside", {}, query, this.filters.element), this.results);
+    this.element = h(
+      "div",
+      { class: "explorer" },
+      h("aside", {}, query, this.filters.element),
+      this.results,
+    );
   }
 
   /** Starts anew, as after a change of filter. */
@@ -60,12 +70,20 @@ class Explorer {
     const ranking = (this.ranking = new Ranking(search, this.signal));
     await this.#settle();
     // With the hits of both ends at hand, the slider's first answer is nearly always the last.
-    if (this.page) for (const end of [0, 100]) ranking.ask(end).catch(() => {});
+    if (this.page && ranking.isFinal(this.look))
+      for (const end of [0, 100]) ranking.ask(end).catch(() => {});
   }
 
   #slider() {
     const formula = h("span", { class: "formula" });
-    const input = h("input", { type: "range", min: 0, max: 100, step: STEP, value: this.look, "aria-label": "Balance between text and look" });
+    const input = h("input", {
+      type: "range",
+      min: 0,
+      max: 100,
+      step: STEP,
+      value: this.look,
+      "aria-label": "Balance between text and look",
+    });
     const describe = () => {
       const { text_power, vis_power } = powersAt(this.look);
       input.ariaValueText = `${100 - this.look}% text, ${this.look}% look`;
@@ -80,8 +98,24 @@ class Explorer {
     };
     input.addEventListener("input", () => move(input.valueAsNumber));
     describe();
-    const end = (kind, label, look) => h("button", { type: "button", class: `end ${kind}`, title: `By ${kind} only`, onclick: () => move(look) }, label);
-    return h("div", { class: "balance" }, h("div", { class: "slider" }, end("text", "Text", 0), input, end("look", "Look", 100)), formula, this.status);
+    const end = (kind, label, look) =>
+      h(
+        "button",
+        {
+          type: "button",
+          class: `end ${kind}`,
+          title: `By ${kind} only`,
+          onclick: () => move(look),
+        },
+        label,
+      );
+    return h(
+      "div",
+      { class: "balance" },
+      h("div", { class: "slider" }, end("text", "Text", 0), input, end("look", "Look", 100)),
+      formula,
+      this.status,
+    );
   }
 
   /** Asks the server until it has answered for the slider's position, one request at a time. */
@@ -97,12 +131,19 @@ class Explorer {
         if (this.ranking.at(this.look).length) this.#draw();
       }
       this.#draw();
-      remember({ ...this.filters.values, k: this.k !== HITS && this.k, look: this.page && this.look });
+      remember({
+        ...this.filters.values,
+        k: this.k !== HITS && this.k,
+        look: this.page && this.look,
+      });
     } catch (error) {
       if (this.signal.aborted) return;
       this.hits.show([]);
       fill(this.status);
-      fill(this.below, failure(error, () => this.search()));
+      fill(
+        this.below,
+        failure(error, () => this.search()),
+      );
     }
     this.results.ariaBusy = false;
   }
@@ -119,30 +160,61 @@ class Explorer {
       this.search();
     };
     const canGrow = !isAll && this.k < this.about.max_k;
-    fill(this.below, hits.length ? canGrow && h("button", { class: "button", type: "button", onclick: more }, "Show more") : this.#nothing());
+    fill(
+      this.below,
+      hits.length
+        ? canGrow && h("button", { class: "button", type: "button", onclick: more }, "Show more")
+        : this.#nothing(),
+    );
   }
 
   #nothing() {
     if (this.filters.isNarrowed) {
       const href = address("/search", { page: this.page?.id, text: this.text });
-      return state("search", "No page passes the filters", "Widen the dates, or choose another site.", h("a", { class: "button", href }, "Clear the filters"));
+      return state(
+        "search",
+        "No page passes the filters",
+        "Widen the dates, or choose another site.",
+        h("a", { class: "button", href }, "Clear the filters"),
+      );
     }
-    if (!this.page) return state("search", "No page has these words", "Try other words. Very common ones, and those in menus, do not count.");
-    const advice = this.look < 100 ? "No other page shares its words. Move the slider all the way to Look to rank by design alone." : "Index more pages, and search again.";
+    if (!this.page)
+      return state(
+        "search",
+        "No page has these words",
+        "Try other words. Very common ones, and those in menus, do not count.",
+      );
+    const advice =
+      this.look < 100
+        ? "No other page shares its words. Move the slider all the way to Look to rank by design alone."
+        : "Index more pages, and search again.";
     return state("search", "No page is like this one", advice);
   }
 }
 
 function pagePanel(page, signal) {
   const extras = h("div", { class: "extras" });
-  const asked = ["inspection", "history"].map((part) => get(`/pages/${page.id}/${part}`, {}, signal));
-  const capture = (each) => h("li", {}, h("a", { href: searchFor(each), "aria-current": each.id === page.id && "true" }, dayOf(each)));
+  const asked = ["inspection", "history"].map((part) =>
+    get(`/pages/${page.id}/${part}`, {}, signal),
+  );
+  const capture = (each) =>
+    h(
+      "li",
+      {},
+      h("a", { href: searchFor(each), "aria-current": each.id === page.id && "true" }, dayOf(each)),
+    );
   Promise.all(asked).then(
     ([{ terms }, captures]) =>
       fill(
         extras,
-        Object.keys(terms).length && [h("h2", { class: "label" }, "Top terms"), wordLinks(heaviest(terms).slice(0, 8))],
-        captures.length > 1 && [h("h2", { class: "label" }, "Captures"), h("ul", { class: "chips captures" }, captures.map(capture))],
+        Object.keys(terms).length && [
+          h("h2", { class: "label" }, "Top terms"),
+          wordLinks(heaviest(terms).slice(0, 8)),
+        ],
+        captures.length > 1 && [
+          h("h2", { class: "label" }, "Captures"),
+          h("ul", { class: "chips captures" }, captures.map(capture)),
+        ],
       ),
     () => {}, // the hits do without, and report a lasting failure themselves
   );
@@ -171,7 +243,11 @@ const wordsPanel = (text) =>
     { class: "query words" },
     h("p", { class: "label" }, "Pages about"),
     h("h1", { dir: "auto" }, text),
-    h("p", { class: "note" }, "Words have no look. Choose a hit to search by its text and its look."),
+    h(
+      "p",
+      { class: "note" },
+      "Words have no look. Choose a hit to search by its text and its look.",
+    ),
   );
 
 function notIndexed(name, about) {
@@ -186,8 +262,9 @@ function notIndexed(name, about) {
   return state(
     "search",
     "That page is not in the index",
-    `\`${name}\` ${advice}`,
-    about.allow_fetch && h("button", { class: "button primary", type: "button", onclick: fetchIt }, "Fetch the page"),
+    `No page has the address \`${name}\`. ${advice}`,
+    about.allow_fetch &&
+      h("button", { class: "button primary", type: "button", onclick: fetchIt }, "Fetch the page"),
     h("a", { class: "button", href: address("/search", { text: name }) }, "Search for it as words"),
   );
 }

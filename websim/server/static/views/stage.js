@@ -18,37 +18,72 @@ export function stage(page, side, { mode, boxes, full }, [width, height], matche
   const isWhole = full && mode !== "screenshot";
   const wireframe = address(`/api/pages/${page.id}/wireframe`, { full: isWhole });
   const isDrawn = mode === "wireframe" || isWhole;
-  const picture = h("img", { src: isDrawn ? wireframe : screenshotOf(page.id), alt: isDrawn ? "Wireframe" : "Screenshot", width, height });
-  const marks = mode === "blocks" ? inspection.blocks.map(blockMark) : boxes && boxMarks(matched, side);
+  const picture = h("img", {
+    src: isDrawn ? wireframe : screenshotOf(page.id),
+    alt: isDrawn ? "Wireframe" : "Screenshot",
+    width,
+    height,
+  });
+  const marks =
+    mode === "blocks" ? inspection.blocks.map(blockMark) : boxes && boxMarks(matched, side);
   // The overlay is as wide as the picture and starts at its top, whatever their heights.
-  const overlay = svg("svg", { viewBox: `0 0 ${width} 1`, preserveAspectRatio: "xMinYMin meet", "aria-hidden": "true" }, marks);
+  const overlay = svg(
+    "svg",
+    { viewBox: `0 0 ${width} 1`, preserveAspectRatio: "xMinYMin meet", "aria-hidden": "true" },
+    marks,
+  );
   return h("div", { class: "stage", "data-mode": mode }, picture, overlay);
 }
 
 const rectangle = ({ x, y, width, height }, properties, ...children) =>
-  svg("rect", { x, y, width: Math.max(width, THINNEST), height: Math.max(height, THINNEST), rx: 3, ...properties }, children);
+  svg(
+    "rect",
+    {
+      x,
+      y,
+      width: Math.max(width, THINNEST),
+      height: Math.max(height, THINNEST),
+      rx: 3,
+      ...properties,
+    },
+    children,
+  );
 
 const blockMark = (block) =>
-  rectangle(block, { class: "block", "data-class": block.block_class }, svg("title", {}, `${CLASSES[block.block_class]}: ${block.text.slice(0, 200)}`));
+  rectangle(
+    block,
+    { class: "block", "data-class": block.block_class },
+    svg("title", {}, `${CLASSES[block.block_class]}: ${block.text.slice(0, 200)}`),
+  );
 
 function boxMarks(matched, side) {
   const pairOf = new Map(matched.pairs.map((pair, number) => [pair[side], number]));
   const area = ([, box]) => box.width * box.height;
-  const largestFirst = [...(side ? matched.b : matched.a).entries()].sort((one, other) => area(other) - area(one));
+  const largestFirst = [...(side ? matched.b : matched.a).entries()].sort(
+    (one, other) => area(other) - area(one),
+  );
   return largestFirst.map(([place, box]) => {
     const pair = pairOf.get(place);
     if (pair === undefined) return rectangle(box, { class: "box unmatched" });
-    return rectangle(box, { class: `box matched ${box.kind}-box`, "data-pair": pair, "--hue": (pair * GOLDEN_ANGLE) % 360 });
+    return rectangle(box, {
+      class: `box matched ${box.kind}-box`,
+      "data-pair": pair,
+      "--hue": (pair * GOLDEN_ANGLE) % 360,
+    });
   });
 }
 
 /** Pointing at a matched box lights up its partner too. */
 export function linkMatches(sides) {
   const light = (pair) => {
-    for (const box of sides.querySelectorAll("[data-pair]")) box.classList.toggle("lit", box.dataset.pair === pair);
+    for (const box of sides.querySelectorAll("[data-pair]"))
+      box.classList.toggle("lit", box.dataset.pair === pair);
   };
   sides.addEventListener("pointerover", (event) => light(event.target.dataset.pair));
   sides.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && light());
 }
 
-export const blockLegend = () => Object.entries(CLASSES).map(([name, label]) => h("span", { class: "key block", "data-class": name }, label));
+export const blockLegend = () =>
+  Object.entries(CLASSES).map(([name, label]) =>
+    h("span", { class: "key block", "data-class": name }, label),
+  );
