@@ -28,7 +28,7 @@ KREUZER = "kreuzer-blocks"
 _KREUZER_CLASSES = {
     "Menu": BlockClass.NAVIGATION,
     "LinkList": BlockClass.LINKS,
-    **dict.fromkeys(("Ad", "Logo", "Searchbar", "Image", "Video"), BlockClass.OTHERS),
+    **dict.fromkeys(("Ad", "Logo", "Searchbar"), BlockClass.OTHERS),
 }
 _TEASER, _BAND = -10, -11
 _KREUZER_MIXED = {"Article": _TEASER, "Content": _TEASER, "Header": _BAND, "Footer": _BAND}

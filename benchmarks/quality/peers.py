@@ -11,6 +11,7 @@ from benchmarks.quality.measures import Rows
 
 _EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 _EMBEDDED_TOKENS = 256
+BLANK = b"P5 1 1 255 \xff"  # a white picture, for a page that did not render
 
 
 def trafilatura_text(html: bytes) -> str:

@@ -134,6 +134,8 @@ def _surroundings(layout: Layout, own: Columns) -> Columns:
     headline = int(np.argmax(layout.font_size * (length > 12) - 1e-4 * order))
     features: Columns = {
         "page_blocks": np.array(len(layout)),
+        "page_colors": np.array(len(np.unique(layout.model.runs.color))),
+        "page_indent": np.array(c.shares(length) @ blocks.rect[:, 0] / layout.model.width),
         "page_prose": np.array(prose.sum()),
         "order": order,
         "order_share": order / len(layout),

@@ -115,6 +115,9 @@ def markup_features(structure: Structure) -> Columns:
     ones, order = np.ones(len(layout)), np.arange(len(layout))
     features: Columns = {
         "link_share": link_share,
+        "link_length": (layout.chars - plain)
+        / (tree.totals(layout.tagged("a"))[layout.blocks.box] + 1),
+        "links_before": c.share_before(layout.chars - plain),
         "like_title": structure.like_title,
         "from_title": order - structure.title,
         "prose_from_title": np.cumsum(prose) - np.cumsum(prose)[structure.title],
@@ -142,6 +145,8 @@ def markup_features(structure: Structure) -> Columns:
     chars_in, plain_in, prose_in = map(structure.totals, (layout.chars, plain, c.shares(prose)))
     images_in = tree.totals(layout.tagged("img", "video", "picture"))
     controls_in = tree.totals(boxes.kind >= Kind.FIELD)
+    items = np.array([text.count("\n") + 1.0 for text in layout.blocks.text])
+    items_in, links_in = structure.totals(items), tree.totals(layout.tagged("a"))
     dates_in = tree.totals(layout.tagged("time"))
     for level, box in enumerate(structure.levels):
         count = structure.blocks_in[box]
@@ -155,6 +160,12 @@ def markup_features(structure: Structure) -> Columns:
             features[f"level{level}_images"] = images_in[box] / count
             features[f"level{level}_controls"] = controls_in[box] / count
             features[f"level{level}_dates"] = dates_in[box] / count
+            features[f"level{level}_link_length"] = (chars_in - plain_in)[box] / (
+                links_in[box] + 0.5
+            )
+            features[f"level{level}_items"] = items_in[box]
+            features[f"level{level}_top"] = boxes.rect[box, 1]
+            features[f"level{level}_shape"] = boxes.rect[box, 2] / (boxes.rect[box, 3] + 1)
 
     # The box whose own children hold most of the prose, as Readability finds it.
     votes = sum(

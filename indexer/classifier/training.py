@@ -21,7 +21,10 @@ from websim.indexer.classifier.trees import Forest
 
 _FOLDS = 3
 _FEWEST_FAMILIES = 3  # a token that fewer templates use would only name a site
-_GUESS_WEIGHT = 0.15
+# Weights by BlockClass, tuned by cross-validation on the training families. Rare classes count
+# more, and a class that was only guessed from the markup counts less.
+_CLASS_WEIGHTS = np.array([1.3, 1.0, 1.0, 2.5, 3.0, 1.0])
+_GUESS_WEIGHTS = np.array([0.0, 0.0, 0.05, 0.05, 0.0, 0.15])
 _MOST_BLOCKS = 250  # of one page; the rest of a long page adds time and no knowledge
 
 
@@ -45,7 +48,8 @@ class _Table:
         families = [zlib.crc32(example.family.encode()) for example in examples]
         self.page_fold = np.unique(families, return_inverse=True)[1] % _FOLDS
         self.family = np.repeat(np.unique(families, return_inverse=True)[1], sizes)
-        self.fold = np.repeat(self.page_fold, sizes)
+        self.page = np.repeat(np.arange(len(examples)), sizes)
+        self.fold = self.page_fold[self.page]
         self.guessed = self.rows([example.labels == NO_CONTENT for example in examples])
         self.label = self.rows([_with_guesses(example) for example in examples])
         self.is_content = self.label <= BlockClass.MAIN_TEXT
@@ -95,8 +99,12 @@ def train(
     progress("second pass")
     rows = table.rows(second)
     rest = np.isin(table.label, RESTS)
-    rest_weight = np.where(table.guessed, _GUESS_WEIGHT, 1.0)
-    role_weight = np.where(table.label == BlockClass.DATE_AUTHORS, 3.0, 1.0) * table.weight
+    given = _CLASS_WEIGHTS[table.label]
+    on_page = np.bincount(table.page, rest & ~table.guessed)[table.page]
+    rest_weight = np.where(
+        table.guessed, _GUESS_WEIGHTS[table.label], given / np.sqrt(on_page / 40 + 0.25)
+    )
+    role_weight = np.where(rest, 1.0, given) * table.weight
     return Classifier(
         features=FEATURES,
         token_buckets=buckets,

@@ -42,7 +42,7 @@ def segment(model: BoxModel, typography: Typography) -> Blocks:
     area, area_rect, area_parent = _areas(model, tree, separated, enclosure[firsts], rect, size)
     return Blocks(
         rect=rect,
-        text=_texts(model, container, firsts),
+        text=_texts(model, tree, container, firsts),
         box=box.astype(np.int32),
         area=area.astype(np.int32),
         of_run=leaf.astype(np.int32),
@@ -93,13 +93,17 @@ def _one_list(
     return np.asarray(alike & (stacked | in_a_row) & (np.diff(enclosure[firsts]) == 0))
 
 
-def _texts(model: BoxModel, container: Indexes, firsts: Indexes) -> list[str]:
+def _texts(model: BoxModel, tree: Tree, container: Indexes, firsts: Indexes) -> list[str]:
     runs = model.runs
     texts = list(runs.text)
     apart = np.diff(container) != 0
     on_line = side_by_side(runs.rect)
     # Padding parts two words as well as a space does.
     padded = on_line & (gaps(runs.rect)[0] > 0.3 * runs.font_size[1:]) & (np.diff(runs.box) != 0)
+    # So does the end of a link between two capitalised words, in a menu that lost its CSS.
+    link = tree.nearest(model.boxes.link & ~model.boxes.link[tree.up])[runs.box]
+    for run in np.flatnonzero(np.diff(link)).tolist():
+        padded[run] |= texts[run][-1].islower() and texts[run + 1][0].isupper()
     for run in np.flatnonzero(apart | padded).tolist():
         texts[run] = texts[run].rstrip() + (" " if on_line[run] else "\n")
     spans = zip(firsts.tolist(), [*firsts[1:].tolist(), len(texts)], strict=True)

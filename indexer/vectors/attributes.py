@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from websim.core.blocks import BlockClass
 from websim.indexer.segmentation.layout import Layout
 
+_LARGER = 1.15  # than the body's font
+
 
 @dataclass(frozen=True)
 class Font:
@@ -63,6 +65,11 @@ def attributes_of(layout: Layout, chances: NDArray[np.float64], digits: int) -> 
     headings, main, links = (
         classes == kind for kind in (BlockClass.HEADING, BlockClass.MAIN_TEXT, BlockClass.LINKS)
     )
+    if len(layout) and not headings.any():
+        # On a short page, such as a login form, the largest text is the heading.
+        larger = layout.font_size > _LARGER * layout.model.runs.font_size[layout.typography.body]
+        headings = larger & (np.arange(len(layout)) == layout.font_size.argmax())
+        main &= ~headings
     if not main.any():
         main = ~headings
     main_heading = np.zeros(len(layout), bool)

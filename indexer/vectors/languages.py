@@ -7,7 +7,8 @@ _SAMPLE_CHARS = 1500
 _ENOUGH_CHARS = 200  # of shorter texts, the page's own word for it is the better guess
 _SURE = 0.9
 _SAME_STEMMER = {"nb": "no", "nn": "no"}
-# The public English lists drop words such as "computer", so this one holds function words alone.
+# The public English and Russian lists drop words such as "computer" and "книга". These hold
+# function words alone.
 _ENGLISH = frozenset(
     """
     about above after again against all almost also although always am among an and another any
@@ -23,6 +24,18 @@ _ENGLISH = frozenset(
     with within without would wouldn yet you your yours yourself yourselves
     """.split()  # noqa: SIM905
 )
+_RUSSIAN = frozenset(
+    """
+    без более будет будут бы был была были было быть вам вас ведь весь во вот все всего всех всё
+    вы где да даже для до его ее её ей ему если есть еще ещё же за здесь из или им их как какой
+    когда кто ли либо между меня мне много может можно мой мы на над нам нас не него нее ней нет ни
+    них но ну об один он она они оно от очень перед по под после потом потому при про свой свои
+    своей своих себе себя со та так также такой там те тебя тем то того тоже той только том тот
+    тут ты уже хотя чего чем через что чтобы эта эти этим этих это этого этой этом этот эту
+    которая которого которое которой котором которые который которых
+    """.split()  # noqa: SIM905
+)
+_OWN_LISTS = {"en": _ENGLISH, "ru": _RUSSIAN}
 
 
 def detect_language(text: str, declared: str = "") -> str:
@@ -46,8 +59,8 @@ def likely_languages(text: str) -> list[str]:
 
 @functools.cache
 def stop_words(language: str) -> frozenset[str]:
-    if language == "en":
-        return _ENGLISH
+    if language in _OWN_LISTS:
+        return _ENGLISH | _OWN_LISTS[language]
     import stopwordsiso
 
     return _ENGLISH | stopwordsiso.stopwords(language)

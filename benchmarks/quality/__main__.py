@@ -1,0 +1,47 @@
+"""Prints the tables of docs/quality.md. Pages that the cache lacks are rendered first.
+
+python -m benchmarks.quality --data DATA --debian DEBIAN --cache CACHE
+"""
+
+import argparse
+from pathlib import Path
+
+from benchmarks import corpora
+from benchmarks.quality import blocks, looks, poured, topics
+from benchmarks.quality.report import Inputs, table
+from websim.core.settings import Limits
+from websim.indexer.rendering.renderer import Renderer
+
+PARTS = {
+    "blocks": ("Block classes", blocks.block_classes),
+    "text": ("", lambda inputs: (blocks.main_text(inputs), "")),
+    "topics": ("The paper's Table 1: text alone", topics.same_topic),
+    "looks": ("The paper's Table 2: look alone", looks.same_site),
+    "poured": ("The paper's Table 3: the product", poured.same_topic_and_site),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("data", "debian", "cache"):
+        parser.add_argument(f"--{name}", type=Path, required=True)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    options = parser.parse_args()
+    cache = corpora.Cache(options.cache)
+    rows, details = [], []
+    with Renderer(limits=Limits(seconds=300)) as renderer:
+        for name in corpora.LABELLED:
+            corpora.render_labelled(cache, renderer, options.data, name)
+        for site in corpora.HELD_OUT_SITES:
+            corpora.render_site(cache, renderer, options.debian, site, corpora.SAMPLE)
+        for title, run in map(PARTS.__getitem__, options.only):
+            found, detail = run(Inputs(options.data, options.debian, cache, renderer))
+            rows += found
+            details += [f"### {title}\n\n{detail}"] if detail else []
+    print(
+        table(["Measure", "Pages", "Method", "Result", "websim's lead"], rows), *details, sep="\n\n"
+    )
+
+
+if __name__ == "__main__":
+    main()
