@@ -13,6 +13,7 @@ from benchmarks.distributed.recall import K, recalls, store_twice
 
 WORKERS = 2
 _PARTS = ("command", "scheduler", "workers", "rest")
+_PATIENT = {"DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL": "1 day"}  # workers are paused in turns
 _CORPORA = {"mixed web": LABELLED, "documentation": tuple(HELD_OUT_SITES)}
 
 
@@ -24,7 +25,7 @@ def main() -> None:
 @main.command()
 @click.argument("sources", nargs=-1, required=True)
 @click.option("--pages", default=1000, show_default=True, help="Sampled from the sources.")
-@click.option("--rounds", default=4, show_default=True, help="The sides take turns.")
+@click.option("--rounds", default=2, show_default=True, help="The sides take turns.")
 @click.option("--local", is_flag=True, help="Use `--scheduler local`, started anew in each round.")
 @click.option("--kill/--no-kill", default=True, help="Kill a worker during the last round.")
 def build(sources: tuple[str, ...], pages: int, rounds: int, local: bool, kill: bool) -> None:
@@ -74,7 +75,7 @@ def recall(cache: Path, queries: int) -> None:
 def _cluster(workers: int) -> Iterator[tuple[Path, LoopbackCluster]]:
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-        LoopbackCluster(Path(folder)) as cluster,
+        LoopbackCluster(Path(folder), _PATIENT) as cluster,
     ):
         cluster.start_workers(workers)
         yield Path(folder), cluster

@@ -1,5 +1,6 @@
 """The same pages built twice, in one process and on Dask, and what differs between the two."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,7 +54,11 @@ def take_turn(
                 cluster.kill_a_worker()
 
     shards = None if scheduler is None else SHARDS
-    with Meter(cluster) as meter, websim.Index.open(path, create=True, shards=shards) as index:
+    with (
+        contextlib.nullcontext() if scheduler == cluster.address else cluster.paused(),
+        Meter(cluster) as meter,
+        websim.Index.open(path, create=True, shards=shards) as index,
+    ):
         report = index.add(*sources, sample=pages, scheduler=scheduler, on_page=note)
     return Turn(report.added + report.updated, sum(report.failed.values()), meter)
 

@@ -3,14 +3,17 @@
 import contextlib
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Self
 
 import psutil
+
+from websim.indexer.build.distributed.local import LEAN_SETTINGS
 
 _LOOPBACK = ("--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0")
 _PATIENCE_SECONDS = 180
@@ -20,7 +23,7 @@ class LoopbackCluster:
     def __init__(self, folder: Path, env: Mapping[str, str] | None = None) -> None:
         """`folder` takes the logs. `env` may hold Dask's settings, such as those for TLS."""
         self._folder = folder
-        self._env = {**os.environ, "TMPDIR": str(folder), **(env or {})}
+        self._env = {**LEAN_SETTINGS, **os.environ, "TMPDIR": str(folder), **(env or {})}
         self.workers: list[psutil.Popen] = []
         self.start_scheduler()
 
@@ -47,15 +50,21 @@ class LoopbackCluster:
         [worker] = [child for child in children if "spawn_main" in " ".join(child.cmdline())]
         worker.kill()
 
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """An idle cluster uses some CPU, which must not count against what it is compared with."""
+        self._signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._signal(signal.SIGCONT)
+
     def log(self, role: str) -> str:
         return (self._folder / f"{role}.log").read_text()
 
     def close(self) -> None:
-        for root in [*self.workers, self.scheduler]:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                for process in [root, *root.children(recursive=True)]:
-                    with contextlib.suppress(psutil.NoSuchProcess):
-                        process.kill()
+        self._signal(signal.SIGKILL)
+        for root in [self.scheduler, *self.workers]:
             root.wait()
         self.workers = []
 
@@ -64,6 +73,13 @@ class LoopbackCluster:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _signal(self, number: signal.Signals) -> None:
+        for root in [self.scheduler, *self.workers]:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                for process in [root, *root.children(recursive=True)]:
+                    with contextlib.suppress(psutil.NoSuchProcess):
+                        process.send_signal(number)
 
     def _joined(self) -> int:
         return self.log("scheduler").count("Register worker")

@@ -6,13 +6,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.distributed.loopback import LoopbackCluster
-from tests.demo_fixtures import *
+from tests.demo_fixtures import *  # noqa: F403
 
-WORKER_ENV = {
-    "PYTHONPATH": str(Path(__file__).parents[2]),  # for `odd_openers`
-    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
-    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s",
-}
+WORKER_ENV = {"PYTHONPATH": str(Path(__file__).parents[2])}  # for `odd_openers`
 
 
 @pytest.fixture(scope="session")

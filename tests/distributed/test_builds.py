@@ -82,7 +82,7 @@ def test_every_kind_of_source_is_rendered_with_its_styles(cluster, live_site, tm
         websim.Index.open(tmp_path / "index", create=True) as index,
     ):
         report = index.add(*sources, depth=1, delay=0, scheduler=client)
-        assert client.status == "running"
+        assert not client.run_on_scheduler(lambda: "websim" in __import__("sys").modules)
         assert (report.failed, report.skipped) == ({}, {"blank": 1})
         names = ["MHTML", "WACZ", "WARC", "a crawl", "a folder", "a start page", "memory"]
         assert texts(index) == [f"Words from {name}" for name in names]
@@ -114,6 +114,7 @@ def bucket(tmp_path, s3_env, monkeypatch):
     options = {
         "addr": s3_env["AWS_ENDPOINT_URL"].removeprefix("http://"),
         "auth-key": f"{s3_env['AWS_ACCESS_KEY_ID']},{s3_env['AWS_SECRET_ACCESS_KEY']}",
+        "dir-cache-time": "0s",
         "config": tmp_path / "rclone.conf",
     }
     command = [rclone, "serve", "s3", folder.parent, *(f"--{k}={v}" for k, v in options.items())]
@@ -130,10 +131,14 @@ def test_workers_read_warcs_from_an_s3_server(cluster, bucket, cli, tmp_path):
     styles = by_record([response("http://a.test/s.css", HIDING, "text/css")])
     write(bucket, {"2025/pages.warc.gz": pages, "2025/styles.warc.gz": styles})
 
-    ran = cli("index", "s3://crawl/2025", "-i", tmp_path / "index", "--scheduler", cluster.address)
+    command = ("index", "s3://crawl/2025", "-i", tmp_path / "index")
+    ran = cli(*command, "--scheduler", cluster.address)
     assert ran.status == 0, ran.err
     with websim.Index.open(tmp_path / "index") as index:
         assert texts(index) == [f"Words from S3 {n}" for n in range(3)]
+
+    write(bucket, {"2025/later.warc.gz": warc("later")})
+    assert "Would render 1 page, 3 unchanged" in cli(*command, "--dry-run").err
 
 
 def test_a_local_cluster_listens_on_loopback_and_leaves_nothing_running(site, tmp_path):

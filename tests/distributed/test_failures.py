@@ -1,8 +1,10 @@
 import contextlib
 import re
 import shutil
+import socketserver
 import subprocess
 import sys
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from distributed import Client
 import websim
 from benchmarks.distributed.loopback import LoopbackCluster
 from tests.distributed.odd_openers import KillingOpener, NotInstalled
+from tests.sources.samples import by_record, page, response, write
 from websim.core.errors import PageError
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.build.distributed import cluster as cluster_module
@@ -48,16 +51,34 @@ def test_work_in_flight_is_bounded(produce, captures):
 
 
 def test_a_worker_that_cannot_do_its_part_is_named_with_the_fix(produce, captures, tmp_path):
-    page, absent = captures[0], str(tmp_path / "not-mounted")
-    unseen = replace(page, source=absent, opener=replace(page.opener, root=absent))
+    first, absent = captures[0], str(tmp_path / "not-mounted")
+    unseen = replace(first, source=absent, opener=replace(first.opener, root=absent))
     for capture, changes, message in [
         (unseen, {}, "on the worker tcp:.*cannot read .*not-mounted.*same path"),
-        (page, {"model": "1-other"}, "on the worker tcp:.*1-other; install the same websim"),
-        (page, {"browser": absent}, "on the worker tcp:.*no browser at"),
-        (replace(page, opener=NotInstalled()), {}, "No module named.*install websim"),
+        (first, {"model": "1-other"}, "on the worker tcp:.*1-other; install the same websim"),
+        (first, {"browser": absent}, "on the worker tcp:.*no browser at"),
+        (replace(first, opener=NotInstalled()), {}, "No module named.*install websim"),
     ]:
         with pytest.raises(websim.WebsimError, match=message):
             list(produce([capture], **changes))
+
+
+def test_a_worker_with_another_websim_is_refused(produce, captures, monkeypatch):
+    monkeypatch.setattr(cluster_module, "__version__", "99.0")
+    with pytest.raises(websim.ClusterError, match=r"has websim \S+; install 99\.0"):
+        list(produce(captures[:1]))
+
+
+def test_a_worker_scans_archives_for_itself_once_it_can_see_them(produce, tmp_path):
+    records = [response(f"http://a.test/{number}", page("Words")) for number in range(4)]
+    folder = write(tmp_path / "crawl", {"a.warc.gz": by_record(records)})
+    with read_sources([folder]) as reading:
+        captures = list(reading)  # closing takes the record index away
+    folder.rename(tmp_path / "unmounted")
+    with pytest.raises(websim.SourceError, match="same path"):
+        list(produce(captures))
+    (tmp_path / "unmounted").rename(folder)
+    assert [result.derived.main_text for _, result in produce(captures)] == ["Words"] * 4
 
 
 @pytest.fixture
@@ -80,7 +101,7 @@ def test_a_page_that_kills_workers_is_set_aside_and_its_neighbours_are_not(produ
         (capture.url, result.reason if isinstance(result, PageError) else result.info.url)
         for capture, result in produce(pages)
     ]
-    wanted = {page.url: page.url for page in pages} | {pages[2].url: "kills_workers"}
+    wanted = {each.url: each.url for each in pages} | {pages[2].url: "kills_workers"}
     assert sorted(results) == sorted(wanted.items())
 
 
@@ -101,6 +122,20 @@ def test_an_unreachable_scheduler_is_an_error_that_leaves_no_index(
     ):
         fails(cli(*command, *nowhere), 1, "no Dask scheduler answers at .*`dask scheduler`")
     assert not (tmp_path / "new").exists()
+
+
+def test_a_web_server_is_not_taken_for_a_scheduler(cli, site, tmp_path):
+    class Refusal(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+            self.request.recv(1 << 16)
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Refusal) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        address = f"127.0.0.1:{server.server_address[1]}"
+        ran = cli("index", site, "-i", tmp_path, "--scheduler", address)
+        server.shutdown()
+    fails(ran, 1, "no Dask scheduler answers")
 
 
 @pytest.mark.parametrize(

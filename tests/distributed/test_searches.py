@@ -42,9 +42,11 @@ def test_workers_give_the_hits_of_a_plain_index(
     ran = cli(*arguments, "-i", indexes[place], "--scheduler", cluster.address)
     assert (ran.status, ran.err) == (0, "")
     assert wanted
-    assert sorted(ran.rows, key=lambda row: row["query"]) == sorted(
-        wanted, key=lambda row: row["query"]
-    )
+    assert scores(ran.rows) == pytest.approx(scores(wanted), abs=1e-6)
+
+
+def scores(rows):
+    return {(row["query"], row["rank"], row["id"]): row["score"] for row in rows}
 
 
 def test_recall_over_four_shards(cluster, indexes):

@@ -10,28 +10,23 @@ import pickle
 import threading
 import time
 import uuid
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent import futures
 from concurrent.futures import Future
 from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
 
-import dask.config
-from dask.utils import parse_timedelta
-from distributed import Client, KilledWorker, Security, get_worker
-from distributed.comm.core import FatalCommClosedError
-from distributed.versions import VersionMismatchWarning
+from distributed import Client, KilledWorker, get_worker
 
 from websim import __version__
 from websim.core.errors import UsageError, WebsimError
+from websim.indexer.build.distributed.client import client_at, quiet_dask
 from websim.indexer.build.distributed.connecting import LOCAL, ClusterError, Scheduler
 from websim.indexer.build.distributed.local import local_cluster
 
 T = TypeVar("T")
 log = logging.getLogger("websim")
 
-CONNECT_SECONDS = 5.0  # Dask's own 30 s are long to wait for a typo
 SILENT_SECONDS = 60.0  # a scheduler that answers nothing for this long is lost
 NO_WORKER_SECONDS = 30.0
 _POLL_SECONDS = 1.0
@@ -55,14 +50,13 @@ class Cluster:
         self._token, self._numbers = uuid.uuid4().hex, itertools.count()
         with contextlib.ExitStack() as stack:
             if isinstance(scheduler, str):
-                stack.enter_context(_quiet_dask())
+                stack.enter_context(quiet_dask())
                 security, self._expected = None, 1
                 if self._is_local:
                     started = local_cluster(cores_per_local_worker)
                     scheduler, security, self._expected = stack.enter_context(started)
                     self._patience += SILENT_SECONDS
-                self._client = _client_at(scheduler, security)
-                stack.callback(_hang_up, self._client)
+                self._client = stack.enter_context(client_at(scheduler, security))
             elif isinstance(scheduler, Client) and not scheduler.asynchronous:
                 self._client, self._expected = scheduler, 1
             else:
@@ -202,57 +196,3 @@ def _run(version: str, packed: bytes) -> object:
         return pickle.loads(packed)()
     except WebsimError as error:
         raise type(error)(f"on {worker}: {error}") from error
-
-
-def _client_at(address: str, security: Security | None) -> Client:
-    chosen = dask.config.get("distributed.comm.timeouts.connect", None, dask.config.collect())
-    seconds = parse_timedelta(chosen or (SILENT_SECONDS if security else CONNECT_SECONDS))
-    try:
-        with warnings.catch_warnings():
-            # It comes as a table. The versions that decide a result are compared for each task.
-            warnings.simplefilter("ignore", VersionMismatchWarning)
-            return Client(address, timeout=seconds, security=security, set_as_default=False)
-    except (OSError, TypeError, RuntimeError, ValueError) as error:
-        raise ClusterError(_why_unreachable(address, error)) from error
-
-
-def _why_unreachable(address: str, error: BaseException) -> str:
-    certificates = (
-        "set Dask's distributed.comm.tls.ca-file, .client.cert and .client.key "
-        "(see docs/distributed.md)"
-    )
-    cause = error.__cause__ or error
-    said = str(cause).splitlines()[0].rpartition(">: ")[2] if str(cause) else "no answer"
-    if isinstance(error, TypeError):
-        return f"{address} needs a certificate; {certificates}"
-    if isinstance(error, RuntimeError | ValueError):
-        return f"cannot use the scheduler at {address} ({said}); check Dask's settings"
-    if address.startswith("tls:") and not any(w in said for w in ("Refused", "gaierror")):
-        kind = "is refused" if isinstance(error, FatalCommClosedError) else "fails"
-        return f"TLS with {address} {kind} ({said}); check the address, and {certificates}"
-    return (
-        f"no Dask scheduler answers at {address} ({said}); start one with `dask scheduler`, "
-        "check the address and whether it is tls://, or give --scheduler local"
-    )
-
-
-def _hang_up(client: Client) -> None:
-    with contextlib.suppress(OSError):  # a lost scheduler has nothing left to release
-        client.close(timeout=CONNECT_SECONDS)
-
-
-@contextlib.contextmanager
-def _quiet_dask() -> Iterator[None]:
-    """Dask prints to stderr, with tracebacks, what the errors here say in a line."""
-
-    def drop(_: logging.LogRecord) -> bool:
-        return False
-
-    handlers = list(logging.getLogger("distributed").handlers)
-    for handler in handlers:
-        handler.addFilter(drop)
-    try:
-        yield
-    finally:
-        for handler in handlers:
-            handler.removeFilter(drop)

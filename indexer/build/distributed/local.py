@@ -16,13 +16,16 @@ from distributed import LocalCluster, Security
 _HOST = "127.0.0.1"
 _ANY_PORT = f"{_HOST}:0"  # Dask always opens an HTTP port, even with nothing to serve on it
 _ORPHAN_SECONDS = 20  # workers end by themselves if this process is killed while they start
-# Nobody watches a local cluster's statistics, and keeping them takes CPU from the browser.
-_WORKER_SETTINGS = {
+# By default Dask watches itself many times a second, and hands each freed array back to the system.
+# Both take CPU from the browser.
+LEAN_SETTINGS = {
     "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL": "10s",
     "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s",
-    "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
+    "DASK_DISTRIBUTED__NANNY__PRE_SPAWN_ENVIRON": "{'MALLOC_TRIM_THRESHOLD_': None}",
+    "DASK_DISTRIBUTED__WORKER__MEMORY__MONITOR_INTERVAL": "1s",
     "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
 }
+_WORKER_SETTINGS = LEAN_SETTINGS | {"DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]"}
 _SCHEDULER_SETTINGS = {
     "distributed.admin.system-monitor.interval": "10s",
     "distributed.admin.tick.interval": "1s",
