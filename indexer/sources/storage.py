@@ -96,6 +96,7 @@ def list_folder(folder: str) -> Iterator[Entry]:
     if is_remote(folder):
         with _remote(folder) as (system, path):
             listed = {info["name"].rstrip("/"): info for info in system.ls(path, detail=True)}
+            system.invalidate_cache()  # or this process would never see a file that comes later
         for name in sorted(listed.keys() - {path.rstrip("/")}):
             yield _remote_entry(child_of(folder, name_of(name)), listed[name])
         return

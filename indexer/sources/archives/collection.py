@@ -58,10 +58,12 @@ def _index_of(collection: Collection, inode: int | None) -> RecordIndex:
 def _archives(sources: Iterable[str]) -> Iterator[Entry]:
     for source in sources:
         entry = storage.entry_at(source)
-        if entry and entry.is_folder:
+        if entry is None:  # an index without it would be kept, and outlast the remedy
+            raise SourceError(f"{source}: this machine cannot see it; mount it at that path")
+        if entry.is_folder:
             found = folders.walk(source)
             yield from (each.entry for each in found if each.format in (Format.ARCHIVE, Format.ZIP))
-        elif entry:
+        else:
             yield entry
 
 
