@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.corpora import TUNING_SITES, Cache
+from benchmarks.corpora import TUNING_SITES, Cache, labels
 from benchmarks.quality import looks, poured
 from benchmarks.quality.report import Inputs
 from websim.core.page import Page
 from websim.core.settings import Limits, Scoring
 from websim.indexer.rendering.renderer import Renderer
+from websim.search.presets import PRESETS
 from websim.search.tuning import Knob, Pages, fit, group_questions
 
 
@@ -23,7 +24,9 @@ def _fit(name: str, pages: Sequence[Page | None], groups: Sequence[Hashable], *k
     table = Pages([page.counts for page in derived], np.array([page.look for page in derived]))
     questions = group_questions([group for page, group in zip(pages, groups, strict=True) if page])
     fitted, measure = fit(table, questions, Scoring(), knobs), table.measure(questions)
-    print(f"{name}: {fitted}; MAP {measure(Scoring()):.3f} to {measure(fitted):.3f}")
+    for kind, scoring in (("default", Scoring()), ("fitted", fitted), ("preset", PRESETS[name])):
+        powers = f"M = {scoring.text_power:g}, N = {scoring.vis_power:g}"
+        print(f"{name}, {len(derived)} pages, {kind}: {powers}, MAP {measure(scoring):.3f}")
 
 
 def main() -> None:
@@ -36,8 +39,10 @@ def main() -> None:
         both = poured.training_set(inputs)
     # Only the powers are fitted: other class coefficients or look weights would need another
     # candidate index, and a preset has to work on the one that is there.
-    topics = [cluster.partition(",")[0] for cluster in both.clusters]
-    _fit("topic", both.pages, topics, "powers")
+    news = [row for row in labels(options.data, "news-2023") if row["split"] == "train"]
+    one_of_each_family = {row["family"]: row for row in news if row.get("topic")}.values()
+    pages = [inputs.cache.page("news-2023", row["id"]) for row in one_of_each_family]
+    _fit("topic", pages, [row["topic"] for row in one_of_each_family], "powers")
     members = looks.documentation(inputs, TUNING_SITES)
     members += [member for member in looks.styled_news(inputs) if not member.held_out]
     _fit("template", looks.pages_of(inputs, members), [m.group for m in members], "powers")
