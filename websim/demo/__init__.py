@@ -15,6 +15,7 @@ from warcio.warcwriter import WARCWriter
 
 QUERY = "https://harbour-ledger.example/spring-tides-flood-quay"
 _CRAWLED = datetime(2025, 3, 14, 9, tzinfo=UTC)
+_TEASERS = 2  # links count towards a page's text, and these articles are short
 _HTML = "text/html; charset=utf-8"
 
 
@@ -78,6 +79,8 @@ def _responses() -> Iterator[tuple[str, datetime, str, str]]:
 
 def _page(article: _Article, design: str, style: str) -> str:
     siblings = [other for other in _articles() if other.site == article.site]
+    place = [other.path for other in siblings].index(article.path)
+    teasers = [*siblings[place + 1 :], *siblings[:place]][:_TEASERS]
     title = html.escape(article.title)
     body = Template(_read("sites", f"{design}.html")).substitute(
         title=title,
@@ -86,9 +89,7 @@ def _page(article: _Article, design: str, style: str) -> str:
         picture=_read("pictures", f"{article.picture}.svg") if article.picture else "",
         paragraphs="".join(f"<p>{html.escape(line)}</p>" for line in article.text.splitlines()),
         links="".join(
-            f'<li><a href="/{other.path}">{html.escape(other.title)}</a></li>'
-            for other in siblings
-            if other.path != article.path
+            f'<li><a href="/{other.path}">{html.escape(other.title)}</a></li>' for other in teasers
         ),
     )
     head = f'<meta charset="utf-8"><title>{title}</title>{style}'
