@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 
 from websim.cli.group import websim
@@ -66,10 +67,9 @@ def test_the_demo_prints_hits(cli, folder):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_the_flags_in_examples_exist(page):
-    for name, rest in re.findall(
-        r"^websim (?:bench )?(\w+)([^|#\n]*)", "".join(examples(page, "sh")), re.M
-    ):
-        group = websim.get_command(None, "bench") if name == "recall" else websim
-        params = group.get_command(None, name).params
-        flags = {flag for param in params for flag in (*param.opts, *param.secondary_opts)}
-        assert set(re.findall(r" (--[a-z][\w-]*)", rest)) <= {*flags, "--help"}
+    for line in re.findall(r"^websim ([^|#\n]*)", "".join(examples(page, "sh")), re.M):
+        command, words = websim, iter(line.split())
+        while isinstance(command, click.Group):
+            command = command.get_command(None, next(words))
+        flags = {flag for param in command.params for flag in (*param.opts, *param.secondary_opts)}
+        assert set(re.findall(r" (--[a-z][\w-]*)", line)) <= {*flags, "--help"}
