@@ -36,6 +36,7 @@ class Rendered:
     model: BoxModel
     screenshot: bytes  # the first screen at half size, as JPEG
     links: tuple[str, ...]
+    moved_to: str | None = None  # where a refresh or a script sent the browser
 
 
 class Visit:
@@ -73,7 +74,8 @@ class Visit:
             missing_resources=len(missing),
         )
         base = capture.url if snapshot.base_url == document.address else snapshot.base_url
-        return Rendered(info, model, screenshot, _links(snapshot, base))
+        moved_to = document.address if "redirected" in self._flags else None
+        return Rendered(info, model, screenshot, _links(snapshot, base), moved_to)
 
     async def _arrive(
         self, document: Document, scripts: bool
