@@ -16,7 +16,7 @@ from websim.search.filtering import Mask
 from websim.search.look_candidates import LookBounds
 from websim.search.ranking import Ranking
 from websim.search.scoring import BLOCK_ROWS, Floats, Pairing, RowNumbers
-from websim.search.text_candidates import PostingsReader
+from websim.search.text_candidates import PostingsReader, in_steps
 
 # At effort 1. Tuned on the corpora of docs/speed.md, with other queries than those it reports.
 _FIRST_POSTINGS = 50_000
@@ -30,9 +30,9 @@ _NEAR_CELLS = 4.0
 _NEAR_CELLS_ALONE = 8.0
 _SMALL_ROWS = 2000  # such a segment has too few cells to rank, and true bounds cost little
 _SEEDS = 8
+_SEED_CODES = 1500  # a larger cell is one template, whose codes tell little apart
 _SHORTLIST = 256
 _FIRST_CODES = 500
-_SAMPLE_STRIDE = 16
 _TINY = 1e-30
 _SHARE_BLIND = 1.0
 _PROBE = 4.0
@@ -52,11 +52,11 @@ class Unread:
     share: float  # a page has shown at least this share of it
     blind: float  # and may gain this much, whatever it has shown
 
-    def hopes(self, partial: Floats) -> Floats:
-        most = np.maximum(partial / self.share, partial + self.blind)
+    def hopes(self, shown: Floats) -> Floats:
+        most = np.maximum(shown / self.share, shown + self.blind)
         return np.asarray(np.minimum(most, 1), np.float32)
 
-    def least_partial(self, text_sim: NDArray[np.float64]) -> NDArray[np.float64]:
+    def least_shown(self, text_sim: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.asarray(np.minimum(text_sim * self.share, text_sim - self.blind))
 
 
@@ -109,13 +109,13 @@ class SegmentSearch:
             self._segment.postings, len(self._open), pairing.columns, pairing.weights
         )
         reader.read_to(_FIRST_POSTINGS * self._effort)
-        seeds = [self._sketch_seeds(), self._look_seeds(), self._posting_seeds(reader.partial)]
+        seeds = [self._sketch_seeds(), self._look_seeds(), self._posting_seeds(reader)]
         self._score(np.unique(np.concatenate(seeds)))
         seeded_at = reader.read
         while True:
             unread = self._unread(reader)
             affordable = reader.read * _DEEPER / _POSTINGS_PER_ROW if reader.left else math.inf
-            found = self._candidates(reader.partial, unread, affordable)
+            found = self._candidates(reader, unread, affordable)
             if found and len(found.rows) <= affordable:
                 self._settle(found)
                 if self._unread(reader).share >= unread.share:
@@ -125,7 +125,7 @@ class SegmentSearch:
                 self._score(np.sort(found.rows[_largest(found.hopes, self._batch)]))
                 seeded_at = reader.read
             elif reader.read > 3 * seeded_at:
-                self._score(np.sort(self._posting_seeds(reader.partial)))
+                self._score(np.sort(self._posting_seeds(reader)))
                 seeded_at = reader.read
             reader.read_to(reader.read * _DEEPER)
 
@@ -135,16 +135,15 @@ class SegmentSearch:
 
     def _look_seeds(self) -> RowNumbers:
         if self._looks:
-            self._probe(self._looks, self._looks.nearest_first[:1])
+            nearest = self._looks.nearest_first[:1]
+            self._probe(self._looks, nearest[self._cells.cell_size[nearest] <= _SEED_CODES])
         rows, sims = self._probed
         return rows[_largest(sims, _SEEDS)]
 
-    def _posting_seeds(self, partial: Floats) -> RowNumbers:
-        sample = partial[::_SAMPLE_STRIDE] * self._open[::_SAMPLE_STRIDE]
-        wanted = max(_SHORTLIST, 4 * self._batch) // _SAMPLE_STRIDE
-        cut = np.partition(sample, -wanted)[-wanted] if len(sample) > wanted else 0
-        rows, vis_hopes = self._with_probed(np.flatnonzero(partial >= max(cut, _TINY)))
-        hopes = self._query.score(partial[rows], vis_hopes) * self._open[rows]
+    def _posting_seeds(self, reader: PostingsReader) -> RowNumbers:
+        leaders = reader.leaders(max(_SHORTLIST, 4 * self._batch), self._open)
+        rows, vis_hopes = self._with_probed(leaders)
+        hopes = self._query.score(reader.shown(rows), vis_hopes) * self._open[rows]
         best = _largest(hopes, self._batch)
         return rows[best[hopes[best] > 0]]
 
@@ -153,33 +152,35 @@ class SegmentSearch:
         rows, sims = map(np.concatenate, zip(*self._text_scored, strict=True))
         best = _largest(sims, self._batch)
         best = best[sims[best] > 0]
-        blind = _BLIND * self._effort**0.5 * reader.unread_of_twin()
-        shares = (reader.partial[rows[best]] + _SHARE_BLIND * blind) / sims[best]
+        blind = _BLIND * self._effort**0.5 * reader.unread_of_twin
+        shares = (reader.shown(rows[best]) + _SHARE_BLIND * blind) / sims[best]
         least = float(shares.min(initial=1.0))
         return Unread(max(0.99 * least ** (1 + _CAUTION * self._effort), 1e-3), blind)
 
-    def _candidates(self, partial: Floats, unread: Unread, affordable: float) -> Candidates | None:
+    def _candidates(
+        self, reader: PostingsReader, unread: Unread, affordable: float
+    ) -> Candidates | None:
         """None if too many pages could be hits without a single posting read."""
         query, looks = self._query, self._looks
         most = query.score(1.0, looks.of_cells if looks else np.ones(1, np.float32))
         with np.errstate(divide="ignore", over="ignore"):
-            cuts = unread.least_partial((self._ranking.floor / most) ** (1 / query.text_power))
+            cuts = unread.least_shown((self._ranking.floor / most) ** (1 / query.text_power))
         if not unread.blind:
             cuts = np.maximum(cuts, _TINY)
         if looks is None:
             if cuts[0] <= 0:
                 return None
-            rows: RowNumbers = np.flatnonzero(partial >= np.float32(cuts[0]))
+            rows: RowNumbers = np.flatnonzero(reader.sums >= in_steps(cuts)[0])
         else:
             blind_cells = np.flatnonzero((cuts <= 0) & self._unprobed)
             if self._cells.cell_size[blind_cells].sum() > _PROBE * affordable:
                 return None
             self._probe(looks, blind_cells)
-            least = np.where(self._unprobed, np.minimum(cuts, 2), 2).astype(np.float32)
-            rows = np.flatnonzero(partial >= least.min())
-            rows = rows[partial.take(rows) >= least.take(self._cells.row_cell.take(rows))]
+            least = in_steps(np.where(self._unprobed, cuts, np.inf))
+            rows = np.flatnonzero(reader.sums >= least.min())
+            rows = rows[reader.sums.take(rows) >= least.take(self._cells.row_cell.take(rows))]
         rows, vis_hopes = self._with_probed(rows)
-        return self._hopeful(rows, unread.hopes(partial.take(rows)), vis_hopes)
+        return self._hopeful(rows, unread.hopes(reader.shown(rows)), vis_hopes)
 
     def _probe(self, looks: LookBounds, cells: NDArray[np.intp]) -> None:
         if len(cells):

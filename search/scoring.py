@@ -12,7 +12,7 @@ from websim.core.errors import UsageError
 from websim.core.settings import Scoring
 from websim.indexer.store.look_index import look_lengths, look_scales, widen
 from websim.indexer.store.records import url_hash
-from websim.indexer.store.rows import VectorRows, row_sums, spans
+from websim.indexer.store.rows import VectorRows, row_sums
 from websim.indexer.store.settings import Basis
 from websim.indexer.store.statistics import Statistics, locate, mtf
 from websim.indexer.store.text_index import sketches
@@ -21,6 +21,7 @@ from websim.search.query import Query
 
 Floats = NDArray[np.float32]
 RowNumbers = NDArray[np.integer]
+Entries = tuple[NDArray[np.int64], NDArray[np.intp], Floats]
 
 BLOCK_ROWS = 512  # scored at once; their temporary arrays still fit a core's cache
 _TINY = np.float32(1e-30)
@@ -126,22 +127,21 @@ class WeightedRows:
             self._has_all_midf = True
         return self._midf
 
-    def entries(self, rows: RowNumbers) -> tuple[NDArray[np.int64], NDArray[np.int32], Floats]:
+    def entries(self, rows: RowNumbers) -> Entries:
         """The starts, columns and MTF of some ascending rows, as a CSR matrix."""
         stored = self.rows
         firsts = stored.starts[rows]
         lengths = stored.starts[rows + 1] - firsts
         starts = np.zeros(len(rows) + 1, np.int64)
         np.cumsum(lengths, out=starts[1:])
-        if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
-            run = slice(firsts[0], firsts[0] + starts[-1])
-            return starts, stored.columns[run], stored.mtf[run]
-        places = spans(firsts, lengths)
-        return starts, stored.columns.take(places), stored.mtf.take(places)
+        if not len(rows) or rows[-1] - rows[0] == len(rows) - 1:
+            run = slice(firsts[0], firsts[0] + starts[-1]) if len(rows) else slice(0)
+            return starts, stored.columns[run].astype(np.intp), stored.mtf[run]
+        runs = list(map(slice, firsts.tolist(), (firsts + lengths).tolist()))
+        columns = np.concatenate([stored.columns[run] for run in runs], dtype=np.intp)
+        return starts, columns, np.concatenate([stored.mtf[run] for run in runs])
 
-    def text_lengths(
-        self, rows: RowNumbers, entries: tuple[NDArray[np.int64], NDArray[np.int32], Floats]
-    ) -> Floats:
+    def text_lengths(self, rows: RowNumbers, entries: Entries) -> Floats:
         lengths = self._text_lengths[rows]
         if not lengths.all():
             starts, columns, frequencies = entries
@@ -159,7 +159,7 @@ class WeightedRows:
             self._look_lengths[rows] = lengths = look_lengths(looks, self._look_scales)
         return np.asarray(np.minimum(np.maximum(dots / lengths, 0), 1), np.float32)
 
-    def _midf_of(self, columns: NDArray[np.int32]) -> Floats:
+    def _midf_of(self, columns: NDArray[np.intp]) -> Floats:
         known = self._midf
         midf = known.take(columns)
         unknown = np.flatnonzero(midf == 0)

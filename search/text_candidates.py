@@ -4,55 +4,84 @@ import numpy as np
 from numpy.typing import NDArray
 
 from websim.indexer.store.postings import FULL_IMPACT, ROW_BITS, Postings
-from websim.search.scoring import Floats
+from websim.search.scoring import Floats, RowNumbers
+
+Steps = NDArray[np.uint16]
 
 # A list is read in stretches that end at these depths. Lists fall steeply at first, then level off.
 _DEPTHS = np.append(0, 2 ** np.arange(6, ROW_BITS + 1))
+# Sums are kept in 16 bits, since the time goes into fetching them from memory. A Text_Sim of 1 is
+# this many steps, and each term rounds up by at most two, so a query may have this many terms.
+_STEPS = 1 << 14
+_MOST_TERMS = 20_000
+_SAMPLE_STRIDE = 64
+
+
+def can_read(columns: NDArray[np.intp]) -> bool:
+    return len(columns) <= _MOST_TERMS
+
+
+def in_steps(text_sims: NDArray[np.floating]) -> Steps:
+    """Rounded down, but to no less than one posting adds."""
+    return np.asarray(np.minimum(np.maximum(text_sims, 1 / _STEPS), 3) * _STEPS).astype(np.uint16)
 
 
 class PostingsReader:
     def __init__(
         self, postings: Postings, rows: int, columns: NDArray[np.intp], weights: Floats
     ) -> None:
-        self.partial = np.zeros(rows, np.float32)  # the part of each Text_Sim read so far
+        self.sums = np.zeros(rows, np.uint16)  # the part of each Text_Sim read so far, in steps
         self._postings = postings
         self._weights = weights
         self._starts = postings.posting_starts[columns]
         self._lengths = postings.posting_starts[columns + 1] - self._starts
         self._depths = np.zeros(len(columns), np.int64)
         self._plan: tuple[NDArray[np.intp], NDArray[np.int64], NDArray[np.int64]] | None = None
-        self.left = int(self._lengths.sum())
         self.read = 0
+        self.left = int(self._lengths.sum())
+        # The most Text_Sim still unread for a page with no weight above the query's.
+        self.unread_of_twin = 1.0
+
+    def shown(self, rows: RowNumbers) -> Floats:
+        """The part of their Text_Sim that the postings read so far add up to."""
+        return self.sums.take(rows) * np.float32(1 / _STEPS)
+
+    def leaders(self, about: int, admitted: NDArray[np.bool_]) -> RowNumbers:
+        """The rows with the largest sums. Roughly so many of them are admitted."""
+        sample = self.sums[::_SAMPLE_STRIDE] * admitted[::_SAMPLE_STRIDE]
+        sample = np.sort(sample[sample > 0])
+        wanted = about // _SAMPLE_STRIDE
+        return np.flatnonzero(self.sums >= (sample[-wanted] if len(sample) > wanted else 1))
 
     def read_to(self, budget: float) -> None:
         """Goes on until about `budget` postings are read in all."""
         depths = self._lengths if budget >= self.read + self.left else self._depths_for(budget)
         moved = np.flatnonzero(depths > self._depths)
-        if not len(moved):
-            return
-        firsts, ends = self._starts[moved] + self._depths[moved], (self._starts + depths)[moved]
+        firsts, ends = (self._starts + self._depths)[moved], (self._starts + depths)[moved]
         stretches = list(map(slice, firsts.tolist(), ends.tolist()))
         rows, impacts = self._postings.posting_rows, self._postings.posting_impacts
-        gains = np.repeat(self._weights[moved] / np.float32(FULL_IMPACT), ends - firsts)
-        gains *= np.concatenate([impacts[stretch] for stretch in stretches])
-        np.add.at(self.partial, np.concatenate([rows[s] for s in stretches], dtype=np.intp), gains)
+        gains = np.concatenate([impacts[stretch] for stretch in stretches], dtype=np.uint32)
+        # In 16.16 fixed point, rounded up.
+        factors = np.ceil(self._weights[moved] * (_STEPS * 65536 / FULL_IMPACT)).astype(np.uint16)
+        gains *= np.repeat(factors, ends - firsts)
+        gains >>= 16
+        steps = gains.astype(np.uint16)
+        steps += 1
+        np.add.at(self.sums, np.concatenate([rows[s] for s in stretches], dtype=np.intp), steps)
         self._depths = depths
-        self.read += len(gains)
-        self.left -= len(gains)
+        self.read += len(steps)
+        self.left -= len(steps)
 
-    def unread_of_twin(self) -> float:
-        """The most Text_Sim still unread for a page with no weight above the query's."""
-        unfinished = np.flatnonzero(self._depths < self._lengths)
-        places = (self._starts + self._depths)[unfinished]
-        frontier = self._postings.posting_impacts[places] / np.float32(FULL_IMPACT)
+        unfinished = np.flatnonzero(depths < self._lengths)
+        frontier = impacts[(self._starts + depths)[unfinished]] / np.float32(FULL_IMPACT)
         weights = self._weights[unfinished]
-        return float((weights * np.minimum(weights, frontier)).sum())
+        self.unread_of_twin = float((weights * np.minimum(weights, frontier)).sum())
 
     def _depths_for(self, budget: float) -> NDArray[np.int64]:
         if self._plan is None:
             terms, steps = np.nonzero(self._lengths[:, None] > _DEPTHS[:-1])
             sizes = np.minimum(_DEPTHS[steps + 1], self._lengths[terms]) - _DEPTHS[steps]
-            heads = self._postings.posting_impacts[self._starts[terms] + _DEPTHS[steps]]
+            heads = self._postings.posting_impacts.take(self._starts[terms] + _DEPTHS[steps])
             order = np.argsort(-self._weights[terms] * heads)
             self._plan = terms[order], sizes[order], sizes[order].cumsum()
         terms, sizes, totals = self._plan

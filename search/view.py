@@ -17,6 +17,7 @@ from websim.search.filtering import Mask, admitted
 from websim.search.query import Filters, Match, Options, Result
 from websim.search.ranking import Ranked, Ranking
 from websim.search.scoring import Floats, QueryVectors, WeightedRows
+from websim.search.text_candidates import can_read
 
 _KEPT_FILTERS = 16
 _NARROW_ROWS = 1000  # a filter that leaves no more, and a small share, is met by scoring them all
@@ -62,7 +63,7 @@ class View:
                 )
                 narrow = count <= min(_NARROW_ROWS, _NARROW_SHARE * len(mask))
                 with self.weighted[part].against(query) as pairing:
-                    if options.exact or narrow or not indexed:
+                    if options.exact or narrow or not (indexed and can_read(pairing.columns)):
                         scan(part, pairing, np.flatnonzero(mask), ranking)
                     else:
                         SegmentSearch(part, pairing, mask, ranking, options.effort).run()

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -94,7 +95,10 @@ def adding_seconds(indexes: Indexes, names: list[str]) -> dict[str, float]:
 
     def add(name: str, turn: int) -> None:
         with Writer(stores[name]) as writer:
-            writer.add(pages[turn::_ROUNDS])
+            model = stores[name].model or ""  # the index may be older than the classifier
+            writer.add(
+                replace(p, derived=replace(p.derived, model=model)) for p in pages[turn::_ROUNDS]
+            )
 
     try:
         seconds = interleaved({name: partial(add, name) for name in names})

@@ -114,12 +114,5 @@ def row_sums(values: NDArray[np.float32], starts: NDArray[np.int64]) -> NDArray[
     return sums
 
 
-def spans(starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The ranges from each start, of each length, one after another."""
-    places = np.repeat(starts - (lengths.cumsum() - lengths), lengths)
-    places += np.arange(len(places))
-    return places
-
-
 def _flag_hash(flags: str) -> int:
     return xxhash.xxh32_intdigest(flags.encode())
