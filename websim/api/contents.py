@@ -5,6 +5,8 @@ import random
 from collections import Counter
 from collections.abc import Iterator
 
+import xxhash
+
 from websim.api.arguments import by_class
 from websim.api.parts import Parts
 from websim.api.results import Info, Record
@@ -55,7 +57,7 @@ def sample(parts: Parts, count: int, seed: int | None) -> list[Record]:
 
 def version(parts: Parts) -> str:
     with parts.searcher.moment() as moment:
-        return moment.name
+        return xxhash.xxh3_64_hexdigest(f"{moment.name} {moment.scoring}".encode())
 
 
 def describe(store: Store) -> Info:

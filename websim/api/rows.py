@@ -10,7 +10,7 @@ from typing import Any
 def as_row(result: Any) -> dict[str, Any]:
     """A result's fields. Private ones, and those that were not asked for, are left out."""
     row = {}
-    for name, on_request in _public_fields(type(result)).items():
+    for name, on_request in _public_fields(result.__class__).items():
         value = getattr(result, name)
         if value is not None or not on_request:
             row[name] = _plain(value)

@@ -43,13 +43,14 @@ class Service:
 
     def page(self, name: str) -> Loaded | str:
         """What a request calls a page, as an argument that cannot make the API read a file."""
+        # The index comes first: an uploaded archive can claim any URL and time, and so any id.
+        if name in self.index:
+            return name if _NEVER_A_FILE.match(name) else self.index.get(name).id
         if upload := self.uploads.get(name):
             return upload
-        if name not in self.index:
-            raise UnknownPageError(
-                f"{name} is not in the index; check the address, or upload the page (again)"
-            )
-        return name if _NEVER_A_FILE.match(name) else self.index.get(name).id
+        raise UnknownPageError(
+            f"{name} is not in the index; check the address, or upload the page if it was a file"
+        )
 
     def fetchable(self, url: str) -> str:
         if not self.settings.allow_fetch:

@@ -10,7 +10,10 @@ from starlette.exceptions import HTTPException
 
 from websim.api.index import Index
 from websim.api.loading import Loaded
-from websim.core.errors import SourceError
+from websim.core.errors import PageError, SourceError
+from websim.core.identity import site_of
+from websim.core.settings import Limits
+from websim.indexer.sources.bodies import read_file
 from websim.indexer.sources.formats import Format, format_of
 from websim.indexer.sources.inputs import Html, Source
 from websim.server.errors import busy
@@ -31,7 +34,10 @@ def source_of(body: bytes, url: str | None) -> Iterator[Source]:
         path = Path(folder, "upload")
         path.write_bytes(body)
         try:
-            yield path if format_of(str(path)) in _CONTAINERS else Html(body, url)
+            is_container = format_of(str(path)) in _CONTAINERS
+            yield path if is_container else Html(read_file(str(path), Limits.page_bytes), url)
+        except PageError as error:
+            raise PageError(error.reason, error.detail.replace(str(path), "the file")) from None
         except SourceError as error:
             raise SourceError(str(error).replace(str(path), "the file")) from None
 
@@ -75,6 +81,8 @@ class Uploads:
 
 def web_url(text: str) -> str:
     """Anything else could name a file on the server."""
-    if not text.lower().startswith(("http://", "https://")):
-        raise HTTPException(422, f"{text[:200]!r} is no web URL; start it with https:// or http://")
+    if not (text.lower().startswith(("http://", "https://")) and site_of(text)):
+        raise HTTPException(
+            422, f"{text[:200]!r} is no web URL; give one like https://example.org/"
+        )
     return text

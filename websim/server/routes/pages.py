@@ -91,8 +91,7 @@ async def upload_url(service: Served, address: Address) -> Json:
     url = service.fetchable(address.url)
     with service.uploads.place_in_queue():
         page = await run_in_threadpool(service.index.load, url, live=True)
-    if url not in service.index:
-        service.uploads.keep(page)
+    service.uploads.keep(page)
     return _record(page)
 
 

@@ -34,7 +34,7 @@ class Scored(BaseModel):
 
 class Search(Scored):
     page: str | None = Field(None, description=_PAGE)
-    text: str | None = Field(None, max_length=10_000, description="Words, in place of a page.")
+    text: str | None = Field(None, max_length=4000, description="Words, in place of a page.")
     k: int = Field(10, ge=1, le=MOST_HITS)
     explain: bool = Field(False, description="Fill each hit's `terms` and `look`.")
     exact: bool = Field(False, description="Score every page.")

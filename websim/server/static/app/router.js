@@ -5,6 +5,8 @@ import { fill } from "./dom.js";
 import { failure, loading } from "./states.js";
 
 const main = document.getElementById("view");
+const FRESH = 15_000; // milliseconds
+let known = null;
 let views = {};
 let current = new AbortController();
 
@@ -55,10 +57,18 @@ export async function present(view, waitingText) {
   const fail = (error) => signal.aborted || fill(main, failure(error, reload));
   fill(main, loading(waitingText));
   try {
-    await view({ about: await get("/info", {}, signal), show, fail, signal });
+    await view({ about: await about(signal), show, fail, signal });
   } catch (error) {
     fail(error);
   }
+}
+
+/** What the server holds and allows. A large index takes a while to count, so it is kept briefly. */
+async function about(signal) {
+  if (!known?.info.index.pages || Date.now() - known.at > FRESH) {
+    known = { info: await get("/info", {}, signal), at: Date.now() };
+  }
+  return known.info;
 }
 
 function followLink(event) {
