@@ -9,7 +9,7 @@ import websim
 from benchmarks.corpora import HELD_OUT_SITES, LABELLED, Cache
 from benchmarks.distributed.builds import SHARDS, Turn, agreement, take_turn
 from benchmarks.distributed.loopback import LoopbackCluster
-from benchmarks.distributed.recall import K, recalls, store_twice
+from benchmarks.distributed.recall import K, recalls, split, stored
 
 WORKERS = 2
 _PARTS = ("command", "scheduler", "workers", "rest")
@@ -55,20 +55,23 @@ def build(sources: tuple[str, ...], pages: int, rounds: int, local: bool, kill: 
 
 
 @main.command()
-@click.option("--cache", type=Path, required=True, help="Made by `python -m benchmarks.corpora`.")
+@click.argument("indexes", nargs=-1, type=Path)
+@click.option("--cache", type=Path, help="Real pages, from `python -m benchmarks.corpora`.")
 @click.option("--queries", default=200, show_default=True)
-def recall(cache: Path, queries: int) -> None:
+def recall(indexes: tuple[Path, ...], cache: Path | None, queries: int) -> None:
     """Recall over four shards on workers, against the exact scan of a plain index."""
     print(f"| Corpus | Pages | kB a page | M, N | Recall@{K} over {SHARDS} shards |")
     print("|---|--:|--:|---|--:|")
     with _cluster(WORKERS) as (folder, cluster):
-        for name, corpora in _CORPORA.items():
-            pages = list(Cache(cache).pages(corpora, any_model=True))
-            plain, sharded = store_twice(pages, folder / name)
+        plain_indexes = list(indexes)
+        for name, corpora in _CORPORA.items() if cache else ():
+            plain_indexes.append(stored(Cache(cache).pages(corpora, any_model=True), folder / name))
+        for number, plain in enumerate(plain_indexes):
+            sharded = split(plain, folder / f"sharded-{number}")
             with websim.Index.open(sharded) as index:
                 size = f"{len(index):,} | {index.info().disk_bytes / len(index) / 1000:.0f}"
             for (m, n), share in recalls(plain, sharded, cluster.address, queries):
-                print(f"| {name} | {size} | {m}, {n} | {share:.4f} |", flush=True)
+                print(f"| {plain.name} | {size} | {m}, {n} | {share:.4f} |", flush=True)
 
 
 @contextlib.contextmanager

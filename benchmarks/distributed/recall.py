@@ -1,7 +1,7 @@
 """Recall of a sharded index on workers, against the exact scan of a plain one."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import websim
@@ -15,12 +15,16 @@ K = 10
 POWERS = ((1, 1), (1, 0), (0, 1), (1, 3))  # M and N
 
 
-def store_twice(pages: Sequence[Page], folder: Path) -> tuple[Path, Path]:
-    paths = folder / "plain", folder / "sharded"
-    for path, shards in zip(paths, (1, SHARDS), strict=True):
-        with Store.open(path, create=True, shards=shards) as store, Writer(store) as writer:
-            writer.add(pages)
-    return paths
+def stored(pages: Iterable[Page], path: Path) -> Path:
+    with Store.open(path, create=True) as store, Writer(store) as writer:
+        writer.add(pages)
+    return path
+
+
+def split(plain: Path, path: Path) -> Path:
+    with websim.Index.open(path, create=True, shards=SHARDS) as index:
+        index.merge(plain)
+    return path
 
 
 def recalls(

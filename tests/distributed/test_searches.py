@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 import websim
-from benchmarks.distributed.recall import recalls, store_twice
+from benchmarks.distributed.recall import recalls, split, stored
 from tests.store.made_pages import made_page, made_store
 from websim.indexer.build.distributed.connecting import connect
 from websim.search.query import Options
@@ -17,7 +17,8 @@ PAGES = [made_page(number) for number in range(300)]
 
 @pytest.fixture(scope="module")
 def indexes(tmp_path_factory):
-    return store_twice(PAGES, tmp_path_factory.mktemp("indexes"))
+    plain = stored(PAGES, tmp_path_factory.mktemp("plain"))
+    return plain, split(plain, tmp_path_factory.mktemp("sharded"))
 
 
 @pytest.fixture

@@ -52,7 +52,7 @@ def quiet_dask() -> Iterator[None]:
             handler.removeFilter(drop)
 
 
-class _Client(Client):
+class _Client(Client):  # type: ignore[misc]
     def start(self, **arguments: Any) -> None:
         """A client that Dask leaves half open would hold up the process's exit."""
         try:

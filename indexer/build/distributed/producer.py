@@ -19,10 +19,10 @@ _MOST_SUSPECTS = 1000
 
 
 class DaskProducer:
-    """Dask itself gives a lost worker's pages to another, and gives up those that outlive several.
+    """Dask gives a lost worker's pages to another, and gives a page up after several such losses.
 
-    Those may only have shared their workers with the one page that is to blame. So each gets
-    another try with nothing beside it. That idles the cluster, and is left until last.
+    That page may only have shared its workers with the one to blame. So it gets another try with
+    nothing beside it, which idles the cluster and is therefore left until last.
     """
 
     def __init__(
