@@ -1,7 +1,7 @@
 """Clusters by look against the sites that the pages are from, and the cost at scale.
 
 python -m benchmarks.clusters quality --cache CACHE --debian DEBIAN [--per-site 30]
-python -m benchmarks.clusters scale INDEX...
+python -m benchmarks.clusters scale INDEX [--first 10000 30000]
 """
 
 import argparse
@@ -9,6 +9,7 @@ import itertools
 import resource
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -101,10 +102,21 @@ def quality(options: argparse.Namespace) -> None:
         )
 
 
+def _smaller_first(index: Path, counts: list[int]) -> Iterator[Path]:
+    """Indexes of the first pages, then the whole, since the peak of memory only rises."""
+    with tempfile.TemporaryDirectory() as folder, Store.open(index) as whole:
+        for count in sorted(counts):
+            with Store.open(Path(folder) / str(count), create=True) as part, Writer(part) as writer:
+                infos = itertools.islice(whole.infos(), count)
+                while batch := [whole.page(info.id) for info in itertools.islice(infos, 2000)]:
+                    writer.add(batch)
+            yield part.path
+    yield index
+
+
 def scale(options: argparse.Namespace) -> None:
-    """Name the indexes from the smallest, since the peak of memory only rises."""
     print("| Pages | Clusters | CPU seconds | For 1,000 pages | Peak GiB |\n" + "|---" * 5 + "|")
-    for path in options.indexes:
+    for path in _smaller_first(options.index, options.first):
         start = time.process_time()
         with websim.Index.open(path) as index:
             found = index.cluster(options.by)
@@ -124,7 +136,8 @@ def main() -> None:
     first.add_argument("--debian", type=Path, required=True)
     first.add_argument("--per-site", type=int, default=SAMPLE)
     first.set_defaults(run=quality)
-    second.add_argument("indexes", type=Path, nargs="+")
+    second.add_argument("index", type=Path)
+    second.add_argument("--first", type=int, nargs="*", default=[])
     second.add_argument("--by", choices=list(BANDS), default="look")
     second.set_defaults(run=scale)
     options = parser.parse_args()

@@ -46,9 +46,11 @@ def _tables(
     pages: Pages, links: csr_array, group: Indexes, piece: int
 ) -> Iterator[tuple[Indexes, Table, Indexes]]:
     shares, sizes = averaging(group), np.bincount(group)
+    # Unrelated designs still have a Vis_Sim near 0.3, so the product alone would go by text.
+    least_look = BANDS["look"].floor if pages.scoring.text_power else 0.0
     for members in pieces(links, group, piece):
         means = pages.means(shares[members])
-        table = means.similarities(means)
+        table = means.similarities(means, least_look)
         # Rounding can leave it a little asymmetric, and a chain of nearest neighbours would circle.
         yield members, np.maximum(table, table.T), sizes[members]
 

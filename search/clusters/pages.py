@@ -24,13 +24,17 @@ class Means:
     text: csr_array | None
     visual: NDArray[np.float32] | None
 
-    def similarities(self, other: "Means") -> Table:
-        """For one factor, exactly the mean over all pairs of their pages. For both, the product."""
+    def similarities(self, other: "Means", least_look: float = 0.0) -> Table:
+        """For one factor, exactly the mean over all pairs of their pages. For both, the product.
+
+        It is 0 where Vis_Sim is below `least_look`.
+        """
         table = np.ones((1, 1), np.float32)
         if self.text is not None and other.text is not None:
             table = table * (self.text @ other.text.T).toarray()
         if self.visual is not None and other.visual is not None:
-            table = table * (self.visual @ other.visual.T)
+            looks = self.visual @ other.visual.T
+            table = table * looks * (looks >= least_look)
         return table
 
     def __getitem__(self, rows: Indexes | slice) -> "Means":

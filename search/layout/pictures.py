@@ -10,18 +10,23 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageFilter
 from scipy import fft, ndimage
 
 from websim.core.colors import oklab
 
 Plane = NDArray[np.float32]
+Colors = NDArray[np.float64]
 
 THUMBNAIL = (24, 20)
 _WIDTH, _TALLEST = 160, 240  # cells; one is 8 pixels of a page, about half a line of text
 _SLIDE = (24, 20)  # cells, down and across
 _ZOOMS = (1.0, 0.97, 1.03, 0.94, 1.065, 0.91, 1.1)
+_PUSHES = (0, 3, 6, 10, 14)
 _FLAT = 4.0  # grey levels; detail that is much fainter is noise from JPEG
+_COLOR_GRID = (40, 32)
+_HUE_COUNTS_DOUBLE = np.array([1.0, 2.0, 2.0])
+_WHITE_WEIGHT = 3e-4
 _SAME_COLOR = 0.12  # the distance in Oklab at which two colours count as different
 
 
@@ -52,12 +57,16 @@ class Screenshot:
     def of(cls, jpeg: bytes) -> "Screenshot":
         return cls(decode(jpeg, _WIDTH))
 
-    @functools.cached_property
     def thumbnail(self) -> Plane:
         """Where the detail is, as a unit vector: a cheap way to find candidates among many."""
-        busy = Image.fromarray(np.abs(self._detail(1.0)))
-        cells = np.asarray(busy.resize(THUMBNAIL, Image.Resampling.BILINEAR)).ravel()
-        return _unit(cells - cells.mean())
+        return _thumbnail(np.abs(self._own_detail))
+
+    def slid_thumbnails(self) -> Plane:
+        """The thumbnail as it is, and as it would be were the picture not pushed right or down."""
+        busy = np.pad(np.abs(self._own_detail), ((0, max(_PUSHES)), (0, max(_PUSHES))))
+        height, width = self._own_detail.shape
+        pushes = [(down, across) for down in _PUSHES for across in _PUSHES[:2]]
+        return np.array([_thumbnail(busy[y : y + height, x : x + width]) for y, x in pushes])
 
     def resemblance(self, other: "Screenshot", zoom: bool = False) -> Resemblance:
         """With `zoom`, this picture may also be up to a tenth larger or smaller than the other."""
@@ -71,26 +80,50 @@ class Screenshot:
             row, column = np.unravel_index(fits.argmax(), fits.shape)
             found.append((float(fits[row, column]), factor, int(across[column]), int(down[row])))
         detail, *placing = max(found)
-        color = _same_color(self._placed(*placing), other._image)
+        color = _same_color(self._colors(*placing), other._own_colors)
         if not (theirs.any() or self._spectrum(1.0, shape).any()):
             detail = color  # both are plain
         return Resemblance(min(max(detail, 0.0), 1.0), color)
 
-    def _placed(self, zoom: float, across: float = 0, down: float = 0) -> Image.Image:
-        """Magnified, then moved left and up. Its own border fills what that uncovers."""
-        if (zoom, across, down) == (1, 0, 0):
+    @functools.cached_property
+    def _own_colors(self) -> Colors:
+        return self._colors(1.0, 0, 0)
+
+    def _colors(self, zoom: float, across: int, down: int) -> Colors:
+        """A coarse grid of the picture, magnified and then moved left and up."""
+        columns, rows = (
+            ((np.arange(count) + 0.5) * side / count + moved) // zoom
+            for count, side, moved in zip(
+                _COLOR_GRID, self._image.size, (across, down), strict=True
+            )
+        )
+        cells = self._blurred.take(rows.astype(int), 0, mode="clip")
+        return oklab(cells.take(columns.astype(int), 1, mode="clip")) * _HUE_COUNTS_DOUBLE
+
+    @functools.cached_property
+    def _blurred(self) -> NDArray[np.int32]:
+        pixels = np.asarray(self._image.filter(ImageFilter.BoxBlur(2)), np.int32)
+        return np.asarray(pixels[..., 0] << 16 | pixels[..., 1] << 8 | pixels[..., 2])
+
+    def _zoomed(self, zoom: float) -> Image.Image:
+        """Its own border fills what shrinking uncovers."""
+        if zoom == 1:
             return self._image
         margin = 2 * max(_SLIDE)
         padded = np.pad(
             np.asarray(self._image), ((margin, margin), (margin, margin), (0, 0)), mode="edge"
         )
-        matrix = 1 / zoom, 0, margin + across / zoom, 0, 1 / zoom, margin + down / zoom
+        matrix = 1 / zoom, 0, margin, 0, 1 / zoom, margin
         return Image.fromarray(padded).transform(
             self._image.size, Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR
         )
 
+    @functools.cached_property
+    def _own_detail(self) -> Plane:
+        return self._detail(1.0)
+
     def _detail(self, zoom: float) -> Plane:
-        grey = np.asarray(self._placed(zoom).convert("L"), np.float32)
+        grey = np.asarray(self._zoomed(zoom).convert("L"), np.float32)
         detail = ndimage.gaussian_filter(grey, 0.8) - ndimage.gaussian_filter(grey, 2.0)
         # Evened out, or one dark bar would outweigh all the text of a page.
         strength = np.sqrt(ndimage.uniform_filter(detail * detail, 7).clip(0))
@@ -98,20 +131,25 @@ class Screenshot:
 
     def _spectrum(self, zoom: float, shape: tuple[int, int]) -> NDArray[np.complex64]:
         if (zoom, shape) not in self._spectra:
-            self._spectra[zoom, shape] = fft.rfft2(_unit(self._detail(zoom)), shape)
+            detail = self._own_detail if zoom == 1 else self._detail(zoom)
+            self._spectra[zoom, shape] = fft.rfft2(_unit(detail), shape)
         return self._spectra[zoom, shape]
 
 
-def _same_color(a: Image.Image, b: Image.Image) -> float:
+def _thumbnail(busy: Plane) -> Plane:
+    cells = np.asarray(Image.fromarray(busy).resize(THUMBNAIL, Image.Resampling.BILINEAR)).ravel()
+    return _unit(cells - cells.mean())
+
+
+def _same_color(ours: Colors, theirs: Colors) -> float:
     """White and pale grey are everybody's, so a cell counts by how far it is from white."""
-    ours, theirs = (
-        oklab(np.asarray(image.resize((40, 32), Image.Resampling.BOX)) @ [1 << 16, 1 << 8, 1])
-        * [1, 2, 2]
-        for image in (a, b)
-    )
-    weight = np.maximum(*(np.linalg.norm(lab - [1, 0, 0], axis=-1) for lab in (ours, theirs)))
-    apart = np.linalg.norm(ours - theirs, axis=-1) / _SAME_COLOR
-    return float(np.average(np.exp(-(apart**2)), weights=weight**2 + 1e-6))
+
+    def squares(difference: Colors) -> Colors:
+        return np.asarray(np.einsum("ijk,ijk->ij", difference, difference))
+
+    white = np.array([1.0, 0.0, 0.0])
+    weight = np.maximum(squares(ours - white), squares(theirs - white)) + _WHITE_WEIGHT
+    return float(np.average(np.exp(-squares(ours - theirs) / _SAME_COLOR**2), weights=weight))
 
 
 def _unit(values: Plane) -> Plane:

@@ -18,10 +18,12 @@ from websim.api.arguments import (
     scoring_from,
 )
 from websim.api.loading import BrowserArguments, Loaded, Loader, PageRef
+from websim.api.matching import MatchArguments, Matching
 from websim.api.parts import Parts
 from websim.api.reranking import ByLayout
 from websim.api.results import Change, Comparison, Hit, Info, Record
 from websim.api.scheduling import Connections
+from websim.api.verdicts import Verdict
 from websim.core.errors import UsageError
 from websim.indexer.build.distributed.connecting import Scheduler
 from websim.indexer.build.report import Outcome, Report
@@ -207,6 +209,19 @@ class Index:
         return cluster(
             self._parts, by, min_size, threshold, filters, max_wireframe_distance, progress
         )
+
+    def match(self, *sources: Source, **arguments: Unpack[MatchArguments]) -> Iterator[Verdict]:
+        """Which indexed page, if any, each suspect imitates. The sources are those of `add`.
+
+        own: domains that are exempt, besides the sites of the indexed pages.
+        only_own: those sites are not exempt, as on a host that strangers share.
+        threshold: the least likeness of an imitation (0.45).
+        evidence: a folder for a picture of each imitation beside its original.
+        resume: a file of verdicts. The suspects in it are not judged again, and new ones join it.
+        defang: write suspects' URLs as hxxps://example[.]org.
+        delay: seconds between requests to one host.
+        """
+        return Matching(self._parts, sources, arguments).verdicts()
 
     def inspect(self, page: PageRef, *, live: bool = False) -> "Inspection":
         """A page's blocks and their classes, its visual attributes and its top terms."""

@@ -24,6 +24,7 @@ SECTIONS = {
         "similar": "Find the pages that say the same and look the same.",
         "compare": "Score two pages; needs no index.",
         "cluster": "Group the pages by text, look or both.",
+        "match": "Say which indexed page, if any, each suspect imitates.",
         "inspect": "Show a page's blocks, visual attributes and top terms.",
         "wireframe": "Draw a page from its boxes, as SVG or PNG.",
         "history": "List a URL's captures, and how text and look moved.",

@@ -1,0 +1,1 @@
+"""Which protected page, if any, a suspect imitates."""

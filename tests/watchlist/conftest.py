@@ -1,0 +1,2 @@
+from tests.demo_fixtures import *  # noqa: F403
+from tests.sources.conftest import serve  # noqa: F401

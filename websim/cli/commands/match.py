@@ -1,0 +1,72 @@
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+import websim
+from websim.api.rows import as_row, row_keys
+from websim.api.verdicts import Verdict
+from websim.cli import options
+from websim.cli.messages import counted, say
+from websim.cli.output import Row, print_rows
+from websim.cli.progress import progress
+from websim.cli.status import Status
+
+_COLUMNS = ("status", "reason", "likeness", "url", "match")
+
+
+@click.command("match")
+@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+@options.index_option()
+@click.option("--own", multiple=True, metavar="DOMAIN", help="A further domain that is exempt.")
+@click.option("--only-own", is_flag=True, help="Do not exempt the protected pages' own sites.")
+@click.option(
+    "--threshold",
+    type=float,
+    metavar="0..1",
+    help="The least likeness of an imitation. [default: 0.45]",
+)
+@click.option(
+    "--evidence",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write a picture of each imitation beside its original.",
+)
+@click.option(
+    "--resume",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Keep verdicts here, and do not judge again what it holds.",
+)
+@click.option("--defang", is_flag=True, help="Print suspects' URLs as hxxps://example[.]org.")
+@click.option("--delay", type=float, metavar="SECONDS", help="Between requests to one host.")
+@options.browser_options
+@options.format_option()
+def command(sources: tuple[str, ...], path: Path, format_: str, **arguments: Any) -> None:
+    """Say which indexed page, if any, each suspect imitates.
+
+    A SOURCE is a file, a folder, an archive, a URL, a list of URLs, or - for stdin. URLs are
+    fetched. Pages that end up on a protected page's own site are exempt. The exit status is 4 if
+    there is an imitation, else 3 if a suspect failed or showed a challenge.
+    """
+    statuses: Counter[str] = Counter()
+
+    def rows(verdicts: Iterator[Verdict]) -> Iterator[Row]:
+        for verdict in verdicts:
+            statuses[verdict.status] += 1
+            yield as_row(verdict)
+
+    with (
+        websim.Index.open(path, **options.take_browser_arguments(arguments)) as index,
+        progress("Matching", beside_results=True) as report,
+    ):
+        verdicts = index.match(*sources, progress=report, **arguments)
+        columns = _COLUMNS + ("evidence",) * bool(arguments["evidence"])
+        print_rows(rows(verdicts), format_, row_keys(Verdict), columns)
+    counts = ", ".join(f"{status} {count:,}" for status, count in statuses.most_common())
+    say(f"{counted(statuses.total(), 'suspect')}: {counts}.")
+    if statuses["imitation"]:
+        Status.IMITATION_FOUND.exit()
+    if statuses["failed"] or statuses["challenge"]:
+        Status.SOME_PAGES_FAILED.exit()
