@@ -1,3 +1,4 @@
+import gzip
 import signal
 import subprocess
 import sys
@@ -87,7 +88,7 @@ def test_a_bad_request_gets_one_line_that_says_why(client, path, status, words):
 
 def test_an_upload_is_a_query_and_stays_out_of_the_index(writer, demo):
     pages = writer.json("info")["index"]["pages"]
-    body = (demo / "suspect.html").read_bytes()
+    body = gzip.compress((demo / "suspect.html").read_bytes())
     upload = writer.post("/api/uploads/file?name=mail.html", content=body).json()
     assert upload["url"] == "upload:mail.html"
     best = writer.json("similar", page=upload["id"])[0]
@@ -103,6 +104,7 @@ def test_an_upload_that_is_not_one_page_says_so(writer, demo):
     crawl = (demo / "crawl.warc.gz").read_bytes()
     for body, words in (
         (b"", "empty"),
+        (b"PK\x03\x04", "the file: the zip file is cut short"),
         (b"%PDF-1.7 ...", "pdf"),
         (crawl, "the file: it holds more"),
     ):
@@ -144,6 +146,21 @@ def test_pages_are_added_and_removed_by_jobs(writer):
     gone = writer.json("page", page=second)["id"]
     assert writer.finished(writer.delete("/api/pages", params={"page": second}))["result"] == [gone]
     assert [hit["url"] for hit in writer.json("similar", text="kite")] == [first]
+
+
+def test_match_gives_verdicts_and_a_picture_for_an_imitation(writer, demo):
+    clone = (demo / "suspect.html").read_text()
+    pages = [{"html": clone, "url": "https://clone.example/"}]
+    job = writer.finished(writer.post("/api/match?defang=true", json={"pages": pages}))
+    (verdict,) = job["result"]
+    assert (verdict["status"], verdict["url"]) == ("imitation", "hxxps://clone[.]example/")
+    evidence = f"/api/match/{job['id']}/evidence"
+    assert writer.get(f"{evidence}/0").content.startswith(b"\x89PNG")
+    assert writer.get(f"{evidence}/1").status_code == 404
+    assert writer.get(f"/api/clusters/{job['id']}/members?cluster=0").status_code == 409
+
+    own = writer.post("/api/match/file?own=clone.example&url=https://clone.example/", content=clone)
+    assert writer.finished(own)["result"][0]["status"] == "own"
 
 
 def test_clusters_are_made_once_for_each_version_of_the_index(serve, index_copy, index):

@@ -13,7 +13,7 @@ from websim.server.errors import handle_errors
 from websim.server.guard import Guard
 from websim.server.metrics import Metered
 from websim.server.replies import Failure
-from websim.server.routes import clusters, game, jobs, pages, search, status
+from websim.server.routes import clusters, game, jobs, match, pages, search, status
 from websim.server.service import Service
 
 _STATIC = Path(__file__).parent / "static"
@@ -41,7 +41,7 @@ def create_app(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for group in (search, pages, jobs, clusters, game, status):
+    for group in (search, pages, jobs, match, clusters, game, status):
         app.include_router(group.router)
 
     async def interface() -> FileResponse:

@@ -1,26 +1,18 @@
 """Clusters. A large index has too many pages for one answer, so members come apart."""
 
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 
 from websim.api.arguments import Progress
-from websim.api.clustering import Cluster, Member
+from websim.api.clustering import Member
 from websim.server.replies import Json
-from websim.server.routes.jobs import STARTS_JOB, accepted
+from websim.server.routes.jobs import STARTS_JOB, Atlas, accepted
 from websim.server.service import Served
 
 router = APIRouter(prefix="/api/clusters", tags=["clusters"])
 
 _MOST_MEMBERS = 5000
-
-
-@dataclass(frozen=True)
-class _Atlas:
-    clusters: list[Cluster]
-    outliers: int
-    _members: dict[int, list[Member]]
 
 
 @router.post("", **STARTS_JOB)
@@ -35,12 +27,12 @@ def cluster(
     Until the index changes, the same request gets the same job.
     """
 
-    def work(progress: Progress) -> _Atlas:
+    def work(progress: Progress) -> Atlas:
         found = service.index.cluster(by, min_size=min_size, threshold=threshold, progress=progress)
         members: dict[int, list[Member]] = {}
         for member in found:
             members.setdefault(member.cluster, []).append(member)
-        return _Atlas(found.clusters, len(found.outliers), members)
+        return Atlas(found.clusters, len(found.outliers), members)
 
     key = by, min_size, threshold
     return accepted(service.jobs.shared("cluster", work, key, service.index.version))
@@ -55,5 +47,5 @@ def cluster_members(
     limit: Annotated[int, Query(ge=1, le=_MOST_MEMBERS)] = _MOST_MEMBERS,
 ) -> Json:
     """One cluster's pages, the most typical first, each with its place on the map."""
-    atlas: _Atlas = service.jobs.result(job, "cluster")
-    return Json(atlas._members.get(cluster, [])[offset : offset + limit])
+    atlas: Atlas = service.jobs.result(job, "cluster")
+    return Json(atlas.members(cluster)[offset : offset + limit])

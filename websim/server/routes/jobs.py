@@ -1,12 +1,16 @@
 """Following and stopping jobs, and the two that change the index: adding and removing."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from websim.api.arguments import Progress
+from websim.api.clustering import Cluster, Member
+from websim.api.verdicts import Verdict
 from websim.core.errors import UsageError
+from websim.indexer.build.report import Report
 from websim.indexer.sources.inputs import Html, Source
 from websim.server.jobs import Job
 from websim.server.replies import Json, schema_of
@@ -17,9 +21,26 @@ from websim.server.uploads import source_of, web_url
 
 router = APIRouter(prefix="/api", tags=["jobs"])
 
-STARTS_JOB: dict[str, Any] = {"status_code": 202, "response_model": schema_of(Job)}
 FileUrl = Annotated[str | None, Query(description="The page's URL, if the file is plain HTML.")]
 _WRITER_SECONDS = 5.0  # to wait for a build in another process
+
+
+@dataclass(frozen=True)
+class Atlas:
+    """The result of clustering, without the members."""
+
+    clusters: list[Cluster]
+    outliers: int
+    _members: dict[int, list[Member]]
+
+    def members(self, cluster: int) -> list[Member]:
+        return self._members.get(cluster, [])
+
+
+# By kind: add, remove, match, cluster.
+_RESULT = schema_of(Report) | list[str] | list[schema_of(Verdict)] | schema_of(Atlas) | None  # type: ignore[misc]
+_JOB = create_model("Job", __base__=schema_of(Job), result=(_RESULT, ...))
+STARTS_JOB: dict[str, Any] = {"status_code": 202, "response_model": _JOB}
 
 
 class GivenPage(BaseModel):
@@ -78,13 +99,13 @@ def remove(
     return accepted(job)
 
 
-@router.get("/jobs/{job}", response_model=schema_of(Job))
+@router.get("/jobs/{job}", response_model=_JOB)
 async def get_job(service: Served, job: str) -> Json:
     """A job's progress, and at its end the result or the error."""
     return Json(service.jobs.get(job))
 
 
-@router.delete("/jobs/{job}", response_model=schema_of(Job))
+@router.delete("/jobs/{job}", response_model=_JOB)
 async def cancel_job(service: Served, job: str) -> Json:
     """Stop a job at its next step. Pages that it has indexed stay."""
     found = service.jobs.get(job)
