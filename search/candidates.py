@@ -20,22 +20,20 @@ from websim.search.text_candidates import PostingsReader, in_steps
 
 # At effort 1. Tuned on the corpora of docs/speed.md, with other queries than those it reports.
 _FIRST_POSTINGS = 50_000
-_DEEPER = 2.0
-_POSTINGS_PER_ROW = 150  # cost as much to read as one row does to score
-_BLIND = 0.5
-_CAUTION = 0.0
-_FAR_COSINE = 0.2
-_FAR_COSINE_ALONE = 0.35  # by look alone, hits are the extremes of their cells
-_NEAR_CELLS = 4.0
-_NEAR_CELLS_ALONE = 8.0
+_DEEPER = 2.0  # each further reading multiplies the postings read by this
+_POSTINGS_PER_ROW = 250  # cost as much to read as one row does to score
+_CODES_PER_ROW = 6  # likewise, with the rows that they then add to the candidates
+_BLIND = 0.5  # of what is unread of the query's twin, any page may gain this share
+_DRIFT = 0.99  # a margin on the share of Text_Sim that the best pages have shown
+# See LookBounds. The more the look counts, the more hits are the extremes of their cells, so these
+# run from a score that is all text to one that is all look.
+_FAR_COSINE = (0.05, 0.35)
+_NEAR_CELLS = (1.0, 8.0)
 _SMALL_ROWS = 2000  # such a segment has too few cells to rank, and true bounds cost little
 _SEEDS = 8
 _SEED_CODES = 1500  # a larger cell is one template, whose codes tell little apart
 _SHORTLIST = 256
 _FIRST_CODES = 500
-_TINY = 1e-30
-_SHARE_BLIND = 1.0
-_PROBE = 4.0
 
 
 @dataclass(frozen=True)
@@ -80,9 +78,10 @@ class SegmentSearch:
         self._unprobed = np.ones(len(self._cells.cell_size), np.bool_)
         self._looks = None
         if query.vis_power and query.visual is not None:
-            far = _FAR_COSINE if query.text_power else _FAR_COSINE_ALONE
-            near = _NEAR_CELLS if query.text_power else _NEAR_CELLS_ALONE
-            far = 1.0 if len(admitted) < _SMALL_ROWS * effort else 1 - (1 - far) ** effort**0.5
+            look_share = query.vis_power / (query.text_power + query.vis_power)
+            far, near = (a + (b - a) * look_share for a, b in (_FAR_COSINE, _NEAR_CELLS))
+            small = len(admitted) < _SMALL_ROWS * effort
+            far = 1.0 if small else 1 - (1 - far) ** effort**0.5
             self._looks = LookBounds(self._segment.look, query.visual, far, near * effort**0.5)
 
     def run(self) -> None:
@@ -153,9 +152,8 @@ class SegmentSearch:
         best = _largest(sims, self._batch)
         best = best[sims[best] > 0]
         blind = _BLIND * self._effort**0.5 * reader.unread_of_twin
-        shares = (reader.shown(rows[best]) + _SHARE_BLIND * blind) / sims[best]
-        least = float(shares.min(initial=1.0))
-        return Unread(max(0.99 * least ** (1 + _CAUTION * self._effort), 1e-3), blind)
+        shares = (reader.shown(rows[best]) + blind) / sims[best]
+        return Unread(_DRIFT * max(float(shares.min(initial=1.0)), 1e-3), blind)
 
     def _candidates(
         self, reader: PostingsReader, unread: Unread, affordable: float
@@ -165,15 +163,13 @@ class SegmentSearch:
         most = query.score(1.0, looks.of_cells if looks else np.ones(1, np.float32))
         with np.errstate(divide="ignore", over="ignore"):
             cuts = unread.least_shown((self._ranking.floor / most) ** (1 / query.text_power))
-        if not unread.blind:
-            cuts = np.maximum(cuts, _TINY)
         if looks is None:
-            if cuts[0] <= 0:
+            if cuts[0] < 0:
                 return None
             rows: RowNumbers = np.flatnonzero(reader.sums >= in_steps(cuts)[0])
         else:
-            blind_cells = np.flatnonzero((cuts <= 0) & self._unprobed)
-            if self._cells.cell_size[blind_cells].sum() > _PROBE * affordable:
+            blind_cells = np.flatnonzero((cuts < 0) & self._unprobed)
+            if self._cells.cell_size[blind_cells].sum() > _CODES_PER_ROW * affordable:
                 return None
             self._probe(looks, blind_cells)
             least = in_steps(np.where(self._unprobed, cuts, np.inf))

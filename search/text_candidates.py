@@ -1,5 +1,7 @@
 """Reads a query's postings in the order of what they add to Text_Sim, as deep as it is asked."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +17,7 @@ _DEPTHS = np.append(0, 2 ** np.arange(6, ROW_BITS + 1))
 _STEPS = 1 << 14
 _MOST_TERMS = 20_000
 _SAMPLE_STRIDE = 64
+_POSTINGS_AT_ONCE = 1 << 15  # so that their temporary arrays stay in the core's cache
 
 
 def can_read(columns: NDArray[np.intp]) -> bool:
@@ -58,24 +61,31 @@ class PostingsReader:
         depths = self._lengths if budget >= self.read + self.left else self._depths_for(budget)
         moved = np.flatnonzero(depths > self._depths)
         firsts, ends = (self._starts + self._depths)[moved], (self._starts + depths)[moved]
-        stretches = list(map(slice, firsts.tolist(), ends.tolist()))
-        rows, impacts = self._postings.posting_rows, self._postings.posting_impacts
-        gains = np.concatenate([impacts[stretch] for stretch in stretches], dtype=np.uint32)
-        # In 16.16 fixed point, rounded up.
+        sizes = ends - firsts
         factors = np.ceil(self._weights[moved] * (_STEPS * 65536 / FULL_IMPACT)).astype(np.uint16)
-        gains *= np.repeat(factors, ends - firsts)
-        gains >>= 16
-        steps = gains.astype(np.uint16)
-        steps += 1
-        np.add.at(self.sums, np.concatenate([rows[s] for s in stretches], dtype=np.intp), steps)
+        stretches = list(map(slice, firsts.tolist(), ends.tolist()))
+        cuts = np.flatnonzero(np.diff(sizes.cumsum() // _POSTINGS_AT_ONCE)) + 1
+        for first, end in pairwise([0, *cuts.tolist(), len(moved)]):
+            self._add(stretches[first:end], np.repeat(factors[first:end], sizes[first:end]))
         self._depths = depths
-        self.read += len(steps)
-        self.left -= len(steps)
+        self.read += int(sizes.sum())
+        self.left -= int(sizes.sum())
 
+        impacts = self._postings.posting_impacts
         unfinished = np.flatnonzero(depths < self._lengths)
         frontier = impacts[(self._starts + depths)[unfinished]] / np.float32(FULL_IMPACT)
         weights = self._weights[unfinished]
         self.unread_of_twin = float((weights * np.minimum(weights, frontier)).sum())
+
+    def _add(self, stretches: list[slice], factors: Steps) -> None:
+        """`factors` are the query's weights in 16.16 fixed point. Each product is rounded up."""
+        rows, impacts = self._postings.posting_rows, self._postings.posting_impacts
+        gains = np.concatenate([impacts[stretch] for stretch in stretches], dtype=np.uint32)
+        gains *= factors
+        gains >>= 16
+        steps = gains.astype(np.uint16)
+        steps += 1
+        np.add.at(self.sums, np.concatenate([rows[s] for s in stretches], dtype=np.intp), steps)
 
     def _depths_for(self, budget: float) -> NDArray[np.int64]:
         if self._plan is None:

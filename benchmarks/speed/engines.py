@@ -16,7 +16,7 @@ from websim.indexer.store.statistics import mtf
 from websim.search.query import Filters, Options
 from websim.search.searcher import Searcher
 
-EFFORTS = (0.1, 0.3, 1.0, 3.0)
+EFFORTS = (0.25, 0.5, 0.7, 1.0, 2.0)
 CANDIDATES = (30, 100, 300, 1000, 3000)  # from each side
 _SKETCH_SIZE = 512
 _BM25_QUERY_TERMS = 32

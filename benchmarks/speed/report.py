@@ -44,6 +44,9 @@ def tables(results: Results) -> str:
     for task in (BOTH, TEXT, LOOK):
         ours = (f"**{default(race, task)['per_second']:,.0f}**" for race in races.values())
         speed.append([f"{task} **websim**", *ours])
+        if task == BOTH:
+            least = (_least_effort(race["points"][str(task)]) for race in races.values())
+            speed.append([f"{task} websim, least effort for {WANTED_RECALL}", *least])
         for name in (name for other, name in _RIVALS if other == task):
             cells = (_rival(race["points"][str(task)], name) for race in races.values())
             speed.append([f"{task} {name}", *cells])
@@ -89,6 +92,13 @@ def _races(results: Results) -> dict[str, Any]:
 
 def _title(name: str, race: Any) -> str:
     return f"{race['pages']:,} {'synthetic' if name.isdigit() else name}"
+
+
+def _least_effort(points: Sequence[Any]) -> str:
+    good = [p for p in points if p["engine"] == "websim" and p["recall"] >= WANTED_RECALL]
+    if not good:
+        return "none"
+    return "{per_second:,.0f} at {setting:g}".format(**min(good, key=lambda p: p["setting"]))
 
 
 def _rival(points: Sequence[Any], name: str) -> str:
