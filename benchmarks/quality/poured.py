@@ -66,11 +66,31 @@ def _templates(inputs: Inputs, split: str) -> list[dict[str, Any]]:
     return list(chosen.values())
 
 
+def _remove_the_rest(document: Any, slots: list[Any], own: str) -> None:
+    """The template's own article also has subheadings, captions, quotes and a standfirst."""
+    summaries = document.xpath("//meta[contains(@name | @property, 'description')]/@content")
+    own = _squeezed(own + "".join(summaries))
+    elements = list(document.body.iter("*"))
+    first, last = elements.index(slots[0]), elements.index(slots[-1])
+    holders = {holder for slot in slots for holder in (slot, *slot.iterancestors())}
+    for place, element in enumerate(elements):
+        text = _squeezed(element.text_content())
+        between = first < place < last and element.tag in ("h2", "h3", "h4", "p", "blockquote")
+        is_own = between or element.tag == "figcaption" or (len(text) > 30 and text in own)
+        if (
+            is_own
+            and element not in holders
+            and not element.xpath("self::h1 | .//h1 | ancestor::h1")
+        ):
+            element.drop_tree()
+
+
 def _pour(inputs: Inputs, row: dict[str, Any], article: Article) -> Capture:
     document, slots = _slots(inputs, row)
     title, *paragraphs = filter(
         None, re.sub(r"[\x00-\x09\x0b-\x1f]", " ", article.text).split("\n")
     )
+    _remove_the_rest(document, slots, row["text"])
     model = slots[len(slots) // 2]
     for text in paragraphs:
         model.addprevious(paragraph := lxml.html.Element("p", dict(model.attrib)))

@@ -7,7 +7,6 @@ from benchmarks.quality import peers
 from benchmarks.quality.measures import r_precision
 from benchmarks.quality.report import Inputs, contest, similarities, table
 from websim.core.settings import Scoring
-from websim.search.presets import PRESETS
 
 _SET = "topics-2017"
 
@@ -19,10 +18,8 @@ def same_topic(inputs: Inputs) -> tuple[list[list[object]], str]:
     htmls = [html_of(inputs.data / _SET / row["file"]) for row in rows]
     articles = list(map(peers.trafilatura_text, htmls))
     ours = similarities(pages)[0]
-    paper = similarities(pages, PRESETS["paper"])[0]
     plain = similarities(pages, Scoring(coefficients=(1.0,) * 6))[0]
     others = {
-        "websim, the paper's coefficients": paper,
         "all text, TF-IDF": peers.tfidf_similarities(
             [peers.resiliparse_text(h, False) for h in htmls]
         ),
