@@ -113,7 +113,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--cache", type=Path, required=True)
     parser.add_argument("--pairs", type=int, default=60)
-    parser.add_argument("--small-pairs", type=int, default=500)
+    parser.add_argument("--small-pairs", type=int, default=300)
     options = parser.parse_args()
     cache = Cache(options.cache)
     cost(cache, options.data, options.pairs)

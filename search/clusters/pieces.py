@@ -12,8 +12,8 @@ from websim.search.clusters.pages import Pages
 from websim.search.query import Filters, Options
 from websim.search.searcher import Searcher
 
-_NEIGHBOURS = 16
-_EFFORT = 0.25  # a missed neighbour costs little, since all pairs within a piece are compared
+_NEIGHBOURS = 48  # each search that finds many spares as many others
+_EFFORT = 0.1  # a missed neighbour costs little, since all pairs within a piece are compared
 
 
 def neighbour_links(
@@ -23,7 +23,7 @@ def neighbour_links(
     band: Band,
     progress: Callable[[int, int], None] | None,
 ) -> csr_array:
-    """The neighbour graph, through the indexes, whose cost for a page hardly grows with their size.
+    """The neighbour graph, through the indexes, where a search costs far less than a scan.
 
     A page that another has found above the ceiling has its place, and is not searched for itself.
     """

@@ -54,8 +54,8 @@ def _spelled(store: Store, pages: Pages, members: Indexes, columns: Indexes) -> 
     words: dict[int, str] = {}
     terms, reads = pages.terms[columns].tolist(), 0
     for column, term in zip(columns, terms, strict=True):
-        holders = row_of_entry[text.indices == column] if term not in words else ()
-        if len(holders) and (reads := reads + 1) <= _SPELLERS:
+        holders = row_of_entry[text.indices == column]
+        if term not in words and len(holders) and (reads := reads + 1) <= _SPELLERS:
             try:
                 counts = store.derived(pages.infos[holders[0]].id).counts
             except UnknownPageError:  # removed meanwhile

@@ -44,7 +44,7 @@ def cut_out(model: BoxModel, area: Edges) -> BoxModel:
     """What lies in the area, moved to the origin. What lies around it becomes the background."""
     boxes, runs = model.boxes, model.runs
     middles = runs.rect[:, :2] + runs.rect[:, 2:] / 2
-    kept_runs = ((middles >= area[:2]) & (middles <= area[2:])).all(axis=1)
+    kept_runs = np.asarray(((middles >= area[:2]) & (middles <= area[2:])).all(axis=1))
     rect = _moved(boxes.rect, area)
     around = contains(edges_of(boxes.rect), area[None], _SLACK)[:, 0] & (boxes.kind != Kind.IMAGE)
     around[0] = True
@@ -55,7 +55,7 @@ def cut_out(model: BoxModel, area: Edges) -> BoxModel:
         raise UsageError(f"nothing is drawn in that part of the page; {_HOW}")
     needed = shows | around
     needed[runs.box[kept_runs]] = True
-    kept = np.asarray(Tree(boxes.parent).totals(needed) > 0)
+    kept = Tree(boxes.parent).totals(needed) > 0
     number = (np.cumsum(kept) - 1).astype(np.int32)
 
     width, height = (max(math.ceil(side), 1) for side in (area[2:] - area[:2]).tolist())

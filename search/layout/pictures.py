@@ -79,8 +79,8 @@ class Screenshot:
             fits = fft.irfft2(self._spectrum(factor, shape) * theirs, shape)[np.ix_(down, across)]
             row, column = np.unravel_index(fits.argmax(), fits.shape)
             found.append((float(fits[row, column]), factor, int(across[column]), int(down[row])))
-        detail, *placing = max(found)
-        color = _same_color(self._colors(*placing), other._own_colors)
+        detail, factor, left, up = max(found)
+        color = _same_color(self._colors(factor, left, up), other._own_colors)
         if not (theirs.any() or self._spectrum(1.0, shape).any()):
             detail = color  # both are plain
         return Resemblance(min(max(detail, 0.0), 1.0), color)
@@ -98,7 +98,8 @@ class Screenshot:
             )
         )
         cells = self._blurred.take(rows.astype(int), 0, mode="clip")
-        return oklab(cells.take(columns.astype(int), 1, mode="clip")) * _HUE_COUNTS_DOUBLE
+        cells = cells.take(columns.astype(int), 1, mode="clip")
+        return np.asarray(oklab(cells) * _HUE_COUNTS_DOUBLE)
 
     @functools.cached_property
     def _blurred(self) -> NDArray[np.int32]:
