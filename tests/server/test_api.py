@@ -125,11 +125,11 @@ def test_a_full_render_queue_refuses_and_frees_its_places(client, monkeypatch):
     first = threading.Thread(target=lambda: client.post("/api/uploads/file", content=slowly()))
     first.start()
     sending.wait()
-    while "websim_renders_pending 1" not in client.get("/metrics").text:
-        pass
+    queued = any("websim_renders_pending 1" in client.get("/metrics").text for _ in range(500))
     refused = client.post("/api/uploads/file", content=b" ")
     release.set()
     first.join()
+    assert queued
     assert (refused.status_code, refused.headers["retry-after"]) == (429, "5")
     assert client.post("/api/uploads/file", content=b" ").status_code == 422
 

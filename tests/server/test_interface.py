@@ -134,10 +134,12 @@ def test_the_map_of_clusters_opens_into_pages(visit, client, index):
     expect(tab).to_have_url(re.compile(f"cluster={largest.cluster}"))
 
     # The map has flown to the cluster, whose typical page lies in the middle.
-    expect(tab.locator("canvas")).to_be_visible()
-    while tab.locator("canvas").get_attribute("title") != largest.title:
-        tab.locator("canvas").hover()
-    tab.locator("canvas").click()
+    canvas = tab.locator("canvas.open")
+    for _ in range(200):
+        canvas.hover()
+        if canvas.get_attribute("title") == largest.title:
+            break
+    canvas.click()
     expect(tab).to_have_url(re.compile(f"page={largest.typical}"))
 
 

@@ -21,6 +21,7 @@ class Terms(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     own: list[str] = Field([], description="Further domains of yours, which are exempt.")
+    only_own: bool = Field(False, description="The indexed pages' sites are not exempt.")
     threshold: float | None = Field(None, gt=0, le=1)
     defang: bool = False
 
