@@ -50,7 +50,11 @@ def build(sources: tuple[str, ...], pages: int, rounds: int, local: bool, kill: 
                 _print_turns(f"{number}{', a worker killed' * kills}", side, [turn])
         rates = {side: _print_turns("all", side, turns[side]) for side in sides}
         print("\nThe last columns are CPU ms a page, and peak MiB in brackets.")
-        print(f"Dask builds at {rates['dask'] / rates['plain']:.2f} of the plain rate.")
+        cpu = {side: sum(turn.meter.cpu_seconds.total() for turn in turns[side]) for side in sides}
+        print(
+            f"Dask builds at {rates['dask'] / rates['plain']:.2f} of the plain rate by the clock, "
+            f"which needs an idle machine, and at {cpu['plain'] / cpu['dask']:.2f} by CPU time."
+        )
         print(agreement(folder / "plain", folder / "dask", sides["dask"]))
 
 
