@@ -19,11 +19,12 @@ from benchmarks.speed.engines import Engine, Peers
 from benchmarks.speed.indexes import GROWN_FROM
 from benchmarks.speed.truth import BOTH, LOOK, TASKS, TEXT, Corpus, K, Rows, Task
 from websim.indexer.store.folder import disk_bytes
+from websim.indexer.store.segment import SUFFIXES, checksum
 
 QUERY_SEED = 1  # the search's constants were tuned with other queries
 _ROUNDS = 5
-_WARMING_SECONDS = 0.2
-_SECONDS_PER_ENGINE = 3.0  # a slower peer answers only the first queries of each round
+_WARMING_SECONDS = 0.2  # for each engine, with other queries
+_SECONDS_PER_ENGINE = 2.5  # a slower peer answers only the first queries of each round
 
 
 def race(corpus: Corpus, queries: int, peers_folder: Path | None) -> dict[str, Any]:
@@ -38,6 +39,9 @@ def race(corpus: Corpus, queries: int, peers_folder: Path | None) -> dict[str, A
     if peers:
         entrants[BOTH] += [*peers.hnsw(BOTH), *peers.lancedb(BOTH)]
         entrants[TEXT] += peers.bm25s(TEXT)
+    read_into_cache(corpus.searcher.store.path)
+    for query in corpus.draw(queries, QUERY_SEED + 2):  # maps the files, for whichever runs first
+        corpus.searcher.search(corpus.ids[query])
     with one_core():
         points = {
             str(task): _run(corpus, task, entrants[task], rows, truths[task]) for task in TASKS
@@ -53,6 +57,13 @@ def race(corpus: Corpus, queries: int, peers_folder: Path | None) -> dict[str, A
         "tenth_neighbour": {str(task): _tenth(truths[task]) for task in (TEXT, LOOK, BOTH)},
         "points": points,
     }
+
+
+def read_into_cache(index: Path) -> None:
+    """The peers' arrays are in memory, and making them may have pushed the segments out of it."""
+    for suffix in SUFFIXES:
+        for path in index.glob(f"*/*{suffix}"):
+            checksum(path)
 
 
 @contextlib.contextmanager

@@ -94,6 +94,10 @@ def _title(name: str, race: Any) -> str:
     return f"{race['pages']:,} {'synthetic' if name.isdigit() else name}"
 
 
+def _rate(per_second: float) -> str:
+    return f"{per_second:,.{int(per_second < 20)}f}"
+
+
 def _least_effort(points: Sequence[Any]) -> str:
     good = [p for p in points if p["engine"] == "websim" and p["recall"] >= WANTED_RECALL]
     if not good:
@@ -108,7 +112,7 @@ def _rival(points: Sequence[Any], name: str) -> str:
         return "not run"
     good = [point for point in own if point["recall"] >= WANTED_RECALL]
     best = max(good or own, key=lambda point: point["per_second" if good else "recall"])
-    figures = f"{best['per_second']:,.0f} ({points[0]['per_second'] / best['per_second']:.1f}×)"
+    figures = f"{_rate(best['per_second'])} ({points[0]['per_second'] / best['per_second']:.1f}×)"
     return figures if good else f"{figures} at recall {best['recall']:.3f}"
 
 

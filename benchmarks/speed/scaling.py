@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.speed.indexes import Indexes
-from benchmarks.speed.races import QUERY_SEED, one_core
+from benchmarks.speed.races import QUERY_SEED, one_core, read_into_cache
 from websim.indexer.store.writer import Writer
 from websim.search.neighbours import all_neighbours
 from websim.search.query import Filters
@@ -56,6 +56,7 @@ def query_seconds(indexes: Indexes, names: list[str], queries: int) -> dict[str,
     sides, counts = {}, {}
     for name in names:
         searcher = indexes.searcher(name)
+        read_into_cache(searcher.store.path)
         ids = _some_ids(searcher, 2 * queries)
         for page_id in ids[::2]:
             searcher.search(page_id)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse._sparsetools import csc_matvec
 
 from websim.search.recall import count_found
 from websim.search.searcher import Searcher
@@ -54,8 +55,13 @@ class Corpus:
         return self.text.indices[own], self.text.data[own]
 
     def text_sims(self, row: int) -> NDArray[np.float32]:
+        """By SciPy's own kernel on each list in place. Its public product copies them first."""
         columns, weights = self.text_vector(row)
-        return np.asarray(weights @ self.postings[columns])
+        lists, sims = self.postings, np.zeros(len(self), np.float32)
+        for column, weight in zip(columns.tolist(), weights[:, None], strict=True):
+            ends = lists.indptr[column : column + 2]
+            csc_matvec(len(self), 1, ends, lists.indices, lists.data, weight, sims)
+        return sims
 
     def scores(self, query: int, rows: Rows, task: Task) -> NDArray[np.float64]:
         scores = np.ones(len(rows))
