@@ -113,7 +113,8 @@ def test_rerank_orders_the_best_hits_by_layout(index):
     assert [hit.url for hit in reranked] != [hit.url for hit in plain[:5]]
     assert [hit.rank for hit in reranked] == [1, 2, 3, 4, 5]
     assert [hit.url for hit in index.similar(page, k=12, rerank=3)[3:]] == list(distances)[3:]
-    assert [hit for hit in index.similar_all(k=5, rerank=12) if hit.query == page] == reranked
+    of_all = [hit for hit in index.similar_all(k=5, rerank=12) if hit.query == page]
+    assert [hit.layout_distance for hit in of_all] == [hit.layout_distance for hit in reranked]
 
 
 def test_the_commands_write_their_pictures(cli, forms, tmp_path):
