@@ -6,11 +6,12 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from websim.core.errors import UnknownPageError
+from websim.core.identity import ID_BYTES
 from websim.core.tree import Indexes
 from websim.search.clusters.linkage import Band
 from websim.search.clusters.pages import Pages
 from websim.search.query import Filters, Options
-from websim.search.searcher import Searcher
+from websim.search.searcher import Searcher, stored_query
 
 _NEIGHBOURS = 48  # each search that finds many spares as many others
 _EFFORT = 0.1  # a missed neighbour costs little, since all pairs within a piece are compared
@@ -33,19 +34,30 @@ def neighbour_links(
     scores = np.zeros(hits.shape, np.float32)
     placed = np.zeros(len(pages), bool)
     for page_id, row in row_of.items():
-        try:
-            matches = [] if placed[row] else searcher.search(page_id, options).matches
-        except UnknownPageError:  # removed meanwhile
-            matches = []
-        for rank, match in enumerate(matches):
-            if match.score >= band.floor and (hit := row_of.get(match.info.id)) is not None:
-                hits[row, rank], scores[row, rank] = hit, match.score
-                placed[hit] |= match.score >= band.ceiling
+        if not placed[row]:
+            found = [
+                (row_of[hit], score)
+                for hit, score in _search(searcher, page_id, options)
+                if score >= band.floor and hit in row_of
+            ]
+            hits[row, : len(found)], scores[row, : len(found)] = np.reshape(found, (-1, 2)).T
+            placed[hits[row, scores[row] >= band.ceiling]] = True
         if progress:
             progress(row + 1, len(pages))
     rows, ranks = np.nonzero(scores)
     links = csr_array((scores[rows, ranks], (rows, hits[rows, ranks])), shape=(len(pages),) * 2)
     return links.maximum(links.T)
+
+
+def _search(searcher: Searcher, page_id: str, options: Options) -> list[tuple[str, float]]:
+    """Ids and scores alone. Reading the hits' records would cost more than finding them."""
+    with searcher.moment(options.scoring) as moment:
+        try:
+            query = stored_query(*searcher.store.locate(moment.readers, page_id))
+        except UnknownPageError:  # removed meanwhile
+            return []
+        best = moment.view.rank(moment.vectors(query), options).best
+    return [(hit.id.ljust(ID_BYTES, b"\0").hex(), -hit.minus_score) for hit in best]
 
 
 def pieces(links: csr_array, group: Indexes, most: int) -> list[Indexes]:
