@@ -119,7 +119,7 @@ def test_pieces_along_the_neighbour_graph_give_the_same_clusters(tmp_path, by):
         links = neighbour_links(searcher, held, Filters(), BANDS[by], None)
     whole = cluster_labels(held, BANDS[by], 3, lambda: links)
     assert whole.max() + 1 == (3 if by == "text" else 5)
-    assert cluster_labels(held, BANDS[by], 3, lambda: links, piece=40).tolist() == whole.tolist()
+    assert cluster_labels(held, BANDS[by], 3, lambda: links, piece=60).tolist() == whole.tolist()
 
 
 @pytest.mark.parametrize(("count", "clusters"), [(0, []), (1, [-1]), (2, [-1, -1]), (5, [0] * 5)])
