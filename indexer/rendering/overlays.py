@@ -13,6 +13,14 @@ _CONSENT = re.compile(
     r"|kakor|sütik|slapuk|kolačić|куки|クッキー|쿠키|คุกกี้|ملفات تعريف الارتباط",
     re.IGNORECASE,
 )
+# A bakery has cookies too. A banner also says that it uses them, or asks to be allowed to.
+_ASKING = re.compile(
+    r"\b(uses?|using|ok|okay|got it|settings)\b|a[ck]{1,2}[cz]?e[pit]t|agree|allow|reject|consent"
+    r"|privacy|policy|preferenc|zustimm|verwend|nutz|utili[sz]|gebruik|akkoord|godk|använd|bruker"
+    r"|käyt|używ|korzyst|použ|haszn|korist|naudoj|kullan|использ|соглас|використ"
+    r"|同意|使用|利用|동의|사용|ยอมรับ|ใช้|موافق|ستخدم",
+    re.IGNORECASE,
+)
 _NEWSLETTER = re.compile(
     r"newsletter|subscri|mailing list|your inbox|% off|abonn|suscr[ií]b|bolet[ií]|iscriviti"
     r"|nieuwsbrief|nyhetsbrev|рассылк|подпи[сш]|メルマガ|订阅|訂閱|구독",
@@ -23,6 +31,7 @@ _CONSENT_NAMES = re.compile(r"(cookie|consent|gdpr)[-_ ]?(banner|bar|notice|cons
 _LONGEST = 4000  # characters; more is a page in a fixed wrapper
 _SHORTEST_SENTENCE = 20  # characters outside links; fewer is a menu with a "Cookies" entry
 _LONGEST_IN_FLOW = 800
+_MOST_CONTROLS = 8  # of a newsletter pop-up; more is a header with a "Subscribe" entry
 
 
 def find_overlays(painting: Painting, model: BoxModel) -> list[int]:
@@ -63,8 +72,9 @@ def find_overlays(painting: Painting, model: BoxModel) -> list[int]:
         if covers[box] and not dims[box] and chars[box] > chars[0] / 2 and not named[box]:
             continue
         short = chars[box] <= _LONGEST_IN_FLOW and controls[box] > 0
-        consent = _CONSENT.search(text) and (pops_up or short)
-        offer = _NEWSLETTER.search(text) and pops_up
+        asks = _ASKING.search(" ".join(runs.text[i] for i in inside))
+        consent = _CONSENT.search(text) and asks and (pops_up or short)
+        offer = _NEWSLETTER.search(text) and pops_up and controls[box] <= _MOST_CONTROLS
         if consent or (offer and (fields[box] or central[box] or covers[box])):
             found.append(box)
     if found:

@@ -163,3 +163,9 @@ def test_a_page_that_waits_for_a_missing_script_is_shown(render_html):
     assert ("Lichens" in text_of(veiled), veiled.info.flags) == (True, ("unveiled",))
     stuffed = render_html(f'<h1>Sign in</h1><div style="opacity:0"><h1>Walls</h1>{PROSE}</div>')
     assert text_of(stuffed) == "Sign in"
+
+
+def test_a_frameset_shows_all_its_frames(renderer, tmp_path):
+    frames = '<frameset cols="200,*"><frame src="menu.html"><frame src="text.html"></frameset>'
+    capture = saved(tmp_path, index_html=frames, menu_html="<p>Menu", text_html=PROSE * 4)
+    assert text_of(renderer.render(capture)).count("Lichens") == 60

@@ -104,6 +104,7 @@ def test_styles_and_places_are_those_drawn(render_html):
 ARTICLE = "<h1>Tides</h1>" + "<p>The moon pulls the sea into two bulges each day.</p>" * 9
 BACKDROP = '<div style="position:fixed;inset:0;background:rgba(0,0,0,.6)">{}</div>'
 DIALOG = '<div style="position:fixed;left:440px;top:300px;width:400px;background:#fff">{}</div>'
+HEADER = '<div style="position:fixed;top:0">{}</div>'
 CONSENT = "<p>We use cookies to measure how the site is used.</p><button>Accept</button>"
 
 
@@ -127,8 +128,10 @@ def test_a_banner_changes_neither_the_text_nor_the_picture(render_html, overlay)
     "kept",
     [
         BACKDROP.format(DIALOG.format("Subscribers and cookies welcome here<input type=password>")),
+        HEADER.format("Cookies and cakes, baked daily <a href=/s>Shop</a>"),
+        HEADER.format("The weekly for subscribers<input>" + "<a href=/>Section</a> " * 9),
         DIALOG.format("<p>Sign in to manage your subscription</p><input type=email>"),
-        '<div style="position:fixed;top:0"><a href=/c>Cookies</a> <a href=/n>Newsletter</a></div>',
+        HEADER.format("<a href=/c>Cookies</a> <a href=/n>Newsletter</a>"),
     ],
 )
 def test_login_dialogs_and_menus_stay(render_html, kept):
