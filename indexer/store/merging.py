@@ -9,7 +9,7 @@ from websim.indexer.store.database import Database, Transaction
 from websim.indexer.store.folder import disk_errors
 from websim.indexer.store.manifest import Manifest, SegmentEntry
 from websim.indexer.store.rows import Rows
-from websim.indexer.store.segment import SUFFIXES, Segment, SegmentError
+from websim.indexer.store.segment import SUFFIXES, SegmentError, read_rows
 from websim.indexer.store.segment_builder import MOST_ROWS, MOST_TERMS, build_segment
 from websim.indexer.store.settings import Basis
 from websim.indexer.store.shard import CHUNK_PAGES, ShardReader
@@ -105,7 +105,7 @@ def _build(
     pages, tables = 0, []
     for entry in others:
         with contextlib.suppress(SegmentError):  # they only order the postings
-            tables.append(Segment(database.path, entry).rows.table)
+            tables.append(read_rows(database.path, entry).table)
             pages += entry.rows
     statistics = Statistics(pages, tuple(tables))
     with disk_errors(database.path):

@@ -40,6 +40,11 @@ class Segment:
         self.look = LookIndex(read(LOOK, lambda path: faiss.read_index(str(path), mapped)), cells)
 
 
+def read_rows(folder: Path, entry: SegmentEntry) -> Rows:
+    """Without the FAISS indexes, which take most of the time to open a large segment."""
+    return _read(folder, entry, ROWS, _map)[0]
+
+
 def pick(kind: type[T], arrays: Mapping[str, NDArray[Any]], prefix: str = "") -> T:
     """The dataclass whose fields are the arrays of those names."""
     fields = dataclasses.fields(kind)  # type: ignore[arg-type]
