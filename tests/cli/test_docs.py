@@ -73,3 +73,9 @@ def test_the_flags_in_examples_exist(page):
             command = command.get_command(None, next(words))
         flags = {flag for param in command.params for flag in (*param.opts, *param.secondary_opts)}
         assert set(re.findall(r" (--[a-z][\w-]*)", line)) <= {*flags, "--help"}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_link_between_pages_leads_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]*)", (ROOT / page).read_text())
+    assert [target for target in targets if not ((ROOT / page).parent / target).exists()] == []
