@@ -12,6 +12,7 @@ import json
 import random
 import sqlite3
 import sys
+import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
@@ -146,10 +147,14 @@ class Cache:
         self._db.execute("replace into derived values (?, ?, ?, ?)", values)
         return Page(*found, derived)
 
-    def pages(self, corpora: Iterable[str], any_model: bool = False) -> Iterator[Page]:
+    def pages(
+        self, corpora: Iterable[str], any_model: bool = False, one_in: int = 1
+    ) -> Iterator[Page]:
+        """`one_in` thins them out by their keys, so the same pages stay on every machine."""
         for corpus in corpora:
-            for key in self.problems(corpus):
-                if page := self.page(corpus, key, any_model):
+            for key in sorted(self.problems(corpus)):
+                kept = zlib.crc32(key.encode()) % one_in == 0
+                if kept and (page := self.page(corpus, key, any_model)):
                     yield page
 
     def render(self, renderer: Renderer, corpus: str, captures: dict[str, Any]) -> None:

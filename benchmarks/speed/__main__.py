@@ -10,16 +10,21 @@ Linux and the `bench` extra. A million pages take about 25 GB of disk and 20 GB 
 import argparse
 import json
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from benchmarks.corpora import DOCUMENTATION, LABELLED, Cache
 from benchmarks.speed import scaling
-from benchmarks.speed.indexes import REAL, Indexes
+from benchmarks.speed.indexes import REAL, SEEDS, Indexes
 from benchmarks.speed.races import race
 from benchmarks.speed.report import charts, tables
 from benchmarks.speed.truth import Corpus
+from websim.core.page import Page
+
+# So that half of the seeds are mixed pages, which are the harder ones.
+_DOCUMENTATION_PAGES_PER_SEED = 10
 
 
 def steps(
@@ -42,9 +47,15 @@ def steps(
     }
 
 
-def main() -> None:
-    from benchmarks.corpora import DOCUMENTATION, LABELLED, Cache
+def real_pages(cache: Cache, name: str) -> Iterator[Page]:
+    if name != "mixed":
+        one_in = _DOCUMENTATION_PAGES_PER_SEED if name == SEEDS else 1
+        yield from cache.pages(DOCUMENTATION, any_model=True, one_in=one_in)
+    if name != "documentation":
+        yield from cache.pages(LABELLED, any_model=True)
 
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, required=True)
     parser.add_argument("--work", type=Path, required=True)
@@ -55,8 +66,7 @@ def main() -> None:
     options = parser.parse_args()
     if not options.cache.is_file():
         parser.error(f"{options.cache} is missing; make it with `python -m benchmarks.corpora`")
-    cache, corpora = Cache(options.cache), {"documentation": DOCUMENTATION, "mixed": LABELLED}
-    indexes = Indexes(options.work, lambda name: cache.pages(corpora[name], any_model=True))
+    indexes = Indexes(options.work, partial(real_pages, Cache(options.cache)))
     known = steps(indexes, options.sizes, options.queries, options.peers_up_to)
     if set(options.only or ()) - set(known):
         parser.error(f"the steps are {', '.join(known)}")

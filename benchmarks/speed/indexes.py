@@ -15,6 +15,7 @@ from websim.indexer.vectors.look_parts import DEFAULT_WEIGHTS
 from websim.search.searcher import Searcher
 
 REAL = ("documentation", "mixed")
+SEEDS = "seeds"  # the real pages that synthetic ones grow from
 GROWN_FROM = "benchmark/grown-from"
 # Spelled out, so that the indexes outlast a change of the default weights.
 _SETTINGS = IndexSettings(scoring=Scoring(look_weights=DEFAULT_WEIGHTS))
@@ -24,12 +25,13 @@ class Indexes:
     """A corpus is named `documentation`, `mixed`, or by its number of synthetic pages."""
 
     def __init__(self, folder: Path, real: Callable[[str], Iterable[Page]]) -> None:
+        """`real` gives the pages of each name in REAL, and of SEEDS."""
         self.folder = folder
         self._real = real
 
     @functools.cached_property
     def grower(self) -> Grower:
-        return Grower(page for name in REAL for page in self._real(name))
+        return Grower(self._real(SEEDS))
 
     def path(self, name: str) -> Path:
         path = self.folder / f"{name}.websim"

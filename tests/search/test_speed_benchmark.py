@@ -14,7 +14,7 @@ from tests.store.made_pages import made_page
 @pytest.mark.skipif(sys.platform != "linux", reason="the benchmark pins itself to a core")
 def test_the_benchmark_runs_and_the_default_effort_keeps_recall(tmp_path, monkeypatch):
     monkeypatch.setattr(scaling, "_ROUNDS", 1)
-    real = {"documentation": range(700), "mixed": range(700, 800)}
+    real = {"documentation": range(700), "mixed": range(700, 800), "seeds": range(800)}
     indexes = Indexes(tmp_path, lambda name: map(made_page, real[name]))
     known = steps(indexes, sizes=(50, 200, 6000), queries=25, peers_up_to=0)
     results = {name: known[name]() for name in ("race-6000", "growth", "memory", "adding")}
