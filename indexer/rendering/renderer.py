@@ -12,6 +12,7 @@ from typing import Any, Self, TypeVar
 from websim.core.capture import Capture, Document
 from websim.core.errors import BrowserError, PageError
 from websim.core.settings import Limits, RenderSettings
+from websim.indexer.rendering.collector import collecting_seldom
 from websim.indexer.rendering.pool import TabPool
 from websim.indexer.rendering.tab import Tab
 from websim.indexer.rendering.visit import Rendered, Visit
@@ -105,7 +106,7 @@ class Renderer:
                 self._loop.set_exception_handler(lambda loop, context: None)
                 self._pool = TabPool(self._browser, self.settings, self.tabs)
                 self._opening = asyncio.Semaphore(2 * self.tabs)
-                self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+                self._thread = threading.Thread(target=_serve, args=[self._loop], daemon=True)
                 self._thread.start()
                 atexit.register(self.close)
             return asyncio.run_coroutine_threadsafe(tracked(), self._loop)
@@ -168,6 +169,11 @@ class Renderer:
         finally:
             task.cancel()
             crash.cancel()
+
+
+def _serve(loop: asyncio.AbstractEventLoop) -> None:
+    with collecting_seldom():
+        loop.run_forever()
 
 
 def _cores() -> int:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from websim.core.arrays import distinct
 from websim.core.tree import Indexes, Tree
 from websim.indexer.rendering.styles import STYLES
 
@@ -90,7 +91,7 @@ class Snapshot:
     @functools.cached_property
     def tag(self) -> NDArray[np.object_]:
         """Each node's name in lower case."""
-        names, inverse = np.unique(self.name, return_inverse=True)
+        names, inverse = distinct(self.name)
         return np.array([self.strings[i].lower() for i in names], object)[inverse]
 
     def attributes(self, node: int) -> dict[str, str]:
@@ -105,7 +106,7 @@ class Snapshot:
 
     def style(self, layouts: Indexes, name: str, read: Callable[[str], Any]) -> NDArray[Any]:
         """One style of some layout objects. `read` runs once for each value that occurs."""
-        values, inverse = np.unique(self._styles[layouts, STYLES.index(name)], return_inverse=True)
+        values, inverse = distinct(self._styles[layouts, STYLES.index(name)])
         return np.array([read(self.strings[i]) for i in (*values.tolist(), -1)])[inverse]
 
     def has_style(self, name: str, value: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from websim.core.arrays import distinct
 from websim.core.colors import oklab
 
 Vector = NDArray[np.float64]
@@ -50,8 +51,8 @@ def hashed(keys: Keys, weights: Any, size: int) -> Vector:
 
 def tally(keys: Keys, amounts: Any) -> tuple[Keys, Vector]:
     """Each key once, with the sum of its amounts."""
-    distinct, which = np.unique(keys, return_inverse=True)
-    return distinct, np.bincount(which, np.broadcast_to(amounts, keys.shape)).astype(float)
+    once, which = distinct(keys)
+    return once, np.bincount(which, np.broadcast_to(amounts, keys.shape)).astype(float)
 
 
 def spread(keys: Any, points: Vector, amounts: Any) -> tuple[Keys, Vector]:

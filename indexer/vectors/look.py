@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from websim.core.arrays import distinct
 from websim.core.boxes import BoxModel, Kind
 from websim.core.colors import oklab
 from websim.indexer.segmentation.layout import Layout
@@ -203,10 +204,10 @@ def _masthead(layout: Layout, raster: Raster) -> Vector:
 def _grid(raster: Raster) -> Vector:
     """The first screen: where the text is, and where it is darker or lighter than the page."""
     rows = len(raster.text) // SCREENS
-    paints, which = np.unique(raster.background[:rows], return_inverse=True)
+    paints, which = distinct(raster.background[:rows])
     colors = oklab(paints.astype(np.int64))
     usual = colors[np.bincount(which.ravel()).argmax()]
-    stands_out = np.sqrt(np.linalg.norm(colors - usual, axis=1))[which.reshape(rows, -1)]
+    stands_out = np.sqrt(np.linalg.norm(colors - usual, axis=1))[which]
     painted = np.maximum(stands_out, 0.5 * (raster.picture | raster.control)[:rows])
     layers = (
         Image.fromarray(layer.astype(np.float32)).resize(_GRID, Image.Resampling.BILINEAR)
