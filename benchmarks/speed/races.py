@@ -15,8 +15,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.speed import engines
-from benchmarks.speed.engines import Engine, Peers
+from benchmarks.speed.engines import Engine
 from benchmarks.speed.indexes import GROWN_FROM
+from benchmarks.speed.peers import Peers
 from benchmarks.speed.truth import BOTH, LOOK, TASKS, TEXT, Corpus, K, Rows, Task
 from websim.indexer.store.folder import disk_bytes
 from websim.indexer.store.segment import SUFFIXES, checksum
@@ -30,22 +31,16 @@ _SECONDS_PER_ENGINE = 2.5  # a slower peer answers only the first queries of eac
 def race(corpus: Corpus, queries: int, peers_folder: Path | None) -> dict[str, Any]:
     rows = corpus.draw(queries, QUERY_SEED)
     truths = corpus.truths(rows)
-    peers = peers_folder and Peers(corpus, peers_folder)
-    entrants = {task: [engines.websim(corpus, task, 1.0)] for task in TASKS}
-    for task in (BOTH, TEXT, LOOK):
-        entrants[task].append(engines.exact_scan(corpus, task))
-    entrants[BOTH] += [engines.websim(corpus, BOTH, e) for e in engines.EFFORTS if e != 1]
-    entrants[BOTH].append(engines.pruned_scan(corpus, BOTH))
-    if peers:
-        entrants[BOTH] += [*peers.hnsw(BOTH), *peers.lancedb(BOTH)]
-        entrants[TEXT] += peers.bm25s(TEXT)
-    read_into_cache(corpus.searcher.store.path)
-    for query in corpus.draw(queries, QUERY_SEED + 2):  # maps the files, for whichever runs first
-        corpus.searcher.search(corpus.ids[query])
-    with one_core():
-        points = {
-            str(task): _run(corpus, task, entrants[task], rows, truths[task]) for task in TASKS
-        }
+    peers = Peers(corpus, peers_folder) if peers_folder else None
+    points = {}
+    for task in TASKS:
+        entrants = list(_entrants(corpus, task, peers))
+        read_into_cache(corpus.searcher.store.path)
+        for query in corpus.draw(queries, QUERY_SEED + 2):  # maps the files, for whichever is first
+            corpus.searcher.search(corpus.ids[query])
+        with one_core():
+            points[str(task)] = _run(corpus, task, entrants, rows, truths[task])
+        del entrants  # at a million pages, memory holds the peers of one task only
     return {
         "pages": len(corpus),
         "grown_from": int(corpus.searcher.store.notes.get(GROWN_FROM) or 0),
@@ -57,6 +52,20 @@ def race(corpus: Corpus, queries: int, peers_folder: Path | None) -> dict[str, A
         "tenth_neighbour": {str(task): _tenth(truths[task]) for task in (TEXT, LOOK, BOTH)},
         "points": points,
     }
+
+
+def _entrants(corpus: Corpus, task: Task, peers: Peers | None) -> Iterator[Engine]:
+    yield engines.websim(corpus, task, 1.0)
+    if task in (BOTH, TEXT, LOOK):
+        yield engines.exact_scan(corpus, task)
+    if task == BOTH:
+        yield from (engines.websim(corpus, task, e) for e in engines.EFFORTS if e != 1)
+        yield engines.pruned_scan(corpus, task)
+    if peers and task == BOTH:
+        yield from peers.hnsw(task)
+        yield from peers.lancedb(task)
+    if peers and task == TEXT:
+        yield from peers.bm25s(task)
 
 
 def read_into_cache(index: Path) -> None:

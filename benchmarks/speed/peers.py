@@ -1,0 +1,133 @@
+"""Other tools' indexes. They give candidates, which the same exact rerank then orders."""
+
+import array
+import functools
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import faiss
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+
+from benchmarks.speed.engines import Engine
+from benchmarks.speed.truth import Corpus, Rows, Task, top
+from websim.core.settings import Scoring
+from websim.indexer.store.statistics import mtf
+
+CANDIDATES = (30, 100, 300, 1000, 3000)  # from each side
+_SKETCH_SIZE = 512
+_SKETCHES_AT_ONCE = 10_000
+_BM25_QUERY_TERMS = 32
+_BM25_MOST_REPEATS = 8
+
+
+class Peers:
+    """Each index is built once into `folder`."""
+
+    def __init__(self, corpus: Corpus, folder: Path) -> None:
+        self._corpus = corpus
+        self._folder = folder
+        folder.mkdir(parents=True, exist_ok=True)
+        self._sides = {"text": self._sketches(), "look": corpus.visual}
+
+    def hnsw(self, task: Task) -> Iterator[Engine]:
+        graphs = {side: self._graph(side) for side in self._sides}
+
+        def candidates(side: str, query: int, count: int) -> Rows:
+            breadth = faiss.SearchParametersHNSW(efSearch=max(count, 64))
+            rows = graphs[side].search(self._sides[side][[query]], count, params=breadth)[1]
+            return np.asarray(rows[rows >= 0])
+
+        return self._reranked("FAISS HNSW", task, candidates)
+
+    def lancedb(self, task: Task) -> Iterator[Engine]:
+        import lancedb
+        import pyarrow
+
+        database = lancedb.connect(self._folder / "lance")
+        tables = {}
+        for side, vectors in self._sides.items():
+            built = self._folder / f"lance-{side}.built"
+            if not built.exists():
+                column = pyarrow.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
+                table = database.create_table(
+                    side, pyarrow.table({"vector": column}), mode="overwrite"
+                )
+                lists = max(int(len(vectors) ** 0.5), 1)
+                table.create_index("vector", config=lancedb.index.IvfSq(num_partitions=lists))
+                built.touch()
+            tables[side] = database.open_table(side)
+
+        def candidates(side: str, query: int, count: int) -> Rows:
+            search = tables[side].search(self._sides[side][query]).nprobes(max(count // 15, 4))
+            found = search.select(["_distance"]).with_row_id(True).limit(count).to_arrow()
+            return np.asarray(found["_rowid"].to_numpy(), int)  # one fragment: ids are rows
+
+        return self._reranked("LanceDB", task, candidates)
+
+    def bm25s(self, task: Task) -> Iterator[Engine]:
+        import bm25s
+
+        corpus, saved = self._corpus, self._folder / "bm25s"
+        if not saved.exists():
+            engine = bm25s.BM25()
+            vocabulary = {str(column): column for column in range(len(corpus.terms))}
+            engine.index((self._tokens(), vocabulary), show_progress=False)
+            engine.save(saved)
+        engine = bm25s.BM25.load(saved, load_vocab=False)
+
+        def candidates(_: str, query: int, count: int) -> Rows:
+            columns, weights = corpus.text_vector(query)
+            heaviest = columns[top(weights, _BM25_QUERY_TERMS)]
+            return top(engine.get_scores_from_ids(heaviest.tolist()), count)
+
+        return self._reranked("bm25s", task, candidates)
+
+    def _sketches(self) -> NDArray[np.float32]:
+        """Count sketches of the texts, mapped from a file, since a race reads only the queries'."""
+        corpus, path = self._corpus, self._folder / "sketches.npy"
+        if not path.exists():
+            hashes = corpus.terms.view(np.int64)
+            signs = np.where(hashes & _SKETCH_SIZE, 1, -1).astype(np.float32)
+            buckets = (signs, hashes % _SKETCH_SIZE, np.arange(len(hashes) + 1))
+            projection = scipy.sparse.csr_array(buckets, shape=(len(hashes), _SKETCH_SIZE))
+            sketches = np.empty((len(corpus), _SKETCH_SIZE), np.float32)
+            for at in range(0, len(corpus), _SKETCHES_AT_ONCE):
+                block = slice(at, at + _SKETCHES_AT_ONCE)
+                sketches[block] = (corpus.text[block] @ projection).toarray()
+            faiss.normalize_L2(sketches)
+            np.save(path, sketches)
+        return np.asarray(np.load(path, mmap_mode="r"))
+
+    def _tokens(self) -> "list[array.array[int]]":
+        store, terms = self._corpus.searcher.store, self._corpus.terms
+        pages = []
+        for page_id in self._corpus.ids:
+            counts = store.derived(page_id).counts
+            frequencies = mtf(counts.counts, [float(v > 0) for v in Scoring().coefficients])
+            repeats = np.minimum(frequencies, _BM25_MOST_REPEATS).astype(int)
+            columns = np.repeat(terms.searchsorted(counts.terms), repeats)
+            pages.append(array.array("I", columns.astype(np.uintc).tobytes()))
+        return pages
+
+    def _graph(self, side: str) -> faiss.Index:
+        path, vectors = self._folder / f"hnsw-{side}.faiss", self._sides[side]
+        if not path.exists():
+            graph = faiss.index_factory(vectors.shape[1], "HNSW32,SQ8")
+            graph.hnsw.efConstruction = 100
+            graph.train(vectors)
+            graph.add(vectors)
+            faiss.write_index(graph, str(path))
+        return faiss.read_index(str(path))
+
+    def _reranked(
+        self, name: str, task: Task, candidates: Callable[[str, int, int], Rows]
+    ) -> Iterator[Engine]:
+        sides = ["text"] * bool(task.text_power) + ["look"] * bool(task.vis_power)
+
+        def search(count: int, query: int) -> Rows:
+            rows = np.unique(np.concatenate([candidates(side, query, count) for side in sides]))
+            return rows[top(self._corpus.scores(query, rows, task))]
+
+        return (Engine(name, count, functools.partial(search, count)) for count in CANDIDATES)
