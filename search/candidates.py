@@ -19,10 +19,10 @@ from websim.search.scoring import BLOCK_ROWS, Floats, Pairing, RowNumbers
 from websim.search.text_candidates import PostingsReader, in_steps
 
 # At effort 1. Tuned on the corpora of docs/speed.md, with other queries than those it reports.
-_FIRST_POSTINGS = 50_000
-_DEEPER = 2.0  # each further reading multiplies the postings read by this
-_POSTINGS_PER_ROW = 250  # cost as much to read as one row does to score
-_CODES_PER_ROW = 6  # likewise, with the rows that they then add to the candidates
+_FIRST_POSTINGS = 100_000
+_DEEPER = 2.5  # each further reading multiplies the postings read by this
+_POSTINGS_PER_ROW = 400  # cost as much to read as one row does to score
+_CODES_PER_ROW = 3  # likewise, with the rows that they then add to the candidates
 _BLIND = 0.5  # of what is unread of the query's twin, any page may gain this share
 _DRIFT = 0.99  # a margin on the share of Text_Sim that the best pages have shown
 # See LookBounds. The more the look counts, the more hits are the extremes of their cells, so these
@@ -173,8 +173,7 @@ class SegmentSearch:
                 return None
             self._probe(looks, blind_cells)
             least = in_steps(np.where(self._unprobed, cuts, np.inf))
-            rows = np.flatnonzero(reader.sums >= least.min())
-            rows = rows[reader.sums.take(rows) >= least.take(self._cells.row_cell.take(rows))]
+            rows = reader.reaching(least, self._cells.row_cell)
         rows, vis_hopes = self._with_probed(rows)
         return self._hopeful(rows, unread.hopes(reader.shown(rows)), vis_hopes)
 

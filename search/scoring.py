@@ -12,18 +12,19 @@ from websim.core.errors import UsageError
 from websim.core.settings import Scoring
 from websim.indexer.store.look_index import look_lengths, look_scales, widen
 from websim.indexer.store.records import url_hash
-from websim.indexer.store.rows import VectorRows, row_sums
+from websim.indexer.store.rows import VectorRows, gathered
 from websim.indexer.store.settings import Basis
 from websim.indexer.store.statistics import Statistics, locate, mtf
 from websim.indexer.store.text_index import sketches
 from websim.indexer.vectors import look_parts
+from websim.search.kernels import loops
 from websim.search.query import Query
 
 Floats = NDArray[np.float32]
 RowNumbers = NDArray[np.integer]
-Entries = tuple[NDArray[np.int64], NDArray[np.intp], Floats]
 
 BLOCK_ROWS = 512  # scored at once; their temporary arrays still fit a core's cache
+_LOOKUPS_PER_TERM = 0.25  # cost as much, one row at a time, as the MIDF of all terms at once
 _TINY = np.float32(1e-30)
 
 
@@ -106,6 +107,7 @@ class WeightedRows:
             np.zeros(len(rows), np.float32) if known_look_lengths is None else known_look_lengths
         )
         self._has_all_midf = False
+        self._lookups = 0
         self._spare: list[Floats] = []
 
     @contextlib.contextmanager
@@ -127,46 +129,32 @@ class WeightedRows:
             self._has_all_midf = True
         return self._midf
 
-    def entries(self, rows: RowNumbers) -> Entries:
-        """The starts, columns and MTF of some ascending rows, as a CSR matrix."""
-        stored = self.rows
-        firsts = stored.starts[rows]
-        lengths = stored.starts[rows + 1] - firsts
-        starts = np.zeros(len(rows) + 1, np.int64)
-        np.cumsum(lengths, out=starts[1:])
-        if not len(rows) or rows[-1] - rows[0] == len(rows) - 1:
-            run = slice(firsts[0], firsts[0] + starts[-1]) if len(rows) else slice(0)
-            return starts, stored.columns[run].astype(np.intp), stored.mtf[run]
-        runs = list(map(slice, firsts.tolist(), (firsts + lengths).tolist()))
-        columns = np.concatenate([stored.columns[run] for run in runs], dtype=np.intp)
-        return starts, columns, np.concatenate([stored.mtf[run] for run in runs])
-
-    def text_lengths(self, rows: RowNumbers, entries: Entries) -> Floats:
+    def text_lengths(self, rows: RowNumbers) -> Floats:
         lengths = self._text_lengths[rows]
         if not lengths.all():
-            starts, columns, frequencies = entries
-            weights = self._midf_of(columns) * frequencies
-            lengths = np.maximum(np.sqrt(row_sums(weights * weights, starts)), _TINY)
-            self._text_lengths[rows] = lengths
+            midf = self._midf_for(rows)
+            loops.text_squares(lengths, _places(rows), *self.rows.text, midf)
+            self._text_lengths[rows] = lengths = np.maximum(np.sqrt(lengths), _TINY)
         return lengths
 
     def vis_sims(self, rows: RowNumbers, visual: Floats) -> Floats:
-        looks = widen(self.rows.look.take(rows, axis=0))
-        # einsum, because BLAS rounds a row by its place in the block, which would break ties.
-        dots = np.einsum("ij,j->i", looks, visual * self._look_scales)
+        dots = np.empty(len(rows), np.float32)
+        loops.look_dots(dots, _places(rows), self.rows.look, visual * self._look_scales)
         lengths = self._look_lengths[rows]
         if not lengths.all():
+            looks = widen(self.rows.look.take(rows, axis=0))
             self._look_lengths[rows] = lengths = look_lengths(looks, self._look_scales)
         return np.asarray(np.minimum(np.maximum(dots / lengths, 0), 1), np.float32)
 
-    def _midf_of(self, columns: NDArray[np.intp]) -> Floats:
-        known = self._midf
-        midf = known.take(columns)
-        unknown = np.flatnonzero(midf == 0)
-        if len(unknown):
-            fresh = columns[unknown]
-            known[fresh] = midf[unknown] = self._statistics.midf(self.rows.terms, fresh)
-        return midf
+    def _midf_for(self, rows: RowNumbers) -> Floats:
+        """Each term's MIDF, or 0 for some that these rows do not hold."""
+        if self._has_all_midf or self._lookups > _LOOKUPS_PER_TERM * len(self._midf):
+            return self.all_midf()
+        known, columns = self._midf, gathered(rows, *self.rows.text)[1]
+        self._lookups += len(columns)
+        fresh = columns[known.take(columns) == 0]
+        known[fresh] = self._statistics.midf(self.rows.terms, fresh)
+        return known
 
 
 @dataclass(frozen=True)
@@ -180,13 +168,16 @@ class Pairing:
     _dense: Floats
 
     def text_sims(self, rows: RowNumbers) -> Floats:
-        entries = starts, columns, frequencies = self.weighted.entries(rows)
-        products = self._dense.take(columns)
-        products *= frequencies
-        sims = row_sums(products, starts) / self.weighted.text_lengths(rows, entries)
+        sims = np.empty(len(rows), np.float32)
+        loops.text_dots(sims, _places(rows), *self.weighted.rows.text, self._dense)
+        sims /= self.weighted.text_lengths(rows)
         return np.asarray(np.minimum(sims, 1), np.float32)
 
     def vis_sims(self, rows: RowNumbers) -> Floats:
         if self.query.visual is None:
             return np.full(len(rows), np.nan, np.float32)
         return self.weighted.vis_sims(rows, self.query.visual)
+
+
+def _places(rows: RowNumbers) -> NDArray[np.int64]:
+    return np.ascontiguousarray(rows, np.int64)

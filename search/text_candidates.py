@@ -1,11 +1,10 @@
 """Reads a query's postings in the order of what they add to Text_Sim, as deep as it is asked."""
 
-from itertools import pairwise
-
 import numpy as np
 from numpy.typing import NDArray
 
 from websim.indexer.store.postings import FULL_IMPACT, ROW_BITS, Postings
+from websim.search.kernels import loops
 from websim.search.scoring import Floats, RowNumbers
 
 Steps = NDArray[np.uint16]
@@ -17,7 +16,6 @@ _DEPTHS = np.append(0, 2 ** np.arange(6, ROW_BITS + 1))
 _STEPS = 1 << 14
 _MOST_TERMS = 20_000
 _SAMPLE_STRIDE = 64
-_POSTINGS_AT_ONCE = 1 << 15  # so that their temporary arrays stay in the core's cache
 
 
 def can_read(columns: NDArray[np.intp]) -> bool:
@@ -56,6 +54,11 @@ class PostingsReader:
         wanted = about // _SAMPLE_STRIDE
         return np.flatnonzero(self.sums >= (sample[-wanted] if len(sample) > wanted else 1))
 
+    def reaching(self, least: Steps, row_cell: NDArray[np.int32]) -> RowNumbers:
+        """The rows whose sums reach the `least` of their cell."""
+        found = np.empty(len(self.sums), np.int64)
+        return found[: loops.rows_reaching(found, self.sums, row_cell, least)]
+
     def read_to(self, budget: float) -> None:
         """Goes on until about `budget` postings are read in all."""
         depths = self._lengths if budget >= self.read + self.left else self._depths_for(budget)
@@ -63,29 +66,16 @@ class PostingsReader:
         firsts, ends = (self._starts + self._depths)[moved], (self._starts + depths)[moved]
         sizes = ends - firsts
         factors = np.ceil(self._weights[moved] * (_STEPS * 65536 / FULL_IMPACT)).astype(np.uint16)
-        stretches = list(map(slice, firsts.tolist(), ends.tolist()))
-        cuts = np.flatnonzero(np.diff(sizes.cumsum() // _POSTINGS_AT_ONCE)) + 1
-        for first, end in pairwise([0, *cuts.tolist(), len(moved)]):
-            self._add(stretches[first:end], np.repeat(factors[first:end], sizes[first:end]))
+        impacts = self._postings.posting_impacts
+        loops.add_postings(self.sums, self._postings.posting_rows, impacts, firsts, ends, factors)
         self._depths = depths
         self.read += int(sizes.sum())
         self.left -= int(sizes.sum())
 
-        impacts = self._postings.posting_impacts
         unfinished = np.flatnonzero(depths < self._lengths)
         frontier = impacts[(self._starts + depths)[unfinished]] / np.float32(FULL_IMPACT)
         weights = self._weights[unfinished]
         self.unread_of_twin = float((weights * np.minimum(weights, frontier)).sum())
-
-    def _add(self, stretches: list[slice], factors: Steps) -> None:
-        """`factors` are the query's weights in 16.16 fixed point. Each product is rounded up."""
-        rows, impacts = self._postings.posting_rows, self._postings.posting_impacts
-        gains = np.concatenate([impacts[stretch] for stretch in stretches], dtype=np.uint32)
-        gains *= factors
-        gains >>= 16
-        steps = gains.astype(np.uint16)
-        steps += 1
-        np.add.at(self.sums, np.concatenate([rows[s] for s in stretches], dtype=np.intp), steps)
 
     def _depths_for(self, budget: float) -> NDArray[np.int64]:
         if self._plan is None:

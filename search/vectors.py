@@ -7,7 +7,7 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from websim.indexer.store.look_index import widen
-from websim.indexer.store.rows import State
+from websim.indexer.store.rows import State, gathered
 from websim.indexer.store.statistics import TermTable
 from websim.indexer.store.store import Readers
 from websim.indexer.vectors import look_parts
@@ -53,8 +53,8 @@ def matrices(
         renumbered = terms.searchsorted(weighted.rows.terms)
         for at in range(0, len(rows), BLOCK_ROWS):
             block = rows[at : at + BLOCK_ROWS]
-            entries = own_starts, own_columns, frequencies = weighted.entries(block)
-            norms = np.repeat(weighted.text_lengths(block, entries), np.diff(own_starts))
+            own_starts, own_columns, frequencies = gathered(block, *weighted.rows.text)
+            norms = np.repeat(weighted.text_lengths(block), np.diff(own_starts))
             places = slice(starts[row], starts[row + len(block)])
             weights[places] = frequencies * midf[own_columns] / norms
             columns[places] = renumbered[own_columns]

@@ -44,6 +44,10 @@ class VectorRows:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    @property
+    def text(self) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
+        return self.starts, self.columns, self.mtf
+
 
 @dataclass(frozen=True)
 class Rows(VectorRows):
@@ -104,6 +108,25 @@ PAGE_COLUMNS = (
     *("serial", "id", "url", "site", "captured_at"),
     *("state", "image_share", "flag_set", "look"),
 )
+
+
+def gathered(
+    rows: NDArray[np.integer],
+    starts: NDArray[np.int64],
+    columns: NDArray[np.int32],
+    values: NDArray[np.float32],
+) -> tuple[NDArray[np.int64], NDArray[np.intp], NDArray[np.float32]]:
+    """Some ascending rows of a CSR matrix, as a CSR matrix of their own."""
+    firsts = starts[rows]
+    lengths = starts[rows + 1] - firsts
+    own_starts = np.zeros(len(rows) + 1, np.int64)
+    np.cumsum(lengths, out=own_starts[1:])
+    if not len(rows) or rows[-1] - rows[0] == len(rows) - 1:
+        run = slice(firsts[0], firsts[0] + own_starts[-1]) if len(rows) else slice(0)
+        return own_starts, columns[run].astype(np.intp), values[run]
+    runs = list(map(slice, firsts.tolist(), (firsts + lengths).tolist()))
+    own_columns = np.concatenate([columns[run] for run in runs], dtype=np.intp)
+    return own_starts, own_columns, np.concatenate([values[run] for run in runs])
 
 
 def row_sums(values: NDArray[np.float32], starts: NDArray[np.int64]) -> NDArray[np.float32]:

@@ -31,6 +31,7 @@ def doctor(browser: str | None = None) -> list[Finding]:
     checks: dict[str, Callable[[], tuple[Verdict, str]]] = {
         "websim": lambda: ("ok", f"{websim.__version__} on Python {platform.python_version()}"),
         "libraries": lambda: ("ok", ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)),
+        "search loops": _loops,
         "browser": lambda: _browser(browser),
         "sandbox": lambda: _sandbox(browser),
         "fonts": _fonts,
@@ -44,6 +45,14 @@ def doctor(browser: str | None = None) -> list[Finding]:
             findings.append(Finding(name, "failed", str(error)))
             break
     return findings
+
+
+def _loops() -> tuple[Verdict, str]:
+    from websim.search.kernels import COMPILED
+
+    if COMPILED:
+        return "ok", "compiled"
+    return "warning", "in NumPy, which is slower on large indexes; reinstall with a C compiler"
 
 
 def _browser(setting: str | None) -> tuple[Verdict, str]:
