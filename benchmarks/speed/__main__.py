@@ -61,7 +61,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--sizes", type=int, nargs=3, default=[1000, 100_000, 1_000_000])
     parser.add_argument("--queries", type=int, default=300)
-    parser.add_argument("--peers-up-to", type=int, default=100_000, metavar="PAGES")
+    parser.add_argument("--peers-up-to", type=int, default=1_000_000, metavar="PAGES")
     parser.add_argument("--only", nargs="*", metavar="STEP", help="none: just write the tables")
     options = parser.parse_args()
     if not options.cache.is_file():

@@ -3,11 +3,14 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from unittest.mock import patch
 
 import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.speed.truth import Corpus, K, Rows, Task, top
+from websim.search import scoring, text_candidates
+from websim.search.kernels import plain
 from websim.search.query import Filters, Options
 from websim.search.searcher import Searcher
 
@@ -24,10 +27,10 @@ class Engine:
 
 def options_for(searcher: Searcher, task: Task, effort: float = 1.0) -> Options:
     filters = Filters(per_site=1 if task.one_per_site else None)
-    scoring = replace(
+    powered = replace(
         searcher.store.settings.scoring, text_power=task.text_power, vis_power=task.vis_power
     )
-    return Options(K, scoring, filters, effort=effort)
+    return Options(K, powered, filters, effort=effort)
 
 
 def websim(corpus: Corpus, task: Task, effort: float) -> Engine:
@@ -40,6 +43,17 @@ def websim(corpus: Corpus, task: Task, effort: float) -> Engine:
         return np.array([corpus.row_of[match.info.id] for match in matches], int)
 
     return Engine("websim", effort, search)
+
+
+def uncompiled(corpus: Corpus, task: Task) -> Engine:
+    """websim as it runs when it was installed without a C compiler."""
+    engine = websim(corpus, task, 1.0)
+
+    def search(query: int) -> Rows:
+        with patch.object(scoring, "loops", plain), patch.object(text_candidates, "loops", plain):
+            return engine.search(query)
+
+    return Engine("websim in NumPy", engine.setting, search)
 
 
 def exact_scan(corpus: Corpus, task: Task) -> Engine:

@@ -25,7 +25,7 @@ from websim.indexer.store.segment import SUFFIXES, checksum
 QUERY_SEED = 1  # the search's constants were tuned with other queries
 _ROUNDS = 5
 _WARMING_SECONDS = 0.2  # for each engine, with other queries
-_SECONDS_PER_ENGINE = 2.5  # a slower peer answers only the first queries of each round
+_SECONDS_PER_ENGINE = 5  # a slower peer answers only the first queries of each round
 
 
 def race(corpus: Corpus, queries: int, peers_folder: Path | None) -> dict[str, Any]:
@@ -60,6 +60,7 @@ def _entrants(corpus: Corpus, task: Task, peers: Peers | None) -> Iterator[Engin
         yield engines.exact_scan(corpus, task)
     if task == BOTH:
         yield from (engines.websim(corpus, task, e) for e in engines.EFFORTS if e != 1)
+        yield engines.uncompiled(corpus, task)
         yield engines.pruned_scan(corpus, task)
     if peers and task == BOTH:
         yield from peers.hnsw(task)
@@ -115,7 +116,7 @@ def _run(
                 began = time.process_time()
                 found = engine.search(queries[place])
                 answered[place] = found, time.process_time() - began
-                if engine.name != "websim" and time.process_time() > deadline:
+                if not engine.name.startswith("websim") and time.process_time() > deadline:
                     break
     points = []
     for engine, answered in zip(entrants, answers, strict=True):

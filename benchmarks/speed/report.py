@@ -10,6 +10,7 @@ from websim.search.recall_chart import curves_svg
 Results = Mapping[str, Any]  # by step
 WANTED_RECALL = 0.99
 _RIVALS = (
+    (BOTH, "websim in NumPy"),
     (BOTH, "exact scan"),
     (BOTH, "pruned exact scan"),
     (BOTH, "FAISS HNSW"),
