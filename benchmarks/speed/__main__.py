@@ -18,6 +18,7 @@ from typing import Any
 from benchmarks.corpora import DOCUMENTATION, LABELLED, Cache
 from benchmarks.speed import scaling
 from benchmarks.speed.indexes import REAL, SEEDS, Indexes
+from benchmarks.speed.peers import build_bm25s
 from benchmarks.speed.races import race
 from benchmarks.speed.report import charts, tables
 from benchmarks.speed.truth import Corpus
@@ -33,9 +34,11 @@ def steps(
     small, middle, large = map(str, sizes)
 
     def race_on(name: str) -> dict[str, Any]:
-        corpus = Corpus(indexes.searcher(name))
-        peers = indexes.folder / f"{name}.peers" if len(corpus) <= peers_up_to else None
-        return race(corpus, queries, peers)
+        searcher = indexes.searcher(name)
+        peers = indexes.folder / f"{name}.peers" if len(searcher.store) <= peers_up_to else None
+        if peers:
+            build_bm25s(searcher, peers)
+        return race(Corpus(searcher), queries, peers)
 
     return {
         **{f"race-{name}": partial(race_on, name) for name in (*REAL, middle, large)},

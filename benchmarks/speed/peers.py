@@ -3,6 +3,7 @@
 import array
 import functools
 from collections.abc import Callable, Iterator
+from operator import attrgetter
 from pathlib import Path
 
 import faiss
@@ -14,6 +15,7 @@ from benchmarks.speed.engines import Engine
 from benchmarks.speed.truth import Corpus, Rows, Task, top
 from websim.core.settings import Scoring
 from websim.indexer.store.statistics import mtf
+from websim.search.searcher import Searcher
 
 CANDIDATES = (30, 100, 300, 1000, 3000)  # from each side
 _SKETCH_SIZE = 512
@@ -22,8 +24,28 @@ _BM25_QUERY_TERMS = 32
 _BM25_MOST_REPEATS = 8
 
 
+def build_bm25s(searcher: Searcher, folder: Path) -> None:
+    """Apart from the other peers, because at a million pages it leaves no memory for a Corpus."""
+    import bm25s
+
+    if (folder / "bm25s").exists():
+        return
+    ids, terms = attrgetter("ids", "terms")(searcher.vectors())
+    pages = []
+    for page_id in ids:
+        counts = searcher.store.derived(page_id).counts
+        frequencies = mtf(counts.counts, [float(v > 0) for v in Scoring().coefficients])
+        repeats = np.minimum(frequencies, _BM25_MOST_REPEATS).astype(int)
+        columns = np.repeat(terms.searchsorted(counts.terms), repeats)
+        pages.append(array.array("I", columns.astype(np.uintc).tobytes()))
+    engine = bm25s.BM25()
+    vocabulary = {str(column): column for column in range(len(terms))}
+    engine.index((pages, vocabulary), show_progress=False)
+    engine.save(folder / "bm25s")
+
+
 class Peers:
-    """Each index is built once into `folder`."""
+    """Each index is built once into `folder`; that of bm25s must be there already."""
 
     def __init__(self, corpus: Corpus, folder: Path) -> None:
         self._corpus = corpus
@@ -69,13 +91,7 @@ class Peers:
     def bm25s(self, task: Task) -> Iterator[Engine]:
         import bm25s
 
-        corpus, saved = self._corpus, self._folder / "bm25s"
-        if not saved.exists():
-            engine = bm25s.BM25()
-            vocabulary = {str(column): column for column in range(len(corpus.terms))}
-            engine.index((self._tokens(), vocabulary), show_progress=False)
-            engine.save(saved)
-        engine = bm25s.BM25.load(saved, load_vocab=False)
+        corpus, engine = self._corpus, bm25s.BM25.load(self._folder / "bm25s", load_vocab=False)
 
         def candidates(_: str, query: int, count: int) -> Rows:
             columns, weights = corpus.text_vector(query)
@@ -99,17 +115,6 @@ class Peers:
             faiss.normalize_L2(sketches)
             np.save(path, sketches)
         return np.asarray(np.load(path, mmap_mode="r"))
-
-    def _tokens(self) -> "list[array.array[int]]":
-        store, terms = self._corpus.searcher.store, self._corpus.terms
-        pages = []
-        for page_id in self._corpus.ids:
-            counts = store.derived(page_id).counts
-            frequencies = mtf(counts.counts, [float(v > 0) for v in Scoring().coefficients])
-            repeats = np.minimum(frequencies, _BM25_MOST_REPEATS).astype(int)
-            columns = np.repeat(terms.searchsorted(counts.terms), repeats)
-            pages.append(array.array("I", columns.astype(np.uintc).tobytes()))
-        return pages
 
     def _graph(self, side: str) -> faiss.Index:
         path, vectors = self._folder / f"hnsw-{side}.faiss", self._sides[side]
