@@ -4,7 +4,7 @@
 
 CACHE holds the real pages; `python -m benchmarks.corpora` renders them. FOLDER keeps the indexes
 and the results, so that a second run builds nothing and `--only` can repeat one step. It needs
-Linux and the `bench` extra. A million pages take about 25 GB of disk and 20 GB of memory.
+Linux and the `bench` extra. A million pages take about 30 GB of disk and 20 GB of memory.
 """
 
 import argparse
