@@ -27,7 +27,9 @@ class TabPool:
                 while self._idle:
                     await self._discard(self._idle.pop())
                 await self._close_unused()
-                self._running.append(await Chromium.launch(find_browser(self._browser)))
+                # In two steps, since another tab may replace the list during the launch.
+                launched = await Chromium.launch(find_browser(self._browser))
+                self._running.append(launched)
             return self._running[-1]
 
     @contextlib.asynccontextmanager
