@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 
 from websim.core.errors import PageError
 from websim.core.settings import RenderSettings
-from websim.indexer.rendering.browser import Chromium, find_browser
+from websim.indexer.rendering.browser import CLOSING_SECONDS, Chromium, find_browser
 from websim.indexer.rendering.tab import Tab
 
 _PAGES_PER_BROWSER = 900
@@ -18,7 +18,9 @@ class TabPool:
         self._browser, self._settings = browser, settings
         self._free = asyncio.Semaphore(size)
         self._launching = asyncio.Lock()
+        self._launch: asyncio.Task[None] | None = None
         self._idle: list[Tab] = []
+        self._closing: set[Chromium] = set()  # kept, in case their closing is cancelled
         self._running: list[Chromium] = []  # the last is in use; the others finish their pages
 
     async def chromium(self) -> Chromium:
@@ -27,10 +29,14 @@ class TabPool:
                 while self._idle:
                     await self._discard(self._idle.pop())
                 await self._close_unused()
-                # In two steps, since another tab may replace the list during the launch.
-                launched = await Chromium.launch(find_browser(self._browser))
-                self._running.append(launched)
+                self._launch = asyncio.create_task(self._launch_one())
+                await asyncio.shield(self._launch)  # cut off, it would leave its driver running
             return self._running[-1]
+
+    async def _launch_one(self) -> None:
+        # In two steps, since another tab may replace the list during the launch.
+        launched = await Chromium.launch(find_browser(self._browser))
+        self._running.append(launched)
 
     @contextlib.asynccontextmanager
     async def tab(self, fresh: bool = False) -> AsyncIterator[Tab]:
@@ -71,12 +77,16 @@ class TabPool:
     async def _close_unused(self) -> None:
         unused = [one for one in self._running if _worn(one) and not one.tabs]
         self._running = [one for one in self._running if one not in unused]
+        self._closing.update(unused)
         for chromium in unused:
             await chromium.close()
+            self._closing.discard(chromium)
 
     async def close(self) -> None:
-        while self._running:
-            await self._running.pop().close()
+        if self._launch:
+            await asyncio.wait([self._launch], timeout=3 * CLOSING_SECONDS)
+        for chromium in (*self._running, *self._closing):
+            await chromium.close()
 
 
 def _worn(chromium: Chromium) -> bool:

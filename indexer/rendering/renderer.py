@@ -2,6 +2,7 @@
 
 import asyncio
 import atexit
+import gc
 import hashlib
 import os
 import threading
@@ -116,6 +117,7 @@ class Renderer:
             task.cancel()
         await asyncio.gather(*self._pending, return_exceptions=True)
         await self._pool.close()
+        gc.collect()  # a driver that died as it started can close its pipes only while the loop runs
 
     async def _version(self) -> str:
         return (await self._pool.chromium()).browser.version

@@ -1,4 +1,7 @@
+import time
+
 import psutil
+import pytest
 
 import websim
 from websim.indexer.rendering import pool
@@ -15,4 +18,13 @@ def test_replaced_browsers_all_end(monkeypatch):
         texts = ["".join(future.result().model.runs.text).strip() for future in futures]
         assert len(set(psutil.Process().children()) - before) <= 2
     assert texts == [f"Page {number}" for number in range(20)]
+    assert not psutil.wait_procs(set(psutil.Process().children()) - before, timeout=10)[1]
+
+
+@pytest.mark.parametrize("seconds", [0.1, 0.5, 0.9])
+def test_closing_during_the_launch_leaves_no_driver(seconds):
+    before = set(psutil.Process().children())
+    with Renderer(tabs=1) as renderer:
+        renderer.submit(read_page(websim.Html("<h1>Page</h1>")))
+        time.sleep(seconds)
     assert not psutil.wait_procs(set(psutil.Process().children()) - before, timeout=10)[1]
