@@ -117,7 +117,7 @@ class Renderer:
             task.cancel()
         await asyncio.gather(*self._pending, return_exceptions=True)
         await self._pool.close()
-        gc.collect()  # a driver that died as it started can close its pipes only while the loop runs
+        gc.collect()  # a driver that died at its start can close its pipes only on an open loop
 
     async def _version(self) -> str:
         return (await self._pool.chromium()).browser.version
