@@ -81,6 +81,7 @@ class Chromium:
         self.pages = 0
         self.tabs = 0
         self.broken = False
+        self._closing: asyncio.Task[None] | None = None
 
     @classmethod
     async def launch(cls, path: str) -> Self:
@@ -110,7 +111,12 @@ class Chromium:
         return not self.broken and self.browser.is_connected()
 
     async def close(self) -> None:
+        """All callers wait for the same closing, which goes on if one of them is cancelled."""
         self.broken = True
+        self._closing = self._closing or asyncio.create_task(self._stop())
+        await asyncio.shield(self._closing)
+
+    async def _stop(self) -> None:
         for step in (self.browser.close, self._driver.stop):
             # A dead driver raises plain exceptions. A stopping one kills its browser.
             with contextlib.suppress(Exception):

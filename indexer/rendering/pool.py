@@ -18,33 +18,31 @@ class TabPool:
         self._browser, self._settings = browser, settings
         self._free = asyncio.Semaphore(size)
         self._launching = asyncio.Lock()
-        self._launch: asyncio.Task[None] | None = None
+        self._launch: asyncio.Task[Chromium] | None = None
         self._idle: list[Tab] = []
-        self._closing: set[Chromium] = set()  # kept, in case their closing is cancelled
         self._running: list[Chromium] = []  # the last is in use; the others finish their pages
 
     async def chromium(self) -> Chromium:
         async with self._launching:
-            if not self._running or _worn(self._running[-1]):
-                while self._idle:
-                    await self._discard(self._idle.pop())
-                await self._close_unused()
-                self._launch = asyncio.create_task(self._launch_one())
-                await asyncio.shield(self._launch)  # cut off, it would leave its driver running
-            return self._running[-1]
+            if self._running and not _worn(self._running[-1]):
+                return self._running[-1]
+            while self._idle:
+                await self._discard(self._idle.pop())
+            await self._close_unused()
+            self._launch = asyncio.create_task(self._launch_one())
+            return await asyncio.shield(self._launch)  # cut off, it would leave its driver running
 
-    async def _launch_one(self) -> None:
-        # In two steps, since another tab may replace the list during the launch.
-        launched = await Chromium.launch(find_browser(self._browser))
-        self._running.append(launched)
+    async def _launch_one(self) -> Chromium:
+        self._running.append(await Chromium.launch(find_browser(self._browser)))
+        return self._running[-1]
 
     @contextlib.asynccontextmanager
     async def tab(self, fresh: bool = False) -> AsyncIterator[Tab]:
         """`fresh` asks for a tab that has shown no page yet."""
         async with self._free:
-            chromium = await self.chromium()
             if fresh and self._idle:
                 await self._discard(self._idle.pop())
+            chromium = await self.chromium()
             tab = self._idle.pop() if self._idle and not fresh else await self._open(chromium)
             healthy = False
             try:
@@ -75,18 +73,16 @@ class TabPool:
         await self._close_unused()
 
     async def _close_unused(self) -> None:
-        unused = [one for one in self._running if _worn(one) and not one.tabs]
-        self._running = [one for one in self._running if one not in unused]
-        self._closing.update(unused)
-        for chromium in unused:
+        for chromium in [one for one in self._running if _worn(one) and not one.tabs]:
             await chromium.close()
-            self._closing.discard(chromium)
+            if chromium in self._running:  # several tabs may have waited for it
+                self._running.remove(chromium)
 
     async def close(self) -> None:
         if self._launch:
             await asyncio.wait([self._launch], timeout=3 * CLOSING_SECONDS)
-        for chromium in (*self._running, *self._closing):
-            await chromium.close()
+        while self._running:
+            await self._running.pop().close()
 
 
 def _worn(chromium: Chromium) -> bool:
