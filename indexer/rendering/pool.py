@@ -16,7 +16,9 @@ _OPENING_SECONDS = 60.0
 class TabPool:
     def __init__(self, browser: str | None, settings: RenderSettings, size: int) -> None:
         self._browser, self._settings = browser, settings
+        self._size = size
         self._free = asyncio.Semaphore(size)
+        self._queue = asyncio.Lock()
         self._launching = asyncio.Lock()
         self._launch: asyncio.Task[Chromium] | None = None
         self._idle: list[Tab] = []
@@ -37,13 +39,16 @@ class TabPool:
         return self._running[-1]
 
     @contextlib.asynccontextmanager
-    async def tab(self, fresh: bool = False) -> AsyncIterator[Tab]:
-        """`fresh` asks for a tab that has shown no page yet."""
-        async with self._free:
-            if fresh and self._idle:
+    async def tab(self, alone: bool = False) -> AsyncIterator[Tab]:
+        """`alone` asks for a tab that has shown no page yet, with no other at work beside it."""
+        async with contextlib.AsyncExitStack() as places:
+            async with self._queue:
+                for _ in range(self._size if alone else 1):
+                    await places.enter_async_context(self._free)
+            if alone and self._idle:
                 await self._discard(self._idle.pop())
             chromium = await self.chromium()
-            tab = self._idle.pop() if self._idle and not fresh else await self._open(chromium)
+            tab = self._idle.pop() if self._idle and not alone else await self._open(chromium)
             healthy = False
             try:
                 yield tab

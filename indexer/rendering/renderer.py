@@ -137,16 +137,16 @@ class Renderer:
             except Exception as error:
                 raise PageError("unreadable", _first_line(error)) from error
             try:
-                return await self._attempt(capture, document, fresh=False)
+                return await self._attempt(capture, document, alone=False)
             except PageError as error:
                 if error.reason != "crashed":
                     raise
             # A browser's death takes every tab with it, so a crash may not be this page's fault.
-            return await self._attempt(capture, document, fresh=True)
+            return await self._attempt(capture, document, alone=True)
 
-    async def _attempt(self, capture: Capture, document: Document, fresh: bool) -> Rendered:
+    async def _attempt(self, capture: Capture, document: Document, alone: bool) -> Rendered:
         try:
-            async with self._pool.tab(fresh) as tab:
+            async with self._pool.tab(alone) as tab:
                 return await self._within_deadline(tab, self._visit(tab, capture, document))
         except (PageError, BrowserError):
             raise

@@ -1,3 +1,5 @@
+import asyncio
+import contextlib
 import time
 
 import psutil
@@ -28,3 +30,25 @@ def test_closing_during_the_launch_leaves_no_driver(seconds):
         renderer.submit(read_page(websim.Html("<h1>Page</h1>")))
         time.sleep(seconds)
     assert not psutil.wait_procs(set(psutil.Process().children()) - before, timeout=10)[1]
+
+
+def test_a_page_that_kills_every_browser_takes_no_other_page_with_it(monkeypatch):
+    before = set(psutil.Process().children(recursive=True))
+    visit = Renderer._visit
+
+    async def deadly_visit(self, tab, capture, document):
+        if "Deadly" in document.html:
+            await asyncio.sleep(0.5)
+            for process in set(psutil.Process().children(recursive=True)) - before:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    if "node" not in process.name():
+                        process.kill()
+        await asyncio.sleep(1)
+        return await visit(self, tab, capture, document)
+
+    monkeypatch.setattr(Renderer, "_visit", deadly_visit)
+    with Renderer(tabs=2) as renderer:
+        pages = [read_page(websim.Html(f"<h1>{word}</h1>")) for word in ("Deadly", "Harmless")]
+        deadly, harmless = [renderer.submit(page) for page in pages]
+        assert deadly.exception().reason == "crashed"
+        assert "Harmless" in "".join(harmless.result().model.runs.text)
