@@ -12,7 +12,7 @@ from websim.indexer.rendering.tab import Tab
 
 class _BareRenderer(Renderer):
     async def _visit(self, tab: Tab, capture: Capture, document: Document) -> Any:
-        await tab.load(document, scripts=False, patience=self.limits.seconds / 2)
+        await tab.load(document, scripts=False, limits=self.limits)
         await tab.snapshot()
         await tab.photograph()
 

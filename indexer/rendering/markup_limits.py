@@ -11,11 +11,13 @@ _VOID = frozenset(
     ("area", "base", "br", "col", "embed", "frame", "hr", "img", "input", "link", "meta")
 ) | {"param", "source", "track", "wbr", "path", "circle", "rect", "line", "polygon", "use"}
 _CLOSED_BY_THE_NEXT = frozenset(("p", "li", "dt", "dd", "td", "th", "tr", "option", "a"))
+_NODES_PER_ELEMENT = 4  # an element comes with about two texts
 
 
 def check_markup(html: str, limits: Limits) -> None:
     if html.count("<") <= min(limits.nodes, limits.nesting):
         return
+    check_nodes(html.count("<!") + html.count("<?"), limits)
     open_tags: list[str] = []
     counts = Counter[str]()
     elements = 0
@@ -32,6 +34,14 @@ def check_markup(html: str, limits: Limits) -> None:
                 counts[tag] += 1
             if elements > limits.nodes or len(open_tags) > limits.nesting:
                 check_size(elements, len(open_tags), limits)
+
+
+def check_nodes(nodes: int, limits: Limits) -> None:
+    """Nodes of every kind: text and comments too."""
+    most = _NODES_PER_ELEMENT * limits.nodes
+    if nodes > most:
+        detail = f"the page makes over {most:,} elements, texts and comments"
+        raise PageError("too_many_nodes", f"{detail}; raise the limit `nodes`")
 
 
 def check_size(elements: int, depth: int, limits: Limits) -> None:

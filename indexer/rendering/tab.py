@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from websim.core.capture import Document
 from websim.core.errors import PageError
-from websim.core.settings import RenderSettings
+from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering.browser import CLOSING_SECONDS, Chromium
 from websim.indexer.rendering.routing import Router
 from websim.indexer.rendering.styles import STYLES
@@ -21,7 +21,7 @@ _COME_TO_REST = """(() => {
   for (const animation of document.getAnimations()) {
     try { animation.finish(); } catch { animation.cancel(); }
   }
-  return document.getElementsByTagName("*").length;
+  return self[Symbol.for("elements")] ?? document.getElementsByTagName("*").length;
 })()"""
 _LAY_OUT_EVERYTHING = """for (const element of document.querySelectorAll("*")) {
   if (getComputedStyle(element).contentVisibility === "auto")
@@ -54,6 +54,14 @@ _HIDE = """function () {
   this.close?.();
   this.style?.setProperty("display", "none", "important");
 }"""
+# Laying out too many elements blocks a tab for minutes, so a script's work is taken away before.
+_WATCH_ELEMENTS = """most => self === top && new MutationObserver(() => {
+  const elements = document.getElementsByTagName("*").length;
+  if (elements <= most) return;
+  self[Symbol.for("elements")] = elements;
+  document.documentElement.remove();
+}).observe(document, {childList: true, subtree: true})"""
+_WORLD = "websim"
 _POLL_SECONDS = 0.1
 _QUIET_POLLS, _QUIET_POLLS_WHILE_EMPTY = 4, 20
 _EMPTY_CHARS = 40
@@ -71,6 +79,7 @@ class Tab:
         self._context, self._session = context, session
         self._loaded = asyncio.Event()
         self._pages = 0
+        self._nodes = self._nodes_before = 0
         self._scope: str | None = None
         self._scripts = False
         self._committed = False
@@ -99,6 +108,7 @@ class Tab:
         session.on("Page.frameStoppedLoading", tab._stopped)
         await session.send("Page.enable")
         await session.send("Fetch.enable")
+        await session.send("Performance.enable")
         await session.send("Emulation.setScriptExecutionDisabled", {"value": True})
         return tab
 
@@ -115,17 +125,20 @@ class Tab:
         if event["frameId"] == self._main_frame and self._committed:
             self._loaded.set()
 
-    async def load(self, document: Document, scripts: bool, patience: float) -> bool:
-        """Shows a document. False if it was still loading after `patience` seconds."""
+    async def load(self, document: Document, scripts: bool, limits: Limits) -> bool:
+        """Shows a document. False if it was still loading after half of its time."""
         if scripts and not self._scripts:
             self._scripts = True
             await self._session.send("Emulation.setScriptExecutionDisabled", {"value": False})
+            watch = {"source": f"({_WATCH_ELEMENTS})({limits.nodes})", "worldName": _WORLD}
+            await self._session.send("Page.addScriptToEvaluateOnNewDocument", watch)
         if self._scope not in (None, document.resources.scope):
             for disabled in (True, False):  # disabling the cache empties it
                 await self._session.send("Network.setCacheDisabled", {"cacheDisabled": disabled})
         self._scope = document.resources.scope
         self._pages += 1
         self.chromium.pages += 1
+        self._nodes_before = self._nodes
         self._committed = False
         self._loaded.clear()
         self.router.serve(document)
@@ -134,7 +147,7 @@ class Tab:
         if reply.get("errorText"):
             raise PageError("not_loaded", f"the browser refused the page: {reply['errorText']}")
         try:
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout(limits.seconds / 2):
                 await self._loaded.wait()
                 if scripts:
                     await self._let_scripts_finish()
@@ -171,7 +184,7 @@ class Tab:
         """Runs beside the page's scripts, in a world where they cannot redefine anything."""
         options: dict[str, Any] = {"returnByValue": True, "awaitPromise": True}
         if self._scripts:
-            world = {"frameId": self._main_frame, "worldName": "websim"}
+            world = {"frameId": self._main_frame, "worldName": _WORLD}
             made = await self._session.send("Page.createIsolatedWorld", world)
             options["contextId"] = made["executionContextId"]
         reply = await self._session.send("Runtime.evaluate", {"expression": expression, **options})
@@ -180,6 +193,16 @@ class Tab:
     async def come_to_rest(self) -> int:
         """Stops what moves, and gives the number of elements."""
         return int(await self.evaluate(_COME_TO_REST) or 0)
+
+    async def nodes_made(self) -> int:
+        """At least so many since the last load, in frames and closed shadow trees too.
+
+        The browser answers this even while a script runs. Its count is the whole process's, with
+        what is left of earlier pages.
+        """
+        metrics = (await self._session.send("Performance.getMetrics"))["metrics"]
+        self._nodes = next((int(m["value"]) for m in metrics if m["name"] == "Nodes"), self._nodes)
+        return self._nodes - self._nodes_before
 
     async def lay_out_everything(self) -> None:
         await self.evaluate(_LAY_OUT_EVERYTHING)

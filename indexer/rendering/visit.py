@@ -17,7 +17,7 @@ from websim.core.page import PageInfo
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering import verdicts
 from websim.indexer.rendering.box_model import box_model
-from websim.indexer.rendering.markup_limits import check_markup, check_size
+from websim.indexer.rendering.markup_limits import check_markup, check_nodes, check_size
 from websim.indexer.rendering.overlays import find_overlays
 from websim.indexer.rendering.painting import Painting
 from websim.indexer.rendering.snapshot import Snapshot
@@ -27,6 +27,7 @@ _REFRESH = re.compile(r"""\s*([\d.]+)\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""",
 _LONGEST_REFRESH_SECONDS = 5  # after a longer wait a visitor has read the page itself
 _MOST_REFRESHES = 5
 _MOST_LINKS = 1000
+_COUNT_EVERY_SECONDS = 0.25
 _SCREENSHOT_QUALITY = 60
 
 
@@ -85,7 +86,7 @@ class Visit:
             self._flags.add("scripted")
         for _ in range(_MOST_REFRESHES + 1):
             await asyncio.to_thread(check_markup, document.html, self._limits)
-            if not await self._tab.load(document, scripts, self._limits.seconds / 2):
+            if not await self._load(document, scripts):
                 self._flags.add("cut")
             painting, model = await self._look()
             target = (scripts and self._tab.router.wanted_url) or _refresh(painting.snapshot)
@@ -95,6 +96,18 @@ class Visit:
             self._flags.add("redirected")
             document = following
         raise PageError("redirect_loop", f"the page refreshes over {_MOST_REFRESHES} times")
+
+    async def _load(self, document: Document, scripts: bool) -> bool:
+        """Counts nodes meanwhile, since a script may never stop making them."""
+        loading = asyncio.create_task(self._tab.load(document, scripts, self._limits))
+        try:
+            while not loading.done():
+                await asyncio.wait([loading], timeout=_COUNT_EVERY_SECONDS)
+                if not (loading.done() and loading.exception()):
+                    check_nodes(await self._tab.nodes_made(), self._limits)
+            return loading.result()
+        finally:
+            loading.cancel()
 
     async def _look(self) -> tuple[Painting, BoxModel]:
         check_size(await self._tab.come_to_rest(), 0, self._limits)

@@ -27,6 +27,12 @@ def scripted():
         yield lambda html: renderer.submit(read_page(Html(html)))
 
 
+@pytest.fixture(scope="module")
+def few_nodes():
+    with Renderer(limits=Limits(nodes=500), tabs=1) as renderer:
+        yield renderer
+
+
 @pytest.mark.parametrize(
     ("html", "reason"),
     [
@@ -113,6 +119,29 @@ def test_a_killed_browser_is_replaced_and_no_page_is_lost():
 def test_markup_past_a_limit_is_refused(render_html, html, reason):
     with pytest.raises(PageError, match=f"{reason}.*raise the limit"):
         render_html(html)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "x<!---->" * 2500,
+        "x</ >" * 2500,
+        f'<iframe srcdoc="{"&lt;p>x" * 400}"></iframe>' * 4,
+        "<div id=app></div><script>app.attachShadow({mode: 'closed'}).innerHTML ="
+        " '<p>x'.repeat(2000)</script>",
+        "<body><script>setTimeout(() => document.body.innerHTML = '<p>x'.repeat(600))</script>",
+        "<body><script>for (;;) document.body.append('x')</script>",
+    ],
+    ids=["comments", "bogus comments", "frames", "shadow tree", "script", "endless script"],
+)
+def test_nodes_count_wherever_they_come_from(few_nodes, html):
+    with pytest.raises(PageError, match=r"too_many_nodes.*raise the limit `nodes`"):
+        few_nodes.render(read_page(Html(html)))
+
+
+def test_nodes_of_earlier_pages_do_not_count(few_nodes):
+    for _ in range(8):
+        assert "x" in text_of(few_nodes.render(read_page(Html("<p>x" * 450))))
 
 
 def test_tags_that_old_pages_leave_open_are_no_nesting(render_html):
