@@ -1,8 +1,14 @@
-from statistics import median
+import json
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from statistics import mean, median
 
 import click
 
-from benchmarks.build.sides import Run, Side, measure
+from benchmarks.build import oversized
+from benchmarks.build.sides import Run, Side, measure, watch
 
 _MIB = 1 << 20
 
@@ -40,18 +46,55 @@ def rate(sources: tuple[str, ...], pages: int, rounds: int) -> None:
 def growth(sources: tuple[str, ...], sizes: tuple[int, int]) -> None:
     """Peak memory and time per page of a large build, against a small sample of the same pages.
 
-    Time counts from the first finished page, since start-up would weigh more on the small build.
+    The small build runs before and after the large one, since a machine's speed drifts. Time counts
+    from the first finished page, since start-up would weigh more on the small build.
     """
     _print_header("Build")
-    small, large = (measure("build", sources, size) for size in sizes)
-    for name, run in (("small", small), ("large", large)):
+    runs = []
+    for name, size in zip(("small", "large", "small"), (*sizes, sizes[0]), strict=True):
+        runs.append(run := measure("build", sources, size))
         _print_run(name, run, run.steady_seconds)
-    time_ratio = (large.steady_seconds / large.pages) / (small.steady_seconds / small.pages)
+    large = runs.pop(1)
+    memory_ratio = large.peak_bytes / mean(run.peak_bytes for run in runs)
+    time_ratio = _steady_pace(large) / mean(map(_steady_pace, runs))
     print(
-        f"\nAt {large.pages:,} pages against {small.pages:,}: "
-        f"{large.peak_bytes / small.peak_bytes:.2f} times the peak memory, "
-        f"{time_ratio:.2f} times the time per page."
+        f"\nAt {large.pages:,} pages against {runs[0].pages:,}: "
+        f"{memory_ratio:.2f} times the peak memory, {time_ratio:.2f} times the time per page."
     )
+
+
+@main.command()
+def limits() -> None:
+    """An ordinary page and one synthetic input past a limit, against the page alone. Linux only."""
+    print("| Input | The report says | Seconds | Times | Peak MiB | Times |")
+    print("|---|---|--:|--:|--:|--:|")
+    alone = None
+    for name in (None, *oversized.INPUTS):
+        said, seconds, peak = _capped_build(name)
+        alone = alone or (seconds, peak)
+        print(
+            f"| {name or 'none'} | {said} | {seconds:.1f} | {seconds / alone[0]:.1f} "
+            f"| {peak / _MIB:,.0f} | {peak / alone[1]:.2f} |",
+            flush=True,
+        )
+
+
+def _capped_build(name: str | None) -> tuple[str, float, int]:
+    with tempfile.TemporaryDirectory() as pages, tempfile.TemporaryDirectory() as index:
+        Path(pages, "ordinary.html").write_text(oversized.PAGE)
+        if name:
+            oversized.INPUTS[name][0](Path(pages, name))
+        started = time.perf_counter()
+        command = oversized.capped_build(Path(pages), Path(index))
+        output, _, peak = watch(command, stderr=subprocess.DEVNULL)
+        seconds = time.perf_counter() - started
+    if not output:
+        raise click.ClickException(f"{name} stopped the build")
+    return oversized.findings(json.loads(output)[0], name) if name else "", seconds, peak
+
+
+def _steady_pace(run: Run) -> float:
+    return run.steady_seconds / run.pages
 
 
 def _rate(run: Run) -> float:

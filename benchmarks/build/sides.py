@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import subprocess
 import sys
 import tempfile
 import time
@@ -27,10 +26,22 @@ class Run:
 
 
 def measure(side: Side, sources: Sequence[str], pages: int) -> Run:
-    """Memory is the proportional set size of Python, the driver and the browser together."""
-    command = [sys.executable, "-m", __name__, side, str(pages), *sources]
+    output, cpu_seconds, peak = watch([sys.executable, "-m", __name__, side, str(pages), *sources])
+    if not output:
+        sys.exit(f"the {side} side failed")
+    return Run(*json.loads(output), cpu_seconds, peak)
+
+
+def watch(command: Sequence[str], stderr: int | None = None) -> tuple[bytes, float, int]:
+    """A command's output, CPU seconds and peak memory.
+
+    Memory is the proportional set size of Python, the driver and the browser together.
+    """
     peak, cpu = 0, {}
-    with psutil.Popen(command, stdout=subprocess.PIPE) as child:
+    with (
+        tempfile.TemporaryFile() as output,
+        psutil.Popen(command, stdout=output, stderr=stderr) as child,
+    ):
         while child.poll() is None:
             held = 0
             with contextlib.suppress(psutil.NoSuchProcess):
@@ -41,9 +52,8 @@ def measure(side: Side, sources: Sequence[str], pages: int) -> Run:
                         held += getattr(memory, "pss", memory.rss)
             peak = max(peak, held)
             time.sleep(_POLL_SECONDS)
-        if child.returncode:
-            sys.exit(f"the {side} side failed")
-        return Run(*json.load(child.stdout), sum(cpu.values()), peak)
+        output.seek(0)
+        return output.read(), sum(cpu.values()), peak
 
 
 def _bare(sources: Sequence[str], pages: int) -> tuple[int, float, float]:
