@@ -1,12 +1,15 @@
 """Refuses markup that would stall the browser, before the browser sees it."""
 
 import re
+import threading
 from collections import Counter
 
 from websim.core.errors import PageError
 from websim.core.settings import Limits
 
 _TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]{0,40})")
+_INLINE_FRAME = re.compile(r"""srcdoc\s*=\s*(?:"[^"]*|'[^']*)""", re.IGNORECASE)
+_ESCAPED_TAG = re.compile(r"&(?:amp;)*lt;[a-zA-Z]")
 _VOID = frozenset(
     ("area", "base", "br", "col", "embed", "frame", "hr", "img", "input", "link", "meta")
 ) | {"param", "source", "track", "wbr", "path", "circle", "rect", "line", "polygon", "use"}
@@ -14,13 +17,39 @@ _CLOSED_BY_THE_NEXT = frozenset(("p", "li", "dt", "dd", "td", "th", "tr", "optio
 _NODES_PER_ELEMENT = 4  # an element comes with about two texts
 
 
+class FrameAllowance:
+    """The frames that one page loads may together have as many elements as a page."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._left = limits.nodes
+        self._lock = threading.Lock()
+
+    def admits(self, markup: bytes) -> bool:
+        with self._lock:
+            try:
+                elements = _checked_elements(markup.decode(errors="replace"), self._limits)
+            except PageError:
+                return False
+            if elements > self._left:
+                return False
+            self._left -= elements
+            return True
+
+
 def check_markup(html: str, limits: Limits) -> None:
-    if html.count("<") <= min(limits.nodes, limits.nesting):
-        return
+    if html.count("<") + html.count("lt;") > min(limits.nodes, limits.nesting):
+        _checked_elements(html, limits)
+
+
+def _checked_elements(html: str, limits: Limits) -> int:
     check_nodes(html.count("<!") + html.count("<?"), limits)
     open_tags: list[str] = []
     counts = Counter[str]()
     elements = 0
+    for frame in _INLINE_FRAME.finditer(html) if "lt;" in html else ():
+        elements += sum(1 for _ in _ESCAPED_TAG.finditer(html, *frame.span()))
+        check_size(elements, 0, limits)
     for found in _TAG.finditer(html):
         closes, tag = found[1], found[2].lower()
         if counts[tag] and (closes or tag in _CLOSED_BY_THE_NEXT):
@@ -34,6 +63,7 @@ def check_markup(html: str, limits: Limits) -> None:
                 counts[tag] += 1
             if elements > limits.nodes or len(open_tags) > limits.nesting:
                 check_size(elements, len(open_tags), limits)
+    return elements
 
 
 def check_nodes(nodes: int, limits: Limits) -> None:

@@ -57,7 +57,7 @@ class TabPool:
                 healthy = error.skipped
                 raise
             finally:
-                tab.router.serve(None)
+                tab.router.stop()
                 if healthy and tab.reusable and not _worn(tab.chromium):
                     self._idle.append(tab)
                 else:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from websim.core.capture import Document, Resource
 from websim.core.identity import normal_url
+from websim.core.settings import Limits
+from websim.indexer.rendering.markup_limits import FrameAllowance
 
 if TYPE_CHECKING:
     from playwright.async_api import CDPSession
@@ -22,6 +24,7 @@ class Router:
         self._session = session
         self._main_frame = main_frame
         self._document: Document | None = None
+        self._frames = FrameAllowance(Limits())
         self._served = False
         self._answers: set[asyncio.Task[None]] = set()
         self.requests = 0
@@ -33,9 +36,12 @@ class Router:
     def busy(self) -> bool:
         return bool(self._answers)
 
-    def serve(self, document: Document | None) -> None:
-        self._document, self._served = document, False
+    def serve(self, document: Document, limits: Limits) -> None:
+        self._document, self._frames, self._served = document, FrameAllowance(limits), False
         self.requests, self.missing, self.wanted_url = 0, {}, None
+
+    def stop(self) -> None:
+        self._document = None
 
     def _paused(self, event: dict[str, Any]) -> None:
         task = asyncio.create_task(self._answer(event))
@@ -49,7 +55,7 @@ class Router:
             await self._session.send(method, {"requestId": event["requestId"], **reply})
 
     async def _reply(self, event: dict[str, Any]) -> dict[str, Any]:
-        document, missing = self._document, self.missing
+        document, frames, missing = self._document, self._frames, self.missing
         url, kind = event["request"]["url"], event["resourceType"]
         if document is None:
             return {"errorReason": "Aborted"}
@@ -76,6 +82,9 @@ class Router:
         if moved and kind in ("Stylesheet", "Document"):
             # Their relative links start from where they were found.
             return {"responseCode": 302, "responseHeaders": _headers({"Location": resource.url})}
+        if kind == "Document" and not await asyncio.to_thread(frames.admits, resource.body):
+            missing[url] = kind
+            return {"errorReason": "Aborted"}
         return _found(resource, cached=document.resources.scope is not None)
 
 

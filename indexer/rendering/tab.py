@@ -141,7 +141,7 @@ class Tab:
         self._nodes_before = self._nodes
         self._committed = False
         self._loaded.clear()
-        self.router.serve(document)
+        self.router.serve(document, limits)
         address = document.address.partition("#")[0]
         reply = await self._session.send("Page.navigate", {"url": address})
         if reply.get("errorText"):

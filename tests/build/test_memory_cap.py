@@ -7,7 +7,7 @@ import pytest
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
 
 # These end at the time limit, or at the cap, whichever the machine reaches first.
-SLOW = {"frames.html", "shadow.html", "endless.html"}
+SLOW = {"shadow.html", "endless.html"}
 
 
 def test_input_past_each_size_limit_is_refused_under_a_memory_cap(tmp_path):

@@ -126,17 +126,36 @@ def test_markup_past_a_limit_is_refused(render_html, html, reason):
     [
         "x<!---->" * 2500,
         "x</ >" * 2500,
-        f'<iframe srcdoc="{"&lt;p>x" * 400}"></iframe>' * 4,
+        f'<iframe srcdoc="{"&lt;p>x" * 300}"></iframe>' * 2,
+        f'<iframe srcdoc="{"&#60;p>x" * 400}"></iframe>' * 4,
         "<div id=app></div><script>app.attachShadow({mode: 'closed'}).innerHTML ="
         " '<p>x'.repeat(2000)</script>",
         "<body><script>setTimeout(() => document.body.innerHTML = '<p>x'.repeat(600))</script>",
         "<body><script>for (;;) document.body.append('x')</script>",
     ],
-    ids=["comments", "bogus comments", "frames", "shadow tree", "script", "endless script"],
+    ids=["comments", "bogus", "frames", "disguised frames", "shadow tree", "script", "endless"],
 )
 def test_nodes_count_wherever_they_come_from(few_nodes, html):
     with pytest.raises(PageError, match=r"too_many_nodes.*raise the limit `nodes`"):
         few_nodes.render(read_page(Html(html)))
+
+
+@pytest.mark.parametrize(
+    ("frames", "left_out"),
+    [(["<p>x" * 200] * 2, 0), (["<p>x" * 200] * 5, 3), (["<p>x" * 600, "<p>x"], 1)],
+    ids=["within", "together past", "one past"],
+)
+def test_frames_past_the_node_limit_are_left_out(few_nodes, tmp_path, frames, left_out):
+    files = {f"frame{number}_html": markup for number, markup in enumerate(frames)}
+    page = PROSE + "".join(f"<iframe src={name.replace('_', '.')}></iframe>" for name in files)
+    rendered = few_nodes.render(saved(tmp_path, index_html=page, **files))
+    assert "Lichens" in text_of(rendered)
+    assert rendered.info.missing_resources == left_out
+
+
+def test_markup_shown_as_text_is_no_elements(few_nodes):
+    page = f'<iframe srcdoc="&lt;p>x"></iframe><pre>{"&lt;p>" * 600}</pre>'
+    assert "<p>" in text_of(few_nodes.render(read_page(Html(page))))
 
 
 def test_nodes_of_earlier_pages_do_not_count(few_nodes):
