@@ -86,11 +86,12 @@ def _capped_build(name: str | None) -> tuple[str, float, int]:
             oversized.INPUTS[name][0](Path(pages, name))
         started = time.perf_counter()
         command = oversized.capped_build(Path(pages), Path(index))
-        output, _, peak = watch(command, stderr=subprocess.DEVNULL)
+        done = watch(command, stderr=subprocess.DEVNULL)
         seconds = time.perf_counter() - started
-    if not output:
+    if not done.output:
         raise click.ClickException(f"{name} stopped the build")
-    return oversized.findings(json.loads(output)[0], name) if name else "", seconds, peak
+    said = oversized.findings(json.loads(done.output)[0], name) if name else ""
+    return said, seconds, done.peak_bytes
 
 
 def _steady_pace(run: Run) -> float:

@@ -25,18 +25,23 @@ class Run:
     peak_bytes: int
 
 
+@dataclass(frozen=True)
+class Watched:
+    status: int
+    output: bytes
+    cpu_seconds: float
+    peak_bytes: int
+
+
 def measure(side: Side, sources: Sequence[str], pages: int) -> Run:
-    output, cpu_seconds, peak = watch([sys.executable, "-m", __name__, side, str(pages), *sources])
-    if not output:
+    done = watch([sys.executable, "-m", __name__, side, str(pages), *sources])
+    if done.status:
         sys.exit(f"the {side} side failed")
-    return Run(*json.loads(output), cpu_seconds, peak)
+    return Run(*json.loads(done.output), done.cpu_seconds, done.peak_bytes)
 
 
-def watch(command: Sequence[str], stderr: int | None = None) -> tuple[bytes, float, int]:
-    """A command's output, CPU seconds and peak memory.
-
-    Memory is the proportional set size of Python, the driver and the browser together.
-    """
+def watch(command: Sequence[str], stderr: int | None = None) -> Watched:
+    """Memory is the proportional set size of Python, the driver and the browser together."""
     peak, cpu = 0, {}
     with (
         tempfile.TemporaryFile() as output,
@@ -53,7 +58,7 @@ def watch(command: Sequence[str], stderr: int | None = None) -> tuple[bytes, flo
             peak = max(peak, held)
             time.sleep(_POLL_SECONDS)
         output.seek(0)
-        return output.read(), sum(cpu.values()), peak
+        return Watched(child.returncode, output.read(), sum(cpu.values()), peak)
 
 
 def _bare(sources: Sequence[str], pages: int) -> tuple[int, float, float]:
