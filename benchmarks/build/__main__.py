@@ -9,8 +9,7 @@ import click
 
 from benchmarks.build import oversized
 from benchmarks.build.sides import Run, Side, measure, watch
-
-_MIB = 1 << 20
+from websim.core.settings import MIB
 
 sources_argument = click.argument("sources", nargs=-1, required=True)
 
@@ -49,16 +48,19 @@ def growth(sources: tuple[str, ...], sizes: tuple[int, int]) -> None:
     The small build runs before and after the large one, since a machine's speed drifts. Time counts
     from the first finished page, since start-up would weigh more on the small build.
     """
-    _print_header("Build")
-    runs = []
-    for name, size in zip(("small", "large", "small"), (*sizes, sizes[0]), strict=True):
-        runs.append(run := measure("build", sources, size))
+
+    def build(name: str, pages: int) -> Run:
+        run = measure("build", sources, pages)
         _print_run(name, run, run.steady_seconds)
-    large = runs.pop(1)
-    memory_ratio = large.peak_bytes / mean(run.peak_bytes for run in runs)
-    time_ratio = _steady_pace(large) / mean(map(_steady_pace, runs))
+        return run
+
+    _print_header("Build")
+    few, many = sizes
+    before, large, after = build("small", few), build("large", many), build("small", few)
+    memory_ratio = large.peak_bytes / mean((before.peak_bytes, after.peak_bytes))
+    time_ratio = _steady_pace(large) / mean((_steady_pace(before), _steady_pace(after)))
     print(
-        f"\nAt {large.pages:,} pages against {runs[0].pages:,}: "
+        f"\nAt {large.pages:,} pages against {before.pages:,}: "
         f"{memory_ratio:.2f} times the peak memory, {time_ratio:.2f} times the time per page."
     )
 
@@ -74,7 +76,7 @@ def limits() -> None:
         alone = alone or (seconds, peak)
         print(
             f"| {name or 'none'} | {said} | {seconds:.1f} | {seconds / alone[0]:.1f} "
-            f"| {peak / _MIB:,.0f} | {peak / alone[1]:.2f} |",
+            f"| {peak / MIB:,.0f} | {peak / alone[1]:.2f} |",
             flush=True,
         )
 
@@ -109,7 +111,7 @@ def _print_header(name: str) -> None:
 def _print_run(name: str, run: Run, seconds: float) -> None:
     print(
         f"| {name} | {run.pages:,} | {run.pages / seconds:.2f} "
-        f"| {1000 * run.cpu_seconds / run.pages:.0f} | {run.peak_bytes / _MIB:,.0f} |",
+        f"| {1000 * run.cpu_seconds / run.pages:.0f} | {run.peak_bytes / MIB:,.0f} |",
         flush=True,
     )
 

@@ -29,9 +29,9 @@ _HTTP = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
 _MILLION = 1_000_000
 
 
-def capped_build(folder: Path, index: Path, *options: str) -> list[str]:
+def capped_build(folder: Path, index: Path) -> list[str]:
     """The command. The driver and the browser inherit its cap."""
-    arguments = ["index", str(folder), "--index", str(index), "--format", "json", *options]
+    arguments = ["index", str(folder), "--index", str(index), "--format", "json"]
     return [sys.executable, "-m", __name__, *arguments]
 
 

@@ -31,10 +31,11 @@ def build_bm25s(searcher: Searcher, folder: Path) -> None:
     if (folder / "bm25s").exists():
         return
     ids, terms = attrgetter("ids", "terms")(searcher.vectors())
+    counted = [float(v > 0) for v in Scoring().coefficients]
     pages = []
     for page_id in ids:
         counts = searcher.store.derived(page_id).counts
-        frequencies = mtf(counts.counts, [float(v > 0) for v in Scoring().coefficients])
+        frequencies = mtf(counts.counts, counted)
         repeats = np.minimum(frequencies, _BM25_MOST_REPEATS).astype(int)
         columns = np.repeat(terms.searchsorted(counts.terms), repeats)
         pages.append(array.array("I", columns.astype(np.uintc).tobytes()))
