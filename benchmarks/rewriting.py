@@ -9,7 +9,7 @@ from typing import Any
 import tinycss2
 from resiliparse.parse.html import HTMLTree
 
-from websim.core.capture import Capture, Document, Opener, Resource, Resources
+from websim.core.capture import Capture, Document, Opener, Request, Resource, Resources
 
 _BLOCK = "display:block;unicode-bidi:isolate"
 _HEADINGS = ((2, 0.67), (1.5, 0.83), (1.17, 1), (1, 1.33), (0.83, 1.67), (0.67, 2.33))
@@ -116,8 +116,8 @@ class _Sheets:
     seed: int
     scope = None
 
-    def fetch(self, url: str) -> Resource | None:
-        found = self.resources.fetch(url)
+    def fetch(self, request: Request) -> Resource | None:
+        found = self.resources.fetch(request)
         if found is None or "css" not in found.content_type:
             return found
         css = rewrite_css(found.body.decode("utf-8-sig", "replace"), self.seed)

@@ -12,7 +12,7 @@ from PIL import Image
 
 from benchmarks.rewriting import rewritten
 from websim.core.boxes import BoxModel
-from websim.core.capture import Capture, Document, Opener, Resource, Resources
+from websim.core.capture import Capture, Document, Opener, Request, Resource, Resources
 from websim.core.packing import unpack
 from websim.core.page import Rendering
 from websim.indexer.segmentation.layout import Layout
@@ -39,8 +39,8 @@ class _Sheets:
     edit: Edit
     scope = None
 
-    def fetch(self, url: str) -> Resource | None:
-        found = self.resources.fetch(url)
+    def fetch(self, request: Request) -> Resource | None:
+        found = self.resources.fetch(request)
         if found is None or "css" not in found.content_type:
             return found
         return replace(found, body=self.edit(found.body.decode("latin-1")).encode("latin-1"))

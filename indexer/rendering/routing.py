@@ -5,7 +5,7 @@ import base64
 import contextlib
 from typing import TYPE_CHECKING, Any
 
-from websim.core.capture import Document, Resource
+from websim.core.capture import Document, Request, Resource
 from websim.core.identity import normal_url
 from websim.core.settings import Limits
 from websim.indexer.rendering.markup_limits import FrameAllowance
@@ -72,7 +72,7 @@ class Router:
         if not asks or kind in _NEVER_DRAWN or self.requests > _MOST_REQUESTS:
             return {"errorReason": "Aborted"}
         try:
-            resource = await asyncio.to_thread(document.resources.fetch, url)
+            resource = await asyncio.to_thread(document.resources.fetch, Request(url))
         except Exception:  # whatever is wrong with one resource, the page renders without it
             resource = None
         if resource is None:

@@ -10,7 +10,7 @@ import ada_url
 from PIL import Image
 
 from websim.core.boxes import BoxModel
-from websim.core.capture import Capture, Document
+from websim.core.capture import Capture, Document, Request
 from websim.core.errors import PageError
 from websim.core.identity import normal_url, site_of
 from websim.core.page import PageInfo
@@ -134,7 +134,7 @@ def _refresh(snapshot: Snapshot) -> str | None:
 def _fetch_page(document: Document, url: str) -> Document | None:
     if normal_url(url) == normal_url(document.address) or not url.startswith("http"):
         return None
-    found = document.resources.fetch(normal_url(url))
+    found = document.resources.fetch(Request(normal_url(url)))
     if found is None or "html" not in found.content_type:
         return None
     html = found.body.decode(errors="replace")

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from websim.core.capture import Capture, Document, Problem, Resource
+from websim.core.capture import Capture, Document, Problem, Request, Resource
 from websim.core.errors import PageError
 from websim.core.identity import normal_url, site_of, to_micros
 from websim.core.settings import Limits
@@ -52,5 +52,5 @@ class TextOpener:
 class NoResources:
     scope = None
 
-    def fetch(self, url: str) -> Resource | None:
+    def fetch(self, request: Request) -> Resource | None:
         return None

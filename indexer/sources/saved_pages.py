@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import quote, unquote_to_bytes, urlsplit
 
-from websim.core.capture import Capture, Document, Problem, Resource
+from websim.core.capture import Capture, Document, Problem, Request, Resource
 from websim.core.errors import PageError
 from websim.core.identity import site_of
 from websim.core.settings import Limits
@@ -100,7 +100,8 @@ class FolderResources:
         # `/css/a.css` may be a different file for a page in another folder.
         return f"{made_up_origin(self.root)}/{quote(os.fsencode(self.folder))} {self.page_encoding}"
 
-    def fetch(self, url: str) -> Resource | None:
+    def fetch(self, request: Request) -> Resource | None:
+        url = request.url
         try:
             for location in self._candidates(url):
                 entry = storage.entry_at(location)

@@ -8,7 +8,7 @@ import zipfile
 
 from ada_url import join_url
 
-from websim.core.capture import Capture, Problem
+from websim.core.capture import Capture, Problem, Request
 from websim.indexer.sources.inputs import ReadOptions
 from websim.indexer.sources.reading import read_sources
 
@@ -124,7 +124,7 @@ class Read:
     def fetch(self, reference, number=0):
         """The body that a page gets for a link, or None."""
         document = self.documents[number]
-        resource = document.resources.fetch(join_url(document.address, reference))
+        resource = document.resources.fetch(Request(join_url(document.address, reference)))
         return resource and resource.body
 
 

@@ -12,6 +12,7 @@ from warcio.warcwriter import WARCWriter
 
 from tests.sources import samples
 from tests.sources.samples import Read, by_record, page, record, redirect, response, write
+from websim.core.capture import Request
 from websim.core.errors import SourceError
 from websim.indexer.sources.archives import scanning
 from websim.indexer.sources.reading import read_page
@@ -163,7 +164,7 @@ def test_redirects_are_followed_inside_the_archive(tmp_path):
     moved = [redirect(A + "old", "/"), redirect(A + "o.css", "m.css"), redirect(A + "m.css", CSS)]
     read = archive(tmp_path, *moved, *RECORDS)
     assert (read.urls, read.problems) == ([A, B], [])
-    found = read.documents[0].resources.fetch(A + "o.css")
+    found = read.documents[0].resources.fetch(Request(A + "o.css"))
     assert (found.url, found.body) == (CSS, b"p{}")
 
 

@@ -4,6 +4,7 @@ import pytest
 import webencodings
 
 from tests.sources.samples import Read, write
+from websim.core.capture import Request
 from websim.indexer.sources import charsets
 
 TEXTS = {
@@ -83,7 +84,7 @@ def test_utf8_survives_a_stray_byte():
 def test_a_stylesheet_has_its_own_encoding_or_its_pages(tmp_path, css, encoding):
     text = html("<meta charset=windows-1251>", "Да").encode("cp1251")
     [document] = Read(write(tmp_path, {"p.html": text, "s.css": css.encode(encoding)})).documents
-    sheet = document.resources.fetch(document.address.replace("p.html", "s.css"))
+    sheet = document.resources.fetch(Request(document.address.replace("p.html", "s.css")))
     assert sheet.body.decode(sheet.content_type.partition("charset=")[2]) == css
 
 

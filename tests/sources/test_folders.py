@@ -11,6 +11,7 @@ import pytest
 from ada_url import join_url
 
 from tests.sources.samples import Read, page, response, write
+from websim.core.capture import Request
 from websim.core.errors import PageError, SourceError
 from websim.core.settings import Limits
 from websim.indexer.sources.inputs import Html
@@ -94,7 +95,7 @@ def test_a_file_is_known_by_its_path_time_and_content(tmp_path):
 def test_a_stylesheet_is_found_where_a_mirror_puts_it(tmp_path, link, saved_as):
     write(tmp_path, {"host.test/docs/p.html": page("x"), saved_as: b"p{color:red}"})
     [document] = Read(tmp_path).documents
-    found = document.resources.fetch(join_url(document.address, link))
+    found = document.resources.fetch(Request(join_url(document.address, link)))
     assert (found.body, found.content_type) == (b"p{color:red}", "text/css; charset=utf-8")
 
 

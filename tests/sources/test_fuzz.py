@@ -11,7 +11,7 @@ import pytest
 
 from tests.sources import samples
 from tests.sources.samples import by_record, page, record, redirect, response, write
-from websim.core.capture import Capture
+from websim.core.capture import Capture, Request
 from websim.core.errors import SourceError
 from websim.indexer.sources.links import links_of
 from websim.indexer.sources.reading import read_sources
@@ -71,7 +71,7 @@ def read_all(path):
         for item in reading:
             if isinstance(item, Capture):
                 document = item.opener.open()
-                document.resources.fetch(CSS)
+                document.resources.fetch(Request(CSS))
                 links_of(document.html, document.address)
                 assert (item.url + item.site + document.html).encode()
                 pages += 1

@@ -4,6 +4,7 @@ import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from tests.sources.samples import Read
+from websim.core.capture import Request
 from websim.core.identity import normal_url
 from websim.indexer.sources.links import links_of
 
@@ -54,7 +55,7 @@ def test_every_sample_gives_its_pages_or_says_why_not(shared_data):
 )
 def test_styled_samples_find_their_stylesheets(shared_data, name):
     found = [
-        document.resources.fetch(url)
+        document.resources.fetch(Request(url))
         for document in Read(shared_data / "formats" / name).documents
         for url in links_of(document.html, document.address).stylesheets
     ]

@@ -7,6 +7,16 @@ from websim.core.identity import page_id
 
 
 @dataclass(frozen=True)
+class Request:
+    """What a page asks for while it renders."""
+
+    url: str
+    method: str = "GET"
+    headers: tuple[tuple[str, str], ...] = ()  # with names in lower case
+    body: bytes = b""
+
+
+@dataclass(frozen=True)
 class Resource:
     """A stylesheet, image, script or frame, with transfer and content encodings undone."""
 
@@ -22,7 +32,7 @@ class Resources(Protocol):
     def scope(self) -> str | None:
         """Pages of one scope get the same bytes for the same URL, so the browser may cache them."""
 
-    def fetch(self, url: str) -> Resource | None:
+    def fetch(self, request: Request) -> Resource | None:
         """The resource, or None if it is missing, refused or past a limit. Thread-safe."""
 
 

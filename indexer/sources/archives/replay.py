@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import BinaryIO
 
-from websim.core.capture import Resource
+from websim.core.capture import Request, Resource
 from websim.core.errors import PageError
 from websim.core.identity import normal_url
 from websim.core.settings import Limits
@@ -157,7 +157,8 @@ class ArchiveResources:
     def scope(self) -> str:
         return f"{self.replay.index.folder} {self.time} {self.page_encoding}"
 
-    def fetch(self, url: str) -> Resource | None:
+    def fetch(self, request: Request) -> Resource | None:
+        url = request.url
         replay, limit = self.replay, self.replay.limits.resource_bytes
         first = replay.best(normal_url(url), self.time)
         if first is None:

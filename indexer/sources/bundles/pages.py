@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from websim.core.capture import Capture, Document, Problem, Resource
+from websim.core.capture import Capture, Document, Problem, Request, Resource
 from websim.core.errors import PageError
 from websim.core.identity import normal_url, site_of
 from websim.core.settings import Limits
@@ -93,8 +93,8 @@ class BundleResources:
     limits: Limits
     scope = None
 
-    def fetch(self, url: str) -> Resource | None:
-        url = normal_url(url)
+    def fetch(self, request: Request) -> Resource | None:
+        url = normal_url(request.url)
         for _ in range(MOST_REDIRECTS):
             items = self.bundle.items.get(url, ())
             usable = [i for i in items if i.location or (i.body is not None and i.status < 300)]

@@ -5,7 +5,7 @@ import zlib
 from collections import OrderedDict
 from dataclasses import dataclass, field
 
-from websim.core.capture import Capture, Document, Resource
+from websim.core.capture import Capture, Document, Request, Resource
 from websim.core.errors import PageError
 from websim.core.identity import site_of
 from websim.core.settings import MIB
@@ -48,7 +48,7 @@ def capture_of(
 def _fetch_stylesheets(urls: list[str], resources: "LiveResources") -> None:
     waiting = list(urls)
     for _ in range(_MOST_STYLESHEETS):
-        if waiting and (sheet := resources.fetch(waiting.pop(0))):
+        if waiting and (sheet := resources.fetch(Request(waiting.pop(0)))):
             waiting += imports_of(sheet.body, sheet.url)
 
 
@@ -77,7 +77,8 @@ class LiveResources:
     def scope(self) -> str:
         return f"{self.reading} {self.trusted_host} {self.page_encoding}"
 
-    def fetch(self, url: str) -> Resource | None:
+    def fetch(self, request: Request) -> Resource | None:
+        url = request.url
         is_known, resource = _cache.get(self.scope, url)
         if is_known:
             return resource
