@@ -1,6 +1,8 @@
 # Each target sets up what it needs: the environment in .venv, and a browser.
 PYTHON ?= python3
 BIN := .venv/bin
+# mypy and import-linter read folders, so they get the package laid out as it installs.
+TREE := .venv/tree
 
 .PHONY: demo test lint setup
 
@@ -13,8 +15,9 @@ test: setup
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy websim
-	$(BIN)/lint-imports
+	@rm -rf $(TREE) && mkdir $(TREE) && cp -pR websim $(TREE) && cp -pR indexer search $(TREE)/websim
+	cd $(TREE) && ../bin/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache websim
+	cd $(TREE) && ../bin/lint-imports --config ../../pyproject.toml --no-cache
 
 setup: .venv/installed
 	@bash scripts/install-browser $(BIN)/python
