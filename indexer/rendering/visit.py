@@ -71,7 +71,7 @@ class Visit:
             site=(capture.site_is_guess and _canonical_site(snapshot)) or capture.site,
             source=capture.source,
             digest=capture.digest,
-            flags=tuple(sorted(self._flags)),
+            flags=tuple(sorted({*self._flags, *document.flags})),
             missing_resources=len(missing),
         )
         base = capture.url if snapshot.base_url == document.address else snapshot.base_url
@@ -138,7 +138,7 @@ def _fetch_page(document: Document, url: str) -> Document | None:
     if found is None or "html" not in found.content_type:
         return None
     html = found.body.decode(errors="replace")
-    return dataclasses.replace(document, html=html, address=found.url, xhtml=False)
+    return dataclasses.replace(document, html=html, address=found.url, xhtml=False, flags=())
 
 
 def _canonical_site(snapshot: Snapshot) -> str | None:

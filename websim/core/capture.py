@@ -8,12 +8,16 @@ from websim.core.identity import page_id
 
 @dataclass(frozen=True)
 class Request:
-    """What a page asks for while it renders."""
+    """What a page asks for while it renders: a GET, a HEAD, or a script's POST.
+
+    The renderer answers CORS preflights itself, and never submits a form.
+    """
 
     url: str
     method: str = "GET"
     headers: tuple[tuple[str, str], ...] = ()  # with names in lower case
     body: bytes = b""
+    kind: str = ""  # the browser's word for it: Script, Stylesheet, Image, XHR, Document...
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,10 @@ class Resource:
     url: str  # where the body was found, after the source followed its own redirects
     content_type: str  # as in the header; HTML comes as UTF-8 and says so
     body: bytes
+    status: int = 200  # an error reaches the page's scripts as it is, and counts as missing
+    # The response's own, with names in lower case. Scripts can read them and get their cookies;
+    # the renderer leaves out those about transfer, caching, CORS and security policies.
+    headers: tuple[tuple[str, str], ...] = ()
 
 
 class Resources(Protocol):
@@ -44,6 +52,8 @@ class Document:
     address: str  # the http(s) URL that the browser shows it at; made up for a file
     resources: Resources
     xhtml: bool = False  # to be parsed as XML
+    flags: tuple[str, ...] = ()  # what its reader knows of the page, such as `truncated`
+    cookies: tuple[tuple[str, str], ...] = ()  # each `Set-Cookie` that came with it: URL, value
 
 
 class Opener(Protocol):
