@@ -45,6 +45,7 @@ class Network:
     allow_private: bool = False
     strict: bool = False
     save_warc: Path | None = None
+    allow_post: bool = True
 
     def client(self) -> "Client":
         with _creating:
