@@ -1,6 +1,7 @@
 """A DOM snapshot with its frames joined into one tree, in reading order."""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ from websim.core.tree import Indexes, Tree
 from websim.indexer.rendering.styles import STYLES
 
 ELEMENT, TEXT = 1, 3
+_NO_PROSE = ("option", "textarea", "script", "style")
 _NO_STYLES = [-1] * len(STYLES)
 
 
@@ -37,6 +39,12 @@ class Snapshot:
             rects[:, :2] += np.repeat(offsets, sizes, axis=0)
             return rects
 
+        def marked(column: str) -> NDArray[np.bool_]:
+            marks = np.zeros(node_starts[-1], bool)
+            for start, document in zip(node_starts, documents, strict=False):
+                marks[start + np.array(document["nodes"][column]["index"], np.intp)] = True
+            return marks
+
         node_starts = np.cumsum([0, *(len(d["nodes"]["parentIndex"]) for d in documents)])
         layout_starts = np.cumsum([0, *(len(d["layout"]["nodeIndex"]) for d in documents)])
         parent = shifted("nodes", "parentIndex", node_starts)
@@ -61,6 +69,9 @@ class Snapshot:
         self.type = np.array(joined("nodes", "nodeType"))[order]
         self.backend_id = np.array(joined("nodes", "backendNodeId"))[order]
         self.in_frame = order >= node_starts[1]
+        self.in_shadow = marked("shadowRootType")[order]
+        self.is_pseudo = marked("pseudoType")[order]
+        self._value = np.array(joined("nodes", "nodeValue"), np.intp)[order]
         attributes = joined("nodes", "attributes")
         self._attributes: list[list[int]] = [attributes[i] for i in order.tolist()]
 
@@ -97,6 +108,27 @@ class Snapshot:
     def attributes(self, node: int) -> dict[str, str]:
         pairs = map(self.strings.__getitem__, self._attributes[node])
         return dict(zip(pairs, pairs, strict=True))
+
+    def attribute(self, name: str) -> Indexes:
+        """For each node, the place in `strings` of one attribute's value; -1 for none."""
+        owners, pairs = self._attribute_table
+        values = np.full(len(self.tree), -1, np.intp)
+        if name in self.strings:
+            found = pairs[:, 0] == self.strings.index(name)
+            values[owners[found]] = pairs[found, 1]
+        return values
+
+    @functools.cached_property
+    def _attribute_table(self) -> tuple[Indexes, Indexes]:
+        counts = np.fromiter(map(len, self._attributes), np.intp, len(self.tree)) // 2
+        pairs = np.fromiter(itertools.chain.from_iterable(self._attributes), np.intp)
+        return np.repeat(np.arange(len(counts)), counts), pairs.reshape(-1, 2)
+
+    def text_within(self, node: int) -> str:
+        """The text of a subtree, drawn or not, without that of its options, scripts and styles."""
+        texts = node + np.flatnonzero(self.type[node : self.tree.end[node]] == TEXT)
+        texts = texts[~np.isin(self.tag[self.tree.up[texts]], _NO_PROSE)]
+        return "".join(self.strings[i] for i in self._value[texts].tolist())
 
     def elements(self, tag: str) -> Iterator[tuple[int, dict[str, str]]]:
         """The elements of one tag outside frames, drawn or not, with their attributes."""

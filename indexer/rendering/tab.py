@@ -222,6 +222,16 @@ class Tab:
     async def snapshot(self) -> dict[str, Any]:
         return await self._session.send("DOMSnapshot.captureSnapshot", {"computedStyles": STYLES})
 
+    async def light_dom(self, document_id: int) -> dict[str, Any] | None:
+        """The document as a nested tree, or None if it is too deep for the protocol."""
+        from playwright.async_api import Error
+
+        try:
+            options = {"backendNodeId": document_id, "depth": -1}
+            return dict((await self._session.send("DOM.describeNode", options))["node"])
+        except Error:
+            return None
+
     async def photograph(self) -> bytes:
         options = {"format": "jpeg", "quality": 80, "optimizeForSpeed": True}
         reply = await self._session.send("Page.captureScreenshot", options)

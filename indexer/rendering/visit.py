@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import ada_url
 from PIL import Image
 
-from websim.core.boxes import BoxModel
+from websim.core.boxes import BoxModel, Elements
 from websim.core.capture import Capture, Document, Request
 from websim.core.errors import PageError
 from websim.core.identity import normal_url, site_of
@@ -17,6 +17,8 @@ from websim.core.page import PageInfo
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering import verdicts
 from websim.indexer.rendering.box_model import box_model
+from websim.indexer.rendering.elements import elements_of_snapshot, elements_of_tree
+from websim.indexer.rendering.fields import form_fields
 from websim.indexer.rendering.markup_limits import check_markup, check_nodes, check_size
 from websim.indexer.rendering.overlays import find_overlays
 from websim.indexer.rendering.painting import Painting
@@ -26,6 +28,8 @@ from websim.indexer.rendering.tab import Tab
 _REFRESH = re.compile(r"""\s*([\d.]+)\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 _LONGEST_REFRESH_SECONDS = 5  # after a longer wait a visitor has read the page itself
 _MOST_REFRESHES = 5
+_MADE_UP = re.compile(r"http://[0-9a-f]+\.invalid(?=/)")  # the origin of a file
+_LONGEST_URL = 2000
 _MOST_LINKS = 1000
 _COUNT_EVERY_SECONDS = 0.25
 _SCREENSHOT_QUALITY = 60
@@ -64,11 +68,17 @@ class Visit:
         snapshot, missing = painting.snapshot, self._tab.router.missing
         if "Stylesheet" in missing.values() and verdicts.looks_unstyled(model):
             self._flags.add("unstyled")
+        model = dataclasses.replace(
+            model,
+            elements=await self._elements(painting),
+            fields=form_fields(painting, model.boxes),
+            canonical=_canonical(snapshot),
+        )
         info = PageInfo(
             url=capture.url,
             captured_at=capture.captured_at,
             title=model.title,
-            site=(capture.site_is_guess and _canonical_site(snapshot)) or capture.site,
+            site=(capture.site_is_guess and site_of(model.canonical)) or capture.site,
             source=capture.source,
             digest=capture.digest,
             flags=tuple(sorted({*self._flags, *document.flags})),
@@ -77,6 +87,14 @@ class Visit:
         base = capture.url if snapshot.base_url == document.address else snapshot.base_url
         moved_to = document.address if "redirected" in self._flags else None
         return Rendered(info, model, screenshot, _links(snapshot, base), moved_to)
+
+    async def _elements(self, painting: Painting) -> Elements:
+        snapshot = painting.snapshot
+        if not (snapshot.in_shadow & ~snapshot.in_frame).any():
+            return elements_of_snapshot(painting)
+        # A snapshot reorders a shadow host's children, and lacks those that no slot takes.
+        document = await self._tab.light_dom(int(snapshot.backend_id[0]))
+        return elements_of_tree(painting, document) if document else Elements()
 
     async def _arrive(
         self, document: Document, scripts: bool
@@ -141,12 +159,16 @@ def _fetch_page(document: Document, url: str) -> Document | None:
     return dataclasses.replace(document, html=html, address=found.url, xhtml=False, flags=())
 
 
-def _canonical_site(snapshot: Snapshot) -> str | None:
+def _canonical(snapshot: Snapshot) -> str:
     for _, link in snapshot.elements("link"):
-        if link.get("rel", "").lower() == "canonical":
-            url = link.get("href", "").strip()
-            return site_of(f"https:{url}" if url.startswith("//") else url)
-    return None
+        if "canonical" in link.get("rel", "").lower().split() and link.get("href", "").strip():
+            href = link["href"].strip()
+            if href.startswith("//") and _MADE_UP.match(snapshot.base_url):
+                href = f"https:{href}"
+            url = _resolve(snapshot.base_url, href) or ""
+            is_web = url.startswith(("http:", "https:")) and not _MADE_UP.match(url)
+            return url if is_web and len(url) <= _LONGEST_URL else ""
+    return ""
 
 
 def _links(snapshot: Snapshot, base: str) -> tuple[str, ...]:

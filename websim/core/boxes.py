@@ -1,6 +1,6 @@
 """The visual box model: what the browser drew, as columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 import numpy as np
@@ -68,6 +68,57 @@ class Runs:
         return len(self.text)
 
 
+def _no_numbers() -> NDArray[np.int32]:
+    return np.zeros(0, np.int32)
+
+
+@dataclass(frozen=True)
+class Elements:
+    """All elements of the main document's light DOM, drawn or not, in document order.
+
+    `websim.core.selectors` makes CSS selectors from them. Element 0 is the root. The columns
+    `tag`, `id` and `classes` hold places in `strings`, where place 0 is the empty string.
+    """
+
+    depth: NDArray[np.int32] = field(default_factory=_no_numbers)  # packs smaller than parents
+    tag: NDArray[np.int32] = field(default_factory=_no_numbers)
+    id: NDArray[np.int32] = field(default_factory=_no_numbers)
+    classes: NDArray[np.int32] = field(default_factory=_no_numbers)  # the attribute as written
+    strings: list[str] = field(default_factory=list)
+    # For each box: its element's number less its own, which packs small. See `Selectors.element`.
+    offset: NDArray[np.int32] = field(default_factory=_no_numbers)
+
+    def __len__(self) -> int:
+        return len(self.depth)
+
+
+@dataclass(frozen=True)
+class Fields:
+    """The `input`, `select` and `textarea` elements that show, in frames and shadow trees too."""
+
+    box: list[int] = field(default_factory=list)
+    type: list[str] = field(default_factory=list)  # an input's, in lower case; else the tag
+    name: list[str] = field(default_factory=list)
+    autocomplete: list[str] = field(default_factory=list)  # in lower case
+    placeholder: list[str] = field(default_factory=list)
+    label: list[str] = field(default_factory=list)  # from ARIA, a `label`, or else the title
+
+    def __len__(self) -> int:
+        return len(self.box)
+
+
+@dataclass(frozen=True)
+class Missing:
+    """The first requests that the page's source could not answer, those for content first."""
+
+    url: list[str] = field(default_factory=list)  # for a file's own resources, only the path
+    kind: list[str] = field(default_factory=list)  # data, script, frame, stylesheet, image...
+    method: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.url)
+
+
 @dataclass(frozen=True)
 class BoxModel:
     width: int  # of the viewport
@@ -77,3 +128,8 @@ class BoxModel:
     title: str
     language: str  # as the page declares it; may be empty or wrong
     prompts: list[str]  # placeholders and the captions of input buttons
+    # The rest is empty in a model that was stored in format 1.
+    elements: Elements = field(default_factory=Elements)
+    fields: Fields = field(default_factory=Fields)
+    canonical: str = ""  # the absolute http(s) URL of `link rel=canonical`
+    missing: Missing = field(default_factory=Missing)
