@@ -67,6 +67,7 @@ class ReadOptions:
     save_warc: Path | None = None  # what is fetched is appended here
     # The stored links of a live URL that need not be fetched again, or None to fetch it.
     already_indexed: Callable[[str], Sequence[str] | None] | None = None
+    allow_post: bool = True  # a live page's scripts may send POST requests for content
 
     def __post_init__(self) -> None:
         if self.delay is not None and not 0 <= self.delay < math.inf:

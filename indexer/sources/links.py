@@ -3,7 +3,6 @@
 import functools
 import html
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -61,11 +60,11 @@ def links_of(text: str, url: str) -> Links:
             sheets += _IMPORT.findall(tag[2])
         if not tag[3]:
             continue
-        name, values = tag[3].lower(), dict(reversed(list(_attributes(tag[4]))))
+        name, values = tag[3].lower(), attributes_of(tag[4])
         target, said = values.get("href") or values.get("src"), values.get("content", "")
         if name == "meta":
             if values.get("name", "").lower() == "robots":
-                links.nofollow |= bool(re.search(r"\b(nofollow|none)\b", said, re.IGNORECASE))
+                links.nofollow |= says_nofollow(said)
             elif values.get("http-equiv", "").lower() == "refresh":
                 pages += _REFRESH.findall(said[:4096])[:1]
         elif target and name == "base":
@@ -78,6 +77,12 @@ def links_of(text: str, url: str) -> Links:
     return links
 
 
+def says_nofollow(directives: str) -> bool:
+    """For the value of a robots `<meta>` or header. `max-image-preview: none` does not count."""
+    words = re.findall(r"[\w-]++(?:\s*+:\s*+[\w-]++)?", directives.lower())
+    return "nofollow" in words or "none" in words
+
+
 def imports_of(css: bytes, url: str) -> list[str]:
     return _joined(url, _IMPORT.findall(css.decode(errors="replace")))
 
@@ -87,9 +92,10 @@ def unescape(value: str) -> str:
     return re.sub(r"&#?\w{1,12};", lambda entity: html.unescape(entity[0]), value)
 
 
-def _attributes(text: str) -> Iterator[tuple[str, str]]:
-    for found in _ATTRIBUTE.finditer(text):
-        yield found[1].lower(), unescape(found[2] or found[3] or found[4] or "")
+def attributes_of(text: str) -> dict[str, str]:
+    """A tag's attributes by lower-case name. Of two with one name, the first counts."""
+    found = reversed(_ATTRIBUTE.findall(text))
+    return {name.lower(): unescape("".join(values)) for name, *values in found}
 
 
 def _joined(base: str, references: list[str]) -> list[str]:

@@ -78,6 +78,69 @@ def test_a_page_may_ask_that_its_links_are_not_followed(chain):
     assert crawl(chain).paths == ["/"]
 
 
+BROWSER = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 Chrome/120.0 Safari/537.36"
+
+
+@pytest.mark.parametrize(
+    ("user_agent", "group", "applies"),
+    [
+        (None, "WebSim/2.1", True),
+        (None, "web", False),
+        (None, "websim-images", False),
+        (BROWSER, "Safari", False),
+        (BROWSER, "Mozilla", False),
+        (BROWSER, "websim", True),
+        ("LibraryBot/1.0 (+https://library.test/crawler)", "librarybot", True),
+        ("LibraryBot/1.0 (+https://library.test/crawler)", "crawler", False),
+        ("Mozilla/5.0 (compatible; LibraryBot/1.0)", "LibraryBot", True),
+        ("Mozilla/5.0 (compatible; LibraryBot/1.0)", "compatible", False),
+    ],
+)
+def test_robots_txt_groups_go_by_the_product_token(chain, user_agent, group, applies):
+    rules = f"User-agent: {group}\rDisallow: /c\r\rUser-agent: *\rDisallow: /d\r"
+    chain.routes["/robots.txt"] = (200, TEXT, rules.encode())
+    chain.routes["/"] = linking("c", "d")
+    paths = crawl(chain, {"user_agent": user_agent}, depth=1).paths
+    assert paths == ["/", "/d" if applies else "/c"]
+
+
+@pytest.mark.parametrize(
+    ("values", "is_followed"),
+    [
+        (["NoIndex, NOFOLLOW"], False),
+        (["None"], False),
+        (["WebSim: nofollow"], False),
+        (["otherbot: noindex", "nofollow"], False),
+        (["otherbot: noindex, websim: none"], False),
+        (["unavailable_after: 25 Jun 2030 15:00:00 PST, nofollow"], False),
+        (["otherbot: noindex, nofollow"], True),
+        (["max-image-preview: none"], True),
+    ],
+)
+def test_x_robots_tag_counts_unless_it_is_for_another_robot(chain, values, is_followed):
+    headers = dict(zip(["X-Robots-Tag", "x-robots-tag"], values, strict=False))
+    chain.routes["/"] = (200, headers, linking("d"))
+    assert crawl(chain).paths == (["/", "/d"] if is_followed else ["/"])
+
+
+@pytest.mark.parametrize(
+    "feed",
+    [
+        """<rss><channel><link>SITE/no</link><item><link><![CDATA[SITE/x?a=1&b=2]]></link>
+        <description><![CDATA[<p><link>SITE/no</link>]]></description></item>
+        <item><guid>SITE/y</guid></item><item><guid isPermaLink="false">SITE/no</guid></item>""",
+        """<?xml version="1.0"?><feed><link href="/no"/><entry><link rel="edit" href="/no"/>
+        <link href="SITE/x?a=1&amp;b=2"/></entry><entry><link rel='alternate' href='y'/></entry>""",
+    ],
+    ids=["rss", "atom"],
+)
+def test_a_feed_works_as_a_sitemap(serve, feed):
+    site = serve({path: linking() for path in ("/", "/x?a=1&b=2", "/y", "/no")})
+    site.routes["/robots.txt"] = (200, TEXT, b"Sitemap: /feed")
+    site.routes["/feed"] = (200, TEXT, feed.replace("SITE", site.url).encode())
+    assert crawl(site, sitemaps=True).paths == ["/", "/x?a=1&b=2", "/y"]
+
+
 def test_sitemaps_lead_to_pages_that_nothing_links(serve):
     site = serve({"/": linking(), "/x?a=1&b=2": linking()})
     index = f"<sitemapindex><sitemap><loc>{site.url}/m.xml.gz</loc></sitemap></sitemapindex>"

@@ -13,6 +13,7 @@ from websim.indexer.sources.archives.stream import ArchiveStream, DamageError, P
 
 HEAD_BYTES = 1 << 18  # the most that the headers of a record, or of its response, may take
 _PATIENCE = 100  # how many more damaged records than sound ones a file may have
+_REPEATABLE = ("x-robots-tag", "warc-concurrent-to")
 _WARC_START = rb"WARC/\d\.\d\d?\r?\n"
 _ARC_START = (  # URL, address, time, type (with more fields in version 2), length
     rb"(?>([a-z]{2,10}:[^\r\n]{1,8000}?) [\d.:a-fA-F-]{1,45} (\d{12,17}) )"
@@ -104,12 +105,18 @@ def parse_time(text: str) -> int | None:
 
 
 def parse_fields(head: bytes) -> dict[str, str]:
-    """Header lines by lower-case name. Lines that are no header are passed over."""
+    """Header lines by lower-case name. Lines that are no header are passed over.
+
+    Of a repeated header the first counts, but each value of a `_REPEATABLE` one gets a line.
+    """
     fields: dict[str, str] = {}
     for line in re.sub(rb"\r?\n[ \t]+", b" ", head).splitlines():
         name, colon, value = _text(line).partition(":")
-        if colon:
-            fields.setdefault(name.strip().lower(), value.strip())
+        name, value = name.strip().lower(), value.strip()
+        if name in _REPEATABLE and name in fields:
+            fields[name] += f"\n{value}"
+        elif colon:
+            fields.setdefault(name, value)
     return fields
 
 

@@ -1,9 +1,8 @@
-"""What sites tell crawlers: robots.txt (RFC 9309) and sitemaps."""
+"""What sites tell crawlers: robots.txt (RFC 9309) and X-Robots-Tag."""
 
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
 
 import ada_url
 from protego import Protego
@@ -11,13 +10,14 @@ from protego import Protego
 from websim.core.errors import PageError
 from websim.core.settings import MIB
 from websim.indexer.sources import charsets
-from websim.indexer.sources.links import join_url, unescape
+from websim.indexer.sources.links import says_nofollow
 from websim.indexer.sources.live.client import ROBOT_NAME, Answer, Client
 
 _ROBOTS_BYTES = 512 * 1024  # the RFC lets a crawler stop there
-_SITEMAP_BYTES = 50 * MIB  # the protocol's own limit
-# Not an XML parser, which entities can make explode.
-_LOCATION = re.compile(r"<loc>\s*+(?:<!\[CDATA\[)?([^<]{1,8000}?)(?:\]\]>)?\s*+</loc>")
+_DOWNLOAD_BYTES = 50 * MIB
+_GROUP = re.compile(r"^[ \t]*+user[ -]?agent[ \t:]++([\w-]++|\*(?!\w)|).*", re.I | re.MULTILINE)
+# `name:` in an X-Robots-Tag addresses one robot, unless it is a rule that takes a value.
+_ADDRESSEE = re.compile(r"(?:^|,)\s*+(?!max-|unavailable_after)([\w-]++)\s*+:")
 
 
 def origin_of(url: str) -> str:
@@ -29,7 +29,7 @@ class Robots:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._name = client.network.user_agent or ROBOT_NAME
+        self._names = product_token(client.network.user_agent), ROBOT_NAME
         self._rules: dict[str, Protego] = {}
         self._fetching: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -37,12 +37,21 @@ class Robots:
         return origin_of(url) in self._rules
 
     def check(self, url: str, trusted_host: str | None) -> None:
-        if not self.rules(url, trusted_host).can_fetch(url, self._name):
+        if not self.rules(url, trusted_host).can_fetch(url, ROBOT_NAME):
             raise PageError("robots", "the site's robots.txt forbids it", skipped=True)
 
     def delay(self, url: str) -> float:
         rules = self._rules.get(origin_of(url))
-        return float((rules and rules.crawl_delay(self._name)) or 0)
+        return float((rules and rules.crawl_delay(ROBOT_NAME)) or 0)
+
+    def forbids_following(self, answer: Answer) -> bool:
+        for header in answer.response.headers.get("x-robots-tag", "").lower().splitlines():
+            for_all, *rest = _ADDRESSEE.split(header)
+            addressed = zip(rest[::2], rest[1::2], strict=True)
+            for_us = [said for name, said in addressed if name in self._names]
+            if any(map(says_nofollow, [for_all, *for_us])):
+                return True
+        return False
 
     def rules(self, url: str, trusted_host: str | None) -> Protego:
         origin = origin_of(url)
@@ -55,7 +64,7 @@ class Robots:
         try:
             answer = self._client.get(f"{origin}/robots.txt", trusted_host)
             status = answer.response.status
-            body = answer.body(_SITEMAP_BYTES) if status < 300 else b""
+            body = answer.body(_DOWNLOAD_BYTES) if status < 300 else b""
         except PageError as error:
             if error.reason in ("redirect_loop", "bad_redirect", "too_large", "bad_encoding"):
                 return Protego.parse("")
@@ -63,19 +72,24 @@ class Robots:
         if status >= 500 or status == 429:
             detail = f"the site's robots.txt gave status {status}, which forbids crawling for now"
             raise PageError("robots_unavailable", detail)
-        return Protego.parse(charsets.decode_text(body[:_ROBOTS_BYTES]))
+        lines = charsets.decode_text(body[:_ROBOTS_BYTES]).splitlines()
+        return Protego.parse(_for_robot("\n".join(lines), self._names))
 
 
-def sitemap_entries(answer: Answer) -> Iterator[tuple[str, bool]]:
-    """Each URL of a sitemap, and whether it names a further sitemap."""
-    if answer.response.status != 200:
-        return
-    text = charsets.decode_text(answer.body(_SITEMAP_BYTES))
-    is_index = "<sitemapindex" in text[:4096]
-    if text.lstrip().startswith("<"):
-        names = (unescape(found[1]) for found in _LOCATION.finditer(text))
-    else:
-        names = (found[0] for found in re.finditer(r"https?://\S+", text))
-    for name in names:
-        if url := join_url(answer.url, name):
-            yield url, is_index
+def product_token(user_agent: str | None) -> str:
+    """The name of the robot in a user agent, in lower case. A browser's string names none."""
+    text = (user_agent or "").lower()
+    pattern = r"compatible; *(?!msie|konqueror)([\w-]+)" if "mozilla/" in text else r"^ *([\w-]+)"
+    found = re.search(pattern, text)
+    return found[1] if found else ROBOT_NAME
+
+
+def _for_robot(rules: str, names: tuple[str, ...]) -> str:
+    """Renames the groups for the first of `names` that has any to `websim`, and hides the rest.
+
+    Protego would take `web` for `websim`, and would not take `websim/1.0` for it.
+    """
+    named = {found[1].lower() for found in _GROUP.finditer(rules)}
+    chosen = next((name for name in names if name in named), None)
+    new_names = {"*": "*", chosen: ROBOT_NAME}
+    return _GROUP.sub(lambda old: f"User-agent: {new_names.get(old[1].lower(), 'other')}", rules)

@@ -13,7 +13,8 @@ from websim.indexer.sources.inputs import ReadOptions
 from websim.indexer.sources.links import join_url
 from websim.indexer.sources.live.client import Network
 from websim.indexer.sources.live.pages import capture_of
-from websim.indexer.sources.live.robots import Robots, origin_of, sitemap_entries
+from websim.indexer.sources.live.robots import Robots, origin_of
+from websim.indexer.sources.live.sitemaps import sitemap_entries
 
 CRAWL_DELAY = 1.0
 _BACK_OFF = 2.0  # for a 429 that names no time
@@ -87,7 +88,7 @@ class Visitor:
         )
         site = outcome.capture.site if visit.depth == 0 else visit.site
         arrived = replace(visit, url=answer.url, site=site, trusted_host=answer.trusted_host)
-        says_no = links.nofollow or "nofollow" in answer.response.headers.get("x-robots-tag", "")
+        says_no = links.nofollow or self._robots.forbids_following(answer)
         outcome.next = self._onward(arrived, [] if says_no and self._obeys_robots else links.pages)
 
     def _read_sitemap(self, visit: Visit, outcome: Outcome) -> None:
