@@ -20,7 +20,7 @@ from benchmarks.quality.peers import class_similarities, phash_similarities
 from websim.core.page import Page
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
-from websim.indexer.vectors.look_parts import visual_vectors
+from websim.indexer.vectors.traits import visual_vectors
 from websim.search.clusters.grouping import BANDS
 from websim.search.clusters.linkage import Band, choose_clusters
 

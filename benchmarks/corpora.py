@@ -134,15 +134,15 @@ class Cache:
 
     def page(self, corpus: str, key: str, any_model: bool = False) -> Page | None:
         """`any_model` takes what an earlier classifier derived, which is enough to time queries."""
-        from websim.indexer.derive import derive, model_version
+        from websim.indexer.derive import Recipe, derive
 
         if (found := self.rendering(corpus, key)) is None:
             return None
         query = "select model, body from derived where corpus = ? and key = ?"
         row = self._db.execute(query, [corpus, key]).fetchone()
-        if row and (any_model or row[0] == model_version()):
-            return Page(*found, replace(unpack(Derived, row[1]), model=model_version()))
-        derived = derive(unpack(BoxModel, found[1].box_model))
+        if row and (any_model or row[0] == Recipe().versions.model):
+            return Page(*found, replace(unpack(Derived, row[1]), model=Recipe().versions.model))
+        derived = derive(unpack(BoxModel, found[1].box_model), found[1].screenshot)
         values = [corpus, key, derived.model, pack(derived)]
         self._db.execute("replace into derived values (?, ?, ?, ?)", values)
         return Page(*found, derived)

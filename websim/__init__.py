@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from websim.core.errors import (
     BrowserError,
+    ClusterError,
     PageError,
     SourceError,
     StoreError,
@@ -19,15 +20,15 @@ from websim.core.errors import (
 )
 
 if TYPE_CHECKING:
-    from websim.api.diagnosis import doctor
-    from websim.api.index import Index
-    from websim.api.results import Comparison, Hit
-    from websim.api.standalone import compare, inspect, wireframe
     from websim.core.settings import Limits
-    from websim.indexer.build.distributed.connecting import ClusterError
+    from websim.diagnosis import doctor
+    from websim.index import Index
     from websim.indexer.build.report import Report
     from websim.indexer.sources.inputs import Html
+    from websim.search.compare.comparing import Comparison
+    from websim.search.similar.hits import Hit
     from websim.server.running import serve
+    from websim.standalone import compare, inspect, wireframe
 
 __version__ = "0.1.0"
 __all__ = [
@@ -52,20 +53,19 @@ __all__ = [
     "wireframe",
 ]
 
-# Loaded on first use, so that `websim --help` does not wait for NumPy and FAISS.
+# Page on first use, so that `websim --help` does not wait for NumPy and FAISS.
 _HOMES = {
-    "ClusterError": "websim.indexer.build.distributed.connecting",
-    "Comparison": "websim.api.results",
-    "Hit": "websim.api.results",
+    "Comparison": "websim.search.compare.comparing",
+    "Hit": "websim.search.similar.hits",
     "Html": "websim.indexer.sources.inputs",
-    "Index": "websim.api.index",
+    "Index": "websim.index",
     "Limits": "websim.core.settings",
     "Report": "websim.indexer.build.report",
-    "compare": "websim.api.standalone",
-    "doctor": "websim.api.diagnosis",
-    "inspect": "websim.api.standalone",
+    "compare": "websim.standalone",
+    "doctor": "websim.diagnosis",
+    "inspect": "websim.standalone",
     "serve": "websim.server.running",
-    "wireframe": "websim.api.standalone",
+    "wireframe": "websim.standalone",
 }
 
 if not TYPE_CHECKING:

@@ -23,9 +23,9 @@ from websim.core.capture import Capture
 from websim.core.page import Page
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
-from websim.search.searcher import Searcher
-from websim.search.watchlist.likeness import THRESHOLD
-from websim.search.watchlist.watchlist import Watchlist
+from websim.search.clones.likeness import THRESHOLD
+from websim.search.clones.watchlist import Watchlist
+from websim.search.engine.searcher import Searcher
 
 FALSE_ALARMS = 0.001
 METHODS = ("websim", "pHash", "html-similarity")

@@ -13,7 +13,7 @@ from typing import Self
 
 import psutil
 
-from websim.indexer.build.distributed.local import LEAN_SETTINGS
+from websim.workers.local import LEAN_SETTINGS
 
 _LOOPBACK = ("--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0")
 _PATIENCE_SECONDS = 180

@@ -9,7 +9,7 @@ from benchmarks.distributed.builds import SHARDS
 from websim.core.page import Page
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
-from websim.search.recall import count_found
+from websim.search.engine.recall import count_found
 
 K = 10
 POWERS = ((1, 1), (1, 0), (0, 1), (1, 3))  # M and N

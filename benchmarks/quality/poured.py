@@ -20,7 +20,8 @@ from websim.core.capture import Capture
 from websim.core.page import Page
 from websim.indexer.sources.inputs import Html
 from websim.indexer.sources.reading import read_page
-from websim.search.presets import PRESETS
+from websim.indexer.vectors.traits import LATEST
+from websim.search.engine.presets import named_preset
 
 # The topics that name one subject, as the paper's do. The set's others are broad or ambiguous.
 TOPICS = ("android", "bitcoin", "elon musk", "marvel", "overwatch", "typhoon")
@@ -140,9 +141,9 @@ def same_topic_and_site(inputs: Inputs) -> tuple[list[list[object]], str]:
     poured = held_out_set(inputs)
     clusters = np.array(poured.clusters)
     text, look = similarities(poured.pages)
-    fitted = PRESETS["clone"]
-    product = text**fitted.text_power * look**fitted.vis_power
-    paper_text, paper_look = similarities(poured.pages, PRESETS["paper"])
+    fitted = named_preset("clone", LATEST)
+    product = text ** fitted.powers["text"] * look ** fitted.powers["vis"]
+    paper_text, paper_look = similarities(poured.pages, named_preset("paper", LATEST))
     pictures = [page.rendering.screenshot if page else peers.BLANK for page in poured.pages]
     others = {
         "websim, M = N = 1": text * look,
@@ -153,7 +154,7 @@ def same_topic_and_site(inputs: Inputs) -> tuple[list[list[object]], str]:
     }
     rows = contest(
         "Same topic and site, synthetic, R-precision, "
-        f"M = {fitted.text_power:g}, N = {fitted.vis_power:g}",
+        f"M = {fitted.powers['text']:g}, N = {fitted.powers['vis']:g}",
         r_precision(product, clusters),
         {name: r_precision(matrix, clusters) for name, matrix in others.items()},
     )

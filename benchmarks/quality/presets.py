@@ -15,8 +15,9 @@ from benchmarks.quality.report import Inputs
 from websim.core.page import Page
 from websim.core.settings import Limits, Scoring
 from websim.indexer.rendering.renderer import Renderer
-from websim.search.presets import PRESETS
-from websim.search.tuning import Knob, Pages, fit, group_questions
+from websim.indexer.vectors.traits import LATEST
+from websim.search.engine.presets import named_preset
+from websim.search.tuning.fitting import Knob, Pages, fit, group_questions
 
 
 def _fit(name: str, pages: Sequence[Page | None], groups: Sequence[Hashable], *knobs: Knob) -> None:
@@ -24,8 +25,12 @@ def _fit(name: str, pages: Sequence[Page | None], groups: Sequence[Hashable], *k
     table = Pages([page.counts for page in derived], np.array([page.look for page in derived]))
     questions = group_questions([group for page, group in zip(pages, groups, strict=True) if page])
     fitted, measure = fit(table, questions, Scoring(), knobs), table.measure(questions)
-    for kind, scoring in (("default", Scoring()), ("fitted", fitted), ("preset", PRESETS[name])):
-        powers = f"M = {scoring.text_power:g}, N = {scoring.vis_power:g}"
+    for kind, scoring in (
+        ("default", Scoring()),
+        ("fitted", fitted),
+        ("preset", named_preset(name, LATEST)),
+    ):
+        powers = f"M = {scoring.powers['text']:g}, N = {scoring.powers['vis']:g}"
         print(f"{name}, {len(derived)} pages, {kind}: {powers}, MAP {measure(scoring):.3f}")
 
 

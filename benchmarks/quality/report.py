@@ -14,7 +14,7 @@ from websim.core.settings import Scoring
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
-from websim.search.searcher import Searcher
+from websim.search.engine.searcher import Searcher
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,18 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from unittest.mock import patch
 
 import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.speed.truth import Corpus, K, Rows, Task, top
-from websim.search import scoring, text_candidates
-from websim.search.kernels import plain
-from websim.search.query import Filters, Options
-from websim.search.searcher import Searcher
+from websim.search.engine import text_candidates
+from websim.search.engine.factors import look, text
+from websim.search.engine.kernels import plain
+from websim.search.engine.query import Filters, Options
+from websim.search.engine.searcher import Searcher
 
 EFFORTS = (0.25, 0.5, 0.7, 1.0, 2.0)
 _FIRST_LOOKS = 200
@@ -27,9 +28,7 @@ class Engine:
 
 def options_for(searcher: Searcher, task: Task, effort: float = 1.0) -> Options:
     filters = Filters(per_site=1 if task.one_per_site else None)
-    powered = replace(
-        searcher.store.settings.scoring, text_power=task.text_power, vis_power=task.vis_power
-    )
+    powered = searcher.store.settings.scoring.by(text=task.text_power, vis=task.vis_power)
     return Options(K, powered, filters, effort=effort)
 
 
@@ -39,7 +38,7 @@ def websim(corpus: Corpus, task: Task, effort: float) -> Engine:
     options = options_for(searcher, task, effort)
 
     def search(query: int) -> Rows:
-        matches = searcher.search(corpus.ids[query], options).matches
+        matches = searcher.search(corpus.ids[query], options).hits
         return np.array([corpus.row_of[match.info.id] for match in matches], int)
 
     return Engine("websim", effort, search)
@@ -50,7 +49,11 @@ def uncompiled(corpus: Corpus, task: Task) -> Engine:
     engine = websim(corpus, task, 1.0)
 
     def search(query: int) -> Rows:
-        with patch.object(scoring, "loops", plain), patch.object(text_candidates, "loops", plain):
+        with (
+            patch.object(text, "loops", plain),
+            patch.object(look, "loops", plain),
+            patch.object(text_candidates, "loops", plain),
+        ):
             return engine.search(query)
 
     return Engine("websim in NumPy", engine.setting, search)

@@ -11,14 +11,14 @@ from websim.core.settings import Scoring
 from websim.indexer.store.settings import IndexSettings
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
-from websim.indexer.vectors.look_parts import DEFAULT_WEIGHTS
-from websim.search.searcher import Searcher
+from websim.indexer.vectors.traits import LATEST
+from websim.search.engine.searcher import Searcher
 
 REAL = ("documentation", "mixed")
 SEEDS = "seeds"  # the real pages that synthetic ones grow from
 GROWN_FROM = "benchmark/grown-from"
 # Spelled out, so that the indexes outlast a change of the default weights.
-_SETTINGS = IndexSettings(scoring=Scoring(look_weights=DEFAULT_WEIGHTS))
+_SETTINGS = IndexSettings(scoring=Scoring(look_weights=LATEST.weights))
 
 
 class Indexes:

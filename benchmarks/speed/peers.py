@@ -15,7 +15,8 @@ from benchmarks.speed.engines import Engine
 from benchmarks.speed.truth import Corpus, Rows, Task, top
 from websim.core.settings import Scoring
 from websim.indexer.store.statistics import mtf
-from websim.search.searcher import Searcher
+from websim.search.contents.vectors import latest_vectors
+from websim.search.engine.searcher import Searcher
 
 CANDIDATES = (30, 100, 300, 1000, 3000)  # from each side
 _SKETCH_SIZE = 512
@@ -30,7 +31,8 @@ def build_bm25s(searcher: Searcher, folder: Path) -> None:
 
     if (folder / "bm25s").exists():
         return
-    ids, terms = attrgetter("ids", "terms")(searcher.vectors())
+    with searcher.moment() as moment:
+        ids, terms = attrgetter("ids", "terms")(latest_vectors(moment))
     counted = [float(v > 0) for v in Scoring().coefficients]
     pages = []
     for page_id in ids:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from benchmarks.speed.truth import BOTH, LOOK, TASKS, TEXT, K, Task
-from websim.search.recall_chart import curves_svg
+from websim.reports.recall_chart import curves_svg
 
 Results = Mapping[str, Any]  # by step
 WANTED_RECALL = 0.99

@@ -12,9 +12,9 @@ from pathlib import Path
 from benchmarks.speed.indexes import Indexes
 from benchmarks.speed.races import QUERY_SEED, one_core, read_into_cache
 from websim.indexer.store.writer import Writer
-from websim.search.neighbours import all_neighbours
-from websim.search.query import Filters
-from websim.search.searcher import Searcher
+from websim.search.engine.neighbours import all_neighbours
+from websim.search.engine.query import Filters
+from websim.search.engine.searcher import Searcher
 
 _ROUNDS = 7
 _ADDED = 100
@@ -23,7 +23,7 @@ _UNUSED_WORLD = 10_000
 _QUERY_AND_WEIGH = """
 import sys, psutil
 from websim.indexer.store.store import Store
-from websim.search.searcher import Searcher
+from websim.search.engine.searcher import Searcher
 
 searcher = Searcher(Store.open(sys.argv[1]))
 for page_id in sys.stdin.read().split():

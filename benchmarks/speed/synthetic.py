@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from websim.core.page import Derived, Page, PageInfo, Rendering, TermCounts
-from websim.indexer.vectors import look_parts
+from websim.indexer.vectors.traits import LATEST
 
 _COMMON_SHARE = 0.01  # terms in this share of the pages are a closed class: no new ones appear
 _RARE_GROWTH = 0.75  # the number of rarest terms grows with this power of the size (Heaps' law)
@@ -22,10 +22,9 @@ _BANDS_PER_DOUBLING = 2
 _LARGE_SITE = 100  # pages
 _WIDESPREAD_SHARE = 0.25  # of the worlds keep a large site's template as it is
 _PART_SWAP = 0.25  # the chance that a part of a look comes from another page of its site
-_LAYOUT_PARTS = ("positions", "amounts", "columns", "grid", "raw_attributes")
-_PART_COLUMNS = [
-    slice(start, start + part.size)
-    for start, part in zip(look_parts.STARTS, look_parts.PARTS, strict=True)
+_LAYOUT_TRAITS = ("positions", "amounts", "columns", "grid", "raw_attributes")
+_TRAIT_COLUMNS = [
+    slice(start, start + size) for start, size in zip(LATEST.starts, LATEST.sizes, strict=True)
 ]
 _NOTHING_RENDERED = Rendering(b"", b"", ())
 
@@ -87,16 +86,16 @@ class Grower:
         self, rng: np.random.Generator, world: int
     ) -> tuple[NDArray[np.float16], list[str]]:
         """The world's looks in styles of its own, but for some large sites that worlds share."""
-        styles = np.arange(look_parts.SIZE)
-        for part, own in zip(look_parts.PARTS, _PART_COLUMNS, strict=True):
-            if part.name not in _LAYOUT_PARTS:
-                styles[own] = np.roll(styles[own], rng.integers(part.size))
+        styles = np.arange(LATEST.size)
+        for name, size, own in zip(LATEST.names, LATEST.sizes, _TRAIT_COLUMNS, strict=True):
+            if name not in _LAYOUT_TRAITS:
+                styles[own] = np.roll(styles[own], rng.integers(size))
         looks = self._looks.take(styles, axis=1)
         sites = [f"{world}-{site}.example" for site in self._site.tolist()]
         for site in np.flatnonzero(np.bincount(self._site) >= _LARGE_SITE):
             if rng.random() < _WIDESPREAD_SHARE:
                 members = np.flatnonzero(self._site == site)
-                for own in _PART_COLUMNS:
+                for own in _TRAIT_COLUMNS:
                     swapped = rng.random(len(members)) < _PART_SWAP
                     donors = np.where(swapped, rng.choice(members, len(members)), members)
                     looks[members, own] = self._looks[donors, own]

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse._sparsetools import csc_matvec
 
-from websim.search.recall import count_found
-from websim.search.searcher import Searcher
+from websim.search.contents.vectors import latest_vectors
+from websim.search.engine.recall import count_found
+from websim.search.engine.searcher import Searcher
 
 K = 10
 Rows = NDArray[np.integer]
@@ -34,7 +35,8 @@ class Corpus:
 
     def __init__(self, searcher: Searcher) -> None:
         self.searcher = searcher
-        vectors = searcher.vectors()
+        with searcher.moment() as moment:
+            vectors = latest_vectors(moment)
         self.ids, self.text, self.visual = vectors.ids, vectors.text, vectors.visual
         self.terms = vectors.terms
         self.row_of = {page_id: row for row, page_id in enumerate(self.ids)}

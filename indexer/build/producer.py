@@ -1,26 +1,29 @@
-"""What turns captures into finished pages: the seam between a local build and a cluster."""
+"""The one way from captures to finished pages, for builds, queries and suspects alike."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
-from queue import SimpleQueue
-from typing import TYPE_CHECKING, Protocol
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from websim.core.capture import Capture
 from websim.core.errors import PageError, WebsimError
 from websim.core.page import Page
-from websim.indexer.derive import finish
+from websim.indexer.derive import LATEST, Recipe, finish
 
 if TYPE_CHECKING:
-    from websim.indexer.classifier.model import Classifier
     from websim.indexer.rendering.renderer import Rendered, Renderer
 
+T = TypeVar("T")
 Produced = tuple[Capture, Page | PageError]
 
-# Enough that the browser has work while this thread derives, commits or reads a source.
-_QUEUED_PER_TAB = 4
+# Enough that the browser has work while this thread derives, commits or reads a source. In order,
+# one slow page holds back those behind it, so more of them wait.
+_QUEUED_PER_TAB, _QUEUED_IN_ORDER = 4, 8
 
 
 class Producer(Protocol):
+    """The seam between a local build and a cluster."""
+
     def produce(self, captures: Iterable[Capture]) -> Iterator[Produced]:
         """One result for each capture, in any order, reading ahead by a bounded number."""
 
@@ -29,42 +32,59 @@ class Producer(Protocol):
 
 
 class LocalProducer:
-    def __init__(self, renderer: "Renderer", classifier: "Classifier | None" = None) -> None:
+    def __init__(self, renderer: "Renderer", recipe: Recipe = LATEST) -> None:
         self._renderer = renderer
-        self._classifier = classifier
+        self.recipe = recipe
 
     def produce(self, captures: Iterable[Capture]) -> Iterator[Produced]:
-        in_flight: dict[Future[Rendered], Capture] = {}
-        done: SimpleQueue[Future[Rendered]] = SimpleQueue()
-        room = self._renderer.tabs * _QUEUED_PER_TAB
+        return self._stream(captures, in_order=False)
 
-        def collect() -> Produced:
-            future = done.get()
-            return in_flight.pop(future), finished(future, self._classifier)
+    def in_order(self, items: Iterable[Capture | T]) -> Iterator[Produced | T]:
+        """Items that are no captures pass through, and keep their places."""
+        return self._stream(items, in_order=True)
 
-        try:
-            for capture in captures:
-                future = self._renderer.submit(capture)
-                in_flight[future] = capture
-                future.add_done_callback(done.put)
-                if len(in_flight) >= room or not done.empty():
-                    yield collect()
-            while in_flight:
-                yield collect()
-        finally:
-            for future in in_flight:
-                future.cancel()
+    def one(self, capture: Capture) -> Page | PageError:
+        return self._finished(self._renderer.submit(capture))
 
     def fingerprint(self) -> dict[str, str]:
         return self._renderer.fingerprint()
 
+    def _stream(self, items: Iterable[Capture | T], in_order: bool) -> Iterator[Produced | T]:
+        waiting: dict[Future[Rendered], Capture | T] = {}
+        room = self._renderer.tabs * (_QUEUED_IN_ORDER if in_order else _QUEUED_PER_TAB)
 
-def finished(future: "Future[Rendered]", classifier: "Classifier | None") -> Page | PageError:
-    try:
-        return finish(future.result(), classifier)
-    except PageError as error:
-        return error
-    except WebsimError:
-        raise
-    except Exception as error:  # a fault that one odd page finds must not stop the others
-        return PageError("internal_error", f"{type(error).__name__}: {error}")
+        def collect(until: int) -> Iterator[Produced | T]:
+            """What is ready, and more until so few are waiting."""
+            while waiting:
+                first = list(islice(waiting, 1 if in_order else None))
+                done = wait(first, None if len(waiting) > until else 0, FIRST_COMPLETED).done
+                if not done:
+                    return
+                item = waiting.pop(future := done.pop())
+                yield (item, self._finished(future)) if isinstance(item, Capture) else item
+                if not in_order and until:
+                    return  # the browser gets its next page before another is derived
+
+        try:
+            for item in items:
+                if isinstance(item, Capture):
+                    waiting[self._renderer.submit(item)] = item
+                else:
+                    passing: Future[Any] = Future()
+                    passing.set_result(None)
+                    waiting[passing] = item
+                yield from collect(until=room - 1)
+            yield from collect(until=0)
+        finally:
+            for future in waiting:
+                future.cancel()
+
+    def _finished(self, future: "Future[Rendered]") -> Page | PageError:
+        try:
+            return finish(future.result(), self.recipe)
+        except PageError as error:
+            return error
+        except WebsimError:
+            raise
+        except Exception as error:  # a fault that one odd page finds must not stop the others
+            return PageError("internal_error", f"{type(error).__name__}: {error}")

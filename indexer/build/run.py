@@ -17,6 +17,7 @@ from websim.indexer.build.producer import Producer
 from websim.indexer.build.report import Outcome, Report, Status, Tally
 from websim.indexer.build.resuming import Attempt
 from websim.indexer.build.sampling import sampled
+from websim.indexer.build.upgrade import writing
 from websim.indexer.sources.inputs import ReadOptions, Source
 from websim.indexer.sources.reading import Reading, read_sources
 from websim.indexer.store.store import Store
@@ -66,7 +67,7 @@ def build(
             for capture in run.new_captures():
                 run.note(capture, "pending")
         else:
-            with Writer(store, wait=options.wait) as writer:
+            with writing(store, options.wait) as writer:
                 attempt.begin()
                 run.index(writer, producer)
             attempt.finish()

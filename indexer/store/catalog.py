@@ -1,5 +1,7 @@
 """What belongs to the whole index: settings, the classifier, aliases, problems and notes."""
 
+import contextlib
+import functools
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
@@ -14,33 +16,41 @@ from websim.indexer.store.settings import IndexSettings
 TABLES = ("settings", "aliases", "problems", "notes")
 _LONGEST_KEY = 511  # LMDB's limit
 _BATCH = 1000
+_parsed = functools.lru_cache(maxsize=8)(IndexSettings.from_bytes)
 
 
 class Catalog:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, txn: Transaction | None = None) -> None:
+        """With `txn`, every read sees that one state."""
         self.database = database
-        self._parsed: tuple[bytes, IndexSettings] | None = None
+        self._read = database.read if txn is None else lambda: contextlib.nullcontext(txn)
 
     def settings(self) -> IndexSettings:
-        with self.database.read() as txn:
-            stored = txn.require("settings", b"index")
-        parsed = self._parsed
-        if parsed is None or parsed[0] != stored:
-            parsed = self._parsed = (stored, IndexSettings.from_bytes(stored))
-        return parsed[1]
+        with self._read() as txn:
+            return _parsed(txn.require("settings", b"index"))
+
+    def edition(self) -> int:
+        """Which of each shard's editions is in use. An index of format 1 has only number 0."""
+        with self._read() as txn:
+            return int(txn.get("settings", b"edition") or 0)
+
+    def switch(self, edition: int, settings: IndexSettings, classifier: bytes | None) -> None:
+        def change(txn: Transaction) -> None:
+            txn.put("settings", b"edition", str(edition).encode())
+            txn.put("settings", b"index", settings.to_bytes())
+            txn.put("settings", b"classifier", classifier or b"")
+
+        self.database.write(change)
 
     def set_settings(self, settings: IndexSettings) -> None:
         self.database.write(lambda txn: txn.put("settings", b"index", settings.to_bytes()))
 
     def classifier(self) -> bytes | None:
-        with self.database.read() as txn:
+        with self._read() as txn:
             return txn.get("settings", b"classifier") or None
 
-    def set_classifier(self, classifier: bytes | None) -> None:
-        self.database.write(lambda txn: txn.put("settings", b"classifier", classifier or b""))
-
     def alias(self, url: str) -> str | None:
-        with self.database.read() as txn:
+        with self._read() as txn:
             stored = txn.get("aliases", url_key(url))
         return None if stored is None else json.loads(stored)[1]
 
@@ -60,7 +70,7 @@ class Catalog:
 
     def problems_of(self, urls: Iterable[str]) -> list[Problem]:
         """For each URL its problems, oldest first."""
-        with self.database.read() as txn:
+        with self._read() as txn:
             return [
                 Problem(**json.loads(stored))
                 for url in (urls if txn.count("problems") else ())
@@ -68,7 +78,7 @@ class Catalog:
             ]
 
     def problem_count(self) -> int:
-        with self.database.read() as txn:
+        with self._read() as txn:
             return txn.count("problems")
 
     def change_problems(self, add: Iterable[Problem] = (), drop: Iterable[Problem] = ()) -> None:
@@ -99,7 +109,7 @@ class Catalog:
     def _values(self, table: str) -> Iterator[bytes]:
         start = b""
         while True:
-            with self.database.read() as txn:
+            with self._read() as txn:
                 batch = list(islice(txn.items(table, start=start), _BATCH))
             if not batch:
                 return

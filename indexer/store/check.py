@@ -1,5 +1,6 @@
 """Finds damage in an index and names it. It only reads."""
 
+import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,12 +11,10 @@ from websim.core.errors import StoreError
 from websim.indexer.store.manifest import Manifest
 from websim.indexer.store.rows import State
 from websim.indexer.store.segment import fault
-from websim.indexer.store.settings import Basis
 from websim.indexer.store.shard import PAGE_TABLES, ShardReader, shard_of
 from websim.indexer.store.snapshot import Snapshots
 from websim.indexer.store.statistics import TermTable, mtf
 from websim.indexer.store.store import Store
-from websim.indexer.vectors import look_parts
 
 _REBUILD = "run `websim rebuild`"
 _RESTORE = "restore it from a copy of the index, or index the sources into a new one"
@@ -31,7 +30,8 @@ class Damage:
 def check(store: Store, progress: Callable[[int, int], None] | None = None) -> list[Damage]:
     """Reads every record and file. An empty list means that the index is sound."""
     found = list(_check_catalog(store))
-    with store.reading() as readers:
+    total = 0
+    with contextlib.suppress(StoreError), store.reading() as readers:  # reported with its shard
         total = sum(reader.capture_count() for reader in readers.values())
     done = 0
 
@@ -44,8 +44,8 @@ def check(store: Store, progress: Callable[[int, int], None] | None = None) -> l
     for number, database in store.shards.items():
         try:
             while True:
-                with database.read() as txn:
-                    reader = ShardReader(txn)
+                with database.hold() as txn:
+                    reader = ShardReader(txn, store.catalog.edition())
                     manifest = reader.manifest()
                     damage = list(_check_files(database.path, manifest))
                     if damage and store.manifests()[number].segments != manifest.segments:
@@ -80,11 +80,9 @@ def _check_catalog(store: Store) -> Iterator[Damage]:
         manifests = store.manifests()
     except StoreError:
         return  # reported with its shard
-    if any(manifest.look_size not in (0, look_parts.SIZE) for manifest in manifests):
-        yield Damage(str(store.path), "has pages from another version of the model", _REBUILD)
-    elif len({manifest.model for manifest in manifests} - {None}) > 1:
+    if len({manifest.model for manifest in manifests} - {None}) > 1:
         yield Damage(str(store.path), "a rebuild was cut short", _REBUILD)
-    elif any(manifest.basis != Basis.of(scoring) for manifest in manifests):
+    elif any(manifest.basis != store.basis(scoring) for manifest in manifests):
         yield Damage(str(store.path), "the segments were built with other weights", _REBUILD)
 
 
@@ -100,13 +98,13 @@ def _searchable(
     store: Store, number: int, reader: ShardReader, manifest: Manifest
 ) -> _Searchable | None:
     try:
-        snapshot = Snapshots(store.path).at({number: reader}, manifest.basis)
+        snapshot = Snapshots(store.path).at({number: reader}, manifest.basis.coefficients)
     except StoreError:
         return None  # a damaged page in the tail, which is reported by name
     states = {
         serial: state
-        for part in snapshot.parts
-        for serial, state in zip(part.rows.serial.tolist(), part.state.tolist(), strict=True)
+        for segment in snapshot.segments
+        for serial, state in zip(segment.rows.serial.tolist(), segment.state.tolist(), strict=True)
         if state != State.REMOVED
     }
     return _Searchable(states, sum(map(_holder_sum, snapshot.statistics.tables)) % 2**64)

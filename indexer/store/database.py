@@ -14,11 +14,13 @@ import lmdb
 import xxhash
 
 from websim.core.errors import StoreError
+from websim.indexer.store.turns import committing, unlocked_reading
 
 T = TypeVar("T")
 
 SMALLEST_MAP = 1 << 28
 _HEADROOM = 4  # the map is kept this many times the data, so one commit can rewrite all of it
+_HELD_ROOM = 1 << (30 if os.name == "nt" else 36)  # the map cannot grow under a held transaction
 _MOST_READERS = 1022
 _CHECKSUM_BYTES = 4
 
@@ -35,6 +37,7 @@ for table in [env.open_db(name) for name in names]:
 # LMDB's locks break if one process opens an environment twice.
 _open: "weakref.WeakValueDictionary[Path, Database]" = weakref.WeakValueDictionary()
 _opening = threading.RLock()
+_UNGUARDED = contextlib.nullcontext()
 
 
 class Transaction:
@@ -44,6 +47,11 @@ class Transaction:
         self._raw = raw
         self._tables = database.tables
         self._path = database.path
+
+    @property
+    def id(self) -> int:
+        """Rises with every commit."""
+        return int(self._raw.id())
 
     def get(self, table: str, key: bytes) -> bytes | None:
         value = self._raw.get(key, db=self._tables[table])
@@ -101,11 +109,9 @@ class Database:
     def __init__(self, path: Path, tables: Sequence[str], create: bool) -> None:
         self.path = path
         self.writable = create or all(os.access(p, os.W_OK) for p in (path, path / "data.mdb"))
+        self._locking = self.writable or os.access(path / "lock.mdb", os.W_OK)
         self._users = 0
-        self._active = 0
-        self._exclusive = False
-        self._changed = threading.Condition()
-        self._depth = threading.local()
+        self._begin_counting()
         self._names = tables
         self._env: Any = None
         with self._reported():
@@ -137,7 +143,7 @@ class Database:
 
     @contextlib.contextmanager
     def read(self) -> Iterator[Transaction]:
-        with self._reported():
+        with self._reported(), _UNGUARDED if self._locking else unlocked_reading(self.path):
             while True:
                 with self._shared():
                     try:
@@ -148,21 +154,35 @@ class Database:
                         with raw:
                             yield Transaction(raw, self)
                         return
-                self._grow()
+                self._grow(needed=True)
+
+    @contextlib.contextmanager
+    def hold(self) -> Iterator[Transaction]:
+        """A read that may last, change threads, and have this process write beside it."""
+        with self._reported(), _UNGUARDED if self._locking else unlocked_reading(self.path):
+            if self.writable:
+                self._attach_for_writing()
+            self._grow(least=_HELD_ROOM)
+            with self._shared(), self._changed:
+                raw = self._env.begin()
+                self._held += 1
+            try:
+                yield Transaction(raw, self)
+            finally:
+                raw.abort()
+                with self._changed:
+                    self._held -= 1
 
     def write(self, change: Callable[[Transaction], T]) -> T:
         """Commits all of `change` or none. It runs again if the map has to grow."""
         if not self.writable:
             raise StoreError(f"{self.path} is read-only; copy the index to a folder you can write")
         with self._reported():
-            if not self._writing:
-                with self._alone():
-                    if not self._writing and self._env is not None:
-                        self._attach(writing=True)
+            self._attach_for_writing()
             self._grow()
             while True:
                 try:
-                    with self._shared(), self._env.begin(write=True) as raw:
+                    with committing(self.path), self._shared(), self._env.begin(write=True) as raw:
                         return change(Transaction(raw, self))
                 except (lmdb.MapFullError, lmdb.MapResizedError):
                     self._grow(needed=True)
@@ -171,6 +191,25 @@ class Database:
         """A killed reader's slot would keep freed pages from ever being used again."""
         with self._reported(), self._shared():
             self._env.reader_check()
+
+    def _begin_counting(self) -> None:
+        self._active = self._held = 0
+        self._exclusive = False
+        self._changed = threading.Condition()
+        self._depth = threading.local()
+
+    def _after_fork(self) -> None:
+        """A child may use neither its parent's environment nor the locks of its threads."""
+        self._begin_counting()
+        if self._env is not None:
+            with contextlib.suppress(StoreError, lmdb.Error, OSError):  # the next use says so
+                self._attach(writing=False)
+
+    def _attach_for_writing(self) -> None:
+        if not self._writing:
+            with self._alone():
+                if not self._writing and self._env is not None:
+                    self._attach(writing=True)
 
     def _attach(self, writing: bool, create: bool = False) -> None:
         if self._env is not None:
@@ -182,7 +221,7 @@ class Database:
             max_dbs=len(self._names),
             max_readers=_MOST_READERS,
             readonly=not writing,
-            lock=self.writable,
+            lock=self._locking,
             create=create,
             mode=0o777,
         )
@@ -194,13 +233,20 @@ class Database:
             raise
         self._env, self._writing = env, writing
 
-    def _grow(self, needed: bool = False) -> None:
+    def _grow(self, needed: bool = False, least: int = 0) -> None:
         with self._shared():
             size = self._env.info()["map_size"]
         wanted = max((self.path / "data.mdb").stat().st_size, size if needed else 0) * _HEADROOM
-        if wanted > size:
-            with self._alone():
+        if (wanted := max(wanted, least)) <= size or (self._held and not needed):
+            return
+        with self._alone():
+            if not self._held:
                 self._env.set_mapsize(max(1 << wanted.bit_length(), self._env.info()["map_size"]))
+            elif needed:
+                raise StoreError(
+                    f"{self.path.parent} has outgrown its memory map while an iterator reads it; "
+                    "finish or close that iterator, then try again"
+                )
 
     def _shut(self) -> None:
         if _open.get(self.path) is self:
@@ -249,6 +295,8 @@ class Database:
         try:
             yield
         except lmdb.Error as error:
+            if self._env is None and hasattr(self, "tables"):
+                raise StoreError(f"{self.path.parent} was closed; open it again") from None
             broken = (
                 lmdb.CorruptedError,
                 lmdb.InvalidError,
@@ -263,6 +311,17 @@ class Database:
                 fix = "check that the disk has free space and can be written, then try again"
             cause = str(error).removeprefix(f"{self.path}: ")
             raise StoreError(f"{self.path}: {cause}; {fix}") from error
+
+
+def _after_fork() -> None:
+    global _opening
+    _opening = threading.RLock()
+    for database in list(_open.values()):
+        database._after_fork()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 def _require_whole(env: Any, path: Path) -> None:

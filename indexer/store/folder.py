@@ -1,4 +1,4 @@
-"""The folder of an index: its marker file, its parts and the one-writer lock."""
+"""The folder of an index: its marker file, its shards and the one-writer lock."""
 
 import contextlib
 import json
@@ -13,7 +13,7 @@ from websim.core.errors import StoreError, UsageError
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-FORMAT = 1
+FORMAT = 2
 MOST_SHARDS = 256
 MARKER = "websim.json"
 _DRAFT = "websim.json.new"
@@ -70,15 +70,18 @@ def create_if_absent(path: Path, shards: int, fill: Callable[[], None]) -> None:
             continue
         try:
             if not (path / MARKER).exists():
-                with (path / _DRAFT).open("w") as draft:
-                    draft.write(_marker(shards) + "\n")
-                    draft.flush()
-                    os.fsync(draft.fileno())
+                _write_draft(path, shards)
                 fill()
-                (path / _DRAFT).rename(path / MARKER)
-                sync(path)
+                mark_as_current(path, shards)
         finally:
             lock.release()
+
+
+def mark_as_current(path: Path, shards: int) -> None:
+    """From here on, a websim that knows only an older format refuses the folder."""
+    _write_draft(path, shards)
+    (path / _DRAFT).replace(path / MARKER)
+    sync(path)
 
 
 def lock_for_writing(path: Path, wait: float) -> "BaseFileLock":
@@ -119,6 +122,11 @@ def disk_errors(path: Path) -> Iterator[None]:
         ) from error
 
 
+def _write_draft(path: Path, shards: int) -> None:
+    (path / _DRAFT).write_text(_marker(shards) + "\n")
+    sync(path / _DRAFT)
+
+
 def _marker(shards: int) -> str:
     return json.dumps({"format": FORMAT, "shards": shards})
 
@@ -147,3 +155,11 @@ def _pause(path: Path, deadline: float) -> None:
             f"another writer is changing {path}; wait until it ends (queries work meanwhile)"
         )
     time.sleep(_POLL_SECONDS)
+
+
+def about_to_be_made(path: Path) -> Path | None:
+    """The outermost folder that a new index at `path` creates or fills. None if one is there."""
+    path = path.absolute()
+    if path.is_dir() and not any(path.iterdir()):
+        return path / "*"  # only what goes into it
+    return next((step for step in [*reversed(path.parents), path] if not step.exists()), None)

@@ -12,8 +12,7 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.indexer.vectors import look_parts
-from websim.indexer.vectors.look_parts import visual_vectors
+from websim.indexer.vectors.traits import visual_vectors
 
 MIXED_SITES = 0
 _FEWEST_ROWS_PER_CELL = 64
@@ -59,7 +58,7 @@ class LookIndex:
         for block in blocks:
             wide = widen(looks[block])
             vectors = visual_vectors(wide, weights)
-            row_length[block] = look_lengths(wide, look_scales(weights))
+            row_length[block] = look_lengths(wide, look_scales(size, weights))
             extremes[0] = np.minimum(extremes[0], vectors.min(axis=0))
             extremes[1] = np.maximum(extremes[1], vectors.max(axis=0))
             row_cell[block] = (vectors @ centroids.T - squares / 2).argmax(axis=1)
@@ -119,9 +118,9 @@ def widen(looks: NDArray[np.float16]) -> NDArray[np.float32]:
     return wide
 
 
-def look_scales(weights: Sequence[float]) -> NDArray[np.float32]:
+def look_scales(size: int, weights: Sequence[float]) -> NDArray[np.float32]:
     """What `visual_vectors` multiplies a look by, up to a factor that normalising removes."""
-    return visual_vectors(np.ones(look_parts.SIZE), weights)
+    return visual_vectors(np.ones(size), weights)
 
 
 def look_lengths(looks: NDArray[np.float32], scales: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -1,6 +1,7 @@
 """The record that says what a shard consists of. It commits with the pages that it describes."""
 
 import dataclasses
+import functools
 import json
 from dataclasses import dataclass
 
@@ -40,6 +41,7 @@ class Manifest:
         return encode_json(dataclasses.asdict(self))
 
     @classmethod
+    @functools.lru_cache(maxsize=1024)
     def from_bytes(cls, stored: bytes) -> "Manifest":
         fields = json.loads(stored)
         fields["basis"] = Basis(**{name: tuple(row) for name, row in fields["basis"].items()})

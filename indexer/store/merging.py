@@ -4,16 +4,15 @@ import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from websim.core.page import Derived, PageInfo, Rendering
-from websim.indexer.store.database import Database, Transaction
+from websim.indexer.store.database import Database
 from websim.indexer.store.folder import disk_errors
 from websim.indexer.store.manifest import Manifest, SegmentEntry
 from websim.indexer.store.rows import Rows
 from websim.indexer.store.segment import SUFFIXES, SegmentError, read_rows
 from websim.indexer.store.segment_builder import MOST_ROWS, MOST_TERMS, build_segment
 from websim.indexer.store.settings import Basis
-from websim.indexer.store.shard import CHUNK_PAGES, ShardReader
-from websim.indexer.store.shard_change import put_derived, put_manifest
+from websim.indexer.store.shard import CHUNK_PAGES, Shard, ShardReader
+from websim.indexer.store.shard_change import put_manifest
 from websim.indexer.store.statistics import Statistics
 
 # A segment merges with all that is newer once that has grown to so many times its size. While a
@@ -22,53 +21,38 @@ WHILE_BUILDING = 5.0
 AT_REST = 0.5
 _MOST_AMENDED = 0.2  # of a segment's rows
 
-Deriver = Callable[[PageInfo, Rendering], Derived]
 Advance = Callable[[int], None]
 
 
-def compact(database: Database, least_tail: int, growth: float) -> None:
+def seal(shard: Shard, least_tail: int, growth: float) -> None:
     """Seals a tail of at least `least_tail` pages, and rewrites what is worn by tombstones."""
-    manifest = _manifest(database)
+    manifest = shard.manifest()
     first = _first_to_merge(manifest, growth)
     if manifest.tail >= least_tail and (manifest.tail or first < len(manifest.segments)):
-        _rewrite(database, first, None)
-    for place, segment in reversed(list(enumerate(_manifest(database).segments))):
+        _rewrite(shard, first, None)
+    for place, segment in reversed(list(enumerate(shard.manifest().segments))):
         if segment.amended > _MOST_AMENDED * segment.rows:
-            _rewrite(database, place, place + 1)
+            _rewrite(shard, place, place + 1)
 
 
-def rebuild(database: Database, basis: Basis, derive: Deriver | None, advance: Advance) -> None:
-    """Makes all segments anew, and every Derived too if there is a `derive`, in one commit."""
-
-    def change(txn: Transaction) -> None:
-        reader = ShardReader(txn)
-        manifest = replace(reader.manifest(), basis=basis)
-        for serial in reader.serials() if derive else ():
-            assert derive
-            derived = derive(reader.info(serial), reader.rendering(serial))
-            put_derived(txn, serial, derived)
-            manifest = replace(manifest, model=derived.model, look_size=len(derived.look))
-            advance(1)
-        chunks = reader.chunks(basis.coefficients)
-        built = _build(database, chunks if derive else _counted(chunks, advance), basis, ())
-        _swap(txn, manifest, 0, None, built)
-
-    with _sweeping(database):
-        database.write(change)
+def rebuild(shard: Shard, manifest: Manifest, advance: Advance) -> None:
+    """Makes all segments anew for the basis of `manifest`, which then becomes the shard's."""
+    with _sweeping(shard):
+        with shard.read() as reader:
+            chunks = _counted(reader.chunks(manifest.basis.coefficients), advance)
+            built = _build(shard, chunks, manifest.basis, ())
+        shard.write(lambda writing: _swap(writing, manifest, 0, None, built))
 
 
 def sweep(database: Database) -> None:
-    """Deletes the files that the manifest does not name. Readers keep their maps of them."""
-    named = {entry.name + suffix for entry in _manifest(database).segments for suffix in SUFFIXES}
+    """Deletes the files that no manifest names. Readers keep their maps of them."""
+    with database.read() as txn:
+        manifests = [Manifest.from_bytes(stored) for _, stored in txn.items("state")]
+    named = {entry.name for manifest in manifests for entry in manifest.segments}
     for path in database.path.iterdir():
-        if path.name.endswith(SUFFIXES) and path.name not in named:
+        if path.name.endswith(SUFFIXES) and path.name.partition(".")[0] not in named:
             with contextlib.suppress(OSError):  # Windows keeps a mapped file; the next sweep tries
                 path.unlink()
-
-
-def _manifest(database: Database) -> Manifest:
-    with database.read() as txn:
-        return ShardReader(txn).manifest()
 
 
 def _first_to_merge(manifest: Manifest, growth: float) -> int:
@@ -84,36 +68,37 @@ def _first_to_merge(manifest: Manifest, growth: float) -> int:
     return first
 
 
-def _rewrite(database: Database, first: int, stop: int | None) -> None:
+def _rewrite(shard: Shard, first: int, stop: int | None) -> None:
     """Replaces `segments[first:stop]`, and takes in the tail if `stop` is None."""
-    with _sweeping(database):
-        with database.read() as txn:
-            reader = ShardReader(txn)
+    with _sweeping(shard):
+        with shard.read() as reader:
             manifest = reader.manifest()
             before = manifest.segments[:first]
             after = () if stop is None else manifest.segments[stop:]
             start = before[-1].end if before else 0
             end = None if stop is None else manifest.segments[stop - 1].end
             chunks = reader.chunks(manifest.basis.coefficients, start, end)
-            built = _build(database, chunks, manifest.basis, before + after)
-        database.write(lambda txn: _swap(txn, manifest, first, stop, built))
+            built = _build(shard, chunks, manifest.basis, before + after)
+        shard.write(lambda writing: _swap(writing, manifest, first, stop, built))
 
 
 def _build(
-    database: Database, chunks: Iterator[Rows], basis: Basis, others: tuple[SegmentEntry, ...]
+    shard: Shard, chunks: Iterator[Rows], basis: Basis, others: tuple[SegmentEntry, ...]
 ) -> tuple[SegmentEntry, ...]:
     pages, tables = 0, []
     for entry in others:
         with contextlib.suppress(SegmentError):  # they only order the postings
-            tables.append(read_rows(database.path, entry).table)
+            tables.append(read_rows(shard.database.path, entry).table)
             pages += entry.rows
     statistics = Statistics(pages, tuple(tables))
-    with disk_errors(database.path):
-        return tuple(iter(lambda: build_segment(database.path, chunks, basis, statistics), None))
+    with disk_errors(shard.database.path):
+        return tuple(
+            iter(lambda: build_segment(shard.database.path, chunks, basis, statistics), None)
+        )
 
 
 def _swap(
-    txn: Transaction,
+    shard: ShardReader,
     manifest: Manifest,
     first: int,
     stop: int | None,
@@ -121,10 +106,10 @@ def _swap(
 ) -> None:
     segments = list(manifest.segments)
     for old in segments[first:stop]:
-        txn.delete("amendments", old.name.encode())
+        shard.txn.delete("amendments", old.name.encode())
     segments[first:stop] = built
     tail = 0 if stop is None else manifest.tail
-    put_manifest(txn, replace(manifest, segments=tuple(segments), tail=tail))
+    put_manifest(shard, replace(manifest, segments=tuple(segments), tail=tail))
 
 
 def _counted(chunks: Iterator[Rows], advance: Advance) -> Iterator[Rows]:
@@ -134,8 +119,8 @@ def _counted(chunks: Iterator[Rows], advance: Advance) -> Iterator[Rows]:
 
 
 @contextlib.contextmanager
-def _sweeping(database: Database) -> Iterator[None]:
+def _sweeping(shard: Shard) -> Iterator[None]:
     try:
         yield
     finally:
-        sweep(database)
+        sweep(shard.database)

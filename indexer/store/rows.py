@@ -31,11 +31,9 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class VectorRows:
-    """What scoring needs of pages."""
+class TextRows:
+    """The MTF of pages' content terms, as a CSR matrix."""
 
-    look: NDArray[np.float16]  # unweighted, so that other weights need no other rows
-    # The MTF of the content terms, as a CSR matrix.
     starts: NDArray[np.int64]
     columns: NDArray[np.int32]
     mtf: NDArray[np.float32]
@@ -50,8 +48,9 @@ class VectorRows:
 
 
 @dataclass(frozen=True)
-class Rows(VectorRows):
+class Rows(TextRows):
     # One value for each page, in the order of their serial numbers.
+    look: NDArray[np.float16]  # unweighted, so that other weights need no other rows
     serial: NDArray[np.int64]
     id: NDArray[np.bytes_]
     url: NDArray[np.uint64]  # hashed

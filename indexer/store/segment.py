@@ -31,7 +31,7 @@ class SegmentError(StoreError):
     """A segment's file is gone or damaged. LMDB holds all that it takes to make it again."""
 
 
-class Segment:
+class SegmentFiles:
     def __init__(self, folder: Path, entry: SegmentEntry) -> None:
         read = functools.partial(_read, folder, entry)
         self.rows, self.postings, cells = read(ROWS, _map)

@@ -39,15 +39,15 @@ def build_segment(
     name = secrets.token_hex(8)
     paths = {suffix: folder / (name + suffix) for suffix in SUFFIXES}
     with tempfile.TemporaryFile(dir=folder) as waiting:
-        parts, table = _set_aside(chunks, waiting)
-        if not parts:
+        kept, table = _set_aside(chunks, waiting)
+        if not kept:
             return None
-        latest = sum(int((part.state == State.LATEST).sum()) for part in parts)
+        latest = sum(int((chunk.state == State.LATEST).sum()) for chunk in kept)
         statistics = Statistics(others.pages + latest, (*others.tables, table))
         with paths[ROWS].open("w+b") as file, tempfile.TemporaryFile(dir=folder) as runs:
             out = ArrayWriter(file)
-            _write_pages(out, parts)
-            text = _write_terms(out, parts, table, statistics, runs)
+            _write_pages(out, kept)
+            text = _write_terms(out, kept, table, statistics, runs)
             _write_faiss(faiss.write_index_binary, text.index, paths[TEXT])
             del text
             out.finish()
@@ -61,8 +61,8 @@ def build_segment(
         sync(path)
     return SegmentEntry(
         name=name,
-        end=int(parts[-1].serial[-1]) + 1,
-        rows=sum(map(len, parts)),
+        end=int(kept[-1].serial[-1]) + 1,
+        rows=sum(map(len, kept)),
         terms=len(table.terms),
         files={suffix: (path.stat().st_size, checksum(path)) for suffix, path in paths.items()},
     )
@@ -83,28 +83,28 @@ def _set_aside(chunks: Iterator[Rows], file: IO[bytes]) -> tuple[list[Rows], Ter
             break
     out.finish()
     arrays = map_arrays(file)
-    parts = [pick(Rows, arrays, f"{number}/") for number in range(1, count + 1)]
-    return parts, TermTable.sum(tables, keep_zeros=True)
+    kept = [pick(Rows, arrays, f"{number}/") for number in range(1, count + 1)]
+    return kept, TermTable.sum(tables, keep_zeros=True)
 
 
-def _write_pages(out: ArrayWriter, parts: Sequence[Rows]) -> None:
-    count = sum(map(len, parts))
+def _write_pages(out: ArrayWriter, kept: Sequence[Rows]) -> None:
+    count = sum(map(len, kept))
     for column in PAGE_COLUMNS:
-        first = getattr(parts[0], column)
+        first = getattr(kept[0], column)
         out.reserve(column, first.dtype, (count, *first.shape[1:]))
-        for part in parts:
-            out.extend(column, getattr(part, column))
-    out.add("flag_sets", np.unique(np.concatenate([part.flag_sets for part in parts])))
+        for chunk in kept:
+            out.extend(column, getattr(chunk, column))
+    out.add("flag_sets", np.unique(np.concatenate([chunk.flag_sets for chunk in kept])))
 
 
 def _write_terms(
     out: ArrayWriter,
-    parts: Sequence[Rows],
+    kept: Sequence[Rows],
     table: TermTable,
     statistics: Statistics,
     runs_file: IO[bytes],
 ) -> TextIndex:
-    starts = np.append(0, np.concatenate([np.diff(part.starts) for part in parts]).cumsum())
+    starts = np.append(0, np.concatenate([np.diff(chunk.starts) for chunk in kept]).cumsum())
     out.add("terms", table.terms)
     out.add("holders", table.pages)
     out.add("starts", starts)
@@ -115,19 +115,19 @@ def _write_terms(
     text = TextIndex.empty(len(starts) - 1)
     runs = ArrayWriter(runs_file)
     first_row = 0
-    for part in parts:
-        renumbered = table.terms.searchsorted(part.terms).astype(np.int32)
-        columns = renumbered[part.columns]
+    for chunk in kept:
+        renumbered = table.terms.searchsorted(chunk.terms).astype(np.int32)
+        columns = renumbered[chunk.columns]
         out.extend("columns", columns)
-        out.extend("mtf", part.mtf)
-        lengths[renumbered] += np.bincount(part.columns, minlength=len(renumbered))
+        out.extend("mtf", chunk.mtf)
+        lengths[renumbered] += np.bincount(chunk.columns, minlength=len(renumbered))
 
-        rows = np.repeat(np.arange(len(part)), np.diff(part.starts))
-        weights = part.mtf * midf[renumbered][part.columns]
-        weights /= np.sqrt(row_sums(weights * weights, part.starts))[rows]
+        rows = np.repeat(np.arange(len(chunk)), np.diff(chunk.starts))
+        weights = chunk.mtf * midf[renumbered][chunk.columns]
+        weights /= np.sqrt(row_sums(weights * weights, chunk.starts))[rows]
         runs.add(str(first_row), sorted_keys(rows + first_row, columns, weights))
-        text.add(first_row, part.starts, part.terms[part.columns], weights)
-        first_row += len(part)
+        text.add(first_row, chunk.starts, chunk.terms[chunk.columns], weights)
+        first_row += len(chunk)
     runs.finish()
     write_postings(out, list(map_arrays(runs_file).values()), lengths)
     return text

@@ -4,9 +4,8 @@ import dataclasses
 import json
 from dataclasses import dataclass, field
 
-from websim.core.errors import UsageError
-from websim.core.settings import RenderSettings, Scoring
-from websim.indexer.vectors import look_parts
+from websim.core.settings import Powers, RenderSettings, Scoring
+from websim.indexer.vectors.traits import Traits
 
 
 @dataclass(frozen=True)
@@ -16,31 +15,31 @@ class IndexSettings:
     fingerprint: dict[str, str] = field(default_factory=dict)  # of the browser and its fonts
 
     def to_bytes(self) -> bytes:
-        return json.dumps(dataclasses.asdict(self)).encode()
+        stored = dataclasses.asdict(self)
+        powers = stored["scoring"].pop("powers")
+        stored["scoring"] |= {f"{name}_power": power for name, power in powers.items()}
+        return json.dumps(stored).encode()
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "IndexSettings":
-        parts = json.loads(stored)
-        scoring = parts["scoring"]
-        for name in ("coefficients", "look_weights"):
-            scoring[name] = scoring[name] and tuple(scoring[name])
-        return cls(RenderSettings(**parts["render"]), Scoring(**scoring), parts["fingerprint"])
+        fields = json.loads(stored)
+        rest = fields["scoring"]
+        coefficients, weights = rest.pop("coefficients"), rest.pop("look_weights")
+        powers = Powers(**{key.removesuffix("_power"): power for key, power in rest.items()})
+        scoring = Scoring(powers, tuple(coefficients), weights and tuple(weights))
+        return cls(RenderSettings(**fields["render"]), scoring, fields["fingerprint"])
 
 
 @dataclass(frozen=True)
 class Basis:
-    """The part of a Scoring that segments are built with. The powers are not part of it."""
+    """The weights of a Scoring, which segments are built with."""
 
     coefficients: tuple[float, ...]
     look_weights: tuple[float, ...]
 
     @classmethod
-    def of(cls, scoring: Scoring) -> "Basis":
-        weights = tuple(scoring.look_weights or look_parts.DEFAULT_WEIGHTS)
-        if len(weights) != len(look_parts.PARTS):
-            names = ", ".join(part.name for part in look_parts.PARTS)
-            raise UsageError(f"got {len(weights)} look weights; give one for each of {names}")
-        return cls(tuple(scoring.coefficients), weights)
+    def of(cls, scoring: Scoring, traits: Traits) -> "Basis":
+        return cls(tuple(scoring.coefficients), traits.resolved(scoring.look_weights))
 
 
 def render_differences(ours: RenderSettings, theirs: RenderSettings) -> str:

@@ -2,24 +2,31 @@
 
 A stored page has a serial number, which keys its records. Numbers only rise and are never used
 again, so writes append, and a segment is a range of them.
+
+Derived records and the manifest belong to an edition. An upgrade writes the next edition beside the
+one in use, and the catalog then switches all shards to it in one commit.
 """
 
+import contextlib
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from websim.core.packing import unpack
 from websim.core.page import Derived, Page, PageInfo, Rendering
 from websim.indexer.store import records
-from websim.indexer.store.database import Transaction
+from websim.indexer.store.database import Database, Transaction
 from websim.indexer.store.manifest import Amendments, Manifest, SegmentEntry
 from websim.indexer.store.records import Features, serial_key, serial_of
 from websim.indexer.store.rows import Entry, Rows, State
 
-# By serial number. A query reads only the first two, which lie apart from the large records.
-PAGE_TABLES = ("infos", "features", "details", "renderings", "screenshots")
-TABLES = (*PAGE_TABLES, "ids", "captures", "earlier", "amendments", "state")
-MANIFEST_KEY = b"manifest"
+T = TypeVar("T")
+
+# By serial number. A query reads only `infos` and `features`, apart from the large records.
+DERIVED_TABLES = ("features", "details")
+PAGE_TABLES = ("infos", "renderings", "screenshots")
+TABLES = (*PAGE_TABLES, *DERIVED_TABLES, "ids", "captures", "earlier", "amendments", "state")
 CHUNK_PAGES = 1024
 
 
@@ -30,9 +37,22 @@ def shard_of(url: str, shards: int) -> int:
 @dataclass(frozen=True)
 class ShardReader:
     txn: Transaction
+    edition: int
+
+    @property
+    def prefix(self) -> bytes:
+        """Of the edition's keys. Format 1 has none, and later ones sort after it."""
+        return b"e" + self.edition.to_bytes(4, "big") if self.edition else b""
+
+    @property
+    def manifest_key(self) -> bytes:
+        return self.prefix or b"manifest"
+
+    def derived_key(self, serial: int) -> bytes:
+        return self.prefix + serial_key(serial)
 
     def manifest_bytes(self) -> bytes:
-        return self.txn.require("state", MANIFEST_KEY)
+        return self.txn.require("state", self.manifest_key)
 
     def manifest(self) -> Manifest:
         return Manifest.from_bytes(self.manifest_bytes())
@@ -75,10 +95,10 @@ class ShardReader:
         return records.decode_info(self.txn.require("infos", serial_key(serial)))
 
     def features(self, serial: int) -> Features:
-        return records.decode_features(self.txn.require("features", serial_key(serial)))
+        return records.decode_features(self.txn.require("features", self.derived_key(serial)))
 
     def derived(self, serial: int) -> Derived:
-        details = self.txn.require("details", serial_key(serial))
+        details = self.txn.require("details", self.derived_key(serial))
         return records.decode_derived(self.features(serial), details)
 
     def screenshot(self, serial: int) -> bytes:
@@ -100,3 +120,23 @@ class ShardReader:
         )
         while chunk := list(itertools.islice(entries, CHUNK_PAGES)):
             yield Rows.of(chunk, coefficients)
+
+
+@dataclass(frozen=True)
+class Shard:
+    """One edition of a shard, for the writer."""
+
+    database: Database
+    edition: int
+
+    @contextlib.contextmanager
+    def read(self) -> Iterator[ShardReader]:
+        with self.database.read() as txn:
+            yield ShardReader(txn, self.edition)
+
+    def write(self, change: Callable[[ShardReader], T]) -> T:
+        return self.database.write(lambda txn: change(ShardReader(txn, self.edition)))
+
+    def manifest(self) -> Manifest:
+        with self.read() as reader:
+            return reader.manifest()

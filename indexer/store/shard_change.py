@@ -11,28 +11,27 @@ from websim.core.errors import StoreError
 from websim.core.packing import pack
 from websim.core.page import Derived, Page
 from websim.indexer.store import records
-from websim.indexer.store.database import Transaction
 from websim.indexer.store.manifest import Amendments, Manifest, SegmentEntry
 from websim.indexer.store.records import serial_key
 from websim.indexer.store.rows import State
-from websim.indexer.store.shard import MANIFEST_KEY, PAGE_TABLES, ShardReader
+from websim.indexer.store.shard import DERIVED_TABLES, PAGE_TABLES, ShardReader
 from websim.indexer.store.statistics import TermTable, mtf
 
 
-def put_manifest(txn: Transaction, manifest: Manifest) -> None:
+def put_manifest(shard: ShardReader, manifest: Manifest) -> None:
     raised = replace(manifest, generation=manifest.generation + 1)
-    txn.put("state", MANIFEST_KEY, raised.to_bytes())
+    shard.txn.put("state", shard.manifest_key, raised.to_bytes())
 
 
-def put_derived(txn: Transaction, serial: int, derived: Derived, last: bool = False) -> None:
-    txn.put("features", serial_key(serial), records.encode_features(derived), last)
-    txn.put("details", serial_key(serial), records.encode_details(derived), last)
+def put_derived(shard: ShardReader, serial: int, derived: Derived, last: bool = False) -> None:
+    shard.txn.put("features", shard.derived_key(serial), records.encode_features(derived), last)
+    shard.txn.put("details", shard.derived_key(serial), records.encode_details(derived), last)
 
 
 class ShardChange:
-    def __init__(self, txn: Transaction) -> None:
-        self._txn = txn
-        self.reader = ShardReader(txn)
+    def __init__(self, reader: ShardReader) -> None:
+        self._txn = reader.txn
+        self.reader = reader
         self._manifest = self.reader.manifest()
         self._next_serial = self._manifest.next_serial
         self._tail = self._manifest.tail
@@ -55,7 +54,7 @@ class ShardChange:
         self._next_serial += 1
         self._tail += 1
         self._txn.put("infos", key, records.encode_info(info), last=True)
-        put_derived(self._txn, serial, page.derived, last=True)
+        put_derived(self.reader, serial, page.derived, last=True)
         self._txn.put("renderings", key, records.encode_rendering(page.rendering), last=True)
         self._txn.put("screenshots", key, page.rendering.screenshot, last=True)
         self._txn.put("ids", bytes.fromhex(page_id), key)
@@ -73,6 +72,8 @@ class ShardChange:
         self._set_state(serial, State.REMOVED)
         for table in PAGE_TABLES:
             self._txn.delete(table, serial_key(serial))
+        for table in DERIVED_TABLES:
+            self._txn.delete(table, self.reader.derived_key(serial))
         self._txn.delete("ids", bytes.fromhex(info.id))
         self._txn.delete("captures", records.capture_key(info.url, info.captured_at))
         self._tail -= serial >= self._manifest.tail_start
@@ -88,7 +89,7 @@ class ShardChange:
         )
         if not self.reader.capture_count():
             manifest = replace(manifest, model=None, look_size=0)
-        put_manifest(self._txn, manifest)
+        put_manifest(self.reader, manifest)
 
     def _set_state(self, serial: int, state: State) -> None:
         before = self.reader.state(serial)

@@ -9,35 +9,35 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.errors import StoreError
 from websim.indexer.store.folder import shard_path
 from websim.indexer.store.rows import Rows
-from websim.indexer.store.segment import Segment
-from websim.indexer.store.settings import Basis
+from websim.indexer.store.segment import SegmentFiles
 from websim.indexer.store.shard import ShardReader
-from websim.indexer.store.statistics import Statistics, TermTable
-from websim.indexer.vectors import look_parts
+from websim.indexer.store.statistics import NO_STATISTICS, Statistics, TermTable
 
 _KEPT_COEFFICIENTS = 2  # the index's own and one other, whose rows lie in memory
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    """A segment, or rows that were read straight from LMDB and have no index."""
+class Segment:
+    """Rows that are searched together. Those of a tail come from LMDB, and have no `files`."""
 
     shard: int
     rows: Rows
     state: NDArray[np.uint8]
     tables: tuple[TermTable, ...]
-    segment: Segment | None = None
+    files: SegmentFiles | None = None
     look_weights: tuple[float, ...] | None = None  # those of the segment's look index
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    parts: tuple[Part, ...]
+    segments: tuple[Segment, ...]
     statistics: Statistics
     manifests: tuple[bytes, ...]  # equal manifests mean an equal snapshot
+
+
+NO_PAGES = Snapshot((), NO_STATISTICS, ())
 
 
 class Snapshots:
@@ -47,58 +47,55 @@ class Snapshots:
         self._path = path
         self._lock = threading.Lock()
         self._last: OrderedDict[tuple[float, ...], Snapshot] = OrderedDict()
-        self._segments: dict[int, dict[str, Segment]] = {}
+        self._opened: dict[int, dict[str, SegmentFiles]] = {}
 
-    def at(self, readers: Mapping[int, ShardReader], basis: Basis) -> Snapshot:
+    def at(self, readers: Mapping[int, ShardReader], coefficients: tuple[float, ...]) -> Snapshot:
         manifests = tuple(reader.manifest_bytes() for reader in readers.values())
         with self._lock:
-            last = self._last.get(basis.coefficients)
+            last = self._last.get(coefficients)
             if last is None or last.manifests != manifests:
-                parts: list[Part] = []
+                segments: list[Segment] = []
                 for place, (shard, reader) in enumerate(readers.items()):
                     if last and last.manifests[place] == manifests[place]:
-                        parts += (part for part in last.parts if part.shard == shard)
+                        segments += (segment for segment in last.segments if segment.shard == shard)
                     else:
-                        parts += self._load(shard, reader, basis)
+                        segments += self._load(shard, reader, coefficients)
                 pages = sum(reader.page_count() for reader in readers.values())
-                tables = tuple(table for part in parts for table in part.tables)
-                last = Snapshot(tuple(parts), Statistics(pages, tables), manifests)
-                self._last[basis.coefficients] = last
-            self._last.move_to_end(basis.coefficients)
+                tables = tuple(table for segment in segments for table in segment.tables)
+                last = Snapshot(tuple(segments), Statistics(pages, tables), manifests)
+                self._last[coefficients] = last
+            self._last.move_to_end(coefficients)
             if len(self._last) > _KEPT_COEFFICIENTS:
                 self._last.popitem(last=False)
             return last
 
-    def _load(self, shard: int, reader: ShardReader, basis: Basis) -> list[Part]:
+    def _load(
+        self, shard: int, reader: ShardReader, coefficients: tuple[float, ...]
+    ) -> list[Segment]:
         manifest = reader.manifest()
         if not reader.capture_count():
             return []
-        if manifest.look_size != look_parts.SIZE:
-            raise StoreError(
-                f"{self._path} holds pages from another version of websim's model; "
-                "run `websim rebuild`, which needs no browser"
-            )
-        parts, start = [], 0
-        if manifest.basis.coefficients == basis.coefficients:
-            known = self._segments.get(shard, {})
+        segments, start = [], 0
+        if manifest.basis.coefficients == coefficients:
+            known = self._opened.get(shard, {})
             folder = shard_path(self._path, shard)
-            self._segments[shard] = segments = {
-                entry.name: known.get(entry.name) or Segment(folder, entry)
+            self._opened[shard] = opened = {
+                entry.name: known.get(entry.name) or SegmentFiles(folder, entry)
                 for entry in manifest.segments
             }
             for entry in manifest.segments:
-                segment = segments[entry.name]
-                rows, state, tables = segment.rows, segment.rows.state, [segment.rows.table]
+                files = opened[entry.name]
+                rows, state, tables = files.rows, files.rows.state, [files.rows.table]
                 if amendments := reader.amendments(entry):
                     state = state.copy()
                     state[rows.serial.searchsorted(amendments.serials)] = amendments.states
                     tables.append(amendments.correction)
                 weights = manifest.basis.look_weights
-                parts.append(Part(shard, rows, state, tuple(tables), segment, weights))
+                segments.append(Segment(shard, rows, state, tuple(tables), files, weights))
             start = manifest.tail_start
-        chunks = list(reader.chunks(basis.coefficients, start))
+        chunks = list(reader.chunks(coefficients, start))
         # One table for all chunks, carried by the first, keeps the look-ups of k_V few.
         joint = TermTable.sum([rows.table for rows in chunks])
         for number, rows in enumerate(chunks):
-            parts.append(Part(shard, rows, rows.state, () if number else (joint,)))
-        return parts
+            segments.append(Segment(shard, rows, rows.state, () if number else (joint,)))
+        return segments

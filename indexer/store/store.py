@@ -1,12 +1,12 @@
-"""An open index, for reading. Every call sees the latest commit of any process."""
+"""An open index, for reading. Every call sees the latest commit of any process, until `frozen`."""
 
 import contextlib
+import copy
 import re
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -16,24 +16,24 @@ from websim.core.capture import Problem
 from websim.core.errors import StoreError, UnknownPageError, UsageError
 from websim.core.identity import ID_BYTES, normal_url, page_id
 from websim.core.page import Derived, Page, PageInfo, Rendering
+from websim.core.settings import Scoring
 from websim.indexer.store import catalog, folder, shard
 from websim.indexer.store.catalog import Catalog, Notes
 from websim.indexer.store.database import Database
 from websim.indexer.store.manifest import Manifest
 from websim.indexer.store.rows import State
-from websim.indexer.store.segment import SegmentError
 from websim.indexer.store.settings import Basis, IndexSettings
-from websim.indexer.store.shard import ShardReader, shard_of
+from websim.indexer.store.shard import Shard, ShardReader, shard_of
 from websim.indexer.store.shard_change import put_manifest
 from websim.indexer.store.snapshot import Snapshot, Snapshots
 from websim.indexer.store.statistics import TermTable
+from websim.indexer.vectors.traits import LATEST, TRAITS, Traits, traits_of
 
 T = TypeVar("T")
 Readers = Mapping[int, ShardReader]
 
 _ID = re.compile(f"[0-9a-fA-F]{{{2 * ID_BYTES}}}")
 _MOST_ALIAS_HOPS = 8
-_BATCH = 128  # pages for each transaction of a long read, so that none holds old data for long
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,12 @@ class Summary:
     model: str | None
 
 
+@dataclass(frozen=True)
+class _State:
+    readers: Readers
+    snapshots: dict[tuple[float, ...], Snapshot]  # by class coefficients
+
+
 class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -70,6 +76,7 @@ class Store:
         self.catalog = Catalog(self._opened[0])
         self.notes = Notes(self._opened[0])
         self._snapshots = Snapshots(path.resolve())
+        self._state: _State | None = None
 
     @classmethod
     def open(
@@ -120,15 +127,26 @@ class Store:
 
     @property
     def model(self) -> str | None:
-        """What made the pages' Derived. After a rebuild that was cut short, it names both."""
-        return " and ".join(sorted({m.model for m in self.manifests() if m.model})) or None
+        """What derived the pages; see `Versions`. None while there are none."""
+        return next((manifest.model for manifest in self.manifests() if manifest.model), None)
+
+    @property
+    def traits(self) -> Traits:
+        """The layout of the pages' looks."""
+        size = max(manifest.look_size for manifest in self.manifests())
+        return traits_of(size) if size else LATEST if self.catalog.edition() else TRAITS[1]
+
+    def basis(self, scoring: Scoring | None = None) -> Basis:
+        return Basis.of(scoring or self.settings.scoring, self.traits)
 
     def classifier(self) -> bytes | None:
         return self.catalog.classifier()
 
     def manifests(self) -> list[Manifest]:
-        with self.reading() as readers:
-            return [reader.manifest() for reader in readers.values()]
+        if self._state:
+            return [reader.manifest() for reader in self._state.readers.values()]
+        with self.frozen() as store:
+            return store.manifests()
 
     def find(self, ref: str, at: int | None = None) -> PageInfo | None:
         """`ref` is an id, a URL or an alias. A URL means its latest capture, up to `at`."""
@@ -169,24 +187,20 @@ class Store:
         return self.scan(lambda shard, key: (shard.info(key), shard.derived(key)), all_captures)
 
     def scan(self, read: Callable[[ShardReader, int], T], all_captures: bool) -> Iterator[T]:
-        """`read` of each page that the index held when its shard's turn came, and still holds."""
-        for database in self.shards.values():
-            with database.read() as txn:
-                start, end = 0, ShardReader(txn).manifest().next_serial
-            while start < end:
-                with database.read() as txn:
-                    reader = ShardReader(txn)
-                    serials = list(islice(reader.serials(start, end), _BATCH))
-                    batch = [
-                        read(reader, serial)
-                        for serial in serials
-                        if all_captures or reader.state(serial) == State.LATEST
-                    ]
-                yield from batch
-                start = serials[-1] + 1 if serials else end
+        with self.frozen(lasting=True) as store, store.reading() as readers:
+            for reader in readers.values():
+                for serial in reader.serials():
+                    if all_captures or reader.state(serial) == State.LATEST:
+                        yield read(reader, serial)
 
     def problems(self) -> Iterator[Problem]:
         return self.catalog.problems()
+
+    def failures(self) -> Iterator[Problem]:
+        """The problems that a user is told of."""
+        return (
+            problem for problem in self.problems() if not getattr(problem, "history_only", False)
+        )
 
     def problem(self, url: str, captured_at: int | None = None) -> Problem | None:
         """The problem of that capture, or with no time the URL's newest."""
@@ -196,14 +210,16 @@ class Store:
     def summary(self) -> Summary:
         flags: Counter[str] = Counter()
         sites = [np.empty(0, np.uint64)]
-        with self.searching(Basis.of(self.settings.scoring)) as (snapshot, readers):
+        with self.searching() as (snapshot, readers):
             manifests = [reader.manifest() for reader in readers.values()]
             captures = sum(reader.capture_count() for reader in readers.values())
-        for part in snapshot.parts:
-            latest = part.state == State.LATEST
-            sites.append(part.rows.site[latest])
-            for key, names in part.rows.flags_by_hash().items():
-                flags.update(dict.fromkeys(names, int((part.rows.flag_set[latest] == key).sum())))
+        for segment in snapshot.segments:
+            latest = segment.state == State.LATEST
+            sites.append(segment.rows.site[latest])
+            for key, names in segment.rows.flags_by_hash().items():
+                flags.update(
+                    dict.fromkeys(names, int((segment.rows.flag_set[latest] == key).sum()))
+                )
         return Summary(
             pages=snapshot.statistics.pages,
             captures=captures,
@@ -214,37 +230,70 @@ class Store:
             shards=self.shard_count,
             segments=sum(len(manifest.segments) for manifest in manifests),
             tail=sum(manifest.tail for manifest in manifests),
-            tombstones=sum(int((part.state == State.REMOVED).sum()) for part in snapshot.parts),
+            tombstones=sum(
+                int((segment.state == State.REMOVED).sum()) for segment in snapshot.segments
+            ),
             disk_bytes=folder.disk_bytes(self.path),
-            format=folder.FORMAT,
+            format=folder.FORMAT if self.catalog.edition() else 1,
             model=self.model,
         )
 
     @contextlib.contextmanager
-    def reading(self) -> Iterator[Readers]:
-        with contextlib.ExitStack() as stack:
-            yield {
-                number: ShardReader(stack.enter_context(database.read()))
-                for number, database in self.shards.items()
-            }
+    def frozen(self, lasting: bool = False, searching: bool = False) -> Iterator["Store"]:
+        """A store that shows one state of the index, whatever is committed meanwhile.
 
-    @contextlib.contextmanager
-    def searching(self, basis: Basis) -> Iterator[tuple[Snapshot, Readers]]:
-        """A snapshot, with readers that see exactly its pages."""
+        `lasting` is for a state that stays open while other code runs, which may even write.
+        `searching` opens the segments at once, before a writer can merge them away.
+        """
+        if self._state:
+            yield self
+            return
         failed = None
         while True:
-            with self.reading() as readers:
+            with contextlib.ExitStack() as stack:
+                catalog_txn, *txns = (
+                    stack.enter_context(database.hold() if lasting else database.read())
+                    for database in (self.catalog.database, *self.shards.values())
+                )
+                store = copy.copy(self)
+                store.catalog = Catalog(self.catalog.database, catalog_txn)
+                edition = store.catalog.edition()
+                readers = {number: ShardReader(txn, edition) for number, txn in enumerate(txns)}
+                store._state = _State(readers, {})
                 try:
-                    snapshot = self._snapshots.at(readers, basis)
-                except SegmentError:
-                    # A writer may have merged the file away since the transaction began.
-                    seen = [reader.manifest_bytes() for reader in readers.values()]
+                    if searching:
+                        store._snapshot(None)
+                    else:
+                        store.manifests()
+                except StoreError:
+                    # An edition or a segment may have been replaced since the first began.
+                    seen = [txn.id for txn in (catalog_txn, *txns)]
                     if seen == failed:
                         raise
                     failed = seen
                 else:
-                    yield snapshot, readers
+                    yield store
                     return
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[Readers]:
+        with self.frozen() as store:
+            assert store._state
+            yield store._state.readers
+
+    @contextlib.contextmanager
+    def searching(self, scoring: Scoring | None = None) -> Iterator[tuple[Snapshot, Readers]]:
+        """A snapshot, with readers that see exactly its pages."""
+        with self.frozen(searching=True) as store, store.reading() as readers:
+            yield store._snapshot(scoring), readers
+
+    def _snapshot(self, scoring: Scoring | None) -> Snapshot:
+        assert self._state
+        coefficients = (scoring or self.settings.scoring).coefficients
+        known = self._state.snapshots
+        if coefficients not in known:
+            known[coefficients] = self._snapshots.at(self._state.readers, coefficients)
+        return known[coefficients]
 
     def resolve(
         self, readers: Readers, ref: str, at: int | None = None
@@ -295,13 +344,13 @@ class Store:
 
 def _fill(path: Path, shards: int, settings: IndexSettings | None) -> None:
     settings = settings or IndexSettings()
-    manifest = Manifest(Basis.of(settings.scoring))
+    manifest = Manifest(Basis.of(settings.scoring, LATEST))
     opened = [Database.open(folder.catalog_path(path), catalog.TABLES, create=True)]
     try:
-        Catalog(opened[0]).set_settings(settings)
+        Catalog(opened[0]).switch(1, settings, None)
         for number in range(shards):
             opened.append(Database.open(folder.shard_path(path, number), shard.TABLES, create=True))
-            opened[-1].write(lambda txn: put_manifest(txn, manifest))
+            Shard(opened[-1], 1).write(lambda writing: put_manifest(writing, manifest))
     finally:
         _release_all(opened)
 

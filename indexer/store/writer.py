@@ -1,37 +1,32 @@
 """The one writer of an index. Each call is durable when it returns."""
 
-import enum
+import contextlib
+import shutil
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from typing import Self
+from pathlib import Path
+from typing import Self, TypeVar
 
 from websim.core.capture import Problem
 from websim.core.errors import StoreError, UsageError
 from websim.core.identity import normal_url
 from websim.core.page import Page, PageInfo
-from websim.indexer.store import folder, merging
-from websim.indexer.store.database import Transaction
+from websim.indexer.store import editions, folder, merging
 from websim.indexer.store.settings import Basis, IndexSettings, render_differences
-from websim.indexer.store.shard import ShardReader, shard_of
+from websim.indexer.store.shard import Shard, ShardReader, shard_of
 from websim.indexer.store.shard_change import ShardChange
 from websim.indexer.store.store import Store
-from websim.indexer.vectors import look_parts
+from websim.indexer.vectors.traits import LATEST
 
+T = TypeVar("T")
 Progress = Callable[[int, int], None]  # done, total
 
 LONGEST_TAIL = 512  # readers load the tail after each commit, and scan it for each query
 _COMMIT_PAGES = 2048
 _ABSORBED_AT_ONCE = 1 << 14
-
-
-class Keep(enum.Enum):
-    KEEP = enum.auto()
-
-
-KEEP = Keep.KEEP
 
 
 @dataclass(frozen=True)
@@ -46,6 +41,7 @@ class Writer:
     def __init__(self, store: Store, wait: float = 0.0) -> None:
         self._store = store
         self._wait = wait
+        self._may_hold_staged = True
         self._unlock: Callable[[], None] | None = None
 
     def __enter__(self) -> Self:
@@ -57,7 +53,7 @@ class Writer:
         try:
             for database in store.shards.values():
                 database.drop_dead_readers()
-                merging.sweep(database)
+            self._drop_other_editions(later_too=False)
         except BaseException:
             self._release()
             raise
@@ -66,7 +62,7 @@ class Writer:
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         try:
             if error is None:
-                self._compact(0, merging.AT_REST)
+                self._seal(0, merging.AT_REST)
         finally:
             self._release()
 
@@ -81,7 +77,7 @@ class Writer:
         while batch := list(islice(remaining, _COMMIT_PAGES)):
             new += self._add(batch, replaces)
             total += len(batch)
-        self._compact(LONGEST_TAIL, merging.WHILE_BUILDING)
+        self._seal(LONGEST_TAIL, merging.WHILE_BUILDING)
         return Added(new, total - new)
 
     def alias(self, aliases: Mapping[str, str]) -> None:
@@ -107,7 +103,7 @@ class Writer:
                     info = reader.info(serial)
                     doomed[shard_of(info.url, store.shard_count)][serial] = info
         for number, infos in doomed.items():
-            store.shards[number].write(partial(_remove_from_shard, infos))
+            self._change(number, partial(_remove_from_shard, infos))
         return [info for infos in doomed.values() for info in infos.values()]
 
     def configure(self, settings: IndexSettings, progress: Progress | None = None) -> None:
@@ -119,44 +115,54 @@ class Writer:
                 f"{store.path} was rendered with other settings ({differences}); "
                 "leave them out, or make a new index"
             )
-        basis = Basis.of(settings.scoring)
+        basis = store.basis(settings.scoring)
         store.catalog.set_settings(settings)
         self._rebuild_outdated(basis, progress)
 
-    def rebuild(
+    def rebuild(self, progress: Progress | None = None) -> None:
+        """Makes the segments anew from LMDB."""
+        basis, advance = self._locked().basis(), _counter(self._store, progress)
+        for shard in self._shards():
+            merging.rebuild(shard, replace(shard.manifest(), basis=basis), advance)
+
+    def derive_again(
         self,
-        derive: merging.Deriver | None = None,
-        classifier: bytes | Keep | None = KEEP,
+        model: str,
+        derive: editions.Deriver,
+        settings: IndexSettings,
+        classifier: bytes | None,
         progress: Progress | None = None,
     ) -> None:
-        """Makes the segments anew from LMDB, and with `derive` each page's Derived first."""
-        store = self._locked()
-        settings = store.settings
-        weights = settings.scoring.look_weights
-        if weights and len(weights) != len(look_parts.PARTS):  # tuned for another model's look
-            settings = replace(settings, scoring=replace(settings.scoring, look_weights=None))
-            store.catalog.set_settings(settings)
-        if derive is None:
-            self._require_current_looks()
-        advance = _counter(store, progress)
-        for database in store.shards.values():
-            merging.rebuild(database, Basis.of(settings.scoring), derive, advance)
-        if classifier is not KEEP:
-            store.catalog.set_classifier(classifier)
+        """Gives every page what `derive` makes of it, which is of `model` and has the latest look.
 
-    def absorb(self, other: Store, progress: Progress | None = None) -> Added:
+        Readers see the old pages, settings and classifier until one commit switches them all. If
+        it is cut short, the same call goes on from there.
+        """
+        store = self._locked()
+        with folder.disk_errors(store.path):
+            folder.mark_as_current(store.path, store.shard_count)
+        basis, advance = Basis.of(settings.scoring, LATEST), _counter(store, progress)
+        for shard in self._shards():
+            editions.stage(shard, model, derive, basis, advance)
+        store.catalog.switch(store.catalog.edition() + 1, settings, classifier)
+        self._drop_other_editions(later_too=True)
+
+    def absorb(
+        self, other: Store, derive: editions.Deriver, progress: Progress | None = None
+    ) -> Added:
         """Adds the captures that this index lacks, with their aliases, problems and notes.
 
-        An empty index takes the other's settings. `updated` counts the captures that both held.
+        `updated` counts the captures that both held.
         """
         store = self._locked()
         if other.path.resolve() == store.path.resolve():
             raise UsageError(f"cannot merge {store.path} into itself; name another index")
-        if not len(store):
-            self.configure(other.settings)
-            store.catalog.set_classifier(other.classifier())
-        if len(other):
-            _require_alike(store, other)
+        differences = render_differences(store.settings.render, other.settings.render)
+        if differences and len(other):
+            raise StoreError(
+                f"{other.path} was rendered with other settings than {store.path} ({differences}), "
+                "so their looks do not compare; index its sources again with the same settings"
+            )
         advance = _counter(other, progress)
         shared = 0
 
@@ -167,7 +173,7 @@ class Writer:
                 if store.find(page.info.id):
                     shared += 1
                 else:
-                    yield page
+                    yield replace(page, derived=derive(page))
 
         new, pages = 0, lacking()
         while added := self.add(islice(pages, _ABSORBED_AT_ONCE)).new:
@@ -189,10 +195,10 @@ class Writer:
         by_shard = defaultdict(list)
         replaced = set()
         for page in pages:
-            if page.derived.model != model or len(page.derived.look) != look_parts.SIZE:
+            if page.derived.model != model:
                 raise StoreError(
                     f"{store.path} holds pages of model {model}, and {page.info.url} is of "
-                    f"{page.derived.model} with a look of {len(page.derived.look)} numbers; "
+                    f"{page.derived.model}; "
                     "run `websim rebuild` first"
                 )
             replacing = replaces if isinstance(replaces, bool) else page.info.id in replaces
@@ -200,37 +206,38 @@ class Writer:
                 replaced.add(page.info.url)
             by_shard[shard_of(page.info.url, store.shard_count)].append((page, replacing))
         new = sum(
-            store.shards[number].write(partial(_add_to_shard, batch))
+            self._change(number, partial(_add_to_shard, batch))
             for number, batch in by_shard.items()
         )
         store.catalog.drop_solved_problems((page.info for page in pages), replaced)
         return new
 
-    def _compact(self, least_tail: int, growth: float) -> None:
-        store = self._locked()
-        if self._looks_are_current():
-            self._rebuild_outdated(Basis.of(store.settings.scoring), None)
-            for database in store.shards.values():
-                merging.compact(database, least_tail, growth)
+    def _seal(self, least_tail: int, growth: float) -> None:
+        self._rebuild_outdated(self._locked().basis(), None)
+        for shard in self._shards():
+            merging.seal(shard, least_tail, growth)
 
     def _rebuild_outdated(self, basis: Basis, progress: Progress | None) -> None:
         """Also finishes a change of settings that was cut short."""
-        store = self._store
-        advance = _counter(store, progress)
-        for database, manifest in zip(store.shards.values(), store.manifests(), strict=True):
-            if manifest.basis != basis:
-                self._require_current_looks()
-                merging.rebuild(database, basis, None, advance)
+        advance = _counter(self._store, progress)
+        for shard in self._shards():
+            if (manifest := shard.manifest()).basis != basis:
+                merging.rebuild(shard, replace(manifest, basis=basis), advance)
 
-    def _looks_are_current(self) -> bool:
-        return all(m.look_size in (0, look_parts.SIZE) for m in self._store.manifests())
+    def _drop_other_editions(self, later_too: bool) -> None:
+        for shard in self._shards():
+            editions.drop_others(shard, later_too)
 
-    def _require_current_looks(self) -> None:
-        if not self._looks_are_current():
-            raise StoreError(
-                f"{self._store.path} holds pages from another version of websim's model; "
-                "run `websim rebuild` to apply the current one"
-            )
+    def _change(self, number: int, change: Callable[[ShardReader], T]) -> T:
+        """An unfinished edition would miss the change, so it goes first."""
+        if self._may_hold_staged:
+            self._drop_other_editions(later_too=True)
+            self._may_hold_staged = False
+        return self._shards()[number].write(change)
+
+    def _shards(self) -> list[Shard]:
+        edition = self._store.catalog.edition()
+        return [Shard(database, edition) for database in self._store.shards.values()]
 
     def _locked(self) -> Store:
         if self._unlock is None:
@@ -243,31 +250,18 @@ class Writer:
         self._unlock = None
 
 
-def _add_to_shard(pages: Sequence[tuple[Page, bool]], txn: Transaction) -> int:
-    change = ShardChange(txn)
+def _add_to_shard(pages: Sequence[tuple[Page, bool]], shard: ShardReader) -> int:
+    change = ShardChange(shard)
     new = sum(change.add(page, replaces) for page, replaces in pages)
     change.finish()
     return new
 
 
-def _remove_from_shard(infos: Mapping[int, PageInfo], txn: Transaction) -> None:
-    change = ShardChange(txn)
+def _remove_from_shard(infos: Mapping[int, PageInfo], shard: ShardReader) -> None:
+    change = ShardChange(shard)
     for serial in infos:
         change.remove(serial)
     change.finish()
-
-
-def _require_alike(store: Store, other: Store) -> None:
-    if differences := render_differences(store.settings.render, other.settings.render):
-        raise StoreError(
-            f"{other.path} was rendered with other settings than {store.path} ({differences}), "
-            "so their looks do not compare; index its sources again with the same settings"
-        )
-    if store.model not in (None, other.model):
-        raise StoreError(
-            f"{other.path} has model {other.model} and {store.path} has {store.model}; "
-            "run `websim rebuild` on both with the same classifier first"
-        )
 
 
 def _counter(store: Store, progress: Progress | None) -> merging.Advance:
@@ -282,3 +276,18 @@ def _counter(store: Store, progress: Progress | None) -> merging.Advance:
             progress(done, total)
 
     return advance
+
+
+def discard_if_empty(store: Store, made: Path) -> None:
+    """Deletes a new index in which no page could be indexed."""
+    # Under the writer's lock, since another process may have begun to fill it.
+    with contextlib.suppress(StoreError, OSError), Writer(store):
+        if len(store):
+            return
+        store.close()
+        path = store.path.absolute()
+        for entry in path.iterdir():
+            (shutil.rmtree if entry.is_dir() else Path.unlink)(entry)
+        for step in [path, *path.parents]:
+            if step.is_relative_to(made):
+                step.rmdir()

@@ -24,18 +24,20 @@ from websim.indexer.vectors.encodings import (
     tally,
     unit,
 )
-from websim.indexer.vectors.look_parts import PARTS, SIZE, STARTS
 from websim.indexer.vectors.raster import CELL, SCREENS, Raster
+from websim.indexer.vectors.traits import TRAITS
 
-_SIZES = {part.name: part.size for part in PARTS}
+_SIZES = dict(zip(TRAITS[1].names, TRAITS[1].sizes, strict=True))
 _GRID = (8, 8)  # columns and rows, for each of two layers
 _MASTHEAD_PIXELS = 160  # the weight of a mark falls to 1/e at this depth
 _EDGE_PIXELS = 40  # the step of the grid that edges are spread over
 
 
-def look_of(layout: Layout, attributes: Attributes, raster: Raster) -> NDArray[np.float16]:
+def look_of(
+    layout: Layout, attributes: Attributes, raster: Raster, screenshot: bytes | None, version: int
+) -> NDArray[np.float16]:
     styles = _Styles(layout)
-    parts = {
+    values = {
         "heading_font": _font(attributes.heading_font),
         "main_font": _font(attributes.main_font),
         "positions": _positions(attributes, layout.model),
@@ -49,9 +51,10 @@ def look_of(layout: Layout, attributes: Attributes, raster: Raster) -> NDArray[n
         "grid": _grid(raster),
         "raw_attributes": _raw(attributes),
     }
-    look = np.zeros(SIZE, np.float16)
-    for part, start in zip(PARTS, STARTS, strict=True):
-        look[start : start + len(parts[part.name])] = unit(parts[part.name])
+    traits = TRAITS[version]
+    look = np.zeros(traits.size, np.float16)
+    for name, start in zip(traits.names, traits.starts, strict=True):
+        look[start : start + len(values[name])] = unit(values[name])
     return look
 
 
@@ -136,9 +139,9 @@ class _Styles:
         leading = keys_of(self._size, np.rint(runs.line_height))
         return self._histogram([keys_of(self._family), sized, leading], "fonts")
 
-    def _histogram(self, kinds: list[Keys], part: str) -> Vector:
+    def _histogram(self, kinds: list[Keys], trait: str) -> Vector:
         keys, seen = tally(np.concatenate(kinds), np.tile(self.seen, len(kinds)))
-        return hashed(keys, _saturated(seen, 12), _SIZES[part])
+        return hashed(keys, _saturated(seen, 12), _SIZES[trait])
 
 
 def _saturated(amounts: Vector, half: float) -> Vector:

@@ -56,7 +56,7 @@ def count_terms(texts: Sequence[str], language: str) -> TermCounts:
     return TermCounts(hashes, capped, [words[i] for i in first.tolist()])
 
 
-def count_words(text: str) -> TermCounts:
+def count_words(text: str, version: int) -> TermCounts:
     """The words of a query, as Main Text.
 
     A few words seldom show their language, so each is stemmed in every language that it may be in.

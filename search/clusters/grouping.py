@@ -47,7 +47,7 @@ def _tables(
 ) -> Iterator[tuple[Indexes, Table, Indexes]]:
     shares, sizes = averaging(group), np.bincount(group)
     # Unrelated designs still have a Vis_Sim near 0.3, so the product alone would go by text.
-    least_look = BANDS["look"].floor if pages.scoring.text_power else 0.0
+    least_look = BANDS["look"].floor if len(pages.scoring.powers) > 1 else 0.0
     for members in pieces(links, group, piece):
         means = pages.means(shares[members])
         table = means.similarities(means, least_look)

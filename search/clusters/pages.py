@@ -10,43 +10,38 @@ from scipy.sparse import csr_array
 from websim.core.page import PageInfo
 from websim.core.settings import Scoring
 from websim.core.tree import Indexes
-from websim.indexer.store.statistics import TermTable
 from websim.search.clusters.linkage import Table
-from websim.search.query import Filters
-from websim.search.searcher import Searcher
-from websim.search.vectors import matrices
+from websim.search.engine.factors.factor import Matrix, products
+from websim.search.engine.query import Filters
+from websim.search.engine.searcher import Searcher
 
 
 @dataclass(frozen=True)
 class Means:
-    """The mean vectors of some groups. A factor that does not count is None."""
+    """The mean vectors of some groups, for each factor that counts."""
 
-    text: csr_array | None
-    visual: NDArray[np.float32] | None
+    by_factor: dict[str, Matrix]
 
     def similarities(self, other: "Means", least_look: float = 0.0) -> Table:
-        """For one factor, exactly the mean over all pairs of their pages. For both, the product.
+        """For one factor, exactly the mean over all pairs of their pages. For more, the product.
 
         It is 0 where Vis_Sim is below `least_look`.
         """
         table = np.ones((1, 1), np.float32)
-        if self.text is not None and other.text is not None:
-            table = table * (self.text @ other.text.T).toarray()
-        if self.visual is not None and other.visual is not None:
-            looks = self.visual @ other.visual.T
-            table = table * looks * (looks >= least_look)
+        for name, vectors in self.by_factor.items():
+            sims = products(vectors, other.by_factor[name])
+            table = table * (sims * (sims >= least_look) if name == "vis" else sims)
         return table
 
     def __getitem__(self, rows: Indexes | slice) -> "Means":
-        text, visual = self.text, self.visual
-        return Means(None if text is None else text[rows], None if visual is None else visual[rows])
+        return Means({name: vectors[rows] for name, vectors in self.by_factor.items()})
 
 
 @dataclass(frozen=True)
 class Pages:
     infos: list[PageInfo]
-    text: csr_array
-    visual: NDArray[np.float32]
+    vectors: Means  # each page as a group of its own
+    text: csr_array  # clusters are named by their terms, whatever they are made by
     terms: NDArray[np.uint64]
     scoring: Scoring
 
@@ -62,32 +57,18 @@ class Pages:
         wanted: Callable[[PageInfo], bool] | None = None,
     ) -> "Pages":
         with searcher.moment(scoring) as moment:
-            view = moment.view
-            chosen = [(part, np.flatnonzero(mask)) for part, mask, _ in view.admitted(filters)]
-            infos = [
-                moment.readers[part.shard].info(serial)
-                for part, rows in chosen
-                for serial in part.rows.serial[rows].tolist()
-            ]
-            terms = TermTable.sum(view.snapshot.statistics.tables).terms
-            text, visual = matrices([(view.weighted[part], rows) for part, rows in chosen], terms)
-        if wanted is not None:
-            kept = np.flatnonzero([wanted(info) for info in infos])
-            infos, text, visual = [infos[row] for row in kept], text[kept], visual[kept]
-        return cls(infos, text, visual, terms, scoring)
-
-    @property
-    def vectors(self) -> Means:
-        """Each page as a group of its own."""
-        by_text, by_look = self.scoring.text_power, self.scoring.vis_power
-        return Means(self.text if by_text else None, self.visual if by_look else None)
+            chosen = moment.chosen(filters)
+            if wanted is not None:
+                chosen = [
+                    (s, rows[list(map(wanted, moment.infos([(s, rows)])))]) for s, rows in chosen
+                ]
+            view, infos = moment.view, moment.infos(chosen)
+            vectors = {name: view.factor(name).vectors(chosen) for name in scoring.powers}
+            text = vectors["text"] if "text" in vectors else view.text.vectors(chosen)
+            return cls(infos, Means(vectors), csr_array(text), view.text.terms, scoring)
 
     def means(self, averaging: csr_array) -> Means:
-        text, visual = self.vectors.text, self.vectors.visual
-        return Means(
-            None if text is None else averaging @ text,
-            None if visual is None else averaging @ visual,
-        )
+        return Means({name: averaging @ rows for name, rows in self.vectors.by_factor.items()})
 
 
 def averaging(group: Indexes) -> csr_array:

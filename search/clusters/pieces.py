@@ -5,13 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from websim.core.errors import UnknownPageError
 from websim.core.identity import ID_BYTES
 from websim.core.tree import Indexes
 from websim.search.clusters.linkage import Band
 from websim.search.clusters.pages import Pages
-from websim.search.query import Filters, Options
-from websim.search.searcher import Searcher, stored_query
+from websim.search.engine.query import Filters, Options
+from websim.search.engine.searcher import Searcher, stored_query
 
 _NEIGHBOURS = 48  # each search that finds many spares as many others
 _EFFORT = 0.1  # a missed neighbour costs little, since all pairs within a piece are compared
@@ -52,11 +51,9 @@ def neighbour_links(
 def _search(searcher: Searcher, page_id: str, options: Options) -> list[tuple[str, float]]:
     """Ids and scores alone. Reading the hits' records would cost more than finding them."""
     with searcher.moment(options.scoring) as moment:
-        try:
-            query = stored_query(*searcher.store.locate(moment.readers, page_id))
-        except UnknownPageError:  # removed meanwhile
-            return []
-        best = moment.view.rank(moment.vectors(query), options).best
+        query = stored_query(*searcher.store.locate(moment.readers, page_id))
+        with moment.scorers(query) as scorers:
+            best = moment.view.rank(scorers, options).best
     return [(hit.id.ljust(ID_BYTES, b"\0").hex(), -hit.minus_score) for hit in best]
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from websim.core.errors import UnknownPageError
 from websim.core.tree import Indexes
 from websim.indexer.store.store import Store
 from websim.search.clusters.pages import Means, Pages, averaging
@@ -20,7 +19,7 @@ def members_of(labels: Indexes) -> list[Indexes]:
 def typical_first(pages: Pages, members: Indexes, mean: Means) -> Indexes:
     """The members by their mean similarity to the whole cluster."""
     blocks = np.split(members, range(_ROWS_AT_ONCE, len(members), _ROWS_AT_ONCE))
-    likeness = np.concatenate([_likeness(pages.vectors[rows], mean) for rows in blocks])
+    likeness = np.concatenate([pages.vectors[rows].similarities(mean)[:, 0] for rows in blocks])
     return np.asarray(members[np.argsort(-likeness, kind="stable")])
 
 
@@ -38,15 +37,6 @@ def top_terms(store: Store, pages: Pages, labels: Indexes) -> list[list[str]]:
     return found
 
 
-def _likeness(vectors: Means, mean: Means) -> np.ndarray:
-    likeness = (
-        1.0 if vectors.visual is None or mean.visual is None else vectors.visual @ mean.visual[0]
-    )
-    if vectors.text is not None and mean.text is not None:
-        likeness = likeness * (vectors.text @ mean.text.toarray()[0])
-    return np.asarray(likeness)
-
-
 def _spelled(store: Store, pages: Pages, members: Indexes, columns: Indexes) -> list[str]:
     some = members[:: max(len(members) // _ROWS_AT_ONCE, 1)]
     text = pages.text[some]
@@ -56,9 +46,6 @@ def _spelled(store: Store, pages: Pages, members: Indexes, columns: Indexes) -> 
     for column, term in zip(columns, terms, strict=True):
         holders = row_of_entry[text.indices == column]
         if term not in words and len(holders) and (reads := reads + 1) <= _SPELLERS:
-            try:
-                counts = store.derived(pages.infos[holders[0]].id).counts
-            except UnknownPageError:  # removed meanwhile
-                continue
+            counts = store.derived(pages.infos[holders[0]].id).counts
             words = dict(zip(counts.terms.tolist(), counts.words, strict=True)) | words
     return [words[term] for term in terms if words.get(term)]

@@ -3,19 +3,17 @@
 import dataclasses
 import math
 import re
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from websim.core.arguments import Part
 from websim.core.boxes import BoxModel, Kind
 from websim.core.errors import UsageError
 from websim.core.tree import Tree
 from websim.indexer.segmentation.layout import Layout
 from websim.search.layout.edges import Edges, contains, edges_of, sizes
-
-Part = int | str | Sequence[float]
 
 _BLOCKS = re.compile(r"(\d{1,9})(?:\s*-\s*(\d{1,9}))?")
 _RECTANGLE = re.compile(r"-?\d+(\.\d+)?(\s*,\s*-?\d+(\.\d+)?)+")

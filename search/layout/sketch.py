@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from websim.core.boxes import BORDER_BOTTOM, BORDER_LEFT, BORDER_RIGHT, BORDER_TOP, BoxModel, Kind
+from websim.core.packing import unpack
+from websim.core.page import Rendering
 from websim.search.layout.edges import (
     BOTTOM,
     LEFT,
@@ -203,3 +205,7 @@ def _parted(a: Edges, b: Edges, walls: Edges, axis: int) -> NDArray[np.bool_]:
     across = middle[:, 1 - axis, None]
     crosses = between & (walls[:, 1 - axis] <= across) & (across <= walls[:, 3 - axis])
     return np.asarray(crosses.any(axis=1))
+
+
+def sketch_from(rendering: Rendering) -> Sketch:
+    return sketch_of(unpack(BoxModel, rendering.box_model))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from websim.indexer.derive import derive
-from websim.indexer.vectors.look_parts import PARTS, STARTS, visual_vectors
+from websim.indexer.vectors.traits import LATEST, visual_vectors
 
 WORDS = "Bees visit the lime trees along the canal from June until the first cold nights. " * 5
 MENU = "<a href=/a>Gardens</a><br><a href=/b>Hives</a><br><a href=/c>Honey</a>"
@@ -72,4 +72,6 @@ def test_the_papers_attributes_are_those_of_the_page(analysed, article):
 def test_every_part_is_non_negative_and_of_length_one(render_html, article):
     look = derive(render_html(article).model).look.astype(float)
     assert look.min() >= 0
-    assert np.add.reduceat(look**2, STARTS) == pytest.approx([1] * len(PARTS), abs=0.01)
+    assert np.add.reduceat(look**2, LATEST.starts) == pytest.approx(
+        [1] * len(LATEST.names), abs=0.01
+    )

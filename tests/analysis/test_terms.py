@@ -49,4 +49,4 @@ def test_the_text_outweighs_a_wrong_declaration_unless_it_is_short():
 
 
 def test_a_query_meets_the_stems_of_its_own_language():
-    assert terms("Haus", "de") <= set(count_words("Wärmepumpen für alte Häuser").terms.tolist())
+    assert terms("Haus", "de") <= set(count_words("Wärmepumpen für alte Häuser", 1).terms.tolist())

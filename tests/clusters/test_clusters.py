@@ -15,8 +15,8 @@ from websim.search.clusters.grouping import BANDS, cluster_labels
 from websim.search.clusters.linkage import merges
 from websim.search.clusters.pages import Pages
 from websim.search.clusters.pieces import neighbour_links
-from websim.search.query import Filters
-from websim.search.searcher import Searcher
+from websim.search.engine.query import Filters
+from websim.search.engine.searcher import Searcher
 
 TOPICS = ("tide harbour moon", "hive queen honey", "rye dough oven")
 
@@ -114,7 +114,7 @@ def test_pieces_along_the_neighbour_graph_give_the_same_clusters(tmp_path, by):
     """Each template and topic is larger than a piece, and each page's neighbours are its twins."""
     pages = [planted(number, templates=5) for number in range(300)]
     with made_store(tmp_path / "index", [*pages, stray(700)]) as store:
-        searcher, scoring = Searcher(store), Scoring(float(by == "text"), float(by == "look"))
+        searcher, scoring = Searcher(store), Scoring().by(text=by == "text", vis=by == "look")
         held = Pages.of(searcher, scoring, Filters())
         links = neighbour_links(searcher, held, Filters(), BANDS[by], None)
     whole = cluster_labels(held, BANDS[by], 3, lambda: links)

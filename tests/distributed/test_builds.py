@@ -15,8 +15,9 @@ import websim
 from benchmarks.distributed.builds import agreement, take_turn
 from benchmarks.distributed.loopback import wait_until
 from tests.sources.samples import by_record, page, response, wacz, write
+from websim.indexer.build import upgrade
 from websim.indexer.classifier.model import shipped
-from websim.indexer.derive import model_version
+from websim.indexer.derive import Recipe
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
 
@@ -91,10 +92,10 @@ def test_every_kind_of_source_is_rendered_with_its_styles(cluster, live_site, tm
 def test_workers_use_the_indexs_own_classifier(cluster, site, tmp_path):
     own = replace(shipped(), token_weights=shipped().token_weights / 2)
     with Store.open(tmp_path, create=True) as store, Writer(store) as writer:
-        writer.rebuild(classifier=own.to_bytes())
+        upgrade.apply(store, writer, own.to_bytes(), None)
     with websim.Index.open(tmp_path) as index:
         assert index.add(site, sample=4, scheduler=cluster.address).added == 4
-        assert index.info().model == model_version(own) != model_version()
+        assert index.info().model == Recipe(own).versions.model != Recipe().versions.model
 
 
 @pytest.fixture

@@ -18,12 +18,12 @@ from tests.distributed.odd_openers import KillingOpener, NotInstalled
 from tests.sources.samples import by_record, page, response, write
 from websim.core.errors import PageError
 from websim.core.settings import Limits, RenderSettings
-from websim.indexer.build.distributed import cluster as cluster_module
-from websim.indexer.build.distributed.connecting import connect
-from websim.indexer.build.distributed.producer import DaskProducer
-from websim.indexer.build.distributed.worker import Job
-from websim.indexer.derive import model_version
+from websim.indexer.derive import Recipe
 from websim.indexer.sources.reading import read_sources
+from websim.workers import cluster as cluster_module
+from websim.workers.producer import DaskProducer
+from websim.workers.scheduling import connect
+from websim.workers.worker import Job
 
 MANUAL = Path(__file__).parents[2] / "docs" / "distributed.md"
 
@@ -36,7 +36,7 @@ def captures(site):
 
 @pytest.fixture
 def produce(cluster):
-    job = Job("test", RenderSettings(), Limits(), None, 1, model_version(), False)
+    job = Job("test", RenderSettings(), Limits(), None, 1, Recipe().versions.model, False)
     with connect(cluster.address, 1) as connection:
         yield lambda captures, **changes: DaskProducer(
             connection, replace(job, **changes), None, {}

@@ -15,6 +15,7 @@ from websim.demo import write_crawl
 
 FOLDER = Path(__file__).with_name("formats")
 NOTE = "https://notes.example/tides"
+WORDS = ("spring tides", "Baking with the sourdough", "café")
 SETTINGS = ({}, {"vis_power": 0}, {"text_power": 0, "per_site": 1}, {"preset": "paper"})
 
 
@@ -30,6 +31,10 @@ def answers(index):
         "screenshots": [_digest(index.screenshot(record.id)) for record in records],
         "history": [change.id for change in index.history(NOTE)],
         "failures": sorted([outcome.url, outcome.reason] for outcome in index.failures()),
+        "words": {
+            words: {hit.url: round(hit.score, 6) for hit in index.similar(text=words, k=3)}
+            for words in WORDS
+        },
         "scores": {
             f"{url} {number} {hit.url}": round(hit.score, 6)
             for url in urls[::4]

@@ -6,9 +6,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from websim.core.settings import Scoring
-from websim.indexer.vectors.look_parts import PARTS
-from websim.search.query import Filters, Options
+from websim.core.settings import Powers, Scoring
+from websim.indexer.vectors.traits import LATEST
+from websim.search.engine.query import Filters, Options
 
 
 class Reference:
@@ -33,8 +33,8 @@ class Reference:
             for term, value in self.mtf(derived).items()
         }
         length = math.hypot(*text.values())
-        weights = self.scoring.look_weights or [part.weight for part in PARTS]
-        visual = derived.look.astype(float) * np.repeat(np.sqrt(weights), [p.size for p in PARTS])
+        weights = self.scoring.look_weights or LATEST.weights
+        visual = derived.look.astype(float) * np.repeat(np.sqrt(weights), LATEST.sizes)
         return {t: w / length for t, w in text.items()}, visual / (np.linalg.norm(visual) or 1)
 
     def scores(self, query, filters):
@@ -45,7 +45,7 @@ class Reference:
             other_text, other_visual = self.vectors[page.info.id]
             text_sim = sum(weight * other_text.get(term, 0) for term, weight in text.items())
             vis_sim = float(visual @ other_visual)
-            score = text_sim**self.scoring.text_power * vis_sim**self.scoring.vis_power
+            score = text_sim ** self.scoring.powers["text"] * vis_sim ** self.scoring.powers["vis"]
             if score > 0 and page.info.url != query.info.url:
                 rows.append((score, text_sim, vis_sim, page.info))
         return sorted(rows, key=lambda row: (-row[0], row[3].id))
@@ -71,7 +71,7 @@ class Reference:
     def assert_agrees(self, searcher, query, k=10, filters=None, exact=False):
         filters = filters or Filters()
         options = Options(k, self.scoring, filters, exact)
-        matches = searcher.search(query.info.id, options).matches
+        matches = searcher.search(query.info.id, options).hits
         rows = self.scores(query, filters)
         wanted, taken = [], Counter()
         for score, _, _, info in rows:
@@ -82,10 +82,14 @@ class Reference:
         by_info = {row[3]: row[:3] for row in rows}
         assert len({match.info for match in matches}) == len(matches)
         for match in matches:
-            found = (match.score, match.text_sim, match.vis_sim)
+            found = (match.score, match.sims.get("text"), match.sims.get("vis"))
             assert found == pytest.approx(by_info[match.info], abs=1e-5)
 
 
 def _latest(pages):
     by_time = sorted(pages, key=lambda page: page.info.captured_at)
     return list({page.info.url: page for page in by_time}.values())
+
+
+def m_and_n(m, n):
+    return Powers(text=m, vis=n)

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from websim.search import kernels
-from websim.search.kernels import plain
+from websim.search.engine import kernels
+from websim.search.engine.kernels import plain
 
 compiled_only = pytest.mark.skipif(not kernels.COMPILED, reason="installed without a C compiler")
 both = pytest.mark.parametrize(

@@ -1,12 +1,12 @@
 import pytest
 
 from tests.store.made_pages import made_page, made_store
-from websim.core.settings import Scoring
+from websim.core.settings import Powers, Scoring
 from websim.indexer.store.writer import Writer
-from websim.search import neighbours
-from websim.search.neighbours import all_neighbours, neighbour_graph
-from websim.search.query import Filters, Options
-from websim.search.searcher import Searcher
+from websim.search.engine import neighbours
+from websim.search.engine.neighbours import all_neighbours
+from websim.search.engine.query import Filters, Options
+from websim.search.engine.searcher import Searcher
 
 
 @pytest.fixture(scope="module")
@@ -23,15 +23,21 @@ def searcher(tmp_path_factory):
     "options",
     [
         Options(k=3),
-        Options(k=3, scoring=Scoring(1, 0)),
-        Options(k=3, scoring=Scoring(0, 1), filters=Filters(since=0)),
-        Options(k=500, scoring=Scoring(1, 3), filters=Filters(sites=("site1.example",))),
-        Options(k=3, scoring=Scoring(40, 1), filters=Filters(at=0)),
+        Options(k=3, scoring=Scoring(Powers(text=1, vis=0))),
+        Options(k=3, scoring=Scoring(Powers(text=0, vis=1)), filters=Filters(since=0)),
+        Options(
+            k=500, scoring=Scoring(Powers(text=1, vis=3)), filters=Filters(sites=("site1.example",))
+        ),
+        Options(k=3, scoring=Scoring(Powers(text=40, vis=1)), filters=Filters(at=0)),
         Options(k=3, filters=Filters(per_site=1)),
         Options(filters=Filters(sites=("nowhere.example",))),
     ],
 )
-def test_all_pages_at_once_get_the_hits_of_single_queries(searcher, options):
+@pytest.mark.parametrize("most_batched", [0, 1000])
+def test_all_pages_at_once_get_the_hits_of_single_queries(
+    searcher, options, monkeypatch, most_batched
+):
+    monkeypatch.setattr(neighbours, "MOST_BATCHED_PAGES", most_batched)
     steps = []
     found = list(all_neighbours(searcher, options, lambda *step: steps.append(step)))
     at = options.filters.at
@@ -40,29 +46,14 @@ def test_all_pages_at_once_get_the_hits_of_single_queries(searcher, options):
     }
     assert steps[-1] == (150, 150)
     for info, matches in found[::5]:
-        wanted = searcher.search(info.id, options).matches
+        wanted = searcher.search(info.id, options).hits
         assert [match.info for match in matches] == [match.info for match in wanted]
         for ours, theirs in zip(matches, wanted, strict=True):
-            assert (ours.score, ours.text_sim, ours.vis_sim) == pytest.approx(
-                (theirs.score, theirs.text_sim, theirs.vis_sim), abs=1e-5
-            )
-
-
-@pytest.mark.parametrize("most_batched", [0, 1000])
-def test_the_graph_has_the_rows_of_the_vectors(searcher, monkeypatch, most_batched):
-    monkeypatch.setattr(neighbours, "MOST_BATCHED_PAGES", most_batched)
-    graph, vectors = neighbour_graph(searcher, Options(k=4)), searcher.vectors()
-    assert graph.ids == vectors.ids
-    scores = (vectors.text @ vectors.text.T).toarray() * (vectors.visual @ vectors.visual.T)
-    for row, (places, found) in enumerate(zip(graph.neighbours, graph.scores, strict=True)):
-        scores[row, row] = 0
-        assert found == pytest.approx(sorted(scores[row])[:-5:-1], abs=1e-5)
-        assert found[places >= 0] == pytest.approx(scores[row, places[places >= 0]], abs=1e-5)
-    assert (graph.neighbours == -1).sum() == 4  # of the page with no text
+            assert ours.score == pytest.approx(theirs.score, abs=1e-5)
+            assert ours.sims == pytest.approx(theirs.sims, abs=1e-5)
 
 
 @pytest.mark.parametrize("count", [0, 1])
 def test_an_index_too_small_for_neighbours_gives_none(tmp_path, count):
     with made_store(tmp_path, [made_page(n) for n in range(count)]) as store:
         assert [matches for _, matches in all_neighbours(Searcher(store))] == [[]] * count
-        assert neighbour_graph(Searcher(store)).neighbours.tolist() == [[-1] * 10] * count

@@ -4,10 +4,10 @@ import pytest
 
 from tests.store.made_pages import made_page, made_store
 from websim.core.errors import StoreError
-from websim.search import view
-from websim.search.recall import count_found, measure_recall
-from websim.search.recall_chart import recall_svg
-from websim.search.searcher import Searcher
+from websim.reports.recall_chart import recall_svg
+from websim.search.engine import view
+from websim.search.engine.recall import count_found, measure_recall
+from websim.search.engine.searcher import Searcher
 
 
 @pytest.fixture(scope="module")
@@ -39,8 +39,8 @@ def test_the_report_has_a_point_for_each_effort_and_draws_them(searcher):
 
 def test_a_search_that_misses_hits_shows_in_the_report(searcher, monkeypatch):
     class EverySecondRow(view.SegmentSearch):
-        def __init__(self, part, pairing, admitted, *others):
-            super().__init__(part, pairing, admitted & (part.rows.serial % 2 == 0), *others)
+        def __init__(self, segment, admitted, *others):
+            super().__init__(segment, admitted & (segment.rows.serial % 2 == 0), *others)
 
     monkeypatch.setattr(view, "SegmentSearch", EverySecondRow)
     report = measure_recall(searcher, ks=(10,), efforts=(1,), queries=40)

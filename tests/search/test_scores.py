@@ -4,19 +4,24 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from tests.search.reference import Reference
+from tests.search.reference import Reference, m_and_n
 from tests.store.made_pages import made_look, made_page, made_store, term_counts
 from websim.core.errors import UnknownPageError, UsageError
-from websim.core.settings import Scoring
+from websim.core.settings import Powers, Scoring
 from websim.indexer.store.settings import IndexSettings
 from websim.indexer.store.writer import Writer
-from websim.indexer.vectors import look_parts
-from websim.search.comparison import compare, top_terms
-from websim.search.query import Filters, Options, Query
-from websim.search.searcher import Searcher
+from websim.indexer.vectors.traits import LATEST
+from websim.search.contents.vectors import latest_vectors
+from websim.search.engine.query import Filters, Options, Query
+from websim.search.engine.searcher import Moment, Searcher
 
 POWERS = [(1, 1), (1, 3), (3, 1), (1, 0), (0, 1), (0.5, 2.5)]
-OTHER_WEIGHTS = tuple(float(n % 3) for n in range(len(look_parts.PARTS)))
+OTHER_WEIGHTS = tuple(float(n % 3) for n in range(len(LATEST.names)))
+
+
+def vectors_of(searcher):
+    with searcher.moment() as moment:
+        return latest_vectors(moment)
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +45,7 @@ def crawl(tmp_path_factory):
 @pytest.mark.parametrize("powers", POWERS)
 def test_scores_follow_the_paper_after_batches_and_removals(crawl, powers, exact):
     searcher, pages = crawl
-    reference = Reference(pages, Scoring(*powers))
+    reference = Reference(pages, Scoring(m_and_n(*powers)))
     for page in pages[::60]:
         reference.assert_agrees(searcher, page, exact=exact)
 
@@ -48,7 +53,7 @@ def test_scores_follow_the_paper_after_batches_and_removals(crawl, powers, exact
 @pytest.mark.parametrize("powers", [(1, 1), (0, 1), (1, 0)])
 def test_filters_lose_no_hit(crawl, powers):
     searcher, pages = crawl
-    reference = Reference(pages, Scoring(*powers))
+    reference = Reference(pages, Scoring(m_and_n(*powers)))
     for filters in (
         Filters(sites=("site1.example", "site2.example")),
         Filters(sites=("site1.example",), flags=("unstyled",)),
@@ -90,37 +95,42 @@ def test_new_content_classes_recount_the_statistics(tmp_path):
 
 def test_products_of_the_exported_vectors_are_the_scores(crawl):
     searcher, pages = crawl
-    vectors = searcher.vectors()
+    vectors = vectors_of(searcher)
     assert sorted(vectors.ids) == sorted(page.info.id for page in Reference(pages).latest)
     text_sims = (vectors.text @ vectors.text[[5]].T).toarray()[:, 0]
-    for match in searcher.search(vectors.urls[5], Options(k=50)).matches:
+    for match in searcher.search(vectors.urls[5], Options(k=50)).hits:
         row = vectors.ids.index(match.info.id)
-        assert text_sims[row] == pytest.approx(match.text_sim, abs=1e-5)
-        assert vectors.visual[row] @ vectors.visual[5] == pytest.approx(match.vis_sim, abs=1e-5)
+        assert text_sims[row] == pytest.approx(match.sims.get("text"), abs=1e-5)
+        assert vectors.visual[row] @ vectors.visual[5] == pytest.approx(
+            match.sims.get("vis"), abs=1e-5
+        )
 
 
 def test_compare_gives_a_hits_score_and_its_evidence_adds_up(crawl):
     searcher, pages = crawl
-    hit = searcher.search(pages[9].info.id).matches[0]
+    hit = searcher.search(pages[9].info.id).hits[0]
     comparison = searcher.compare(pages[9].info.id, hit.info.id)
     assert comparison.score == hit.score
-    assert sum(share for _, share in comparison.terms) == pytest.approx(hit.text_sim, abs=1e-5)
-    assert sum(comparison.look.values()) == pytest.approx(hit.vis_sim, abs=1e-5)
+    assert sum(comparison.evidence["text"].shares.values()) == pytest.approx(
+        hit.sims["text"], abs=1e-5
+    )
+    assert sum(comparison.shares("vis").values()) == pytest.approx(hit.sims["vis"], abs=1e-5)
     words = searcher.store.derived(hit.info.id).counts.words
-    assert {word for word, _ in comparison.terms} <= {*words} & {*pages[9].derived.counts.words}
+    assert {*comparison.shares("text")} <= {*words} & {*pages[9].derived.counts.words}
 
 
 def test_compare_without_an_index_takes_midf_as_one():
     a = Query(term_counts({"fox": [1, 0, 0, 0, 0, 0], "dog": 1, "menu": [0, 0, 0, 9, 0, 0]}))
     b = Query(term_counts({"fox": 3, "hen": 4, "menu": [0, 0, 0, 9, 0, 0]}))
-    comparison = compare(a, b)
+    moment = Moment.without_index(Scoring())
+    comparison = moment.compare(a, b)
     assert comparison.score == pytest.approx(5 * 3 / (math.hypot(5, 2) * 5))
-    assert (comparison.vis_sim, [word for word, _ in comparison.terms]) == (None, ["fox"])
-    assert top_terms(b, 1) == [("hen", pytest.approx(0.8))]
+    assert (comparison.sim("vis"), [*comparison.shares("text")]) == (None, ["fox"])
+    assert moment.view.text.scorer(b).top_terms(1) == {"hen": pytest.approx(0.8)}
 
 
 def test_a_zero_exponent_ignores_a_similarity_of_zero_and_a_zero_score_is_no_hit(tmp_path):
-    blank = np.zeros(look_parts.SIZE, np.float16)
+    blank = np.zeros(LATEST.size, np.float16)
     pages = [
         made_page(0, counts={"fox": 1}, look=made_look(0)),
         made_page(1, counts={"hen": 1}, look=made_look(0)),
@@ -130,8 +140,10 @@ def test_a_zero_exponent_ignores_a_similarity_of_zero_and_a_zero_score_is_no_hit
     with made_store(tmp_path, pages) as store:
 
         def hits(page, *powers):
-            result = Searcher(store).search(page.info.url, Options(scoring=Scoring(*powers)))
-            return [(match.info.title, round(match.score, 5)) for match in result.matches]
+            result = Searcher(store).search(
+                page.info.url, Options(scoring=Scoring(m_and_n(*powers)))
+            )
+            return [(match.info.title, round(match.score, 5)) for match in result.hits]
 
         assert hits(pages[0], 1, 1) == []
         assert hits(pages[0], 0, 1) == [("Page 1", 1.0)]
@@ -142,14 +154,14 @@ def test_a_zero_exponent_ignores_a_similarity_of_zero_and_a_zero_score_is_no_hit
 def test_words_and_outside_pages_are_queries(crawl):
     searcher, pages = crawl
     words = Query(term_counts({"topic3x1": 1, "unheard": 1}))
-    matches = searcher.search(words).matches
+    matches = searcher.search(words).hits
     assert len(matches) == 10
     for match in matches:
         assert "topic3x1" in searcher.store.derived(match.info.id).counts.words
-        assert (match.score, match.vis_sim) == (match.text_sim, None)
+        assert (match.score, match.sims.get("vis")) == (match.sims.get("text"), None)
     with pytest.raises(UsageError, match="no look"):
-        searcher.search(words, Options(scoring=Scoring(0, 1)))
-    twin = searcher.search(Query.of(pages[9].derived)).matches[0]
+        searcher.search(words, Options(scoring=Scoring(Powers(text=0, vis=1))))
+    twin = searcher.search(Query.of(pages[9].derived)).hits[0]
     assert (twin.info, twin.score) == (pages[9].info, pytest.approx(1))
     with pytest.raises(UnknownPageError):
         searcher.search("https://nowhere.example/")
@@ -161,11 +173,11 @@ def test_a_tiny_index_gives_all_it_has_and_no_padding(tmp_path, count):
     with made_store(tmp_path, pages) as store:
         searcher = Searcher(store)
         for powers in POWERS:
-            options = Options(k=10**9, scoring=Scoring(*powers))
-            assert len(searcher.search(Query.of(made_page(9).derived), options).matches) == count
+            options = Options(k=10**9, scoring=Scoring(m_and_n(*powers)))
+            assert len(searcher.search(Query.of(made_page(9).derived), options).hits) == count
             for page in pages:
-                Reference(pages, Scoring(*powers)).assert_agrees(searcher, page)
-        assert searcher.vectors().text.shape[0] == count
+                Reference(pages, Scoring(m_and_n(*powers))).assert_agrees(searcher, page)
+        assert vectors_of(searcher).text.shape[0] == count
 
 
 def test_ten_thousand_pages_of_one_template_lose_no_hit_and_ties_go_by_id(tmp_path):
@@ -179,12 +191,14 @@ def test_ten_thousand_pages_of_one_template_lose_no_hit_and_ties_go_by_id(tmp_pa
     with made_store(tmp_path, [*pages, other]) as store:
         searcher, query = Searcher(store), pages[0].info.id
         for powers in POWERS:
-            found = searcher.search(query, Options(scoring=Scoring(*powers)))
-            exact = searcher.search(query, Options(scoring=Scoring(*powers), exact=True))
-            assert found.matches == exact.matches
-        by_look = searcher.search(query, Options(scoring=Scoring(0, 1))).matches
+            found = searcher.search(query, Options(scoring=Scoring(m_and_n(*powers))))
+            exact = searcher.search(query, Options(scoring=Scoring(m_and_n(*powers)), exact=True))
+            assert found.hits == exact.hits
+        by_look = searcher.search(query, Options(scoring=Scoring(Powers(text=0, vis=1)))).hits
         assert [m.info.id for m in by_look] == sorted(p.info.id for p in pages[1:])[:10]
-        capped = searcher.search(query, Options(10, Scoring(0, 1), Filters(per_site=1))).matches
+        capped = searcher.search(
+            query, Options(10, Scoring(Powers(text=0, vis=1)), Filters(per_site=1))
+        ).hits
         assert [match.info.site for match in capped] == ["shop.example", "other.example"]
         assert searcher.search(query).scored < 1000
 
@@ -194,7 +208,7 @@ def test_threads_get_the_answers_of_one(crawl):
     ids = [page.info.id for page in pages[:80]]
     with ThreadPoolExecutor(8) as pool:
         together = list(pool.map(Searcher(searcher.store).search, ids))
-    assert [r.matches for r in together] == [searcher.search(page_id).matches for page_id in ids]
+    assert [r.hits for r in together] == [searcher.search(page_id).hits for page_id in ids]
 
 
 @pytest.mark.parametrize(

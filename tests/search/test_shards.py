@@ -7,19 +7,19 @@ from tests.search.reference import Reference
 from tests.store.made_pages import made_page, made_store
 from websim.core.capture import Problem
 from websim.core.errors import StoreError, UsageError
-from websim.core.settings import RenderSettings, Scoring
+from websim.core.settings import Powers, RenderSettings, Scoring
 from websim.indexer.store.check import check
 from websim.indexer.store.settings import IndexSettings
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Added, Writer
-from websim.search.query import Filters, Options
-from websim.search.searcher import Searcher
+from websim.search.engine.query import Filters, Options
+from websim.search.engine.searcher import Searcher
 
 PAGES = [made_page(n) for n in range(200)] + [made_page(n, at=1, seed=n + 500) for n in range(9)]
 OPTIONS = [
     Options(),
-    Options(scoring=Scoring(0, 1)),
-    Options(scoring=Scoring(1, 0), filters=Filters(per_site=1)),
+    Options(scoring=Scoring(Powers(text=0, vis=1))),
+    Options(scoring=Scoring(Powers(text=1, vis=0)), filters=Filters(per_site=1)),
     Options(filters=Filters(at=0)),
 ]
 
@@ -51,8 +51,8 @@ def test_shards_give_the_hits_of_a_single_index_here_and_on_workers(plain, shard
     for searcher in (Searcher(sharded), Searcher(sharded, workers(sharded, asked))):
         for options in OPTIONS:
             for page in PAGES[::50]:
-                wanted = plain.search(page.info.url, options).matches
-                assert searcher.search(page.info.url, options).matches == wanted
+                wanted = plain.search(page.info.url, options).hits
+                assert searcher.search(page.info.url, options).hits == wanted
     assert asked == [0, 1, 2, 3] * 20
 
 
@@ -67,7 +67,7 @@ def test_a_commit_between_question_and_answer_mixes_no_snapshots(plain, sharded)
             return first + ask(questions[1:])
 
         found = Searcher(sharded, ask_during_a_build).search(PAGES[0].info.url)
-    assert found.matches == plain.search(PAGES[0].info.url).matches
+    assert found.hits == plain.search(PAGES[0].info.url).hits
 
 
 def test_a_missing_shard_is_an_error(sharded):
@@ -91,9 +91,11 @@ def test_merged_indexes_score_like_one_and_hold_each_capture_once(tmp_path):
             writer.record([problem])
             writer.alias({"http://old.example/": PAGES[150].info.url})
         with Writer(a) as writer:
-            assert writer.absorb(b) == Added(new=len(PAGES) - 120, updated=20)
+            assert writer.absorb(b, lambda page: page.derived) == Added(
+                new=len(PAGES) - 120, updated=20
+            )
             with pytest.raises(UsageError, match="itself"):
-                writer.absorb(a)
+                writer.absorb(a, lambda page: page.derived)
         assert (a.summary().captures, list(a.problems()), check(a)) == (len(PAGES), [problem], [])
         assert a.get("http://old.example/") == PAGES[150].info
         Reference(PAGES).assert_agrees(Searcher(a), PAGES[3])
@@ -109,8 +111,8 @@ def test_a_merge_refuses_other_render_settings_or_another_model(tmp_path):
         with Writer(c) as writer:
             writer.add(PAGES[2:4])
         with Writer(a) as writer:
-            with pytest.raises(StoreError, match="has model newer"):
-                writer.absorb(b)
+            with pytest.raises(StoreError, match="is of newer"):
+                writer.absorb(b, lambda page: page.derived)
             with pytest.raises(StoreError, match="width 400 against 1280"):
-                writer.absorb(c)
+                writer.absorb(c, lambda page: page.derived)
         assert len(a) == 2

@@ -11,7 +11,7 @@ import pytest
 from starlette.exceptions import HTTPException
 
 from tests.store.made_pages import made_page, made_store
-from websim.api.rows import as_row
+from websim.core.rows import as_row
 from websim.demo import QUERY
 from websim.server import jobs, uploads
 from websim.server.settings import JOB_QUEUE

@@ -8,8 +8,8 @@ import pytest
 
 import websim
 from tests.store.made_pages import made_look, made_page, made_store
-from websim.api.game import table
-from websim.indexer.vectors.look_parts import PARTS, visual_vectors
+from websim.indexer.vectors.traits import LATEST, visual_vectors
+from websim.search.game import table
 
 PAGES = [made_page(n, look=made_look(n), site=f"site{n}.example") for n in range(150)]
 
@@ -142,7 +142,7 @@ def test_a_round_needs_six_pages(tmp_path):
 
 def play_with_simulated_players(index, taste, pairs, seed):
     """They choose by the parts of the look in `taste`, and one time in ten at random."""
-    weights = [float(part.name in taste) for part in PARTS]
+    weights = [float(name in taste) for name in LATEST.names]
     seen = {page.info.id: visual_vectors(page.derived.look, weights) for page in PAGES}
     game, rng = index.game(seed=seed), np.random.default_rng(seed)
     players = ("simulated-1", "simulated-2")

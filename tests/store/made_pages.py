@@ -6,11 +6,13 @@ import numpy as np
 
 from websim.core.blocks import BlockClass
 from websim.core.page import Derived, Page, PageInfo, Rendering, TermCounts
+from websim.indexer.derive import Recipe
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
-from websim.indexer.vectors import look_parts
+from websim.indexer.vectors.traits import LATEST
 
 CLASSES = len(BlockClass)
+MODEL = Recipe().versions.model
 
 
 def term_counts(counts):
@@ -28,10 +30,10 @@ def term_counts(counts):
 
 
 def made_look(template, variant=0, spread=0.5):
-    look = np.random.default_rng([1, template]).random(look_parts.SIZE) ** 3
-    look += spread * np.random.default_rng([2, variant]).random(look_parts.SIZE) ** 6
-    lengths = np.sqrt(np.add.reduceat(look**2, look_parts.STARTS))
-    return (look / np.repeat(lengths, [part.size for part in look_parts.PARTS])).astype(np.float16)
+    look = np.random.default_rng([1, template]).random(LATEST.size) ** 3
+    look += spread * np.random.default_rng([2, variant]).random(LATEST.size) ** 6
+    lengths = np.sqrt(np.add.reduceat(look**2, LATEST.starts))
+    return (look / np.repeat(lengths, LATEST.sizes)).astype(np.float16)
 
 
 def made_counts(seed, topics=12):
@@ -44,7 +46,7 @@ def made_counts(seed, topics=12):
     return term_counts({w: row for w, row in zip(words, counts, strict=True) if row.any()})
 
 
-def made_page(number, at=0, seed=None, counts=None, look=None, model="made", **facts):
+def made_page(number, at=0, seed=None, counts=None, look=None, model=MODEL, **facts):
     seed = number if seed is None else seed
     site = facts.pop("site", f"site{number % 7}.example")
     image_share = facts.pop("image_share", (seed % 10) / 10)

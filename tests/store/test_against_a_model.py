@@ -9,15 +9,15 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from tests.search.reference import Reference
+from tests.search.reference import Reference, m_and_n
 from tests.store.made_pages import made_page
 from websim.core.settings import Scoring
 from websim.indexer.store import merging, writer
 from websim.indexer.store.check import check
 from websim.indexer.store.settings import IndexSettings
 from websim.indexer.store.store import Store
-from websim.search.query import Filters
-from websim.search.searcher import Searcher
+from websim.search.engine.query import Filters
+from websim.search.engine.searcher import Searcher
 
 pages = st.builds(made_page, st.integers(0, 15), at=st.integers(0, 2), seed=st.integers(0, 200))
 filters = st.sampled_from([Filters(), Filters(at=1), Filters(since=1), Filters(per_site=1)])
@@ -73,7 +73,7 @@ class IndexAndModel(RuleBasedStateMachine):
     @precondition(lambda self: self.model)
     @rule(data=st.data(), filters=filters, powers=powers, exact=st.booleans())
     def query(self, data, filters, powers, exact):
-        reference = Reference(self.model.values(), Scoring(*powers, self.coefficients))
+        reference = Reference(self.model.values(), Scoring(m_and_n(*powers), self.coefficients))
         reference.assert_agrees(self.searcher, self.draw_page(data), 5, filters, exact)
 
     @invariant()

@@ -18,7 +18,7 @@ from websim.indexer.store import database
 from websim.indexer.store.check import check
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
-from websim.search.searcher import Searcher
+from websim.search.engine.searcher import Searcher
 
 PAGES = [made_page(n) for n in range(120)]
 
@@ -118,7 +118,7 @@ def test_a_reader_follows_another_process_through_merges_and_a_growing_map(tmp_p
         searcher = Searcher(store)
         with start_build(tmp_path, len(PAGES), picture_bytes=100_000) as process:
             while process.poll() is None:
-                assert searcher.search(PAGES[0].info.url).matches
+                assert searcher.search(PAGES[0].info.url).hits
                 time.sleep(0.005)
         assert process.returncode == 0
         Reference(PAGES).assert_agrees(searcher, PAGES[0])

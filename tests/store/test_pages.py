@@ -16,8 +16,7 @@ from websim.indexer.store.check import check
 from websim.indexer.store.settings import IndexSettings
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Added, Writer
-from websim.indexer.vectors import look_parts
-from websim.search.searcher import Searcher
+from websim.search.engine.searcher import Searcher
 
 
 def contents(folder):
@@ -114,7 +113,7 @@ def test_a_second_writer_is_told_or_waits_while_notes_and_queries_work(store):
         again.notes.put("round/1", b"won")
         again.notes.put("other", b"")
         assert store.notes.items("round/") == [("round/1", b"won")]
-        assert len(Searcher(again).search(made_page(1).info.url).matches) == 1
+        assert len(Searcher(again).search(made_page(1).info.url).hits) == 1
         threading.Timer(0.1, first.__exit__, [None]).start()
         with Writer(again, wait=30) as second:
             second.add([made_page(3)])
@@ -180,27 +179,6 @@ def test_render_settings_are_fixed_once_there_are_pages(store):
         with pytest.raises(UsageError, match="width 1280 against 400"):
             writer.configure(IndexSettings())
     assert store.settings == narrow
-
-
-def test_a_new_model_with_a_look_of_another_size_needs_only_a_rebuild(store, monkeypatch):
-    pages = [made_page(n) for n in range(30)]
-    with monkeypatch.context() as older, Writer(store) as writer:
-        older.setattr(look_parts, "SIZE", 8)
-        older.setattr(look_parts, "_scales", lambda _: np.ones(8, np.float32))
-        writer.add(made_page(n, model="old", look=np.ones(8, np.float16)) for n in range(30))
-    with pytest.raises(StoreError, match="websim rebuild"):
-        Searcher(store).search(pages[0].info.url)
-    assert [damage.fix for damage in check(store)] == ["run `websim rebuild`"]
-    by_boxes = {page.rendering.box_model: page.derived for page in pages}
-    with Writer(store) as writer:
-        with pytest.raises(StoreError, match="websim rebuild"):
-            writer.add([made_page(99)])
-        with pytest.raises(KeyError):
-            writer.rebuild(lambda *_: {}["fails"], classifier=b"trees")
-        assert (store.model, store.classifier()) == ("old", None)
-        writer.rebuild(lambda _, rendering: by_boxes[rendering.box_model], classifier=b"trees")
-    assert (store.model, store.classifier(), check(store)) == ("made", b"trees", [])
-    Reference(pages).assert_agrees(Searcher(store), pages[0])
 
 
 def test_small_additions_leave_a_large_segment_alone_and_few_segments(tmp_path):

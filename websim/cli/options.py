@@ -10,7 +10,7 @@ import click
 
 from websim.cli.output import FORMATS
 from websim.core.settings import Limits
-from websim.search.presets import PRESETS
+from websim.search.engine.presets import PRESETS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

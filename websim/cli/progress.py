@@ -20,19 +20,34 @@ def progress(doing: str, unit: str = "pages", beside_results: bool = False) -> I
         with _bar(doing, unit) as report:
             yield report
     else:
-        yield _lines(doing, unit)
+        last = time.monotonic()
+
+        def say(line: str) -> None:
+            nonlocal last
+            if time.monotonic() - last >= _LOG_SECONDS:
+                last = time.monotonic()
+                messages.say(line)
+
+        with _slow_work(say):
+            yield lambda done, total: say(f"{doing}: {_so_far(done, total, unit)}")
 
 
-def _lines(doing: str, unit: str) -> Report:
-    last = time.monotonic()
+@contextlib.contextmanager
+def _slow_work(show: Callable[[str], None]) -> Iterator[None]:
+    """Steps with no progress of their own, such as an upgrade, tell of it in the log."""
 
-    def report(done: int, total: int | None) -> None:
-        nonlocal last
-        if time.monotonic() - last >= _LOG_SECONDS:
-            last = time.monotonic()
-            messages.say(f"{doing}: {_so_far(done, total, unit)}")
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if record.levelno == logging.INFO:
+                show(messages.one_line(record.getMessage()))
 
-    return report
+    log, handler = logging.getLogger("websim"), Handler()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
 
 
 @contextlib.contextmanager
@@ -64,19 +79,8 @@ def _bar(doing: str, unit: str) -> Iterator[Report]:
         state = _so_far(done, total, unit) + (f", {speed:,.1f}/s" if speed else "")
         bar.update(task, completed=done, total=total, state=state)
 
-    class SlowWork(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            if record.levelno == logging.INFO:
-                bar.update(task, state=messages.one_line(record.getMessage()))
-
-    log, handler = logging.getLogger("websim"), SlowWork()
-    log.setLevel(logging.INFO)
-    log.addHandler(handler)
-    try:
-        with bar:
-            yield report
-    finally:
-        log.removeHandler(handler)
+    with bar, _slow_work(lambda line: bar.update(task, state=line)):
+        yield report
 
 
 def _so_far(done: int, total: int | None, unit: str) -> str:

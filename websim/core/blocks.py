@@ -1,5 +1,6 @@
 """Visual blocks and their classes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -35,3 +36,7 @@ class Blocks:
 
     def __len__(self) -> int:
         return len(self.text)
+
+
+def by_class(coefficients: Sequence[float]) -> dict[str, float]:
+    return {kind.key: value for kind, value in zip(BlockClass, coefficients, strict=True)}

@@ -40,3 +40,7 @@ class PageError(WebsimError):
 
     def __str__(self) -> str:
         return f"{self.reason}: {self.detail}"
+
+
+class ClusterError(WebsimError):
+    """Dask is not installed, its scheduler is out of reach, or a worker cannot do its part."""

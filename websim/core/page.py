@@ -48,9 +48,9 @@ class TermCounts:
 class Derived:
     """What follows from the box model, and can be made again without a browser."""
 
-    model: str  # the version of the code and classifier that made it
+    model: str  # what made it; see websim.core.versions
     counts: TermCounts
-    look: NDArray[np.float16]  # unweighted; see websim.indexer.vectors.look_parts
+    look: NDArray[np.float16]  # unweighted; see websim.indexer.vectors.traits
     main_text: str
     language: str
     blocks: bytes  # the blocks and their classes, packed
@@ -63,3 +63,4 @@ class Page:
     info: PageInfo
     rendering: Rendering
     derived: Derived
+    moved_to: str | None = None  # where it tried to send its visitor; not stored

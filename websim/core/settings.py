@@ -1,7 +1,8 @@
 """Settings: the limits on input, how pages are rendered, and how they are scored."""
 
 import math
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
 
 from websim.core.blocks import BlockClass
 from websim.core.errors import UsageError
@@ -43,21 +44,45 @@ class RenderSettings:
             )
 
 
+class Powers(Mapping[str, float]):
+    """The exponent of each factor that counts, by the factor's name. Any other has 0."""
+
+    def __init__(self, **powers: float) -> None:
+        for name, power in powers.items():
+            if not 0 <= power < math.inf:
+                raise UsageError(f"{name}_power is {power}; give 0 or a positive number")
+        self._powers = {name: power for name, power in powers.items() if power}
+        if not self._powers:
+            raise UsageError("M and N are both 0, so every page scores 1; make one positive")
+
+    def __getitem__(self, name: str) -> float:
+        return self._powers.get(name, 0.0)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._powers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._powers)
+
+    def __len__(self) -> int:
+        return len(self._powers)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._powers.items()))
+
+    def __repr__(self) -> str:
+        return f"Powers({self._powers})"
+
+
 @dataclass(frozen=True)
 class Scoring:
-    """`Text_Sim ** text_power * Vis_Sim ** vis_power`, and the weights inside both factors."""
+    """The exponents of the factors, and the weights inside them."""
 
-    text_power: float = 1.0
-    vis_power: float = 1.0
+    powers: Powers = field(default_factory=lambda: Powers(text=1.0, vis=1.0))
     coefficients: tuple[float, ...] = (5.0, 2.0, 1.0, 0.0, 0.0, 0.0)  # in BlockClass order
-    look_weights: tuple[float, ...] | None = None  # one for each part of the look; None: defaults
+    look_weights: tuple[float, ...] | None = None  # one for each trait of the look; None: defaults
 
     def __post_init__(self) -> None:
-        for name, power in (("text power M", self.text_power), ("visual power N", self.vis_power)):
-            if not 0 <= power < math.inf:
-                raise UsageError(f"the {name} is {power}; give 0 or a positive number")
-        if self.text_power == 0 and self.vis_power == 0:
-            raise UsageError("M and N are both 0, so every page scores 1; make one positive")
         if len(self.coefficients) != len(BlockClass):
             raise UsageError(f"give {len(BlockClass)} class coefficients, one for each class")
         for name, weights in (
@@ -66,3 +91,7 @@ class Scoring:
         ):
             if not all(0 <= weight < math.inf for weight in weights) or not any(weights):
                 raise UsageError(f"the {name} must be 0 or above, and at least one above 0")
+
+    def by(self, **powers: float) -> "Scoring":
+        """The same weights, with only these factors."""
+        return replace(self, powers=Powers(**powers))

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from starlette.exceptions import HTTPException
 
-from websim.api.arguments import Progress
+from websim.core.arguments import Progress
 from websim.core.errors import WebsimError
 from websim.server.errors import UNEXPECTED, busy
 from websim.server.settings import JOB_QUEUE, KEPT_JOBS

@@ -10,7 +10,7 @@ import orjson
 from fastapi import Response
 from pydantic import BaseModel, create_model
 
-from websim.api.rows import as_row
+from websim.core.rows import as_row
 
 
 class Json(Response):

@@ -7,10 +7,10 @@ from typing import Self, Unpack
 
 import uvicorn
 
-from websim.api.arguments import Names, as_tuple
-from websim.api.index import Index, Name
-from websim.api.loading import BrowserArguments
+from websim.core.arguments import Names, as_tuple
 from websim.core.errors import UsageError, WebsimError
+from websim.index import Index, Name
+from websim.indexer.build.loading import BrowserArguments
 from websim.server.app import create_app
 from websim.server.service import Service
 from websim.server.settings import Settings

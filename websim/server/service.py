@@ -9,12 +9,12 @@ import anyio
 from fastapi import Depends, Request
 from starlette.exceptions import HTTPException
 
-from websim.api.game.table import Game
-from websim.api.index import Index
-from websim.api.loading import Loaded
-from websim.api.results import Info
 from websim.core.errors import UnknownPageError
 from websim.core.identity import ID_BYTES
+from websim.core.page import Page
+from websim.index import Index
+from websim.search.contents.info import Info
+from websim.search.game.table import Game
 from websim.server.jobs import Jobs
 from websim.server.metrics import Metrics
 from websim.server.settings import Settings
@@ -41,7 +41,7 @@ class Service:
         """Counting terms and sites takes a while, so it is done once for each version."""
         return self._info(self.index.version)
 
-    def page(self, name: str) -> Loaded | str:
+    def page(self, name: str) -> Page | str:
         """What a request calls a page, as an argument that cannot make the API read a file."""
         # The index comes first: an uploaded archive can claim any URL and time, and so any id.
         if name in self.index:

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from starlette.exceptions import HTTPException
 
-from websim.api.index import Index
-from websim.api.loading import Loaded
 from websim.core.errors import PageError, SourceError
 from websim.core.identity import site_of
+from websim.core.page import Page
 from websim.core.settings import Limits
+from websim.index import Index
 from websim.indexer.sources.bodies import read_file
 from websim.indexer.sources.formats import Format, format_of
 from websim.indexer.sources.inputs import Html, Source
@@ -47,13 +47,13 @@ class Uploads:
 
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._pages: dict[str, Loaded] = {}
+        self._pages: dict[str, Page] = {}
         self.queued = 0
 
-    def get(self, id_: str) -> Loaded | None:
+    def get(self, id_: str) -> Page | None:
         return self._pages.get(id_)
 
-    def keep(self, page: Loaded) -> None:
+    def keep(self, page: Page) -> None:
         """Call it on the event loop."""
         self._pages[page.info.id] = page
         if len(self._pages) > KEPT_UPLOADS:
@@ -70,7 +70,7 @@ class Uploads:
         finally:
             self.queued -= 1
 
-    def render_file(self, body: bytes, name: str) -> Loaded:
+    def render_file(self, body: bytes, name: str) -> Page:
         with source_of(body, None) as source:
             page = self._index.load(source)
         info = replace(page.info, source="upload")

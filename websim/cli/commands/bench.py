@@ -4,12 +4,12 @@ from typing import Any
 import click
 
 import websim
-from websim.api.rows import as_row
 from websim.cli import options
 from websim.cli.messages import counted, say
 from websim.cli.output import print_record, print_rows
 from websim.cli.progress import progress
-from websim.search.recall import Point
+from websim.core.rows import as_row
+from websim.search.engine.recall import Point
 
 _OUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -79,7 +79,7 @@ def recall(
     else:
         say(f"No effort tried reaches recall@{k} of {wanted:g}; use --exact.")
     if chart:
-        from websim.search.recall_chart import recall_svg
+        from websim.reports.recall_chart import recall_svg
 
         chart.write_text(recall_svg(report, k), encoding="utf-8")
 

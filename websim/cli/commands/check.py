@@ -3,12 +3,12 @@ from pathlib import Path
 import click
 
 import websim
-from websim.api.rows import as_row, row_keys
 from websim.cli import options
 from websim.cli.messages import counted, say
 from websim.cli.output import print_rows
 from websim.cli.progress import progress
 from websim.core.errors import StoreError
+from websim.core.rows import as_row, row_keys
 from websim.indexer.store.check import Damage
 
 

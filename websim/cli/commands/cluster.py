@@ -4,11 +4,11 @@ from typing import Any
 import click
 
 import websim
-from websim.api.rows import as_row, row_keys
 from websim.cli import options
 from websim.cli.messages import counted, say
 from websim.cli.output import print_rows
 from websim.cli.progress import progress
+from websim.core.rows import as_row, row_keys
 
 _SUMMARY_COLUMNS = ("cluster", "size", "terms", "typical_url", "title")
 
@@ -47,7 +47,7 @@ def command(
     path: Path, summary: bool | None, html_file: Path | None, format_: str, **arguments: Any
 ) -> None:
     """Group the pages by text, look or both. A page in no cluster has the cluster -1."""
-    from websim.api.clustering import Cluster, Member
+    from websim.search.clusters.clustering import Cluster, Member
 
     with websim.Index.open(path) as index, progress("Finding neighbours") as report:
         found = index.cluster(progress=report, **arguments)

@@ -1,11 +1,11 @@
 import click
 
 import websim
-from websim.api.diagnosis import Finding
-from websim.api.rows import as_row, row_keys
 from websim.cli import options
 from websim.cli.output import print_rows
 from websim.core.errors import WebsimError
+from websim.core.rows import as_row, row_keys
+from websim.diagnosis import Finding
 
 
 @click.command("doctor")

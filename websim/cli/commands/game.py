@@ -3,11 +3,11 @@ from pathlib import Path
 import click
 
 import websim
-from websim.api.game.findings import Round
-from websim.api.rows import as_row, row_keys
 from websim.cli import options
 from websim.cli.messages import say
 from websim.cli.output import print_record, print_rows
+from websim.core.rows import as_row, row_keys
+from websim.search.game.findings import Round
 
 _HOW_TO_PLAY = "Rounds are played in the browser: run `websim serve --allow-game`."
 

@@ -3,10 +3,10 @@ from pathlib import Path
 import click
 
 import websim
-from websim.api.results import Change
-from websim.api.rows import as_row, row_keys
 from websim.cli import options
 from websim.cli.output import print_rows
+from websim.core.rows import as_row, row_keys
+from websim.search.changes.history import Change
 
 
 @click.command("history")

@@ -8,13 +8,13 @@ from typing import Any
 import click
 
 import websim
-from websim.api.rows import as_row, row_keys
 from websim.cli import options
 from websim.cli.messages import counted, say
 from websim.cli.output import print_record, print_rows
 from websim.cli.progress import progress
 from websim.cli.status import Status
 from websim.core.errors import SourceError
+from websim.core.rows import as_row, row_keys
 from websim.indexer.build.report import Outcome, Report
 
 _EXAMPLES = 3  # of each reason

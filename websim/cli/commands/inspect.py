@@ -5,11 +5,11 @@ from typing import Any
 import click
 
 import websim
-from websim.api.inspecting import Inspection
-from websim.api.rows import as_row
 from websim.cli import options
 from websim.cli.messages import say
 from websim.cli.output import print_record, print_rows
+from websim.core.rows import as_row
+from websim.search.inspection.inspecting import Inspection
 
 _FACTS = ("url", "title", "site", "language", "flags", "missing_resources", "terms", "attributes")
 _BLOCK_COLUMNS = ("number", "block_class", "confidence", "x", "y", "width", "height", "text")

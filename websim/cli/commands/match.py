@@ -6,13 +6,13 @@ from typing import Any
 import click
 
 import websim
-from websim.api.rows import as_row, row_keys
-from websim.api.verdicts import Verdict
 from websim.cli import options
 from websim.cli.messages import counted, say
 from websim.cli.output import Row, print_rows
 from websim.cli.progress import progress
 from websim.cli.status import Status
+from websim.core.rows import as_row, row_keys
+from websim.search.clones.verdicts import Verdict
 
 _COLUMNS = ("status", "reason", "likeness", "url", "match")
 

@@ -17,7 +17,7 @@ from websim.cli.progress import progress
 )
 @options.wait_option
 def command(path: Path, model: str | None, wait: float) -> None:
-    """Make the FAISS files anew, and the vectors too if the model has changed. Needs no browser."""
+    """Make the search files anew, and upgrade an index of an earlier websim. Needs no browser."""
     with websim.Index.open(path) as index:
         with progress("Rebuilding") as report:
             index.rebuild(model=model, wait=wait, progress=report)

@@ -5,6 +5,7 @@ import click
 import websim
 from websim.cli import options
 from websim.cli.messages import counted, say
+from websim.cli.progress import progress
 
 
 @click.command("remove")
@@ -17,7 +18,7 @@ def command(pages: tuple[str, ...], path: Path, site: str | None, wait: float) -
 
     If one PAGE is not in the index, nothing is removed.
     """
-    with websim.Index.open(path) as index:
+    with websim.Index.open(path) as index, progress("Removing"):
         removed = index.remove(*pages, site=site, wait=wait)
         left = counted(len(index), "page")
     say(f"Removed {counted(len(removed), 'capture')}. {path} holds {left}.")

@@ -6,16 +6,16 @@ from typing import Any
 import click
 
 import websim
-from websim.api.results import Hit
-from websim.api.rows import as_row, row_keys
 from websim.cli import options
 from websim.cli.messages import error, say
 from websim.cli.output import print_rows
 from websim.cli.progress import progress
 from websim.cli.status import Status
 from websim.core.errors import PageError, SourceError, UnknownPageError
+from websim.core.rows import as_row, row_keys
+from websim.search.similar.hits import Hit
 
-_EVIDENCE = 6  # terms and parts of the look, in a table
+_EVIDENCE = 6  # terms and traits of the look, in a table
 
 
 @click.command("similar")
@@ -26,7 +26,7 @@ _EVIDENCE = 6  # terms and parts of the look, in a table
 @click.option("-k", default=10, show_default=True, help="The most hits for each query.")
 @options.scoring_options
 @click.option(
-    "--explain", is_flag=True, help="Add the terms and parts of the look that count most."
+    "--explain", is_flag=True, help="Add the terms and traits of the look that count most."
 )
 @click.option("--rerank", type=int, metavar="N", help="Order the best N by layout distance.")
 @click.option("--exact", is_flag=True, help="Score every page, in place of the candidates.")

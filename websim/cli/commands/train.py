@@ -3,11 +3,11 @@ from pathlib import Path
 import click
 
 import websim
-from websim.api.rows import as_row
 from websim.cli import options
 from websim.cli.messages import say
 from websim.cli.output import print_record
 from websim.cli.progress import progress
+from websim.core.rows import as_row
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 

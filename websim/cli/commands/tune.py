@@ -4,10 +4,11 @@ from typing import Any
 import click
 
 import websim
-from websim.api.rows import as_row
 from websim.cli import options
 from websim.cli.messages import say
 from websim.cli.output import print_record
+from websim.cli.progress import progress
+from websim.core.rows import as_row
 
 _FEW_QUERIES = 20
 
@@ -51,7 +52,7 @@ def command(
     if labels is not None and has_settings:
         message = "Give either LABELS to fit, or the settings to save."
         raise click.UsageError(message, click.get_current_context())
-    with websim.Index.open(path) as index:
+    with websim.Index.open(path) as index, progress("Tuning"):
         if has_settings:
             if not dry_run:
                 index.set_scoring(wait=wait, **scoring)

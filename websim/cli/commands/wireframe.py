@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 import websim
-from websim.api.rows import as_row
 from websim.cli import options
 from websim.cli.output import print_record
 from websim.cli.pictures import picture_path, write_picture
+from websim.core.rows import as_row
 
 
 @click.command("wireframe")

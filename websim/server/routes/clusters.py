@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 
-from websim.api.arguments import Progress
-from websim.api.clustering import Member
+from websim.core.arguments import Progress
+from websim.search.clusters.clustering import Member
 from websim.server.replies import Json
 from websim.server.routes.jobs import STARTS_JOB, Atlas, accepted
 from websim.server.service import Served

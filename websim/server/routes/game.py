@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Path
 from pydantic import BaseModel
 
-from websim.api.game.findings import GameReport, Round
-from websim.api.game.table import Turn
+from websim.search.game.findings import GameReport, Round
+from websim.search.game.table import Turn
 from websim.server.replies import Json
 from websim.server.service import Served
 

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from websim.api.arguments import Progress
-from websim.api.clustering import Cluster, Member
-from websim.api.verdicts import Verdict
+from websim.core.arguments import Progress
 from websim.core.errors import UsageError
 from websim.indexer.build.report import Report
 from websim.indexer.sources.inputs import Html, Source
+from websim.search.clones.verdicts import Verdict
+from websim.search.clusters.clustering import Cluster, Member
 from websim.server.jobs import Job
 from websim.server.replies import Json, schema_of
 from websim.server.routes.pages import FILE_BODY

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException
 
-from websim.api.arguments import Progress
-from websim.api.verdicts import Verdict
+from websim.core.arguments import Progress
+from websim.search.clones.verdicts import Verdict
 from websim.server.replies import Json, binary
 from websim.server.routes.jobs import STARTS_JOB, Sources, accepted
 from websim.server.routes.pages import FILE_BODY

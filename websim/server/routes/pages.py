@@ -6,10 +6,10 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
-from websim.api.contents import record_of
-from websim.api.inspecting import Inspection
-from websim.api.loading import Loaded
-from websim.api.results import Change, Record
+from websim.core.page import Page
+from websim.search.changes.history import Change
+from websim.search.contents.records import Record, record_of
+from websim.search.inspection.inspecting import Inspection
 from websim.server.replies import Json, binary, schema_of
 from websim.server.service import ID_PATTERN, Served, Service
 from websim.server.settings import MOST_HITS
@@ -95,9 +95,9 @@ async def upload_url(service: Served, address: Address) -> Json:
     return _record(page)
 
 
-def _loaded(service: Service, name: str) -> Loaded:
+def _loaded(service: Service, name: str) -> Page:
     return service.index.load(service.page(name))
 
 
-def _record(page: Loaded) -> Json:
+def _record(page: Page) -> Json:
     return Json(record_of(page.info, page.derived))

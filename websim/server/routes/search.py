@@ -6,9 +6,10 @@ import anyio
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from websim.api.layouts import MatchedBoxes
-from websim.api.results import Comparison, Hit
-from websim.api.rows import as_row
+from websim.core.rows import as_row
+from websim.search.compare.comparing import Comparison
+from websim.search.compare.scene import MatchedBoxes
+from websim.search.similar.hits import Hit
 from websim.server.replies import Json, schema_of
 from websim.server.service import Served
 from websim.server.settings import MOST_HITS

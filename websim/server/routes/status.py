@@ -7,7 +7,7 @@ from fastapi.responses import PlainTextResponse
 from starlette.concurrency import run_in_threadpool
 
 from websim import __version__
-from websim.api.results import Info
+from websim.search.contents.info import Info
 from websim.server.guard import COOKIE
 from websim.server.replies import Json
 from websim.server.service import Served

@@ -1,0 +1,127 @@
+"""`add`: from keyword arguments to a build."""
+
+import logging
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict
+
+from websim.core.arguments import Names, Progress, as_tuple, check_names
+from websim.core.errors import UsageError
+from websim.core.settings import RenderSettings
+from websim.indexer.build.loading import Loader
+from websim.indexer.build.report import Outcome, Report
+from websim.indexer.sources.inputs import Crawl, ReadOptions, Source
+from websim.indexer.store.store import Store
+from websim.indexer.store.writer import Writer
+
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+    from websim.indexer.build.producer import Producer
+    from websim.indexer.build.run import BuildOptions
+    from websim.workers.scheduler import Scheduler
+
+log = logging.getLogger("websim")
+
+
+class AddArguments(TypedDict, total=False):
+    scripts: bool | None
+    viewport: tuple[int, int] | None
+    user_agent: str | None
+    dry_run: bool
+    sample: int | None
+    include: Names
+    exclude: Names
+    site: str | None
+    retry_failed: bool
+    wait: float
+    scheduler: "Scheduler | None"
+    depth: int | None
+    max_pages: int | None
+    same_site: bool | None
+    robots: bool | None
+    sitemaps: bool | None
+    delay: float | None
+    save_warc: str | os.PathLike[str] | None
+    progress: Progress | None
+    on_page: Callable[[Outcome], None] | None
+
+
+def add(
+    store: Store,
+    loader: Loader,
+    sources: Sequence[Source],
+    given: AddArguments,
+    producer_on: Callable[["Scheduler", "BuildOptions"], "AbstractContextManager[Producer]"],
+) -> Report:
+    from websim.indexer.build.producer import LocalProducer
+    from websim.indexer.build.run import BuildOptions, build
+    from websim.indexer.derive import Recipe
+
+    check_names(given, AddArguments)
+    settings = _render_settings(store, given)
+    options = BuildOptions(
+        read=_read_options(loader.read, settings, given),
+        render=settings,
+        dry_run=given.get("dry_run", False),
+        sample=given.get("sample"),
+        retry_failed=given.get("retry_failed", False),
+        wait=given.get("wait", 0.0),
+        progress=given.get("progress"),
+        on_page=given.get("on_page"),
+    )
+    if settings != store.settings.render and not len(store) and not options.dry_run:
+        with Writer(store, wait=options.wait) as writer:
+            writer.configure(replace(store.settings, render=settings))
+    scheduler = given.get("scheduler")
+    if scheduler is not None and not options.dry_run:
+        with producer_on(scheduler, options) as producer:
+            return build(store, sources, producer, options)
+    producer = LocalProducer(loader.renderer(settings), Recipe.of(None, store.classifier()))
+    return build(store, sources, producer, options)
+
+
+def _render_settings(store: Store, given: AddArguments) -> RenderSettings:
+    """The first pages fix an index's settings. Only the viewport must then stay the same."""
+    recorded = store.settings.render
+    width, height = given.get("viewport") or (recorded.width, recorded.height)
+    scripts = given.get("scripts")
+    wanted = RenderSettings(
+        width,
+        height,
+        recorded.scripts if scripts is None else scripts,
+        given.get("user_agent") or recorded.user_agent,
+    )
+    if wanted == recorded or not len(store):
+        return wanted
+    if (width, height) != (recorded.width, recorded.height):
+        raise UsageError(
+            f"the index was rendered at {recorded.width}x{recorded.height}, and looks at "
+            f"{width}x{height} would not compare; leave the viewport out, or use a new index"
+        )
+    log.warning(
+        "the index was built with another setting for %s; the new one applies only to pages "
+        "that are rendered now, not to unchanged pages or queries",
+        "scripts" if wanted.scripts != recorded.scripts else "the user agent",
+    )
+    return wanted
+
+
+def _read_options(base: ReadOptions, settings: RenderSettings, given: AddArguments) -> ReadOptions:
+    # Any of the crawler's options starts a crawl.
+    crawl = {field.name: given.get(field.name) for field in fields(Crawl)}
+    crawl = {name: value for name, value in crawl.items() if value is not None}
+    save_warc = given.get("save_warc")
+    return replace(
+        base,
+        include=as_tuple(given.get("include")),
+        exclude=as_tuple(given.get("exclude")),
+        site=given.get("site"),
+        crawl=Crawl(**crawl) if crawl else None,  # type: ignore[arg-type]
+        delay=given.get("delay"),
+        user_agent=settings.user_agent,
+        save_warc=Path(save_warc) if save_warc else None,
+        progress=lambda work: log.info("%s", work),
+    )

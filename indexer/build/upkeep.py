@@ -1,0 +1,74 @@
+"""Changes to an index that need no browser: `remove`, `rebuild` and `merge`."""
+
+import contextlib
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from websim.core.arguments import Progress
+from websim.core.errors import UsageError
+from websim.indexer.build import upgrade
+from websim.indexer.build.drift import warn_of_other_browser
+from websim.indexer.build.loading import Loader
+from websim.indexer.classifier.model import Classifier
+from websim.indexer.derive import Recipe, derive_again
+from websim.indexer.store.store import Store
+from websim.indexer.store.writer import Added, Writer
+
+SHIPPED_MODEL = "default"
+
+
+def remove(
+    loader: Loader,
+    store: Store,
+    pages: Sequence[str | os.PathLike[str]],
+    site: str | None,
+    wait: float,
+) -> list[str]:
+    if not pages and site is None:
+        raise UsageError("nothing to remove; name pages, or a site")
+    with Writer(store, wait=wait) as writer:
+        found = [(page, loader.get(page)) for page in pages]
+        refs = [info.id if page == info.id else info.url for page, info in found]
+        if site is not None:
+            on_site = [info.url for info in store.infos() if info.site == site]
+            if not on_site:
+                raise UsageError(f"no page has the site {site!r}; `websim export` lists the sites")
+            refs += on_site
+        removed = writer.remove(dict.fromkeys(refs))
+        upgrade.upgrade(store, writer)  # only now, since a damaged page would stop it
+    return [info.id for info in removed]
+
+
+def rebuild(
+    store: Store, model: str | os.PathLike[str] | None, wait: float, progress: Progress | None
+) -> None:
+    own = None if model is None or model == SHIPPED_MODEL else Classifier.load(Path(model))
+    with Writer(store, wait=wait) as writer:
+        if model is not None:
+            upgrade.apply(store, writer, own.to_bytes() if own else None, progress)
+        elif not upgrade.upgrade(store, writer, progress):
+            writer.rebuild(progress)
+
+
+def merge(
+    store: Store, others: Sequence[str | os.PathLike[str]], wait: float, progress: Progress | None
+) -> Added:
+    """An empty index takes the first one's settings. Pages of another recipe are derived again."""
+    if not others:
+        raise UsageError("nothing to merge; name the indexes whose pages should be copied")
+    with contextlib.ExitStack() as stack:
+        donors = [stack.enter_context(Store.open(Path(other))) for other in others]
+        writer = stack.enter_context(upgrade.writing(store, wait))
+        added = []
+        for donor in donors:
+            if not len(store):
+                scoring = upgrade.for_latest_look(donor.settings.scoring, donor.traits)
+                writer.configure(replace(donor.settings, scoring=scoring))
+                upgrade.apply(store, writer, donor.classifier(), None)
+            derive = partial(derive_again, recipe=Recipe.of(None, store.classifier()))
+            added.append(writer.absorb(donor, derive, progress))
+            warn_of_other_browser(store, donor.settings.fingerprint, f"in {donor.path}")
+    return Added(sum(each.new for each in added), sum(each.updated for each in added))

@@ -1,0 +1,75 @@
+"""A page's blocks, their classes and its visual attributes, each worked out when first needed."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from websim.core.blocks import BlockClass, Blocks
+from websim.core.boxes import BoxModel
+from websim.indexer.classifier.columns import Columns
+from websim.indexer.classifier.drawn import drawn_features
+from websim.indexer.classifier.model import SEEN, Classifier
+from websim.indexer.segmentation.layout import Layout
+from websim.indexer.vectors.attributes import Attributes, attributes_of
+
+
+class Analysis:
+    def __init__(self, model: BoxModel, classifier: Classifier) -> None:
+        self.layout = Layout(model)
+        self._classifier = classifier
+
+    @property
+    def blocks(self) -> Blocks:
+        return self.layout.blocks
+
+    @cached_property
+    def features(self) -> Columns:
+        return drawn_features(self.layout) if len(self.layout) else {}
+
+    @cached_property
+    def _classified(self) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
+        if not len(self.layout):
+            return np.zeros(0, np.uint8), np.zeros(0)
+        return self._classifier.classify(self.layout, self.features)
+
+    @property
+    def classes(self) -> NDArray[np.uint8]:
+        return self._classified[0]
+
+    @property
+    def confidence(self) -> NDArray[np.float64]:
+        return self._classified[1]
+
+    @cached_property
+    def visual(self) -> Attributes:
+        if not len(self.layout):
+            return attributes_of(self.layout, np.zeros((0, len(SEEN))), digits=0)
+        digits = round(float(self.features["digit_share"] @ self.layout.chars))
+        return attributes_of(self.layout, self._classifier.seen_classes(self.features), digits)
+
+    @property
+    def attributes(self) -> dict[str, float | str]:
+        return self.visual.named()
+
+    def block_attributes(self, block: int) -> dict[str, float | str]:
+        model, run = self.layout.model, self.layout.typical[block]
+        measured = ("font_size", "bold", "italic", "contrast", "digit_share", "upper_share")
+        return {
+            "font": model.runs.font[run].partition(",")[0],
+            "color": f"#{model.runs.color[run]:06x}",
+            "background": f"#{model.boxes.background[model.runs.box[run]]:06x}",
+            "chars": len(self.blocks.text[block]),
+            "link_share": round(float(self.layout.link_share[block]), 2),
+            **{name: round(float(self.features[name][block]), 2) for name in measured},
+        }
+
+    def text_of(self, *kinds: BlockClass) -> str:
+        return "\n".join(self.blocks.text[i] for i in np.flatnonzero(np.isin(self.classes, kinds)))
+
+    @property
+    def main_text(self) -> str:
+        """Main Text with its subheadings. The heading above it all is the page's title."""
+        content = np.flatnonzero(self.classes <= BlockClass.MAIN_TEXT)
+        titled = len(content) > 1 and self.classes[content[0]] == BlockClass.HEADING
+        return "\n".join(self.blocks.text[i] for i in content[int(titled) :])

@@ -1,0 +1,39 @@
+"""From a page's classified blocks to its main text, language and term counts."""
+
+from dataclasses import dataclass
+
+from websim.core.blocks import BlockClass
+from websim.core.page import TermCounts
+from websim.indexer.classifier.model import Classifier, shipped
+from websim.indexer.vectors.analysis import Analysis
+from websim.indexer.vectors.languages import detect_language
+from websim.indexer.vectors.terms import count_terms
+
+VERSION = 1  # raise it when the same box model gives other terms
+_LEAST_CONTENT = 100  # characters of headings and main text; a login form has fewer
+
+
+@dataclass(frozen=True)
+class Text:
+    counts: TermCounts
+    main_text: str
+    language: str
+    flags: tuple[str, ...]
+
+
+def shipped_classifier(version: int) -> Classifier:
+    return shipped()
+
+
+def text_of(analysis: Analysis, version: int) -> Text:
+    model = analysis.layout.model
+    texts = [analysis.text_of(kind) for kind in BlockClass]
+    content = f"{texts[BlockClass.HEADING]}\n{texts[BlockClass.MAIN_TEXT]}"
+    has_content = len(content.encode()) >= _LEAST_CONTENT
+    main_text = analysis.main_text if has_content else "\n".join(analysis.blocks.text)
+    if not has_content:
+        content = "\n".join([model.title, *texts[BlockClass.MAIN_TEXT :], *model.prompts])
+        texts = [texts[BlockClass.HEADING], content, *[""] * (len(BlockClass) - 2)]
+    language = detect_language(content, model.language)
+    flags = () if has_content else ("no_content_block",)
+    return Text(count_terms(texts, language), main_text, language, flags)

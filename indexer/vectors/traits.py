@@ -1,0 +1,95 @@
+"""How a stored look is laid out, and how weights turn it into the visual vector.
+
+A look is a row of traits. Each trait is non-negative, and has length 1 or is all zero. The visual
+vector scales each trait by the root of its weight, so Vis_Sim is the weighted mean of the traits'
+cosines. Queries import this module, so it needs NumPy alone.
+"""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from websim.core.errors import StoreError, UsageError
+
+
+@dataclass(frozen=True)
+class Trait:
+    name: str
+    size: int
+    weight: float
+
+
+class Traits:
+    """The layout of one version of the look. Weights of None stand for its defaults."""
+
+    def __init__(self, *traits: Trait) -> None:
+        self.names = tuple(trait.name for trait in traits)
+        self.sizes = tuple(trait.size for trait in traits)
+        self.weights = tuple(trait.weight for trait in traits)
+        self.size = sum(self.sizes)
+        self.starts = np.cumsum([0, *self.sizes])[:-1]
+        self.scales = functools.lru_cache(maxsize=8)(self._scales)
+
+    def resolved(self, weights: Sequence[float] | None) -> tuple[float, ...]:
+        if weights and len(weights) != len(self.names):
+            names = ", ".join(self.names)
+            raise UsageError(f"got {len(weights)} look weights; give one for each of {names}")
+        return tuple(weights or self.weights)
+
+    def named(self, weights: Sequence[float] | None) -> dict[str, float]:
+        return dict(zip(self.names, self.resolved(weights), strict=True))
+
+    def _scales(self, weights: tuple[float, ...]) -> NDArray[np.float32]:
+        return np.repeat(np.sqrt(weights), self.sizes).astype(np.float32)
+
+
+# By the look's version. No two have the same size, so a stored look tells which it is.
+TRAITS = {
+    1: Traits(
+        Trait("heading_font", 48, 1.0),
+        Trait("main_font", 48, 1.0),
+        Trait("positions", 80, 0.5),
+        Trait("amounts", 64, 0.5),
+        Trait("text_styles", 160, 3.0),
+        Trait("fonts", 96, 2.0),
+        Trait("palette", 96, 1.0),
+        Trait("box_styles", 64, 1.0),
+        Trait("columns", 96, 1.0),
+        Trait("masthead", 112, 2.0),
+        Trait("grid", 128, 1.0),
+        Trait("raw_attributes", 32, 0.0),
+    ),
+}
+VERSION = max(TRAITS)
+LATEST = TRAITS[VERSION]
+
+
+def traits_of(size: int) -> Traits:
+    """The layout of a look of so many numbers."""
+    for traits in TRAITS.values():
+        if traits.size == size:
+            return traits
+    raise StoreError(f"no known look has {size} numbers; run `websim rebuild`, or upgrade websim")
+
+
+def visual_vectors(
+    looks: NDArray[np.floating], weights: Sequence[float] | None = None
+) -> NDArray[np.float32]:
+    """The L2-normalised visual vector of one look, or of each row of looks."""
+    traits = traits_of(looks.shape[-1])
+    vectors = looks.astype(np.float32) * traits.scales(traits.resolved(weights))
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+    vectors /= np.maximum(lengths, np.float32(1e-12))
+    return vectors
+
+
+def contributions(a: NDArray[np.float32], b: NDArray[np.float32]) -> dict[str, float]:
+    """What each trait adds to the Vis_Sim of two visual vectors, largest first."""
+    traits = traits_of(len(a))
+    sums = np.add.reduceat(a * b, traits.starts)
+    return {
+        traits.names[i]: float(sums[i]) for i in np.argsort(-sums, kind="stable") if sums[i] > 0
+    }

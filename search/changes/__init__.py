@@ -1,0 +1,1 @@
+"""How pages change from one capture to the next."""

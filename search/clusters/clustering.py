@@ -1,0 +1,170 @@
+"""`cluster`: the groups that an index's pages fall into."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import overload
+
+from websim.core.arguments import Progress
+from websim.core.errors import UsageError
+from websim.core.page import PageInfo
+from websim.core.tree import Indexes
+from websim.reports.cluster_page import cluster_page
+from websim.reports.wireframe import distance_from_wireframe
+from websim.search.clusters import summaries
+from websim.search.clusters.chart import chart
+from websim.search.clusters.grouping import BANDS, cluster_labels
+from websim.search.clusters.linkage import Band
+from websim.search.clusters.pages import Pages, averaging
+from websim.search.clusters.pieces import neighbour_links
+from websim.search.context import Context
+from websim.search.engine.arguments import check_wireframe_distance
+from websim.search.engine.query import Filters
+
+_LISTED_SITES = 5
+_DIGITS = 5
+
+
+@dataclass(frozen=True)
+class Member:
+    """A page and its cluster, which is -1 for an outlier. `x` and `y` place it on the map."""
+
+    id: str
+    url: str
+    title: str
+    site: str
+    cluster: int
+    typical: bool
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """`typical` is the id of the page most like all the others. `sites` has the five commonest."""
+
+    cluster: int
+    size: int
+    typical: str
+    typical_url: str
+    title: str
+    terms: list[str]
+    sites: dict[str, int]
+    x: float
+    y: float
+    radius: float
+
+
+@dataclass(frozen=True, repr=False)
+class Clustering(Sequence[Member]):
+    """The clusters from the largest, and their members from the most typical. Outliers come last.
+
+    On the map, from 0 to 1 each way, a cluster is a disc near a larger one that it resembles.
+    """
+
+    by: str
+    clusters: list[Cluster]
+    members: list[Member]
+    _index: Path
+
+    def html(self) -> str:
+        """One self-contained page that shows each cluster as thumbnails."""
+        return cluster_page(self, self._index)
+
+    @property
+    def outliers(self) -> list[Member]:
+        return self.members[sum(cluster.size for cluster in self.clusters) :]
+
+    @overload
+    def __getitem__(self, place: int) -> Member: ...
+    @overload
+    def __getitem__(self, place: slice) -> list[Member]: ...
+    def __getitem__(self, place: int | slice) -> Member | list[Member]:
+        return self.members[place]
+
+    def __iter__(self) -> Iterator[Member]:
+        return iter(self.members)
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def __repr__(self) -> str:
+        counts = f"pages={len(self)}, clusters={len(self.clusters)}, outliers={len(self.outliers)}"
+        return f"Clustering(by={self.by!r}, {counts})"
+
+
+def cluster(
+    context: Context,
+    by: str,
+    min_size: int,
+    threshold: float | None,
+    filters: Filters,
+    max_wireframe_distance: float | None,
+    progress: Progress | None,
+) -> Clustering:
+    if by not in BANDS:
+        raise UsageError(f"pages cannot be clustered by {by!r}; choose from {', '.join(BANDS)}")
+    if not isinstance(min_size, Integral) or min_size < 2:
+        raise UsageError(f"the least size of a cluster is {min_size}; give 2 or more")
+    if threshold is not None and not 0 < threshold <= 1:
+        raise UsageError(f"the threshold is {threshold}; give a similarity above 0, up to 1")
+    check_wireframe_distance(max_wireframe_distance)
+
+    def is_selected(info: PageInfo) -> bool:
+        distance = distance_from_wireframe(context.store.rendering(info.id))
+        return distance <= (max_wireframe_distance or 0.0)
+
+    scoring = context.scoring.by(text=float(by != "look"), vis=float(by != "text"))
+    wanted = None if max_wireframe_distance is None else is_selected
+    pages = Pages.of(context.searcher, scoring, filters, wanted)
+    # Equal pages may score a rounding error below 1.
+    band = BANDS[by] if threshold is None else Band(*[min(threshold, 1 - 1e-4)] * 2)
+    labels = cluster_labels(
+        pages,
+        band,
+        min_size,
+        lambda: neighbour_links(context.searcher, pages, filters, band, progress),
+    )
+    return Clustering(by, *_described(context, pages, labels), context.store.path.resolve())
+
+
+def _described(
+    context: Context, pages: Pages, labels: Indexes
+) -> tuple[list[Cluster], list[Member]]:
+    means = pages.means(averaging(labels))
+    ranked = [
+        summaries.typical_first(pages, rows, means[label : label + 1])
+        for label, rows in enumerate(summaries.members_of(labels))
+    ]
+    drawn = chart(means, ranked, len(pages))
+    places = drawn.pages.round(_DIGITS).tolist()
+
+    def member(row: int, typical: bool = False) -> Member:
+        info, place = pages.infos[row], places[row]
+        facts = info.id, info.url, info.title, info.site
+        return Member(*facts, int(labels[row]), typical, place.real, place.imag)
+
+    clusters, members = [], []
+    terms = summaries.top_terms(context.store, pages, labels)
+    for label, rows in enumerate(ranked):
+        typical = member(rows[0], typical=True)
+        own = [typical, *map(member, rows[1:].tolist())]
+        members += own
+        clusters.append(
+            Cluster(
+                cluster=label,
+                size=len(own),
+                typical=typical.id,
+                typical_url=typical.url,
+                title=typical.title,
+                terms=terms[label],
+                sites=dict(Counter(page.site for page in own).most_common(_LISTED_SITES)),
+                x=typical.x,
+                y=typical.y,
+                radius=round(float(drawn.radii[label]), _DIGITS),
+            )
+        )
+    outliers = map(member, (labels < 0).nonzero()[0].tolist())
+    return clusters, members + sorted(outliers, key=lambda page: page.url)

@@ -1,0 +1,1 @@
+"""`compare`: two pages, or parts of them, side by side."""

@@ -1,0 +1,69 @@
+"""How alike two pages are, and why."""
+
+from dataclasses import asdict, dataclass, field
+
+from websim.core.arguments import Part
+from websim.core.page import Page
+from websim.indexer.build.loading import Loader
+from websim.search.compare.scene import MatchedBoxes, Scene, side_of
+from websim.search.engine.searcher import Moment
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """How alike two pages are, and why. `midf` is False where no index gave term statistics.
+
+    `layout_distance` is the visual edit distance, from 0 to 1, and `layout` has the three sums
+    that make it up. `picture_sim` compares the screenshots; a part below the first screen has none.
+    """
+
+    a: str
+    b: str
+    score: float
+    text_sim: float
+    vis_sim: float
+    layout_distance: float
+    picture_sim: float | None
+    midf: bool
+    terms: dict[str, float]
+    look: dict[str, float]
+    layout: dict[str, float]
+    _scene: Scene = field(repr=False, compare=False)
+
+    def boxes(self) -> MatchedBoxes:
+        """The boxes that the layout distance compared, and which of them it matched."""
+        return self._scene.boxes()
+
+    def svg(self) -> str:
+        """Both pages side by side, with matched boxes in one colour."""
+        return self._scene.canvas().svg()
+
+    def png(self) -> bytes:
+        return self._scene.canvas().png()
+
+
+def compare_pages(
+    loader: Loader,
+    pages: tuple[Page, Page],
+    parts: tuple[Part | None, Part | None],
+    moment: Moment,
+) -> Comparison:
+    a, b = pages
+    query_a, shown_a = side_of(loader, a, parts[0])
+    query_b, shown_b = side_of(loader, b, parts[1])
+    scene = Scene(shown_a, shown_b)
+    found = moment.compare(query_a, query_b)
+    return Comparison(
+        a=a.info.url,
+        b=b.info.url,
+        score=found.score,
+        text_sim=found.sim("text") or 0.0,
+        vis_sim=found.sim("vis") or 0.0,
+        layout_distance=scene.alignment.distance,
+        picture_sim=scene.picture_sim(),
+        midf=bool(moment.readers),
+        terms=found.shares("text"),
+        look=found.shares("vis"),
+        layout=asdict(scene.alignment.parts),
+        _scene=scene,
+    )

@@ -1,0 +1,102 @@
+"""The two sides of a comparison, with their boxes matched."""
+
+import functools
+from dataclasses import dataclass
+
+from PIL import Image
+
+from websim.core.arguments import Part
+from websim.core.boxes import BoxModel
+from websim.core.errors import UsageError
+from websim.core.packing import unpack
+from websim.core.page import Page
+from websim.indexer.build.loading import Loader
+from websim.reports import side_by_side
+from websim.reports.canvas import Canvas
+from websim.reports.side_by_side import Shown
+from websim.search.engine.query import Query
+from websim.search.layout.distance import Alignment, align
+from websim.search.layout.parts import cut_out, find_part
+from websim.search.layout.pictures import Screenshot, decode
+from websim.search.layout.sketch import Shape, Sketch, sketch_of
+
+
+@dataclass(frozen=True)
+class Box:
+    """A box of the simplified model, in pixels. `kind` is text, image, field, panel or rule."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+    kind: str
+
+
+@dataclass(frozen=True)
+class MatchedBoxes:
+    """The boxes of two pages. Each pair is a place in `a` and a place in `b`."""
+
+    a: list[Box]
+    b: list[Box]
+    pairs: list[tuple[int, int]]
+    size_a: tuple[int, int]
+    size_b: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Two pages, or parts of them, with their boxes matched."""
+
+    a: Shown
+    b: Shown
+
+    @functools.cached_property
+    def alignment(self) -> Alignment:
+        return align(sketch_of(self.a.model), sketch_of(self.b.model))
+
+    def picture_sim(self) -> float | None:
+        if self.a.screenshot is None or self.b.screenshot is None:
+            return None
+        a, b = Screenshot(self.a.screenshot), Screenshot(self.b.screenshot)
+        return max(a.resemblance(b, zoom=True).detail, b.resemblance(a, zoom=True).detail)
+
+    def canvas(self) -> Canvas:
+        return side_by_side.matched_boxes(self.a, self.b, self.alignment)
+
+    def boxes(self) -> MatchedBoxes:
+        a, b = self.alignment.a, self.alignment.b
+        return MatchedBoxes(
+            _boxes(a),
+            _boxes(b),
+            [(first, second) for first, second in self.alignment.pairs.tolist()],
+            (round(a.width), round(a.height)),
+            (round(b.width), round(b.height)),
+        )
+
+
+def side_of(loader: Loader, page: Page, part: Part | None) -> tuple[Query, Shown]:
+    """A page, or a part of it taken as a page of its own."""
+    url, rendering = page.info.url, page.rendering
+    model, screenshot = unpack(BoxModel, rendering.box_model), decode(rendering.screenshot)
+    if part is None:
+        return Query.of(page.derived, url), Shown(url, model, screenshot)
+    from websim.indexer.derive import derive
+
+    try:
+        area = find_part(model, part)
+        cut = cut_out(model, area)
+    except UsageError as error:
+        raise UsageError(f"{url}: {error}") from None
+    photo: Image.Image | None = None
+    if area.min() >= 0 and area[2] <= model.width and area[3] <= model.height:
+        left, top, right, bottom = (area * screenshot.width / model.width).astype(int).tolist()
+        photo = screenshot.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
+    return Query.of(derive(cut, None, loader.recipe), url), Shown(f"{url} ({part})", cut, photo)
+
+
+def _boxes(sketch: Sketch) -> list[Box]:
+    rows = zip(sketch.edges.round().astype(int).tolist(), sketch.shape.tolist(), strict=True)
+    return [
+        Box(left, top, right - left, bottom - top, Shape(shape).name.lower())
+        for (left, top, right, bottom), shape in rows
+    ]

@@ -1,0 +1,76 @@
+"""What every factor of the score supplies."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from websim.indexer.store.settings import Basis
+from websim.indexer.store.snapshot import Segment, Snapshot
+from websim.search.engine.query import Query
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array  # slow to import
+
+Floats = NDArray[np.float32]
+RowNumbers = NDArray[np.integer]  # ascending
+Chosen = Sequence[tuple[Segment, RowNumbers]]
+Matrix: TypeAlias = "Floats | csr_array"
+
+BLOCK_ROWS = 512  # scored at once; their temporary arrays still fit a core's cache
+
+
+@dataclass(frozen=True)
+class Evidence:
+    similarity: float
+    shares: dict[str, float]  # what adds to it, such as words or traits, the largest first
+
+
+class Scorer(ABC):
+    """One factor for one query. Similarities lie from 0 to 1."""
+
+    @abstractmethod
+    def similarities(self, segment: Segment, rows: RowNumbers) -> Floats:
+        """Exactly."""
+
+    @abstractmethod
+    def evidence(self, other: Query) -> Evidence | None:
+        """None if `other` lacks what the factor compares."""
+
+    def candidates(self, segment: Segment, count: int) -> RowNumbers:
+        """About `count` rows that are likely to be similar. A search scores them first."""
+        return np.empty(0, np.int64)
+
+    def upper_bounds(self, segment: Segment) -> Floats | float:
+        """The most that each row, or any row, can reach, apart from the candidates."""
+        return 1.0
+
+    def close(self) -> None:  # noqa: B027 - most hold nothing
+        """The query is over."""
+
+
+class Factor(ABC):
+    """One factor for one snapshot. It keeps what its queries can share, and is thread-safe."""
+
+    always_shown = False  # hits have its similarity even where its power is 0
+
+    def __init__(self, snapshot: Snapshot, basis: Basis) -> None:
+        self.snapshot = snapshot
+        self.basis = basis
+
+    @abstractmethod
+    def scorer(self, query: Query) -> Scorer | None:
+        """None if the query lacks what the factor compares, which then does not count."""
+
+    @abstractmethod
+    def vectors(self, chosen: Chosen) -> Matrix:
+        """A row for each chosen page. Their products, cut to 0..1, are the similarities."""
+
+
+def products(a: Matrix, b: Matrix) -> Floats:
+    """The similarity of each row of `a` to each row of `b`."""
+    table = a @ b.T
+    return np.asarray(np.maximum(table if isinstance(table, np.ndarray) else table.toarray(), 0))

@@ -1,0 +1,62 @@
+"""Turns filters into a mask over each segment's rows, which the search applies as it goes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from websim.indexer.store.records import site_hash
+from websim.indexer.store.rows import State
+from websim.indexer.store.snapshot import Segment
+from websim.search.engine.query import Filters
+
+Mask = NDArray[np.bool_]
+
+
+def admitted(segments: Sequence[Segment], filters: Filters) -> list[Mask]:
+    if filters.at is not None:
+        masks = _current_at(segments, filters.at)
+    elif filters.since is not None or filters.until is not None:
+        masks = [segment.state != State.REMOVED for segment in segments]
+    else:
+        masks = [segment.state == State.LATEST for segment in segments]
+    for segment, mask in zip(segments, masks, strict=True):
+        rows = segment.rows
+        if filters.since is not None:
+            mask &= rows.captured_at >= filters.since
+        if filters.until is not None:
+            mask &= rows.captured_at <= filters.until
+        if filters.sites:
+            mask &= np.isin(rows.site, _hashes(filters.sites))
+        if filters.exclude_sites:
+            mask &= ~np.isin(rows.site, _hashes(filters.exclude_sites))
+        if filters.min_image_share > 0:
+            mask &= rows.image_share >= np.float32(filters.min_image_share)
+        if filters.max_image_share < 1:
+            mask &= rows.image_share <= np.float32(filters.max_image_share)
+        if filters.flags or filters.exclude_flags:
+            fitting = [
+                key
+                for key, flags in rows.flags_by_hash().items()
+                if flags.issuperset(filters.flags) and flags.isdisjoint(filters.exclude_flags)
+            ]
+            mask &= np.isin(rows.flag_set, fitting)
+    return masks
+
+
+def _hashes(sites: Sequence[str]) -> NDArray[np.uint64]:
+    return np.array([site_hash(site) for site in sites], np.uint64)
+
+
+def _current_at(segments: Sequence[Segment], at: int) -> list[Mask]:
+    """Each URL's last capture up to `at`. Its captures may lie in several segments."""
+    if not segments:
+        return []
+    urls = np.concatenate([segment.rows.url for segment in segments])
+    times = np.concatenate([segment.rows.captured_at for segment in segments])
+    states = np.concatenate([segment.state for segment in segments])
+    early = np.flatnonzero((times <= at) & (states != State.REMOVED))
+    newest_first = early[np.argsort(times[early])[::-1]]
+    mask = np.zeros(len(urls), np.bool_)
+    mask[newest_first[np.unique(urls[newest_first], return_index=True)[1]]] = True
+    return np.split(mask, np.cumsum([len(segment.rows) for segment in segments])[:-1])

@@ -1,0 +1,73 @@
+"""Choosing a round's six pages from what has been learnt so far."""
+
+import random
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from websim.core.errors import UsageError
+from websim.core.page import PageInfo
+from websim.indexer.vectors.traits import visual_vectors
+from websim.search.context import Context
+from websim.search.engine.query import Filters, Options
+from websim.search.game.moves import OPTIONS, Deal, Moves
+
+# The paper plays with pages whose look lies in their boxes, not in their pictures.
+_WELL_DRAWN = Filters(exclude_flags=("unstyled",), max_image_share=0.5)
+_NEIGHBOURS = 20  # options come from these, so that the choice is neither plain nor a toss-up
+_FROM_PLAYERS = 2
+_REVISITS = 0.25  # the share of rounds that start from a page that players have agreed on
+
+
+def deal(context: Context, moves: Moves, rng: random.Random) -> Deal:
+    """Options in order of preference: what players linked, look-alikes, then any page."""
+    filters = _WELL_DRAWN
+    drawn = context.sample(filters, OPTIONS + 1, rng.getrandbits(32))
+    if len(drawn) <= OPTIONS:
+        filters = Filters()
+        drawn = context.sample(filters, OPTIONS + 1, rng.getrandbits(32))
+    if len(drawn) <= OPTIONS:
+        raise UsageError(
+            f"a round needs {OPTIONS + 1} pages and the index has {len(drawn)}; add more"
+        )
+    links = _links(moves)
+    page = drawn[0]
+    if links and rng.random() < _REVISITS:
+        page = context.store.find(rng.choice(sorted(links))) or page
+
+    # Collaborative filtering: pages that players found like a page that they found like this one.
+    near = links.get(page.id, set())
+    second_hand = sorted({far for other in near for far in links[other]} - near - {page.id})
+    suggested = map(
+        context.store.find, rng.sample(second_hand, min(len(second_hand), _FROM_PLAYERS))
+    )
+    candidates = [*filter(None, suggested), *_look_alikes(context, page, filters, rng), *drawn]
+    options = list({c.url: c for c in candidates if c.url != page.url}.values())[:OPTIONS]
+
+    six = [page, *options]
+    looks = np.stack([context.store.derived(info.id).look for info in six])
+    vectors = visual_vectors(looks, context.scoring.look_weights)
+    predicted = options[int(np.argmax(vectors[1:] @ vectors[0]))]
+    urls = {info.id: info.url for info in six}
+    return Deal(page.id, [option.id for option in options], predicted.id, urls)
+
+
+def _links(moves: Moves) -> dict[str, set[str]]:
+    links = defaultdict(set)
+    for pick in moves.agreed():
+        links[pick.deal.page].add(pick.choice)
+        links[pick.choice].add(pick.deal.page)
+    return links
+
+
+def _look_alikes(
+    context: Context, page: PageInfo, filters: Filters, rng: random.Random
+) -> list[PageInfo]:
+    """One for each site. The page's own site comes last: sharing a template teaches nothing."""
+    by_look = context.scoring.by(vis=1.0)
+    options = Options(_NEIGHBOURS, by_look, replace(filters, per_site=1))
+    found = [match.info for match in context.searcher.search(page.id, options).hits]
+    others = [info for info in found if info.site != page.site]
+    own = [info for info in found if info.site == page.site]
+    return [*others[:1], *rng.sample(others[1:], len(others[1:])), *own]

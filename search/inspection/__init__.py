@@ -1,0 +1,1 @@
+"""What websim sees in one page: `inspect` and `wireframe`."""

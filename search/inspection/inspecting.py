@@ -1,0 +1,97 @@
+"""`inspect`: what websim sees in one page."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from websim.core.blocks import BlockClass
+from websim.core.boxes import BoxModel
+from websim.core.identity import from_micros
+from websim.core.packing import unpack
+from websim.core.page import Page
+from websim.indexer.build.loading import Loader
+from websim.indexer.derive import analyse
+from websim.reports.inspection_page import inspection_page
+from websim.search.engine.query import Query
+from websim.search.engine.searcher import Moment
+
+_TOP_TERMS = 20
+
+
+@dataclass(frozen=True)
+class Block:
+    """A visual block. `number` is its place in reading order, from 0; sizes are in pixels."""
+
+    number: int
+    block_class: str
+    confidence: float
+    x: int
+    y: int
+    width: int
+    height: int
+    text: str
+    attributes: dict[str, float | str]
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """A page's blocks, its visual attributes, and its heaviest terms with their weights."""
+
+    id: str
+    url: str
+    title: str
+    site: str
+    captured_at: datetime
+    language: str
+    flags: tuple[str, ...]
+    missing_resources: int
+    image_share: float
+    terms: dict[str, float]
+    attributes: dict[str, float | str]
+    blocks: tuple[Block, ...]
+    _model: BoxModel = field(repr=False, compare=False)
+    _screenshot: bytes = field(repr=False, compare=False)
+
+    def screenshot(self) -> bytes:
+        """A JPEG of the first screen."""
+        return self._screenshot
+
+    def html(self) -> str:
+        """One self-contained page: the screenshot, with the blocks coloured by class."""
+        return inspection_page(self, self._model)
+
+
+def inspect_page(loader: Loader, loaded: Page, moment: Moment) -> Inspection:
+    info, derived, rendering = loaded.info, loaded.derived, loaded.rendering
+    model = unpack(BoxModel, rendering.box_model)
+    analysis = analyse(model, loader.recipe)
+
+    def block(number: int) -> Block:
+        x, y, width, height = (round(float(side)) for side in analysis.blocks.rect[number])
+        return Block(
+            number=number,
+            block_class=BlockClass(analysis.classes[number]).key,
+            confidence=float(analysis.confidence[number]),
+            x=x,
+            y=y,
+            width=width,
+            height=height,
+            text=analysis.blocks.text[number],
+            attributes=analysis.block_attributes(number),
+        )
+
+    return Inspection(
+        id=info.id,
+        url=info.url,
+        title=info.title,
+        site=info.site,
+        captured_at=from_micros(info.captured_at),
+        language=derived.language,
+        flags=info.flags + derived.flags,
+        missing_resources=info.missing_resources,
+        image_share=derived.image_share,
+        terms=moment.view.text.scorer(Query.of(derived)).top_terms(_TOP_TERMS),
+        attributes=analysis.attributes,
+        blocks=tuple(map(block, range(len(analysis.blocks)))),
+        _model=model,
+        _screenshot=rendering.screenshot,
+    )

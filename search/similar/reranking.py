@@ -1,0 +1,87 @@
+"""What `similar` does with its hits by their boxes: page selection, and the order by layout."""
+
+import functools
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+from websim.core.errors import UsageError
+from websim.core.page import Rendering
+from websim.search.context import Context
+from websim.search.engine.arguments import check_wireframe_distance
+from websim.search.engine.query import Options, Query, Scored
+
+if TYPE_CHECKING:
+    from websim.search.layout.sketch import Sketch
+
+_REMEMBERED = 4096  # pages; `similar --all` meets each of them many times
+_DEEPER = 4
+
+
+@dataclass(frozen=True)
+class ByLayout:
+    rerank: int | None = None  # how many of the best hits are ordered by layout distance
+    max_wireframe_distance: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.rerank is not None and not (isinstance(self.rerank, Integral) and self.rerank > 0):
+            raise UsageError(f"rerank is {self.rerank}; give a number of hits from 1 up")
+        check_wireframe_distance(self.max_wireframe_distance)
+
+
+class Reranker:
+    """Nothing here is in the search files, so each hit's boxes are read: milliseconds a hit."""
+
+    def __init__(self, context: Context, options: Options, wanted: ByLayout) -> None:
+        self._context, self._options, self._wanted = context, options, wanted
+        self.first_options = replace(options, k=max(options.k, wanted.rerank or 0))
+        self._sketch = functools.lru_cache(_REMEMBERED)(self._stored_sketch)
+        self._is_selected = functools.lru_cache(_REMEMBERED)(self._passes)
+
+    def search(
+        self,
+        query: Query | str,
+        rendering: Callable[[], Rendering] | None,
+        found: list[Scored] | None = None,
+    ) -> Sequence[tuple[Scored, float | None]]:
+        """The hits with their layout distances. Hits past the reranked ones keep their places.
+
+        `found` is what a search with `first_options` gave, if the caller has made one.
+        """
+        k, top = self._options.k, self._wanted.rerank
+        matches = self._selected(query, found)
+        if top is None:
+            return [(match, None) for match in matches]
+        if rendering is None:
+            raise UsageError("words have no layout to rerank by; give a page, or leave rerank out")
+        from websim.search.layout.distance import align
+        from websim.search.layout.sketch import sketch_from
+
+        own = sketch_from(rendering())
+        hits = [(match, align(own, self._sketch(match.info.id)).distance) for match in matches]
+        return [*sorted(hits[:top], key=lambda hit: hit[1]), *hits[top:]][:k]
+
+    def _selected(self, query: Query | str, found: list[Scored] | None) -> list[Scored]:
+        search, options = self._context.searcher.search, self.first_options
+        matches, count = search(query, options).hits if found is None else found, options.k
+        while self._wanted.max_wireframe_distance is not None:
+            passing = (match for match in matches if self._is_selected(match.info.id))
+            kept = list(itertools.islice(passing, count))
+            if len(kept) == count or len(matches) < options.k:
+                return kept
+            options = replace(options, k=options.k * _DEEPER)
+            matches = search(query, options).hits
+        return matches
+
+    def _passes(self, page_id: str) -> bool:
+        from websim.reports.wireframe import distance_from_wireframe
+
+        distance = distance_from_wireframe(self._context.store.rendering(page_id))
+        return distance <= (self._wanted.max_wireframe_distance or 0.0)
+
+    def _stored_sketch(self, page_id: str) -> "Sketch":
+        from websim.search.layout.sketch import sketch_from
+
+        return sketch_from(self._context.store.rendering(page_id))

@@ -1,0 +1,1 @@
+"""Learning from a user's labels: `tune`, `train` and `bench recall --labels`."""

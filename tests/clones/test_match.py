@@ -1,0 +1,200 @@
+import base64
+import io
+import json
+
+import pytest
+from PIL import Image
+
+import websim
+from tests.clones.sign_in_pages import BRANDS, clone, sign_in
+from websim import Html
+from websim.indexer.store.store import Store
+from websim.search.clones import gallery
+from websim.search.clones.owners import Owners
+from websim.search.clones.verdicts import defang
+
+PROTECTED = 20
+RECIPE = "<h1>Rye bread</h1><p>" + "Knead the dough, and let it rise overnight. " * 20
+CHALLENGE = "<title>Just a moment...</title><p>Checking your browser before you go on."
+
+
+def url_of(number):
+    return f"https://www.{BRANDS[number].lower()}.example/sign-in"
+
+
+def suspects(*pages):
+    return [Html(page, url=f"https://suspect{n}.test/") for n, page in enumerate(pages)]
+
+
+def as_picture(jpeg, over=""):
+    source = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+    return f'<img src="{source}" width=1240><div style="position:absolute;top:330px">{over}</div>'
+
+
+def protecting(path, numbers):
+    opened = websim.Index.open(path, create=True)
+    opened.add(*(Html(sign_in(number), url=url_of(number)) for number in numbers))
+    return opened
+
+
+@pytest.fixture(scope="module")
+def brands(tmp_path_factory):
+    with protecting(tmp_path_factory.mktemp("brands") / "index", range(PROTECTED)) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def one_brand(tmp_path_factory):
+    with protecting(tmp_path_factory.mktemp("brand") / "index", [8]) as opened:
+        yield opened
+
+
+def test_among_sign_in_pages_that_share_their_wording_a_clone_matches_only_its_original(brands):
+    cloned = [0, 5, 7, 12, 14, 19]
+    verdicts = list(brands.match(*suspects(*map(clone, cloned))))
+    assert [(v.status, v.match) for v in verdicts] == [("imitation", url_of(n)) for n in cloned]
+    others = brands.match(*suspects(*map(sign_in, range(PROTECTED, len(BRANDS)))))
+    assert [(v.status, v.match) for v in others] == [("clean", None)] * 4
+
+
+def test_an_index_of_one_page_gives_the_same_verdicts(brands, one_brand):
+    pages = suspects(clone(8), sign_in(20), RECIPE)  # 20 differs from 8 in name and colour alone
+    alone, among_others = list(one_brand.match(*pages)), list(brands.match(*pages))
+    assert [verdict.status for verdict in alone] == ["imitation", "clean", "clean"]
+    assert alone[0].likeness == pytest.approx(among_others[0].likeness, abs=0.05)
+    assert alone[1].nearest == url_of(8)
+
+
+def test_a_screenshot_of_a_page_is_caught_by_its_picture(brands):
+    form = "Password <input type=password>"
+    pages = (
+        as_picture(brands.screenshot(url_of(1))),
+        as_picture(brands.screenshot(url_of(13)), form),
+    )
+    verdicts = list(brands.match(*suspects(*pages)))
+    assert [verdict.match for verdict in verdicts] == [url_of(1), url_of(13)]
+    assert {verdict.reason for verdict in verdicts} == {"same_picture"}
+
+
+def test_thumbnails_are_made_once(brands, monkeypatch):
+    monkeypatch.setattr(gallery, "_WORTH_KEEPING", 1)
+    picture = gallery.Screenshot.of(brands.screenshot(url_of(2)))
+    with Store.open(brands.path) as store:
+        first = gallery.Gallery(store).nearest(picture, 3)
+        monkeypatch.setattr(Store, "screenshot", lambda *_: pytest.fail("read again"))
+        assert gallery.Gallery(store).nearest(picture, 3) == first
+    assert brands.get(url_of(2)).id in first
+
+
+def test_a_suspect_that_was_not_seen_is_never_clean(one_brand, serve):
+    site = serve(
+        {"/check": CHALLENGE.encode(), "/empty": b"<html></html>", "/busy": (500, {}, b"")}
+    )
+    verdicts = one_brand.match(*(site.url + path for path in ("/check", "/empty", "/busy", "/no")))
+    assert {v.url.removeprefix(site.url): (v.status, v.reason) for v in verdicts} == {
+        "/check": ("challenge", "challenge"),
+        "/empty": ("failed", "blank"),
+        "/busy": ("failed", "http_error"),
+        "/no": ("failed", "http_error"),
+    }
+
+
+def test_the_owner_is_known_by_the_final_url(one_brand, serve):
+    def refresh(url):
+        return f'<meta http-equiv="refresh" content="0;url={url}">'.encode()
+
+    page = sign_in(8).encode()
+    stranger, owner = serve({"/kit": page}), serve({"/": page}, "127.0.0.2")
+    stranger.routes |= {"/moved": (302, {"Location": owner.url}, b""), "/meta": refresh(owner.url)}
+    kit = f"{stranger.url}/kit"
+    owner.routes |= {"/open": (302, {"Location": kit}, b""), "/meta": refresh(kit)}
+    expected = {
+        f"{stranger.url}/moved": ("own", f"{owner.url}/"),
+        f"{stranger.url}/meta": ("own", f"{owner.url}/"),
+        f"{owner.url}/open": ("imitation", kit),
+        f"{owner.url}/meta": ("imitation", kit),
+    }
+    with websim.Index.open(one_brand.path, allow_private=True) as opened:
+        verdicts = opened.match(*expected, own="127.0.0.2")
+        assert {v.url: (v.status, v.final_url) for v in verdicts} == expected
+
+
+def test_a_canonical_link_to_the_original_exempts_nothing(one_brand):
+    page = f'<link rel="canonical" href="{url_of(8)}">{sign_in(8)}'
+    urls = ("https://login.kestrel.test/", "https://app.ironbridge.example/", None)
+    verdicts = one_brand.match(*(Html(page, url=url) for url in urls))
+    assert [verdict.status for verdict in verdicts] == ["imitation", "own", "imitation"]
+    assert next(one_brand.match(Html(page, url=urls[1]), only_own=True)).status == "imitation"
+
+
+@pytest.mark.parametrize(
+    ("url", "is_own"),
+    [
+        ("https://shop.bank.example/", True),
+        ("https://BANK.example.:8443/", True),
+        ("https://a.partner.test/", True),
+        ("http://127.0.0.1:8000/other", True),
+        ("http://127.0.0.1:8001/", False),
+        ("https://bank.example.evil.test/", False),
+        ("https://bank.example@evil.test/", False),
+        ("https://notpartner.test/", False),
+        ("https://other.github.io/", False),
+        ("file:///bank.example/index.html", False),
+    ],
+)
+def test_only_the_owner_s_own_hosts_are_exempt(url, is_own):
+    protected = ("https://www.bank.example/", "https://bank.github.io/", "http://127.0.0.1:8000/")
+    assert Owners(["*.Partner.test"], [*protected, "file:///saved.html"]).owns(url) is is_own
+
+
+def test_a_list_resumes_and_tries_again_only_what_failed(cli, one_brand, serve, tmp_path):
+    site = serve({"/kit": clone(8).encode(), "/bread": RECIPE.encode()})
+    urls, journal = tmp_path / "urls.txt", tmp_path / "journal"
+    urls.write_text("\n".join(defang(site.url + path) for path in ("/kit", "/bread", "/late")))
+    command = ("match", urls, "-i", one_brand.path, "--resume", journal, "--format", "json")
+    first = cli(*command, "--evidence", tmp_path / "evidence")
+    rows = {row["status"]: row for row in first.rows}
+    assert (first.status, sorted(rows)) == (4, ["clean", "failed", "imitation"])
+    assert Image.open(rows["imitation"]["evidence"]).width > 1280
+
+    journal.write_text(journal.read_text() + '{"key": "cut sho')
+    site.routes["/late"], site.requests[:] = RECIPE.encode(), []
+    second = cli(*command)
+    assert (second.status, site.requests) == (4, ["/late"])
+    assert sorted(row["status"] for row in second.rows) == ["clean", "clean", "imitation"]
+    assert rows["imitation"] in second.rows
+
+    site.requests.clear()
+    defanged = cli(*command, "--defang")
+    assert not site.requests
+    assert "127.0.0.1" not in defanged.out and "hxxp://127[.]0[.]0[.]1" in defanged.out
+    assert "name a new file" in cli(*command, "--threshold", 0.9).err
+
+
+def test_the_exit_status_tells_clean_from_unseen(cli, one_brand, tmp_path):
+    (tmp_path / "bread.html").write_text(RECIPE)
+    assert cli("match", tmp_path, "-i", one_brand.path).status == 0
+    (tmp_path / "check.html").write_text(CHALLENGE)
+    ran = cli("match", tmp_path, "-i", one_brand.path, "--format", "jsonl")
+    assert ran.status == 3
+    assert [json.loads(line)["status"] for line in ran.out.splitlines()] == ["clean", "challenge"]
+
+
+def test_the_evidence_shows_both_pages(one_brand):
+    [verdict] = one_brand.match(*suspects(sign_in(8, hue_shift=0.5)), defang=True)
+    picture = Image.open(io.BytesIO(verdict.png()))
+    original = Image.open(io.BytesIO(one_brand.screenshot(url_of(8)))).getpixel((400, 10))
+    assert picture.getpixel((688 + 400, 126)) == pytest.approx(original, abs=8)
+    assert picture.getpixel((24 + 400, 126)) != pytest.approx(original, abs=50)
+
+
+def test_arguments_that_cannot_work_are_refused_before_any_page(one_brand, tmp_path):
+    notes = tmp_path / "notes.txt"
+    notes.write_text("Not a journal")
+    for wrong in ({"threshold": 0}, {"own": "a.test,b.test"}, {"own": ""}, {"resume": notes}):
+        with pytest.raises(websim.UsageError):
+            one_brand.match(*suspects(RECIPE), **wrong)
+    assert notes.read_text() == "Not a journal"
+    empty = websim.Index.open(tmp_path / "empty", create=True)
+    with empty, pytest.raises(websim.UsageError, match="holds no page"):
+        empty.match(*suspects(RECIPE))

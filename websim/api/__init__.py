@@ -1,1 +1,0 @@
-"""The Python API. `index.Index` is its face, with a module for each job behind it."""

@@ -1,0 +1,527 @@
+"""An open index. Each method gives one state of it to a feature, loaded on first use."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, Self, Unpack
+
+from websim.core.arguments import Names, Part, Progress, check_names, micros_of
+from websim.core.errors import UsageError
+from websim.core.page import Page
+from websim.core.settings import Scoring
+from websim.indexer.build import adding
+from websim.indexer.build.adding import AddArguments
+from websim.indexer.build.loading import BrowserArguments, Loader, PageRef
+from websim.indexer.build.report import Outcome, Report
+from websim.indexer.sources.inputs import Source
+from websim.indexer.store.folder import about_to_be_made
+from websim.indexer.store.store import Store
+from websim.indexer.store.writer import Added, discard_if_empty
+from websim.search.changes.history import Change, history
+from websim.search.clones.verdicts import MatchArguments, Verdict
+from websim.search.contents import records
+from websim.search.contents.info import Info, describe, version
+from websim.search.context import Context
+from websim.search.engine.arguments import (
+    ScoringArguments,
+    SearchArguments,
+    check_scoring_names,
+    options_from,
+    scoring_from,
+)
+from websim.search.engine.searcher import Searcher
+from websim.search.similar import searching
+from websim.search.similar.hits import Hit
+from websim.search.similar.reranking import ByLayout
+from websim.workers.scheduler import Scheduler
+from websim.workers.scheduling import Connections, producer_on
+
+if TYPE_CHECKING:
+    from websim.indexer.store.check import Damage
+    from websim.search.clusters.clustering import Clustering
+    from websim.search.compare.comparing import Comparison
+    from websim.search.contents.vectors import Vectors
+    from websim.search.engine.recall import RecallReport
+    from websim.search.game.findings import GameReport, Round
+    from websim.search.game.table import Game
+    from websim.search.inspection.inspecting import Inspection
+    from websim.search.inspection.wireframes import Wireframe
+    from websim.search.tuning.evaluating import Evaluation
+    from websim.search.tuning.labels import Labels
+    from websim.search.tuning.training import Training
+    from websim.search.tuning.tune import Tuning
+
+Name = str | os.PathLike[str]
+
+
+class Index:
+    """Pages and their vectors, in a folder. Get one from `Index.open`.
+
+    It is thread-safe. Each call reads one state of the index, the latest when it begins, and so
+    does an iterator that it returns. These arguments and errors are the same in every method:
+
+    page: an indexed URL or id, a file, `Html`, or what `load` gave.
+    live: fetch a URL that the index lacks; otherwise that raises UnknownPageError.
+    wait: seconds to wait for another writer, after which the call raises StoreError.
+    progress: called with how many are done, and of how many if that is known.
+
+    An argument that cannot work raises UsageError, and a damaged or closed index StoreError.
+    Rendering a page can raise SourceError (unreadable), PageError (does not render) and
+    BrowserError (no Chromium starts).
+    """
+
+    def __init__(self, context: Context, made: Path | None = None) -> None:
+        self._context = context
+        self._store = context.store
+        self._made = made
+        self._connections = Connections(context)
+
+    @classmethod
+    def open(
+        cls,
+        path: Name,
+        create: bool = False,
+        *,
+        shards: int | None = None,
+        **arguments: Unpack[BrowserArguments],
+    ) -> Self:
+        """Open the index in the folder `path`.
+
+        create: make it if it is missing, with so many `shards` (1).
+        browser: the path of a Chromium. It starts with the first page that has to be rendered.
+        tabs: pages rendered at once.
+        limits: a `websim.Limits`.
+        proxy: for live pages.
+        allow_private: True lets pages lead to private addresses. False refuses even those that
+            you name.
+
+        Returns the index, which `close` or a `with` block closes. Raises StoreError if the folder
+        is missing, no index, damaged, or of a newer format.
+        """
+        check_names(arguments, BrowserArguments)
+        path = Path(path).expanduser()
+        made = about_to_be_made(path) if create else None
+        store = Store.open(path, create=create, shards=shards)
+        return cls(Context(store, Searcher(store), Loader(store, arguments)), made)
+
+    @property
+    def path(self) -> Path:
+        """The index's folder."""
+        return self._store.path
+
+    @property
+    def version(self) -> str:
+        """Changes whenever pages or weights do, so it can key a cache."""
+        return version(self._context)
+
+    def add(self, *sources: Source, **arguments: Unpack[AddArguments]) -> Report:
+        """Index `sources`: folders, files, archives, URL lists, URLs and `Html`. Safe to run again.
+
+        scripts, viewport, user_agent: how pages are rendered; the first pages fix the viewport.
+        include, exclude, sample: which pages are taken, by patterns of their URL or at random.
+        site: the site of saved pages that name none.
+        dry_run: only list the pages. retry_failed: also try those that failed before.
+        depth, max_pages, same_site, robots, sitemaps: crawl from the URLs.
+        delay: seconds between requests to a host. save_warc: a file for all that is fetched.
+        scheduler: build on Dask workers: "local", an address or a `distributed.Client`.
+        on_page: called with each page's `Outcome`.
+
+        Returns a `Report`. A page that fails is in it, and raises nothing. Raises SourceError if
+        a source is missing or none holds a page, and ClusterError if the workers fail.
+        """
+        on_workers = partial(producer_on, self._context)
+        return adding.add(self._store, self._context.loader, sources, arguments, on_workers)
+
+    def similar(
+        self,
+        page: PageRef | None = None,
+        *,
+        text: str | None = None,
+        live: bool = False,
+        explain: bool = False,
+        rerank: int | None = None,
+        max_wireframe_distance: float | None = None,
+        scheduler: "Scheduler | None" = None,
+        **arguments: Unpack[SearchArguments],
+    ) -> list[Hit]:
+        """The pages most like a `page`, or like some words of `text`.
+
+        k: the most hits to return (10).
+        text_power, vis_power, coefficients, preset: the scoring; by default the index's own.
+        exact, effort: scan every page, or search wider (above 1) or narrower than usual.
+        site, exclude_site, per_site, flag, exclude_flag, min_image_share, max_image_share: filters.
+        at: search each URL as it was then. since, until: search every capture in that time.
+        explain: fill each hit's `terms` and `look`.
+        rerank: order this many of the best hits by layout distance, before the cut to k.
+        max_wireframe_distance: only pages whose boxes tell their look this well.
+        scheduler: search on Dask workers: "local", an address or a `distributed.Client`.
+
+        Returns the hits, best first. Raises UnknownPageError for a page that the index lacks.
+        """
+        layout = ByLayout(rerank, max_wireframe_distance)
+        context = self._connections.searching_on(scheduler)
+        if (page is None) == (text is None):
+            raise UsageError("give either a page or text")
+        at = micros_of(arguments.get("at"), end=True)
+        check_scoring_names(arguments, SearchArguments)
+        with context.holding([] if page is None else [page], live, at) as (context, pages):
+            options = options_from(context.store, arguments)
+            if text is not None:
+                return searching.similar_to_words(context, text, options, layout, explain)
+            return searching.similar_to_page(context, pages[0], options, layout, explain)
+
+    def similar_all(
+        self,
+        *,
+        explain: bool = False,
+        rerank: int | None = None,
+        max_wireframe_distance: float | None = None,
+        scheduler: "Scheduler | None" = None,
+        progress: Progress | None = None,
+        **arguments: Unpack[SearchArguments],
+    ) -> Iterator[Hit]:
+        """Yields the hits of every indexed page, one page after another. See `similar`."""
+        layout = ByLayout(rerank, max_wireframe_distance)
+        return self._connections.searching_on(scheduler).stream(
+            lambda context: searching.similar_to_all(
+                context, options_from(context.store, arguments), layout, explain, progress
+            )
+        )
+
+    def compare(
+        self,
+        a: PageRef,
+        b: PageRef,
+        *,
+        part_a: Part | None = None,
+        part_b: Part | None = None,
+        live: bool = False,
+        **arguments: Unpack[ScoringArguments],
+    ) -> "Comparison":
+        """How alike the pages `a` and `b` are, with this index's term statistics and settings.
+
+        part_a, part_b: compare only a part of that page. It is a block number from `inspect` or a
+            range such as "12-20", a tag such as "table" or "table:2", "#id", ".class", words that
+            the part shows, or a rectangle (x, y, width, height).
+
+        The scoring is set as in `similar`. Returns a `Comparison`. Raises UsageError if a page
+        has no such part.
+        """
+        from websim.search.compare.comparing import compare_pages
+
+        check_scoring_names(arguments, ScoringArguments)
+        with (
+            self._context.holding([a, b], live) as (context, (first, second)),
+            context.searcher.moment(_scoring(context.store, arguments)) as moment,
+        ):
+            pages = context.whole(first), context.whole(second)
+            return compare_pages(context.loader, pages, (part_a, part_b), moment)
+
+    def wireframe(self, page: PageRef, *, live: bool = False) -> "Wireframe":
+        """Returns the `page` drawn from its boxes alone, with pseudo-words for its text."""
+        from websim.search.inspection.wireframes import wireframe_of
+
+        return wireframe_of(self.load(page, live=live))
+
+    def cluster(
+        self,
+        by: str = "both",
+        *,
+        min_size: int = 3,
+        threshold: float | None = None,
+        site: Names = (),
+        exclude_flag: Names = (),
+        max_image_share: float = 1.0,
+        max_wireframe_distance: float | None = None,
+        progress: Progress | None = None,
+    ) -> "Clustering":
+        """Group the pages `by` "text", "look" or "both".
+
+        min_size: the pages of a smaller group are outliers.
+        threshold: join groups down to this mean similarity, in place of the natural breaks.
+        site, exclude_flag, max_image_share, max_wireframe_distance: which pages take part.
+
+        Returns a `Clustering`. Iterating it gives a row for each page.
+        """
+        from websim.search.clusters.clustering import cluster
+
+        chosen = SearchArguments(
+            site=site, exclude_flag=exclude_flag, max_image_share=max_image_share
+        )
+        with self._context.frozen(lasting=True) as context:
+            filters = options_from(context.store, chosen).filters
+            return cluster(
+                context, by, min_size, threshold, filters, max_wireframe_distance, progress
+            )
+
+    def match(self, *sources: Source, **arguments: Unpack[MatchArguments]) -> Iterator[Verdict]:
+        """Which indexed page, if any, each suspect imitates. The `sources` are those of `add`.
+
+        own: domains that are exempt, besides the sites of the indexed pages.
+        only_own: those sites are not exempt, as on a host that strangers share.
+        threshold: the least likeness of an imitation (0.45).
+        evidence: a folder for a picture of each imitation beside its original.
+        resume: a file of verdicts. The suspects in it are not judged again, and new ones join it.
+        defang: write suspects' URLs as hxxps://example[.]org.
+        delay: seconds between requests to one host.
+
+        Yields a `Verdict` for each suspect, in order; one that fails raises nothing. Raises
+        UsageError if the index is empty, and SourceError if a source is missing.
+        """
+        from websim.search.clones.matching import Matching
+
+        return self._context.stream(
+            lambda context: Matching(context, sources, arguments).verdicts()
+        )
+
+    def inspect(self, page: PageRef, *, live: bool = False) -> "Inspection":
+        """Returns the `page`'s blocks and their classes, its visual attributes and top terms."""
+        from websim.search.inspection.inspecting import inspect_page
+
+        with (
+            self._context.holding([page], live) as (context, (found,)),
+            context.searcher.moment() as moment,
+        ):
+            return inspect_page(context.loader, context.whole(found), moment)
+
+    def load(self, page: PageRef, *, live: bool = False) -> Page:
+        """Render a `page` once, without indexing it. Returns what can stand for it in any query."""
+        with self._context.holding([page], live, searching=False) as (context, (found,)):
+            return context.whole(found)
+
+    def history(self, page: Name) -> list[Change]:
+        """Returns the captures of a `page`'s URL, oldest first, each scored against the one before.
+
+        Raises UnknownPageError if the index has none.
+        """
+        with self._context.frozen() as context:
+            return history(context, page)
+
+    def get(self, page: Name) -> records.Record:
+        """Returns the indexed `page` of a URL, an id or a path. Raises UnknownPageError."""
+        with self._context.frozen(searching=False) as context:
+            found = context.loader.get(page)
+            return records.record_of(found, context.store.derived(found.id))
+
+    def screenshot(self, page: Name) -> bytes:
+        """Returns a small JPEG of an indexed `page`'s first screen. Raises UnknownPageError."""
+        with self._context.frozen(searching=False) as context:
+            return context.store.screenshot(context.loader.get(page).id)
+
+    def sample(self, count: int = 1, *, seed: int | None = None) -> list[records.Record]:
+        """Returns up to `count` different pages, drawn at random. A `seed` repeats the draw."""
+        with self._context.frozen() as context:
+            return records.sample(context, count, seed)
+
+    def export(self, *, all_captures: bool = False) -> Iterator[records.Record]:
+        """Yields a `Record` for each URL's latest capture, or with `all_captures` for every one."""
+        return self._context.stream(
+            lambda context: records.export(context.store, all_captures), searching=False
+        )
+
+    def vectors(self, **arguments: Unpack[ScoringArguments]) -> "Vectors":
+        """Returns `ids`, `urls`, `text` (SciPy CSR) and `visual`: rows whose products are the
+        similarities. `preset` and `coefficients` are those of `similar`."""
+        from websim.search.contents.vectors import latest_vectors
+
+        check_scoring_names(arguments, ScoringArguments)
+        with (
+            self._context.frozen() as context,
+            context.searcher.moment(_scoring(context.store, arguments)) as moment,
+        ):
+            return latest_vectors(moment)
+
+    def info(self) -> Info:
+        """Returns what the index holds, and the settings that it was built with."""
+        with self._context.frozen() as context:
+            return describe(context.store)
+
+    def failures(self) -> Iterator[Outcome]:
+        """Yields the pages that failed or were skipped, each with its reason."""
+        return self._context.stream(
+            lambda context: map(Outcome.of, context.store.failures()), searching=False
+        )
+
+    def check(self, *, progress: Progress | None = None) -> "list[Damage]":
+        """Read everything. Returns what is damaged, and how to mend it; nothing if all is sound."""
+        from websim.indexer.store.check import check
+
+        return check(self._store, progress)
+
+    def remove(self, *pages: Name, site: str | None = None, wait: float = 0.0) -> list[str]:
+        """Remove `pages`: captures by id, or all captures of a URL or of a `site`.
+
+        Returns their ids. Raises UnknownPageError, and removes nothing, if one is not indexed.
+        """
+        from websim.indexer.build import upkeep
+
+        return upkeep.remove(self._context.loader, self._store, pages, site, wait)
+
+    def rebuild(
+        self, *, model: Name | None = None, wait: float = 0.0, progress: Progress | None = None
+    ) -> None:
+        """Make the search files anew, and upgrade an index of an earlier websim. No browser.
+
+        model: classify the blocks with this file from `train`; "default" is the shipped one.
+
+        Raises UsageError if that file is no classifier.
+        """
+        from websim.indexer.build import upkeep
+
+        upkeep.rebuild(self._store, model, wait, progress)
+
+    def merge(self, *others: Name, wait: float = 0.0, progress: Progress | None = None) -> Added:
+        """Copy in the pages of the indexes in the folders `others`, which stay as they are.
+
+        Returns how many captures were `new`, and as `updated` how many were here already. Raises
+        StoreError if one was rendered with other settings.
+        """
+        from websim.indexer.build import upkeep
+
+        return upkeep.merge(self._store, others, wait, progress)
+
+    def tune(
+        self,
+        labels: "Labels | None" = None,
+        *,
+        fit: Names = ("powers", "coefficients"),
+        dry_run: bool = False,
+        seed: int = 0,
+        wait: float = 0.0,
+    ) -> "Tuning":
+        """Fit the scoring to labels, and save it if it does better on a held-out third.
+
+        labels: a file, a mapping from page to group, or tuples (page, page) or (page, page, grade).
+            Without labels, it fits the weights of the look to the game's agreements.
+        fit: any of "powers" (M and N), "coefficients" and "look" (the weights of its traits).
+        dry_run: save nothing. seed: picks the held-out third.
+
+        Returns a `Tuning`. Raises SourceError for a bad file, and UsageError for too few labels.
+        """
+        from websim.search.game.findings import agreements
+        from websim.search.tuning import tune
+
+        return tune.tune(
+            self._context,
+            lambda context: (
+                tune.fit_to_game(context, agreements(context.store), seed)
+                if labels is None
+                else tune.fit_to_labels(context, labels, fit, seed)
+            ),
+            dry_run,
+            wait,
+        )
+
+    def set_scoring(self, *, wait: float = 0.0, **arguments: Unpack[ScoringArguments]) -> None:
+        """Save a `preset`, powers or `coefficients`, as for `similar`, as the index's own."""
+        from websim.search.tuning.tune import save_scoring
+
+        check_scoring_names(arguments, ScoringArguments)
+        _scoring(self._store, arguments)  # a wrong value must not start an upgrade
+        save_scoring(self._store, partial(_scoring, self._store, arguments), wait)
+
+    def game(self, *, save: bool = True, seed: int | None = None) -> "Game":
+        """Returns a table for the perception game, dealt by `seed`. Without `save` its rounds
+        stay in memory."""
+        from websim.search.game.table import Game
+
+        return Game(self._context, save, seed)
+
+    def game_export(self, *, all_rounds: bool = False) -> "list[Round]":
+        """Returns the rounds on which two players agreed, or `all_rounds`, oldest first."""
+        from websim.search.game.findings import rounds
+
+        return rounds(self._store, agreed_only=not all_rounds)
+
+    def game_report(self) -> "GameReport":
+        """Returns how often players agree, and how often websim predicts their choice."""
+        from websim.search.game.findings import report
+
+        return report(self._store)
+
+    def train(self, labels: Name, out: Name) -> "Training":
+        """Train a block classifier for `rebuild`, and write it to the file `out`.
+
+        labels: a table with the columns `url`, `block_class` and `text`.
+
+        Returns what it learnt from. Raises SourceError for a bad table, and UsageError without
+        the extra `train` or with too few labels.
+        """
+        from websim.search.tuning.training import train
+
+        with self._context.frozen(lasting=True, searching=False) as context:
+            return train(context, Path(labels), Path(out))
+
+    def bench_recall(
+        self,
+        *,
+        ks: Sequence[int] = (1, 10, 100),
+        queries: int = 200,
+        seed: int = 0,
+        progress: Progress | None = None,
+        **arguments: Unpack[SearchArguments],
+    ) -> "RecallReport":
+        """Returns recall at each of `ks`, and speed, against the exact scan at several efforts.
+
+        So many `queries` are drawn from the index by `seed`. The other options are `similar`'s.
+        """
+        from websim.search.engine.recall import measure_recall
+
+        with self._context.frozen(lasting=True) as context:
+            options = options_from(context.store, arguments)
+            return measure_recall(
+                context.searcher, options, tuple(ks), queries=queries, seed=seed, progress=progress
+            )
+
+    def bench_labels(
+        self,
+        labels: "Labels",
+        *,
+        run: Name | None = None,
+        qrels: Name | None = None,
+        progress: Progress | None = None,
+        **arguments: Unpack[SearchArguments],
+    ) -> "Evaluation":
+        """Returns precision, recall and nDCG at k against `labels`, which are those of `tune`.
+
+        `run` and `qrels` name TREC files to write. The other options are `similar`'s.
+        """
+        from websim.search.tuning.evaluating import evaluate
+
+        with self._context.frozen(lasting=True) as context:
+            options = options_from(context.store, arguments)
+            return evaluate(context, labels, options, run, qrels, progress)
+
+    def close(self) -> None:
+        """End the browser and the connections to workers. Later calls raise StoreError."""
+        self._connections.close()
+        self._context.loader.close()
+        self._store.close()
+
+    def __len__(self) -> int:
+        return len(self._store)
+
+    def __contains__(self, page: Name) -> bool:
+        return self._context.loader.lookup(page) is not None
+
+    def __repr__(self) -> str:
+        return f"Index({str(self.path)!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, _: object, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        """After an error, a new index in which no page could be indexed is deleted."""
+        try:
+            if self._made and isinstance(error, Exception):
+                discard_if_empty(self._store, self._made)
+        finally:
+            self.close()
+
+
+def _scoring(store: Store, arguments: ScoringArguments) -> Scoring:
+    return scoring_from(store.settings.scoring, store.traits, arguments)

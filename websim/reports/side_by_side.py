@@ -1,0 +1,111 @@
+"""Two pages next to each other, as evidence: plain, or with their matched boxes."""
+
+import colorsys
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from websim.core.boxes import BoxModel
+from websim.reports.canvas import Canvas, Label, Picture, Rectangle
+from websim.reports.wireframe import wireframe
+from websim.search.layout.distance import Alignment
+from websim.search.layout.sketch import Shape, Sketch
+
+_PANE, _MARGIN, _HEAD = 640, 24, 116
+_MOST_ZOOM = 1.5
+_PAPER, _INK, _QUIET, _FRAME, _UNMATCHED = 0xF4F5F7, 0x16191D, 0x5C6470, 0xC9CED6, 0x868E96
+_CAPTION_LETTERS = 84
+_GOLDEN_ANGLE = 0.381966  # of a turn; neighbours in the list get hues far apart
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A page or a part of one. `screenshot` is its top at full width, as far as there is one."""
+
+    caption: str
+    model: BoxModel
+    screenshot: Image.Image | None
+
+
+def screenshots(a: Shown, b: Shown, title: str, facts: str) -> Canvas:
+    return _panes(a, b, title, facts, [a.model.height, b.model.height])
+
+
+def matched_boxes(a: Shown, b: Shown, alignment: Alignment) -> Canvas:
+    """Partners share a colour and a number. Boxes with no partner are grey."""
+    parts, sketches = alignment.parts, (alignment.a, alignment.b)
+    facts = (
+        f"violations {parts.violations:.3f}  +  transformations {parts.transformations:.3f}  +  "
+        f"missed {parts.missed:.3f}      Partners share a colour and a number "
+        f"({len(alignment.pairs)} pairs). Grey boxes have none."
+    )
+    heights = [sketch.edges[:, 3].max(initial=100) + 8 for sketch in sketches]
+    canvas = _panes(a, b, f"Layout distance {alignment.distance:.3f}", facts, heights)
+    for pane, (shown, sketch) in enumerate(zip((a, b), sketches, strict=True)):
+        numbers = np.zeros(len(sketch), int)
+        numbers[alignment.pairs[:, pane]] = 1 + np.arange(len(alignment.pairs))
+        area = _area(pane, shown, heights[pane])
+        canvas.marks.append(Rectangle(area, 0xFFFFFF, opacity=0.5))
+        _outline(canvas, sketch, numbers.tolist(), area[0], _scale(shown))
+    return canvas
+
+
+def _panes(a: Shown, b: Shown, title: str, facts: str, heights: list[float]) -> Canvas:
+    areas = [_area(pane, shown, heights[pane]) for pane, shown in enumerate((a, b))]
+    bottom = max(area[3] for area in areas)
+    canvas = Canvas(2 * _PANE + 3 * _MARGIN, round(bottom) + _MARGIN, _PAPER)
+    canvas.marks += [Label(_MARGIN, 34, title, 22, _INK), Label(_MARGIN, 63, facts, 14, _QUIET)]
+    for shown, height, area in zip((a, b), heights, areas, strict=True):
+        canvas.marks += [
+            Label(area[0], _HEAD - 16, _shortened(shown.caption), 14, _INK),
+            Picture(area, _page_image(shown, height)),
+            Rectangle(area, stroke=_FRAME),
+        ]
+    return canvas
+
+
+def _scale(shown: Shown) -> float:
+    return min(_PANE / shown.model.width, _MOST_ZOOM)
+
+
+def _area(pane: int, shown: Shown, height: float) -> tuple[float, float, float, float]:
+    left, scale = _MARGIN + pane * (_PANE + _MARGIN), _scale(shown)
+    return left, _HEAD, left + round(shown.model.width * scale), _HEAD + round(height * scale)
+
+
+def _page_image(shown: Shown, height: float) -> Image.Image:
+    """The wireframe goes on where the screenshot ends."""
+    image = wireframe(shown.model, height).image(2 * _scale(shown)).reduce(2)
+    if photo := shown.screenshot:
+        size = image.width, max(round(photo.height * image.width / photo.width), 1)
+        image.paste(photo.resize(size, Image.Resampling.BICUBIC))
+    return image
+
+
+def _outline(canvas: Canvas, sketch: Sketch, numbers: list[int], left: float, scale: float) -> None:
+    padding = np.outer(sketch.shape == Shape.TEXT, [-2, -1, 2, 1])
+    areas = (sketch.edges * scale + padding + [left, _HEAD] * 2).tolist()
+    badges: list[Rectangle | Label] = []
+    for area, shape, number in zip(areas, sketch.shape, numbers, strict=True):
+        color = _hue(number) if number else _UNMATCHED
+        fill = color if number and shape != Shape.PANEL else None
+        canvas.marks.append(Rectangle(area, fill, color, 1.5 if number else 1, opacity=0.16))
+        if number and shape != Shape.RULE:
+            # A panel often begins where its first box does, so its number goes to the right.
+            x, y = area[2] - 16 if shape == Shape.PANEL else area[0] - 16, area[1]
+            badges += [
+                Rectangle((x, y, x + 16, y + 12), color, radius=2),
+                Label(x + 8, y + 6, str(number), 10, 0xFFFFFF, centred=True),
+            ]
+    canvas.marks += badges
+
+
+def _hue(number: int) -> int:
+    red, green, blue = colorsys.hsv_to_rgb((0.22 + number * _GOLDEN_ANGLE) % 1, 0.85, 0.74)
+    return round(255 * red) << 16 | round(255 * green) << 8 | round(255 * blue)
+
+
+def _shortened(caption: str) -> str:
+    half = _CAPTION_LETTERS // 2
+    return caption if len(caption) <= _CAPTION_LETTERS else f"{caption[:half]}...{caption[-half:]}"

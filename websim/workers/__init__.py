@@ -1,0 +1,1 @@
+"""Builds and searches on Dask. `scheduler` and `scheduling` import without the extra `cluster`."""
