@@ -44,6 +44,7 @@ class AddArguments(TypedDict, total=False):
     robots: bool | None
     sitemaps: bool | None
     delay: float | None
+    frames: bool
     save_warc: str | os.PathLike[str] | None
     progress: Progress | None
     on_page: Callable[[Outcome], None] | None
@@ -119,6 +120,7 @@ def _read_options(base: ReadOptions, settings: RenderSettings, given: AddArgumen
         include=as_tuple(given.get("include")),
         exclude=as_tuple(given.get("exclude")),
         site=given.get("site"),
+        frames=given.get("frames", False),
         crawl=Crawl(**crawl) if crawl else None,  # type: ignore[arg-type]
         delay=given.get("delay"),
         user_agent=settings.user_agent,

@@ -55,7 +55,7 @@ def build(
     attempt = Attempt(store, sources, conditions=repr((options.render, options.read.limits)))
     if attempt.conditions_changed:
         options = replace(options, retry_failed=True)
-    read = replace(options.read, already_indexed=attempt.links_if_done)
+    read = replace(options.read, already_indexed=attempt.links_if_done, history=not options.dry_run)
     if options.dry_run:
         read = replace(read, save_warc=None)
     else:
@@ -72,7 +72,7 @@ def build(
                 run.index(writer, producer)
             attempt.finish()
 
-    if not run.tally.seen and not attempt.resumed:
+    if not (run.tally.seen or attempt.resumed or run.lost_a_source):
         fix = "loosen --include and --exclude" if read.include or read.exclude else "check them"
         raise SourceError(f"found no page in the sources; {fix}")
     return run.tally.report()
@@ -81,6 +81,7 @@ def build(
 class _Run:
     def __init__(self, store: Store, reading: Reading, options: BuildOptions) -> None:
         self.tally = Tally()
+        self.lost_a_source = False  # which says nothing of whether it holds pages
         self._store = store
         self._reading = reading
         self._options = options
@@ -169,10 +170,14 @@ class _Run:
         if not problem.url:
             log.warning("%s", problem.detail)
             self.tally.warn(problem.detail)
+            self.lost_a_source |= problem.reason == "unreadable"
             return
         if self._batch:
             self._batch.record(problem)
-        self._count(Outcome.of(problem))
+        if not problem.history_only:
+            self._count(Outcome.of(problem))
+        elif self._batch:
+            self._batch.commit_if_due()
 
     def _count(self, outcome: Outcome) -> None:
         self.tally.count(outcome)

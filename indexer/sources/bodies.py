@@ -14,6 +14,7 @@ from websim.indexer.sources import storage
 
 GZIP_MAGIC = b"\x1f\x8b\x08"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+ZSTD_DICTIONARY_MAGIC = b"\x5d\x2a\x4d\x18"  # the frame that a WARC keeps its dictionary in
 _STEP = 1 << 16
 _KEPT_UNMEASURED = 8 * MIB
 _MOST_LAYERS = 3  # servers do compress twice by mistake
@@ -75,7 +76,12 @@ def decode_body(
 
 
 def unpack_start(data: bytes, size: int) -> bytes:
-    """The first bytes of data that may be gzipped, cut short or damaged further on."""
+    """The first bytes of data that may be compressed, cut short or damaged further on."""
+    if data.startswith(ZSTD_MAGIC):
+        try:
+            return zstandard.ZstdDecompressor().stream_reader(data).read(size)
+        except zstandard.ZstdError:
+            return data[:size]
     if not data.startswith(GZIP_MAGIC):
         return data[:size]
     inflater, start = zlib.decompressobj(31), b""

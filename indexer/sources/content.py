@@ -1,6 +1,7 @@
 """Tells pages from other content, and prepares both for the browser."""
 
 import re
+from dataclasses import replace
 
 import xxhash
 
@@ -11,6 +12,8 @@ from websim.indexer.sources import charsets
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 VAGUE_TYPES = ("", "application/octet-stream", "unknown/unknown", "application/unknown", "*/*")
 SNIFF_BYTES = 4096
+GONE = (404, 410)
+TRUNCATED = "truncated"  # the flag of a page of which only a part was captured
 
 _PROLOGUE = re.compile(rb"(?:\s++|<\?xml[^>]*+>|<!--.*?-->)*+", re.DOTALL)
 _FIRST_TAG = re.compile(
@@ -19,6 +22,18 @@ _FIRST_TAG = re.compile(
     re.IGNORECASE,
 )
 _IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|....ftypavif", re.DOTALL)
+# JSON, with the guards that servers put before it; a call, as in JSONP; a statement.
+_CODE = re.compile(
+    rb"""(?:\xef\xbb\xbf|\s++|/\*.*?\*/|//[^\n]*+\n|[;!(]|\)\]\}',?)*+"""
+    rb"""(?:[\[\s]*+\{\s*+(?:["'}]|\w++\s*+:)|(?:\[\s*+)++(?:["\]]|-?[\d.]++\s*+(?:,|\]\s*+\Z))"""
+    rb"""|[\w$.\[\]'"]++(?:\s*+&&\s*+[\w$.]++)*+(?:\(|\s++\(\s*+[{\["'])"""
+    rb"""|[\w$.\[\]'"]++\s*+=\s*+[{\["']|(?:var|let|const)\s++[\w$]++\s*+[=;,]"""
+    rb"""|try\s*+\{|(?:if|for|while|function\s*+[\w$]*+)\s*+\(|typeof\s++[\w$.]++\s*+[=!]=)""",
+    re.DOTALL,
+)
+_XML_DATA = re.compile(rb"\s*+<\?xml")
+_HTML_ELEMENT = re.compile(rb"<(?:\w+:)?(?:html|head|body|div|p|a|table)[\s>]", re.IGNORECASE)
+_BYTE_RANGE = re.compile(r"bytes[ =]0-(\d{1,15})/(\d{1,15})")
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\f\r\x1b\0"))
 _XML_ENCODING = re.compile(r"""\A\s*(<\?xml[^>]{0,100}?)\s+encoding\s*=\s*["'][^"']*["']""")
 _SELF_CLOSED = re.compile(r"<(?:script|title|div|a|span|iframe|textarea|style)\b[^<>]*/>")
@@ -52,10 +67,38 @@ def is_binary(body: bytes) -> bool:
     return controls > 0.02 * len(start) + 1 or start.count(0) > 0.3 * len(start)
 
 
+def is_data(body: bytes) -> bool:
+    """Whether it is JSON, JSONP, a script or XML, which servers often label as HTML."""
+    start = ascii_start(body)
+    if _XML_DATA.match(start):
+        return not looks_like_html(body) and not _HTML_ELEMENT.search(start + body[: 1 << 16])
+    return _CODE.match(start) is not None and not body.rstrip(b"\0 \t\r\n").endswith(b">")
+
+
+def is_partial(status: int, content_range: str) -> bool:
+    """Whether a response says that it holds only some of the body."""
+    if status != 206:
+        return False
+    found = _BYTE_RANGE.match(content_range.lower())
+    return found is None or int(found[1]) + 1 < int(found[2])
+
+
+class StatusError(PageError):
+    """A URL answered with an error or a redirect. `as_problem` keeps which."""
+
+    status: int | None = None
+    target: str | None = None
+
+    def answered(self, status: int, target: str | None = None) -> "StatusError":
+        self.status, self.target = status, target
+        return self
+
+
 def check_status(status: int) -> None:
     """Raises a PageError for a response that holds no content."""
     if not 200 <= status < 300 or status in (204, 205):
-        raise PageError("http_error", f"the server answered with status {status}", skipped=True)
+        detail = f"the server answered with status {status}"
+        raise StatusError("http_error", detail, skipped=True).answered(status)
 
 
 def check_page(body: bytes, content_type: str = "text/html") -> None:
@@ -71,6 +114,8 @@ def check_page(body: bytes, content_type: str = "text/html") -> None:
         raise PageError("blank", "it is empty", skipped=True)
     if is_binary(body) and not looks_like_html(body):
         raise PageError("not_html", "it is binary data, not a web page", skipped=True)
+    if is_data(body):
+        raise PageError("not_html", "it is JSON, XML or a script, not a web page", skipped=True)
 
 
 def refusal_of(media: str) -> PageError:
@@ -84,7 +129,19 @@ def refusal_of(media: str) -> PageError:
 def as_problem(
     error: PageError, url: str, source: str, captured_at: int | None = None, digest: str = ""
 ) -> Problem:
-    return Problem(url, source, error.reason, error.detail, error.skipped, captured_at, digest)
+    problem = Problem(url, source, error.reason, error.detail, error.skipped, captured_at, digest)
+    if isinstance(error, StatusError):
+        return replace(problem, status=error.status, target=error.target)
+    return problem
+
+
+def as_history(url: str, source: str, time: int, status: int, target: str | None) -> Problem:
+    """That a URL redirected or was gone at some time, where that is no news about a page."""
+    if target:
+        reason, detail = "redirected", f"it redirects to {target[:200]}"
+    else:
+        reason, detail = "http_error", f"the server answered with status {status}"
+    return Problem(url, source, reason, detail, True, time, "", status, target, history_only=True)
 
 
 def as_document(html: str, content_type: str, address: str, resources: Resources) -> Document:

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 
 from websim.core.errors import PageError
 from websim.indexer.sources import bodies, storage
-from websim.indexer.sources.formats import PAGE_SUFFIXES, Format, format_of, suffix_of
+from websim.indexer.sources.formats import (
+    ARCHIVE_NAME,
+    PAGE_SUFFIXES,
+    Format,
+    format_of,
+    seems_archive,
+    suffix_of,
+)
 from websim.indexer.sources.storage import Entry
 
 # What browsers append to a page's name for the folder of its resources, in their languages.
@@ -20,7 +27,7 @@ _NO_PAGES_INSIDE = (_HTTRACK_CACHE, "__MACOSX", "node_modules")
 # Files that are not worth opening, and copies or sources of pages, which would pass for HTML.
 _NEVER_PAGES = re.compile(
     r"css|m?js|map|jsonl?|cdxj?|png|jpe?g|gif|webp|avif|svg|ico|bmp|woff2?|[ot]tf|eot|mp[34]|webm"
-    r"|zip|txt|csv|md|rst|orig|bak|tmp|tmpl|tpl|j2|jinja2?|vue|svelte|download|cache|.*~"
+    r"|txt|csv|md|rst|orig|bak|tmp|tmpl|tpl|j2|jinja2?|vue|svelte|download|cache|.*~"
 )
 _DEEPEST = 200
 
@@ -55,24 +62,45 @@ def _walk(root: str, folder: str, depth: int) -> Iterator[Found]:
 
 def _link(root: str, link: Entry) -> Iterator[Found]:
     """A link within the source adds nothing, since the walk meets its target anyway."""
-    leaves = not storage.is_inside(link.location, root)
-    if leaves and suffix_of(link.name) in (*PAGE_SUFFIXES, "warc", "arc", "wacz", "mhtml", "har"):
-        detail = "it is a link to a file outside the source; name that file or its folder too"
+    is_named = suffix_of(link.name) in (*PAGE_SUFFIXES, "mhtml", "har")
+    is_named = is_named or ARCHIVE_NAME.fullmatch(link.name) is not None
+    if storage.is_inside(link.location, root):
+        if is_named and storage.entry_at(link.location) is None:
+            yield Found(link, PageError("unreadable", "it is a link to a file that is not there"))
+    elif is_named or _leads_to_archives(link, root):
+        detail = "it is a link that leads outside the source; name its target too"
         yield Found(link, PageError("outside_source", detail, skipped=True))
 
 
+def _leads_to_archives(link: Entry, root: str) -> bool:
+    try:
+        names = (entry.name for entry in storage.list_folder(link.location))
+        return storage.real_location(link.location) != root and any(
+            map(ARCHIVE_NAME.fullmatch, names)
+        )
+    except OSError:  # it is no folder
+        return False
+
+
 def _file(entry: Entry) -> Iterator[Found]:
-    suffix = suffix_of(entry.name)
-    if _NEVER_PAGES.fullmatch(suffix) or _is_made_by_a_tool(entry):
+    is_named = ARCHIVE_NAME.fullmatch(entry.name) is not None
+    if (_NEVER_PAGES.fullmatch(suffix_of(entry.name)) and not is_named) or _is_made_by_a_tool(
+        entry
+    ):
         return
     try:
         found = format_of(entry.location)
+        if found is Format.ZIP and not is_named:
+            from websim.indexer.sources.zips import holds_archive
+
+            found = found if holds_archive(entry) else Format.BINARY
+        if found not in (Format.TEXT, Format.BINARY):
+            yield Found(entry, found)
+        elif seems_archive(entry.location):
+            detail = "it seems to be an archive, but not in a form that can be read; unpack it"
+            yield Found(entry, PageError("unknown_format", detail))
     except OSError as error:
         yield Found(entry, bodies.unreadable(error))
-        return
-    is_other_zip = found is Format.ZIP and suffix != "wacz"
-    if found not in (Format.TEXT, Format.BINARY) and not is_other_zip:
-        yield Found(entry, found)
 
 
 def _is_made_by_a_tool(entry: Entry) -> bool:

@@ -26,6 +26,13 @@ _BY_SUFFIX = dict.fromkeys(PAGE_SUFFIXES, Format.PAGE) | {
     "har": Format.HAR,
     "pdf": Format.DOCUMENT,
 }
+# Also with what packers, downloads and running crawlers append.
+ARCHIVE_NAME = re.compile(
+    r".+\.(?:w?arc|wacz)(?:\.(?:gz|zstd?|bz2|xz|lz4|br|7z|zip|tar|open|part|partial|tmp|invalid"
+    r"|(?:cr)?download|bak|orig|\d+))*",
+    re.IGNORECASE | re.DOTALL,
+)
+_ZSTD_BLOCK = 1 << 17  # nothing comes out of less than a whole one
 _MHTML = re.compile(rb"^content-type:\s*multipart/related", re.IGNORECASE | re.MULTILINE)
 _HAR = re.compile(rb'\s*\{\s*"log"\s*:\s*\{')
 _SCRIPT_SUFFIXES = ("php", "asp", "aspx", "jsp", "cgi", "cfm")
@@ -33,16 +40,38 @@ _IMAGE_SUFFIXES = ("png", "jpg", "jpeg", "gif", "webp", "avif", "svg")
 
 
 def suffix_of(name: str) -> str:
-    """The last suffix in lower case, without `.gz` or the query string that wget keeps."""
-    stem, dot, suffix = name.partition("?")[0].lower().removesuffix(".gz").rpartition(".")
+    """The last suffix in lower case, without `.gz`, `.zst` or the query string that wget keeps."""
+    stem, dot, suffix = re.sub(r"\.(gz|zst)$", "", name.partition("?")[0].lower()).rpartition(".")
     return suffix if dot and stem else ""
 
 
-def format_of(location: str) -> Format:
+def _start_of(location: str) -> bytes:
     with storage.open_file(location) as file:
-        start = bodies.unpack_start(file.read(content.SNIFF_BYTES), content.SNIFF_BYTES)
-    text, suffix = content.ascii_start(start), suffix_of(storage.name_of(location))
-    if text.lstrip().startswith((b"WARC/", b"filedesc://")):
+        stored = file.read(content.SNIFF_BYTES)
+        if stored.startswith(bodies.ZSTD_MAGIC):
+            stored += file.read(_ZSTD_BLOCK)
+    return bodies.unpack_start(stored, content.SNIFF_BYTES)
+
+
+def seems_archive(location: str) -> bool:
+    """For a file of no known format: its name says WARC, or it is a tar file with one in front."""
+    name = storage.name_of(location)
+    if ARCHIVE_NAME.fullmatch(name):
+        return True
+    is_tar = suffix_of(name) in ("tar", "tgz")
+    return is_tar and re.search(rb"\.(w?arc|wacz)[.\0]", _start_of(location)) is not None
+
+
+def format_of(location: str) -> Format:
+    suffix = suffix_of(storage.name_of(location))
+    try:
+        start = _start_of(location)
+    except ConnectionError:  # its reader tries again, and reports it without ending the build
+        if suffix in _BY_SUFFIX:
+            return _BY_SUFFIX[suffix]
+        raise
+    text = content.ascii_start(start)
+    if text.lstrip().startswith((b"WARC/", b"filedesc://", bodies.ZSTD_DICTIONARY_MAGIC)):
         return Format.ARCHIVE
     if start.startswith(b"PK\x03\x04"):
         return Format.ZIP

@@ -68,6 +68,8 @@ class ReadOptions:
     # The stored links of a live URL that need not be fetched again, or None to fetch it.
     already_indexed: Callable[[str], Sequence[str] | None] | None = None
     allow_post: bool = True  # a live page's scripts may send POST requests for content
+    frames: bool = False  # a document that a capture shows only in a frame is a page too
+    history: bool = False  # yield the `history_only` problems too
 
     def __post_init__(self) -> None:
         if self.delay is not None and not 0 <= self.delay < math.inf:

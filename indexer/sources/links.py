@@ -25,9 +25,14 @@ _REFRESH = re.compile(r"""[\d.\s]*+[;,]\s*+(?:url\s*=\s*)?["']?([^"']+)""", re.I
 
 @dataclass
 class Links:
-    pages: list[str] = field(default_factory=list)
+    linked: list[str] = field(default_factory=list)
+    iframes: list[str] = field(default_factory=list)
     stylesheets: list[str] = field(default_factory=list)
     nofollow: bool = False  # the page asks crawlers to follow none of its links
+
+    @property
+    def pages(self) -> list[str]:
+        return list(dict.fromkeys(self.linked + self.iframes))
 
 
 def join_url(base: str, reference: str) -> str | None:
@@ -54,6 +59,7 @@ def _known_suffixes() -> "PublicSuffixList":
 def links_of(text: str, url: str) -> Links:
     links, base = Links(), None
     pages: list[str] = []
+    iframes: list[str] = []
     sheets: list[str] = []
     for tag in _TAG.finditer(text):
         if tag[1] and tag[1].lower() == "style":
@@ -72,8 +78,9 @@ def links_of(text: str, url: str) -> Links:
         elif target and name == "link":
             sheets += [target] if "stylesheet" in values.get("rel", "").lower() else []
         elif target:
-            pages.append(target)
-    links.pages, links.stylesheets = _joined(base or url, pages), _joined(base or url, sheets)
+            (iframes if name == "iframe" else pages).append(target)
+    links.linked, links.iframes = _joined(base or url, pages), _joined(base or url, iframes)
+    links.stylesheets = _joined(base or url, sheets)
     return links
 
 

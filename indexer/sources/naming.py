@@ -111,9 +111,13 @@ def _file(entry: Entry, source: str, shown: str, is_piped: bool = False) -> File
     if found is Format.BINARY:
         raise SourceError(f"{shown}: it is of no known format; unpack it, or give {_KINDS}")
     if found is Format.ZIP:
-        from websim.indexer.sources.archives.parts import holds_archive
+        from websim.indexer.sources.zips import holds_archive
 
-        if not holds_archive(entry.location):
+        try:
+            is_archive = holds_archive(entry)
+        except ConnectionError:  # its reader tries again, and reports it without ending the build
+            is_archive = True
+        if not is_archive:
             raise SourceError(
                 f"{shown}: this zip file holds no WARC; unpack saved pages and name the folder, "
                 "or save a spreadsheet as CSV"

@@ -1,15 +1,17 @@
 """Files on the local disk or behind an fsspec URL. A location is an absolute path or such a URL."""
 
 import contextlib
+import io
 import itertools
 import os
 import re
 import stat
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO, TypeVar, cast
 from urllib.parse import quote
 
 from websim.core.errors import SourceError
@@ -19,6 +21,9 @@ _REMOTE = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
 _SORTED_AT_ONCE = 10_000  # a larger folder is sorted in runs, so that memory stays flat
 _REMOTE_BLOCK = 1 << 18  # the default reads 50 MB ahead for every record
 _REMOTE_RUN = 1 << 22
+_PAUSES = (0.1, 0.5, 2.0)  # seconds before each further try, after the back end's own tries
+_LASTING = (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError)
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -71,9 +76,8 @@ def open_file(location: str, in_order: bool = False) -> BinaryIO:
     """`in_order` says that much of the file will be read, from front to back."""
     if not is_remote(location):
         return Path(location).open("rb")
-    with _remote(location) as (system, path):
-        block = _REMOTE_RUN if in_order else _REMOTE_BLOCK
-        return cast(BinaryIO, system.open(path, "rb", block_size=block))
+    block = _REMOTE_RUN if in_order else _REMOTE_BLOCK
+    return cast(BinaryIO, io.BufferedReader(_RemoteFile(location, block)))
 
 
 def entry_at(location: str) -> Entry | None:
@@ -81,8 +85,8 @@ def entry_at(location: str) -> Entry | None:
     try:
         if not is_remote(location):
             return _local_entry(location, Path(location).stat())
-        with _remote(location) as (system, path):
-            return _remote_entry(location, system.info(path))
+        system, path = _remote(location)
+        return _remote_entry(location, _retried(lambda: system.info(path)))
     except PermissionError:
         raise
     except (OSError, ValueError) as error:  # ValueError: a NUL in the name
@@ -94,9 +98,10 @@ def entry_at(location: str) -> Entry | None:
 def list_folder(folder: str) -> Iterator[Entry]:
     """A folder's entries by name. Links are not followed."""
     if is_remote(folder):
-        with _remote(folder) as (system, path):
-            listed = {info["name"].rstrip("/"): info for info in system.ls(path, detail=True)}
-            system.invalidate_cache()  # or this process would never see a file that comes later
+        system, path = _remote(folder)
+        infos = _retried(lambda: system.ls(path, detail=True))
+        listed = {info["name"].rstrip("/"): info for info in infos}
+        system.invalidate_cache()  # or this process would never see a file that comes later
         for name in sorted(listed.keys() - {path.rstrip("/")}):
             yield _remote_entry(child_of(folder, name_of(name)), listed[name])
         return
@@ -130,14 +135,13 @@ def _remote_entry(location: str, info: dict[str, Any]) -> Entry:
     return Entry(location, is_folder, bool(info.get("islink")), info.get("size") or 0, modified)
 
 
-@contextlib.contextmanager
-def _remote(location: str) -> Iterator[tuple[Any, str]]:
-    """The file system and path of a URL. Each back end's own errors come out as OSError."""
+def _remote(location: str) -> tuple[Any, str]:
+    """The file system and path of a URL."""
     scheme = location.partition(":")[0]
     try:
         import fsspec
 
-        found = fsspec.url_to_fs(location)
+        return cast(tuple[Any, str], fsspec.url_to_fs(location))
     except ImportError as error:
         raise SourceError(
             f"{location}: reading {scheme}:// needs a package that is missing ({error}); "
@@ -147,9 +151,84 @@ def _remote(location: str) -> Iterator[tuple[Any, str]]:
         raise SourceError(
             f"{location}: cannot read {scheme}:// ({error}); name a file, a folder or an http URL"
         ) from error
-    try:
-        yield found
-    except OSError:
-        raise
-    except Exception as error:
-        raise OSError(str(error)) from error
+
+
+def _retried(attempt: Callable[[], _Result]) -> _Result:
+    """Each back end has errors of its own for a dropped connection. All come out as OSError."""
+    pauses = iter(_PAUSES)
+    while True:
+        try:
+            return attempt()
+        except _LASTING:
+            raise
+        except Exception as error:
+            if (pause := next(pauses, None)) is None:
+                cause = " ".join(str(error).split()) or type(error).__name__
+                raise ConnectionError(f"{cause} (tried {len(_PAUSES) + 1} times)") from error
+            time.sleep(pause)
+
+
+class Seekable(io.RawIOBase):
+    """A read-only file of a known size. A subclass says how to get its bytes."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._position = size, 0
+
+    def read_at(self, offset: int, size: int) -> bytes:
+        raise NotImplementedError
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = max(0, offset + (0, self._position, self._size)[whence])
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        size = min(len(buffer), self._size - self._position)
+        data = self.read_at(self._position, size) if size > 0 else b""
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+
+class _RemoteFile(Seekable):
+    """Opens the object again, and goes on at the same place, when a read fails."""
+
+    def __init__(self, location: str, block: int) -> None:
+        self._file: Any = None
+        self._system, self._path = _remote(location)
+        self._block = block
+        super().__init__(_retried(lambda: int(self._opened().seek(0, io.SEEK_END))))
+
+    def read_at(self, offset: int, size: int) -> bytes:
+        def attempt() -> bytes:
+            try:
+                self._opened().seek(offset)
+                data: bytes = self._file.read(size)
+                if len(data) < size:
+                    raise ConnectionError("the data ended early")
+            except Exception:
+                self._let_go()
+                raise
+            return data
+
+        return _retried(attempt)
+
+    def close(self) -> None:
+        self._let_go()
+        super().close()
+
+    def _opened(self) -> Any:
+        if self._file is None:
+            self._file = self._system.open(self._path, "rb", block_size=self._block)
+        return self._file
+
+    def _let_go(self) -> None:
+        file, self._file = self._file, None
+        with contextlib.suppress(Exception):  # its connection may be the one that dropped
+            if file is not None:
+                file.close()

@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import json
 import zipfile
+from types import SimpleNamespace
 
 from ada_url import join_url
 
@@ -45,6 +46,11 @@ def sha1(body):
 def response(url, body, media="text/html", status=200, headers=(), **fields):
     block = http(body, media, status, headers)
     return record(url, block, WARC_Payload_Digest=sha1(body), **fields)
+
+
+def request(url, method="GET", headers=None, body=b"", **fields):
+    lines = [f"{method} / HTTP/1.1", *(f"{n}: {value}" for n, value in (headers or {}).items())]
+    return record(url, "\r\n".join([*lines, "", ""]).encode() + body, "request", **fields)
 
 
 def redirect(url, target, **fields):
@@ -95,16 +101,59 @@ def har_entry(url, text, media="text/html", status=200, visit="1", **more):
     answer = {"status": status, "headers": [], "content": {"mimeType": media, "text": text}}
     asked = [{"name": name, "value": value} for name, value in more.pop("asked", {}).items()]
     answer["content"]["encoding"] = more.pop("encoding", None)
+    sent = {"method": more.pop("method", "GET"), "postData": more.pop("posted", None)}
     return {
         "pageref": visit,
         "startedDateTime": more.pop("started", "2020-01-01T01:00:00.000+01:00"),
-        "request": {"url": url, "headers": asked},
+        "request": {"url": url, "headers": asked} | sent,
         "response": answer | more,
     }
 
 
 def har(entries):
     return json.dumps({"log": {"version": "1.2", "entries": entries}}).encode()
+
+
+def exchanges(folder, form, entries):
+    """One capture in any of the `FORMS`.
+
+    An entry has a `url` and a `body`, and may have a `media` type, a `status`, a `location`, the
+    `second` of its capture, and its request's `method`, headers (`asked`) and body (`posted`).
+    """
+    usual = {"media": "text/html", "status": 200, "location": "", "second": 0}
+    usual |= {"method": "GET", "asked": {}, "posted": b""}
+    entries = [SimpleNamespace(**usual | entry) for entry in entries]
+    for entry in entries:
+        entry.date = f"2020-01-01T00:00:{entry.second:02}Z"
+    if form == "har":
+        return write(folder, {"x.har": har([_logged(entry) for entry in entries])}) / "x.har"
+    records, lines = [], []
+    for number, e in enumerate(entries):
+        names = {} if form == "no ids" else {"WARC_Record_ID": f"<urn:{number}>"}
+        headers = [f"Location: {e.location}"] if e.location else []
+        answer = response(e.url, e.body, e.media, e.status, headers, date=e.date, **names)
+        names = {} if form == "no ids" else {"WARC_Concurrent_To": f"<urn:{number}>"}
+        asking = request(e.url, e.method, e.asked, e.posted, date=e.date, **names)
+        pair = [asking, answer] if form == "request first" else [answer, asking]
+        fields = {"url": e.url, "mime": e.media, "status": e.status, "filename": "x.warc.gz"}
+        fields |= {"offset": len(by_record(records)), "length": len(by_record([answer]))}
+        lines.append(f"key 202001010000{e.second:02} {json.dumps(fields)}\n")
+        records += pair
+    if form == "wacz":
+        members = {"archive/x.warc.gz": by_record(records), "indexes/i.cdxj": "".join(lines)}
+        return wacz(folder / "x.wacz", members)
+    if form == "requests last":
+        records = records[::2] + records[1::2][::-1]
+    return write(folder, {"x.warc": b"".join(records)}) / "x.warc"
+
+
+FORMS = ("request first", "requests last", "no ids", "wacz", "har")
+
+
+def _logged(e):
+    more = {"asked": e.asked, "method": e.method, "posted": {"text": e.posted.decode()}}
+    more |= {"redirectURL": e.location, "started": e.date}
+    return har_entry(e.url, e.body.decode(), e.media, e.status, visit=None, **more)
 
 
 class Read:
@@ -121,10 +170,11 @@ class Read:
         self.reasons = [problem.reason for problem in self.problems]
         unclosed.append(self.reading)
 
-    def fetch(self, reference, number=0):
+    def fetch(self, reference, number=0, method="GET", body=b""):
         """The body that a page gets for a link, or None."""
         document = self.documents[number]
-        resource = document.resources.fetch(Request(join_url(document.address, reference)))
+        url = join_url(document.address, reference)
+        resource = document.resources.fetch(Request(url, method, (), body))
         return resource and resource.body
 
 

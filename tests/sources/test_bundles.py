@@ -70,7 +70,8 @@ ENTRIES = [
 
 def test_har_gives_the_page_of_each_visit_with_its_resources(tmp_path):
     read = Read(write(tmp_path, {"x.har": b"\xef\xbb\xbf" + har(ENTRIES)}))
-    assert (read.urls, read.reasons) == (["http://a.test/"], ["http_error", "no_content"])
+    assert read.urls == ["http://a.test/"]
+    assert read.reasons == ["frame", "http_error", "no_content"]
     assert read.captures[0].captured_at == 1_577_836_800_000_000
     assert TEXT in read.documents[0].html
     assert (read.fetch("o.css"), read.fetch("gone")) == (b"p{}", None)

@@ -187,3 +187,16 @@ def test_links_are_read_as_a_browser_would():
     links = links_of(text, "http://a.test/p")
     assert links.pages == [f"http://a.test/d/{name}" for name in ("x?a=1&b=2&copy=3", "f", "next")]
     assert links.stylesheets == ["http://a.test/d/s.css"]
+
+
+def test_live_redirects_and_gone_urls_are_kept_with_their_time(serve):
+    site = serve({"/old": (301, {"Location": "/new"}, b""), "/new": page("new")})
+    read = Read(f"{site.url}/old", f"{site.url}/gone", history=True)
+    told = {(p.url, p.reason, p.status, p.target) for p in read.problems if p.captured_at}
+    assert told == {
+        (f"{site.url}/old", "redirected", 301, f"{site.url}/new"),
+        (f"{site.url}/gone", "http_error", 404, None),
+    }
+    assert [(p.reason, p.captured_at) for p in read.problems if not p.history_only] == [
+        ("http_error", None)
+    ]

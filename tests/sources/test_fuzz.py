@@ -2,12 +2,14 @@
 
 import contextlib
 import gzip
+import io
 import os
 import random
 import zipfile
 
 import brotlicffi
 import pytest
+import zstandard
 
 from tests.sources import samples
 from tests.sources.samples import by_record, page, record, redirect, response, write
@@ -25,12 +27,18 @@ RECORDS = [
     response(CSS, b"3\r\np{}\r\n0\r\n\r\n", "text/css", headers=["Transfer-Encoding: chunked"]),
     redirect(A + "old", "/"),
     record(A, samples.http(), "revisit", "2021-01-01T00:00:00Z", WARC_Refers_To_Target_URI=A),
+    samples.request(CSS, "POST", {"Referer": A, "Accept-Language": "en"}, b'{"a": [1, {"b": 2}]}'),
+    record(CSS, samples.http(b"<p>a"), WARC_Record_ID="<urn:1>", WARC_Segment_Number=1),
+    record(CSS, b"b", "continuation", WARC_Segment_Origin_ID="<urn:1>", WARC_Segment_Number=2),
 ]
 LISTING = samples.cdxj("x.warc.gz", [(A, "text/html", RECORDS[0]), (CSS, "text/css", RECORDS[1])])
+INNER = samples.wacz(io.BytesIO(), {"a.warc": RECORDS[0], "pages/p.jsonl": f'{{"url": "{A}"}}'})
 SEEDS = {
     "x.warc": b"".join(RECORDS),
     "x.warc.gz": by_record(RECORDS),
     "whole.warc.gz": gzip.compress(b"".join(RECORDS), mtime=0),
+    "x.warc.zst": b"".join(map(zstandard.compress, RECORDS)),
+    "nested.wacz": samples.wacz(io.BytesIO(), {"a.wacz": INNER.getvalue()}).getvalue(),
     "x.arc": b"filedesc://x 0.0.0.0 20200101000000 text/plain 0\n\n" + samples.arc(A, PAGE) * 2,
     "x.cdxj": LISTING,
     "x.html": PAGE.decode().encode("koi8-r"),
@@ -72,6 +80,7 @@ def read_all(path):
             if isinstance(item, Capture):
                 document = item.opener.open()
                 document.resources.fetch(Request(CSS))
+                document.resources.fetch(Request(CSS, "POST", (), b"a=1"))
                 links_of(document.html, document.address)
                 assert (item.url + item.site + document.html).encode()
                 pages += 1

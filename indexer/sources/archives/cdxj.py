@@ -1,22 +1,32 @@
 """Takes a CDXJ's word for where records lie, after checking it against the archive."""
 
+import base64
+import hashlib
 import heapq
 import itertools
+import re
 from collections.abc import Iterator, Mapping
 
 import orjson
 
 from websim.indexer.sources import content, storage
-from websim.indexer.sources.archives.parts import Cdxj, Part
+from websim.indexer.sources.archives.parts import Listing, Part
 from websim.indexer.sources.archives.record_index import Row
 from websim.indexer.sources.archives.records import Damage, field_url, parse_time, scan
 from websim.indexer.sources.archives.stream import BOMB_ALLOWANCE
+from websim.indexer.sources.matching import request_key
 
 _LINE_BYTES = 1 << 18
 _GAPS_CHECKED = 8
+_PAGE_URL = re.compile(rb'(?<!\\)"url"\s*:\s*("(?:[^"\\]|\\.)*+")')
+_OF_NOTHING = {
+    written.upper()
+    for digest in (hashlib.new(name, usedforsecurity=False) for name in ("md5", "sha1", "sha256"))
+    for written in (digest.hexdigest(), base64.b32encode(digest.digest()).decode().rstrip("="))
+}
 
 
-def listed_rows(cdxj: Cdxj, parts: Mapping[str, tuple[int, Part]]) -> Iterator[Row]:
+def listed_rows(cdxj: Listing, parts: Mapping[str, tuple[int, Part]]) -> Iterator[Row]:
     """The rows for the parts, which go by file name. Raises ValueError if it is no sound CDXJ."""
     room = BOMB_ALLOWANCE + 10 * sum(part.end - part.start for _, part in parts.values())
     with cdxj.open() as file:
@@ -54,11 +64,27 @@ def _row(line: bytes, parts: Mapping[str, tuple[int, Part]]) -> Iterator[Row]:
         digest=plain_digest(fields.get("digest", "")),
         revisit=revisit,
         length=length,
+        partial=status == "206",
+        key=request_key(url),
     )
 
 
 def plain_digest(labelled: str) -> str:
-    return labelled.rpartition(":")[2].upper()
+    """In one spelling. Empty for the digest of an empty body, which names no record."""
+    digest = labelled.rpartition(":")[2].upper().rstrip("=")
+    if digest in _OF_NOTHING:
+        return ""
+    if re.fullmatch(r"[0-9A-F]{40}|[0-9A-F]{64}", digest):
+        return base64.b32encode(bytes.fromhex(digest)).decode().rstrip("=")
+    return digest
+
+
+def listed_pages(listing: Listing) -> Iterator[str]:
+    """The keys of the URLs in a WACZ's `pages.jsonl`. A line may hold a page's whole text."""
+    with listing.open() as file:
+        while line := file.readline(_LINE_BYTES):
+            if found := _PAGE_URL.search(line):
+                yield request_key(field_url(orjson.loads(found[1])))
 
 
 def is_faithful(part: Part, rows: Iterator[Row]) -> bool:
@@ -82,10 +108,10 @@ def is_faithful(part: Part, rows: Iterator[Row]) -> bool:
 def _captures(part: Part, start: int, end: int) -> list[str | None]:
     """The URLs of the first captures in a stretch, with None for damage."""
     with storage.open_file(part.location) as file:
-        stream = Part(part.name, part.location, start, end).stream(file, start)
+        stream = part.stream(file, start, end)
         found = (
             None if isinstance(item, Damage) else item.url
             for item in scan(stream, lambda _: 0)
-            if isinstance(item, Damage) or item.is_capture
+            if isinstance(item, Damage) or item.is_capture or item.segment
         )
         return list(itertools.islice(found, 2))

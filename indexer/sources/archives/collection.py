@@ -6,7 +6,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from shutil import rmtree
 
@@ -85,7 +85,13 @@ class ArchiveOpener:
         if row is None:
             raise PageError("unreadable", f"{self.part} has changed, or this machine cannot see it")
         limit = replay.limits.page_bytes
-        content_type, body = replay.content(replay.record(row, limit), limit, "page_bytes")
-        html, encoding = charsets.decode_html(body, content_type)
-        resources = ArchiveResources(replay, row.time, encoding)
-        return content.as_document(html, content_type, row.url, resources)
+        page = replay.content(replay.record(row, limit), limit, "page_bytes")
+        html, encoding = charsets.decode_html(page.body, page.content_type)
+        resources = ArchiveResources(
+            replay, row.time, encoding, replay.index.is_unfinished(row.part)
+        )
+        return replace(
+            content.as_document(html, page.content_type, row.url, resources),
+            flags=(content.TRUNCATED,) if page.is_truncated else (),
+            cookies=tuple((row.url, value) for name, value in page.headers if name == "set-cookie"),
+        )

@@ -1,26 +1,32 @@
 """Lists the pages of a set of archives."""
 
+import contextlib
+import functools
 import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from websim.core.capture import Capture, Problem
+from websim.core.capture import Capture, Problem, Request
 from websim.core.errors import PageError
 from websim.core.identity import site_of
-from websim.indexer.sources import content
+from websim.indexer.sources import content, navigation, storage
 from websim.indexer.sources.archives.collection import ArchiveOpener, Collection
+from websim.indexer.sources.archives.parts import Part
 from websim.indexer.sources.archives.record_index import Row
-from websim.indexer.sources.archives.records import Record
+from websim.indexer.sources.archives.records import Record, Response
 from websim.indexer.sources.archives.replay import SECOND, Replay, check_response
-from websim.indexer.sources.archives.scanning import stamp_of, updated_index
+from websim.indexer.sources.archives.scanning import UNREADABLE, stamp_of, updated_index
+from websim.indexer.sources.content import StatusError
 from websim.indexer.sources.inputs import ReadOptions
-from websim.indexer.sources.links import MOST_REDIRECTS
+from websim.indexer.sources.links import MOST_REDIRECTS, join_url
+from websim.indexer.sources.navigation import PageJudge, Referring
 from websim.indexer.sources.saved_pages import printable
 from websim.indexer.sources.selection import selected
 from websim.indexer.sources.storage import Entry
 
 _LISTED_TYPES = (*content.HTML_TYPES, *content.VAGUE_TYPES, "application/pdf")
 _CRAWLERS_OWN = ("/robots.txt", "/favicon.ico", "/sitemap.xml")  # often answered with a page
+_MOST_UNREAD = 3  # records in a row, after which a file is left to the next run
 
 
 def read_archives(
@@ -44,8 +50,12 @@ def read_archives(
         expect(index.count((*content.HTML_TYPES, "application/pdf")))
         replay = Replay(index, limits)
         listing = _Listing(collection, replay, options)
+        idle: list[Problem] = []
         for entry, source in archives.items():
-            for part in index.parts_of(entry.location):
+            parts = index.parts_of(entry.location)
+            if not any(next(index.rows_of(part), None) for part in parts):
+                idle.append(_holds_nothing(entry, printable(source)))
+            for part in parts:
                 with replay.holding(index.part(part)):
                     yield from listing.read_part(part, printable(source))
         if listing.is_empty:
@@ -53,56 +63,86 @@ def read_archives(
             others = f" and {len(archives) - 1:,} more" if len(archives) > 1 else ""
             detail = f"{name}{others}: no record holds an HTML page; name an archive that has some"
             yield Problem("", printable(sources[0]), "no_pages", detail, skipped=True)
+        else:
+            yield from idle
     finally:
         index.close()
+
+
+def _holds_nothing(entry: Entry, source: str) -> Problem:
+    detail = "this archive holds no response from the web, so neither pages nor their resources"
+    return Problem(storage.url_of(entry.location), source, "no_pages", detail, skipped=True)
 
 
 class _Listing:
     def __init__(self, collection: Collection, replay: Replay, options: ReadOptions) -> None:
         self._collection, self._replay, self._options = collection, replay, options
+        self._judge = PageJudge()
         self.is_empty = True
 
-    def read_part(self, part: int, source: str) -> Iterator[Capture | Problem]:
-        name, pages = self._replay.index.part(part).name, 0
-        for row in self._replay.index.rows_of(part):
+    def read_part(self, number: int, source: str) -> Iterator[Capture | Problem]:
+        part, pages, unread = self._replay.index.part(number), 0, 0
+        for row in self._replay.index.rows_of(number):
             item: Capture | Problem | None = None
+            if unread == _MOST_UNREAD:
+                row = row._replace(damage=f"{UNREADABLE} further, and the next run tries it again")
             if row.damage:
-                detail = f"{printable(name)}: {row.damage}{_pages_before(pages)}"
-                item = Problem("", source, "damaged", detail)
+                reason = "unreadable" if row.damage.startswith(UNREADABLE) else "damaged"
+                detail = f"{printable(part.name)}: {row.damage}{_pages_before(pages)}"
+                item = Problem("", source, reason, detail)
             elif _may_be_page(row):
                 if selected(self._options, row.url):
-                    item = self._read(row, name, source)
+                    item = self._read(row, part, source)
                 else:
                     self.is_empty = False
             if item:
-                self.is_empty = False
+                self.is_empty &= isinstance(item, Problem) and item.history_only
                 pages += isinstance(item, Capture)
                 yield item
+                if unread == _MOST_UNREAD:
+                    return
+                is_unread = isinstance(item, Problem) and item.url and item.reason == "unreadable"
+                unread = unread + 1 if is_unread else 0
 
-    def _read(self, row: Row, part: str, source: str) -> Capture | Problem | None:
+    def _read(self, row: Row, part: Part, source: str) -> Capture | Problem | None:
         time = row.time
         try:
+            row = self._replay.with_request(row)
             record = self._replay.record(row)
             time = record.captured_at or time
+            if row.method != "GET":
+                if row.media in content.HTML_TYPES and not record.response().location:
+                    raise navigation.not_get(row.method)
+                return None
             if not record.is_capture or self._is_repeated(row, time):
                 return None
-            digest = self._page_digest(row, record)
+            response = self._replay.response(record)
+            if response.location or content.media_type(response.content_type) not in _LISTED_TYPES:
+                return self._no_document(row, response, source, time)
+            body = self._document(row, record, response)
+            if body is None:
+                return None
+            self._check_is_page(row, part, body)
         except PageError as error:
             return content.as_problem(error, row.url, source, time)
-        if digest is None:
-            return None
-        opener = ArchiveOpener(self._collection, part, row.offset, row.skip)
+        opener = ArchiveOpener(self._collection, part.name, row.offset, row.skip)
+        digest = content.digest_of(body)
         return Capture(row.url, time, source, digest, opener, site_of(row.url) or row.url)
 
-    def _page_digest(self, row: Row, record: Record) -> str | None:
-        """None for a record that is a resource or a redirect to another capture."""
-        response, limit = record.response(), self._options.limits.page_bytes
-        if response.location:
-            self._check_redirect(row)
-            return None
-        media = content.media_type(response.content_type)
-        if media not in _LISTED_TYPES:
-            return None
+    def _no_document(self, row: Row, response: Response, source: str, time: int) -> Problem | None:
+        """A resource, or a redirect. Neither is a loss, but a page may have had its URL."""
+        target = response.location and (join_url(row.url, response.location) or response.location)
+        if target:
+            self._judge.note_redirect(row.url, target)
+            self._check_redirect(row, response.status, target)
+        is_news = target != row.url if target else response.status in content.GONE
+        if self._options.history and is_news and navigation.may_be_page(row.url, row.asked):
+            return content.as_history(row.url, source, time, response.status, target)
+        return None
+
+    def _document(self, row: Row, record: Record, response: Response) -> bytes | None:
+        """The HTML, or None for a resource without a type."""
+        media, limit = content.media_type(response.content_type), self._options.limits.page_bytes
         check_response(record, response)
         if media == "application/pdf":
             raise content.refusal_of(media)
@@ -110,14 +150,36 @@ class _Listing:
             return None
         if len(record.block) < record.length:
             record = self._replay.record(row, limit)
-        content_type, body = self._replay.content(record, limit, "page_bytes")
+        found = self._replay.content(record, limit, "page_bytes")
         try:
-            content.check_page(body, content_type)
+            content.check_page(found.body, found.content_type)
         except PageError as error:
             if media in content.VAGUE_TYPES and error.reason != "pdf":
                 return None
             raise
-        return content.digest_of(body)
+        return found.body
+
+    def _check_is_page(self, row: Row, part: Part, body: bytes) -> None:
+        is_listed = self._replay.index.is_listed(part.package, row.key)
+        referring = functools.partial(self._referring, row)
+        refusal = self._judge.refusal(row.url, body, row.asked, referring, is_listed)
+        if refusal and not (refusal.reason == "frame" and self._options.frames):
+            raise refusal
+
+    def _referring(self, row: Row) -> Referring | None:
+        """Read with a file of its own, so that the one being listed keeps what it read ahead."""
+        replay = Replay(self._replay.index, self._options.limits)
+        page, limit = replay.best(Request(row.referrer), row.time), replay.limits.page_bytes
+        if page is None or page.media not in ("", *content.HTML_TYPES) or page.status >= 400:
+            return None
+        try:
+            body = replay.content(replay.record(page, limit), limit, "page_bytes").body
+        except PageError as error:
+            if error.reason == "unreadable":
+                raise
+            return None
+        goes_on = replay.index.has_later_resource(row, row.time + SECOND)
+        return Referring(body, row.time - page.time, goes_on)
 
     def _may_hold_html(self, record: Record) -> bool:
         """Spares reading a large download that has no type."""
@@ -129,41 +191,46 @@ class _Listing:
         is_small = original.length <= self._options.limits.page_bytes
         return content.looks_like_html(response.body) or (is_small and bool(is_encoded))
 
-    def _check_redirect(self, row: Row) -> None:
+    def _check_redirect(self, row: Row, status: int, target: str) -> None:
         """Reports a chain that leads nowhere once: at its end, or at one fixed spot of a loop."""
         way, _, dead_end = self._replay.follow(row)
         if dead_end is None:
             return
         if len(way) > MOST_REDIRECTS:
-            raise PageError("redirect_loop", f"it redirects more than {MOST_REDIRECTS} times")
+            detail = f"it redirects more than {MOST_REDIRECTS} times"
+            raise StatusError("redirect_loop", detail).answered(status, target)
         back = [step for step in way if step.url == dead_end]
         if back and back[0] == row == min(way):
-            raise PageError("redirect_loop", "its redirects lead back to it")
+            raise StatusError("redirect_loop", "its redirects lead back to it").answered(
+                status, target
+            )
         if not back and len(way) == 1:
             detail = f"it redirects to {dead_end[:200]}, which the archives lack"
-            raise PageError("redirect", detail, skipped=True)
+            raise StatusError("redirect", detail, skipped=True).answered(status, target)
 
     def _is_repeated(self, row: Row, time: int) -> bool:
         """Whether a better record has the same URL and time, and so the same page id."""
-        for other in self._replay.index.near(row.url, row.time):
-            is_close = other.url == row.url and abs(other.time - row.time) < SECOND
-            if is_close and _preference(other) < _preference(row):
-                try:
-                    if self._replay.record(other).captured_at == time:  # a CDXJ has only seconds
-                        return True
-                except PageError:
-                    continue
+        for other in self._replay.index.near(row.key, row.time):
+            if other.url != row.url or abs(other.time - row.time) >= SECOND or other[:3] == row[:3]:
+                continue
+            with contextlib.suppress(PageError):
+                other = self._replay.with_request(other)
+                is_better = other.method == "GET" and _preference(other) < _preference(row)
+                # A CDXJ has only seconds.
+                if is_better and self._replay.record(other).captured_at == time:
+                    return True
         return False
 
 
 def _may_be_page(row: Row) -> bool:
-    if row.url.endswith(_CRAWLERS_OWN):
+    if row.segment > 1 or row.url.endswith(_CRAWLERS_OWN):
         return False
-    return row.media in _LISTED_TYPES or 300 <= row.status < 400
+    return row.media in _LISTED_TYPES or 300 <= row.status < 400 or row.status in content.GONE
 
 
-def _preference(row: Row) -> tuple[bool, bool, bool, Row]:
-    return row.status >= 300, row.revisit, row.media not in content.HTML_TYPES, row
+def _preference(row: Row) -> tuple[tuple[bool, ...], Row]:
+    is_html, is_page = row.media in content.HTML_TYPES, row.destination in ("", "document")
+    return (row.status >= 300, not is_page, row.partial, row.revisit, not is_html), row
 
 
 def _pages_before(count: int) -> str:

@@ -3,12 +3,16 @@
 warcio stops at the first damage, refuses a file that is gzipped whole, and does not bound memory.
 """
 
+import calendar
+import email.utils
+import functools
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from websim.core.identity import normal_url, to_micros
+from websim.indexer.sources import content
 from websim.indexer.sources.archives.stream import ArchiveStream, DamageError, Place
 
 HEAD_BYTES = 1 << 18  # the most that the headers of a record, or of its response, may take
@@ -23,6 +27,10 @@ _WARC_LINE = re.compile(_WARC_START)
 _ARC_LINE = re.compile(_ARC_START)
 _ANY_START = re.compile(_WARC_START + rb"(?=[\w-]+:)|(?<![^\n])" + _ARC_START)
 _STATUS_LINE = re.compile(rb"\s{0,8}HTTP/[\d.]+ +(\d{3})[^\n]*\n?", re.IGNORECASE)
+_REQUEST_LINE = re.compile(rb"\s{0,8}([A-Za-z-]{3,20}) [^\n]*\n?")
+_DATE = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-([0-9]{1,3}))?)?(?:([T ].+)|Z)?")
+_FIRST_CHUNK = re.compile(rb"[0-9a-fA-F]{1,12}[;\r\n]")
+_LAST_CHUNK = re.compile(rb"(?:\A|\n)0++(?:[;\r\n]|\Z)")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _RECORD_END = re.compile(rb"\r\n\r\n|[\r\n\0]*\Z|.{0,16}WARC/\d|[\r\n]+W?A?R?C?/?\Z", re.DOTALL)
 _ARC_RECORD_END = re.compile(rb"\Z|\r?\n|[a-z]{2,10}:")
@@ -33,6 +41,7 @@ class Response:
     status: int
     headers: dict[str, str]  # names in lower case
     body: bytes  # still encoded
+    lines: tuple[tuple[str, str], ...] = ()  # the headers again, with all that are repeated
 
     @property
     def content_type(self) -> str:
@@ -56,7 +65,7 @@ class Record:
     def kind(self) -> str:
         return self.fields.get("warc-type", "").lower()
 
-    @property
+    @functools.cached_property
     def url(self) -> str:
         return field_url(self.fields.get("warc-target-uri", ""))
 
@@ -69,17 +78,55 @@ class Record:
         is_web = self.url.startswith(("http://", "https://"))
         return is_web and self.kind in ("response", "resource", "revisit")
 
+    @property
+    def segment(self) -> int:
+        """Its number, from 1, if a long record was split into several. Else 0."""
+        number = self.fields.get("warc-segment-number", "")
+        return int(number) if re.fullmatch(r"[0-9]{1,9}", number) else 0
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether the crawler got only some of the body."""
+        response = self.response()
+        headers, end = response.headers, response.body[-1024:]
+        if "warc-truncated" in self.fields:
+            return True
+        if content.is_partial(response.status, headers.get("content-range", "")):
+            return True
+        # Some archives change a body and leave its headers, so a page's own end counts for more.
+        if b"</html" in end.lower() or len(self.block) < self.length:
+            return False
+        if "chunked" in headers.get("transfer-encoding", "").lower():
+            return bool(_FIRST_CHUNK.match(response.body)) and not _LAST_CHUNK.search(end)
+        promised = headers.get("content-length", "")
+        return bool(re.fullmatch(r"[0-9]{1,15}", promised)) and len(response.body) < int(promised)
+
+    def request(self) -> tuple[str, dict[str, str], bytes]:
+        """The method, headers and body in a `request` record."""
+        line = _REQUEST_LINE.match(self.block)
+        if line is None:
+            return "GET", {}, b""
+        blank = _BLANK_LINE.search(self.block, line.end() - 1)
+        at = blank.end() if blank else len(self.block)
+        method = line[1].decode().upper()
+        body = b"" if method in ("GET", "HEAD") else self.block[at:]
+        return method, parse_fields(self.block[line.end() : at]), body
+
     def response(self) -> Response:
+        return self._response
+
+    @functools.cached_property
+    def _response(self) -> Response:
         block = self.block
         if self.kind == "resource" or not _STATUS_LINE.match(block):
             own = self.fields.get("content-type", "")
             return Response(200, {"content-type": "" if "/http" in own else own}, block)
-        status, headers, at = 100, {}, 0
+        status, lines, at = 100, [], 0
         while 100 <= status < 200 and (line := _STATUS_LINE.match(block, at)):
             blank = _BLANK_LINE.search(block, line.end() - 1, HEAD_BYTES)
             at = blank.end() if blank else len(block)
-            status, headers = int(line[1]), parse_fields(block[line.end() : min(at, HEAD_BYTES)])
-        return Response(status, headers, block[at:])
+            status, lines = int(line[1]), _field_lines(block[line.end() : min(at, HEAD_BYTES)])
+        return Response(status, _by_name(lines), block[at:], tuple(lines))
 
 
 @dataclass(frozen=True)
@@ -94,14 +141,26 @@ def field_url(text: str) -> str:
 
 
 def parse_time(text: str) -> int | None:
-    """An ISO 8601 time, or the digits that ARC and CDXJ write."""
+    """ISO 8601 to any precision, the digits that ARC and CDXJ write, or an HTTP date."""
     try:
+        if text[:1].isalpha():
+            return to_micros(email.utils.parsedate_to_datetime(text))
         if re.fullmatch(r"[0-9]{12,20}", text):
             text = f"{text[:8]}T{text[8:14].ljust(6, '0')}.{text[14:] or 0}"
+        elif found := _DATE.fullmatch(text.upper()):
+            year, month, day = (int(number or 1) for number in found.groups()[:3])
+            text = _date(year, month, day).isoformat() + re.sub(r":60", ":59", found[4] or "")
         moment = datetime.fromisoformat(text)
         return to_micros(moment.astimezone(UTC) if moment.tzinfo else moment)
     except (ValueError, OverflowError):
         return None
+
+
+def _date(year: int, month: int, day: int) -> date:
+    """ClueWeb09 has the day of the year in place of the day: 2009-03-65 is 6 March."""
+    if 31 < day <= 365 + calendar.isleap(year):
+        return date(year, 1, 1) + timedelta(day - 1)
+    return date(year, month, day)
 
 
 def parse_fields(head: bytes) -> dict[str, str]:
@@ -109,14 +168,19 @@ def parse_fields(head: bytes) -> dict[str, str]:
 
     Of a repeated header the first counts, but each value of a `_REPEATABLE` one gets a line.
     """
-    fields: dict[str, str] = {}
-    for line in re.sub(rb"\r?\n[ \t]+", b" ", head).splitlines():
-        name, colon, value = _text(line).partition(":")
-        name, value = name.strip().lower(), value.strip()
-        if name in _REPEATABLE and name in fields:
-            fields[name] += f"\n{value}"
-        elif colon:
-            fields.setdefault(name, value)
+    return _by_name(_field_lines(head))
+
+
+def _field_lines(head: bytes) -> list[tuple[str, str]]:
+    unfolded = re.sub(rb"\r?\n[ \t]+", b" ", head).splitlines()
+    split = (_text(line).partition(":") for line in unfolded)
+    return [(name.strip().lower(), value.strip()) for name, colon, value in split if colon]
+
+
+def _by_name(lines: list[tuple[str, str]]) -> dict[str, str]:
+    fields = dict(reversed(lines))
+    for repeatable in fields.keys() & _REPEATABLE:
+        fields[repeatable] = "\n".join(value for name, value in lines if name == repeatable)
     return fields
 
 

@@ -1,17 +1,18 @@
 """Answers for a URL as the archived server did: revisits resolved, redirects followed."""
 
 import contextlib
-import re
+import itertools
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from websim.core.capture import Request, Resource
 from websim.core.errors import PageError
 from websim.core.identity import normal_url
 from websim.core.settings import Limits
-from websim.indexer.sources import bodies, content, storage
+from websim.indexer.sources import bodies, content, matching, storage
 from websim.indexer.sources.archives.cdxj import plain_digest
+from websim.indexer.sources.archives.pairing import Half, paired
 from websim.indexer.sources.archives.parts import Part
 from websim.indexer.sources.archives.record_index import RecordIndex, Row
 from websim.indexer.sources.archives.records import (
@@ -21,12 +22,21 @@ from websim.indexer.sources.archives.records import (
     field_url,
     parse_time,
     read_head,
+    scan,
 )
 from websim.indexer.sources.archives.stream import DamageError
 from websim.indexer.sources.links import MOST_REDIRECTS, join_url
 
 SECOND = 1_000_000
-_STATIC = re.compile(r"[^?]*\.(?:css|m?js|png|jpe?g|gif|webp|svg|woff2?|[ot]tf)(?:\?|$)")
+_BESIDE = 1 << 18  # bytes on each side of a response in which its request is looked for
+_MOST_COMPLETED = 32  # requests that are read to answer one
+
+
+class Content(NamedTuple):
+    content_type: str
+    body: bytes  # decoded
+    headers: tuple[tuple[str, str], ...]
+    is_truncated: bool
 
 
 class Replay:
@@ -51,6 +61,30 @@ class Replay:
 
     def record(self, row: Row, most: int = 0) -> Record:
         """The record with its block, or with only the block's start if that exceeds `most`."""
+        record = self._stored(row, most)
+        return self._with_segments(record, most) if record.segment == 1 else record
+
+    def _with_segments(self, first: Record, most: int) -> Record:
+        """Joins a split record. It is cut short at the first segment that the archives lack."""
+        rows = {
+            row.segment: row for row in self.index.by_id(first.fields.get("warc-record-id", ""))
+        }
+        segments, length = [first], first.length
+        while len((last := segments[-1]).block) == last.length:
+            if "warc-segment-total-length" in last.fields:
+                break
+            if (row := rows.get(len(segments) + 1)) is None:
+                last = replace(last, fields={"warc-truncated": "unspecified"})
+                break
+            segments.append(self._stored(row, most - length))
+            length += segments[-1].length
+            if length > most + HEAD_BYTES:
+                length = max(length, 1 + sum(len(each.block) for each in segments))
+                break
+        block = b"".join(each.block for each in segments)
+        return replace(first, fields=last.fields | first.fields, length=length, block=block)
+
+    def _stored(self, row: Row, most: int) -> Record:
         part = self.index.part(row.part)
         try:
             source, offset, skip = part, row.offset, row.skip
@@ -76,34 +110,78 @@ class Replay:
         except OSError as error:
             raise bodies.unreadable(error) from error
 
+    def with_request(self, row: Row) -> Row:
+        """Adds what the request says to a row from a CDXJ, which lists only responses."""
+        if row.method:
+            return row
+        if row.media.startswith(("image/", "font/")) and row.length > HEAD_BYTES // 64:
+            return row._replace(method="GET")  # spares a remote read for most resources
+        part = self.index.part(row.part)
+        start, end = part.start, part.end
+        for other in self.index.neighbours(row):
+            if other.offset < row.offset:
+                start = min(row.offset, other.offset + other.length)
+            else:
+                end = other.offset
+        start = start if row.offset - start <= _BESIDE else row.offset
+        end = min(end, row.offset + row.length + _BESIDE)
+        try:
+            with self._open(part.location) as file:
+                items = scan(part.stream(file, start, end), lambda _: HEAD_BYTES)
+                records = [each for each in itertools.islice(items, 8) if isinstance(each, Record)]
+        except OSError as error:
+            raise bodies.unreadable(error) from error
+        halves = (
+            Half.of_request(each) if each.kind == "request" else Half.of_response(each, row)
+            for each in records
+            if each.kind == "request" or each.place.offset == row.offset
+        )
+        return next(paired(halves), row._replace(method="GET"))
+
+    def response(self, record: Record) -> Response:
+        """For a revisit that holds no headers, those of its original."""
+        return (record if record.block else self.original(record, 0)).response()
+
     def original(self, record: Record, most: int) -> Record:
         """The record itself, or for a revisit the one that holds its body."""
         if record.kind != "revisit":
             return record
-        digest = plain_digest(record.fields.get("warc-payload-digest", ""))
-        row = self.index.original(digest, record.fields.get("warc-refers-to", ""))
-        row = row or self._original_by_url(record, digest)
-        if row is None:
-            detail = "it revisits a capture that these archives lack; name that archive too"
-            raise PageError("missing_original", detail)
-        return self.record(row, most)
+        said = record.fields.get("warc-payload-digest", "")
+        profile = record.fields.get("warc-profile", "")
+        unmodified = "not-modified" in profile or record.response().status == 304
+        is_empty = said and not plain_digest(said) and not unmodified
+        refers = any(name.startswith("warc-refers-to") for name in record.fields)
+        if refers or not is_empty:  # some writers give a revisit the digest of its own payload
+            row = self._original_row(record, plain_digest(said), unmodified)
+            if row:
+                return self.record(row, most)
+        if is_empty:
+            return record
+        detail = "it revisits a capture that these archives lack; name that archive too"
+        raise PageError("missing_original", detail)
 
-    def _original_by_url(self, revisit: Record, digest: str) -> Row | None:
+    def _original_row(self, revisit: Record, digest: str, unmodified: bool) -> Row | None:
+        """A digest in a `server-not-modified` revisit may be that of the 304's own body."""
+        named = revisit.fields.get("warc-refers-to")
+        if named and (rows := self.index.by_id(named)) and rows[0].segment <= 1:
+            return rows[0]
+        if digest and (row := self.index.by_digest(digest)):
+            return row
         url = field_url(revisit.fields.get("warc-refers-to-target-uri", "")) or revisit.url
         named_time = parse_time(revisit.fields.get("warc-refers-to-date", ""))
         time = named_time or revisit.captured_at or 0
-        unmodified = "not-modified" in revisit.fields.get("warc-profile", "")
-        for row in self.index.near(url, time):
-            if row.revisit or row.status >= 300 or row.time >= time + SECOND:
-                continue
+        rows = self.index.with_body_before(matching.request_key(url), time + SECOND)
+        for row in sorted(rows, key=lambda row: row.url != url):
             is_named = named_time is not None and abs(row.time - time) < SECOND
             # Digests of one kind that differ prove that the body was another.
             if is_named or unmodified or not digest or len(row.digest) != len(digest):
-                return row
+                holder = self.index.by_digest(row.digest) if row.revisit else row
+                if holder and self.with_request(holder).method == "GET":
+                    return holder
         return None
 
-    def content(self, record: Record, limit: int, setting: str) -> tuple[str, bytes]:
-        """The type and the decoded body of a record that was read with `most=limit`."""
+    def content(self, record: Record, limit: int, setting: str) -> Content:
+        """For a record that was read with `most=limit`."""
         original = self.original(record, limit)
         if len(original.block) < original.length:
             raise bodies.too_large(limit, setting)
@@ -111,32 +189,63 @@ class Replay:
         transfer = response.headers.get("transfer-encoding", "")
         encoding = response.headers.get("content-encoding", "")
         body = bodies.decode_body(response.body, transfer, encoding, limit, setting)
-        own_type = response.content_type if original is record else record.response().content_type
-        return own_type or response.content_type, body
+        own_type = record.response().content_type if record.block else ""
+        return Content(own_type or response.content_type, body, response.lines, original.is_partial)
 
-    def best(self, url: str, time: int, visited: Collection[Row] = ()) -> Row | None:
-        """The capture that answers for a URL: one that worked, then the nearest in time."""
-        rows = [row for row in self.index.near(url, time) if row not in visited]
-        if not rows and not visited and _STATIC.match(url):  # the query only defeats caches
-            rows = sorted(self.index.with_any_query(url), key=lambda row: abs(row.time - time))
+    def best(self, request: Request, time: int, visited: Collection[Row] = ()) -> Row | None:
+        """The capture that answers a request: one that worked, then the nearest in time."""
+        key = matching.request_key(request.url, request.method, request.body)
+        rows = self.index.near(key, time)
+        if request.method != "GET":
+            listed = self.index.near(matching.request_key(request.url), time)
+            rows += [row for row in self._with_requests(listed, time) if row.key == key]
+        return self._first_match(rows, request.url, key, time, visited)
+
+    def closest(self, request: Request, time: int) -> Row | None:
+        """The same, with a loose match where there is no exact one."""
+        if row := self.best(request, time):
+            return row
+        key = matching.request_key(request.url, request.method, request.body)
+        rows = self.index.similar(key, time)
+        if request.method != "GET":
+            listed = self.index.similar(matching.request_key(request.url), time)
+            rows += self._with_requests(listed, time)
+        return self._first_match(rows, request.url, key, time)
+
+    def _with_requests(self, rows: list[Row], time: int) -> list[Row]:
+        """A CDXJ lists the answer to a POST under its URL alone."""
+        unknown = sorted((r for r in rows if not r.method), key=lambda r: abs(r.time - time))
+        return [self.with_request(row) for row in unknown[:_MOST_COMPLETED]]
+
+    def _first_match(
+        self, rows: list[Row], url: str, key: str, time: int, visited: Collection[Row] = ()
+    ) -> Row | None:
         path = url.split("/", 3)[-1]
+        distances = {row: matching.distance(key, row.key) for row in rows}
 
-        def rank(row: Row) -> tuple[bool, bool, int, bool]:
+        def rank(row: Row) -> tuple[object, ...]:
             failed = row.status >= 400 or (row.status in (204, 304) and not row.revisit)
             other_path = row.url.split("/", 3)[-1] != path
-            return failed, other_path, abs(row.time - time), row.url != url
+            nearness = row.url != url, other_path, abs(row.time - time)
+            return failed, row.partial, distances[row], nearness
 
-        exact = [row for row in rows if row.url == url and not rank(row)[0]]
-        return min(exact or rows, key=rank, default=None)
+        matches = sorted((row for row in rows if distances[row] is not None), key=rank)
+        completed = map(self.with_request, matches[:_MOST_COMPLETED])
+        usable = (row for row in completed if key.startswith(f"{row.method} "))
+        return next((row for row in usable if row not in visited), None)
 
-    def follow(self, first: Row, most: int = 0) -> tuple[list[Row], Record, str | None]:
+    def follow(
+        self, first: Row, most: int = 0, body: bytes = b""
+    ) -> tuple[list[Row], Record, str | None]:
         """The captures on the way, the last record, and the URL that it leads to in vain."""
         way, record = [first], self.record(first, most)
-        while location := record.response().location:
-            target = join_url(record.url, location) or location
-            row = self.best(target, first.time, way) if len(way) <= MOST_REDIRECTS else None
+        while location := (response := self.response(record)).location:
+            request = Request(join_url(record.url, location) or location)
+            if response.status in (307, 308) and way[-1].method != "GET":
+                request = replace(request, method=way[-1].method, body=body)
+            row = self.best(request, first.time, way) if len(way) <= MOST_REDIRECTS else None
             if row is None:
-                return way, record, target
+                return way, record, request.url
             way.append(row)
             record = self.record(row, most)
         return way, record, None
@@ -152,22 +261,35 @@ class ArchiveResources:
     replay: Replay
     time: int
     page_encoding: str
+    is_unfinished: bool = False  # the page's file could not be scanned to its end
 
     @property
     def scope(self) -> str:
         return f"{self.replay.index.folder} {self.time} {self.page_encoding}"
 
     def fetch(self, request: Request) -> Resource | None:
-        url = request.url
+        """Raises PageError if the archive cannot be reached, so that the page is tried again."""
+        try:
+            return self._fetch(request)
+        except PageError as error:
+            if error.reason == "unreadable":
+                raise
+            return None
+
+    def _fetch(self, request: Request) -> Resource | None:
         replay, limit = self.replay, self.replay.limits.resource_bytes
-        first = replay.best(normal_url(url), self.time)
+        method = "GET" if request.method == "HEAD" else request.method
+        first = replay.closest(
+            Request(normal_url(request.url), method, (), request.body), self.time
+        )
+        if first is None and self.is_unfinished:
+            raise PageError("unreadable", "its resources may lie where the archive was not read")
         if first is None:
             return None
-        try:
-            way, record, _ = replay.follow(first, limit)
-            check_response(record, record.response())
-            content_type, body = replay.content(record, limit, "resource_bytes")
-        except PageError:
-            return None
-        found_at = record.url if len(way) > 1 else url
-        return content.as_resource(found_at, content_type, body, self.page_encoding)
+        way, record, _ = replay.follow(first, limit, request.body)
+        check_response(record, replay.response(record))
+        found = replay.content(record, limit, "resource_bytes")
+        body = matching.with_callback(found.body, first.url, request.url)
+        url = record.url if len(way) > 1 else request.url
+        resource = content.as_resource(url, found.content_type, body, self.page_encoding)
+        return replace(resource, headers=found.headers)

@@ -14,14 +14,18 @@ from websim.core.errors import SourceError
 from websim.core.settings import Limits
 from websim.indexer.sources import content, storage
 from websim.indexer.sources.archives import cdxj
-from websim.indexer.sources.archives.parts import ZIP_ERRORS, Cdxj, Contents, Part, contents_of
+from websim.indexer.sources.archives.pairing import Half, paired
+from websim.indexer.sources.archives.parts import Contents, Listing, Part, contents_of
 from websim.indexer.sources.archives.record_index import FILE_NAME, RecordIndex, Row
-from websim.indexer.sources.archives.records import HEAD_BYTES, Damage, Record, scan
+from websim.indexer.sources.archives.records import HEAD_BYTES, Damage, Record, Response, scan
+from websim.indexer.sources.matching import request_key
 from websim.indexer.sources.storage import Entry
+from websim.indexer.sources.zips import ZIP_ERRORS
 
 # A record further than this into a gzip stream is copied, since reaching it means unpacking
 # all that precedes it.
 _FAR = 1 << 18
+UNREADABLE = "it cannot be read"  # starts a row's `damage` if another try may mend it
 _Progress = Callable[[str], None] | None
 
 
@@ -40,6 +44,8 @@ def updated_index(
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(folder / "lock"):
+            if not (folder / FILE_NAME).exists():
+                _drop_other_versions(folder)
             try:
                 return _update(RecordIndex(folder, is_kept), entries, limits, progress)
             except sqlite3.DatabaseError as error:
@@ -52,6 +58,14 @@ def updated_index(
             f"{folder}: cannot write the archives' record index ({error}); "
             "check the free space and the permissions"
         ) from error
+
+
+def _drop_other_versions(folder: Path) -> None:
+    for path in folder.iterdir():
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        elif path.name.startswith("records-"):
+            path.unlink(missing_ok=True)
 
 
 def _update(
@@ -88,7 +102,10 @@ def _register(index: RecordIndex, entry: Entry) -> _Registered:
     try:
         contents = contents_of(entry, index.folder / str(file))
     except OSError as error:
-        contents = Contents(refusals=[f"it cannot be read: {error.strerror or error}"])
+        contents = Contents(refusals=[_unreadable(error)])
+    for listing in contents.page_lists if contents.parts else ():
+        with contextlib.suppress(OSError, *ZIP_ERRORS):  # the records speak for themselves
+            index.add_listed(listing.package, cdxj.listed_pages(listing))
     if contents.refusals:
         whole = index.add_part(file, Part(entry.location, entry.location, 0, 0))
         index.add_rows(Row(whole, -1, n, damage=text) for n, text in enumerate(contents.refusals))
@@ -97,12 +114,13 @@ def _register(index: RecordIndex, entry: Entry) -> _Registered:
 
 def _load_listings(index: RecordIndex, files: list[_Registered]) -> set[int]:
     """Reads each CDXJ once, however many archives share it. Returns the parts that it lists."""
-    listings: dict[str, Cdxj] = {}
+    listings: dict[str, Listing] = {}
     served: dict[str, dict[str, tuple[int, Part]]] = defaultdict(dict)
     for _, _, contents, parts in files:
         for listing in contents.listings:
             listings[listing.name] = listing
-            served[listing.name] |= {storage.name_of(part.name): (n, part) for n, part in parts}
+            own = [(n, part) for n, part in parts if part.package == listing.package]
+            served[listing.name] |= {storage.name_of(part.name): (n, part) for n, part in own}
     listed, unsound = set(), set()
     for name, by_name in served.items():
         numbers = {number for number, _ in by_name.values()}
@@ -121,28 +139,52 @@ def _fill(index: RecordIndex, number: int, part: Part, is_listed: bool, limits: 
             index.clear_part(number)
             index.add_rows(_scanned_rows(number, part, index.copies_of(number), limits))
     except OSError as error:
-        reason = f"reading it failed: {error.strerror or error}"
-        index.add_rows([Row(number, part.end + 1, damage=reason)])
+        index.add_rows([Row(number, part.end + 1, damage=_unreadable(error))])
         return False
     return True
 
 
+def _unreadable(error: OSError) -> str:
+    return f"{UNREADABLE} ({error.strerror or error}), and the next run tries it again"
+
+
 def _scanned_rows(number: int, part: Part, copies: Path, limits: Limits) -> Iterator[Row]:
+    failures: list[OSError] = []
+
+    def halves() -> Iterator[Half | Row]:
+        try:
+            yield from _scanned(number, part, copies, limits)
+        except OSError as error:  # the rows that wait for their requests are sound
+            failures.append(error)
+
+    yield from paired(halves())
+    if failures:
+        raise failures[0]
+
+
+def _scanned(number: int, part: Part, copies: Path, limits: Limits) -> Iterator[Half | Row]:
     def wanted(record: Record) -> int:
         is_copied = record.place.skip > _FAR and record.length <= _largest_block(limits)
         return record.length if is_copied else HEAD_BYTES
 
+    def copy(record: Record) -> int | None:
+        return _copy(record, copies) if record.place.skip > _FAR else None
+
     with storage.open_file(part.location, in_order=True) as file:
         for count, item in enumerate(scan(part.stream(file, part.start), wanted), 1):
-            if isinstance(item, Record):
-                if not item.is_capture:
-                    continue
-                if (time := item.captured_at) is not None:
-                    copy = _copy(item, copies) if item.place.skip > _FAR else None
-                    yield _row(number, item, time)._replace(copy=copy)
-                    continue
-                item = Damage(item.place, "has no valid date", item.url)
-            yield Row(number, *item.place, damage=_describe(item, count, part))
+            if isinstance(item, Damage):
+                yield Row(number, *item.place, damage=_describe(item, count, part))
+            elif item.kind == "request":
+                yield Half.of_request(item)
+            elif item.kind == "continuation":
+                origin = item.fields.get("warc-segment-origin-id", "")
+                row = Row(number, *item.place, item.url, record_id=origin, copy=copy(item))
+                yield row._replace(segment=max(2, item.segment))
+            elif item.is_capture and (time := item.captured_at) is not None:
+                yield Half.of_response(item, _row(number, item, time)._replace(copy=copy(item)))
+            elif item.is_capture:
+                undated = Damage(item.place, "has no valid date", item.url)
+                yield Row(number, *item.place, damage=_describe(undated, count, part))
 
 
 def _describe(damage: Damage, count: int, part: Part) -> str:
@@ -154,6 +196,10 @@ def _describe(damage: Damage, count: int, part: Part) -> str:
 
 def _row(part: int, record: Record, time: int) -> Row:
     response = record.response()
+    if record.segment and not response.body:  # the headers go on in the next segment
+        response = Response(0, {}, b"")
+    is_whole = record.kind == "revisit" or record.segment or response.location
+    lacks_body = not response.body and response.headers.get("content-length") != "0"
     return Row(
         part,
         *record.place,
@@ -164,6 +210,9 @@ def _row(part: int, record: Record, time: int) -> Row:
         digest=cdxj.plain_digest(record.fields.get("warc-payload-digest", "")),
         record_id=record.fields.get("warc-record-id", ""),
         revisit=record.kind == "revisit",
+        segment=record.segment,
+        partial=not is_whole and (record.is_partial or lacks_body),
+        key=request_key(record.url),
     )
 
 

@@ -36,12 +36,15 @@ class Position:
     before: int = 0  # bytes of the member that precede the buffer
     packed: bytes = b""  # read, but not yet inflated
     inflater: "zlib._Decompress | None" = None  # None between members
+    in_frame: bool = False  # in its place, for Zstandard
     fault: str | None = None  # raised once the buffer is used up
 
 
 class ArchiveStream:
-    def __init__(self, file: BinaryIO, start: int, end: int, gzipped: bool) -> None:
-        self._file, self._end, self._gzipped = file, end, gzipped
+    _magic = GZIP_MAGIC  # what a member starts with
+
+    def __init__(self, file: BinaryIO, start: int, end: int, is_packed: bool) -> None:
+        self._file, self._end, self._is_packed = file, end, is_packed
         self._now = Position(start, start)
         self.was_cut = False  # the file ended within a gzip member
         self._unpacked_total = 0
@@ -55,7 +58,7 @@ class ArchiveStream:
 
     def place(self) -> Place:
         now = self._now
-        if self._gzipped:
+        if self._is_packed:
             return Place(now.member, now.before + now.at)
         return Place(now.next_read - len(now.buffer) + now.at)
 
@@ -97,7 +100,7 @@ class ArchiveStream:
     def skip(self, size: int) -> bool:
         """False if the file ends first."""
         now = self._now
-        if not self._gzipped and size > len(now.buffer) - now.at:
+        if not self._is_packed and size > len(now.buffer) - now.at:
             target = self.place().offset + size
             self._now = Position(min(target, self._end), now.member)
             return target <= self._end
@@ -126,14 +129,14 @@ class ArchiveStream:
     def _has_data(self) -> bool:
         now = self._now
         while now.at == len(now.buffer):
-            if not self._extend() and not (self._gzipped and self._begin_member()):
+            if not self._extend() and not (self._is_packed and self._begin_member()):
                 return False
         return True
 
     def _extend(self) -> bool:
         """Adds to the buffer. False at the end of the file or of the gzip member."""
         now = self._now
-        more = self._inflate() if self._gzipped else self._read_file()
+        more = self._inflate() if self._is_packed else self._read_file()
         if more:
             now.before += now.at
             now.buffer, now.at = now.buffer[now.at :] + more, 0
@@ -146,7 +149,7 @@ class ArchiveStream:
         self._file.seek(now.next_read)
         data = self._file.read(min(_READ, self._end - now.next_read))
         now.next_read += len(data)
-        self._read_total += len(data) if self._gzipped else 0
+        self._read_total += len(data) if self._is_packed else 0
         return data
 
     def _begin_member(self) -> bool:
@@ -192,12 +195,12 @@ class ArchiveStream:
         while True:
             self._now = Position(offset, offset)
             data = self._read_file()
-            if (found := data.find(GZIP_MAGIC)) >= 0:
+            if (found := data.find(self._magic)) >= 0:
                 self._now.packed = data[found:]
                 return
             if len(data) < _READ:
                 return
-            offset += len(data) - len(GZIP_MAGIC)
+            offset += len(data) - len(self._magic)
 
 
 _NOT_PADDING = re.compile(rb"[^\s\0]")

@@ -4,6 +4,7 @@ import binascii
 import email.utils
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from urllib.parse import quote, unquote
 
 from websim.core.errors import PageError
@@ -36,10 +37,11 @@ def parse_mhtml(data: bytes) -> Bundle:
     for part in parts:
         item = _item(*part, base, _saved_at(fields))
         bundle.add(item)
-        if name := part[0].get("content-id", "").strip("<>"):
-            bundle.add(item, _address(base, f"cid:{name}"))
+        name = part[0].get("content-id", "").strip("<>")
+        if name and (address := _address(base, f"cid:{name}")):
+            bundle.add(replace(item, url=address))
         if part is root:
-            bundle.pages.append(Item(base, item.content_type, item.body, item.captured_at))
+            bundle.documents.append(Item(base, item.content_type, item.body, item.captured_at))
     return bundle
 
 

@@ -2,13 +2,14 @@
 
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NoReturn
 
 from websim.core.capture import Capture, Document, Problem, Request, Resource
 from websim.core.errors import PageError
 from websim.core.identity import normal_url, site_of
 from websim.core.settings import Limits
-from websim.indexer.sources import bodies, charsets, content, storage
+from websim.indexer.sources import bodies, charsets, content, matching, storage
 from websim.indexer.sources.bundles.bundle import Bundle, Item
 from websim.indexer.sources.bundles.har import parse_har
 from websim.indexer.sources.bundles.mhtml import PARTS_ORIGIN, parse_mhtml
@@ -29,13 +30,15 @@ def read_bundle(
     except PageError as error:
         yield Problem("", source, error.reason, f"{name}: {error.detail}")
         return
-    for number, page in enumerate(bundle.pages):
+    for number, page in enumerate(bundle.documents):
         is_local = page.url.startswith(PARTS_ORIGIN)
         url = storage.url_of(entry.location) if is_local else page.url
         if not selected(options, url, path if is_local else None):
             continue
         time = page.captured_at or entry.modified
         try:
+            if page.refusal and not (page.refusal.reason == "frame" and options.frames):
+                _refuse(page, page.refusal)
             body = _page_body(page, options.limits)
         except PageError as error:
             yield content.as_problem(error, url, source, time)
@@ -44,9 +47,13 @@ def read_bundle(
         site = site_of(url) or top_folder(root, path)
         digest = content.digest_of(body)
         yield Capture(url, time, source, digest, opener, site, is_local, replaces=is_local)
+    for item in bundle.history if options.history else ():
+        if selected(options, item.url):
+            time = item.captured_at or entry.modified
+            yield content.as_history(item.url, source, time, item.status, item.location)
     for damage in bundle.damage:
         yield Problem("", source, "damaged", f"{name}: {damage}")
-    if not bundle.pages and not bundle.damage:
+    if not bundle.documents and not bundle.damage:
         detail = f"{name}: no entry is an HTML page; record again, and reload the page meanwhile"
         yield Problem("", source, "no_pages", detail, skipped=True)
 
@@ -55,6 +62,15 @@ def read_bundle(
 def _parsed(entry: Entry, kind: Format, limits: Limits) -> Bundle:
     data = bodies.read_file(entry.location, limits.bundle_bytes, "bundle_bytes")
     return parse_har(data) if kind is Format.HAR else parse_mhtml(data)
+
+
+def _refuse(document: Item, refusal: PageError) -> NoReturn:
+    """Names the same reason as an archive does, where there are several."""
+    if refusal.reason != "not_get":
+        content.check_status(document.status)
+        if document.body is not None:
+            content.check_page(document.body, document.content_type)
+    raise refusal
 
 
 def _page_body(page: Item, limits: Limits) -> bytes:
@@ -77,12 +93,18 @@ class BundleOpener:
 
     def open(self) -> Document:
         bundle = _parsed(self.entry, self.kind, self.limits)
-        if self.number >= len(bundle.pages):
+        if self.number >= len(bundle.documents):
             raise PageError("unreadable", "the file changed while it was read")
-        page = bundle.pages[self.number]
+        page = bundle.documents[self.number]
         html, encoding = charsets.decode_html(_page_body(page, self.limits), page.content_type)
         resources = BundleResources(bundle, page.captured_at or 0, encoding, self.limits)
-        return content.as_document(html, page.content_type, page.url, resources)
+        return replace(
+            content.as_document(html, page.content_type, page.url, resources),
+            flags=(content.TRUNCATED,) if page.is_partial else (),
+            cookies=tuple(
+                (page.url, value) for name, value in page.headers if name == "set-cookie"
+            ),
+        )
 
 
 @dataclass(frozen=True)
@@ -94,18 +116,30 @@ class BundleResources:
     scope = None
 
     def fetch(self, request: Request) -> Resource | None:
-        url = normal_url(request.url)
-        for _ in range(MOST_REDIRECTS):
-            items = self.bundle.items.get(url, ())
-            usable = [i for i in items if i.location or (i.body is not None and i.status < 300)]
-            item = min(usable, key=self._distance, default=None)
+        method = "GET" if request.method == "HEAD" else request.method
+        url, visited = request.url, list[Item]()
+        while len(visited) <= MOST_REDIRECTS:
+            item = self._closest(normal_url(url), method, request.body, visited)
             if item is None or len(item.body or b"") > self.limits.resource_bytes:
                 return None
+            visited.append(item)
             if not item.location:
-                body = item.body or b""
-                return content.as_resource(url, item.content_type, body, self.page_encoding)
-            url = item.location
+                body = matching.with_callback(item.body or b"", visited[0].url, request.url)
+                resource = content.as_resource(url, item.content_type, body, self.page_encoding)
+                return replace(resource, headers=item.headers)
+            url, method = item.location, method if item.status in (307, 308) else "GET"
         return None
 
-    def _distance(self, item: Item) -> tuple[bool, int]:
+    def _closest(self, url: str, method: str, body: bytes, visited: list[Item]) -> Item | None:
+        key = matching.request_key(url, method, b"" if method == "GET" else body)
+        ranked = (
+            ((distance, item.is_partial, item.url != url, self._remoteness(item)), item)
+            for recorded, item in self.bundle.similar(key)
+            if item not in visited
+            and (item.location or (item.body is not None and item.status < 300))
+            and (distance := matching.distance(key, recorded)) is not None
+        )
+        return min(ranked, key=lambda pair: pair[0], default=(None, None))[1]
+
+    def _remoteness(self, item: Item) -> tuple[bool, int]:
         return item.location is not None, abs((item.captured_at or 0) - self.time)

@@ -12,6 +12,7 @@ from websim.core.capture import Capture, Problem
 from websim.core.errors import PageError
 from websim.indexer.sources import content
 from websim.indexer.sources.inputs import ReadOptions
+from websim.indexer.sources.links import join_url
 from websim.indexer.sources.live import recording
 from websim.indexer.sources.live.client import Network
 from websim.indexer.sources.live.robots import origin_of
@@ -46,7 +47,8 @@ class Crawler:
         self._options = options
         warc = options.save_warc.absolute() if options.save_warc else None
         access = options.proxy, options.user_agent, options.allow_private, options.strict
-        self._visitor = Visitor(Network(options.limits, *access, warc), options)
+        network = Network(options.limits, *access, warc, allow_post=options.allow_post)
+        self._visitor = Visitor(network, options)
         if warc:
             recording.begin(warc)
         self._per_host = 1 if self._visitor.delay or options.crawl else 2
@@ -148,6 +150,8 @@ class Crawler:
         if self._rest_host(outcome):
             self._queue(visit).appendleft(replace(visit, tries=visit.tries + 1))
             return
+        if self._options.history:
+            yield from self._history(outcome)
         if capture and capture.requested_url and self._options.crawl:
             if hash(capture.url) in self._seen and visit.depth:
                 return
@@ -161,6 +165,17 @@ class Crawler:
             problem = content.as_problem(error, visit.url, visit.source)
             is_declined = visit.depth and error.reason == "private_address"
             yield replace(problem, skipped=True) if is_declined else problem
+
+    def _history(self, outcome: Outcome) -> Iterator[Problem]:
+        """A live page's own problem has no time, so that a later success takes its place."""
+        for answer in outcome.answers:
+            url, (status, location) = answer.url, (answer.response.status, answer.response.location)
+            target = location and (join_url(url, location) or location)
+            is_news = target != url if target else status in content.GONE
+            if is_news and selected(self._options, outcome.visit.url):
+                yield content.as_history(
+                    url, outcome.visit.source, answer.received_at, status, target
+                )
 
     def _rest_host(self, outcome: Outcome) -> bool:
         """Notes what the host asked for. True if the visit is to be tried again."""

@@ -11,7 +11,7 @@ from websim.core.identity import site_of, to_micros
 from websim.indexer.sources.archives.records import Response
 from websim.indexer.sources.inputs import ReadOptions
 from websim.indexer.sources.links import join_url
-from websim.indexer.sources.live.client import Network
+from websim.indexer.sources.live.client import Answer, Network
 from websim.indexer.sources.live.pages import capture_of
 from websim.indexer.sources.live.robots import Robots, origin_of
 from websim.indexer.sources.live.sitemaps import sitemap_entries
@@ -40,6 +40,7 @@ class Outcome:
     next: list[Visit] = field(default_factory=list)
     pause: float = 0.0  # before the host is asked again
     retry: bool = False
+    answers: list[Answer] = field(default_factory=list)  # each redirect on the way, then the last
 
 
 class Visitor:
@@ -78,9 +79,13 @@ class Visitor:
         outcome.pause = max(self.delay, self._robots.delay(visit.url) if self._obeys_robots else 0)
         if is_first:
             time.sleep(self.delay)  # robots.txt was a request too
-        answer = self._client.get(
-            visit.url, visit.trusted_host, True, lambda url: self._check(visit, url)
-        )
+
+        def before_redirect(hop: Answer, url: str) -> None:
+            outcome.answers.append(hop)
+            self._check(visit, url)
+
+        answer = self._client.get(visit.url, visit.trusted_host, True, before_redirect)
+        outcome.answers.append(answer)
         if (wait := _retry_after(answer.response)) is not None:
             outcome.pause, outcome.retry = max(outcome.pause, wait), True
         outcome.capture, links = capture_of(

@@ -32,6 +32,7 @@ _EXAMPLES = 3  # of each reason
 )
 @click.option("--exclude", multiple=True, metavar="P", help="No URL that holds P.")
 @click.option("--site", metavar="NAME", help="The site of all these pages.")
+@click.option("--frames", is_flag=True, help="Take the frames in an archive or HAR as pages too.")
 @click.option("--retry-failed", is_flag=True, help="Try again what failed or was skipped before.")
 @click.option("--shards", type=click.IntRange(min=1), metavar="N", help="Split a new index in N.")
 @click.option(
@@ -113,6 +114,10 @@ def summarise(report: Report) -> None:
                 say(f"      {problem.url}: {problem.detail}")
     if unstyled := report.flags.get("unstyled"):
         say(f"  {unstyled:,} rendered without their CSS (flag `unstyled`): their look means little")
+    if truncated := report.flags.get("truncated"):
+        say(f"  {truncated:,} captured only in part (flag `truncated`)")
+    if incomplete := report.flags.get("incomplete"):
+        say(f"  {incomplete:,} lack content that they asked for (flag `incomplete`): see `inspect`")
 
 
 def _look(

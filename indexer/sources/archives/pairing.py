@@ -1,0 +1,117 @@
+"""Joins each response in a WARC to its request, which is a record of its own.
+
+wget writes the request first, and Heritrix and Browsertrix the response. Either may name the other
+in `WARC-Concurrent-To`, other records may lie between them, and some writers name nothing.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from websim.indexer.sources.archives.record_index import Row
+from websim.indexer.sources.archives.records import Record
+from websim.indexer.sources.matching import request_key
+from websim.indexer.sources.navigation import Asked
+
+_WINDOW = 128  # records within which the two halves are looked for
+
+
+@dataclass(eq=False)
+class Half:
+    """What is kept of a record while it waits for its partner."""
+
+    url: str
+    time: int
+    names: frozenset[str]  # its own id, and those that it names
+    row: Row | None = None  # None for a request
+    kind: str = ""  # Browsertrix's resource type
+    has_body: bool = False
+    method: str = "GET"
+    headers: tuple[tuple[str, str], ...] = ()
+    key: str = ""
+    partner: "Half | None" = None
+
+    @classmethod
+    def of_response(cls, record: Record, row: Row) -> "Half":
+        kind = record.fields.get("warc-resource-type", "")
+        return cls(row.url, row.time, _names(record), row, kind, bool(record.response().body))
+
+    @classmethod
+    def of_request(cls, record: Record) -> "Half":
+        url, (method, headers, body) = record.url, record.request()
+        return cls(
+            url,
+            record.captured_at or 0,
+            _names(record),
+            kind=record.fields.get("warc-resource-type", ""),
+            method=method,
+            headers=tuple((name, value[:4096]) for name, value in headers.items())[:100],
+            key=request_key(url, method, body),
+        )
+
+    def is_open_to(self, other: "Half") -> bool:
+        return self.partner is None and (self.row is None) != (other.row is None)
+
+
+def paired(halves: Iterable[Half | Row]) -> Iterator[Row]:
+    """The responses' rows, each with what its request says. Other rows pass as they are."""
+    window: deque[Half] = deque()
+    by_url: dict[str, deque[Half]] = {}
+
+    def settle_oldest() -> Iterator[Row]:
+        oldest = window.popleft()
+        later = by_url[oldest.url]
+        later.popleft()
+        if not later:
+            del by_url[oldest.url]
+        if oldest.partner is None and (other := _by_position(oldest, later)):
+            oldest.partner, other.partner = other, oldest
+        if oldest.row:
+            yield _with_request(oldest.row, oldest.kind, oldest.partner)
+
+    for half in halves:
+        if isinstance(half, Row):
+            yield half
+            continue
+        earlier = by_url.setdefault(half.url, deque())
+        for other in reversed(earlier):
+            if other.is_open_to(half) and other.names & half.names:
+                half.partner, other.partner = other, half
+                break
+        earlier.append(half)
+        window.append(half)
+        if len(window) > _WINDOW:
+            yield from settle_oldest()
+    while window:
+        yield from settle_oldest()
+
+
+def _by_position(first: Half, later: Iterable[Half]) -> Half | None:
+    """The next record of the URL, unless it goes better with the one after it."""
+    second, third, fourth = [*(half for half in later if not half.partner), None, None, None][:3]
+    if second is None or not second.is_open_to(first) or _misfit(first, second)[0]:
+        return None
+    if third is None or not third.is_open_to(second):
+        return second
+    ours, theirs = _misfit(first, second), _misfit(second, third)
+    if ours != theirs:
+        return second if ours < theirs else None
+    # One of the three has no partner, unless a fourth follows. A request then goes first.
+    return second if first.row is None or (fourth and fourth.is_open_to(third)) else None
+
+
+def _misfit(one: Half, other: Half) -> tuple[bool, int]:
+    head_has_body = "HEAD" in (one.method, other.method) and (one.has_body or other.has_body)
+    return head_has_body, abs(one.time - other.time)
+
+
+def _with_request(row: Row, kind: str, request: Half | None) -> Row:
+    if request is None:
+        return row._replace(**vars(Asked.of("GET", {}, kind)))
+    asked = Asked.of(request.method, dict(request.headers), kind or request.kind)
+    return row._replace(key=request.key, **vars(asked))
+
+
+def _names(record: Record) -> frozenset[str]:
+    ids = f"{record.fields.get('warc-record-id', '')} {record.fields.get('warc-concurrent-to', '')}"
+    return frozenset(name.strip("<>") for name in ids.split()[:10])
