@@ -10,6 +10,7 @@ from websim.indexer.rendering.snapshot import Snapshot
 from websim.indexer.rendering.text_runs import clean_text
 
 _TAGS = ("input", "select", "textarea")
+_CAPTIONS = {"submit": "value", "button": "value", "reset": "value", "image": "alt"}  # by type
 _MOST_FIELDS, _LONGEST = 200, 200
 
 
@@ -40,6 +41,7 @@ class _Labels:
             or _short(own.get("aria-label", ""))
             or self._text(self._by_target.get(own.get("id", "")))
             or self._text(self._around[node])
+            or _short(own.get(_CAPTIONS.get(own.get("type", "").lower(), ""), ""))
             or _short(own.get("title", ""))
         )
 

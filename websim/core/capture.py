@@ -41,7 +41,11 @@ class Resources(Protocol):
         """Pages of one scope get the same bytes for the same URL, so the browser may cache them."""
 
     def fetch(self, request: Request) -> Resource | None:
-        """The resource, or None if it is missing, refused or past a limit. Thread-safe."""
+        """The resource, or None if it is missing, refused or past a limit. Thread-safe.
+
+        Raises a PageError with the reason `unreadable` if the source itself failed. That fails
+        the page, so that the next build tries it again.
+        """
 
 
 @dataclass(frozen=True)
@@ -94,3 +98,6 @@ class Problem:
     skipped: bool = False  # no content, as against a page that should have worked
     captured_at: int | None = None
     digest: str = ""
+    status: int | None = None  # the HTTP status, if the URL answered with an error or a redirect
+    target: str | None = None  # where it redirected to
+    history_only: bool = False  # no page was lost, so it is stored but not counted or listed

@@ -87,7 +87,7 @@ class Client:
         url: str,
         trusted_host: str | None,
         is_page: bool = False,
-        before_redirect: Callable[[str], None] | None = None,
+        before_redirect: Callable[[Answer, str], None] | None = None,
     ) -> Answer:
         """Follows redirects. Raises PageError if no answer comes; an error status is an answer."""
         seconds = self.network.limits.seconds
@@ -116,7 +116,7 @@ class Client:
             if not (target := join_url(answer.url, location)):
                 raise PageError("bad_redirect", f"it redirects to {location[:200]!r}, no web URL")
             if before_redirect:
-                before_redirect(target)
+                before_redirect(answer, target)
             url = target
         raise PageError("redirect_loop", f"it redirects more than {MOST_REDIRECTS} times")
 
