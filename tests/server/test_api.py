@@ -209,9 +209,9 @@ def test_health_and_metrics(serve, demo):
     for k in (1, 2, 0):
         client.get("/api/similar", params={"text": "tide", "k": k})
     lines = client.get("/metrics").text.splitlines()
-    assert "websim_pages 20" in lines
-    assert 'websim_requests_total{route="similar",status="200"} 2' in lines
-    assert 'websim_request_seconds_bucket{route="similar",le="+Inf"} 3' in lines
+    assert "websim_pages 20.0" in lines
+    assert 'websim_requests_total{route="similar",status="200"} 2.0' in lines
+    assert 'websim_request_seconds_bucket{le="+Inf",route="similar"} 3.0' in lines
 
 
 def test_the_command_serves_until_it_is_interrupted(demo):

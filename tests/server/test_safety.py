@@ -3,6 +3,8 @@
 import contextlib
 import http.server
 import io
+import select
+import socket
 import threading
 
 import pytest
@@ -10,7 +12,8 @@ from warcio.warcwriter import WARCWriter
 
 from websim.demo import QUERY
 from websim.indexer.sources.live import guard as addresses
-from websim.server import guard
+from websim.server import guard, jobs
+from websim.server.settings import JOB_QUEUE, RENDER_QUEUE
 
 TOKEN = "a-secret-of-enough-length"
 PAGE = "<title>Otters</title><h1>Otters</h1><p>" + "An otter keeps a stone in its pocket. " * 9
@@ -166,6 +169,37 @@ def test_a_body_past_the_limit_is_refused_with_or_without_a_length(client, monke
         response = client.post(path, content=body, headers={"Content-Type": "application/json"})
         assert response.status_code == 413
         assert "32 MiB" in response.json()["error"]
+
+
+@pytest.mark.parametrize("trickle", [b"", b"x"])
+def test_bodies_that_stall_or_trickle_lose_their_places(client, monkeypatch, trickle):
+    monkeypatch.setattr(guard, "BODY_SECONDS", 0.3)
+    head = b"POST /api/uploads/file HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99999\r\n\r\n"
+    address = client.base_url.host, client.base_url.port
+    with contextlib.ExitStack() as stack:
+        slow = [stack.enter_context(socket.create_connection(address)) for _ in range(RENDER_QUEUE)]
+        for connection in slow:
+            connection.sendall(head)
+        for connection in slow:
+            for _ in range(1000):
+                if select.select([connection], [], [], 0.05)[0]:
+                    break
+                connection.sendall(trickle)
+            assert connection.recv(12, socket.MSG_DONTWAIT) == b"HTTP/1.1 408"
+        monkeypatch.undo()
+        assert "is empty" in client.post("/api/uploads/file", content=b" ").json()["error"]
+
+
+def test_a_waiting_job_is_cancelled_at_once_and_frees_its_place():
+    queue, release, ran = jobs.Jobs(), threading.Event(), []
+    with contextlib.closing(queue), contextlib.ExitStack() as stack:
+        stack.callback(release.set)
+        queue.start("add", lambda _: release.wait())
+        for _ in range(2 * JOB_QUEUE):
+            waiting = queue.start("add", ran.append)
+            waiting.cancel()
+            assert (waiting.status, queue.pending()) == ("cancelled", 1)
+    assert ran == []
 
 
 @pytest.mark.parametrize("path", ["/", "/static/app/main.js", "/api/info", "/api/nope"])

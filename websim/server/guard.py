@@ -1,7 +1,9 @@
-"""Stands before every route: checks Host, Origin, token and size, and sets the security headers."""
+"""Stands before every route: checks Host, Origin, token and body, and sets the security headers."""
 
+import asyncio
 import hmac
 import ipaddress
+import time
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -11,11 +13,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from websim.core.settings import MIB
 from websim.server.replies import Json
-from websim.server.settings import BODY_BYTES, Settings
+from websim.server.settings import BODY_BYTES, BODY_BYTES_A_SECOND, BODY_SECONDS, Settings
 
 COOKIE = "websim_token"
 _NEEDS_TOKEN = ("/api/", "/metrics", "/openapi.json")  # the interface's own files hold no data
 _TOO_LARGE = f"the request is over {BODY_BYTES // MIB} MiB; use the command line for larger files"
+_TOO_SLOW = "the request's body stalled or came too slowly; send it again"
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'; "
@@ -39,15 +42,6 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        received = 0
-
-        async def receive_within_limit() -> Message:
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            if received > BODY_BYTES:
-                raise HTTPException(413, _TOO_LARGE)
-            return message
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -55,7 +49,7 @@ class Guard:
             await send(message)
 
         app = self._refusal(scope["path"], Headers(scope=scope)) or self._app
-        await app(scope, receive_within_limit, send_with_headers)
+        await app(scope, _within_limits(receive), send_with_headers)
 
     def _refusal(self, path: str, headers: Headers) -> Json | None:
         host = headers.get("host", "")
@@ -89,6 +83,30 @@ class Guard:
             return False
         # A proxy may put its own Host on a request from the name that it serves.
         return site != "same-origin" or _host_name(origin) not in self._proxied
+
+
+def _within_limits(receive: Receive) -> Receive:
+    """Refuse a body that is too large, or so slow that it would hold its place in a queue."""
+    received, patience, is_whole = 0, BODY_SECONDS, False
+
+    async def receive_within_limits() -> Message:
+        nonlocal received, patience, is_whole
+        if is_whole:  # only the end of the connection can follow
+            return await receive()
+        started = time.monotonic()
+        try:
+            async with asyncio.timeout(patience):
+                message = await receive()
+        except TimeoutError:
+            raise HTTPException(408, _TOO_SLOW, {"Connection": "close"}) from None
+        size, waited = len(message.get("body", b"")), time.monotonic() - started
+        patience = min(patience - waited + size / BODY_BYTES_A_SECOND, BODY_SECONDS)
+        received, is_whole = received + size, not message.get("more_body")
+        if received > BODY_BYTES:
+            raise HTTPException(413, _TOO_LARGE)
+        return message
+
+    return receive_within_limits
 
 
 def _host_name(url: str) -> str:

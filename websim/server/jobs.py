@@ -17,7 +17,7 @@ from websim.server.settings import JOB_QUEUE, KEPT_JOBS
 
 log = logging.getLogger("websim")
 
-Kind = Literal["add", "remove", "match", "cluster"]
+Kind = Literal["add", "remove", "match", "cluster", "dedupe", "changes"]
 Work = Callable[[Progress], Any]
 
 
@@ -36,6 +36,8 @@ class Job:
     total: int | None = None
     result: Any = None
     error: str | None = None
+    _work: Work | None = None  # until it starts
+    _starting: threading.Lock = field(default_factory=threading.Lock)
     _key: Hashable = None
     _version: str = ""
     _stop: threading.Event = field(default_factory=threading.Event)
@@ -45,25 +47,47 @@ class Job:
         return self.status not in ("queued", "running")
 
     def cancel(self) -> None:
-        """Takes effect at the next report of progress. What was finished is kept."""
+        """A running job stops at its next report of progress. What was finished is kept."""
         self._stop.set()
+        with self._starting:
+            if self.status == "queued":  # dropping the work frees the upload that it holds
+                self.status, self._work = "cancelled", None
 
     def report(self, done: int, total: int | None) -> None:
         if self._stop.is_set():
             raise _Cancelled
         self.done, self.total = done, total
 
+    def run(self) -> None:
+        with self._starting:
+            work, self._work = self._work, None
+            if work is None:
+                return
+            self.status = "running"
+        try:
+            self.result = work(self.report)
+            self.status = "done"
+        except _Cancelled:
+            self.status = "cancelled"
+        except WebsimError as error:
+            self.error, self.status = str(error), "failed"
+        except Exception as error:
+            log.exception("the job %s met %r", self.kind, error)
+            self.error, self.status = UNEXPECTED, "failed"
+
 
 class Jobs:
-    """Changes run one after another, as do matches and clusterings, each in a lane of its own."""
+    """Jobs run one after another in each of three lanes: writing, matching and analysis."""
 
     def __init__(self) -> None:
-        writing = ThreadPoolExecutor(1)
+        writing, analysis = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._lanes: dict[Kind, ThreadPoolExecutor] = {
             "add": writing,
             "remove": writing,
             "match": ThreadPoolExecutor(1),
-            "cluster": ThreadPoolExecutor(1),
+            "cluster": analysis,
+            "dedupe": analysis,
+            "changes": analysis,
         }
         self._jobs: dict[str, Job] = {}
         self._lock = threading.RLock()
@@ -75,9 +99,9 @@ class Jobs:
             of_kind = [job for job in self._jobs.values() if job.kind == kind and job.is_over]
             for old in of_kind[: -KEPT_JOBS[kind]]:
                 del self._jobs[old.id]
-            job = Job(secrets.token_hex(8), kind)
+            job = Job(secrets.token_hex(8), kind, _work=work)
             self._jobs[job.id] = job
-        self._lanes[kind].submit(_run, job, work)
+        self._lanes[kind].submit(job.run)
         return job
 
     def shared(self, kind: Kind, work: Work, key: Hashable, version: str) -> Job:
@@ -111,18 +135,3 @@ class Jobs:
             job.cancel()
         for lane in self._lanes.values():
             lane.shutdown()
-
-
-def _run(job: Job, work: Work) -> None:
-    try:
-        job.report(0, None)
-        job.status = "running"
-        job.result = work(job.report)
-        job.status = "done"
-    except _Cancelled:
-        job.status = "cancelled"
-    except WebsimError as error:
-        job.error, job.status = str(error), "failed"
-    except Exception as error:
-        log.exception("the job %s met %r", job.kind, error)
-        job.error, job.status = UNEXPECTED, "failed"

@@ -1,44 +1,35 @@
-"""Requests counted and timed by route, in Prometheus's text format."""
+"""Requests counted and timed by route, for Prometheus."""
 
-import bisect
-import itertools
-import math
 import time
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
 
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-_BUCKETS = (0.005, 0.025, 0.1, 0.5, 2.5, 10.0, math.inf)
+_BUCKETS = (0.005, 0.025, 0.1, 0.5, 2.5, 10.0)
 
 
 class Metrics:
-    """Used on the event loop only, so it needs no lock."""
+    """With a registry of its own, so that one process can run several servers."""
 
     def __init__(self) -> None:
-        self._requests: Counter[tuple[str, int]] = Counter()
-        self._buckets: dict[str, list[int]] = defaultdict(lambda: [0] * len(_BUCKETS))
-        self._seconds: dict[str, float] = defaultdict(float)
+        self._registry = own = CollectorRegistry()
+        self._pages = Gauge("websim_pages", "Pages in the index", registry=own)
+        self._jobs = Gauge("websim_jobs_pending", "Jobs that wait or run", registry=own)
+        self._renders = Gauge("websim_renders_pending", "Uploads under way", registry=own)
+        self._requests = Counter("websim_requests", "Requests", ["route", "status"], registry=own)
+        self._seconds = Histogram(
+            "websim_request_seconds", "Time to answer", ["route"], buckets=_BUCKETS, registry=own
+        )
 
     def count(self, route: str, status: int, seconds: float) -> None:
-        self._requests[route, status] += 1
-        self._buckets[route][bisect.bisect_left(_BUCKETS, seconds)] += 1
-        self._seconds[route] += seconds
+        self._requests.labels(route, status).inc()
+        self._seconds.labels(route).observe(seconds)
 
-    def lines(self, gauges: Mapping[str, int]) -> Iterator[str]:
-        for name, value in gauges.items():
-            yield f"# TYPE websim_{name} gauge"
-            yield f"websim_{name} {value}"
-        yield "# TYPE websim_requests_total counter"
-        for (route, status), count in sorted(self._requests.items()):
-            yield f'websim_requests_total{{route="{route}",status="{status}"}} {count}'
-        yield "# TYPE websim_request_seconds histogram"
-        for route, counts in sorted(self._buckets.items()):
-            for bound, count in zip(_BUCKETS, itertools.accumulate(counts), strict=True):
-                limit = "+Inf" if bound == math.inf else bound
-                yield f'websim_request_seconds_bucket{{route="{route}",le="{limit}"}} {count}'
-            yield f'websim_request_seconds_sum{{route="{route}"}} {self._seconds[route]:.6f}'
-            yield f'websim_request_seconds_count{{route="{route}"}} {sum(counts)}'
+    def text(self, pages: int, jobs: int, renders: int) -> str:
+        self._pages.set(pages)
+        self._jobs.set(jobs)
+        self._renders.set(renders)
+        return generate_latest(self._registry).decode()
 
 
 class Metered:

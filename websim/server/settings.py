@@ -8,11 +8,14 @@ from websim.core.errors import UsageError
 from websim.core.settings import MIB
 
 BODY_BYTES = 32 * MIB
+BODY_SECONDS = 10.0  # by which a body may fall behind...
+BODY_BYTES_A_SECOND = 8 * 1024  # ...this rate
 MOST_HITS = 200
 MOST_SOURCES = 1000  # URLs, or pages given as text, in one job
 RENDER_QUEUE = 8  # uploads that are being read or rendered
 JOB_QUEUE = 8  # jobs that wait or run
-KEPT_JOBS = {"add": 100, "remove": 100, "match": 20, "cluster": 4}  # by the size of their results
+# By the size of their results.
+KEPT_JOBS = {"add": 100, "remove": 100, "match": 20, "cluster": 4, "dedupe": 4, "changes": 4}
 KEPT_UPLOADS = 64
 
 _TOKEN = re.compile(r"[\w.~+/=-]{16,}", re.ASCII)  # what a header and a cookie carry unchanged

@@ -53,9 +53,5 @@ def health(service: Served) -> Json:
 @router.get("/metrics", response_class=PlainTextResponse)
 async def metrics(service: Served) -> str:
     """Pages, queues, and requests by route, for Prometheus."""
-    gauges = {
-        "pages": await run_in_threadpool(len, service.index),
-        "jobs_pending": service.jobs.pending(),
-        "renders_pending": service.uploads.queued,
-    }
-    return "".join(f"{line}\n" for line in service.metrics.lines(gauges))
+    pages = await run_in_threadpool(len, service.index)
+    return service.metrics.text(pages, service.jobs.pending(), service.uploads.queued)
