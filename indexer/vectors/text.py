@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from websim.core.blocks import BlockClass
 from websim.core.page import TermCounts
 from websim.indexer.classifier.model import Classifier, shipped
+from websim.indexer.vectors import text_version1
 from websim.indexer.vectors.analysis import Analysis
 from websim.indexer.vectors.languages import detect_language
 from websim.indexer.vectors.terms import count_terms
 
-VERSION = 1  # raise it when the same box model gives other terms
+VERSION = 2  # raise it when the same box model gives other terms
 _LEAST_CONTENT = 100  # characters of headings and main text; a login form has fewer
 
 
@@ -36,4 +37,5 @@ def text_of(analysis: Analysis, version: int) -> Text:
         texts = [texts[BlockClass.HEADING], content, *[""] * (len(BlockClass) - 2)]
     language = detect_language(content, model.language)
     flags = () if has_content else ("no_content_block",)
-    return Text(count_terms(texts, language), main_text, language, flags)
+    count = text_version1.count_terms if version == 1 else count_terms
+    return Text(count(texts, language), main_text, language, flags)
