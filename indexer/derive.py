@@ -1,6 +1,7 @@
 """Everything that follows from a box model and a screenshot. Nothing here needs a browser."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -9,8 +10,10 @@ from numpy.typing import NDArray
 
 from websim.core.boxes import BoxModel
 from websim.core.packing import pack, unpack
-from websim.core.page import Derived, Page, Rendering
+from websim.core.page import Derived, Page, PageInfo, Rendering
+from websim.core.settings import Extras
 from websim.core.versions import Versions
+from websim.indexer import links
 from websim.indexer.classifier.model import Classifier
 from websim.indexer.vectors import text, traits
 from websim.indexer.vectors.analysis import Analysis
@@ -35,15 +38,20 @@ class Recipe:
     own_classifier: Classifier | None = None
     text_version: int = text.VERSION
     look_version: int = traits.VERSION
+    extras: Extras = field(default_factory=Extras)
+
+    @classmethod
+    def latest(cls, classifier: bytes | None, extras: Extras) -> Self:
+        return cls(Classifier.from_bytes(classifier) if classifier else None, extras=extras)
 
     @classmethod
     def of(cls, model: str | None, classifier: bytes | None) -> Self:
-        """The recipe of an index. One with no model yet gets the latest."""
-        own = None if classifier is None else Classifier.from_bytes(classifier)
+        """The recipe of an index's queries, which need no extras. With no model, the latest."""
+        latest = cls.latest(classifier, Extras())
         if model is None:
-            return cls(own)
+            return latest
         versions = Versions.of(model)
-        return cls(own, versions.text, versions.look)
+        return cls(latest.own_classifier, versions.text, versions.look)
 
     @cached_property
     def classifier(self) -> Classifier:
@@ -51,7 +59,14 @@ class Recipe:
 
     @property
     def versions(self) -> Versions:
-        return Versions(self.classifier.digest, self.text_version, self.look_version)
+        encoder = self.extras.encoder
+        return Versions(
+            self.classifier.digest,
+            self.text_version,
+            self.look_version,
+            links=links.VERSION,
+            meaning=encoder.version if encoder else 0,
+        )
 
 
 LATEST = Recipe()
@@ -66,32 +81,52 @@ def derive(
     screenshot: bytes | None = None,
     recipe: Recipe = LATEST,
     earlier: Derived | None = None,
+    info: PageInfo | None = None,
+    targets: Sequence[str] = (),
 ) -> Derived:
-    """Of `earlier`, what has the recipe's version is kept."""
+    """`targets` are the URLs that the page links to. Of `earlier`, what is up to date is kept.
+
+    The meaning is left at zero, for `websim.indexer.meaning` to fill in many pages at once.
+    """
     analysis, wanted = analyse(model, recipe), recipe.versions
     had = earlier and Versions.of(earlier.model)
+    url, is_rendered = (info.url, info.is_rendered) if info else ("", True)
+
+    def outdated(*names: str) -> bool:
+        return not had or any(getattr(had, name) != getattr(wanted, name) for name in names)
+
     fresh: dict[str, Any] = {"model": wanted.model}
-    if not had or (had.text, had.classifier) != (wanted.text, wanted.classifier):
+    if outdated("classifier", "text"):
         blocks = ClassifiedBlocks(analysis.blocks.rect, analysis.blocks.text, analysis.classes)
         fresh |= vars(text.text_of(analysis, wanted.text)) | {"blocks": pack(blocks)}
-    if not had or (had.look, had.classifier) != (wanted.look, wanted.classifier):
+    if not is_rendered:
+        fresh["look"] = np.zeros(traits.TRAITS[wanted.look].size, np.float16)
+    elif outdated("classifier", "look"):
         raster = rasterise(model)
         fresh["look"] = look_of(analysis.layout, analysis.visual, raster, screenshot, wanted.look)
         fresh["image_share"] = raster.first_screen_picture_share()
+    if outdated("links"):
+        fresh["canonical"] = model.canonical
+        fresh["links"] = links.links_of(url, model.canonical, targets)
+    if outdated("classifier", "text", "meaning"):
+        encoder = recipe.extras.encoder
+        fresh["meaning"] = np.zeros(len(encoder.probe) if encoder else 0, np.float16)
     return replace(earlier, **fresh) if earlier else Derived(**fresh)
 
 
 def derive_again(page: Page, recipe: Recipe) -> Derived:
     if page.derived.model == recipe.versions.model:
         return page.derived
-    model = unpack(BoxModel, page.rendering.box_model)
-    return derive(model, page.rendering.screenshot, recipe, page.derived)
+    rendering = page.rendering
+    model = unpack(BoxModel, rendering.box_model)
+    return derive(model, rendering.screenshot, recipe, page.derived, page.info, rendering.links)
 
 
 def finish(rendered: "Rendered", recipe: Recipe = LATEST) -> Page:
-    rendering = Rendering(pack(rendered.model), rendered.screenshot, rendered.links)
-    derived = derive(rendered.model, rendered.screenshot, recipe)
-    return Page(rendered.info, rendering, derived, rendered.moved_to)
+    model, info = rendered.model, rendered.info
+    rendering = Rendering(pack(model), rendered.screenshot, rendered.links)
+    derived = derive(model, rendered.screenshot, recipe, None, info, rendered.links)
+    return Page(info, rendering, derived, rendered.moved_to)
 
 
 def stored_blocks(derived: Derived) -> ClassifiedBlocks:

@@ -39,6 +39,7 @@ from websim.workers.scheduler import Scheduler
 from websim.workers.scheduling import Connections, producer_on
 
 if TYPE_CHECKING:
+    from websim.indexer.meaning import EncoderRef
     from websim.indexer.store.check import Damage
     from websim.search.clusters.clustering import Clustering
     from websim.search.compare.comparing import Comparison
@@ -122,6 +123,12 @@ class Index:
         scripts, viewport, user_agent: how pages are rendered; the first pages fix the viewport.
         include, exclude, sample: which pages are taken, by patterns of their URL or at random.
         site: the site of saved pages that name none.
+        frames: take the frames in an archive or HAR as pages too.
+        meta: labels for these pages, such as {"crawl": "2024"}. Indexed ones are not rendered
+            again for it, and an empty value takes a label away.
+        parts: from now on, the index also stores the parts of its pages.
+        encoder: from now on, it stores their meanings. A sentence encoder's name or folder, or an
+            object with `encode(texts)`.
         dry_run: only list the pages. retry_failed: also try those that failed before.
         depth, max_pages, same_site, robots, sitemaps: crawl from the URLs.
         delay: seconds between requests to a host. save_warc: a file for all that is fetched.
@@ -360,17 +367,25 @@ class Index:
         return upkeep.remove(self._context.loader, self._store, pages, site, wait)
 
     def rebuild(
-        self, *, model: Name | None = None, wait: float = 0.0, progress: Progress | None = None
+        self,
+        *,
+        model: Name | None = None,
+        wait: float = 0.0,
+        progress: Progress | None = None,
+        parts: bool | None = None,
+        encoder: "EncoderRef | None" = None,
     ) -> None:
         """Make the search files anew, and upgrade an index of an earlier websim. No browser.
 
         model: classify the blocks with this file from `train`; "default" is the shipped one.
+        parts: store the pages' parts, or with False drop them.
+        encoder: store the pages' meanings, as in `add`. It takes the place of another encoder.
 
-        Raises UsageError if that file is no classifier.
+        Raises UsageError if that file is no classifier, or the encoder cannot be loaded.
         """
         from websim.indexer.build import upkeep
 
-        upkeep.rebuild(self._store, model, wait, progress)
+        upkeep.rebuild(self._store, model, parts, encoder, wait, progress)
 
     def merge(self, *others: Name, wait: float = 0.0, progress: Progress | None = None) -> Added:
         """Copy in the pages of the indexes in the folders `others`, which stay as they are.

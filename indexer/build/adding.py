@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, TypedDict
 
 from websim.core.arguments import Names, Progress, as_tuple, check_names
 from websim.core.errors import UsageError
-from websim.core.settings import RenderSettings
+from websim.core.meta import GivenMeta, meta_of
+from websim.core.settings import Extras, RenderSettings
 from websim.indexer.build.loading import Loader
 from websim.indexer.build.report import Outcome, Report
 from websim.indexer.sources.inputs import Crawl, ReadOptions, Source
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
     from websim.indexer.build.producer import Producer
     from websim.indexer.build.run import BuildOptions
+    from websim.indexer.meaning import EncoderRef
     from websim.workers.scheduler import Scheduler
 
 log = logging.getLogger("websim")
@@ -45,6 +47,9 @@ class AddArguments(TypedDict, total=False):
     sitemaps: bool | None
     delay: float | None
     frames: bool
+    parts: bool
+    encoder: "EncoderRef | None"
+    meta: GivenMeta | None
     save_warc: str | os.PathLike[str] | None
     progress: Progress | None
     on_page: Callable[[Outcome], None] | None
@@ -59,13 +64,14 @@ def add(
 ) -> Report:
     from websim.indexer.build.producer import LocalProducer
     from websim.indexer.build.run import BuildOptions, build
-    from websim.indexer.derive import Recipe
+    from websim.indexer.build.upgrade import latest_recipe
 
     check_names(given, AddArguments)
     settings = _render_settings(store, given)
     options = BuildOptions(
         read=_read_options(loader.read, settings, given),
         render=settings,
+        meta=meta_of(given.get("meta")),
         dry_run=given.get("dry_run", False),
         sample=given.get("sample"),
         retry_failed=given.get("retry_failed", False),
@@ -76,12 +82,29 @@ def add(
     if settings != store.settings.render and not len(store) and not options.dry_run:
         with Writer(store, wait=options.wait) as writer:
             writer.configure(replace(store.settings, render=settings))
+    if not options.dry_run:
+        _take_on_extras(store, given, options)
     scheduler = given.get("scheduler")
     if scheduler is not None and not options.dry_run:
         with producer_on(scheduler, options) as producer:
             return build(store, sources, producer, options)
-    producer = LocalProducer(loader.renderer(settings), Recipe.of(None, store.classifier()))
+    producer = LocalProducer(loader.renderer(settings), latest_recipe(store))
     return build(store, sources, producer, options)
+
+
+def _take_on_extras(store: Store, given: AddArguments, options: "BuildOptions") -> None:
+    """They hold for the whole index, so the pages that it has get them first."""
+    from websim.indexer import meaning
+    from websim.indexer.build import upgrade
+
+    had = store.settings.extras
+    record = had.encoder
+    if (encoder := given.get("encoder")) is not None:
+        record = meaning.require_same(encoder, record) if record else meaning.record_of(encoder)
+    extras = Extras(had.parts or given.get("parts", False), record)
+    if extras != had:
+        with Writer(store, wait=options.wait) as writer:
+            upgrade.apply(store, writer, store.classifier(), extras, None)
 
 
 def _render_settings(store: Store, given: AddArguments) -> RenderSettings:

@@ -1,10 +1,14 @@
 """Finished pages on their way to the store. A commit costs a sync, so they go in batches."""
 
 import time
+from dataclasses import replace
 
 from websim.core.capture import Capture, Problem
+from websim.core.meta import Meta
 from websim.core.page import Page
+from websim.core.settings import EncoderRecord
 from websim.indexer.build.report import Tally
+from websim.indexer.meaning import encoded
 from websim.indexer.store.writer import Writer
 
 # The most that a kill can lose.
@@ -13,17 +17,23 @@ BATCH_SECONDS = 2.0
 
 
 class Batch:
-    def __init__(self, writer: Writer, tally: Tally) -> None:
+    def __init__(self, writer: Writer, tally: Tally, encoder: EncoderRecord | None) -> None:
+        self._encoder = encoder
         self._writer = writer
         self._tally = tally
         self._pages: list[tuple[Capture, Page]] = []
+        self._relabelled: list[Page] = []
         self._problems: list[Problem] = []
         self._aliases: dict[str, str] = {}
         self._committed_at = time.monotonic()
 
     def add(self, capture: Capture, page: Page) -> None:
-        self._pages.append((capture, page))
+        info = replace(page.info, status=capture.status, meta=capture.meta)
+        self._pages.append((capture, replace(page, info=info)))
         self.alias(capture)
+
+    def relabel(self, stored: Page, changes: Meta) -> None:
+        self._relabelled.append(replace(stored, info=replace(stored.info, meta=changes)))
 
     def alias(self, capture: Capture) -> None:
         if capture.requested_url:
@@ -34,7 +44,7 @@ class Batch:
 
     def commit_if_due(self) -> None:
         waited = time.monotonic() - self._committed_at
-        if len(self._pages) >= BATCH_PAGES or waited >= BATCH_SECONDS:
+        if len(self._pages) + len(self._relabelled) >= BATCH_PAGES or waited >= BATCH_SECONDS:
             self.commit()
 
     def commit(self) -> None:
@@ -45,9 +55,14 @@ class Batch:
         # Aliases go first: a resumed build would not come back for those of a stored page.
         if aliases:
             self._writer.alias(aliases)
+        if self._relabelled:
+            self._writer.add(self._relabelled)
+            self._relabelled = []
         if pages:
             replacing = {page.info.id for capture, page in pages if capture.replaces}
-            added = self._writer.add([page for _, page in pages], replaces=replacing)
+            derived = encoded([page.derived for _, page in pages], self._encoder)
+            whole = (replace(p, derived=d) for (_, p), d in zip(pages, derived, strict=True))
+            added = self._writer.add(whole, replaces=replacing)
             self._tally.added += added.new
             self._tally.updated += added.updated
         self._committed_at = time.monotonic()

@@ -2,6 +2,7 @@
 
 import logging
 
+from websim.core.versions import Versions
 from websim.indexer.store.store import Store
 
 log = logging.getLogger("websim")
@@ -30,13 +31,13 @@ def warn_of_difference(recorded: dict[str, str], fingerprint: dict[str, str], wh
         )
 
 
-def warn_of_other_model(store: Store, model: str) -> None:
-    if store.model not in (None, model):
+def warn_of_other_model(store: Store, versions: Versions) -> None:
+    if store.model and Versions.of(store.model).of_scores != versions.of_scores:
         log.warning(
             "the index was built with model %s and this is %s, so scores may be off; "
             "run `websim rebuild --index %s`",
             store.model,
-            model,
+            versions.model,
             store.path,
         )
 

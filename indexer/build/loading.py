@@ -155,7 +155,7 @@ class Loader:
         if self._store is not None and not self._checked_for_drift.is_set():
             self._checked_for_drift.set()
             warn_of_other_browser(self._store, producer.fingerprint())
-            warn_of_other_model(self._store, producer.recipe.versions.model)
+            warn_of_other_model(self._store, producer.recipe.versions)
         return producer
 
     def close(self) -> None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from websim.core.capture import Capture, Problem
 from websim.core.errors import PageError, SourceError, StoreError, UsageError
 from websim.core.identity import from_micros
+from websim.core.meta import Meta, relabelled
 from websim.core.page import Page
 from websim.core.settings import RenderSettings
 from websim.indexer.build.batch import Batch
@@ -34,6 +35,7 @@ _RECENT = 4096  # captures remembered to catch repeats; older ones are in the st
 class BuildOptions:
     read: ReadOptions = field(default_factory=ReadOptions)
     render: RenderSettings = field(default_factory=RenderSettings)  # the producer's
+    meta: Meta = ()  # labels for every page; a capture's own go before them
     dry_run: bool = False
     sample: int | None = None
     retry_failed: bool = False
@@ -89,7 +91,7 @@ class _Run:
         self._recent: OrderedDict[str, None] = OrderedDict()
 
     def index(self, writer: Writer, producer: Producer) -> None:
-        batch = self._batch = Batch(writer, self.tally)
+        batch = self._batch = Batch(writer, self.tally, self._store.settings.extras.encoder)
         first = True
         try:
             for capture, result in producer.produce(self.new_captures()):
@@ -118,11 +120,15 @@ class _Run:
         for item in items:
             if isinstance(item, Problem):
                 self._problem(item)
-            elif self._is_repeat(item):
+                continue
+            if self._options.meta:
+                item = replace(item, meta=(*self._options.meta, *item.meta))
+            if self._is_repeat(item):
                 self.note(item, "skipped", "duplicate", "the sources hold this capture twice")
             elif self._is_held(item):
                 if self._batch:
                     self._batch.alias(item)
+                    self._relabel(item, self._batch)
                 self.note(item, "unchanged")
             elif earlier := self._earlier_problem(item):
                 self._count(Outcome.of(earlier))
@@ -146,6 +152,12 @@ class _Run:
 
     def _is_held(self, capture: Capture) -> bool:
         return self._store.holds(capture.url, _fixed_time(capture), capture.digest)
+
+    def _relabel(self, capture: Capture, batch: Batch) -> None:
+        if capture.meta:
+            info = self._store.get(capture.url if _is_undated(capture) else capture.id)
+            if relabelled(info.meta, capture.meta) != info.meta:
+                batch.relabel(self._store.page(info.id), capture.meta)
 
     def _earlier_problem(self, capture: Capture) -> Problem | None:
         """Why the same bytes failed before. Trying again would cost a whole timeout for some."""

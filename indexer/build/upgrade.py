@@ -4,11 +4,13 @@ import contextlib
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 from websim.core.arguments import Progress
-from websim.core.settings import Scoring
+from websim.core.page import Derived, Page
+from websim.core.settings import Extras, Scoring
 from websim.indexer.derive import Recipe, derive_again
+from websim.indexer.meaning import encoded
+from websim.indexer.store.editions import Deriver
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
 from websim.indexer.vectors.traits import LATEST, Traits
@@ -35,30 +37,45 @@ def upgrade(store: Store, writer: Writer, progress: Progress | None = None) -> b
             store.path,
             f"{pages:,}",
         )
-    apply(store, writer, store.classifier(), progress)
+    apply(store, writer, store.classifier(), store.settings.extras, progress)
     return True
 
 
+def latest_recipe(store: Store) -> Recipe:
+    return Recipe.latest(store.classifier(), store.settings.extras)
+
+
 def is_outdated(store: Store) -> bool:
-    latest = Recipe.of(None, store.classifier()).versions.model
+    latest = latest_recipe(store).versions.model
     models = {manifest.model for manifest in store.manifests()}
     return not store.catalog.edition() or bool(models - {None, latest})
 
 
 def apply(
-    store: Store, writer: Writer, classifier: bytes | None, progress: Progress | None
+    store: Store,
+    writer: Writer,
+    classifier: bytes | None,
+    extras: Extras,
+    progress: Progress | None,
 ) -> None:
-    """Derives what the latest recipe with this classifier changes, and keeps the rest."""
+    """Derives what the latest recipe with this classifier and these extras changes, and keeps the rest."""
 
     def report(done: int, total: int) -> None:
         log.info("deriving pages again: %s of %s", f"{done:,}", f"{total:,}")
         if progress:
             progress(done, total)
 
-    recipe, settings = Recipe.of(None, classifier), store.settings
-    settings = replace(settings, scoring=for_latest_look(settings.scoring, store.traits))
-    derive = partial(derive_again, recipe=recipe)
-    writer.derive_again(recipe.versions.model, derive, settings, classifier, report)
+    recipe = Recipe.latest(classifier, extras)
+    scoring = for_latest_look(store.settings.scoring, store.traits)
+    settings = replace(store.settings, scoring=scoring, extras=extras)
+    writer.derive_again(recipe.versions.model, deriver(recipe), settings, classifier, report)
+
+
+def deriver(recipe: Recipe) -> Deriver:
+    def derive(page: Page) -> Derived:
+        return encoded([derive_again(page, recipe)], recipe.extras.encoder)[0]
+
+    return derive
 
 
 def for_latest_look(scoring: Scoring, traits: Traits) -> Scoring:

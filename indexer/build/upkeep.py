@@ -4,16 +4,16 @@ import contextlib
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from websim.core.arguments import Progress
 from websim.core.errors import UsageError
+from websim.core.settings import Extras
+from websim.indexer import meaning
 from websim.indexer.build import upgrade
 from websim.indexer.build.drift import warn_of_other_browser
 from websim.indexer.build.loading import Loader
 from websim.indexer.classifier.model import Classifier
-from websim.indexer.derive import Recipe, derive_again
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Added, Writer
 
@@ -43,12 +43,21 @@ def remove(
 
 
 def rebuild(
-    store: Store, model: str | os.PathLike[str] | None, wait: float, progress: Progress | None
+    store: Store,
+    model: str | os.PathLike[str] | None,
+    parts: bool | None,
+    encoder: meaning.EncoderRef | None,
+    wait: float,
+    progress: Progress | None,
 ) -> None:
     own = None if model is None or model == SHIPPED_MODEL else Classifier.load(Path(model))
+    record = None if encoder is None else meaning.record_of(encoder, store.settings.extras.encoder)
     with Writer(store, wait=wait) as writer:
-        if model is not None:
-            upgrade.apply(store, writer, own.to_bytes() if own else None, progress)
+        had = store.settings.extras
+        extras = Extras(had.parts if parts is None else parts, record or had.encoder)
+        if model is not None or record or extras != had:
+            classifier = store.classifier() if model is None else own and own.to_bytes()
+            upgrade.apply(store, writer, classifier, extras, progress)
         elif not upgrade.upgrade(store, writer, progress):
             writer.rebuild(progress)
 
@@ -67,8 +76,8 @@ def merge(
             if not len(store):
                 scoring = upgrade.for_latest_look(donor.settings.scoring, donor.traits)
                 writer.configure(replace(donor.settings, scoring=scoring))
-                upgrade.apply(store, writer, donor.classifier(), None)
-            derive = partial(derive_again, recipe=Recipe.of(None, store.classifier()))
+                upgrade.apply(store, writer, donor.classifier(), donor.settings.extras, None)
+            derive = upgrade.deriver(upgrade.latest_recipe(store))
             added.append(writer.absorb(donor, derive, progress))
             warn_of_other_browser(store, donor.settings.fingerprint, f"in {donor.path}")
     return Added(sum(each.new for each in added), sum(each.updated for each in added))

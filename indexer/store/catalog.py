@@ -77,10 +77,6 @@ class Catalog:
                 for _, stored in txn.items("problems", url_key(url))
             ]
 
-    def problem_count(self) -> int:
-        with self._read() as txn:
-            return txn.count("problems")
-
     def change_problems(self, add: Iterable[Problem] = (), drop: Iterable[Problem] = ()) -> None:
         added, dropped = list(add), list(drop)
 

@@ -87,7 +87,7 @@ def _check_catalog(store: Store) -> Iterator[Damage]:
 
 
 def _check_files(folder: Path, manifest: Manifest) -> Iterator[Damage]:
-    for segment in manifest.segments:
+    for segment in manifest.entries:
         for suffix, (size, checksum) in segment.files.items():
             path = folder / (segment.name + suffix)
             if what := fault(path, size, checksum):

@@ -4,10 +4,12 @@ import dataclasses
 import functools
 import json
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from websim.core.versions import Versions
 from websim.indexer.store.records import encode_json
 from websim.indexer.store.settings import Basis
 from websim.indexer.store.statistics import TermTable
@@ -21,6 +23,11 @@ class SegmentEntry:
     terms: int
     files: dict[str, tuple[int, str]]  # by suffix: bytes and checksum
     amended: int = 0  # rows whose state has changed since it was built
+    parts: tuple["SegmentEntry", ...] = ()  # the segments that hold its pages' parts
+
+    @classmethod
+    def of(cls, fields: dict[str, Any]) -> "SegmentEntry":
+        return cls(**fields | {"parts": tuple(map(cls.of, fields.get("parts", ())))})
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,15 @@ class Manifest:
     def tail_start(self) -> int:
         return self.segments[-1].end if self.segments else 0
 
+    @property
+    def has_parts(self) -> bool:
+        return bool(self.model and Versions.of(self.model).parts)
+
+    @property
+    def entries(self) -> list[SegmentEntry]:
+        """Of pages and of parts."""
+        return [entry for segment in self.segments for entry in (segment, *segment.parts)]
+
     def to_bytes(self) -> bytes:
         return encode_json(dataclasses.asdict(self))
 
@@ -45,7 +61,7 @@ class Manifest:
     def from_bytes(cls, stored: bytes) -> "Manifest":
         fields = json.loads(stored)
         fields["basis"] = Basis(**{name: tuple(row) for name, row in fields["basis"].items()})
-        fields["segments"] = tuple(SegmentEntry(**entry) for entry in fields["segments"])
+        fields["segments"] = tuple(map(SegmentEntry.of, fields["segments"]))
         return cls(**fields)
 
 

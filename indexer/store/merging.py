@@ -40,7 +40,7 @@ def rebuild(shard: Shard, manifest: Manifest, advance: Advance) -> None:
     with _sweeping(shard):
         with shard.read() as reader:
             chunks = _counted(reader.chunks(manifest.basis.coefficients), advance)
-            built = _build(shard, chunks, manifest.basis, ())
+            built = _with_parts(shard, reader, manifest, 0, _build(shard, chunks, manifest.basis))
         shard.write(lambda writing: _swap(writing, manifest, 0, None, built))
 
 
@@ -48,7 +48,7 @@ def sweep(database: Database) -> None:
     """Deletes the files that no manifest names. Readers keep their maps of them."""
     with database.read() as txn:
         manifests = [Manifest.from_bytes(stored) for _, stored in txn.items("state")]
-    named = {entry.name for manifest in manifests for entry in manifest.segments}
+    named = {entry.name for manifest in manifests for entry in manifest.entries}
     for path in database.path.iterdir():
         if path.name.endswith(SUFFIXES) and path.name.partition(".")[0] not in named:
             with contextlib.suppress(OSError):  # Windows keeps a mapped file; the next sweep tries
@@ -79,11 +79,12 @@ def _rewrite(shard: Shard, first: int, stop: int | None) -> None:
             end = None if stop is None else manifest.segments[stop - 1].end
             chunks = reader.chunks(manifest.basis.coefficients, start, end)
             built = _build(shard, chunks, manifest.basis, before + after)
+            built = _with_parts(shard, reader, manifest, start, built)
         shard.write(lambda writing: _swap(writing, manifest, first, stop, built))
 
 
 def _build(
-    shard: Shard, chunks: Iterator[Rows], basis: Basis, others: tuple[SegmentEntry, ...]
+    shard: Shard, chunks: Iterator[Rows], basis: Basis, others: tuple[SegmentEntry, ...] = ()
 ) -> tuple[SegmentEntry, ...]:
     pages, tables = 0, []
     for entry in others:
@@ -95,6 +96,23 @@ def _build(
         return tuple(
             iter(lambda: build_segment(shard.database.path, chunks, basis, statistics), None)
         )
+
+
+def _with_parts(
+    shard: Shard,
+    reader: ShardReader,
+    manifest: Manifest,
+    start: int,
+    built: tuple[SegmentEntry, ...],
+) -> tuple[SegmentEntry, ...]:
+    if not manifest.has_parts:
+        return built
+    basis, whole = manifest.basis.for_parts(), []
+    for entry in built:
+        chunks = reader.chunks(basis.coefficients, start, entry.end, parts=True)
+        whole.append(replace(entry, parts=_build(shard, chunks, basis)))
+        start = entry.end
+    return tuple(whole)
 
 
 def _swap(

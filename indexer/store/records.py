@@ -4,7 +4,7 @@ import json
 import struct
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,14 @@ from numpy.typing import NDArray
 
 from websim.core.blocks import BlockClass
 from websim.core.errors import UsageError
-from websim.core.page import Derived, PageInfo, Rendering, TermCounts
+from websim.core.packing import pack, unpack
+from websim.core.page import Derived, Links, PageInfo, PagePart, Rendering, TermCounts
 
 URL_KEY_BYTES = 16
 _CLASSES = len(BlockClass)
 _FEATURES_HEAD = struct.Struct("<IIdH")  # terms, look size, image share, bytes of the flags
+# After the look, since format 2: the page's two names, and the sizes of what follows them.
+_FEATURES_REST = struct.Struct("<QQIIH")  # targets of links, meaning, bytes of kind and language
 _codecs = threading.local()  # a zstd context is costly to make, and not thread-safe
 
 
@@ -31,6 +34,15 @@ class Features:
     look: NDArray[np.float16]
     image_share: float
     flags: tuple[str, ...]
+    kind: str = ""
+    language: str = ""
+    links: Links = field(default_factory=Links)
+    meaning: NDArray[np.float16] = field(default_factory=lambda: np.zeros(0, np.float16))
+
+
+@dataclass(frozen=True)
+class _Parts:
+    parts: tuple[PagePart, ...]
 
 
 def text_bytes(text: str) -> bytes:
@@ -47,6 +59,11 @@ def url_hash(url: str) -> int:
 
 def site_hash(site: str) -> int:
     return xxhash.xxh3_64_intdigest(text_bytes(site.casefold()))
+
+
+def tag_hash(name: str, value: str) -> int:
+    """Of something that a filter can ask of a page: `kind`, `language` or `meta:KEY`."""
+    return xxhash.xxh3_64_intdigest(text_bytes(f"{name}\0{value}"))
 
 
 def capture_key(url: str, captured_at: int) -> bytes:
@@ -74,6 +91,7 @@ def encode_info(info: PageInfo) -> bytes:
 def decode_info(stored: bytes) -> PageInfo:
     fields = json.loads(stored.decode())
     fields["flags"] = tuple(fields["flags"])
+    fields["meta"] = tuple(map(tuple, fields.get("meta", ())))
     return PageInfo(**fields)
 
 
@@ -84,6 +102,8 @@ def encode_features(derived: Derived) -> bytes:
     if look.ndim != 1 or not np.isfinite(look).all():
         raise UsageError("give a look as one row of finite numbers")
     flags = " ".join(derived.flags).encode()
+    links, meaning = derived.links, derived.meaning
+    names = text_bytes(f"{derived.kind} {derived.language}")
     return b"".join(
         (
             _FEATURES_HEAD.pack(len(terms), len(look), derived.image_share, len(flags)),
@@ -92,6 +112,10 @@ def encode_features(derived: Derived) -> bytes:
             _compress(
                 counts.astype("<u2", copy=False).T.tobytes()
                 + look.astype("<f2", copy=False).tobytes()
+                + _FEATURES_REST.pack(*links.names, len(links.targets), len(meaning), len(names))
+                + links.targets.astype("<u8", copy=False).tobytes()
+                + meaning.astype("<f2", copy=False).tobytes()
+                + names
             ),
         )
     )
@@ -101,22 +125,32 @@ def decode_features(stored: bytes) -> Features:
     count, look_size, image_share, flag_bytes = _FEATURES_HEAD.unpack_from(stored)
     at = _FEATURES_HEAD.size + flag_bytes
     body = _decompress(stored[at + 8 * count :])
+    rest = 2 * (count * _CLASSES + look_size)
     return Features(
         np.frombuffer(stored[at : at + 8 * count], "<u8"),
         np.frombuffer(body, "<u2", count * _CLASSES).reshape(_CLASSES, count).T,
         np.frombuffer(body, "<f2", look_size, 2 * count * _CLASSES),
         image_share,
         tuple(stored[_FEATURES_HEAD.size : at].decode().split()),
+        *(_decode_rest(body[rest:]) if len(body) > rest else ()),
     )
+
+
+def _decode_rest(stored: bytes) -> tuple[str, str, Links, NDArray[np.float16]]:
+    own, canonical, targets, size, name_bytes = _FEATURES_REST.unpack_from(stored)
+    end = _FEATURES_REST.size + 8 * targets
+    kind, _, language = stored[-name_bytes:].decode(errors="surrogatepass").partition(" ")
+    links = Links((own, canonical), np.frombuffer(stored[_FEATURES_REST.size : end], "<u8"))
+    return kind, language, links, np.frombuffer(stored, "<f2", size, end)
 
 
 def encode_details(derived: Derived) -> bytes:
     texts = [derived.model, derived.language, derived.main_text, derived.counts.words]
-    return _join(texts, derived.blocks)
+    return _join([*texts, derived.canonical], derived.blocks)
 
 
-def decode_derived(features: Features, details: bytes) -> Derived:
-    (model, language, main_text, words), blocks = _split(details)
+def decode_derived(features: Features, details: bytes, parts: tuple[PagePart, ...]) -> Derived:
+    (model, language, main_text, words, *canonical), blocks = _split(details)
     return Derived(
         model=model,
         counts=TermCounts(features.terms, features.counts, words),
@@ -126,7 +160,20 @@ def decode_derived(features: Features, details: bytes) -> Derived:
         blocks=blocks,
         image_share=features.image_share,
         flags=features.flags,
+        kind=features.kind,
+        canonical="".join(canonical),  # format 1 has none
+        links=features.links,
+        meaning=features.meaning,
+        parts=parts,
     )
+
+
+def encode_parts(parts: tuple[PagePart, ...]) -> bytes:
+    return pack(_Parts(parts))
+
+
+def decode_parts(stored: bytes) -> tuple[PagePart, ...]:
+    return unpack(_Parts, stored).parts
 
 
 def encode_rendering(rendering: Rendering) -> bytes:

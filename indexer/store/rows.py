@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from websim.core.identity import ID_BYTES
 from websim.core.page import PageInfo
-from websim.indexer.store.records import Features, site_hash, url_hash
+from websim.indexer.store.records import Features, site_hash, tag_hash, text_bytes, url_hash
 from websim.indexer.store.statistics import TermTable, mtf
 
 
@@ -22,12 +22,13 @@ class State(IntEnum):
 
 @dataclass(frozen=True)
 class Entry:
-    """One stored page on its way into columns."""
+    """One stored page, or one part of it, on its way into columns."""
 
     serial: int
     state: State
     info: PageInfo
     features: Features
+    part: int = 0  # its number in the page
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class TextRows:
 
 @dataclass(frozen=True)
 class Rows(TextRows):
-    # One value for each page, in the order of their serial numbers.
+    # One value for each page, in the order of their serial numbers. A part has its page's.
     look: NDArray[np.float16]  # unweighted, so that other weights need no other rows
     serial: NDArray[np.int64]
     id: NDArray[np.bytes_]
@@ -62,6 +63,18 @@ class Rows(TextRows):
 
     holders: NDArray[np.int32]  # for each term, k_V among these rows
     flag_sets: NDArray[np.str_]  # each combination of flags that occurs, joined by spaces
+
+    # Format 1 has none of the rest, so there each is empty.
+    part: NDArray[np.uint16]
+    meaning: NDArray[np.float16]  # (pages, size of the encoder's vectors)
+    link_names: NDArray[np.uint64]  # (pages, 2)
+    # These have a run of values for each page, and the runs' lengths.
+    tags: NDArray[np.uint64]  # see `tag_hash`
+    tag_counts: NDArray[np.uint32]
+    url_bytes: NDArray[np.uint8]
+    url_lengths: NDArray[np.uint32]
+    link_targets: NDArray[np.uint64]
+    link_counts: NDArray[np.uint32]
 
     @property
     def table(self) -> TermTable:
@@ -76,6 +89,9 @@ class Rows(TextRows):
         features = [entry.features for entry in entries]
         state = np.array([entry.state for entry in entries], np.uint8)
         flags = [" ".join(sorted({*e.info.flags, *e.features.flags})) for e in entries]
+
+        tags = [[tag_hash(*tag) for tag in tags_of(e.info, e.features)] for e in entries]
+        urls = [text_bytes(info.url) for info in infos]
 
         weights = mtf(np.concatenate([f.counts.T for f in features], axis=1).T, coefficients)
         content = np.flatnonzero(weights)
@@ -100,12 +116,39 @@ class Rows(TextRows):
             terms=terms,
             holders=np.bincount(counted, minlength=len(terms)).astype(np.int32),
             flag_sets=np.unique(flags),
+            part=np.array([entry.part for entry in entries], np.uint16),
+            meaning=np.stack([f.meaning for f in features]),
+            link_names=np.array([f.links.names for f in features], np.uint64),
+            tags=np.array([tag for own in tags for tag in own], np.uint64),
+            tag_counts=np.array([len(own) for own in tags], np.uint32),
+            url_bytes=np.frombuffer(b"".join(urls), np.uint8),
+            url_lengths=np.array([len(url) for url in urls], np.uint32),
+            link_targets=np.concatenate([f.links.targets for f in features]),
+            link_counts=np.array([len(f.links.targets) for f in features], np.uint32),
         )
 
+    def tagged(self, tags: Sequence[int]) -> NDArray[np.bool_]:
+        """Which rows have one of these tags."""
+        found = np.flatnonzero(np.isin(self.tags, np.array(tags, np.uint64)))
+        mask = np.zeros(len(self), np.bool_)
+        mask[self.tag_counts.cumsum(dtype=np.int64).searchsorted(found, "right")] = True
+        return mask
 
+
+def tags_of(info: PageInfo, features: Features) -> list[tuple[str, str]]:
+    labels = [(f"meta:{key}", value) for key, value in info.meta]
+    return [("kind", features.kind), ("language", features.language), *labels]
+
+
+FORMAT_2_COLUMNS = (
+    *("part", "meaning", "link_names", "tags", "tag_counts"),
+    *("url_bytes", "url_lengths", "link_targets", "link_counts"),
+)
+# Those of several chunks of rows are simply put end to end.
 PAGE_COLUMNS = (
     *("serial", "id", "url", "site", "captured_at"),
     *("state", "image_share", "flag_set", "look"),
+    *FORMAT_2_COLUMNS,
 )
 
 

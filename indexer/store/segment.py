@@ -1,4 +1,4 @@
-"""An immutable segment: rows, postings and the two FAISS indexes, in three mapped files."""
+"""An immutable segment: rows, postings and FAISS indexes, in mapped files."""
 
 import dataclasses
 import functools
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import faiss
+import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
@@ -14,14 +15,15 @@ from websim.core.errors import StoreError
 from websim.indexer.store.array_file import map_arrays
 from websim.indexer.store.look_index import Cells, LookIndex
 from websim.indexer.store.manifest import SegmentEntry
+from websim.indexer.store.meaning_index import MeaningIndex
 from websim.indexer.store.postings import Postings
-from websim.indexer.store.rows import Rows
+from websim.indexer.store.rows import FORMAT_2_COLUMNS, Rows
 from websim.indexer.store.text_index import TextIndex
 
 T = TypeVar("T")
 
-ROWS, TEXT, LOOK = ".rows", ".text.faiss", ".look.faiss"
-SUFFIXES = (ROWS, TEXT, LOOK)
+ROWS, TEXT, LOOK, MEANING = ".rows", ".text.faiss", ".look.faiss", ".meaning.faiss"
+SUFFIXES = (ROWS, TEXT, LOOK, MEANING)
 _PIECE_BYTES = 1 << 20
 # Files up to this size are checked whole on opening. Larger ones would slow a cold query down.
 _VERIFIED_BYTES = 8 << 20
@@ -38,6 +40,11 @@ class SegmentFiles:
         mapped = faiss.IO_FLAG_MMAP_IFC
         self.text = TextIndex(read(TEXT, lambda path: faiss.read_index_binary(str(path), mapped)))
         self.look = LookIndex(read(LOOK, lambda path: faiss.read_index(str(path), mapped)), cells)
+        self.meaning = (
+            MeaningIndex(read(MEANING, lambda path: faiss.read_index(str(path), mapped)))
+            if MEANING in entry.files
+            else None
+        )
 
 
 def read_rows(folder: Path, entry: SegmentEntry) -> Rows:
@@ -74,7 +81,7 @@ def fault(path: Path, size: int, expected: str | None) -> str | None:
 
 def _map(path: Path) -> tuple[Rows, Postings, Cells]:
     with path.open("rb") as file:
-        arrays = map_arrays(file)
+        arrays = dict.fromkeys(FORMAT_2_COLUMNS, np.zeros(0, np.uint8)) | map_arrays(file)
     return pick(Rows, arrays), pick(Postings, arrays), pick(Cells, arrays)
 
 

@@ -17,9 +17,10 @@ from websim.indexer.store.array_file import HUGE_PAGE, ArrayWriter, map_arrays
 from websim.indexer.store.folder import sync
 from websim.indexer.store.look_index import LookIndex
 from websim.indexer.store.manifest import SegmentEntry
+from websim.indexer.store.meaning_index import MeaningIndex
 from websim.indexer.store.postings import ROW_BITS, sorted_keys, write_postings
 from websim.indexer.store.rows import PAGE_COLUMNS, Rows, State, row_sums
-from websim.indexer.store.segment import LOOK, ROWS, SUFFIXES, TEXT, checksum, pick
+from websim.indexer.store.segment import LOOK, MEANING, ROWS, SUFFIXES, TEXT, checksum, pick
 from websim.indexer.store.settings import Basis
 from websim.indexer.store.shard import CHUNK_PAGES
 from websim.indexer.store.statistics import Statistics, TermTable
@@ -57,6 +58,11 @@ def build_segment(
             for column, array in vars(look.cells).items():
                 out.add(column, array)
             out.finish()
+            if written["meaning"].size:
+                meanings = MeaningIndex.build(written["meaning"])
+                _write_faiss(faiss.write_index, meanings.index, paths[MEANING])
+            else:
+                del paths[MEANING]
     for path in (*paths.values(), folder):
         sync(path)
     return SegmentEntry(
@@ -88,9 +94,9 @@ def _set_aside(chunks: Iterator[Rows], file: IO[bytes]) -> tuple[list[Rows], Ter
 
 
 def _write_pages(out: ArrayWriter, kept: Sequence[Rows]) -> None:
-    count = sum(map(len, kept))
     for column in PAGE_COLUMNS:
         first = getattr(kept[0], column)
+        count = sum(len(getattr(chunk, column)) for chunk in kept)
         out.reserve(column, first.dtype, (count, *first.shape[1:]))
         for chunk in kept:
             out.extend(column, getattr(chunk, column))

@@ -10,11 +10,11 @@ one in use, and the catalog then switches all shards to it in one commit.
 import contextlib
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from websim.core.packing import unpack
-from websim.core.page import Derived, Page, PageInfo, Rendering
+from websim.core.page import Derived, Links, Page, PageInfo, PagePart, Rendering
 from websim.indexer.store import records
 from websim.indexer.store.database import Database, Transaction
 from websim.indexer.store.manifest import Amendments, Manifest, SegmentEntry
@@ -50,6 +50,10 @@ class ShardReader:
 
     def derived_key(self, serial: int) -> bytes:
         return self.prefix + serial_key(serial)
+
+    def parts_key(self, serial: int) -> bytes:
+        """In the table `details`, right after the page's own record."""
+        return self.derived_key(serial) + b"p"
 
     def manifest_bytes(self) -> bytes:
         return self.txn.require("state", self.manifest_key)
@@ -99,7 +103,11 @@ class ShardReader:
 
     def derived(self, serial: int) -> Derived:
         details = self.txn.require("details", self.derived_key(serial))
-        return records.decode_derived(self.features(serial), details)
+        return records.decode_derived(self.features(serial), details, self.parts(serial))
+
+    def parts(self, serial: int) -> tuple[PagePart, ...]:
+        stored = self.txn.get("details", self.parts_key(serial))
+        return () if stored is None else records.decode_parts(stored)
 
     def screenshot(self, serial: int) -> bytes:
         return self.txn.require("screenshots", serial_key(serial))
@@ -112,14 +120,29 @@ class ShardReader:
         return Page(self.info(serial), self.rendering(serial), self.derived(serial))
 
     def chunks(
-        self, coefficients: Sequence[float], start: int = 0, end: int | None = None
+        self,
+        coefficients: Sequence[float],
+        start: int = 0,
+        end: int | None = None,
+        parts: bool = False,
     ) -> Iterator[Rows]:
-        entries = (
-            Entry(serial, self.state(serial), self.info(serial), self.features(serial))
-            for serial in self.serials(start, end)
-        )
+        """The pages from `start` to `end` as rows, or with `parts` their parts."""
+        read = self._part_entries if parts else self._entry
+        entries = itertools.chain.from_iterable(map(read, self.serials(start, end)))
         while chunk := list(itertools.islice(entries, CHUNK_PAGES)):
             yield Rows.of(chunk, coefficients)
+
+    def _entry(self, serial: int) -> Iterator[Entry]:
+        yield Entry(serial, self.state(serial), self.info(serial), self.features(serial))
+
+    def _part_entries(self, serial: int) -> Iterator[Entry]:
+        """Filters see each part as its page."""
+        (page,) = self._entry(serial)
+        bare = replace(page.features, links=Links(), meaning=page.features.meaning[:0])
+        for number, part in enumerate(self.parts(serial)):
+            terms, counts = part.counts.terms, part.counts.counts
+            features = replace(bare, terms=terms, counts=counts, look=part.look)
+            yield replace(page, features=features, part=number)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from websim.core.errors import StoreError
+from websim.core.meta import relabelled
 from websim.core.packing import pack
 from websim.core.page import Derived, Page
 from websim.indexer.store import records
@@ -26,6 +27,10 @@ def put_manifest(shard: ShardReader, manifest: Manifest) -> None:
 def put_derived(shard: ShardReader, serial: int, derived: Derived, last: bool = False) -> None:
     shard.txn.put("features", shard.derived_key(serial), records.encode_features(derived), last)
     shard.txn.put("details", shard.derived_key(serial), records.encode_details(derived), last)
+    if derived.parts:
+        shard.txn.put("details", shard.parts_key(serial), records.encode_parts(derived.parts), last)
+    elif not last:
+        shard.txn.delete("details", shard.parts_key(serial))
 
 
 class ShardChange:
@@ -40,13 +45,15 @@ class ShardChange:
         self._corrections: dict[int, list[TermTable]] = defaultdict(list)
 
     def add(self, page: Page, replaces: bool) -> bool:
-        """True if the page is new, False if it took the place of another."""
+        """True if the page is new, False if it took the place and the labels of another."""
         info, page_id = page.info, page.info.id
         if replaces:
             gone = self.reader.serials_of_url(info.url)
         else:
             same = self.reader.serial_of_id(page_id)
             gone = [] if same is None else [same]
+        labels = self.reader.info(gone[-1]).meta if gone else ()
+        info = replace(info, meta=relabelled(labels, info.meta))
         for serial in gone:
             self.remove(serial)
 
@@ -74,6 +81,7 @@ class ShardChange:
             self._txn.delete(table, serial_key(serial))
         for table in DERIVED_TABLES:
             self._txn.delete(table, self.reader.derived_key(serial))
+        self._txn.delete("details", self.reader.parts_key(serial))
         self._txn.delete("ids", bytes.fromhex(info.id))
         self._txn.delete("captures", records.capture_key(info.url, info.captured_at))
         self._tail -= serial >= self._manifest.tail_start

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from websim.indexer.store.folder import shard_path
-from websim.indexer.store.rows import Rows
+from websim.indexer.store.manifest import Amendments
+from websim.indexer.store.rows import Rows, State, gathered
 from websim.indexer.store.segment import SegmentFiles
 from websim.indexer.store.shard import ShardReader
 from websim.indexer.store.statistics import NO_STATISTICS, Statistics, TermTable
@@ -35,6 +36,7 @@ class Snapshot:
     segments: tuple[Segment, ...]
     statistics: Statistics
     manifests: tuple[bytes, ...]  # equal manifests mean an equal snapshot
+    of_parts: bool = False  # its rows are the pages' parts
 
 
 NO_PAGES = Snapshot((), NO_STATISTICS, ())
@@ -43,8 +45,9 @@ NO_PAGES = Snapshot((), NO_STATISTICS, ())
 class Snapshots:
     """Keeps the last snapshot, and loads again only the shards and segments that changed."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, of_parts: bool = False) -> None:
         self._path = path
+        self._of_parts = of_parts
         self._lock = threading.Lock()
         self._last: OrderedDict[tuple[float, ...], Snapshot] = OrderedDict()
         self._opened: dict[int, dict[str, SegmentFiles]] = {}
@@ -60,9 +63,14 @@ class Snapshots:
                         segments += (segment for segment in last.segments if segment.shard == shard)
                     else:
                         segments += self._load(shard, reader, coefficients)
-                pages = sum(reader.page_count() for reader in readers.values())
+                if self._of_parts:
+                    pages = sum(int((each.state == State.LATEST).sum()) for each in segments)
+                else:
+                    pages = sum(reader.page_count() for reader in readers.values())
                 tables = tuple(table for segment in segments for table in segment.tables)
-                last = Snapshot(tuple(segments), Statistics(pages, tables), manifests)
+                last = Snapshot(
+                    tuple(segments), Statistics(pages, tables), manifests, self._of_parts
+                )
                 self._last[coefficients] = last
             self._last.move_to_end(coefficients)
             if len(self._last) > _KEPT_COEFFICIENTS:
@@ -79,23 +87,43 @@ class Snapshots:
         if manifest.basis.coefficients == coefficients:
             known = self._opened.get(shard, {})
             folder = shard_path(self._path, shard)
-            self._opened[shard] = opened = {
-                entry.name: known.get(entry.name) or SegmentFiles(folder, entry)
-                for entry in manifest.segments
-            }
-            for entry in manifest.segments:
-                files = opened[entry.name]
-                rows, state, tables = files.rows, files.rows.state, [files.rows.table]
-                if amendments := reader.amendments(entry):
-                    state = state.copy()
-                    state[rows.serial.searchsorted(amendments.serials)] = amendments.states
-                    tables.append(amendments.correction)
-                weights = manifest.basis.look_weights
-                segments.append(Segment(shard, rows, state, tuple(tables), files, weights))
+            basis = manifest.basis.for_parts() if self._of_parts else manifest.basis
+            opened = {}
+            for pages in manifest.segments:
+                amendments = reader.amendments(pages)
+                for entry in pages.parts if self._of_parts else [pages]:
+                    opened[entry.name] = files = known.get(entry.name) or SegmentFiles(
+                        folder, entry
+                    )
+                    state, tables = self._amended(files.rows, amendments)
+                    segments.append(
+                        Segment(shard, files.rows, state, tables, files, basis.look_weights)
+                    )
+            self._opened[shard] = opened
             start = manifest.tail_start
-        chunks = list(reader.chunks(coefficients, start))
+        chunks = list(reader.chunks(coefficients, start, parts=self._of_parts))
         # One table for all chunks, carried by the first, keeps the look-ups of k_V few.
         joint = TermTable.sum([rows.table for rows in chunks])
         for number, rows in enumerate(chunks):
             segments.append(Segment(shard, rows, rows.state, () if number else (joint,)))
         return segments
+
+    def _amended(
+        self, rows: Rows, amendments: Amendments | None
+    ) -> tuple[NDArray[np.uint8], tuple[TermTable, ...]]:
+        """The rows' states of today, and the tables that add up to their k_V."""
+        if amendments is None:
+            return rows.state, (rows.table,)
+        state = rows.state.copy()
+        if not self._of_parts:
+            state[rows.serial.searchsorted(amendments.serials)] = amendments.states
+            return state, (rows.table, amendments.correction)
+        order = amendments.serials.argsort()
+        changed = np.flatnonzero(np.isin(rows.serial, amendments.serials))
+        places = amendments.serials.searchsorted(rows.serial[changed], sorter=order)
+        state[changed] = amendments.states[order[places]]
+        steps = (state[changed] == State.LATEST).astype(np.int32)
+        steps -= rows.state[changed] == State.LATEST
+        starts, columns, _ = gathered(changed, *rows.text)
+        correction = TermTable(rows.terms[columns], np.repeat(steps, np.diff(starts)))
+        return state, (rows.table, TermTable.sum([correction]))

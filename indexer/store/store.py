@@ -42,7 +42,6 @@ class Summary:
     captures: int
     sites: int
     terms: int
-    problems: int
     flags: dict[str, int]
     shards: int
     segments: int
@@ -56,7 +55,7 @@ class Summary:
 @dataclass(frozen=True)
 class _State:
     readers: Readers
-    snapshots: dict[tuple[float, ...], Snapshot]  # by class coefficients
+    snapshots: dict[tuple[tuple[float, ...], bool], Snapshot]  # by coefficients, and if of parts
 
 
 class Store:
@@ -75,7 +74,7 @@ class Store:
             raise
         self.catalog = Catalog(self._opened[0])
         self.notes = Notes(self._opened[0])
-        self._snapshots = Snapshots(path.resolve())
+        self._snapshots = {parts: Snapshots(path.resolve(), parts) for parts in (False, True)}
         self._state: _State | None = None
 
     @classmethod
@@ -103,7 +102,7 @@ class Store:
 
     def close(self) -> None:
         self._release()
-        self._snapshots = Snapshots(self.path)
+        self._snapshots = {parts: Snapshots(self.path, parts) for parts in (False, True)}
 
     def __enter__(self) -> Self:
         return self
@@ -198,9 +197,7 @@ class Store:
 
     def failures(self) -> Iterator[Problem]:
         """The problems that a user is told of."""
-        return (
-            problem for problem in self.problems() if not getattr(problem, "history_only", False)
-        )
+        return (problem for problem in self.problems() if not problem.history_only)
 
     def problem(self, url: str, captured_at: int | None = None) -> Problem | None:
         """The problem of that capture, or with no time the URL's newest."""
@@ -225,7 +222,6 @@ class Store:
             captures=captures,
             sites=len(np.unique(np.concatenate(sites))),
             terms=len(TermTable.sum(snapshot.statistics.tables).terms),
-            problems=self.catalog.problem_count(),
             flags=dict(sorted((+flags).items())),
             shards=self.shard_count,
             segments=sum(len(manifest.segments) for manifest in manifests),
@@ -239,11 +235,14 @@ class Store:
         )
 
     @contextlib.contextmanager
-    def frozen(self, lasting: bool = False, searching: bool = False) -> Iterator["Store"]:
+    def frozen(
+        self, lasting: bool = False, searching: bool = False, parts: bool = False
+    ) -> Iterator["Store"]:
         """A store that shows one state of the index, whatever is committed meanwhile.
 
         `lasting` is for a state that stays open while other code runs, which may even write.
-        `searching` opens the segments at once, before a writer can merge them away.
+        `searching` opens the segments at once, before a writer can merge them away, and `parts`
+        those of the parts.
         """
         if self._state:
             yield self
@@ -265,6 +264,8 @@ class Store:
                         store._snapshot(None)
                     else:
                         store.manifests()
+                    if parts:
+                        store._snapshot(None, parts=True)
                 except StoreError:
                     # An edition or a segment may have been replaced since the first began.
                     seen = [txn.id for txn in (catalog_txn, *txns)]
@@ -282,18 +283,22 @@ class Store:
             yield store._state.readers
 
     @contextlib.contextmanager
-    def searching(self, scoring: Scoring | None = None) -> Iterator[tuple[Snapshot, Readers]]:
-        """A snapshot, with readers that see exactly its pages."""
-        with self.frozen(searching=True) as store, store.reading() as readers:
-            yield store._snapshot(scoring), readers
+    def searching(
+        self, scoring: Scoring | None = None, parts: bool = False
+    ) -> Iterator[tuple[Snapshot, Readers]]:
+        """A snapshot of the pages or their `parts`, with readers that see exactly those."""
+        with self.frozen(searching=True, parts=parts) as store, store.reading() as readers:
+            yield store._snapshot(scoring, parts), readers
 
-    def _snapshot(self, scoring: Scoring | None) -> Snapshot:
+    def _snapshot(self, scoring: Scoring | None, parts: bool = False) -> Snapshot:
         assert self._state
         coefficients = (scoring or self.settings.scoring).coefficients
         known = self._state.snapshots
-        if coefficients not in known:
-            known[coefficients] = self._snapshots.at(self._state.readers, coefficients)
-        return known[coefficients]
+        if (coefficients, parts) not in known:
+            known[coefficients, parts] = self._snapshots[parts].at(
+                self._state.readers, coefficients
+            )
+        return known[coefficients, parts]
 
     def resolve(
         self, readers: Readers, ref: str, at: int | None = None

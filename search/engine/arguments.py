@@ -1,18 +1,27 @@
 """The keyword arguments that several calls share, and what they stand for in the lower layers."""
 
+import os
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypedDict
 
 from websim.core.arguments import Names, When, as_tuple, check_names, micros_of
 from websim.core.blocks import by_class
 from websim.core.errors import UsageError
-from websim.core.identity import site_of
+from websim.core.identity import file_url, normal_url, site_of
+from websim.core.kinds import PageKind
+from websim.core.meta import GivenMeta, pairs_of
 from websim.core.settings import Powers, Scoring
+from websim.indexer.store.records import tag_hash
 from websim.indexer.store.store import Store
 from websim.indexer.vectors.traits import Traits
 from websim.search.engine.factors import FACTORS
 from websim.search.engine.presets import named_preset
 from websim.search.engine.query import Filters, Options
+
+_NO_FILTERS = Filters()
 
 
 class ScoringArguments(TypedDict, total=False):
@@ -22,11 +31,7 @@ class ScoringArguments(TypedDict, total=False):
     coefficients: Mapping[str, float] | Sequence[float] | None
 
 
-class SearchArguments(ScoringArguments, total=False):
-    k: int
-    exact: bool
-    effort: float
-    per_site: int | None
+class FilterArguments(TypedDict, total=False):
     site: Names
     exclude_site: Names
     flag: Names
@@ -36,6 +41,19 @@ class SearchArguments(ScoringArguments, total=False):
     at: When | None
     since: When | None
     until: When | None
+    kind: Names
+    language: Names
+    url_prefix: Names
+    where: GivenMeta | None
+
+
+class SearchArguments(ScoringArguments, FilterArguments, total=False):
+    k: int
+    exact: bool
+    effort: float
+    per_site: int | None
+    per_url: int | None
+    min_score: float | None
 
 
 def check_scoring_names(given: Mapping[str, Any], accepted: Any) -> None:
@@ -56,25 +74,77 @@ def scoring_from(base: Scoring, traits: Traits, given: ScoringArguments) -> Scor
 
 def options_from(store: Store, given: SearchArguments) -> Options:
     check_scoring_names(given, SearchArguments)
-    filters = Filters(
-        sites=_sites(given.get("site", ())),
-        exclude_sites=_sites(given.get("exclude_site", ())),
-        flags=as_tuple(given.get("flag", ())),
-        exclude_flags=as_tuple(given.get("exclude_flag", ())),
-        min_image_share=given.get("min_image_share", 0.0),
-        max_image_share=given.get("max_image_share", 1.0),
-        per_site=given.get("per_site"),
-        since=micros_of(given.get("since"), end=False),
-        until=micros_of(given.get("until"), end=True),
-        at=micros_of(given.get("at"), end=True),
-    )
+    filters = filters_from(given)
+    if given.get("per_site") is not None or given.get("per_url") is not None:
+        filters = replace(filters, per_site=given.get("per_site"), per_url=given.get("per_url"))
     return Options(
         k=given.get("k", Options.k),
         scoring=scoring_from(store.settings.scoring, store.traits, given),
         filters=filters,
         exact=given.get("exact", False),
         effort=given.get("effort", Options.effort),
+        min_score=given.get("min_score") or 0.0,
     )
+
+
+def filters_from(given: FilterArguments) -> Filters:
+    """The caller checks the names."""
+    if not given.keys() & FilterArguments.__optional_keys__:
+        return _NO_FILTERS
+    return Filters(
+        sites=_sites(given.get("site", ())),
+        exclude_sites=_sites(given.get("exclude_site", ())),
+        flags=as_tuple(given.get("flag", ())),
+        exclude_flags=as_tuple(given.get("exclude_flag", ())),
+        min_image_share=given.get("min_image_share", 0.0),
+        max_image_share=given.get("max_image_share", 1.0),
+        since=micros_of(given.get("since"), end=False),
+        until=micros_of(given.get("until"), end=True),
+        at=micros_of(given.get("at"), end=True),
+        tags=_tags(given),
+        url_prefixes=tuple(s for p in as_tuple(given.get("url_prefix")) for s in _spellings(p)),
+    )
+
+
+def _tags(given: FilterArguments) -> tuple[tuple[int, ...], ...]:
+    """Several values of one name are alternatives."""
+    wanted: dict[str, list[int]] = {}
+    for name, value in (
+        *(("kind", _kind(name)) for name in _listed(given.get("kind"))),
+        *(("language", _language(name)) for name in _listed(given.get("language"))),
+        *((f"meta:{key}", value) for key, value in pairs_of(given.get("where"))),
+    ):
+        wanted.setdefault(name, []).append(tag_hash(name, value))
+    return tuple(map(tuple, wanted.values()))
+
+
+def _listed(names: Names | None) -> list[str]:
+    return [name.strip().lower() for each in as_tuple(names) for name in each.split(",")]
+
+
+def _kind(name: str) -> str:
+    try:
+        return PageKind(name.replace("-", "_").replace(" ", "_"))
+    except ValueError:
+        raise UsageError(f"there is no kind {name!r}; choose from {', '.join(PageKind)}") from None
+
+
+def _language(tag: str) -> str:
+    if not (found := re.fullmatch(r"([a-z]{2,3})(?:[-_].*)?", tag)):
+        raise UsageError(f"{tag!r} is no language code; give one such as en, de or zh")
+    return found[1]
+
+
+def _spellings(prefix: str) -> list[str]:
+    """Without a scheme it is a web address, with or without `www.`, or the path of a file."""
+    if "://" in prefix:
+        starts = [prefix]
+    else:
+        starts = [
+            start + prefix for start in ("http://", "https://", "http://www.", "https://www.")
+        ]
+        starts.append(file_url(Path(prefix)) + "/" * prefix.endswith(("/", os.sep)))
+    return [*dict.fromkeys(map(normal_url, starts))]
 
 
 def _sites(names: Names) -> tuple[str, ...]:

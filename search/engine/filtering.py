@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.indexer.store.records import site_hash
-from websim.indexer.store.rows import State
+from websim.core.errors import UsageError
+from websim.indexer.store.records import site_hash, text_bytes
+from websim.indexer.store.rows import Rows, State
 from websim.indexer.store.snapshot import Segment
 from websim.search.engine.query import Filters
 
@@ -41,7 +42,27 @@ def admitted(segments: Sequence[Segment], filters: Filters) -> list[Mask]:
                 if flags.issuperset(filters.flags) and flags.isdisjoint(filters.exclude_flags)
             ]
             mask &= np.isin(rows.flag_set, fitting)
+        if (filters.tags or filters.url_prefixes) and not len(rows.url_lengths):
+            raise UsageError(
+                "an index of an earlier websim cannot filter by kind, language, label or URL "
+                "prefix; upgrade it with `websim rebuild`"
+            )
+        for tags in filters.tags:
+            mask &= rows.tagged(tags)
+        if filters.url_prefixes:
+            mask &= _beginning_with(rows, filters.url_prefixes)
     return masks
+
+
+def _beginning_with(rows: Rows, prefixes: Sequence[str]) -> Mask:
+    starts = rows.url_lengths.cumsum(dtype=np.int64) - rows.url_lengths
+    mask = np.zeros(len(rows), np.bool_)
+    for prefix in map(text_bytes, prefixes):
+        left = np.flatnonzero(rows.url_lengths >= len(prefix))
+        for place in reversed(range(len(prefix))):  # URLs differ most towards their ends
+            left = left[rows.url_bytes[starts[left] + place] == prefix[place]]
+        mask[left] = True
+    return mask
 
 
 def _hashes(sites: Sequence[str]) -> NDArray[np.uint64]:
@@ -56,7 +77,9 @@ def _current_at(segments: Sequence[Segment], at: int) -> list[Mask]:
     times = np.concatenate([segment.rows.captured_at for segment in segments])
     states = np.concatenate([segment.state for segment in segments])
     early = np.flatnonzero((times <= at) & (states != State.REMOVED))
-    newest_first = early[np.argsort(times[early])[::-1]]
+    names, url_of = np.unique(urls[early], return_inverse=True)
+    newest = np.full(len(names), np.iinfo(np.int64).min)
+    np.maximum.at(newest, url_of, times[early])
     mask = np.zeros(len(urls), np.bool_)
-    mask[newest_first[np.unique(urls[newest_first], return_index=True)[1]]] = True
+    mask[early] = times[early] == newest[url_of]  # all parts of that capture, where rows are parts
     return np.split(mask, np.cumsum([len(segment.rows) for segment in segments])[:-1])

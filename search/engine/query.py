@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from websim.core.errors import UsageError
-from websim.core.page import Derived, PageInfo, TermCounts
+from websim.core.page import Derived, Links, PageInfo, PagePart, TermCounts
 from websim.core.settings import Scoring
 
 
@@ -19,10 +19,12 @@ class Query:
     counts: TermCounts
     look: NDArray[np.float16] | None = None
     url: str | None = None
+    links: Links | None = None
+    meaning: NDArray[np.float16] | None = None
 
     @classmethod
     def of(cls, derived: Derived, url: str | None = None) -> "Query":
-        return cls(derived.counts, derived.look, url)
+        return cls(derived.counts, derived.look, url, derived.links, derived.meaning)
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,9 @@ class Filters:
     exclude_flags: tuple[str, ...] = ()
     min_image_share: float = 0.0
     max_image_share: float = 1.0
+    per_url: int | None = None
+    tags: tuple[tuple[int, ...], ...] = ()  # a hit has one of each group; see `tag_hash`
+    url_prefixes: tuple[str, ...] = ()  # its URL begins with one
 
     def __post_init__(self) -> None:
         for name in ("sites", "exclude_sites", "flags", "exclude_flags"):
@@ -50,6 +55,8 @@ class Filters:
             object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
         if self.per_site is not None:
             _require_count("the cap per site", self.per_site)
+        if self.per_url is not None:
+            _require_count("the cap per URL", self.per_url)
         if self.since is not None and self.until is not None and self.since > self.until:
             raise UsageError("`since` is later than `until`, so no page can match; swap them")
         if not 0 <= self.min_image_share <= self.max_image_share <= 1:
@@ -66,11 +73,15 @@ class Options:
     filters: Filters = field(default_factory=Filters)
     exact: bool = False
     effort: float = 1.0  # more finds more of the true hits, less is faster
+    min_score: float = 0.0
+    parts: bool = False  # the hits are parts of pages
 
     def __post_init__(self) -> None:
         _require_count("k", self.k)
         if not 0 < self.effort < math.inf:
             raise UsageError(f"the effort is {self.effort}; give a number above 0 (default 1)")
+        if not 0 <= self.min_score <= 1:
+            raise UsageError(f"the least score is {self.min_score}; give a number from 0 to 1")
 
 
 @dataclass(frozen=True)
@@ -78,6 +89,7 @@ class Scored:
     info: PageInfo
     score: float
     sims: dict[str, float]  # by factor; a query of words has no `vis`
+    part: PagePart | None = None
 
 
 @dataclass(frozen=True)

@@ -101,7 +101,7 @@ def test_a_problem_stays_until_its_page_is_indexed(store):
         writer.add([page])
         assert set(store.problems()) == {other_capture, damage}
         writer.forget([damage])
-    assert store.summary().problems == 1
+    assert len(list(store.problems())) == 1
 
 
 def test_a_second_writer_is_told_or_waits_while_notes_and_queries_work(store):

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from websim.cli.output import FORMATS
+from websim.core.kinds import PageKind
 from websim.core.settings import Limits
 from websim.search.engine.presets import PRESETS
 
@@ -108,8 +109,7 @@ scoring_options = together(
     ),
 )
 
-filter_options = together(
-    click.option("--per-site", type=int, metavar="N", help="At most N hits from one site."),
+page_filter_options = together(
     click.option("--site", multiple=True, metavar="SITE", help="Only this site; repeatable."),
     click.option("--exclude-site", multiple=True, metavar="SITE", help="Not this site."),
     click.option("--flag", multiple=True, metavar="FLAG", help="Only pages with this flag."),
@@ -118,9 +118,26 @@ filter_options = together(
         "--min-image-share", default=0.0, metavar="0..1", help="Of the first screen, at least."
     ),
     click.option("--max-image-share", default=1.0, metavar="0..1", help="And at most."),
-    click.option("--at", metavar="DATE", help="Search each URL as it was then."),
-    click.option("--since", metavar="DATE", help="Search every capture from then on."),
-    click.option("--until", metavar="DATE", help="Search every capture up to then."),
+    click.option("--at", metavar="DATE", help="Each URL as it was then."),
+    click.option("--since", metavar="DATE", help="Every capture from then on."),
+    click.option("--until", metavar="DATE", help="Every capture up to then."),
+    click.option("--kind", multiple=True, metavar="KIND", help=f"{', '.join(PageKind)}."),
+    click.option("--language", multiple=True, metavar="CODE", help="Such as en; repeatable."),
+    click.option("--url-prefix", multiple=True, metavar="URL", help="Only URLs that begin so."),
+    click.option("--where", multiple=True, metavar="KEY=VALUE", help="Only pages with this label."),
+)
+
+filter_options = together(
+    click.option("--per-site", type=int, metavar="N", help="At most N hits from one site."),
+    click.option("--per-url", type=int, metavar="N", help="At most N captures of one URL."),
+    click.option("--min-score", type=float, metavar="0..1", help="No hit that scores less."),
+    page_filter_options,
+)
+
+encoder_option = click.option(
+    "--encoder",
+    metavar="MODEL",
+    help="Store each page's meaning by this sentence encoder: a name on the Hub, or a folder.",
 )
 
 wireframe_option = click.option(

@@ -44,3 +44,7 @@ class PageError(WebsimError):
 
 class ClusterError(WebsimError):
     """Dask is not installed, its scheduler is out of reach, or a worker cannot do its part."""
+
+
+class EncoderError(UsageError):
+    """The sentence encoder is not installed, cannot be loaded, or gives no vectors."""

@@ -31,6 +31,8 @@ def pack(value: Any) -> bytes:
             return entry
         if dataclasses.is_dataclass(item):
             return {f.name: describe(getattr(item, f.name)) for f in dataclasses.fields(item)}
+        if isinstance(item, tuple) and item and dataclasses.is_dataclass(item[0]):
+            return [describe(each) for each in item]
         return item
 
     header = orjson.dumps(describe(value))
@@ -52,7 +54,10 @@ def unpack(kind: type[T], packed: bytes) -> T:
         if isinstance(item, dict):
             count = math.prod(item["shape"])
             return np.frombuffer(body, item["dtype"], count, item["at"]).reshape(item["shape"])
-        return tuple(item) if typing.get_origin(wanted) is tuple else item
+        if typing.get_origin(wanted) is not tuple:
+            return item
+        first = typing.get_args(wanted)[0]
+        return tuple(restore(first, each) for each in item)
 
     return typing.cast(T, restore(kind, orjson.loads(raw[4:end])))
 

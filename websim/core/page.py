@@ -1,11 +1,12 @@
 """A finished page, in the layers that the store keeps apart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from websim.core.identity import page_id
+from websim.core.meta import Meta
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,17 @@ class PageInfo:
     digest: str
     flags: tuple[str, ...] = ()  # from rendering: `unstyled`, `scripted`, `overlay`, `cut`
     missing_resources: int = 0
+    status: int | None = None  # of the HTTP response; a file has none
+    meta: Meta = ()
 
     @property
     def id(self) -> str:
         return page_id(self.url, self.captured_at)
+
+    @property
+    def is_rendered(self) -> bool:
+        """Otherwise its boxes were estimated from the markup, and it has no look."""
+        return "unrendered" not in self.flags
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,26 @@ class TermCounts:
 
 
 @dataclass(frozen=True)
+class PagePart:
+    """A region of a page that can be searched for, such as a form or a card."""
+
+    role: str
+    selector: str | None  # CSS that matches just its element; None if the boxes cannot tell
+    box: tuple[float, ...]  # x, y, width and height on the page
+    text: str
+    counts: TermCounts
+    look: NDArray[np.float16]  # see websim.indexer.parts.traits
+
+
+@dataclass(frozen=True)
+class Links:
+    """A page's place in the link graph, as hashed URLs; see websim.indexer.links."""
+
+    names: tuple[int, int] = (0, 0)  # what a link to it may say: its URL and its canonical one
+    targets: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
+
+
+@dataclass(frozen=True)
 class Derived:
     """What follows from the box model, and can be made again without a browser."""
 
@@ -56,6 +84,13 @@ class Derived:
     blocks: bytes  # the blocks and their classes, packed
     image_share: float = 0.0  # of the first screen
     flags: tuple[str, ...] = ()  # `no_content_block`: all visible text counts as Main Text
+    # The rest is empty in format 1.
+    kind: str = ""  # a PageKind
+    canonical: str = ""
+    links: Links = field(default_factory=Links)
+    # Of length 1. It is all zero until the page is encoded, and empty in an index with no encoder.
+    meaning: NDArray[np.float16] = field(default_factory=lambda: np.zeros(0, np.float16))
+    parts: tuple[PagePart, ...] = ()
 
 
 @dataclass(frozen=True)

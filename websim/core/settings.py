@@ -1,6 +1,7 @@
 """Settings: the limits on input, how pages are rendered, and how they are scored."""
 
 import math
+import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 
@@ -42,6 +43,27 @@ class RenderSettings:
             raise UsageError(
                 f"the viewport is {self.width}x{self.height}; give sides from 200 to 4096 pixels"
             )
+
+
+@dataclass(frozen=True)
+class EncoderRecord:
+    """What an index remembers of its sentence encoder."""
+
+    name: str
+    probe: tuple[float, ...]  # its vector of a fixed text, which tells it from other encoders
+    by_name: bool = True  # the name loads it; otherwise it was an object of the caller's
+
+    @property
+    def version(self) -> int:
+        return zlib.crc32(repr(self.probe).encode()) or 1
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What an index derives only on request."""
+
+    parts: bool = False
+    encoder: EncoderRecord | None = None
 
 
 class Powers(Mapping[str, float]):

@@ -61,7 +61,7 @@ def producer_on(
             "leave out --save-warc, or give --scheduler local"
         )
     with connect(scheduler, _CORES_PER_BUILDER, options.wait) as cluster:
-        from websim.indexer.derive import Recipe
+        from websim.indexer.build.upgrade import latest_recipe
         from websim.workers.producer import DaskProducer
         from websim.workers.worker import Job
 
@@ -73,8 +73,9 @@ def producer_on(
             loader.limits,
             loader.browser,
             loader.tabs,
-            Recipe.of(None, classifier).versions.model,
+            latest_recipe(store).versions.model,
             has_own_classifier=classifier is not None,
+            extras=store.settings.extras,
         )
         yield DaskProducer(
             cluster, job, classifier, store.settings.fingerprint if len(store) else {}

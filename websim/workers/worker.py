@@ -1,14 +1,14 @@
 """What runs on a worker: read a page, render it in a browser that stays open, derive the rest."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from distributed import get_worker, secede
 
 from websim.core.capture import Capture
 from websim.core.errors import ClusterError, PageError, SourceError
 from websim.core.page import Page
-from websim.core.settings import Limits, RenderSettings
+from websim.core.settings import Extras, Limits, RenderSettings
 from websim.indexer.build.producer import LocalProducer
 from websim.indexer.derive import Recipe
 from websim.indexer.rendering.renderer import Renderer
@@ -30,6 +30,7 @@ class Job:
     tabs: int | None
     model: str
     has_own_classifier: bool
+    extras: Extras = field(default_factory=Extras)
 
     def tabs_on(self, threads: int) -> int:
         return self.tabs or min(threads + 1, _MOST_TABS)
@@ -64,7 +65,7 @@ class _Station:
 
     def __init__(self, job: Job, classifier: bytes | None) -> None:
         self._job = job
-        recipe = Recipe.of(None, classifier)
+        recipe = Recipe.latest(classifier, job.extras)
         if (model := recipe.versions.model) != job.model:
             raise ClusterError(
                 f"its model is {model}, and the build's is {job.model}; install the same websim "

@@ -33,6 +33,9 @@ _EXAMPLES = 3  # of each reason
 @click.option("--exclude", multiple=True, metavar="P", help="No URL that holds P.")
 @click.option("--site", metavar="NAME", help="The site of all these pages.")
 @click.option("--frames", is_flag=True, help="Take the frames in an archive or HAR as pages too.")
+@click.option("--meta", multiple=True, metavar="KEY=VALUE", help="Label these pages; repeatable.")
+@click.option("--parts", is_flag=True, help="Also store forms, tables, cards and menus.")
+@options.encoder_option
 @click.option("--retry-failed", is_flag=True, help="Try again what failed or was skipped before.")
 @click.option("--shards", type=click.IntRange(min=1), metavar="N", help="Split a new index in N.")
 @click.option(

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -15,10 +16,14 @@ from websim.cli.progress import progress
     metavar="FILE",
     help="Classify the blocks with this file from `websim train`; `default` is the shipped model.",
 )
+@click.option(
+    "--parts/--no-parts", default=None, help="Store forms, tables, cards and menus, or drop them."
+)
+@options.encoder_option
 @options.wait_option
-def command(path: Path, model: str | None, wait: float) -> None:
+def command(path: Path, **arguments: Any) -> None:
     """Make the search files anew, and upgrade an index of an earlier websim. Needs no browser."""
     with websim.Index.open(path) as index:
         with progress("Rebuilding") as report:
-            index.rebuild(model=model, wait=wait, progress=report)
+            index.rebuild(progress=report, **arguments)
         say(f"Rebuilt {path}, with {counted(len(index), 'page')}.")
