@@ -141,7 +141,7 @@ def _load(name: str) -> Encoder:
         from sentence_transformers import SentenceTransformer
     except ImportError:
         raise EncoderError(
-            'an encoder needs the extra `meaning`; run pip install ".[meaning]" in a clone of websim'
+            'an encoder needs the extra `meaning`; in a clone, run pip install ".[meaning]"'
         ) from None
     try:
         model: Encoder = SentenceTransformer(name)

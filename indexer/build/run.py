@@ -127,8 +127,7 @@ class _Run:
                 self.note(item, "skipped", "duplicate", "the sources hold this capture twice")
             elif self._is_held(item):
                 if self._batch:
-                    self._batch.alias(item)
-                    self._relabel(item, self._batch)
+                    self._seen_again(item, self._batch)
                 self.note(item, "unchanged")
             elif earlier := self._earlier_problem(item):
                 self._count(Outcome.of(earlier))
@@ -153,7 +152,12 @@ class _Run:
     def _is_held(self, capture: Capture) -> bool:
         return self._store.holds(capture.url, _fixed_time(capture), capture.digest)
 
-    def _relabel(self, capture: Capture, batch: Batch) -> None:
+    def _seen_again(self, capture: Capture, batch: Batch) -> None:
+        batch.alias(capture)
+        if capture.live:  # or `changes` would take it for a URL that this crawl never asked for
+            same = _as_problem(capture, PageError("unchanged", "it answered with the same bytes"))
+            same = replace(same, captured_at=capture.captured_at, status=capture.status or 200)
+            batch.record(replace(same, skipped=True, history_only=True))
         if capture.meta:
             info = self._store.get(capture.url if _is_undated(capture) else capture.id)
             if relabelled(info.meta, capture.meta) != info.meta:

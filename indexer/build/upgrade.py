@@ -58,7 +58,7 @@ def apply(
     extras: Extras,
     progress: Progress | None,
 ) -> None:
-    """Derives what the latest recipe with this classifier and these extras changes, and keeps the rest."""
+    """Derives what changes under the latest recipe with this classifier and these extras."""
 
     def report(done: int, total: int) -> None:
         log.info("deriving pages again: %s of %s", f"{done:,}", f"{total:,}")

@@ -201,7 +201,8 @@ class Store:
 
     def problem(self, url: str, captured_at: int | None = None) -> Problem | None:
         """The problem of that capture, or with no time the URL's newest."""
-        found = [p for p in self.catalog.problems_of([url]) if captured_at in (None, p.captured_at)]
+        failures = (p for p in self.catalog.problems_of([url]) if not p.history_only)
+        found = [problem for problem in failures if captured_at in (None, problem.captured_at)]
         return found[-1] if found else None
 
     def summary(self) -> Summary:

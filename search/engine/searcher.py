@@ -115,7 +115,7 @@ class Searcher:
     ) -> list[Result]:
         """All see the same snapshot."""
         options = options or Options()
-        with self.moment(options.scoring) as moment:
+        with self.moment(options.scoring, options.parts) as moment:
             resolved = tuple(
                 query
                 if isinstance(query, Query)
@@ -126,7 +126,7 @@ class Searcher:
             return results or [moment.search(query, options) for query in resolved]
 
     def answer(self, question: ShardQuestion) -> Answer:
-        with self.moment(question.options.scoring) as moment:
+        with self.moment(question.options.scoring, question.options.parts) as moment:
             if moment.name != question.snapshot:
                 return None
             return [moment.search(q, question.options, question.shard) for q in question.queries]
@@ -136,11 +136,12 @@ class Searcher:
             return moment.compare(self._spelled(a, moment), self._spelled(b, moment))
 
     @contextlib.contextmanager
-    def moment(self, scoring: Scoring | None = None) -> Iterator[Moment]:
-        with self.store.frozen(searching=True) as store:
+    def moment(self, scoring: Scoring | None = None, parts: bool = False) -> Iterator[Moment]:
+        """With `parts`, its rows are the parts of the pages."""
+        with self.store.frozen(searching=True, parts=parts) as store:
             scoring = scoring or store.settings.scoring
-            basis = store.basis(scoring)
-            with store.searching(scoring) as (snapshot, readers):
+            basis = store.basis(scoring).for_parts() if parts else store.basis(scoring)
+            with store.searching(scoring, parts) as (snapshot, readers):
                 with self._lock:
                     view = self._views.pop(basis, None)
                     if view is None or view.snapshot is not snapshot:
@@ -179,4 +180,4 @@ def stored_query(reader: ShardReader, serial: int) -> Query:
     """Without the words, which only evidence needs."""
     features = reader.features(serial)
     counts = TermCounts(features.terms, features.counts, [])
-    return Query(counts, features.look, reader.info(serial).url)
+    return Query(counts, features.look, reader.info(serial).url, features.links, features.meaning)

@@ -31,9 +31,8 @@ _NARROW_SHARE = 0.1
 _INDEXED = ("text", "vis")
 _CANDIDATES_PER_HIT = 10
 
-if hasattr(
-    os, "register_at_fork"
-):  # OpenMP's threads are gone in a child, which would wait for them
+# OpenMP's threads are gone in a child, which would wait for them.
+if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: faiss.omp_set_num_threads(1))
 
 
@@ -121,14 +120,13 @@ class View:
                     found = scorer.similarities(segment, rows)
                 for row, sim in zip(rows.tolist(), found.tolist(), strict=True):
                     sims.setdefault((segment, row), {})[name] = sim
-        hits = [
-            Scored(
-                readers[hit.segment.shard].info(int(hit.segment.rows.serial[hit.row])),
-                -hit.minus_score,
-                sims[hit.segment, hit.row],
-            )
-            for hit in ranking.best
-        ]
+        hits = []
+        for hit in ranking.best:
+            reader, columns = readers[hit.segment.shard], hit.segment.rows
+            serial = int(columns.serial[hit.row])
+            part = reader.parts(serial)[columns.part[hit.row]] if self.snapshot.of_parts else None
+            own = sims[hit.segment, hit.row]
+            hits.append(Scored(reader.info(serial), -hit.minus_score, own, part))
         return Result(hits, ranking.scored)
 
 

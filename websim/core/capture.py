@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from websim.core.identity import page_id
+from websim.core.meta import Meta
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,8 @@ class Capture:
     replaces: bool = False  # a file: a changed page takes the place of the earlier one
     live: bool = False
     requested_url: str | None = None  # the URL that was asked for, if it redirected here
+    status: int | None = None  # of the HTTP response; a file has none
+    meta: Meta = ()  # labels to give it; of two with one key, the later counts
 
     @property
     def id(self) -> str:
