@@ -9,6 +9,7 @@ import websim
 from tests.release.stored_index import FOLDER, NOTE, answers
 from websim.core.boxes import BoxModel
 from websim.core.packing import unpack
+from websim.core.versions import Versions
 from websim.indexer.derive import Recipe, derive
 from websim.indexer.store.folder import FORMAT
 from websim.indexer.store.store import Store
@@ -37,7 +38,7 @@ def test_a_new_page_is_derived_as_the_stored_ones_were(released):
     index, _ = released
     with Store.open(index.path) as store:
         recipe = Recipe.of(store.model, store.classifier())
-        assert recipe.versions.model == store.model
+        assert recipe.versions.of_scores == Versions.of(store.model).of_scores
         for page in (store.page(info.id) for info in store.infos()):
             model = unpack(BoxModel, page.rendering.box_model)
             again, stored = derive(model, page.rendering.screenshot, recipe), page.derived

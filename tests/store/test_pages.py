@@ -2,7 +2,7 @@ import json
 import os
 import shutil
 import threading
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -35,9 +35,7 @@ def test_a_page_comes_back_as_it_went_in(store):
         assert writer.add([page]) == Added(new=1, updated=0)
     stored = store.page(page.info.id)
     assert (stored.info, stored.rendering) == (page.info, page.rendering)
-    np.testing.assert_equal(vars(stored.derived.counts), vars(page.derived.counts))
-    np.testing.assert_equal(stored.derived.look, page.derived.look)
-    assert replace(stored.derived, counts=0, look=0) == replace(page.derived, counts=0, look=0)
+    np.testing.assert_equal(asdict(stored.derived), asdict(page.derived))
     assert store.screenshot(page.info.url) == page.rendering.screenshot
 
 
