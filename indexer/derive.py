@@ -21,7 +21,7 @@ from websim.indexer.vectors.look import look_of
 from websim.indexer.vectors.raster import rasterise
 
 if TYPE_CHECKING:
-    from websim.indexer.rendering.visit import Rendered
+    from websim.indexer.rendering.rendered import Rendered
 
 
 @dataclass(frozen=True)

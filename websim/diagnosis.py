@@ -14,7 +14,7 @@ from websim.core.errors import WebsimError
 
 Verdict = Literal["ok", "warning", "failed"]
 
-_LIBRARIES = ("faiss-cpu", "lmdb", "numpy", "playwright")
+_LIBRARIES = ("faiss-cpu", "lmdb", "numpy")
 _SCRIPTS = {"en": "Latin", "ru": "Cyrillic", "ar": "Arabic", "zh-cn": "Chinese", "th": "Thai"}
 _PAGE = "<h1>Tide tables</h1><p>High water follows the moon, and comes later every day.</p>"
 
@@ -64,7 +64,7 @@ def _browser(setting: str | None) -> tuple[Verdict, str]:
     path = find_browser(setting)
     if "headless" in path:
         return "ok", path
-    return "warning", f"{path}; the headless shell is faster: `playwright install --only-shell`"
+    return "warning", f"{path}; Chromium's headless shell is about three times as fast"
 
 
 def _sandbox(browser: str | None) -> tuple[Verdict, str]:

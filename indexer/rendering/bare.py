@@ -5,16 +5,20 @@ from collections.abc import Sequence
 from concurrent.futures import wait
 from typing import Any
 
-from websim.core.capture import Capture, Document
+from websim.core.capture import Capture, Document, opened
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.rendering.tab import Tab
 
 
 class _BareRenderer(Renderer):
     async def _visit(self, tab: Tab, capture: Capture, document: Document) -> Any:
-        await tab.load(document, scripts=False, limits=self.limits)
+        await tab.load(document, self.limits)
         await tab.snapshot()
         await tab.photograph()
+
+    async def _render(self, capture: Capture) -> Any:
+        async with self._opening:
+            await self._attempt(capture, opened(capture), scripts=False, alone=False)
 
 
 def bare_rate(captures: Sequence[Capture], tabs: int | None = None) -> float:

@@ -11,8 +11,9 @@ from websim.indexer.rendering import styles
 from websim.indexer.rendering.snapshot import ELEMENT, Snapshot
 
 FAINT = 0.05  # an opacity below this counts as none
-_FAR = 1e7
-_SCREENS_WIDE = 3  # wide tables run past the viewport; text further right than this is hidden
+FAR = 1e7
+_DARK_CANVAS = 18.0  # what the browser paints behind a page with `color-scheme: dark`
+SCREENS_WIDE = 3  # wide tables run past the viewport; text further right than this is hidden
 FRAME_TAGS = ("iframe", "frame")
 
 
@@ -23,7 +24,8 @@ class Painting:
     page in which its content can be seen.
     """
 
-    def __init__(self, snapshot: Snapshot, width: int, height: int) -> None:
+    def __init__(self, snapshot: Snapshot, width: int, height: int, dark: bool = False) -> None:
+        self._canvas = _DARK_CANVAS if dark else 255.0
         self.snapshot = snapshot
         self.width, self.height = width, height
         nodes, layouts = np.unique(snapshot.layout_node, return_index=True)
@@ -61,11 +63,11 @@ class Painting:
         self.paint[self.style("background-clip", "text".__eq__), 3] = 0
         self.paint[~self.style("visibility", "visible".__eq__), 3] = 0
         self.pictured = self.style("background-image", lambda value: value not in ("", "none"))
-        self.background = np.full((count, 3), 255.0)
+        self.background = np.full((count, 3), self._canvas)
         self._paint_canvas()
 
         cuts, scrolls = self._overflow()
-        page = np.array([0, 0, _SCREENS_WIDE * self.width, _FAR])
+        page = np.array([0, 0, SCREENS_WIDE * self.width, FAR])
         screen = np.array([0, 0, self.width, self.height])
         self.window = np.tile(page, (count, 1))
         for_absolute = self.window.copy()  # an absolute box escapes unpositioned ancestors' cuts
@@ -93,7 +95,7 @@ class Painting:
         for box in np.flatnonzero(np.isin(self.tag, ("html", "body")))[:2]:
             alpha = self.paint[box, 3]
             if alpha > 0 or self.pictured[box]:
-                self.background[0] = alpha * self.paint[box, :3] + (1 - alpha) * 255
+                self.background[0] = alpha * self.paint[box, :3] + (1 - alpha) * self._canvas
                 self.pictured[0], self.pictured[box] = self.pictured[box], False
                 self.paint[box, 3] = 0
                 return

@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import AsyncIterator
 
 from websim.core.errors import PageError
-from websim.core.settings import RenderSettings
+from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering.browser import CLOSING_SECONDS, Chromium, find_browser
 from websim.indexer.rendering.tab import Tab
 
@@ -14,8 +14,10 @@ _OPENING_SECONDS = 60.0
 
 
 class TabPool:
-    def __init__(self, browser: str | None, settings: RenderSettings, size: int) -> None:
-        self._browser, self._settings = browser, settings
+    def __init__(
+        self, browser: str | None, settings: RenderSettings, limits: Limits, size: int
+    ) -> None:
+        self._browser, self._settings, self._limits = browser, settings, limits
         self._size = size
         self._free = asyncio.Semaphore(size)
         self._queue = asyncio.Lock()
@@ -32,14 +34,14 @@ class TabPool:
                 await self._discard(self._idle.pop())
             await self._close_unused()
             self._launch = asyncio.create_task(self._launch_one())
-            return await asyncio.shield(self._launch)  # cut off, it would leave its driver running
+            return await asyncio.shield(self._launch)  # cut off, it would leave it running
 
     async def _launch_one(self) -> Chromium:
         self._running.append(await Chromium.launch(find_browser(self._browser)))
         return self._running[-1]
 
     @contextlib.asynccontextmanager
-    async def tab(self, alone: bool = False) -> AsyncIterator[Tab]:
+    async def tab(self, scripts: bool = False, alone: bool = False) -> AsyncIterator[Tab]:
         """`alone` asks for a tab that has shown no page yet, with no other at work beside it."""
         async with contextlib.AsyncExitStack() as places:
             async with self._queue:
@@ -48,7 +50,11 @@ class TabPool:
             if alone and self._idle:
                 await self._discard(self._idle.pop())
             chromium = await self.chromium()
-            tab = self._idle.pop() if self._idle and not alone else await self._open(chromium)
+            fitting = [tab for tab in self._idle if tab.scripts == scripts and not alone]
+            if fitting:
+                self._idle.remove(tab := fitting[-1])
+            else:
+                tab = await self._open(chromium, scripts)
             healthy = False
             try:
                 yield tab
@@ -63,10 +69,12 @@ class TabPool:
                 else:
                     await self._discard(tab)
 
-    async def _open(self, chromium: Chromium) -> Tab:
+    async def _open(self, chromium: Chromium, scripts: bool) -> Tab:
         chromium.tabs += 1
         try:
-            return await asyncio.wait_for(Tab.open(chromium, self._settings), _OPENING_SECONDS)
+            return await asyncio.wait_for(
+                Tab.open(chromium, self._settings, self._limits, scripts), _OPENING_SECONDS
+            )
         except Exception:
             chromium.tabs -= 1
             chromium.broken = True

@@ -2,21 +2,26 @@
 
 import asyncio
 import atexit
-import gc
 import hashlib
 import os
 import threading
+import weakref
 from collections.abc import Awaitable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Self, TypeVar
 
-from websim.core.capture import Capture, Document
+from websim.core.capture import Capture, Document, first_line, opened
 from websim.core.errors import BrowserError, PageError
+from websim.core.machine import cores
 from websim.core.settings import Limits, RenderSettings
+from websim.indexer.rendering import verdicts
 from websim.indexer.rendering.collector import collecting_seldom
+from websim.indexer.rendering.markup_limits import check_markup
 from websim.indexer.rendering.pool import TabPool
+from websim.indexer.rendering.rendered import Rendered
+from websim.indexer.rendering.scripts import Scripts, is_broken, may_be_broken, scripts_of
 from websim.indexer.rendering.tab import Tab
-from websim.indexer.rendering.visit import Rendered, Visit
+from websim.indexer.rendering.visit import Visit
 
 __all__ = ["Rendered", "Renderer"]
 
@@ -46,8 +51,13 @@ class Renderer:
     ) -> None:
         self.settings = settings or RenderSettings()
         self.limits = limits or Limits()
-        self.tabs = tabs or min(_cores() + 1, _MOST_TABS)
+        self.tabs = tabs or min(cores() + 1, _MOST_TABS)
         self._browser = browser
+        self._begin()
+        _renderers.add(self)
+
+    def _begin(self) -> None:
+        """Also after a fork, where the thread and the browser are the parent's."""
         self._lock = threading.Lock()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._pending: set[asyncio.Task[Any]] = set()
@@ -105,7 +115,7 @@ class Renderer:
                 self._loop.set_default_executor(ThreadPoolExecutor(_THREADS, "websim-render"))
                 # Calls that were cut off by a deadline fail later, with nobody left to hear it.
                 self._loop.set_exception_handler(lambda loop, context: None)
-                self._pool = TabPool(self._browser, self.settings, self.tabs)
+                self._pool = TabPool(self._browser, self.settings, self.limits, self.tabs)
                 self._opening = asyncio.Semaphore(2 * self.tabs)
                 self._thread = threading.Thread(target=_serve, args=[self._loop], daemon=True)
                 self._thread.start()
@@ -117,10 +127,9 @@ class Renderer:
             task.cancel()
         await asyncio.gather(*self._pending, return_exceptions=True)
         await self._pool.close()
-        gc.collect()  # a driver that died at its start can close its pipes only on an open loop
 
     async def _version(self) -> str:
-        return (await self._pool.chromium()).browser.version
+        return (await self._pool.chromium()).version
 
     async def _fingerprint(self) -> dict[str, str]:
         async with self._pool.tab() as tab:
@@ -130,28 +139,65 @@ class Renderer:
 
     async def _render(self, capture: Capture) -> Rendered:
         async with self._opening:
-            try:
-                document = await asyncio.to_thread(capture.opener.open)
-            except PageError:
-                raise
-            except Exception as error:
-                raise PageError("unreadable", _first_line(error)) from error
-            try:
-                return await self._attempt(capture, document, alone=False)
-            except PageError as error:
-                if error.reason != "crashed":
-                    raise
-            # A browser's death takes every tab with it, so a crash may not be this page's fault.
-            return await self._attempt(capture, document, alone=True)
+            document, scripts = await asyncio.to_thread(self._open, capture)
+            if scripts is None:
+                wanted = capture.live if self.settings.scripts is None else self.settings.scripts
+                rendered = await self._patiently(capture, document, wanted)
+            else:
+                rendered = await self._as_it_works(capture, document, scripts)
+        verdicts.refuse_non_content(rendered.model)
+        return rendered
 
-    async def _attempt(self, capture: Capture, document: Document, alone: bool) -> Rendered:
+    def _open(self, capture: Capture) -> tuple[Document, Scripts | None]:
+        """With its scripts, if it is for websim to say whether they run."""
+        document = opened(capture)
+        check_markup(document.html, self.limits)
+        is_decided = capture.live or self.settings.scripts is not None
+        return document, None if is_decided else scripts_of(document)
+
+    async def _as_it_works(self, capture: Capture, document: Document, found: Scripts) -> Rendered:
+        """With scripts if the source holds them or the page needs them, unless they break it."""
+        plain = None
+        if not found.held:
+            plain = await self._patiently(capture, document, scripts=False)
+            if not (found.present and verdicts.needs_scripts(plain.model, document.html)):
+                return plain
         try:
-            async with self._pool.tab(alone) as tab:
+            scripted = await self._patiently(capture, document, scripts=True)
+        except PageError as error:
+            if error.reason == "unreadable":
+                raise
+            plain = plain or await self._patiently(capture, document, scripts=False)
+            if verdicts.is_a_shell(plain.model):
+                raise
+            return plain
+        if plain is None and (scripted.moved_to or may_be_broken(scripted.model, found)):
+            plain = await self._patiently(capture, document, scripts=False)
+        if plain is None:
+            return scripted
+        # A script that leads away from a full page is a paywall's or a language switch's.
+        left = scripted.moved_to and not plain.moved_to and not verdicts.may_be_veiled(plain.model)
+        return plain if left or is_broken(scripted.model, plain.model) else scripted
+
+    async def _patiently(self, capture: Capture, document: Document, scripts: bool) -> Rendered:
+        try:
+            return await self._attempt(capture, document, scripts, alone=False)
+        except PageError as error:
+            if error.reason != "crashed":
+                raise
+        # A browser's death takes every tab with it, so a crash may not be this page's fault.
+        return await self._attempt(capture, document, scripts, alone=True)
+
+    async def _attempt(
+        self, capture: Capture, document: Document, scripts: bool, alone: bool
+    ) -> Rendered:
+        try:
+            async with self._pool.tab(scripts, alone) as tab:
                 return await self._within_deadline(tab, self._visit(tab, capture, document))
         except (PageError, BrowserError):
             raise
         except Exception as error:  # one bad page never stops a build
-            raise PageError("crashed", _first_line(error)) from error
+            raise PageError("crashed", first_line(error)) from error
 
     async def _visit(self, tab: Tab, capture: Capture, document: Document) -> Rendered:
         return await Visit(tab, self.settings, self.limits).render(capture, document)
@@ -173,14 +219,20 @@ class Renderer:
             crash.cancel()
 
 
+_renderers: "weakref.WeakSet[Renderer]" = weakref.WeakSet()
+_of_the_parent: list[object] = []  # never freed, or their cleaning up would reach its browser
+
+
+def _after_fork() -> None:
+    for renderer in _renderers:
+        _of_the_parent.append(dict(vars(renderer)))
+        renderer._begin()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
+
+
 def _serve(loop: asyncio.AbstractEventLoop) -> None:
     with collecting_seldom():
         loop.run_forever()
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _first_line(error: Exception) -> str:
-    return f"{type(error).__name__}: {error}".splitlines()[0][:300]

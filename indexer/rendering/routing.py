@@ -2,103 +2,190 @@
 
 import asyncio
 import base64
-import contextlib
-from typing import TYPE_CHECKING, Any
+import re
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from websim.core.capture import Document, Request, Resource
-from websim.core.identity import normal_url
+from websim.core.errors import PageError
+from websim.core.identity import normal_url, site_of
 from websim.core.settings import Limits
+from websim.indexer.rendering.devtools import Message, Session
 from websim.indexer.rendering.markup_limits import FrameAllowance
 
-if TYPE_CHECKING:
-    from playwright.async_api import CDPSession
+Headers = Iterable[tuple[str, str]]
 
-_NEVER_DRAWN = ("Media", "Ping", "Manifest", "Prefetch", "CSPViolationReport", "TextTrack")
+DATA_KINDS = ("XHR", "Fetch")
+_NEVER_DRAWN = (
+    *("Media", "Ping", "Manifest", "Prefetch", "CSPViolationReport", "TextTrack", "EventSource"),
+)
 _MOST_REQUESTS = 3000  # for one page
+_LONG_POLL_SECONDS = 6.0
+_REFUSED = {"errorReason": "Aborted"}
+_NO_FORMS = ("Content-Security-Policy", "form-action 'none'")
+_WITHHELD = re.compile(
+    r"(content|access-control|cross-origin|transfer|x-frame|x-content|x-xss|strict|permissions)-.*"
+    r"|cache-control|expires|pragma|vary|age|etag|last-modified|location|refresh|link|connection"
+    r"|clear-site-data|report.*|nel|alt-svc|www-authenticate"
+)
+_HEADER = re.compile(r"[\w-]+:[ -~]*", re.ASCII)
+
+
+@dataclass
+class _Served:
+    document: Document
+    frames: FrameAllowance
+    requests: int = 0
+    has_page: bool = False
+    missing: dict[tuple[str, str], str] = field(default_factory=dict)
+    wanted_url: str | None = None
+    failure: PageError | None = None
 
 
 class Router:
     """Serves one document at a time. The page cannot leave: it is told that nothing is there."""
 
-    def __init__(self, session: "CDPSession", main_frame: str) -> None:
-        self._session = session
-        self._main_frame = main_frame
-        self._document: Document | None = None
-        self._frames = FrameAllowance(Limits())
-        self._served = False
-        self._answers: set[asyncio.Task[None]] = set()
-        self.requests = 0
-        self.missing: dict[str, str] = {}  # URL to the kind of resource
-        self.wanted_url: str | None = None  # where the page tried to go
-        session.on("Fetch.requestPaused", self._paused)
+    def __init__(self, session: Session, main_frame: str, scripts: bool) -> None:
+        self._session, self._main_frame, self._scripts = session, main_frame, scripts
+        self._served: _Served | None = None
+        self._answers: dict[asyncio.Task[None], tuple[Request, float]] = {}
+        self.origins: set[str] = set()  # of the page and its frames
+        session.listeners["Fetch.requestPaused"] = self._paused
 
     @property
     def busy(self) -> bool:
         return bool(self._answers)
 
+    @property
+    def is_held_up(self) -> bool:
+        """Whether all open requests are ones for data that a server keeps open."""
+        long_ago = time.monotonic() - _LONG_POLL_SECONDS
+        open_now = self._answers.values()
+        return self.busy and all(r.kind in DATA_KINDS and at < long_ago for r, at in open_now)
+
+    @property
+    def missing(self) -> dict[tuple[str, str], str]:
+        """By method and URL, the kind of each request that failed or is still open."""
+        unanswered = {(r.method, r.url): r.kind for r, _ in self._answers.values()}
+        return (self._served.missing if self._served else {}) | unanswered
+
+    @property
+    def wanted_url(self) -> str | None:
+        """Where the page tried to go."""
+        return self._served.wanted_url if self._served else None
+
+    def raise_failure(self) -> None:
+        """If the source itself could not be read, the page is not what it should be."""
+        if self._served and self._served.failure:
+            raise self._served.failure
+
     def serve(self, document: Document, limits: Limits) -> None:
-        self._document, self._frames, self._served = document, FrameAllowance(limits), False
-        self.requests, self.missing, self.wanted_url = 0, {}, None
+        self.stop()
+        self._served = _Served(document, FrameAllowance(limits))
 
     def stop(self) -> None:
-        self._document = None
+        self._served, self.origins = None, set()
+        while self._answers:
+            self._answers.popitem()[0].cancel()
 
-    def _paused(self, event: dict[str, Any]) -> None:
-        task = asyncio.create_task(self._answer(event))
-        self._answers.add(task)
-        task.add_done_callback(self._answers.discard)
+    def _paused(self, event: Message) -> None:
+        asked, served, kind = event["request"], self._served, event["resourceType"]
+        pieces = (base64.b64decode(e.get("bytes", "")) for e in asked.get("postDataEntries", ()))
+        headers = tuple((name.lower(), value) for name, value in asked["headers"].items())
+        request = Request(asked["url"], asked["method"], headers, b"".join(pieces), kind)
+        if served and kind == "Document":
+            self.origins.add("/".join(request.url.split("/", 3)[:3]))
+        if served is None:
+            self._send(event, _REFUSED)
+        elif kind == "Document" and event.get("frameId") == self._main_frame:
+            self._send(event, self._page(served, request))
+        elif request.method == "OPTIONS":
+            self._send(event, _reply(204, _permissions(request)))
+        elif not _is_wanted(request) or served.requests >= _MOST_REQUESTS:
+            self._send(event, _REFUSED)
+        else:
+            served.requests += 1
+            task = asyncio.create_task(self._answer(event, served, request))
+            self._answers[task] = request, time.monotonic()
+            task.add_done_callback(lambda done: self._answers.pop(done, None))
 
-    async def _answer(self, event: dict[str, Any]) -> None:
-        reply = await self._reply(event)
+    def _send(self, event: Message, reply: Message) -> None:
         method = "Fetch.failRequest" if "errorReason" in reply else "Fetch.fulfillRequest"
-        with contextlib.suppress(Exception):  # the tab may be gone by now
-            await self._session.send(method, {"requestId": event["requestId"], **reply})
+        self._session.post(method, requestId=event["requestId"], **reply)
 
-    async def _reply(self, event: dict[str, Any]) -> dict[str, Any]:
-        document, frames, missing = self._document, self._frames, self.missing
-        url, kind = event["request"]["url"], event["resourceType"]
-        if document is None:
-            return {"errorReason": "Aborted"}
-        if kind == "Document" and event.get("frameId") == self._main_frame:
-            if self._served:
-                self.wanted_url = url
-                return {"responseCode": 204}
-            self._served = True
-            media = "application/xhtml+xml" if document.xhtml else "text/html"
-            body = document.html.encode(errors="replace")
-            return _found(Resource(url, f"{media}; charset=utf-8", body), cached=False)
-        self.requests += 1
-        asks = event["request"]["method"] == "GET" and url.startswith(("http:", "https:"))
-        if not asks or kind in _NEVER_DRAWN or self.requests > _MOST_REQUESTS:
-            return {"errorReason": "Aborted"}
+    def _page(self, served: _Served, request: Request) -> Message:
+        if served.has_page:
+            served.wanted_url = request.url if request.method == "GET" else None
+            return _reply(204, ())
+        served.has_page, document = True, served.document
+        media = "application/xhtml+xml" if document.xhtml else "text/html"
+        site = site_of(document.address) if self._scripts else None
+        cookies = [("Set-Cookie", said) for url, said in document.cookies if site_of(url) == site]
+        headers = [("Content-Type", f"{media}; charset=utf-8"), ("Cache-Control", "no-store")]
+        return _reply(200, [*headers, _NO_FORMS, *cookies], document.html.encode(errors="replace"))
+
+    async def _answer(self, event: Message, served: _Served, request: Request) -> None:
         try:
-            resource = await asyncio.to_thread(document.resources.fetch, Request(url))
-        except Exception:  # whatever is wrong with one resource, the page renders without it
+            resource = await asyncio.to_thread(_fetched, served, request)
+        except Exception as error:  # whatever is wrong with one resource, the page goes without
+            if isinstance(error, PageError) and error.reason == "unreadable":
+                served.failure = error
             resource = None
-        if resource is None:
-            missing[url] = kind
-            return {"errorReason": "Aborted"}
-        moved = normal_url(resource.url) != normal_url(url) and resource.url.startswith("http")
-        if moved and kind in ("Stylesheet", "Document"):
+        if resource is None or resource.status >= 400:
+            served.missing[request.method, request.url] = request.kind
+        self._send(event, self._found(served, request, resource) if resource else _REFUSED)
+
+    def _found(self, served: _Served, request: Request, resource: Resource) -> Message:
+        moved = resource.url != request.url and normal_url(resource.url) != normal_url(request.url)
+        has_links = request.kind in ("Stylesheet", "Document", "Script")
+        if moved and has_links and resource.url.startswith("http"):
             # Their relative links start from where they were found.
-            return {"responseCode": 302, "responseHeaders": _headers({"Location": resource.url})}
-        if kind == "Document" and not await asyncio.to_thread(frames.admits, resource.body):
-            missing[url] = kind
-            return {"errorReason": "Aborted"}
-        return _found(resource, cached=document.resources.scope is not None)
+            return _reply(302, [("Location", resource.url), *_permissions(request)])
+        is_data = request.kind in DATA_KINDS
+        cached = served.document.resources.scope is not None and not is_data
+        own = [(name, value) for name, value in resource.headers if not _WITHHELD.fullmatch(name)]
+        own = own if self._scripts and (is_data or not cached) else []
+        headers = [
+            ("Content-Type", resource.content_type),
+            ("Cache-Control", "max-age=86400" if cached else "no-store"),
+            ("Vary", "Origin"),
+            ("Access-Control-Expose-Headers", ", ".join(name for name, _ in own)),
+            _NO_FORMS,
+            *_permissions(request),
+            *own,
+        ]
+        return _reply(resource.status, headers, resource.body)
 
 
-def _found(resource: Resource, cached: bool) -> dict[str, Any]:
-    headers = {"Cache-Control": "max-age=86400" if cached else "no-store"}
-    if resource.content_type.isascii() and resource.content_type.isprintable():
-        headers["Content-Type"] = resource.content_type
+def _is_wanted(request: Request) -> bool:
+    methods = ("GET", "HEAD", "POST") if request.kind in DATA_KINDS else ("GET",)
+    is_web = request.url.startswith(("http:", "https:"))
+    return is_web and request.method in methods and request.kind not in _NEVER_DRAWN
+
+
+def _fetched(served: _Served, request: Request) -> Resource | None:
+    resource = served.document.resources.fetch(request)
+    too_large = resource and request.kind == "Document" and not served.frames.admits(resource.body)
+    return None if too_large else resource
+
+
+def _permissions(request: Request) -> Headers:
+    """All that the source holds is the page's to read, whatever CORS headers were recorded."""
+    asked = dict(request.headers)
+    return [
+        ("Access-Control-Allow-Origin", asked.get("origin", "*")),
+        ("Access-Control-Allow-Credentials", "true"),
+        ("Access-Control-Allow-Methods", asked.get("access-control-request-method", "")),
+        ("Access-Control-Allow-Headers", asked.get("access-control-request-headers", "")),
+    ]
+
+
+def _reply(status: int, headers: Headers, body: bytes = b"") -> Message:
+    sound = [(n, value) for n, value in headers if value and _HEADER.fullmatch(f"{n}:{value}")]
     return {
-        "responseCode": 200,
-        "responseHeaders": _headers(headers),
-        "body": base64.b64encode(resource.body).decode(),
+        "responseCode": status,
+        "responsePhrase": "Recorded",  # the browser knows none for an unusual status
+        "responseHeaders": [{"name": name, "value": value} for name, value in sound],
+        "body": base64.b64encode(body).decode(),
     }
-
-
-def _headers(headers: dict[str, str]) -> list[dict[str, str]]:
-    pairs = {"Access-Control-Allow-Origin": "*", **headers}.items()
-    return [{"name": name, "value": value} for name, value in pairs if value]

@@ -29,6 +29,7 @@ STYLES = (
     "line-height",
     "white-space-collapse",
     "content-visibility",
+    "writing-mode",
 )
 Rgba = tuple[float, float, float, float]
 _NUMBER = re.compile(r"-?\d*\.?\d+(?:e[-+]?\d+)?")

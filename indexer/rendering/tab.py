@@ -3,53 +3,21 @@
 import asyncio
 import base64
 import contextlib
-from typing import TYPE_CHECKING, Any, Self
+import sys
+from importlib import resources
+from typing import Any, Self
+
+import orjson
 
 from websim.core.capture import Document
 from websim.core.errors import PageError
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering.browser import CLOSING_SECONDS, Chromium
+from websim.indexer.rendering.devtools import Message, ProtocolError, Session
 from websim.indexer.rendering.routing import Router
 from websim.indexer.rendering.styles import STYLES
 
-if TYPE_CHECKING:
-    from playwright.async_api import BrowserContext, CDPSession, Page
-
-# Ends animations, so that text which fades in is there and two renders agree. Counts elements.
-_COME_TO_REST = """(() => {
-  scrollTo({top: 0, left: 0, behavior: "instant"});
-  for (const animation of document.getAnimations()) {
-    try { animation.finish(); } catch { animation.cancel(); }
-  }
-  return self[Symbol.for("elements")] ?? document.getElementsByTagName("*").length;
-})()"""
-_LAY_OUT_EVERYTHING = """for (const element of document.querySelectorAll("*")) {
-  if (getComputedStyle(element).contentVisibility === "auto")
-    element.style.setProperty("content-visibility", "visible", "important");
-}"""
-# Many pages stay hidden until a script shows them, and a saved page may lack that script.
-_UNVEIL = """(() => {
-  const headings = [...document.querySelectorAll("h1")].filter(h => h.textContent.trim());
-  const shows = e => e.checkVisibility({opacityProperty: true, visibilityProperty: true});
-  if (!document.body || headings.some(shows)) return false;
-  const size = e => e.querySelectorAll("p, a, li").length;
-  let changed = false;
-  for (let e = headings[0] ?? document.body; e; e = e.parentElement) {
-    if (size(e) < size(document.body) / 3) continue;
-    const {display, opacity, visibility} = getComputedStyle(e);
-    const force = (name, to) => { e.style.setProperty(name, to, "important"); changed = true };
-    if (display === "none") force("display", "block");
-    if (opacity === "0") force("opacity", "1");
-    if (visibility === "hidden") force("visibility", "visible");
-  }
-  return changed;
-})()"""
-_PROGRESS = """[document.getElementsByTagName("*").length, document.body?.innerText.length ?? 0]"""
-_NEXT_SCREEN = """(() => {
-  const before = scrollY;
-  scrollBy({top: innerHeight, behavior: "instant"});
-  return new Promise(done => requestAnimationFrame(() => setTimeout(done, 0, scrollY > before)));
-})()"""
+_IN_PAGE = resources.files(__package__).joinpath("in_page.js").read_text("utf-8")
 _HIDE = """function () {
   this.close?.();
   this.style?.setProperty("display", "none", "important");
@@ -61,138 +29,198 @@ _WATCH_ELEMENTS = """most => self === top && new MutationObserver(() => {
   self[Symbol.for("elements")] = elements;
   document.documentElement.remove();
 }).observe(document, {childList: true, subtree: true})"""
+# In the page's own world: forgets the last page's storage, and notes who watches the scrolling.
+_WATCH_SCROLLING = """if (self === top) {
+  try { name = ""; sessionStorage.clear(); } catch {}
+  const note = (owner, method, counts) => owner[method] = new Proxy(owner[method], {
+    apply(original, target, given) {
+      if (counts(...given)) self[Symbol.for("watches")] = true;
+      return Reflect.apply(original, target, given);
+    }});
+  note(IntersectionObserver.prototype, "observe", () => true);
+  note(EventTarget.prototype, "addEventListener", type => type === "scroll");
+}"""
+_WATCHES_SCROLLING = """!!(self[Symbol.for("watches")] ||
+  [self, document, ...document.querySelectorAll("*")].some(target => target.onscroll))"""
+_LINUX_FONTS = {
+    **dict.fromkeys(("standard", "serif"), "Times New Roman"),
+    "fixed": "Monospace",
+    "sansSerif": "Arial",
+    "cursive": "Comic Sans MS",
+    "fantasy": "Impact",
+}
 _WORLD = "websim"
-_POLL_SECONDS = 0.1
-_QUIET_POLLS, _QUIET_POLLS_WHILE_EMPTY = 4, 20
-_EMPTY_CHARS = 40
-_MOST_SCREENS = 12  # an endless scroll is cut here
 _PAGES_PER_TAB = 150
+_STALLED_SECONDS = 0.25
 
 
 class Tab:
-    """A tab in a context of its own, so that it shares no cache or storage with another."""
+    """A tab in a context of its own, so that it shares no cache or storage with another.
+
+    It either runs scripts or does not. One that does has virtual time: its clock stands still
+    while a request is open or websim looks, and otherwise jumps to the next timer.
+    """
 
     def __init__(
-        self, chromium: Chromium, context: "BrowserContext", page: "Page", session: "CDPSession"
+        self, chromium: Chromium, context: str, frame: str, session: Session, scripts: bool
     ) -> None:
-        self.chromium = chromium
-        self._context, self._session = context, session
-        self._loaded = asyncio.Event()
+        self.chromium, self.scripts = chromium, scripts
+        self._context, self._main_frame, self._session = context, frame, session
+        self._loaded, self._time_is_up = asyncio.Event(), asyncio.Event()
         self._pages = 0
         self._nodes = self._nodes_before = 0
         self._scope: str | None = None
-        self._scripts = False
+        self._world: int | None = None
         self._committed = False
-        self._main_frame = ""
-        self.crashed = asyncio.Event()
-        self.router: Router
-        page.on("crash", lambda _: self.crashed.set())
-        page.on("close", lambda _: self.crashed.set())
+        self._is_clean = True
+        self.crashed = session.ended
+        self.router = Router(session, frame, scripts)
+        session.listeners |= {
+            "Page.frameNavigated": self._navigated,
+            "Page.frameStoppedLoading": self._stopped,
+            "Emulation.virtualTimeBudgetExpired": lambda _: self._time_is_up.set(),
+            "Page.javascriptDialogOpening": lambda dialog: session.post(
+                "Page.handleJavaScriptDialog", accept=dialog["type"] == "beforeunload"
+            ),
+        }
 
     @classmethod
-    async def open(cls, chromium: Chromium, settings: RenderSettings) -> Self:
-        context = await chromium.browser.new_context(
-            viewport={"width": settings.width, "height": settings.height},
-            user_agent=settings.user_agent,
-            locale="en-US",
-            timezone_id="UTC",
-            accept_downloads=False,
-            service_workers="block",
+    async def open(
+        cls, chromium: Chromium, settings: RenderSettings, limits: Limits, scripts: bool
+    ) -> Self:
+        send = chromium.connection.send
+        context = await send("Target.createBrowserContext", {})
+        size = {"width": settings.width, "height": settings.height}
+        await send("Browser.setDownloadBehavior", {"behavior": "deny", **context})
+        target = await send("Target.createTarget", {"url": "about:blank", **size, **context})
+        attached = await send("Target.attachToTarget", {"flatten": True, **target})
+        session = Session(chromium.connection, attached["sessionId"])
+        tab = cls(chromium, context["browserContextId"], target["targetId"], session, scripts)
+        post = session.post
+        post(
+            "Emulation.setDeviceMetricsOverride",
+            **size,
+            screenWidth=settings.width,
+            screenHeight=settings.height,
+            deviceScaleFactor=1,
+            mobile=False,
         )
-        page = await context.new_page()
-        session = await context.new_cdp_session(page)
-        tab = cls(chromium, context, page, session)
-        tab._main_frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
-        tab.router = Router(session, tab._main_frame)
-        session.on("Page.frameNavigated", tab._navigated)
-        session.on("Page.frameStoppedLoading", tab._stopped)
-        await session.send("Page.enable")
+        post("Emulation.setFocusEmulationEnabled", enabled=True)
+        post("Emulation.setLocaleOverride", locale="en-US")
+        post("Emulation.setTimezoneOverride", timezoneId="UTC")
+        light = {"prefers-color-scheme": "light", "prefers-reduced-motion": "no-preference"}
+        post(
+            "Emulation.setEmulatedMedia",
+            features=[{"name": n, "value": v} for n, v in light.items()],
+        )
+        agent = settings.user_agent or ""
+        post("Emulation.setUserAgentOverride", userAgent=agent, acceptLanguage="en-US")
+        if sys.platform == "linux":
+            post("Page.setFontFamilies", fontFamilies=_LINUX_FONTS)
+        post("Page.enable")
+        if scripts:
+            watch = f"({_WATCH_ELEMENTS})({limits.nodes})"
+            post("Page.addScriptToEvaluateOnNewDocument", source=watch, worldName=_WORLD)
+            post("Page.addScriptToEvaluateOnNewDocument", source=_WATCH_SCROLLING)
+        post("Emulation.setScriptExecutionDisabled", value=True)
+        post("Performance.enable")
         await session.send("Fetch.enable")
-        await session.send("Performance.enable")
-        await session.send("Emulation.setScriptExecutionDisabled", {"value": True})
         return tab
 
     @property
     def reusable(self) -> bool:
-        """Scripts leave timers and storage behind, so a tab that ran them is not used again."""
-        return not self._scripts and not self.crashed.is_set() and self._pages < _PAGES_PER_TAB
+        return self._is_clean and not self.crashed.is_set() and self._pages < _PAGES_PER_TAB
 
-    def _navigated(self, event: dict[str, Any]) -> None:
+    def _navigated(self, event: Message) -> None:
         if event["frame"]["id"] == self._main_frame:
-            self._committed = True
+            self._committed, self._world = True, None
 
-    def _stopped(self, event: dict[str, Any]) -> None:
+    def _stopped(self, event: Message) -> None:
         if event["frameId"] == self._main_frame and self._committed:
             self._loaded.set()
 
-    async def load(self, document: Document, scripts: bool, limits: Limits) -> bool:
-        """Shows a document. False if it was still loading after half of its time."""
-        if scripts and not self._scripts:
-            self._scripts = True
-            await self._session.send("Emulation.setScriptExecutionDisabled", {"value": False})
-            watch = {"source": f"({_WATCH_ELEMENTS})({limits.nodes})", "worldName": _WORLD}
-            await self._session.send("Page.addScriptToEvaluateOnNewDocument", watch)
+    async def load(self, document: Document, limits: Limits) -> None:
+        """Shows a document, and returns when the browser has loaded it."""
+        post = self._session.post
         if self._scope not in (None, document.resources.scope):
             for disabled in (True, False):  # disabling the cache empties it
-                await self._session.send("Network.setCacheDisabled", {"cacheDisabled": disabled})
+                post("Network.setCacheDisabled", cacheDisabled=disabled)
         self._scope = document.resources.scope
         self._pages += 1
         self.chromium.pages += 1
         self._nodes_before = self._nodes
+        if self.scripts:
+            self._is_clean = False
+            post("Emulation.setScriptExecutionDisabled", value=False)
+        self.router.serve(document, limits)
+        await self._navigate(document.address.partition("#")[0])
+
+    async def _navigate(self, address: str) -> None:
         self._committed = False
         self._loaded.clear()
-        self.router.serve(document, limits)
-        address = document.address.partition("#")[0]
-        reply = await self._session.send("Page.navigate", {"url": address})
+        reply = await self._session.send("Page.navigate", url=address)
         if reply.get("errorText"):
             raise PageError("not_loaded", f"the browser refused the page: {reply['errorText']}")
-        try:
-            async with asyncio.timeout(limits.seconds / 2):
-                await self._loaded.wait()
-                if scripts:
-                    await self._let_scripts_finish()
-        except TimeoutError:
-            if not self.router.busy and not self._loaded.is_set():
-                await self._loaded.wait()  # nothing to give up on: the page itself is slow
-                return True
-            await self._session.send("Page.stopLoading")
-            return False
-        return True
+        while self.scripts and not self._loaded.is_set():
+            await self.pass_time(0.1)
+        await self._loaded.wait()
 
-    async def _let_scripts_finish(self) -> None:
-        await self._quiet()
-        screens = 0
-        while screens < _MOST_SCREENS and await self.evaluate(_NEXT_SCREEN):
-            screens += 1
-        if screens:
-            await self._quiet()
+    @property
+    def is_loaded(self) -> bool:
+        return self._loaded.is_set()
 
-    async def _quiet(self) -> None:
-        """Waits until the page stops asking and growing; longer while it shows nothing."""
-        before, calm = None, 0
-        for _ in range(2 * _QUIET_POLLS_WHILE_EMPTY):
-            elements, chars = await self.evaluate(_PROGRESS) or (0, 0)
-            now = (elements, chars, self.router.requests)
-            calm = calm + 1 if now == before and not self.router.busy else 0
-            enough = _QUIET_POLLS if chars >= _EMPTY_CHARS else _QUIET_POLLS_WHILE_EMPTY
-            if calm >= enough or self.router.wanted_url:
-                return
-            before = now
-            await asyncio.sleep(_POLL_SECONDS)
+    async def stop_loading(self) -> None:
+        await self._session.send("Page.stopLoading")
 
-    async def evaluate(self, expression: str) -> Any:
-        """Runs beside the page's scripts, in a world where they cannot redefine anything."""
-        options: dict[str, Any] = {"returnByValue": True, "awaitPromise": True}
-        if self._scripts:
-            world = {"frameId": self._main_frame, "worldName": _WORLD}
-            made = await self._session.send("Page.createIsolatedWorld", world)
-            options["contextId"] = made["executionContextId"]
-        reply = await self._session.send("Runtime.evaluate", {"expression": expression, **options})
-        return reply["result"].get("value")
+    async def pass_time(self, seconds: float) -> None:
+        """Lets the page's timers run so far ahead. Real time passes only for its requests."""
+        self._time_is_up.clear()
+        policy = "Emulation.setVirtualTimePolicy"
+        fair = {"maxVirtualTimeTaskStarvationCount": 100}
+        waits = "advance" if self.router.is_held_up else "pauseIfNetworkFetchesPending"
+        self._session.post(policy, policy=waits, budget=1000 * seconds, **fair)
+        while not self._time_is_up.is_set():
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._time_is_up.wait(), _STALLED_SECONDS)
+            # A response that no script reads, or an open stream, would stop the clock for good.
+            if not self._time_is_up.is_set() and (self.router.is_held_up or not self.router.busy):
+                self._session.post(policy, policy="advance", **fair)
 
-    async def come_to_rest(self) -> int:
-        """Stops what moves, and gives the number of elements."""
-        return int(await self.evaluate(_COME_TO_REST) or 0)
+    async def wipe(self) -> None:
+        """Leaves a page that ran scripts, and drops its cookies and storage."""
+        post = self._session.post
+        origins = self.router.origins
+        self.router.stop()
+        post("Emulation.setScriptExecutionDisabled", value=True)
+        await self._navigate("about:blank")
+        for origin in origins:
+            post(
+                "Storage.clearDataForOrigin", origin=origin, storageTypes="local_storage,indexeddb"
+            )
+        await self._session.send("Network.clearBrowserCookies")
+        self._is_clean = len(origins) <= 1  # a frame's storage is filed under the page's too
+
+    async def evaluate(self, expression: str, world: int | None = None) -> Any:
+        options = {"returnByValue": True, "awaitPromise": True, "contextId": world}
+        given = {name: value for name, value in options.items() if value}
+        reply = await self._session.send("Runtime.evaluate", expression=expression, **given)
+        return None if "exceptionDetails" in reply else reply["result"].get("value")
+
+    async def call(self, name: str, *arguments: object) -> Any:
+        """A function of in_page.js. None if it fails, as on a document that is no HTML."""
+        start = "self[Symbol.for('websim')]"
+        if self._world is None:
+            start = f"({start} =\n{_IN_PAGE})"
+            self._world = 0
+            if self.scripts:
+                world = {"frameId": self._main_frame, "worldName": _WORLD}
+                made = await self._session.send("Page.createIsolatedWorld", **world)
+                self._world = made["executionContextId"]
+        given = orjson.dumps(arguments).decode()
+        return await self.evaluate(f"{start}.{name}(...{given})", self._world)
+
+    async def watches_scrolling(self) -> bool:
+        return bool(await self.evaluate(_WATCHES_SCROLLING))
 
     async def nodes_made(self) -> int:
         """At least so many since the last load, in frames and closed shadow trees too.
@@ -204,41 +232,35 @@ class Tab:
         self._nodes = next((int(m["value"]) for m in metrics if m["name"] == "Nodes"), self._nodes)
         return self._nodes - self._nodes_before
 
-    async def lay_out_everything(self) -> None:
-        await self.evaluate(_LAY_OUT_EVERYTHING)
-
-    async def unveil(self) -> bool:
-        """Shows the wrapper around a hidden main heading. False if there is none."""
-        return bool(await self.evaluate(_UNVEIL))
-
     async def hide(self, backend_id: int) -> None:
-        from playwright.async_api import Error
-
-        with contextlib.suppress(Error):  # a script may have removed the element already
-            node = await self._session.send("DOM.resolveNode", {"backendNodeId": backend_id})
+        with contextlib.suppress(ProtocolError):  # a script may have removed the element already
+            node = await self._session.send("DOM.resolveNode", backendNodeId=backend_id)
             call = {"objectId": node["object"]["objectId"], "functionDeclaration": _HIDE}
-            await self._session.send("Runtime.callFunctionOn", call)
+            await self._session.send("Runtime.callFunctionOn", **call)
 
-    async def snapshot(self) -> dict[str, Any]:
-        return await self._session.send("DOMSnapshot.captureSnapshot", {"computedStyles": STYLES})
+    async def snapshot(self) -> Message:
+        return await self._session.send("DOMSnapshot.captureSnapshot", computedStyles=STYLES)
 
-    async def light_dom(self, document_id: int) -> dict[str, Any] | None:
+    async def light_dom(self, document_id: int) -> Message | None:
         """The document as a nested tree, or None if it is too deep for the protocol."""
-        from playwright.async_api import Error
-
         try:
-            options = {"backendNodeId": document_id, "depth": -1}
-            return dict((await self._session.send("DOM.describeNode", options))["node"])
-        except Error:
+            found = await self._session.send(
+                "DOM.describeNode", backendNodeId=document_id, depth=-1
+            )
+        except ProtocolError:
             return None
+        return dict(found["node"])
 
     async def photograph(self) -> bytes:
         options = {"format": "jpeg", "quality": 80, "optimizeForSpeed": True}
-        reply = await self._session.send("Page.captureScreenshot", options)
+        reply = await self._session.send("Page.captureScreenshot", **options)
         return base64.b64decode(reply["data"])
 
     async def close(self) -> None:
+        closing = self.chromium.connection.send(
+            "Target.disposeBrowserContext", {"browserContextId": self._context}
+        )
         try:
-            await asyncio.wait_for(self._context.close(), CLOSING_SECONDS)
-        except Exception:  # a browser that cannot close a tab is past saving
+            await asyncio.wait_for(closing, CLOSING_SECONDS)
+        except (ProtocolError, TimeoutError):  # a browser that cannot close a tab is past saving
             self.chromium.broken = True

@@ -1,6 +1,7 @@
 """The text of a snapshot that a visitor can see, as runs."""
 
 import re
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,8 @@ from websim.core.tree import Indexes
 from websim.indexer.rendering import styles
 from websim.indexer.rendering.painting import (
     FAINT,
+    FAR,
+    SCREENS_WIDE,
     Painting,
     intersect,
     packed_colors,
@@ -21,6 +24,8 @@ from websim.indexer.rendering.snapshot import Snapshot
 _SMALLEST_FONT = 4.0
 _SAME_COLOR = 10  # text within this of its background in every channel cannot be read
 _MOST_BACKDROPS = 500
+_DROP_CAP = 1.4  # times the size of the text after it
+_INITIAL = re.compile(r"[\"'“‘«„¿¡]?[^\W\d_]\s?")
 # Control characters, soft hyphens, lone surrogates, and the private code points of icon fonts.
 _UNSPOKEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\ud800-\uf8ff\ufeff]")
 
@@ -31,7 +36,7 @@ def visible_runs(painting: Painting, is_image: NDArray[np.bool_]) -> Runs:
     layout = snapshot.line_layout[lines]
     box = painting.box_of_node[snapshot.layout_node[layout]]
     whole = to_edges(snapshot.line_rect[lines])
-    edges = intersect(whole, painting.window[box])
+    edges = intersect(whole, _windows(painting, layout, box))
     size = snapshot.style(layout, "font-size", styles.number)
     ink = snapshot.style(layout, "-webkit-text-fill-color", styles.color)
     cut_out = painting.tree.within(painting.style("background-clip", "text".__eq__))[box]
@@ -46,6 +51,7 @@ def visible_runs(painting: Painting, is_image: NDArray[np.bool_]) -> Runs:
         seen[blends] = _lies_over_something(painting, is_image, edges[blends], color[blends])
 
     kept, texts = _with_their_spaces(texts, seen)
+    kept, texts = _with_drop_caps(kept, texts, edges, size, box, painting)
     layout, box = layout[kept], box[kept]
     underlined = painting.style("text-decoration-line", lambda value: "underline" in value)
     return Runs(
@@ -60,6 +66,40 @@ def visible_runs(painting: Painting, is_image: NDArray[np.bool_]) -> Runs:
         underline=painting.tree.within(underlined)[box],
         line_height=snapshot.style(layout, "line-height", styles.number).astype(np.float32),
     )
+
+
+def _windows(painting: Painting, layout: Indexes, box: Indexes) -> NDArray[np.float64]:
+    """Vertical text goes on sideways, where a visitor scrolls to it."""
+    windows = painting.window[box]
+    mode = painting.snapshot.style(layout, "writing-mode", lambda value: value[-2:])
+    unclipped = windows[:, 2] == SCREENS_WIDE * painting.width
+    windows[unclipped & (mode == "rl"), 0] = -FAR
+    windows[unclipped & (mode == "lr"), 2] = FAR
+    return windows
+
+
+def _with_drop_caps(
+    kept: Indexes,
+    texts: list[str],
+    edges: NDArray[np.float64],
+    size: NDArray[np.float64],
+    box: Indexes,
+    painting: Painting,
+) -> tuple[Indexes, list[str]]:
+    """A paragraph's large or floated first letter goes into the line that it begins."""
+    edges, size, box = edges[kept], size[kept], box[kept]
+    heights = edges[:, 3] - edges[:, 1]
+    large = np.maximum(size[:-1] / size[1:], heights[:-1] / heights[1:]) >= _DROP_CAP
+    beside = (edges[1:, 1] < edges[:-1, 3]) & (edges[1:, 3] > edges[:-1, 1])
+    holder = painting.tree.up[box[:-1]]
+    inside = (holder <= box[1:]) & (box[1:] < painting.tree.end[holder])
+    stays = np.ones(len(kept), bool)
+    for at in np.flatnonzero(large & beside & inside).tolist():
+        cap, rest = texts[at], texts[at + 1]
+        # An initial in a circle beside the name is none.
+        if _INITIAL.fullmatch(cap) and rest[0].isalpha() and not cap.startswith(rest[0]):
+            stays[at], texts[at + 1] = False, cap.replace("\n", "") + rest
+    return kept[stays], list(compress(texts, stays.tolist()))
 
 
 def clean_text(text: str) -> str:

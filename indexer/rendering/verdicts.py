@@ -30,7 +30,8 @@ _ERROR = re.compile(
 _TITLE_PARTS = re.compile(r" [-|–—·»:]+ ")
 _ASKS_FOR_SCRIPTS = re.compile(r"(enable|turn on|requires?|need|activate).{0,20}javascript", re.I)
 _EMPTY_MOUNT = re.compile(r"""id=["']?(root|app|__next|__nuxt)\b[^<>]{0,200}>\s*</""")
-_SCRIPT = re.compile(r"<script(?![^<>]{0,200}json)|\sonload=", re.IGNORECASE)
+_STREAMED = re.compile(r"""<div hidden(?:="")? id=["']?\w{0,12}:""")  # sent after its place
+_LOADING = re.compile(r"(loading|please wait)\b.{0,20}\s*", re.IGNORECASE)
 _NOTICE_CHARS = 700  # outside links; a longer page is about challenges or errors, not one itself
 _NEARLY_EMPTY_CHARS, _NEARLY_EMPTY_PLAIN_CHARS = 200, 60
 _SMALLEST_PICTURE = 100
@@ -47,7 +48,7 @@ def refuse_non_content(model: BoxModel) -> None:
         if not (fields.any() or (pictures & large).any() or boxes.pictured[0]):
             raise PageError("blank", "the page shows no text, picture or form", skipped=True)
         return
-    if _plain_chars(model) > _NOTICE_CHARS or (boxes.kind == Kind.PASSWORD).any():
+    if _plain_chars(model) > _NOTICE_CHARS or has_password(model):
         return
     if found := _CHALLENGE.search(f"{model.title}\n{''.join(runs.text)}"):
         raise PageError("challenge", f"the page is a bot check: {found[0]!r}", skipped=True)
@@ -58,19 +59,33 @@ def refuse_non_content(model: BoxModel) -> None:
 
 
 def needs_scripts(model: BoxModel, html: str) -> bool:
-    """Whether a page that was rendered without its scripts came out nearly empty."""
-    plain = _plain_chars(model)
-    if plain > _NOTICE_CHARS or not _SCRIPT.search(html):
-        return False
-    text = "".join(model.runs.text)
-    if len(text) < _NEARLY_EMPTY_CHARS or plain < _NEARLY_EMPTY_PLAIN_CHARS:
+    """Whether a page that was rendered without its scripts lacks what they would have put in."""
+    if _STREAMED.search(html):
         return True
-    return bool(_ASKS_FOR_SCRIPTS.search(text) or _EMPTY_MOUNT.search(html))
+    return _plain_chars(model) <= _NOTICE_CHARS and (
+        is_a_shell(model) or bool(_EMPTY_MOUNT.search(html))
+    )
+
+
+def is_a_shell(model: BoxModel) -> bool:
+    text = "".join(model.runs.text)
+    if len(text) < _NEARLY_EMPTY_CHARS or _plain_chars(model) < _NEARLY_EMPTY_PLAIN_CHARS:
+        return True
+    return asks_for_scripts(model) or any(map(_LOADING.fullmatch, model.runs.text))
+
+
+def asks_for_scripts(model: BoxModel) -> bool:
+    is_short = _plain_chars(model) <= _NOTICE_CHARS
+    return is_short and bool(_ASKS_FOR_SCRIPTS.search("".join(model.runs.text)))
+
+
+def has_password(model: BoxModel) -> bool:
+    return bool((model.boxes.kind == Kind.PASSWORD).any())
 
 
 def may_be_veiled(model: BoxModel) -> bool:
     """Whether a page shows so little that its content may be waiting for a missing script."""
-    return _plain_chars(model) <= _NOTICE_CHARS and not (model.boxes.kind == Kind.PASSWORD).any()
+    return _plain_chars(model) <= _NOTICE_CHARS and not has_password(model)
 
 
 def looks_unstyled(model: BoxModel) -> bool:

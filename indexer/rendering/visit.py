@@ -3,59 +3,50 @@
 import asyncio
 import dataclasses
 import io
-import re
-from dataclasses import dataclass
+import time
 
-import ada_url
 from PIL import Image
 
 from websim.core.boxes import BoxModel, Elements
-from websim.core.capture import Capture, Document, Request
+from websim.core.capture import Capture, Document
 from websim.core.errors import PageError
-from websim.core.identity import normal_url, site_of
-from websim.core.page import PageInfo
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering import verdicts
 from websim.indexer.rendering.box_model import box_model
 from websim.indexer.rendering.elements import elements_of_snapshot, elements_of_tree
 from websim.indexer.rendering.fields import form_fields
 from websim.indexer.rendering.markup_limits import check_markup, check_nodes, check_size
+from websim.indexer.rendering.missing import is_incomplete, listed
 from websim.indexer.rendering.overlays import find_overlays
 from websim.indexer.rendering.painting import Painting
+from websim.indexer.rendering.rendered import (
+    Rendered,
+    absolute_links,
+    canonical_url,
+    fetch_page,
+    info_of,
+    refresh_target,
+)
 from websim.indexer.rendering.snapshot import Snapshot
 from websim.indexer.rendering.tab import Tab
+from websim.indexer.rendering.waiting import let_scripts_finish, mend
 
-_REFRESH = re.compile(r"""\s*([\d.]+)\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
-_LONGEST_REFRESH_SECONDS = 5  # after a longer wait a visitor has read the page itself
 _MOST_REFRESHES = 5
-_MADE_UP = re.compile(r"http://[0-9a-f]+\.invalid(?=/)")  # the origin of a file
-_LONGEST_URL = 2000
-_MOST_LINKS = 1000
 _COUNT_EVERY_SECONDS = 0.25
 _SCREENSHOT_QUALITY = 60
 
 
-@dataclass(frozen=True)
-class Rendered:
-    info: PageInfo
-    model: BoxModel
-    screenshot: bytes  # the first screen at half size, as JPEG
-    links: tuple[str, ...]
-    moved_to: str | None = None  # where a refresh or a script sent the browser
-
-
 class Visit:
+    """With or without scripts, as its tab is."""
+
     def __init__(self, tab: Tab, settings: RenderSettings, limits: Limits) -> None:
         self._tab, self._settings, self._limits = tab, settings, limits
-        self._flags: set[str] = set()
+        self._flags = {"scripted"} if tab.scripts else set()
 
     async def render(self, capture: Capture, document: Document) -> Rendered:
-        scripts = capture.live if self._settings.scripts is None else self._settings.scripts
-        document, painting, model = await self._arrive(document, scripts)
-        may_retry = self._settings.scripts is None and not scripts
-        if may_retry and verdicts.needs_scripts(model, document.html):
-            document, painting, model = await self._arrive(document, scripts=True)
-        if verdicts.may_be_veiled(model) and await self._tab.unveil():
+        """The page may be no content; see `verdicts`."""
+        document, painting, model = await self._arrive(document)
+        if verdicts.may_be_veiled(model) and await self._tab.call("unveil"):
             self._flags.add("unveiled")
             painting, model = await self._look()
         if overlays := find_overlays(painting, model):
@@ -63,30 +54,27 @@ class Visit:
             for backend_id in painting.snapshot.backend_id[painting.node[overlays]].tolist():
                 await self._tab.hide(backend_id)
             painting, model = await self._look()
-        verdicts.refuse_non_content(model)
-        screenshot = await asyncio.to_thread(_halved, await self._tab.photograph())
-        snapshot, missing = painting.snapshot, self._tab.router.missing
-        if "Stylesheet" in missing.values() and verdicts.looks_unstyled(model):
+        screenshot = _halved(await self._tab.photograph())
+        self._tab.router.raise_failure()
+        snapshot, failed = painting.snapshot, self._tab.router.missing
+        if "Stylesheet" in failed.values() and verdicts.looks_unstyled(model):
             self._flags.add("unstyled")
         model = dataclasses.replace(
             model,
             elements=await self._elements(painting),
             fields=form_fields(painting, model.boxes),
             canonical=_canonical(snapshot),
+            missing=listed(failed),
         )
-        info = PageInfo(
-            url=capture.url,
-            captured_at=capture.captured_at,
-            title=model.title,
-            site=(capture.site_is_guess and site_of(model.canonical)) or capture.site,
-            source=capture.source,
-            digest=capture.digest,
-            flags=tuple(sorted({*self._flags, *document.flags})),
-            missing_resources=len(missing),
-        )
+        if is_incomplete(model, document.address):
+            self._flags.add("incomplete")
+        info = info_of(capture, model, {*self._flags, *document.flags}, len(failed))
         base = capture.url if snapshot.base_url == document.address else snapshot.base_url
         moved_to = document.address if "redirected" in self._flags else None
-        return Rendered(info, model, screenshot, _links(snapshot, base), moved_to)
+        if self._tab.scripts and not capture.live and "cut" not in self._flags:
+            await self._tab.wipe()
+        hrefs = (a.get("href", "") for _, a in snapshot.elements("a"))
+        return Rendered(info, model, screenshot, absolute_links(hrefs, base), moved_to)
 
     async def _elements(self, painting: Painting) -> Elements:
         snapshot = painting.snapshot
@@ -96,92 +84,70 @@ class Visit:
         document = await self._tab.light_dom(int(snapshot.backend_id[0]))
         return elements_of_tree(painting, document) if document else Elements()
 
-    async def _arrive(
-        self, document: Document, scripts: bool
-    ) -> tuple[Document, Painting, BoxModel]:
+    async def _arrive(self, document: Document) -> tuple[Document, Painting, BoxModel]:
         """Shows the document, or the one that it sends its visitors on to."""
-        if scripts:
-            self._flags.add("scripted")
         for _ in range(_MOST_REFRESHES + 1):
-            await asyncio.to_thread(check_markup, document.html, self._limits)
-            if not await self._load(document, scripts):
-                self._flags.add("cut")
+            await self._load(document)
             painting, model = await self._look()
-            target = (scripts and self._tab.router.wanted_url) or _refresh(painting.snapshot)
-            following = await asyncio.to_thread(_fetch_page, document, target) if target else None
+            wanted = self._tab.scripts and self._tab.router.wanted_url
+            target = wanted or _refresh(painting.snapshot)
+            following = await asyncio.to_thread(fetch_page, document, target) if target else None
             if following is None:
                 return document, painting, model
             self._flags.add("redirected")
             document = following
+            check_markup(document.html, self._limits)
         raise PageError("redirect_loop", f"the page refreshes over {_MOST_REFRESHES} times")
 
-    async def _load(self, document: Document, scripts: bool) -> bool:
-        """Counts nodes meanwhile, since a script may never stop making them."""
-        loading = asyncio.create_task(self._tab.load(document, scripts, self._limits))
+    async def _load(self, document: Document) -> None:
+        """Counts nodes meanwhile, since a script may never stop making them.
+
+        After half of its time, a page that still waits for its source is taken as it is.
+        """
+        tab, loading = self._tab, asyncio.create_task(self._settle(document))
+        half_time = time.monotonic() + self._limits.seconds / 2
         try:
             while not loading.done():
                 await asyncio.wait([loading], timeout=_COUNT_EVERY_SECONDS)
                 if not (loading.done() and loading.exception()):
-                    check_nodes(await self._tab.nodes_made(), self._limits)
-            return loading.result()
+                    check_nodes(await tab.nodes_made(), self._limits)
+                is_late = time.monotonic() > half_time and not loading.done()
+                if is_late and (tab.router.busy or tab.is_loaded):
+                    self._flags.add("cut")
+                    return await tab.stop_loading()
+            loading.result()
         finally:
             loading.cancel()
 
+    async def _settle(self, document: Document) -> None:
+        await self._tab.load(document, self._limits)
+        if self._tab.scripts:
+            check_nodes(await self._tab.nodes_made(), self._limits)
+            await let_scripts_finish(self._tab)
+        if await mend(self._tab, document):
+            self._flags.add("unveiled")
+
     async def _look(self) -> tuple[Painting, BoxModel]:
-        check_size(await self._tab.come_to_rest(), 0, self._limits)
+        state = await self._tab.call("comeToRest") or {"elements": 0, "dark": False}
+        check_size(state["elements"], 0, self._limits)
         snapshot = Snapshot(await self._tab.snapshot())
         if snapshot.has_style("content-visibility", "auto"):
-            await self._tab.lay_out_everything()
+            await self._tab.call("layOutEverything")
             snapshot = Snapshot(await self._tab.snapshot())
         check_size(0, int(snapshot.tree.depth.max()), self._limits)
         size = self._settings.width, self._settings.height
-        painting = await asyncio.to_thread(Painting, snapshot, *size)
+        painting = await asyncio.to_thread(Painting, snapshot, *size, state["dark"])
         return painting, await asyncio.to_thread(box_model, painting)
 
 
 def _refresh(snapshot: Snapshot) -> str | None:
-    for node, meta in snapshot.elements("meta"):
-        found = _REFRESH.match(meta.get("content", ""))
-        if meta.get("http-equiv", "").lower() == "refresh" and found:
-            soon = int(found[1].partition(".")[0][:9] or 0) <= _LONGEST_REFRESH_SECONDS
-            if soon and snapshot.tag[snapshot.tree.up[node]] != "noscript":
-                return _resolve(snapshot.base_url, found[2])
-    return None
-
-
-def _fetch_page(document: Document, url: str) -> Document | None:
-    if normal_url(url) == normal_url(document.address) or not url.startswith("http"):
-        return None
-    found = document.resources.fetch(Request(normal_url(url)))
-    if found is None or "html" not in found.content_type:
-        return None
-    html = found.body.decode(errors="replace")
-    return dataclasses.replace(document, html=html, address=found.url, xhtml=False, flags=())
+    metas = snapshot.elements("meta")
+    shown = (meta for node, meta in metas if snapshot.tag[snapshot.tree.up[node]] != "noscript")
+    return refresh_target(shown, snapshot.base_url)
 
 
 def _canonical(snapshot: Snapshot) -> str:
-    for _, link in snapshot.elements("link"):
-        if "canonical" in link.get("rel", "").lower().split() and link.get("href", "").strip():
-            href = link["href"].strip()
-            if href.startswith("//") and _MADE_UP.match(snapshot.base_url):
-                href = f"https:{href}"
-            url = _resolve(snapshot.base_url, href) or ""
-            is_web = url.startswith(("http:", "https:")) and not _MADE_UP.match(url)
-            return url if is_web and len(url) <= _LONGEST_URL else ""
-    return ""
-
-
-def _links(snapshot: Snapshot, base: str) -> tuple[str, ...]:
-    written = dict.fromkeys(a.get("href", "").partition("#")[0] for _, a in snapshot.elements("a"))
-    urls = (_resolve(base, href) for href in list(written)[:_MOST_LINKS] if href)
-    return tuple(dict.fromkeys(u for u in urls if u and u.startswith(("http:", "https:", "file:"))))
-
-
-def _resolve(base: str, reference: str) -> str | None:
-    try:
-        return str(ada_url.join_url(base, reference.strip()))
-    except ValueError:
-        return None
+    return canonical_url((link for _, link in snapshot.elements("link")), snapshot.base_url)
 
 
 def _halved(jpeg: bytes) -> bytes:

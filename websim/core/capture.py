@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from websim.core.errors import PageError
 from websim.core.identity import page_id
 from websim.core.meta import Meta
 
@@ -104,3 +105,17 @@ class Problem:
     status: int | None = None  # the HTTP status, if the URL answered with an error or a redirect
     target: str | None = None  # where it redirected to
     history_only: bool = False  # no page was lost, so it is stored but not counted or listed
+
+
+def opened(capture: Capture) -> Document:
+    """Raises only PageError, since one bad page never stops a build."""
+    try:
+        return capture.opener.open()
+    except PageError:
+        raise
+    except Exception as error:
+        raise PageError("unreadable", first_line(error)) from error
+
+
+def first_line(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}".splitlines()[0][:300]

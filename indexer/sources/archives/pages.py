@@ -127,7 +127,8 @@ class _Listing:
             return content.as_problem(error, row.url, source, time)
         opener = ArchiveOpener(self._collection, part.name, row.offset, row.skip)
         digest = content.digest_of(body)
-        return Capture(row.url, time, source, digest, opener, site_of(row.url) or row.url)
+        site = site_of(row.url) or row.url
+        return Capture(row.url, time, source, digest, opener, site, status=response.status)
 
     def _no_document(self, row: Row, response: Response, source: str, time: int) -> Problem | None:
         """A resource, or a redirect. Neither is a loss, but a page may have had its URL."""

@@ -1,12 +1,13 @@
 """The one HTTP client. Pages, their resources, robots.txt and sitemaps all come through it."""
 
 import functools
+import re
 import ssl
 import threading
 import time
 import weakref
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -14,6 +15,7 @@ import ada_url
 import certifi
 import httpcore
 
+from websim.core.capture import Request
 from websim.core.errors import PageError, UsageError
 from websim.core.settings import Limits
 from websim.indexer.sources import bodies, content
@@ -24,6 +26,10 @@ from websim.indexer.sources.live import guard, recording
 ROBOT_NAME = "websim"
 USER_AGENT = f"Mozilla/5.0 (compatible; {ROBOT_NAME})"
 _ACCEPT_PAGES = "text/html,application/xhtml+xml;q=0.9,*/*;q=0.8"
+_OURS = re.compile(  # headers that a page may not set
+    r"host|user-agent|accept-encoding|connection|content-length|transfer-encoding|te|upgrade"
+    r"|range|(if|proxy|sec-ch)-.*"
+)
 _FAILURES = (
     httpcore.NetworkError,
     httpcore.ProtocolError,
@@ -58,6 +64,7 @@ class Answer:
     response: Response
     received_at: int
     trusted_host: str | None  # the private host that this answer may lead to
+    cookies: tuple[tuple[str, str], ...] = ()  # each `Set-Cookie` on the way, with its URL
 
     def body(self, limit: int, setting: str = "page_bytes") -> bytes:
         encoding = self.response.headers.get("content-encoding", "")
@@ -88,8 +95,13 @@ class Client:
         trusted_host: str | None,
         is_page: bool = False,
         before_redirect: Callable[[Answer, str], None] | None = None,
+        asked: Request | None = None,
     ) -> Answer:
-        """Follows redirects. Raises PageError if no answer comes; an error status is an answer."""
+        """Follows redirects. Raises PageError if no answer comes; an error status is an answer.
+
+        `asked` is a page's own request, whose method, headers and body stay with its first host.
+        """
+        asked, given = asked or Request(url), list[tuple[str, str]]()
         seconds = self.network.limits.seconds
         end = time.monotonic() + seconds
         cookies: dict[str, dict[str, str]] = {}  # some sites redirect until theirs comes back
@@ -99,10 +111,15 @@ class Client:
                 trusted_host = None  # once on a public host, there is no way back
             guard.deadline.set(end)
             try:
-                question = parts, trusted_host, is_page, cookies.setdefault(parts.hostname, {})
+                if parts.origin != ada_url.URL(asked.url).origin:
+                    asked = Request(url)
+                jar = cookies.setdefault(parts.hostname, {})
+                question = parts, trusted_host, is_page, jar, asked
                 try:
                     answer = self._ask(*question)
                 except _HUNG_UP:  # a server may close an idle connection just as it is reused
+                    if asked.method == "POST":
+                        raise
                     answer = self._ask(*question)
             except httpcore.TimeoutException as error:
                 detail = f"{parts.host} did not answer in {seconds:g} s; raise the limit seconds"
@@ -111,8 +128,11 @@ class Client:
                 reason = "tls" if "SSL" in str(error) else "connection"
                 via = " through the proxy" if self.network.proxy else ""
                 raise PageError(reason, f"cannot reach {parts.host}{via}: {error}") from error
+            given += answer.cookies
             if not (location := answer.response.location):
-                return answer
+                return replace(answer, cookies=tuple(given))
+            if answer.response.status not in (307, 308):
+                asked = replace(asked, method="GET", body=b"")
             if not (target := join_url(answer.url, location)):
                 raise PageError("bad_redirect", f"it redirects to {location[:200]!r}, no web URL")
             if before_redirect:
@@ -121,7 +141,12 @@ class Client:
         raise PageError("redirect_loop", f"it redirects more than {MOST_REDIRECTS} times")
 
     def _ask(
-        self, url: ada_url.URL, trusted_host: str | None, is_page: bool, cookies: dict[str, str]
+        self,
+        url: ada_url.URL,
+        trusted_host: str | None,
+        is_page: bool,
+        cookies: dict[str, str],
+        asked: Request,
     ) -> Answer:
         network = self.network
         is_guarded = not (network.allow_private or trusted_host)
@@ -133,23 +158,35 @@ class Client:
             "Accept": _ACCEPT_PAGES if is_page else "*/*",
             "Accept-Encoding": "gzip, deflate, br, zstd",
         }
+        headers |= {
+            name.title(): value
+            for name, value in asked.headers
+            if not _OURS.fullmatch(name) and value.isascii() and value.isprintable()
+        }
         if cookies:
-            headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in cookies.items())
+            jar = (f"{name}={value}" for name, value in cookies.items())
+            headers["Cookie"] = "; ".join(filter(None, (headers.get("Cookie"), *jar)))
+        sent = asked.body if asked.method == "POST" else None
         pool = self._guarded if is_guarded else self._unguarded
-        with pool.stream("GET", _target(url), headers=list(headers.items())) as reply:
+        with pool.stream(
+            asked.method, _target(url), headers=list(headers.items()), content=sent
+        ) as reply:
             fields = parse_fields(b"\n".join(b": ".join(header) for header in reply.headers))
             media = content.media_type(fields.get("content-type", ""))
             is_wanted = not is_page or media in (*content.HTML_TYPES, *content.VAGUE_TYPES)
             is_redirect = Response(reply.status, fields, b"").location is not None
             body = self._read(reply, is_page) if is_wanted and not is_redirect else b""
         received_at = time.time_ns() // 1000
-        for name, value in reply.headers:
-            if name.lower() == b"set-cookie" and value.isascii():
-                cookie, _, said = value.decode().partition(";")[0].partition("=")
-                cookies[cookie.strip()] = said.strip()
-        if network.save_warc and (is_wanted or is_redirect):
-            recording.append(network.save_warc, url.href, received_at, reply, body)
-        return Answer(url.href, Response(reply.status, fields, body), received_at, trusted_host)
+        given = [v.decode() for n, v in reply.headers if n.lower() == b"set-cookie" and v.isascii()]
+        for value in given:
+            cookie, _, said = value.partition(";")[0].partition("=")
+            cookies[cookie.strip()] = said.strip()
+        if network.save_warc and (is_wanted or is_redirect) and asked.method in ("GET", "POST"):
+            recording.append(network.save_warc, url.href, received_at, reply, body, sent)
+        response = Response(reply.status, fields, body)
+        return Answer(
+            url.href, response, received_at, trusted_host, tuple((url.href, v) for v in given)
+        )
 
     def _read(self, reply: httpcore.Response, is_page: bool) -> bytes:
         setting = "page_bytes" if is_page else "resource_bytes"

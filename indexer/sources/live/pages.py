@@ -3,7 +3,7 @@
 import threading
 import zlib
 from collections import OrderedDict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from websim.core.capture import Capture, Document, Request, Resource
 from websim.core.errors import PageError
@@ -27,7 +27,7 @@ def capture_of(
     body = answer.body(network.limits.page_bytes)
     content.check_page(body, content_type)
     html, encoding = charsets.decode_html(body, content_type)
-    resources = LiveResources(network, reading, answer.trusted_host, encoding)
+    resources = LiveResources(network, reading, answer.trusted_host, encoding, site_of(answer.url))
     links = links_of(html, answer.url)
     if network.save_warc:  # the page may never be rendered, and must still replay with its CSS
         _fetch_stylesheets(links.stylesheets, resources)
@@ -37,9 +37,10 @@ def capture_of(
         answer.received_at,
         source,
         content.digest_of(body),
-        LiveOpener(packed, content_type, answer.url, resources),
+        LiveOpener(packed, content_type, answer.url, resources, answer.cookies),
         site_of(answer.url) or answer.url,
         live=True,
+        status=answer.response.status,
         requested_url=requested_url if requested_url != answer.url else None,
     )
     return capture, links
@@ -60,10 +61,12 @@ class LiveOpener:
     content_type: str
     url: str
     resources: "LiveResources"
+    cookies: tuple[tuple[str, str], ...] = field(repr=False)
 
     def open(self) -> Document:
         html = zlib.decompress(self.packed_html).decode()
-        return content.as_document(html, self.content_type, self.url, self.resources)
+        document = content.as_document(html, self.content_type, self.url, self.resources)
+        return replace(document, cookies=self.cookies)
 
 
 @dataclass(frozen=True)
@@ -72,28 +75,48 @@ class LiveResources:
     reading: str
     trusted_host: str | None
     page_encoding: str
+    site: str | None
 
     @property
     def scope(self) -> str:
         return f"{self.reading} {self.trusted_host} {self.page_encoding}"
 
     def fetch(self, request: Request) -> Resource | None:
-        url = request.url
-        is_known, resource = _cache.get(self.scope, url)
+        """Data depends on the page's own headers and cookies, so no other page gets it."""
+        url, is_data = request.url, request.kind in ("XHR", "Fetch")
+        is_known, resource = (False, None) if is_data else _cache.get(self.scope, url)
         if is_known:
             return resource
         try:
-            answer = self.network.client().get(url, self.trusted_host)
-            if answer.response.status not in (404, 410):
-                content.check_status(answer.response.status)
+            if request.method == "POST" and not self._may_post(request):
+                return None
+            answer = self.network.client().get(url, self.trusted_host, asked=request)
+            status = answer.response.status
+            if is_data or status not in content.GONE:
+                if not is_data:
+                    content.check_status(status)
                 body = answer.body(self.network.limits.resource_bytes, "resource_bytes")
                 content_type = answer.response.content_type
                 resource = content.as_resource(answer.url, content_type, body, self.page_encoding)
         except (PageError, ValueError):  # not remembered, since it may work for the next page
             return None
+        if resource and is_data:
+            headers = [pair for pair in answer.response.headers.items() if pair[0] != "set-cookie"]
+            headers += [("set-cookie", said) for at, said in answer.cookies if at == url]
+            return replace(resource, status=status, headers=tuple(headers))
         for name in {url, answer.url}:
             _cache.put(self.scope, name, resource)
         return resource
+
+    def _may_post(self, request: Request) -> bool:
+        """Another site has to say first that it takes requests from the page."""
+        if not self.network.allow_post or site_of(request.url) == self.site:
+            return self.network.allow_post
+        origin = dict(request.headers).get("origin", "null")
+        headers = ("origin", origin), ("access-control-request-method", "POST")
+        asked = Request(request.url, "OPTIONS", headers)
+        answer = self.network.client().get(request.url, self.trusted_host, asked=asked)
+        return answer.response.headers.get("access-control-allow-origin") in ("*", origin)
 
 
 class _Cache:

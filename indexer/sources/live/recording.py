@@ -31,8 +31,15 @@ def begin(path: Path) -> None:
         raise SourceError(f"{path}: cannot save there ({error.strerror}); name another") from error
 
 
-def append(path: Path, url: str, received_at: int, reply: httpcore.Response, body: bytes) -> None:
-    """Adds one whole record in one write. No file stays open, so there is nothing to finish."""
+def append(
+    path: Path,
+    url: str,
+    received_at: int,
+    reply: httpcore.Response,
+    body: bytes,
+    posted: bytes | None = None,
+) -> None:
+    """Adds whole records in one write. No file stays open, so there is nothing to finish."""
     # The body is saved without its chunks, so the headers that describe them must go.
     headers = [
         (name.decode("latin-1"), value.decode(errors="replace"))
@@ -45,11 +52,17 @@ def append(path: Path, url: str, received_at: int, reply: httpcore.Response, bod
     head = StatusAndHeaders(status, [*headers, ("Content-Length", str(len(body)))], "HTTP/1.1")
     date = {"WARC-Date": f"{from_micros(received_at):%Y-%m-%dT%H:%M:%S.%fZ}"}
     writer = _writer(path)
-    writer.write_record(
-        writer.create_warc_record(
-            url, "response", io.BytesIO(body), len(body), warc_headers_dict=date, http_headers=head
-        )
+    response = writer.create_warc_record(
+        url, "response", io.BytesIO(body), len(body), warc_headers_dict=date, http_headers=head
     )
+    if posted is None:
+        writer.write_record(response)
+    else:  # only the request tells this answer from that to a GET
+        line = StatusAndHeaders(f"POST /{url.split('/', 3)[3]} HTTP/1.1", [], is_http_request=True)
+        request = writer.create_warc_record(
+            url, "request", io.BytesIO(posted), len(posted), http_headers=line
+        )
+        writer.write_request_response_pair(request, response)
     try:
         with _appending, path.open("ab") as file:
             file.write(writer.get_contents())

@@ -1,0 +1,62 @@
+"""Brings a loaded page to the state in which a visitor reads it."""
+
+import asyncio
+
+from websim.core.capture import Document, Request
+from websim.indexer.rendering.tab import Tab
+
+# In seconds of the page's own, virtual time.
+_FIRST_WAIT, _NEXT_WAIT, _WHILE_IT_WAITS, _AT_EACH_SCREEN = 3.5, 1.0, 4.0, 0.4
+_MOST_WAITS, _MOST_SCREENS = 5, 60
+_POLL_SECONDS = 0.005
+
+
+async def let_scripts_finish(tab: Tab) -> None:
+    await _quiet(tab, _FIRST_WAIT)
+    if tab.router.wanted_url or not await tab.watches_scrolling():
+        return
+    screens = 0
+    while screens < _MOST_SCREENS and await tab.call("scrollOn"):
+        screens += 1
+        await tab.pass_time(_AT_EACH_SCREEN)
+    if screens:
+        await tab.call("scrollBack")
+        await _quiet(tab, _NEXT_WAIT)
+        await tab.call("restoreWhatShowed")
+
+
+async def _quiet(tab: Tab, seconds: float) -> None:
+    """Until the page stops growing; longer while it shows nothing or a loading mark."""
+    before = await tab.call("progress")
+    for _ in range(_MOST_WAITS):
+        await tab.pass_time(seconds)
+        await tab.call("nextFrame")
+        now = await tab.call("progress")
+        if not now or tab.router.wanted_url or (now == before and not now["waits"]):
+            return
+        before, seconds = now, _WHILE_IT_WAITS if now["waits"] else _NEXT_WAIT
+
+
+async def mend(tab: Tab, document: Document) -> bool:
+    """Switches on late stylesheets and lazy pictures. True if it also showed hidden content."""
+    found = await tab.call("mend", tab.scripts)
+    if not found:
+        return False
+    held = await asyncio.to_thread(_held, document, found["pictures"]) if found["pictures"] else []
+    if any(held):
+        await tab.call("usePictures", held)
+    calm = 0 if any(held) or found["loading"] else 2
+    while calm < 2:
+        await (tab.pass_time(0.05) if tab.scripts else asyncio.sleep(_POLL_SECONDS))
+        calm = 0 if await tab.call("stillLoading") or tab.router.busy else calm + 1
+    return bool(found["unveiled"])
+
+
+def _held(document: Document, pictures: list[list[str]]) -> list[str | None]:
+    """For each picture, the first of its addresses that the source has."""
+
+    def has(url: str) -> bool:
+        found = document.resources.fetch(Request(url, kind="Image"))
+        return found is not None and found.status == 200 and "html" not in found.content_type
+
+    return [next(filter(has, urls), None) for urls in pictures]
