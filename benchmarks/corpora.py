@@ -7,6 +7,7 @@ into with `dpkg -x`.
 """
 
 import argparse
+import csv
 import gzip
 import json
 import random
@@ -17,8 +18,11 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+from warcio import ArchiveIterator
 
 from websim.core.boxes import BoxModel
 from websim.core.capture import Capture
@@ -26,13 +30,15 @@ from websim.core.errors import PageError, WebsimError
 from websim.core.packing import pack, unpack
 from websim.core.page import Derived, Page, PageInfo, Rendering
 from websim.core.settings import Limits
-from websim.indexer.rendering.renderer import Rendered, Renderer
+from websim.indexer.rendering.rendered import Rendered
+from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.sources import storage
 from websim.indexer.sources.inputs import Html
 from websim.indexer.sources.reading import read_page
 from websim.indexer.sources.saved_pages import read_saved_page
 
 LABELLED = ("news-2023", "kreuzer-blocks", "fundus-news", "wcxb", "zyte-articles", "topics-2017")
+SAVED, ARCHIVED = ("imitations", "app-states"), ("forms", "webkb")
 # Debian package: its pages under usr/share. Nothing is tuned on these sites.
 HELD_OUT_SITES = {
     "python3.11-doc": "doc/python3.11/html",
@@ -66,6 +72,11 @@ SAMPLE = 30  # pages of each site in the quality benchmark
 def labels(data: Path, name: str) -> list[dict[str, Any]]:
     with (data / name / "index.jsonl").open(encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
+
+
+def label_rows(data: Path, name: str) -> list[dict[str, str]]:
+    with (data / name / "labels.csv").open(encoding="utf-8") as lines:
+        return list(csv.DictReader(lines))
 
 
 def html_of(path: Path) -> bytes:
@@ -142,7 +153,9 @@ class Cache:
         row = self._db.execute(query, [corpus, key]).fetchone()
         if row and (any_model or row[0] == Recipe().versions.model):
             return Page(*found, replace(unpack(Derived, row[1]), model=Recipe().versions.model))
-        derived = derive(unpack(BoxModel, found[1].box_model), found[1].screenshot)
+        info, rendering = found
+        model = unpack(BoxModel, rendering.box_model)
+        derived = derive(model, rendering.screenshot, info=info, targets=rendering.links)
         values = [corpus, key, derived.model, pack(derived)]
         self._db.execute("replace into derived values (?, ?, ?, ?)", values)
         return Page(*found, derived)
@@ -192,6 +205,26 @@ def render_labelled(cache: Cache, renderer: Renderer, data: Path, name: str) -> 
     cache.render(renderer, name, reads)
 
 
+def render_archived(
+    cache: Cache, renderer: Renderer, data: Path, name: str, one_in: int = 1
+) -> None:
+    """For a set that is one WARC of pages without their resources. The keys are the URLs."""
+    reads = {}
+    with (data / name / "pages.warc.gz").open("rb") as stream:
+        for record in ArchiveIterator(stream):
+            url = record.rec_headers["WARC-Target-URI"]
+            if record.rec_type == "response" and zlib.crc32(url.encode()) % one_in == 0:
+                reads[url] = partial(read_page, Html(record.content_stream().read(), url=url))
+    cache.render(renderer, name, reads)
+
+
+def render_saved(cache: Cache, renderer: Renderer, data: Path, name: str) -> None:
+    """For a set of saved pages, each a site of its own. The keys are their paths."""
+    paths = [row["path"] for row in label_rows(data, name)]
+    reads = {path: partial(saved_capture, data / name, path, path) for path in paths}
+    cache.render(renderer, name, reads)
+
+
 def render_site(cache: Cache, renderer: Renderer, debian: Path, site: str, most: int) -> None:
     root = debian / "usr" / "share"
     # Neighbours in a folder share the browser's cache.
@@ -209,9 +242,13 @@ def main() -> None:
     options = parser.parse_args()
     cache = Cache(options.cache)
     with Renderer(limits=Limits(seconds=300)) as renderer:
+        for name in SAVED if options.data else ():
+            render_saved(cache, renderer, options.data, name)
         for name in LABELLED if options.data else ():
             render_labelled(cache, renderer, options.data, name)
             print(name, len(cache.problems(name)), file=sys.stderr)
+        for name in ARCHIVED if options.data else ():
+            render_archived(cache, renderer, options.data, name)
         for site in DOCUMENTATION if options.debian else ():
             most = options.per_site if site in HELD_OUT_SITES else SAMPLE
             render_site(cache, renderer, options.debian, site, most)

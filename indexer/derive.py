@@ -15,6 +15,9 @@ from websim.core.settings import Extras
 from websim.core.versions import Versions
 from websim.indexer import links
 from websim.indexer.classifier.model import Classifier
+from websim.indexer.kinds import model as kinds
+from websim.indexer.parts import traits as part_traits
+from websim.indexer.parts.extraction import parts_of
 from websim.indexer.vectors import text, traits
 from websim.indexer.vectors.analysis import Analysis
 from websim.indexer.vectors.look import look_of
@@ -64,7 +67,9 @@ class Recipe:
             self.classifier.digest,
             self.text_version,
             self.look_version,
+            kind=kinds.VERSION,
             links=links.VERSION,
+            parts=part_traits.VERSION if self.extras.parts else 0,
             meaning=encoder.version if encoder else 0,
         )
 
@@ -105,6 +110,10 @@ def derive(
         raster = rasterise(model)
         fresh["look"] = look_of(analysis.layout, analysis.visual, raster, screenshot, wanted.look)
         fresh["image_share"] = raster.first_screen_picture_share()
+    if outdated("classifier", "kind"):
+        fresh["kind"] = str(kinds.kind_of(analysis.layout, analysis.classes, url))
+    if outdated("text", "parts"):
+        fresh["parts"] = parts_of(model, wanted.text) if wanted.parts else ()
     if outdated("links"):
         fresh["canonical"] = model.canonical
         fresh["links"] = links.links_of(url, model.canonical, targets)

@@ -57,6 +57,8 @@ def family_of(row: dict[str, Any]) -> str:
 def labelled_pages(cache: Cache, data: Path, split: str) -> Iterator[Labelled]:
     held_out = held_out_families(data) if split == "train" else set()
     for name in (*ARTICLE_SETS, KREUZER):
+        # Pages that are no articles are scarce, so training takes those with rougher labels too.
+        verbatim, least_shown = (0.5, 0.25) if (name, split) == ("wcxb", "train") else (0.9, 0.5)
         for row in labels(data, name):
             if row["split"] != split or family_of(row) in held_out:
                 continue
@@ -66,12 +68,10 @@ def labelled_pages(cache: Cache, data: Path, split: str) -> Iterator[Labelled]:
             structure = Structure(Layout(model))
             if name == KREUZER:
                 found = _kreuzer_labels(structure, data / name / row["file"], split == "train")
-            elif row.get("text") and row["text_found"] >= 0.9:
+            elif row.get("text") and row["text_found"] >= verbatim:
                 found = article_labels(structure, _article(row))
-                if (
-                    structure.layout.chars[found == BlockClass.MAIN_TEXT].sum()
-                    < len(row["text"]) / 2
-                ):
+                shown = structure.layout.chars[found == BlockClass.MAIN_TEXT].sum()
+                if shown < len(row["text"]) * least_shown:
                     continue  # most of its text is hidden
             else:
                 continue

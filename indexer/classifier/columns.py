@@ -12,14 +12,21 @@ Columns = dict[str, Values]
 
 
 def matrix(columns: Columns) -> NDArray[np.float32]:
-    return np.column_stack(np.broadcast_arrays(*columns.values())).astype(np.float32)
+    """The first column has a value for each block. Any other may be one number for the page."""
+    rows = np.empty((len(next(iter(columns.values()))), len(columns)), np.float32)
+    for column, values in zip(rows.T, columns.values(), strict=True):
+        column[:] = values
+    return rows
 
 
 def shifted(values: Values, by: int, beyond: float = -1.0) -> Values:
     """The value of the block `by` places further on."""
-    padding = np.full(abs(by), beyond)
-    start = abs(by) + by
-    return np.concatenate([padding, values, padding])[start : start + len(values)]
+    moved = np.full(len(values), beyond, np.float64)
+    if by > 0:
+        moved[:-by] = values[by:]
+    else:
+        moved[-by:] = values[:by]
+    return moved
 
 
 def window_sum(values: Values, first: int, last: int) -> Values:

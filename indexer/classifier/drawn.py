@@ -131,6 +131,7 @@ def _surroundings(layout: Layout, own: Columns) -> Columns:
     ones, order = np.ones(len(layout)), np.arange(len(layout))
     style = layout.typography.style[layout.typical]
     column = np.rint(blocks.rect[:, 0] / 8).astype(np.intp)
+    column -= min(column.min(), 0)  # vertical text runs on to the left of the page
     headline = int(np.argmax(layout.font_size * (length > 12) - 1e-4 * order))
     features: Columns = {
         "page_blocks": np.array(len(layout)),

@@ -17,7 +17,7 @@ from websim.core.packing import pack, unpack
 from websim.indexer.classifier.columns import Columns, matrix
 from websim.indexer.classifier.context import context_features
 from websim.indexer.classifier.markup import Structure, markup_features
-from websim.indexer.classifier.tokens import BUCKETS, TARGETS, VIEWS, token_features, token_views
+from websim.indexer.classifier.tokens import BUCKETS, TARGETS, token_features, token_views
 from websim.indexer.classifier.trees import Forest
 from websim.indexer.segmentation.layout import Layout
 
@@ -70,7 +70,7 @@ class Classifier:
 
     @functools.cached_property
     def _weights(self) -> NDArray[np.float32]:
-        weights = np.zeros((len(VIEWS), BUCKETS, len(TARGETS)), np.float32)
+        weights = np.zeros((len(self.token_weights), BUCKETS, len(TARGETS)), np.float32)
         weights[:, self.token_buckets] = self.token_weights
         return weights
 
@@ -83,7 +83,9 @@ class Classifier:
     ) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
         """Each block's class, and that class's probability."""
         structure = Structure(layout)
-        tokens = token_features(structure, token_views(structure), self._weights)
+        tokens = token_features(
+            structure, token_views(structure, len(self._weights)), self._weights
+        )
         first = matrix(drawn | markup_features(structure) | tokens)
         content = self.content.probabilities(first)[:, 1]
         return self.second_pass(np.hstack([first, matrix(context_features(structure, content))]))

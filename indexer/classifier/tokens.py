@@ -9,39 +9,40 @@ from scipy.sparse import csr_array
 
 from websim.indexer.classifier import columns as c
 from websim.indexer.classifier.columns import Columns, Values
-from websim.indexer.classifier.markup import Structure
+from websim.indexer.classifier.markup import HEADING_TAGS, Structure
 
 BUCKETS = 1 << 18
-VIEWS = ("near_names", "far_names", "words")
+VIEWS = ("near_names", "far_names", "words", "section")  # version 1 has the first three
 TARGETS = ("content", "date_authors", "navigation")
 _NAME = re.compile(r"[a-z]{2,}")
 _NEAR = 3  # ancestors
 _SHORT, _MOST_WORDS = 8, 40
+_HEADING_CHARS = 50
 _MOST_OF_THE_PAGE = 0.7  # the names of a box that holds more say nothing about one block
 
 
 @functools.lru_cache(maxsize=1 << 16)
-def _bucket(token: str) -> int:
+def bucket(token: str) -> int:
     return zlib.crc32(token.encode()) % BUCKETS
 
 
 @functools.lru_cache(maxsize=1 << 14)
-def _name_buckets(tag: str, names: str) -> frozenset[int]:
+def name_buckets(tag: str, names: str) -> frozenset[int]:
     words = _NAME.findall(names)
     stems = [f"{word[:5]}~" for word in words if len(word) >= 5]
     ends = [f"~{word[-4:]}" for word in words if len(word) >= 7]
-    return frozenset(map(_bucket, (f"<{tag}", *words, *stems, *ends)))
+    return frozenset(map(bucket, (f"<{tag}", *words, *stems, *ends)))
 
 
-def token_views(structure: Structure) -> list[csr_array]:
-    """One matrix for each of VIEWS, with a row of length 1 for each block."""
+def token_views(structure: Structure, count: int = len(VIEWS)) -> list[csr_array]:
+    """One matrix for each of the first `count` VIEWS, with a row of length 1 for each block."""
     layout = structure.layout
     boxes, up = layout.model.boxes, layout.tree.up.tolist()
     local = (structure.totals(c.shares(layout.chars)) < _MOST_OF_THE_PAGE).tolist()
     inherited: dict[int, frozenset[int]] = {0: frozenset()}
 
     def own(box: int) -> frozenset[int]:
-        return _name_buckets(boxes.tag[box], boxes.names[box])
+        return name_buckets(boxes.tag[box], boxes.names[box])
 
     def far(box: int) -> frozenset[int]:
         path = []
@@ -60,19 +61,46 @@ def token_views(structure: Structure) -> list[csr_array]:
         for _ in range(_NEAR):
             near, box = near | own(box), up[box]
         near_rows.append(near)
-    return [_rows(near_rows), _rows(far_rows), _rows(list(map(_word_buckets, structure.words)))]
+    views = [near_rows, far_rows, list(map(_word_buckets, structure.words))]
+    if count > len(views):
+        views.append(_section_rows(structure))
+    return list(map(unit_rows, views))
+
+
+def _section_rows(structure: Structure) -> list[frozenset[int]]:
+    """The words of the headings that each block stands under, as "Related" or "Reviews" do.
+
+    A heading reaches to the next of its rank, within the first box that holds more than it.
+    """
+    layout, tree = structure.layout, structure.layout.tree
+    rank = np.zeros(len(layout), int)
+    for number, tag in enumerate(HEADING_TAGS[1:], 2):
+        rank[layout.within(layout.tagged(tag))] = number
+    rank[(layout.link_share > 0.5) | (layout.chars > _HEADING_CHARS)] = 0
+    roomy = tree.nearest(structure.blocks_in > 2)[layout.blocks.box]
+    ends, rows = tree.end[roomy].tolist(), []
+    reaching: list[tuple[int, int, frozenset[int]]] = []
+    for block, (box, own) in enumerate(zip(layout.blocks.box.tolist(), rank.tolist(), strict=True)):
+        while reaching and (box >= reaching[-1][1] or 0 < own <= reaching[-1][0]):
+            reaching.pop()
+        if own:
+            outer = reaching[-1][2] if reaching else frozenset()
+            words = ("0" if word.isdigit() else word[:6] for word in structure.words[block])
+            reaching.append((own, ends[block], outer.union(map(bucket, words))))
+        rows.append(reaching[-1][2] if reaching else frozenset())
+    return rows
 
 
 def _word_buckets(words: list[str]) -> frozenset[int]:
     shapes = ["0" * len(word) if word.isdigit() else word for word in words[:_MOST_WORDS]]
     if len(words) <= _SHORT:
         shapes = [f"!{word}" for word in shapes]  # "Share" alone is not "share" in a sentence
-    return frozenset(map(_bucket, (*shapes, f"^{''.join(shapes[:1])}", f"^{' '.join(shapes[:2])}")))
+    return frozenset(map(bucket, (*shapes, f"^{''.join(shapes[:1])}", f"^{' '.join(shapes[:2])}")))
 
 
-def _rows(rows: list[frozenset[int]]) -> csr_array:
+def unit_rows(rows: list[frozenset[int]]) -> csr_array:
     sizes = np.fromiter(map(len, rows), np.intp, len(rows))
-    buckets = np.array([bucket for row in rows for bucket in row], np.int32)
+    buckets = np.array([number for row in rows for number in row], np.int32)
     values = np.repeat(1 / np.sqrt(sizes.clip(1)), sizes).astype(np.float32)
     starts = np.append(0, np.cumsum(sizes)).astype(np.int32)
     return csr_array((values, buckets, starts), shape=(len(rows), BUCKETS))
@@ -82,7 +110,7 @@ def token_features(structure: Structure, views: list[csr_array], weights: Values
     """What linear models make of the tokens. `weights` is (views, buckets, targets)."""
     layout = structure.layout
     features: Columns = {}
-    for name, view, view_weights in zip(VIEWS, views, weights, strict=True):
+    for name, view, view_weights in zip(VIEWS, views, weights, strict=False):
         scores = view @ view_weights
         features |= {f"{name}_{target}": scores[:, i] for i, target in enumerate(TARGETS)}
     said, named = features["words_content"], features["far_names_content"]

@@ -25,6 +25,8 @@ _FEWEST_FAMILIES = 3  # a token that fewer templates use would only name a site
 # more, and a class that was only guessed from the markup counts less.
 _CLASS_WEIGHTS = np.array([1.3, 1.0, 1.0, 2.5, 3.0, 1.0])
 _GUESS_WEIGHTS = np.array([0.0, 0.0, 0.05, 0.05, 0.0, 0.15])
+_ALPHAS = {"near_names": 15.0, "far_names": 15.0, "words": 4.0, "section": 15.0}
+_BINS = 48
 _MOST_BLOCKS = 250  # of one page; the rest of a long page adds time and no knowledge
 
 
@@ -154,20 +156,18 @@ def _fit_tokens(
 
     wanted = (BlockClass.DATE_AUTHORS, BlockClass.NAVIGATION)
     targets = np.column_stack([table.is_content, *(table.label == kind for kind in wanted)])
-    weights = np.zeros((_FOLDS + 1, len(VIEWS), BUCKETS, len(TARGETS)), np.float32)
+    weights = np.zeros((_FOLDS + 1, len(views[0]), BUCKETS, len(TARGETS)), np.float32)
     count = len(table.family)
     by_family = sparse.csr_array((np.ones(count, np.float32), (table.family, np.arange(count))))
     # A family with many blocks must not outvote the others on what a name means.
     weight = table.weight / np.sqrt(np.bincount(table.family, table.weight) / 100)[table.family]
-    for view in range(len(VIEWS)):
+    for view in range(len(views[0])):
         rows = sparse.vstack(
             [page[view][kept] for page, kept in zip(views, table.kept, strict=True)]
         )
         used = np.flatnonzero(((by_family @ rows) > 0).sum(axis=0) >= _FEWEST_FAMILIES)
         for number, part in enumerate(_parts(table) if len(used) else ()):
-            ridge = Ridge(
-                alpha=4.0 if VIEWS[view] == "words" else 15.0, solver="sparse_cg", tol=3e-3
-            )
+            ridge = Ridge(alpha=_ALPHAS[VIEWS[view]], solver="sparse_cg", tol=3e-3)
             ridge.fit(rows[part][:, used], targets[part].astype(np.float32), weight[part])
             weights[number, view, used] = ridge.coef_.T
     return np.flatnonzero(weights[_FOLDS].any(axis=(0, 2))).astype(np.int32), weights
@@ -184,8 +184,22 @@ def _fit(rows: Values, labels: Values, weight: Values, rounds: int, rate: float 
         min_samples_leaf=min(60, max(len(rows) // 100, 2)),
         l2_regularization=20.0,
         max_features=0.25,
-        max_bins=63,
+        max_bins=_BINS,
         early_stopping=False,
         random_state=0,
     )
-    return Forest.of(trees.fit(rows, labels, sample_weight=weight))
+    return Forest.of(trees.fit(_coarse(rows), labels, sample_weight=weight))
+
+
+def _coarse(rows: Values) -> Values:
+    """Each value moved to the nearest of its column's quantiles.
+
+    The trees then split halfway between two quantiles, which holds for the exact values too.
+    scikit-learn's own weighted quantiles take longer than the fit.
+    """
+    sample = np.sort(rows[:: max(len(rows) // 10_000, 1)], axis=0)
+    quantiles = sample[np.linspace(0, len(sample) - 1, _BINS).astype(int)]
+    coarse = np.empty(rows.shape, np.float64, order="F")
+    for column, steps in enumerate(map(np.unique, quantiles.T.astype(np.float64))):
+        coarse[:, column] = steps[((steps[1:] + steps[:-1]) / 2).searchsorted(rows[:, column])]
+    return coarse

@@ -1,10 +1,16 @@
 """Boosted trees as plain arrays, so that a model loads under any version of scikit-learn."""
 
+import importlib
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+try:
+    _compiled: Any = importlib.import_module("websim.indexer.classifier.walking")
+except ImportError:  # installed without a C compiler
+    _compiled = None
 
 _ROWS_AT_ONCE = 128  # keeps the working arrays in the processor's cache
 
@@ -47,13 +53,21 @@ class Forest:
 
     def probabilities(self, rows: NDArray[np.float32]) -> NDArray[np.float64]:
         starts = range(0, max(len(rows), 1), _ROWS_AT_ONCE)
-        scores = np.vstack([self._scores(rows[i : i + _ROWS_AT_ONCE]) for i in starts])
+        add_up = self._compiled_sums if _compiled else self._sums
+        scores = np.vstack([add_up(rows[i : i + _ROWS_AT_ONCE]) for i in starts]) + self.baseline
         if len(self.baseline) == 1:
             scores = np.hstack([np.zeros_like(scores), scores])
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
-    def _scores(self, rows: NDArray[np.float32]) -> NDArray[np.float64]:
+    def _compiled_sums(self, rows: NDArray[np.float32]) -> NDArray[np.float64]:
+        sums, cells = np.zeros((len(rows), len(self.baseline))), np.ascontiguousarray(rows, "f4")
+        trees = (self.feature, self.threshold, self.value, self.feature.shape[1])
+        _compiled.add_leaves(sums, sums.shape[1], cells, rows.shape[1], *trees)
+        return sums
+
+    def _sums(self, rows: NDArray[np.float32]) -> NDArray[np.float64]:
+        """For each row and class, the sum of the leaves that the row reaches."""
         trees, width = self.feature.shape
         tree_start = np.arange(trees)[:, None] * width
         cells, row_start = rows.ravel(), np.arange(len(rows)) * rows.shape[1]
@@ -64,4 +78,4 @@ class Forest:
         classes = len(self.baseline)
         leaves = self.value.take(node + (tree_start - width))
         leaves = leaves.reshape(trees // classes, classes, len(rows))
-        return np.asarray(leaves.sum(axis=0, dtype=np.float64).T + self.baseline)
+        return np.asarray(leaves.sum(axis=0, dtype=np.float64).T)

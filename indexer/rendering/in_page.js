@@ -137,6 +137,7 @@
         image.removeAttribute("srcset");
         image.removeAttribute("sizes");
         image.src = url;
+        image.srcset = `${url} 1x`; // or the density of the candidate that failed would stay
         if (/lazy/i.test(image.className)) force(image, "opacity", "1");
       });
     },

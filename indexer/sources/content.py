@@ -1,5 +1,6 @@
 """Tells pages from other content, and prepares both for the browser."""
 
+import codecs
 import re
 from dataclasses import replace
 
@@ -50,9 +51,8 @@ def digest_of(body: bytes) -> str:
 def ascii_start(body: bytes) -> bytes:
     """The first bytes in a form where ASCII is ASCII, whatever the Unicode form."""
     start = body[:SNIFF_BYTES]
-    if form := charsets.unicode_form(start):
-        return start.decode(form, "replace").removeprefix("\ufeff").encode()
-    return start
+    has_mark = start.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return charsets.decode_text(start).encode() if has_mark else start
 
 
 def looks_like_html(body: bytes) -> bool:

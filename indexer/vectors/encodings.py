@@ -29,6 +29,12 @@ def soft_bins(values: Any, lows: Any, highs: Any, bins: int) -> Vector:
     return np.asarray((bells / np.linalg.norm(bells, axis=1, keepdims=True)).ravel())
 
 
+def tents(places: NDArray[np.floating], bins: int) -> Vector:
+    """A row for each place from 0 to 1, which is shared between the two bins next to it."""
+    distances = np.abs(places.clip(0, 1)[:, None] * (bins - 1) - np.arange(bins))
+    return np.asarray((1 - distances).clip(0))
+
+
 @functools.lru_cache(maxsize=4096)
 def name_key(name: str) -> int:
     return zlib.crc32(name.encode())

@@ -1,4 +1,4 @@
-"""A page's look: the paper's attributes, a layout grid, and histograms of its styles.
+"""A page's look: the paper's attributes, its styles, its elements and its pixels.
 
 Nothing here reads a tag or a class name.
 """
@@ -10,6 +10,7 @@ from PIL import Image
 from websim.core.arrays import distinct
 from websim.core.boxes import BoxModel, Kind
 from websim.core.colors import oklab
+from websim.core.errors import UsageError
 from websim.indexer.segmentation.layout import Layout
 from websim.indexer.vectors.attributes import Attributes, Font, first_name
 from websim.indexer.vectors.encodings import (
@@ -24,11 +25,15 @@ from websim.indexer.vectors.encodings import (
     tally,
     unit,
 )
+from websim.indexer.vectors.look_elements import element_traits
+from websim.indexer.vectors.look_pixels import decoded, pixel_traits
 from websim.indexer.vectors.raster import CELL, SCREENS, Raster
-from websim.indexer.vectors.traits import TRAITS
+from websim.indexer.vectors.screens import first_screen, read_screenshot
+from websim.indexer.vectors.traits import LATEST, PICTURE_TRAITS, TRAITS, Traits
 
-_SIZES = dict(zip(TRAITS[1].names, TRAITS[1].sizes, strict=True))
+_SIZES = dict(zip(LATEST.names, LATEST.sizes, strict=True))
 _GRID = (8, 8)  # columns and rows, for each of two layers
+_SCREEN_WIDTH = 640  # of a stored screenshot
 _MASTHEAD_PIXELS = 160  # the weight of a mark falls to 1/e at this depth
 _EDGE_PIXELS = 40  # the step of the grid that edges are spread over
 
@@ -36,6 +41,7 @@ _EDGE_PIXELS = 40  # the step of the grid that edges are spread over
 def look_of(
     layout: Layout, attributes: Attributes, raster: Raster, screenshot: bytes | None, version: int
 ) -> NDArray[np.float16]:
+    """Without a screenshot, the traits that need one are zero."""
     styles = _Styles(layout)
     values = {
         "heading_font": _font(attributes.heading_font),
@@ -51,10 +57,38 @@ def look_of(
         "grid": _grid(raster),
         "raw_attributes": _raw(attributes),
     }
-    traits = TRAITS[version]
+    if version > 1:
+        screen = decoded(screenshot) if screenshot else None
+        values |= element_traits(layout, screen, _SIZES)
+        values |= pixel_traits(screen, _SIZES) if screen else {}
+    return _joined(values, TRAITS[version])
+
+
+def look_of_screen(screen: Image.Image) -> NDArray[np.float16]:
+    """The latest look of a first screen alone. All but PICTURE_TRAITS are zero."""
+    return _joined(pixel_traits(screen, _SIZES), LATEST)
+
+
+def look_of_picture(
+    picture: bytes, traits: Traits, proportion: float = 1000 / 1280
+) -> NDArray[np.float16]:
+    """The look of a PNG, JPEG or WebP. `proportion` is the viewport's height over its width.
+
+    Raises PageError if it cannot be read, and UsageError if `traits` has none that a picture has.
+    """
+    if not set(PICTURE_TRAITS) <= set(traits.names):
+        raise UsageError(
+            "this index stores no look of its screenshots; run `websim rebuild` to search by one"
+        )
+    screen = first_screen(read_screenshot(picture), _SCREEN_WIDTH, proportion)
+    return _joined(pixel_traits(screen, _SIZES), traits)
+
+
+def _joined(values: dict[str, Vector], traits: Traits) -> NDArray[np.float16]:
     look = np.zeros(traits.size, np.float16)
     for name, start in zip(traits.names, traits.starts, strict=True):
-        look[start : start + len(values[name])] = unit(values[name])
+        if name in values:
+            look[start : start + len(values[name])] = unit(values[name])
     return look
 
 

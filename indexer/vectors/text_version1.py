@@ -14,7 +14,7 @@ import xxhash
 from websim.core.page import TermCounts
 from websim.indexer.vectors.languages import likely_languages
 from websim.indexer.vectors.stems import has_length, stem, tabulate
-from websim.indexer.vectors.words import split_words
+from websim.indexer.vectors.words import split_by_script
 
 _ENGLISH = frozenset(
     """
@@ -49,7 +49,7 @@ def count_terms(texts: Sequence[str], language: str) -> TermCounts:
     return tabulate(
         (_term(word, language), kind, count, word)
         for kind, text in enumerate(texts)
-        for word, count in Counter(split_words(text)).most_common()
+        for word, count in Counter(split_by_script(text)).most_common()
     )
 
 

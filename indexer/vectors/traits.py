@@ -34,10 +34,14 @@ class Traits:
         self.scales = functools.lru_cache(maxsize=8)(self._scales)
 
     def resolved(self, weights: Sequence[float] | None) -> tuple[float, ...]:
-        if weights and len(weights) != len(self.names):
+        """Weights for an earlier version leave the later traits at 0."""
+        if not weights:
+            return self.weights
+        lacking = len(self.names) - len(weights)
+        if lacking < 0 or (lacking and len(weights) not in (len(t.names) for t in TRAITS.values())):
             names = ", ".join(self.names)
             raise UsageError(f"got {len(weights)} look weights; give one for each of {names}")
-        return tuple(weights or self.weights)
+        return (*weights, *[0.0] * lacking)
 
     def named(self, weights: Sequence[float] | None) -> dict[str, float]:
         return dict(zip(self.names, self.resolved(weights), strict=True))
@@ -46,7 +50,7 @@ class Traits:
         return np.repeat(np.sqrt(weights), self.sizes).astype(np.float32)
 
 
-# By the look's version. No two have the same size, so a stored look tells which it is.
+# By the look's version. Each extends the one before, so a look's size tells which it is.
 TRAITS = {
     1: Traits(
         Trait("heading_font", 48, 1.0),
@@ -62,9 +66,40 @@ TRAITS = {
         Trait("grid", 128, 1.0),
         Trait("raw_attributes", 32, 0.0),
     ),
+    # The weights are fitted by benchmarks.quality.appearance.
+    2: Traits(
+        Trait("heading_font", 48, 0.0),
+        Trait("main_font", 48, 0.0),
+        Trait("positions", 80, 0.0),
+        Trait("amounts", 64, 0.0),
+        Trait("text_styles", 160, 4.3),
+        Trait("fonts", 96, 0.0),
+        Trait("palette", 96, 0.0),
+        Trait("box_styles", 64, 2.1),
+        Trait("columns", 96, 2.7),
+        Trait("masthead", 112, 2.9),
+        Trait("grid", 128, 0.0),
+        Trait("raw_attributes", 32, 0.0),
+        Trait("font_classes", 48, 1.9),
+        Trait("inks", 80, 3.0),
+        Trait("paints", 80, 3.6),
+        Trait("controls", 80, 2.9),
+        Trait("fields", 32, 3.1),
+        Trait("arrangement", 96, 1.4),
+        Trait("picture_shapes", 64, 3.0),
+        Trait("pictures", 96, 2.2),
+        Trait("colors", 96, 0.9),
+        Trait("top_colors", 40, 2.7),
+        Trait("accents", 72, 2.2),
+        Trait("tones", 48, 1.1),
+        Trait("detail", 64, 2.1),
+    ),
 }
 VERSION = max(TRAITS)
 LATEST = TRAITS[VERSION]
+# A screenshot has these alone.
+PICTURE_TRAITS = ("colors", "top_colors", "accents", "tones", "detail")
+PICTURE_WEIGHTS = tuple(w * (name in PICTURE_TRAITS) for name, w in LATEST.named(None).items())
 
 
 def traits_of(size: int) -> Traits:

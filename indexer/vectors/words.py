@@ -1,5 +1,6 @@
 """From text to words, in any script, and from a word to its letters without accents."""
 
+import functools
 import unicodedata
 from collections.abc import Sequence
 
@@ -11,6 +12,11 @@ _WORD = regex.compile(
     rf"(?V1)[{_IDEOGRAPHS}]+|[{_UNSPACED}]+|[\p{{L}}\p{{M}}\p{{N}}--[{_IDEOGRAPHS}{_UNSPACED}]]+"
 )
 _ASCII_WORD = regex.compile(r"[a-z0-9]+")
+_ASCII_FOLDED = bytes(
+    byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in bytes(range(256)).lower()
+)
+_ASCII = bytes(range(128))
+_SHORT = 24
 STARTS_IDEOGRAPHS, _STARTS_UNSPACED = map(regex.compile, (f"[{_IDEOGRAPHS}]", f"[{_UNSPACED}]"))
 # Japanese writes its grammar in hiragana, and Chinese has a few characters that do the same job.
 _GRAMMAR = regex.compile(r"\p{Hiragana}+|[的了是在和也就都及與与这這那]")
@@ -43,6 +49,25 @@ _PLAIN_LETTERS = str.maketrans(
 
 def split_words(text: str) -> list[str]:
     """In lower case. Scripts without spaces give overlapping pairs or triples of letters."""
+    pieces = text.encode(errors="replace").translate(_ASCII_FOLDED).decode().split()
+    if text.isascii():
+        return pieces
+    words = []
+    for piece in pieces:
+        if piece.isascii():
+            words.append(piece)
+        else:
+            words += _split_short(piece) if len(piece) < _SHORT else split_by_script(piece)
+    return words
+
+
+@functools.lru_cache(maxsize=1 << 15)
+def _split_short(piece: str) -> tuple[str, ...]:
+    return tuple(split_by_script(piece))
+
+
+def split_by_script(text: str) -> list[str]:
+    """The rules behind `split_words`, which spares them what is ASCII or was seen before."""
     if text.isascii():
         return list(_ASCII_WORD.findall(text.lower()))
     text = _normalised(text)
@@ -69,7 +94,7 @@ def letter_pairs(text: str) -> set[str]:
 
 def hidden_words(text: str) -> set[str]:
     """What may be a word in a script without spaces, though `split_words` does not give it."""
-    if text.isascii() or not _WITHOUT_SPACES.search(text):
+    if not _WITHOUT_SPACES.search(text.encode(errors="replace").translate(None, _ASCII).decode()):
         return set()
     text = _normalised(text)
     words = letter_pairs(text).union(_SYLLABLE.findall(text))

@@ -1,29 +1,63 @@
-"""`history`: a URL's captures, each compared with the one before."""
+"""`history`: what a URL answered over time, and how each capture differs from the one before."""
 
 import os
 from dataclasses import dataclass
 from datetime import datetime
 
-from websim.core.identity import from_micros
+from websim.core.errors import UnknownPageError
+from websim.core.identity import from_micros, normal_url
+from websim.core.page import PageInfo
+from websim.search.changes.answers import Answer, answers_of
+from websim.search.changes.comparing import Kind, step_between
 from websim.search.context import Context
 
 
 @dataclass(frozen=True)
 class Change:
-    """One capture of a URL, and how alike it is to the one before. The first has no scores."""
+    """One capture of a URL, and how alike it is to the one before. The first has no scores.
 
-    id: str
+    Where the URL redirected to `moved_to`, or answered 404 or 410, there is no `id`.
+    """
+
+    id: str | None
     url: str
     title: str
     captured_at: datetime
     text_sim: float | None
     vis_sim: float | None
+    change: Kind | None = None
+    status: int | None = None
+    moved_to: str | None = None
 
 
 def history(context: Context, page: str | os.PathLike[str]) -> list[Change]:
     changes: list[Change] = []
-    for info in context.store.captures(context.loader.get(page).url):
-        step = context.searcher.compare(changes[-1].id, info.id) if changes else None
-        sims = (None, None) if step is None else (step.sim("text"), step.sim("vis"))
-        changes.append(Change(info.id, info.url, info.title, from_micros(info.captured_at), *sims))
+    last: PageInfo | None = None
+    for answer in _answers(context, os.fspath(page)):
+        info, moment = answer.page, from_micros(answer.at)
+        kind: Kind = "added" if info else "moved" if answer.target else "gone"
+        sims: tuple[float | None, float | None] = None, None
+        if info and last:
+            if info == last and changes[-1].id:
+                continue  # fetched again, which made no capture
+            step = step_between(context, last, info)
+            sims = step.text_sim, step.vis_sim
+            kind = step.change if changes[-1].id else kind
+        id_, title = (info.id, info.title) if info else (None, "")
+        changes.append(
+            Change(id_, answer.url, title, moment, *sims, kind, answer.status, answer.target)
+        )
+        last = info or last
     return changes
+
+
+def _answers(context: Context, name: str) -> list[Answer]:
+    """A URL that only ever redirected also stands for the page that it led to."""
+    store, info = context.store, context.loader.lookup(name)
+    spellings = [name] if "://" in name else [f"https://{name}", f"http://{name}"]
+    urls = {info.url} if info else set()
+    problems = store.catalog.problems_of(urls | set(map(normal_url, spellings)))
+    answers = answers_of(store.captures(info.id) if info else (), problems)
+    if conclusive := [answer for answer in answers if answer.is_conclusive]:
+        return conclusive
+    raise UnknownPageError(f"{name} is not in the index; `websim export` lists its pages")

@@ -11,31 +11,41 @@ from numpy.typing import NDArray
 from websim.core.arguments import Part
 from websim.core.boxes import BoxModel, Kind
 from websim.core.errors import UsageError
-from websim.core.tree import Tree
+from websim.core.tree import Indexes, Tree
+from websim.indexer.parts.marks import Marks, Region
 from websim.indexer.segmentation.layout import Layout
+from websim.search.layout import css
 from websim.search.layout.edges import Edges, contains, edges_of, sizes
 
 _BLOCKS = re.compile(r"(\d{1,9})(?:\s*-\s*(\d{1,9}))?")
 _RECTANGLE = re.compile(r"-?\d+(\.\d+)?(\s*,\s*-?\d+(\.\d+)?)+")
 _ELEMENT = re.compile(r"([#.]?)([\w-]+)(?::(\d{1,9}))?")
+_NEEDS_ELEMENTS = re.compile(r"[\[+~]|:[a-z]")
 _SLACK = 2.0
-_HOW = "give a block number from `websim inspect`, a tag, #id, .class, some words, or X,Y,W,H"
+_HOW = "give a CSS selector, a block number from `websim inspect`, some words, or X,Y,W,H"
 
 
 def find_part(model: BoxModel, part: Part) -> Edges:
     """Where a part lies on the page, as left, top, right and bottom."""
+    return region_of(Marks(model), part).edges
+
+
+def region_of(marks: Marks, part: Part) -> Region:
+    """What a user means by a part. Raises `UsageError` if the page does not show it."""
+    model = marks.model
     if not isinstance(part, str) and np.ndim(part):
-        return _rectangle(np.asarray(part, float).ravel().tolist())
+        return marks.area(_rectangle(np.asarray(part, float).ravel().tolist()))
     name = str(part).strip()
     if _RECTANGLE.fullmatch(name):
-        return _rectangle([float(number) for number in name.split(",")])
+        return marks.area(_rectangle([float(number) for number in name.split(",")]))
     if numbers := _BLOCKS.fullmatch(name):
-        return _blocks(model, int(numbers[1]), int(numbers[2] or numbers[1]))
-    found = _element(model, name)
-    found = _around_words(model, name) if found is None else found
-    if found is None:
-        raise UsageError(f"the page shows no part {name!r}; {_HOW}")
-    return found
+        return marks.area(_blocks(model, int(numbers[1]), int(numbers[2] or numbers[1])))
+    matches = css.matching(model, name)
+    if found := _largest(marks, matches or []) or _named(marks, name):
+        return found
+    if (around := _around_words(model, name)) is not None:
+        return marks.area(around)
+    raise UsageError(f"the page shows no part {name!r}; {_why_not(model, name, matches)}")
 
 
 def cut_out(model: BoxModel, area: Edges) -> BoxModel:
@@ -98,19 +108,34 @@ def _blocks(model: BoxModel, first: int, last: int) -> Edges:
     return np.append(edges[:, :2].min(axis=0), edges[:, 2:].max(axis=0))
 
 
-def _element(model: BoxModel, name: str) -> Edges | None:
-    """The largest element of that tag or name, or with `:N` the N-th in the page."""
-    boxes, wanted = model.boxes, _ELEMENT.fullmatch(name.lower())
+def _largest(marks: Marks, elements: list[Indexes]) -> Region | None:
+    """Of some elements, each given as its boxes, the largest that shows."""
+    regions = (marks.spanning(boxes) for boxes in elements if len(boxes))
+    drawn = [region for region in regions if len(region.marks)]
+    return max(drawn, key=lambda region: sizes(region.edges[None]).prod(), default=None)
+
+
+def _named(marks: Marks, name: str) -> Region | None:
+    """The largest element of that tag, id, class or role in any case, or with `:N` the N-th."""
+    boxes, wanted = marks.model.boxes, _ELEMENT.fullmatch(name.lower())
     if wanted is None:
         return None
     if wanted[1]:
         named = np.array([wanted[2] in names.split() for names in boxes.names])
     else:
-        named = np.array([tag == wanted[2] for tag in boxes.tag])
-    edges = edges_of(boxes.rect[named & (boxes.rect[:, 2:] >= 1).all(axis=1)])
-    if not len(edges) or (wanted[3] and not 1 <= int(wanted[3]) <= len(edges)):
-        return None
-    return np.asarray(edges[int(wanted[3]) - 1 if wanted[3] else sizes(edges).prod(1).argmax()])
+        named = marks.tag == wanted[2]
+    found = list(np.flatnonzero(named & (boxes.rect[:, 2:] >= 1).all(axis=1))[:, None])
+    if wanted[3]:
+        found = found[int(wanted[3]) - 1 : int(wanted[3])]
+    return _largest(marks, found)
+
+
+def _why_not(model: BoxModel, name: str, matches: list[Indexes] | None) -> str:
+    if matches:
+        return "what that selector matches is hidden or empty"
+    if matches is None and not len(model.elements) and _NEEDS_ELEMENTS.search(name):
+        return "it was stored in format 1, with tags, ids and classes alone; index it again"
+    return _HOW
 
 
 def _around_words(model: BoxModel, words: str) -> Edges | None:

@@ -7,6 +7,7 @@ contrast and hue do not enter that, so colour is measured apart.
 import functools
 import io
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,8 @@ from websim.core.colors import oklab
 
 Plane = NDArray[np.float32]
 Colors = NDArray[np.float64]
+Levels = NDArray[np.uint8]
+Area = NDArray[np.float64]  # left, top, right, bottom
 
 THUMBNAIL = (24, 20)
 _WIDTH, _TALLEST = 160, 240  # cells; one is 8 pixels of a page, about half a line of text
@@ -27,6 +30,9 @@ _FLAT = 4.0  # grey levels; detail that is much fainter is noise from JPEG
 _COLOR_GRID = (40, 32)
 _HUE_COUNTS_DOUBLE = np.array([1.0, 2.0, 2.0])
 _WHITE_WEIGHT = 3e-4
+_LEAST_SHOWN = 0.35  # of a picture's detail; a match with less of it counts for less
+_LEAST_REGION = 60  # cells
+_DARKEST_VEIL = 0.1  # the share of light that it lets through
 _SAME_COLOR = 0.12  # the distance in Oklab at which two colours count as different
 
 
@@ -34,6 +40,8 @@ _SAME_COLOR = 0.12  # the distance in Oklab at which two colours count as differ
 class Resemblance:
     detail: float  # from 0 to 1
     color: float  # the share of the coloured area whose colour is the same
+    zoom: float = 1.0
+    shift: tuple[int, int] = (0, 0)  # cells, across and down
 
 
 def decode(jpeg: bytes, least_width: int | None = None) -> Image.Image:
@@ -45,12 +53,20 @@ def decode(jpeg: bytes, least_width: int | None = None) -> Image.Image:
 
 
 class Screenshot:
-    """A picture, with what comparisons need of it. Each part is made on first use."""
+    """A picture, with what comparisons need of it. Each part is made on first use.
 
-    def __init__(self, image: Image.Image) -> None:
+    What is transparent in it is unknown, and is left out. A `veiled` one may have been dimmed or
+    tinted as a whole, as behind a dialog.
+    """
+
+    def __init__(self, image: Image.Image, veiled: bool = False) -> None:
         height = min(max(round(_WIDTH * image.height / image.width), 1), _TALLEST)
         area = 0, 0, image.width, min(image.height, image.width * _TALLEST / _WIDTH)
-        self._image = image.resize((_WIDTH, height), Image.Resampling.BILINEAR, area)
+        small = image.resize((_WIDTH, height), Image.Resampling.BILINEAR, area)
+        self._image, self._veiled = small.convert("RGB"), veiled
+        self._shown: NDArray[np.bool_] | None = None
+        if small.mode == "RGBA" and (alpha := np.asarray(small)[..., 3]).min() < 255:
+            self._shown = ndimage.minimum_filter(alpha, 5) == 255
         self._spectra: dict[tuple[float, tuple[int, int]], NDArray[np.complex64]] = {}
 
     @classmethod
@@ -63,7 +79,10 @@ class Screenshot:
 
     def slid_thumbnails(self) -> Plane:
         """The thumbnail as it is, and as it would be were the picture not pushed right or down."""
-        busy = np.pad(np.abs(self._own_detail), ((0, max(_PUSHES)), (0, max(_PUSHES))))
+        busy = np.abs(self._own_detail)
+        if self._shown is not None and self._shown.any():
+            busy = np.where(self._shown, busy, busy[self._shown].mean())
+        busy = np.pad(busy, ((0, max(_PUSHES)), (0, max(_PUSHES))))
         height, width = self._own_detail.shape
         pushes = [(down, across) for down in _PUSHES for across in _PUSHES[:2]]
         return np.array([_thumbnail(busy[y : y + height, x : x + width]) for y, x in pushes])
@@ -80,31 +99,47 @@ class Screenshot:
             row, column = np.unravel_index(fits.argmax(), fits.shape)
             found.append((float(fits[row, column]), factor, int(across[column]), int(down[row])))
         detail, factor, left, up = max(found)
-        color = _same_color(self._colors(factor, left, up), other._own_colors)
-        if not (theirs.any() or self._spectrum(1.0, shape).any()):
+        ours, their_colors = self._blurred_at(factor, left, up), other._own_colors
+        if self._shown is not None:
+            energy = _unit(other._own_detail) ** 2
+            shown = _sampled(self._shown, energy.shape[::-1], factor, left, up)
+            detail /= max(float(energy[shown].sum()), _LEAST_SHOWN) ** 0.5
+            shown = _sampled(self._shown, _COLOR_GRID, factor, left, up)
+            if not shown.any():
+                return Resemblance(0.0, 0.0)
+            ours, their_colors = ours[shown], their_colors[shown]
+            if self._veiled:
+                ours = _unveiled(ours, other._blurred_at(1.0, 0, 0)[shown])
+        color = _same_color(_seen(ours), their_colors)
+        if self._shown is None and not (theirs.any() or self._spectrum(1.0, shape).any()):
             detail = color  # both are plain
-        return Resemblance(min(max(detail, 0.0), 1.0), color)
+        return Resemblance(min(max(detail, 0.0), 1.0), color, factor, (left, up))
+
+    def shared_regions(self, other: "Screenshot", found: Resemblance) -> list[tuple[Area, Area]]:
+        """Where the detail coincides, in this picture and in the other, in shares of the width."""
+        theirs = other._own_detail
+        ours = _sampled(self._detail(found.zoom), theirs.shape[::-1], 1.0, *found.shift)
+        both, mine, yours = (
+            ndimage.uniform_filter(product, 9) for product in (ours * theirs, ours**2, theirs**2)
+        )
+        agree = (both > 0.6 * np.sqrt((mine * yours).clip(0))) & (np.minimum(mine, yours) > 0.03)
+        areas = [
+            np.array([x.start, y.start, x.stop, y.stop])
+            for y, x in ndimage.find_objects(ndimage.label(ndimage.binary_opening(agree))[0])
+            if agree[y, x].sum() >= _LEAST_REGION
+        ]
+        return [((a + found.shift * 2) / found.zoom / _WIDTH, a / _WIDTH) for a in areas]
 
     @functools.cached_property
     def _own_colors(self) -> Colors:
-        return self._colors(1.0, 0, 0)
+        return _seen(self._blurred_at(1.0, 0, 0))
 
-    def _colors(self, zoom: float, across: int, down: int) -> Colors:
-        """A coarse grid of the picture, magnified and then moved left and up."""
-        columns, rows = (
-            ((np.arange(count) + 0.5) * side / count + moved) // zoom
-            for count, side, moved in zip(
-                _COLOR_GRID, self._image.size, (across, down), strict=True
-            )
-        )
-        cells = self._blurred.take(rows.astype(int), 0, mode="clip")
-        cells = cells.take(columns.astype(int), 1, mode="clip")
-        return np.asarray(oklab(cells) * _HUE_COUNTS_DOUBLE)
+    def _blurred_at(self, zoom: float, across: int, down: int) -> Levels:
+        return _sampled(self._blurred, _COLOR_GRID, zoom, across, down)
 
     @functools.cached_property
-    def _blurred(self) -> NDArray[np.int32]:
-        pixels = np.asarray(self._image.filter(ImageFilter.BoxBlur(2)), np.int32)
-        return np.asarray(pixels[..., 0] << 16 | pixels[..., 1] << 8 | pixels[..., 2])
+    def _blurred(self) -> Levels:
+        return np.asarray(self._image.filter(ImageFilter.BoxBlur(2)))
 
     def _zoomed(self, zoom: float) -> Image.Image:
         """Its own border fills what shrinking uncovers."""
@@ -126,6 +161,11 @@ class Screenshot:
     def _detail(self, zoom: float) -> Plane:
         grey = np.asarray(self._zoomed(zoom).convert("L"), np.float32)
         detail = ndimage.gaussian_filter(grey, 0.8) - ndimage.gaussian_filter(grey, 2.0)
+        if self._shown is not None:
+            shown = _sampled(self._shown, self._image.size, zoom, 0, 0)
+            detail *= ndimage.minimum_filter(shown, 5)
+            if self._veiled and shown.any():
+                detail *= 255 / max(float(np.ptp(grey[shown])), 255 * _DARKEST_VEIL)
         # Evened out, or one dark bar would outweigh all the text of a page.
         strength = np.sqrt(ndimage.uniform_filter(detail * detail, 7).clip(0))
         return np.asarray(detail / (strength + _FLAT), np.float32)
@@ -137,6 +177,29 @@ class Screenshot:
         return self._spectra[zoom, shape]
 
 
+def _sampled(
+    cells: NDArray[Any], size: tuple[int, ...], zoom: float, across: int, down: int
+) -> NDArray[Any]:
+    """A grid of `size` over the cells, once they are magnified and then moved left and up."""
+    columns, rows = (
+        (((np.arange(count) + 0.5) * side / count + moved) // zoom).astype(int)
+        for count, side, moved in zip(size, cells.shape[1::-1], (across, down), strict=True)
+    )
+    return cells.take(rows, 0, mode="clip").take(columns, 1, mode="clip")
+
+
+def _seen(levels: Levels) -> Colors:
+    colors = levels.reshape(-1, 3).astype(np.int32) @ [1 << 16, 1 << 8, 1]
+    return np.asarray(oklab(colors) * _HUE_COUNTS_DOUBLE).reshape(levels.shape)
+
+
+def _unveiled(ours: Levels, theirs: Levels) -> Levels:
+    """Takes off the one tint and opacity that best turn their colours into ours."""
+    a, b = ours - ours.mean(axis=0), theirs - theirs.mean(axis=0)
+    light = np.clip((a * b).sum() / max((b * b).sum(), 1.0), _DARKEST_VEIL, 1)
+    return np.asarray((a / light + theirs.mean(axis=0)).clip(0, 255), np.uint8)
+
+
 def _thumbnail(busy: Plane) -> Plane:
     cells = np.asarray(Image.fromarray(busy).resize(THUMBNAIL, Image.Resampling.BILINEAR)).ravel()
     return _unit(cells - cells.mean())
@@ -146,7 +209,7 @@ def _same_color(ours: Colors, theirs: Colors) -> float:
     """White and pale grey are everybody's, so a cell counts by how far it is from white."""
 
     def squares(difference: Colors) -> Colors:
-        return np.asarray(np.einsum("ijk,ijk->ij", difference, difference))
+        return np.asarray(np.einsum("...k,...k->...", difference, difference))
 
     white = np.array([1.0, 0.0, 0.0])
     weight = np.maximum(squares(ours - white), squares(theirs - white)) + _WHITE_WEIGHT

@@ -1,8 +1,20 @@
+import io
+import random
+
 import numpy as np
 import pytest
+from PIL import Image
 
+from websim.core.errors import PageError, UsageError
 from websim.indexer.derive import derive
-from websim.indexer.vectors.traits import LATEST, visual_vectors
+from websim.indexer.vectors.look import look_of_picture
+from websim.indexer.vectors.traits import (
+    LATEST,
+    PICTURE_WEIGHTS,
+    TRAITS,
+    contributions,
+    visual_vectors,
+)
 
 WORDS = "Bees visit the lime trees along the canal from June until the first cold nights. " * 5
 MENU = "<a href=/a>Gardens</a><br><a href=/b>Hives</a><br><a href=/c>Honey</a>"
@@ -20,18 +32,26 @@ DIVS = PAGE.format(
     <div style="font:bold 1.5em Arial;margin:.83em 0">Lime honey</div>
     <div style="margin:1em 0">{WORDS}</div><div style="margin:1em 0">{WORDS}</div></div></div>"""
 )
+LOGO = """<svg viewBox="0 0 90 30" width={}><circle cx=15 cy=15 r=14 fill="#e81"/>
+    <path d="M34 28 46 2 58 28ZM64 2h24v9h-24z" fill="#246"/></svg>"""
 OTHER_DESIGN = f"""<!doctype html><body style="background:#111;color:#dcb;font:20px/1.7 Georgia;
     width:640px;margin:90px auto"><h1>Canal bees</h1><h2>Lime honey</h2><p>{WORDS}<p>{WORDS}
     <p>{MENU}"""
 
 
 @pytest.fixture(scope="module")
-def vis_sim(render_html):
-    def look(html):
-        return visual_vectors(derive(render_html(html).model).look)
+def look(render_html):
+    def of(html):
+        rendered = render_html(html)
+        return derive(rendered.model, rendered.screenshot).look
 
-    table = look(TABLE)
-    return lambda html: float(table @ look(html))
+    return of
+
+
+@pytest.fixture(scope="module")
+def vis_sim(look):
+    table = visual_vectors(look(TABLE))
+    return lambda html: float(table @ visual_vectors(look(html)))
 
 
 def test_a_table_and_its_div_twin_look_the_same(vis_sim):
@@ -69,9 +89,64 @@ def test_the_papers_attributes_are_those_of_the_page(analysed, article):
     assert {name: attributes[name] for name in expected} == expected
 
 
-def test_every_part_is_non_negative_and_of_length_one(render_html, article):
-    look = derive(render_html(article).model).look.astype(float)
-    assert look.min() >= 0
-    assert np.add.reduceat(look**2, LATEST.starts) == pytest.approx(
-        [1] * len(LATEST.names), abs=0.01
-    )
+def test_every_trait_is_non_negative_and_of_length_one(look, article):
+    values = look(article.replace("<main>", f"<main>{LOGO.format(90)}<input>")).astype(float)
+    assert values.min() >= 0
+    lengths = np.add.reduceat(values**2, LATEST.starts)
+    assert lengths == pytest.approx([1] * len(LATEST.names), abs=0.01)
+
+
+def test_a_design_rebuilt_by_eye_is_more_alike_than_its_stylesheet_in_other_colours(vis_sim):
+    by_eye = DIVS.replace("Arial", "Verdana").replace("15px", "16px").replace("28px", "30px")
+    by_eye = by_eye.replace("#246", "#234568").replace("#333", "#2b2b2b").replace("200px", "220px")
+    recoloured = DIVS.replace("#246", "#fc0").replace("#eee", "#402").replace("#333", "#fdd")
+    assert vis_sim(by_eye) > vis_sim(recoloured.replace("margin:0;", "margin:0;background:#613;"))
+
+
+def test_a_logo_is_known_at_another_place_and_size(look):
+    def pictures(html):
+        return visual_vectors(look(html), [name == "pictures" for name in LATEST.names])
+
+    here = pictures(f"<p>Bees</p>{LOGO.format(180)}")
+    assert here @ pictures(f"<p>Wasps<div style='margin:300px 700px'>{LOGO.format(300)}") > 0.7
+    assert here @ pictures("<p>Bees</p>" + LOGO.format(180).replace("cx=15", "cx=70")) < 0.3
+
+
+def test_weights_for_the_first_twelve_traits_leave_the_others_out(look):
+    ours, theirs, first = look(TABLE), look(OTHER_DESIGN), TRAITS[1]
+    shares = contributions(*(visual_vectors(each, first.weights) for each in (ours, theirs)))
+    expected = visual_vectors(ours[: first.size]) @ visual_vectors(theirs[: first.size])
+    assert sum(shares.values()) == pytest.approx(expected, abs=1e-5)
+
+
+def saved(image, format_):
+    written = io.BytesIO()
+    image.save(written, format_)
+    return written.getvalue()
+
+
+@pytest.mark.parametrize("format_", ["PNG", "JPEG", "WEBP"])
+def test_a_screenshot_of_any_size_has_the_look_of_its_page(render_html, look, format_):
+    screen = Image.open(io.BytesIO(render_html(TABLE).screenshot))
+    whole_page = Image.new("RGB", (2560, 6000), "red")
+    whole_page.paste(screen.resize((2560, 2000)))
+    found = visual_vectors(look_of_picture(saved(whole_page, format_), LATEST))
+    assert found @ visual_vectors(look(TABLE), PICTURE_WEIGHTS) > 0.95
+    assert found @ visual_vectors(look(OTHER_DESIGN), PICTURE_WEIGHTS) < 0.5
+
+
+@pytest.mark.parametrize("format_", ["PNG", "JPEG", "WEBP"])
+def test_a_damaged_picture_gives_a_look_or_says_why_not(format_):
+    data, rng = saved(Image.radial_gradient("L").resize((500, 220)), format_), random.Random(0)
+    with pytest.raises(PageError, match="damaged or cut short"):
+        look_of_picture(data[: len(data) // 2], LATEST)
+    for _ in range(25):
+        at = rng.randrange(200)
+        try:
+            values = look_of_picture(data[:at] + rng.randbytes(2) + data[at + 2 :], LATEST)
+        except PageError as error:
+            assert "picture" in error.detail
+        else:
+            assert np.isfinite(values).all()
+    with pytest.raises(UsageError, match="websim rebuild"):
+        look_of_picture(data, TRAITS[1])

@@ -14,12 +14,14 @@ from websim.search.changes.history import Change
 @options.index_option()
 @options.format_option()
 def command(page: str, path: Path, format_: str) -> None:
-    """List the captures of a URL, oldest first.
+    """List the captures of a URL, oldest first, and when it redirected or was not found.
 
-    text_sim and vis_sim compare each capture with the one before: a low text_sim is a rewrite,
-    and a low vis_sim a redesign.
+    change, text_sim and vis_sim compare each capture with the one before. `websim changes PAGE`
+    shows the words.
     """
     with websim.Index.open(path) as index:
         changes = index.history(page)
-    table = ["captured_at", "id", "text_sim", "vis_sim", "title"]
+    table = ["captured_at", "id", "status", "change", "text_sim", "vis_sim", "title"]
+    if any(change.moved_to for change in changes):
+        table.insert(-1, "moved_to")
     print_rows(map(as_row, changes), format_, row_keys(Change), table)

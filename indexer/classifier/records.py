@@ -1,0 +1,146 @@
+"""Block features from what a page repeats: cards, results, posts and comments.
+
+Whether such records are the content depends on the page. They are on a listing or a forum, and
+they are not beside an article.
+"""
+
+import functools
+import re
+
+import numpy as np
+
+from websim.core.tree import Indexes
+from websim.indexer.classifier import columns as c
+from websim.indexer.classifier.columns import Columns, Values
+from websim.indexer.classifier.markup import Structure
+
+PRICE = re.compile(r"[$€£¥₹₽₩] ?\d|\d ?(?:[€₽円元원]|zł|Kč|kr\b|руб|грн|EUR\b|USD\b)")
+_DIGITS = re.compile(r"\d+")
+_PAGE_NAMES = {
+    "forum": re.compile(r"forum|thread|topic|discussion|postbit|signature"),
+    "shop": re.compile(r"product|price|cart"),
+    "browse": re.compile(r"filter|facet|sort|pagina|pager|results"),
+    "comments": re.compile(r"comment"),
+    "story": re.compile(r"article|entry|byline|author"),
+}
+_FEWEST_RECORDS = 3
+_SENTENCE_CHARS = 80
+
+
+class Records:
+    """A record is a box with several blocks, among siblings of the same tag and name."""
+
+    def __init__(self, structure: Structure) -> None:
+        layout = structure.layout
+        boxes, tree = layout.model.boxes, layout.tree
+        held = np.flatnonzero((structure.blocks_in > 1)[1:]) + 1
+        parents = tree.up[held].tolist()
+        names = [_first_and_last(boxes.tag[box], boxes.names[box]) for box in held.tolist()]
+        by_first, by_last = (
+            c.numbered([(up, pair[end]) for up, pair in zip(parents, names, strict=True)])
+            for end in (0, 1)
+        )
+        ones = np.ones(len(held))
+        by_last_wins = c.group_sum(ones, by_last) > c.group_sum(ones, by_first)
+        self.group = np.zeros(len(tree), np.intp)  # 0: the box is no record
+        self.group[held] = 1 + np.where(by_last_wins, by_last + len(held), by_first)
+        chars = structure.totals(layout.chars)
+        size, total = np.bincount(self.group), np.bincount(self.group, chars)
+        # Siblings of which one holds nearly everything are a page's columns or bands.
+        largest = np.zeros(len(size))
+        np.maximum.at(largest, self.group, chars)
+        self.group[((size < _FEWEST_RECORDS) | (largest > 0.7 * total))[self.group]] = 0
+        marked = self.group > 0
+        self.inner: Indexes = tree.nearest(marked)[layout.blocks.box]
+        outermost = marked & ~tree.within(marked)[tree.up]
+        self.outer: Indexes = tree.nearest(outermost)[layout.blocks.box]
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _first_and_last(tag: str, names: str) -> tuple[str, str]:
+    words = _DIGITS.sub("", names).split() or [""]
+    return f"{tag} {words[0]}", f"{tag} {words[-1]}"
+
+
+def record_features(structure: Structure, records: Records, known: Columns) -> Columns:
+    layout, tree = structure.layout, structure.layout.tree
+    chars, order = layout.chars, np.arange(len(layout))
+    priced = np.array([len(text) < 200 and bool(PRICE.search(text)) for text in layout.blocks.text])
+    prose = structure.plain * (known["item_length"] >= _SENTENCE_CHARS)
+    at_the_edge = known["in_nav"] | known["in_header"] | known["in_footer"] | known["in_aside"]
+    central = chars * ~at_the_edge
+    loose = records.outer == 0
+    facts = {
+        "chars": structure.totals(chars),
+        "plain": structure.totals(structure.plain),
+        "prose": structure.totals(prose),
+        "headline": structure.totals(known["in_heading"] & (layout.link_share > 0.5)) > 0,
+        "price": structure.totals(priced) > 0,
+        "date": structure.totals(known["has_date"] | known["in_time"]) > 0,
+        "image": tree.totals(layout.tagged("img")) > 0,
+    }
+    features: Columns = {"priced": priced}
+    for name, box in (("inner", records.inner), ("outer", records.outer)):
+        group = records.group[box]
+        sums = {fact: np.bincount(records.group, values)[group] for fact, values in facts.items()}
+        count = np.bincount(records.group)[group]
+        mass = c.group_sum(central, group) * (group > 0)
+        first = np.full(group.max() + 1, len(layout))
+        np.minimum.at(first, group, order)
+        start = first[group]
+        loose_prose = np.append(0, np.cumsum(prose * loose))
+        found = {
+            "count": count,
+            "share": mass / (central.sum() + 1),
+            "to_largest": mass / (mass.max() + 1),
+            "length": sums["chars"] / count,
+            "plain": sums["plain"] / sums["chars"],
+            "prose": sums["prose"] / sums["chars"],
+            **{fact: sums[fact] / count for fact in ("headline", "price", "date", "image")},
+            "block_share": chars / facts["chars"][box],
+            "from_title": start - structure.title,
+            "prose_before": loose_prose[start] - loose_prose[structure.title],
+        }
+        features |= {f"{name}_{key}": np.where(group > 0, v, -1) for key, v in found.items()}
+    after_title = central * (order >= structure.title)
+    names = " ".join(set(layout.model.boxes.names))
+    return features | {
+        "central_before": c.share_before(central),
+        "central_from_title": np.cumsum(after_title),
+        "since_edge": c.steps_since(at_the_edge),
+        "until_edge": c.steps_until(at_the_edge),
+        "footers_before": np.cumsum(np.diff(known["in_footer"].astype(int), prepend=0) > 0),
+        "page_central": np.array(central.sum()),
+        "page_loose_prose": np.array(prose @ (loose & ~at_the_edge)),
+        "page_prose_share": np.array(prose @ ~at_the_edge / (central.sum() + 1)),
+        "page_in_records": np.array(central @ ~loose / (central.sum() + 1)),
+        "page_prices": np.array(priced.sum()),
+        "page_dates": np.array(known["has_date"].sum()),
+        **{f"page_{key}": np.array(len(cue.findall(names))) for key, cue in _PAGE_NAMES.items()},
+    }
+
+
+def record_context(structure: Structure, records: Records, content: Values) -> Columns:
+    """For the second pass. `content` is what the first made of each block."""
+    chars = structure.layout.chars
+    weight, mass = np.sqrt(chars), content * chars
+    features: Columns = {
+        "page_loose_content": np.array((content * mass) @ (records.outer == 0)),
+        "page_sure_content": np.array(chars @ (content > 0.9)),
+        "page_content_share": np.array(mass.sum() / chars.sum()),
+        "page_sureness": np.array(content @ mass / mass.sum()),
+        "better_chars": _above(content, chars),
+    }
+    for name, box in (("inner", records.inner), ("outer", records.outer)):
+        group = records.group[box]
+        features[f"{name}_content"] = np.where(box > 0, c.group_mean(content, weight, group), -1)
+        features[f"{name}_rivals"] = mass.sum() - c.group_sum(mass, group) * (box > 0)
+    return features
+
+
+def _above(content: Values, chars: Values) -> Values:
+    """How much text is likelier to be content than each block."""
+    order = np.argsort(-content, kind="stable")
+    above = np.empty(len(order))
+    above[order] = np.cumsum(chars[order]) - chars[order]
+    return above

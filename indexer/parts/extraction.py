@@ -1,0 +1,59 @@
+"""From a box model to the parts that an index stores."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from websim.core.boxes import BoxModel
+from websim.core.page import PagePart
+from websim.core.selectors import Selectors
+from websim.indexer.parts.look import looks_of
+from websim.indexer.parts.marks import Marks, Region
+from websim.indexer.parts.roles import Role, Roles
+from websim.indexer.parts.wording import Wording
+
+MOST_PARTS = 300  # of one page
+_MOST_MARKS = 1000  # of one part; the first ones stand for a longer table
+_LONGEST_TEXT = 300
+# Past the cap, the roles take turns in these proportions, each with its longest parts first.
+_TURNS = {Role.FORM: 20, Role.TABLE: 4, Role.MENU: 1, Role.LIST: 1, Role.CARD: 10}
+
+
+def parts_of(model: BoxModel, text_version: int) -> tuple[PagePart, ...]:
+    """A page's forms, tables, menus, lists and cards, in its order, and at most `MOST_PARTS`."""
+    marks = Marks(model)
+    found = [(marks.element(box), role) for box, role in stored_boxes(marks).items()]
+    return described(marks, found, text_version) if found else ()
+
+
+def stored_boxes(marks: Marks) -> dict[int, Role]:
+    """The boxes that an index keeps as parts."""
+    roles = Roles(marks)
+    boxes, of_box = roles.found()
+    turn = np.zeros(len(boxes))
+    for role, turns in _TURNS.items():
+        own = np.flatnonzero(of_box == role)
+        longest_first = own[np.argsort(-roles.chars[boxes[own]], kind="stable")]
+        turn[longest_first] = np.arange(len(own)) / turns
+    kept = np.sort(np.argsort(turn, kind="stable")[:MOST_PARTS])
+    return dict(zip(boxes[kept].tolist(), map(Role, of_box[kept].tolist()), strict=True))
+
+
+def described(
+    marks: Marks, regions: Sequence[tuple[Region, Role]], text_version: int
+) -> tuple[PagePart, ...]:
+    """Any regions of a page as parts. Each has at least one mark."""
+    wording, selectors = Wording(marks, text_version), Selectors(marks.model)
+    members = [region.marks[:_MOST_MARKS] for region, _ in regions]
+    looks = looks_of(marks, wording, members)
+    return tuple(
+        PagePart(
+            role=role.name.lower(),
+            selector=None if region.box is None else selectors.of(region.box),
+            box=region.rectangle,
+            text=wording.shown(own)[:_LONGEST_TEXT],
+            counts=wording.counts(own),
+            look=look,
+        )
+        for (region, role), own, look in zip(regions, members, looks, strict=True)
+    )

@@ -1,0 +1,147 @@
+"""The look of parts, all of one page at once. It reads neither where a part stands nor its markup."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from websim.core.tree import Indexes
+from websim.indexer.parts.marks import Mark, Marks
+from websim.indexer.parts.purposes import PURPOSES, purpose_of
+from websim.indexer.parts.traits import PART_TRAITS
+from websim.indexer.parts.wording import Wording
+from websim.indexer.segmentation.typography import BOLD
+from websim.indexer.vectors.encodings import keys_of, name_key, soft_bins
+
+Rows = NDArray[np.float64]  # one for each part
+
+_SIZES = dict(zip(PART_TRAITS.names, PART_TRAITS.sizes, strict=True))
+_GRID = 4  # columns and rows
+_LEAST_PICTURE = 24  # pixels on the longer side; a smaller image is an icon
+
+
+def looks_of(marks: Marks, wording: Wording, parts: Sequence[Indexes]) -> NDArray[np.float16]:
+    """A row for each part. Each is given as its marks, of which it has at least one."""
+    members = _Members(marks, parts)
+    values = {
+        "fields": members.fields(),
+        "purposes": members.purposes(wording),
+        "contents": members.contents(),
+        "size": members.size(),
+        "arrangement": members.arrangement(),
+        "styles": members.styles(),
+    }
+    looks = np.zeros((len(parts), PART_TRAITS.size), np.float16)
+    for name, start in zip(PART_TRAITS.names, PART_TRAITS.starts, strict=True):
+        rows = values[name]
+        lengths = np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
+        looks[:, start : start + rows.shape[1]] = rows / lengths
+    return looks
+
+
+class _Members:
+    """The marks of all parts in one table. A mark is there once for each part that holds it."""
+
+    def __init__(self, marks: Marks, parts: Sequence[Indexes]) -> None:
+        self._marks, self._count = marks, len(parts)
+        lengths = np.array([len(part) for part in parts])
+        self._part = np.repeat(np.arange(len(parts)), lengths)
+        self._mark = np.concatenate(parts)
+        self._kind, self._box = marks.kind[self._mark], marks.box[self._mark]
+        edges, firsts = marks.edges[self._mark], lengths.cumsum() - lengths
+        corner = np.minimum.reduceat(edges[:, :2], firsts)
+        self._extent = (np.maximum.reduceat(edges[:, 2:], firsts) - corner).clip(1)
+        self._edges = edges - np.tile(corner[self._part], 2)
+        self._sides = edges[:, 2:] - edges[:, :2]
+        self._counts = self._tally(self._kind, 1.0, len(Mark))
+
+    def fields(self) -> Rows:
+        """The numbers of passwords, lines and text areas, taken together."""
+        counts = self._counts
+        passwords = np.eye(3)[counts[:, Mark.PASSWORD].clip(0, 2).astype(np.intp)]
+        areas = np.eye(2)[counts[:, Mark.TEXTAREA].clip(0, 1).astype(np.intp)]
+        lines = self._bells(np.log1p(counts[:, Mark.LINE]), 0, np.log(7), 5)
+        joint = np.einsum("pa,pb,pc->pabc", passwords, areas, lines).reshape(self._count, -1)
+        return np.asarray(joint * counts[:, Mark.LINE :].any(axis=1, keepdims=True))
+
+    def purposes(self, wording: Wording) -> Rows:
+        purpose = np.zeros(len(self._marks.kind), np.intp)
+        for mark in np.unique(self._mark[self._kind == Mark.LINE]).tolist():
+            box = int(self._marks.box[mark])
+            purpose[mark] = purpose_of(f"{wording.name(box)} {wording.prompt(box)}")
+        lines = self._tally(purpose[self._mark], self._kind == Mark.LINE, len(PURPOSES))
+        return np.sqrt(np.hstack([lines, self._counts[:, Mark.PASSWORD :]]))
+
+    def contents(self) -> Rows:
+        marks, mark = self._marks, self._mark
+        chars = self._sum(marks.chars[mark])
+        linked = self._sum(marks.chars[mark] * marks.model.boxes.link[self._box])
+        is_picture = (self._kind == Mark.IMAGE) & (self._sides.max(axis=1) >= _LEAST_PICTURE)
+        return np.hstack(
+            [
+                self._bells(np.log1p(chars), np.log(10), np.log(3000), 7),
+                self._bells(np.log1p(self._sum(marks.opens[mark])), np.log(3), np.log(150), 9),
+                self._bells(linked / chars.clip(1), 0, 1, 4),
+                self._bells(self._sum(marks.digits[mark]) / chars.clip(1), 0, 0.4, 4),
+                self._bells(np.log1p(self._sum(is_picture)), 0, np.log(9), 6),
+                self._bells(np.log1p(self._counts[:, Mark.BUTTON]), 0, np.log(5), 5),
+                self._bells(np.log1p(self._sum(marks.is_price[mark])), 0, np.log(5), 5),
+            ]
+        )
+
+    def size(self) -> Rows:
+        width, height = np.log(self._extent).T
+        return np.hstack(
+            [
+                self._bells(width, np.log(60), np.log(1300), 12),
+                self._bells(height, np.log(16), np.log(2000), 12),
+            ]
+        )
+
+    def arrangement(self) -> Rows:
+        """How much of each cell of a grid over the part is text, image and control."""
+        edges = self._edges * _GRID / np.tile(self._extent[self._part], 2)
+        cover = (edges[:, :, None] - np.arange(_GRID)).clip(0, 1)
+        cells = (cover[:, 2] - cover[:, 0])[:, None] * (cover[:, 3] - cover[:, 1])[:, :, None]
+        cells = cells.reshape(len(edges), -1) * (self._kind != Mark.PANEL)[:, None]
+        layer = (self._kind >= Mark.IMAGE) * 1 + (self._kind >= Mark.BUTTON)
+        places = layer[:, None] * _GRID**2 + np.arange(_GRID**2)
+        return np.sqrt(self._tally(places, cells, _SIZES["arrangement"]).clip(0, 1))
+
+    def styles(self) -> Rows:
+        """Which styles occur and which follows which, hardly how often: a card's words vary."""
+        exact, rough = (keys[self._mark] for keys in self._style_keys())
+        counted = self._marks.opens[self._mark] | (self._kind == Mark.PANEL)
+        starts = np.diff(self._part, prepend=-1) > 0
+        before = np.where(starts, 0, np.roll(exact, 1))
+        keys = np.column_stack([exact, rough, keys_of(before, exact)])
+        size = _SIZES["styles"]
+        buckets = (keys % np.uint64(size)).astype(np.intp)
+        return np.asarray(self._tally(buckets, counted[:, None], size) ** 0.25)
+
+    def _style_keys(self) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
+        """For each mark of the page, its style, and what is left of that in another design."""
+        marks, boxes, runs = self._marks, self._marks.model.boxes, self._marks.model.runs
+        box, is_text = marks.box, marks.kind == Mark.TEXT
+        size, bold = marks.of_runs(runs.font_size.round()), marks.of_runs(runs.font_weight >= BOLD)
+        font = marks.of_runs(np.array([name_key(font) for font in runs.font]))
+        fill = boxes.background * boxes.filled
+        paint = keys_of(fill, boxes.borders, boxes.border_color, boxes.radius > 0)[box]
+        ink = keys_of(font, size, marks.of_runs(runs.color), marks.of_runs(runs.italic))
+        rough = keys_of(marks.kind, bold, boxes.link[box], np.digitize(size, (14, 18)))
+        return keys_of(rough, np.where(is_text, ink, paint)), rough
+
+    def _sum(self, amounts: Any) -> Rows:
+        return np.bincount(self._part, amounts, self._count).astype(np.float64)
+
+    def _tally(self, places: Indexes, amounts: Any, size: int) -> Rows:
+        """For each part, its marks' amounts summed by place. A mark may have several places."""
+        cells = (places.T + self._part * size).T
+        sums = np.bincount(
+            cells.ravel(), np.broadcast_to(amounts, cells.shape).ravel(), self._count * size
+        )
+        return sums.reshape(self._count, size).astype(np.float64)
+
+    def _bells(self, values: Rows, low: float, high: float, bins: int) -> Rows:
+        return soft_bins(values, low, high, bins).reshape(self._count, bins)

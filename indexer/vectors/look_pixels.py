@@ -1,0 +1,81 @@
+"""The traits of a look that are read from the screenshot alone."""
+
+import io
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from websim.core.colors import oklab
+from websim.indexer.vectors.encodings import Vector, hashed, spread, tally, tents
+
+_WIDTH = 320  # cells, each 4 pixels of a page at the default viewport
+_TOP_ROWS = 8  # of the colour cells, which are twice as large: the height of a navigation bar
+_COLOR_STEPS = np.array([0.2, 0.05, 0.05])  # shading moves lightness more than it moves hue
+_HUES, _SHADES = 24, 3
+_GREY, _VIVID = 0.04, 0.14  # chroma in Oklab
+_FLAT = 4  # levels; neighbours that differ by no more are one paint
+_PHOTO_WEIGHT = 0.1  # photographs change from page to page, and paint does not
+_SHARP = 24  # levels; a steeper edge counts no more
+
+
+def decoded(screenshot: bytes) -> Image.Image:
+    with Image.open(io.BytesIO(screenshot)) as image:
+        return image.convert("RGB")
+
+
+def pixel_traits(screen: Image.Image, sizes: dict[str, int]) -> dict[str, Vector]:
+    """`screen` is a page's first screen in RGB, at any scale."""
+    rows = max(round(_WIDTH / 2 * screen.height / screen.width), 2)
+    fine = screen.resize((_WIDTH, 2 * rows), Image.Resampling.BOX)
+    cells, grey = np.asarray(fine.reduce(2), np.int64), np.asarray(fine.convert("L"), np.float32)
+    # Six bits of a channel are plenty, and leave far fewer colours to convert.
+    colors = (cells[..., 0] << 16 | cells[..., 1] << 8 | cells[..., 2]) & 0xFCFCFC | 0x020202
+    return {
+        "colors": _histogram(colors, sizes["colors"]),
+        "top_colors": _histogram(colors[:_TOP_ROWS], sizes["top_colors"]),
+        "accents": _accents(colors, np.asarray(fine, np.int16)),
+        "tones": _tones(grey[::2, ::2]),
+        "detail": _detail(grey),
+    }
+
+
+def _histogram(colors: NDArray[np.int64], size: int) -> Vector:
+    """The root lets a small logo count beside a large background."""
+    once, cells = tally(colors.ravel().astype(np.uint64), 1.0)
+    points = np.round(oklab(once.astype(np.int64)) / _COLOR_STEPS, 2)
+    keys, sums = tally(*spread(0, points, cells))
+    return hashed(keys, sums**0.3, size)
+
+
+def _accents(colors: NDArray[np.int64], fine: NDArray[np.int16]) -> Vector:
+    """The vivid colours by hue and shade. Greys are left out, since every page has them."""
+    diagonals = fine[1::2, 1::2] - fine[::2, ::2], fine[1::2, ::2] - fine[::2, 1::2]
+    flat = np.abs(diagonals).max(axis=(0, 3)) <= _FLAT
+    once, cells = tally(colors.ravel().astype(np.uint64), (_PHOTO_WEIGHT + flat).ravel())
+    lightness, a, b = oklab(once.astype(np.int64)).T
+    vivid = ((np.hypot(a, b) - _GREY) / (_VIVID - _GREY)).clip(0, 1) ** 2
+    hues = tents(np.arctan2(b, a) / (2 * np.pi) % 1, _HUES + 1)
+    hues[:, 0] += hues[:, -1]  # the circle closes
+    shades = tents((lightness - 0.45) / 0.35, _SHADES)
+    return np.cbrt((hues[:, :-1].T * (cells * vivid)) @ shades).ravel()
+
+
+def _tones(grey: NDArray[np.float32]) -> Vector:
+    """How much of each region is dark, middling or light."""
+    levels = tents((grey.ravel() / 255) ** 2, 4).reshape(*grey.shape, -1)
+    return np.sqrt(_pooled(np.moveaxis(levels, 2, 0), 4, 3))
+
+
+def _detail(grey: NDArray[np.float32]) -> Vector:
+    """Where text and pictures are, as opposed to plain paint."""
+    return _pooled(np.abs(np.diff(grey, axis=1)).clip(max=_SHARP), 8, 8) ** 0.7
+
+
+def _pooled(planes: NDArray[np.floating], rows: int, columns: int) -> Vector:
+    """Means over regions that overlap. They grow downwards, as shifts add up down a page."""
+    height, width = planes.shape[-2:]
+    down = tents(np.log1p(15 * np.linspace(0, 1, height)) / np.log(16), rows)
+    across = tents(np.linspace(0, 1, width), columns)
+    down, across = (shares / shares.sum(axis=0).clip(1e-9) for shares in (down, across))
+    return np.asarray(down.T @ planes @ across).ravel()

@@ -1,0 +1,42 @@
+"""What URLs answered over time: a page, a redirect, or that there is none."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from websim.core.capture import Problem
+from websim.core.identity import normal_url
+from websim.core.page import PageInfo
+
+OK = 200
+_GONE = (404, 410)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """It has a `page`, or a `target` that it redirects to, or neither."""
+
+    url: str
+    at: int
+    status: int | None  # None: the request or the page failed, whatever its status
+    page: PageInfo | None = None
+    target: str | None = None
+
+    @property
+    def is_conclusive(self) -> bool:
+        """A server's error or a timeout does not say whether the page exists."""
+        return bool(self.page or self.target) or self.status in _GONE
+
+
+def answers_of(captures: Iterable[PageInfo], problems: Iterable[Problem]) -> list[Answer]:
+    """Those of one URL, oldest first. A page that was fetched again unchanged answers again."""
+    answers = [Answer(info.url, info.captured_at, OK, info) for info in captures]
+    by_digest = {answer.page.digest: answer.page for answer in answers if answer.page}
+    for problem in problems:
+        if problem.captured_at is None:
+            continue
+        page = by_digest.get(problem.digest) if problem.status == OK else None
+        target = problem.target and normal_url(problem.target)
+        if page or problem.status != OK:
+            answers.append(Answer(problem.url, problem.captured_at, problem.status, page, target))
+    # A server may redirect to set a cookie, and give the page within the same second.
+    return sorted(answers, key=lambda answer: (answer.at, answer.page is not None))

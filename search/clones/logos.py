@@ -1,0 +1,206 @@
+"""A page's logo, and the marks on another page that may be the same logo.
+
+Marks are cut from the screenshot, so it does not matter whether an image, a sprite or a larger
+picture drew them. Only their shape is compared, as a logo is often inverted or recoloured.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from scipy import ndimage
+
+from websim.core.boxes import BoxModel, Kind
+from websim.core.tree import Tree
+
+Rect = tuple[float, float, float, float]  # left, top, right and bottom, in pixels of the page
+
+GRID = (40, 14)
+_SMALLEST, _LARGEST = (14, 12), (560, 260)  # pixels of the page
+_ICON = 24  # pixels; all sites share their smaller pictures, such as arrows and magnifiers
+_FAINTEST = 40  # levels between ink and paper
+_JOINS = ((3, 5), (3, 13), (9, 13))  # gaps that one mark may span, down and across
+_MOST_MARKS = 120
+_MASTHEAD = 160  # pixels
+_OTHER_PROPORTION = 0.22  # the logarithm of the ratio, past which two marks are not compared
+_LEAST_INTRICATE = 2.2  # edges that a line through a logo crosses; a disc or a bar has two
+_NEAR = 60  # pixels
+_INTRODUCES = re.compile(
+    r"\b(with|via|using|through|accept\w*|pay\w*|powered|partner\w*|by|mit|avec|con|com|через)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Marks:
+    rects: NDArray[np.float32]  # (n, 4), as Rect
+    shapes: NDArray[np.float32]  # a unit vector for each
+
+    def __len__(self) -> int:
+        return len(self.rects)
+
+    def fits(self, others: "Marks") -> NDArray[np.float32]:
+        """How alike each of these is to each of the others, from 0 to 1."""
+        apart = np.abs(self._proportions()[:, None] - others._proportions())
+        return np.asarray((self.shapes @ others.shapes.T).clip(0, 1) * (apart < _OTHER_PROPORTION))
+
+    def _proportions(self) -> NDArray[np.float32]:
+        width, height = (self.rects[:, 2:] - self.rects[:, :2]).T
+        return np.asarray(np.log(width / height))
+
+
+def logos_of(model: BoxModel, screen: Image.Image) -> Marks:
+    """The pictures that name a page's owner: the first one, and the one that heads its form."""
+    boxes, cutter = model.boxes, _Cutter(screen, model.width)
+    corners = _corners(boxes.rect)
+    found = [
+        (box, mark)
+        for box in _pictures(model)
+        if (mark := cutter.mark(corners[box]))
+        and max(mark[0][2] - mark[0][0], mark[0][3] - mark[0][1]) > _ICON
+        and not (cutter.is_broken_image(mark[0]) or is_borrowed(mark[0], model))
+    ]
+    found.sort(key=lambda entry: entry[1][0][1] + entry[1][0][0] / 8)
+    chosen = [mark for _, mark in found[:1] if mark[0][1] < _MASTHEAD or len(found) == 1]
+    tree = Tree(boxes.parent)
+    named = tree.within(np.array(["logo" in names or "brand" in names for names in boxes.names]))
+    chosen += [mark for box, mark in found if named[box]][:1]
+    fields = corners[np.isin(boxes.kind, (Kind.FIELD, Kind.PASSWORD))]
+    for left, top, right, _ in fields[:1]:
+        above = [m for _, m in found if m[0][3] <= top and left < (m[0][0] + m[0][2]) / 2 < right]
+        chosen += above[:1] + above[-1:]
+    return _stacked(list({mark[0]: mark for mark in chosen}.values()))
+
+
+def marks_of(model: BoxModel | None, screen: Image.Image, width: float) -> Marks:
+    """Whatever on the first screen may be a logo. `width` is the page's, in its own pixels."""
+    cutter = _Cutter(screen, width)
+    areas = list(_corners(model.boxes.rect[_pictures(model)])) if model else []
+    marks = filter(None, map(cutter.mark, [*areas, *cutter.islands()]))
+    return _stacked(list({mark[0]: mark for mark in marks}.values()))
+
+
+def is_borrowed(rect: Rect, model: BoxModel) -> bool:
+    """Whether a mark stands for somebody else, as a means of payment or of signing in does."""
+    boxes, (left, top, right, bottom) = model.boxes, rect
+    corners, texts = _corners(boxes.rect), _corners(model.runs.rect)
+    x, y = (left + right) / 2, (top + bottom) / 2
+    height = boxes.rect[:, 3]
+    around = (corners[:, :2] <= (x, y)).all(axis=1) & (corners[:, 2:] >= (x, y)).all(axis=1)
+    if (around & (boxes.kind == Kind.BUTTON)).any():
+        return True
+    beside = (texts[:, 0] < right + 2 * _NEAR) & (texts[:, 2] > left - 2 * _NEAR)
+    leading = beside & (texts[:, 1] < y) & (texts[:, 3] > top - _NEAR / 2)
+    phrases = (model.runs.text[run] for run in np.flatnonzero(leading))
+    if any(len(phrase) < 60 and _INTRODUCES.search(phrase) for phrase in phrases):
+        return True
+    in_row = (boxes.kind == Kind.IMAGE) & ~around & (np.abs(corners[:, 1] + height / 2 - y) < 8)
+    in_row &= (height > 0.7 * (bottom - top)) & (height < 2 * (bottom - top))
+    gaps = np.maximum(corners[:, 0] - right, left - corners[:, 2])
+    if (in_row & (gaps < _NEAR)).any() and (in_row & (gaps < 4 * _NEAR)).sum() >= 2:
+        return True
+    fields = corners[boxes.kind == Kind.PASSWORD]
+    if not len(fields):
+        return False
+    field = fields[fields[:, 1].argmin()]
+    in_column = left < field[2] + _NEAR and right > field[0] - _NEAR
+    return bool(top > field[1] + (0 if in_column else 3 * _NEAR))
+
+
+def _corners(rects: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.hstack([rects[:, :2], rects[:, :2] + rects[:, 2:]])
+
+
+def _pictures(model: BoxModel) -> list[int]:
+    boxes = model.boxes
+    sides = boxes.rect[:, 2:]
+    sized = (sides >= _SMALLEST).all(axis=1) & (sides[:, 1] <= 2 * _LARGEST[1])
+    shown = ((boxes.kind == Kind.IMAGE) | boxes.pictured) & (boxes.rect[:, 1] < model.height)
+    return list(np.flatnonzero(shown & sized)[:_MOST_MARKS])
+
+
+_Mark = tuple[Rect, NDArray[np.float32]]
+
+
+def _stacked(marks: list[_Mark]) -> Marks:
+    return Marks(
+        np.array([rect for rect, _ in marks], np.float32).reshape(-1, 4),
+        np.array([shape for _, shape in marks], np.float32).reshape(-1, np.prod(GRID)),
+    )
+
+
+class _Cutter:
+    def __init__(self, screen: Image.Image, width: float) -> None:
+        self._screen, self._pixels = screen, np.asarray(screen, np.int16)
+        self._scale = screen.width / width
+
+    def islands(self) -> list[NDArray[np.float64]]:
+        """The areas of detail that plain paint surrounds, the highest first."""
+        grey = np.asarray(self._screen.convert("L"), np.int16)
+        edges = np.abs(grey[1:, 1:] - grey[:-1, :-1]) + np.abs(grey[1:, :-1] - grey[:-1, 1:])
+        sharp = (edges > _FAINTEST).view(np.uint8)
+        found = set()
+        for join in _JOINS:
+            gaps = [2 * round(gap * self._scale - 0.5) + 1 for gap in join]
+            labels, _ = ndimage.label(ndimage.maximum_filter(sharp, gaps))
+            down, across = (gap // 2 for gap in gaps)
+            found |= {
+                (x.start + across, y.start + down, x.stop - across + 1, y.stop - down + 1)
+                for y, x in ndimage.find_objects(labels)
+            }
+        areas = np.array(sorted(found, key=lambda a: (a[1], a))).reshape(-1, 4) / self._scale
+        sides = areas[:, 2:] - areas[:, :2]
+        sized = (sides >= np.add(_SMALLEST, 6)).all(axis=1) & (sides <= _LARGEST).all(axis=1)
+        return list(areas[sized][:_MOST_MARKS])
+
+    def is_broken_image(self, rect: Rect) -> bool:
+        """The browser draws a missing image as a small green hill, and a line of text."""
+        left, top, side = (round(length * self._scale) for length in (*rect[:2], 16))
+        red, green, blue = self._pixels[top : top + side, left : left + side].T
+        hill = (green > np.maximum(red, blue) + 6).mean()
+        return bool(rect[3] - rect[1] <= _ICON and 0.03 < hill < 0.6)
+
+    def mark(self, area: NDArray[np.floating]) -> _Mark | None:
+        """The ink in an area, without its margins; None if it is too plain to be a logo."""
+        left, top = np.floor(area[:2] * self._scale).clip(0).astype(int)
+        right, bottom = np.ceil(area[2:] * self._scale).clip(0).astype(int)
+        cut = self._pixels[top:bottom, left:right]
+        if min(cut.shape[:2]) < 4:
+            return None
+        rim = np.concatenate([cut[0], cut[-1], cut[:, 0], cut[:, -1]])
+        paper = np.sort(rim, axis=0)[len(rim) // 2]
+        ink = np.abs(cut - paper).sum(axis=2, dtype=np.float32) / 3
+        if ink.max() < _FAINTEST:
+            return None
+        ink = (ink / (0.7 * ink.max())).clip(max=1)
+        (x0, x1), (y0, y1) = _span(ink.max(axis=0)), _span(ink.max(axis=1))
+        sides = np.array([x1 - x0, y1 - y0]) / self._scale
+        if (sides < _SMALLEST).any() or (sides > _LARGEST).any():
+            return None
+        cells = np.asarray(
+            Image.fromarray(ink).resize(GRID, Image.Resampling.BILINEAR, (x0, y0, x1, y1))
+        )
+        crossings = np.abs(np.diff(cells, axis=1, prepend=0, append=0)).sum(axis=1)
+        if crossings.mean() < _LEAST_INTRICATE * cells.max():
+            return None
+        shape = _BLURS[0][0] @ cells @ _BLURS[0][1] - _BLURS[1][0] @ cells @ _BLURS[1][1]
+        # Every line of text and every button has the same bands.
+        shape = (shape - 0.7 * shape.mean(axis=1, keepdims=True)).ravel()
+        rect = np.array([left + x0, top + y0, left + x1, top + y1]) / self._scale
+        return tuple(rect.round().tolist()), shape / max(float(np.linalg.norm(shape)), 1e-6)
+
+
+def _span(profile: NDArray[np.float32]) -> tuple[float, float]:
+    """Where the ink begins and ends, to a fraction of a pixel."""
+    first, last = np.flatnonzero(profile > 0.5)[[0, -1]]
+    return float(first + 1 - profile[first]), float(last + profile[last])
+
+
+def _blur(sigma: float) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    across, down = (ndimage.gaussian_filter1d(np.eye(n, dtype=np.float32), sigma) for n in GRID)
+    return down, across
+
+
+_BLURS = _blur(0.7), _blur(3.0)  # their difference keeps strokes, and drops noise and the outline

@@ -1,0 +1,1 @@
+"""Whether one page repeats another: what `dedupe` drops, and how `changes` finds a moved page."""

@@ -1,0 +1,93 @@
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import click
+
+import websim
+from websim.cli import options
+from websim.cli.messages import counted, one_line, say
+from websim.cli.output import print_record, print_rows
+from websim.cli.progress import progress
+from websim.core.rows import as_row, row_keys
+from websim.search.changes.changes import KINDS, Changes, PageChange
+from websim.search.changes.difference import Difference
+
+_CONTEXT = 80  # characters around a change
+_MOST_SITES = 20
+_MARKS = {"removed": ("[-", "-]", "red"), "added": ("{+", "+}", "green")}  # as in wdiff and git
+
+
+@click.command("changes")
+@click.argument("page", required=False)
+@options.index_option()
+@click.option("--from", "from_", metavar="DATE", help="When the earlier crawl had ended.")
+@click.option("--to", metavar="DATE", help="When the later crawl had ended.  [default: now]")
+@click.option(
+    "--html",
+    "html_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write a report with the changed words and both screenshots.",
+)
+@options.undated_filter_options
+@options.format_option()
+def command(
+    page: str | None, path: Path, html_file: Path | None, format_: str, **arguments: Any
+) -> None:
+    """Say of every URL how it changed: added, gone, moved, rewritten, edited, redesigned or
+    unchanged. With a PAGE, show the words that changed on that URL.
+
+    Each URL counts as it was at the end of each DATE, such as 2024, 2024-03 or 2024-03-31. With a
+    PAGE and no --from, its last two captures are compared.
+    """
+    with websim.Index.open(path) as index, progress("Comparing", "URLs") as report:
+        changes = index.changes(page=page, progress=report, **arguments)
+        if page is not None and changes:
+            _print_one(changes[0], changes.difference(changes[0].url), format_)
+        else:
+            _print_all(changes, format_)
+        if html_file is not None:
+            html_file.write_text(changes.html(), encoding="utf-8", errors="replace")
+            say(f"Wrote {html_file}.")
+
+
+def _print_one(row: PageChange, difference: Difference, format_: str) -> None:
+    if format_ != "table":
+        print_record(as_row(row) | {"passages": as_row(difference)["passages"]}, format_)
+        return
+    table = ["url", "change", "detail", "before", "after", "text_sim", "vis_sim"]
+    print_record(as_row(row) | {"detail": row.explanation()}, format_, table)
+    if difference.removed or difference.added:
+        print()
+        for passage in difference.abridged(_CONTEXT):
+            text = "\n".join(map(one_line, passage.text.split("\n")))
+            if passage.kind in _MARKS:
+                opening, closing, color = _MARKS[passage.kind]
+                words = text.rstrip()
+                text = click.style(opening + words + closing, fg=color) + text[len(words) :]
+            click.echo(text, nl=False)
+        print(end="" if text.endswith("\n") else "\n")
+
+
+def _print_all(changes: Changes, format_: str) -> None:
+    rows = map(as_row, changes)
+    if format_ == "table":
+        rows = (row | {"detail": c.explanation()} for row, c in zip(rows, changes, strict=True))
+    print_rows(rows, format_, row_keys(PageChange), ["change", "url", "detail"])
+    sys.stdout.flush()
+    sites = changes.by_site()
+    for site, counts in list(sites.items())[:_MOST_SITES]:
+        say(f"{site}: {_summary(counts)}")
+    if len(sites) > _MOST_SITES:
+        say(f"And {counted(len(sites) - _MOST_SITES, 'smaller site')}.")
+    total = sum(map(Counter, sites.values()), Counter[str]())
+    say(f"{counted(len(changes), 'URL')}: {_summary(total) or 'none has a page at either time'}.")
+
+
+def _summary(counts: dict[str, int]) -> str:
+    unasked = counts.get("not_crawled")
+    notes = {"gone": f" ({unasked:,} not crawled again, so perhaps still there)"} if unasked else {}
+    return ", ".join(
+        f"{counts[kind]:,} {kind}{notes.get(kind, '')}" for kind in KINDS if counts.get(kind)
+    )
