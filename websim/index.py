@@ -7,7 +7,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Self, Unpack
 
-from websim.core.arguments import Names, Part, Progress, check_names, micros_of
+from websim.core.arguments import Names, Part, Progress, When, check_names, micros_of
 from websim.core.errors import UsageError
 from websim.core.page import Page
 from websim.core.settings import Scoring
@@ -25,9 +25,12 @@ from websim.search.contents import records
 from websim.search.contents.info import Info, describe, version
 from websim.search.context import Context
 from websim.search.engine.arguments import (
+    FilterArguments,
     ScoringArguments,
     SearchArguments,
+    UndatedFilterArguments,
     check_scoring_names,
+    filters_from,
     options_from,
     scoring_from,
 )
@@ -41,9 +44,11 @@ from websim.workers.scheduling import Connections, producer_on
 if TYPE_CHECKING:
     from websim.indexer.meaning import EncoderRef
     from websim.indexer.store.check import Damage
+    from websim.search.changes.changes import Changes
     from websim.search.clusters.clustering import Clustering
     from websim.search.compare.comparing import Comparison
     from websim.search.contents.vectors import Vectors
+    from websim.search.duplicates.deduping import Decision
     from websim.search.engine.recall import RecallReport
     from websim.search.game.findings import GameReport, Round
     from websim.search.game.table import Game
@@ -238,30 +243,69 @@ class Index:
         *,
         min_size: int = 3,
         threshold: float | None = None,
-        site: Names = (),
-        exclude_flag: Names = (),
-        max_image_share: float = 1.0,
         max_wireframe_distance: float | None = None,
         progress: Progress | None = None,
+        **arguments: Unpack[FilterArguments],
     ) -> "Clustering":
         """Group the pages `by` "text", "look" or "both".
 
         min_size: the pages of a smaller group are outliers.
         threshold: join groups down to this mean similarity, in place of the natural breaks.
-        site, exclude_flag, max_image_share, max_wireframe_distance: which pages take part.
+        max_wireframe_distance, and the filters of `similar`: which pages take part.
 
         Returns a `Clustering`. Iterating it gives a row for each page.
         """
         from websim.search.clusters.clustering import cluster
 
-        chosen = SearchArguments(
-            site=site, exclude_flag=exclude_flag, max_image_share=max_image_share
-        )
+        check_names(arguments, FilterArguments)
+        filters = filters_from(arguments)
         with self._context.frozen(lasting=True) as context:
-            filters = options_from(context.store, chosen).filters
             return cluster(
                 context, by, min_size, threshold, filters, max_wireframe_distance, progress
             )
+
+    def dedupe(
+        self,
+        *,
+        overlap: float | None = None,
+        progress: Progress | None = None,
+        **arguments: Unpack[FilterArguments],
+    ) -> "list[Decision]":
+        """For every page: keep it, or which kept page it repeats. Nothing is removed.
+
+        overlap: the share of a page's main text that a kept page must have too.
+        The filters of `similar` choose the pages.
+
+        Returns a `Decision` for each. A kept page is followed by its duplicates.
+        """
+        from websim.search.duplicates.deduping import OVERLAP, dedupe
+
+        check_names(arguments, FilterArguments)
+        least = OVERLAP if overlap is None else overlap
+        with self._context.frozen(lasting=True) as context:
+            return dedupe(context, least, filters_from(arguments), progress)
+
+    def changes(
+        self,
+        from_: When | None = None,
+        to: When | None = None,
+        *,
+        page: Name | None = None,
+        progress: Progress | None = None,
+        **arguments: Unpack[UndatedFilterArguments],
+    ) -> "Changes":
+        """How each URL changed between the ends of the dates `from_` and `to` (now).
+
+        page: only its URL. Without `from_`, its last two captures are compared.
+        The filters of `similar`, without its dates, choose the URLs.
+
+        Returns `Changes`, with a row for each URL. Raises UsageError if `from_` is not the earlier.
+        """
+        from websim.search.changes.changes import changes
+
+        check_names(arguments, UndatedFilterArguments)
+        with self._context.frozen(lasting=True) as context:
+            return changes(context, from_, to, page, filters_from(arguments), progress)
 
     def match(self, *sources: Source, **arguments: Unpack[MatchArguments]) -> Iterator[Verdict]:
         """Which indexed page, if any, each suspect imitates. The `sources` are those of `add`.

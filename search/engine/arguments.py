@@ -29,22 +29,27 @@ class ScoringArguments(TypedDict, total=False):
     text_power: float | None
     vis_power: float | None
     coefficients: Mapping[str, float] | Sequence[float] | None
+    link_power: float | None
+    meaning_power: float | None
 
 
-class FilterArguments(TypedDict, total=False):
+class UndatedFilterArguments(TypedDict, total=False):
     site: Names
     exclude_site: Names
     flag: Names
     exclude_flag: Names
     min_image_share: float
     max_image_share: float
-    at: When | None
-    since: When | None
-    until: When | None
     kind: Names
     language: Names
     url_prefix: Names
     where: GivenMeta | None
+
+
+class FilterArguments(UndatedFilterArguments, total=False):
+    at: When | None
+    since: When | None
+    until: When | None
 
 
 class SearchArguments(ScoringArguments, FilterArguments, total=False):

@@ -28,3 +28,11 @@ class Hit:
     layout_distance: float | None = field(default=None, metadata=ON_REQUEST)
     terms: dict[str, float] | None = field(default=None, metadata=ON_REQUEST)
     look: dict[str, float] | None = field(default=None, metadata=ON_REQUEST)
+    weak: bool = False
+    text_power: float = 1.0
+    vis_power: float = 1.0
+    link_sim: float | None = None
+    meaning_sim: float | None = None
+    selector: str | None = field(default=None, metadata=ON_REQUEST)
+    box: tuple[float, float, float, float] | None = field(default=None, metadata=ON_REQUEST)
+    text: str | None = field(default=None, metadata=ON_REQUEST)

@@ -88,5 +88,8 @@ def test_sniffing_agrees_with_the_html5lib_cases(shared_data):
     assert len(cases) == 82
     for body, label in cases:
         found = charsets.encoding_of(body + b"\xe9t\xe9 \xe0 Paris")
-        assert found == whatwg.resolve_label(label.decode()) or found != "UTF-8" == label.decode().upper(), body
+        assert (
+            found == whatwg.resolve_label(label.decode())
+            or found != "UTF-8" == label.decode().upper()
+        ), body
     assert charsets.decode_html((folder / "test_big5.txt").read_bytes())[1] == "Big5"

@@ -25,6 +25,8 @@ SECTIONS = {
         "compare": "Score two pages; needs no index.",
         "cluster": "Group the pages by text, look or both.",
         "match": "Say which indexed page, if any, each suspect imitates.",
+        "dedupe": "Say which pages to keep, and which repeat them.",
+        "changes": "Say how each URL changed between two dates.",
         "inspect": "Show a page's blocks, visual attributes and top terms.",
         "wireframe": "Draw a page from its boxes, as SVG or PNG.",
         "history": "List a URL's captures, and how text and look moved.",

@@ -109,7 +109,7 @@ scoring_options = together(
     ),
 )
 
-page_filter_options = together(
+undated_filter_options = together(
     click.option("--site", multiple=True, metavar="SITE", help="Only this site; repeatable."),
     click.option("--exclude-site", multiple=True, metavar="SITE", help="Not this site."),
     click.option("--flag", multiple=True, metavar="FLAG", help="Only pages with this flag."),
@@ -118,15 +118,18 @@ page_filter_options = together(
         "--min-image-share", default=0.0, metavar="0..1", help="Of the first screen, at least."
     ),
     click.option("--max-image-share", default=1.0, metavar="0..1", help="And at most."),
-    click.option("--at", metavar="DATE", help="Each URL as it was then."),
-    click.option("--since", metavar="DATE", help="Every capture from then on."),
-    click.option("--until", metavar="DATE", help="Every capture up to then."),
     click.option("--kind", multiple=True, metavar="KIND", help=f"{', '.join(PageKind)}."),
     click.option("--language", multiple=True, metavar="CODE", help="Such as en; repeatable."),
     click.option("--url-prefix", multiple=True, metavar="URL", help="Only URLs that begin so."),
     click.option("--where", multiple=True, metavar="KEY=VALUE", help="Only pages with this label."),
 )
 
+page_filter_options = together(
+    undated_filter_options,
+    click.option("--at", metavar="DATE", help="Each URL as it was then."),
+    click.option("--since", metavar="DATE", help="Every capture from then on."),
+    click.option("--until", metavar="DATE", help="Every capture up to then."),
+)
 filter_options = together(
     click.option("--per-site", type=int, metavar="N", help="At most N hits from one site."),
     click.option("--per-url", type=int, metavar="N", help="At most N captures of one URL."),
