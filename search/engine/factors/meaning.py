@@ -1,0 +1,54 @@
+"""Meaning_Sim: the cosine of two pages' vectors from a sentence encoder, or 0 if that is less."""
+
+import numpy as np
+
+from websim.indexer.store.look_index import widen
+from websim.indexer.store.snapshot import Segment
+from websim.search.engine.factors.factor import (
+    Chosen,
+    Evidence,
+    Factor,
+    Floats,
+    Matrix,
+    RowNumbers,
+    Scorer,
+)
+from websim.search.engine.query import Query
+
+_FEWEST_CANDIDATES = 64
+
+
+class MeaningFactor(Factor):
+    def scorer(self, query: Query) -> "MeaningScorer | None":
+        if query.meaning is None or not len(query.meaning):
+            return None
+        return MeaningScorer(query.meaning.astype(np.float32))
+
+    def vectors(self, chosen: Chosen) -> Matrix:
+        return np.concatenate([widen(segment.rows.meaning[rows]) for segment, rows in chosen])
+
+
+class MeaningScorer(Scorer):
+    def __init__(self, vector: Floats) -> None:
+        self._vector = vector
+        self._nearest: dict[Segment, tuple[RowNumbers, float]] = {}
+
+    def similarities(self, segment: Segment, rows: RowNumbers) -> Floats:
+        # Not a matrix product, whose rounding would depend on the other rows.
+        cosines = np.einsum("ij,j->i", widen(segment.rows.meaning[rows]), self._vector)
+        return np.asarray(cosines.clip(0, 1), np.float32)
+
+    def evidence(self, other: Query) -> Evidence | None:
+        if other.meaning is None or not len(other.meaning):
+            return None
+        return Evidence(float(np.clip(other.meaning.astype(np.float32) @ self._vector, 0, 1)), {})
+
+    def candidates(self, segment: Segment, count: int) -> RowNumbers:
+        if segment.files is None:
+            return super().candidates(segment, count)
+        rows, bound = segment.files.meaning.nearest(self._vector, max(count, _FEWEST_CANDIDATES))
+        self._nearest[segment] = np.sort(rows), min(max(bound, 0.0), 1.0)
+        return self._nearest[segment][0]
+
+    def upper_bounds(self, segment: Segment) -> float:
+        return self._nearest[segment][1] if segment in self._nearest else 1.0
