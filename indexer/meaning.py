@@ -66,6 +66,13 @@ def require_same(given: EncoderRef, known: EncoderRecord) -> EncoderRecord:
     return record
 
 
+def lend(given: EncoderRef, known: EncoderRecord | None) -> None:
+    """From now on this process uses `given` for the index whose encoder is `known`."""
+    if known is None:
+        raise UsageError("this index has no encoder yet; give it to `add` or `rebuild`")
+    _models[known] = _models[require_same(given, known)]
+
+
 def meanings(texts: Sequence[str], record: EncoderRecord) -> NDArray[np.float16]:
     """A row of length 1 for each text, or of zeros for an empty one. Raises EncoderError."""
     model = _model(record)

@@ -2,15 +2,18 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from websim.core.page import Page, PageInfo
-from websim.core.settings import Scoring
+from websim.core.settings import Powers, Scoring
 from websim.core.versions import Versions
 from websim.indexer.build.loading import Loader, PageRef
 from websim.indexer.store.store import Store
-from websim.search.engine.query import Filters
+from websim.search.engine.query import Filters, Query
 from websim.search.engine.searcher import Searcher
 
 T = TypeVar("T")
@@ -33,27 +36,50 @@ class Context:
         return Versions.of(model).text if model else 1
 
     @contextlib.contextmanager
-    def frozen(self, lasting: bool = False, searching: bool = True) -> Iterator["Context"]:
+    def frozen(
+        self, lasting: bool = False, searching: bool = True, parts: bool = False
+    ) -> Iterator["Context"]:
         """One state of the index; see `Store.frozen`."""
-        with self.store.frozen(lasting, searching) as store:
+        with self.store.frozen(lasting, searching, parts) as store:
             yield Context(store, self.searcher.on(store), self.loader.on(store))
 
     @contextlib.contextmanager
     def holding(
-        self, pages: Sequence[PageRef], live: bool, at: int | None = None, searching: bool = True
+        self,
+        pages: Sequence[PageRef],
+        live: bool,
+        at: int | None = None,
+        searching: bool = True,
+        parts: bool = False,
     ) -> Iterator[tuple["Context", list[PageInfo | Page]]]:
         """One state of the index with these pages. New ones are rendered before it begins."""
-        with self.frozen(searching=searching) as context:
+        with self.frozen(searching=searching, parts=parts) as context:
             indexed = [info for page in pages if (info := context.loader.find(page, at))]
             if len(indexed) == len(pages):
                 yield context, [*indexed]
                 return
         loaded = [self.loader.load(page, live, at) for page in pages]
-        with self.frozen(searching=searching) as context:
+        with self.frozen(searching=searching, parts=parts) as context:
             yield context, [*map(context.loader.load, loaded)]
 
     def whole(self, page: PageInfo | Page) -> Page:
         return page if isinstance(page, Page) else self.store.page(page.id)
+
+    def query_of(self, page: Page, powers: Powers) -> Query:
+        """A new page is encoded only if its meaning counts, since loading an encoder is slow."""
+        query = Query.of(page.derived, page.info.url)
+        if "meaning" not in powers or page.derived.meaning.any():
+            return query
+        from websim.indexer.meaning import text_of
+
+        return replace(query, meaning=self.meaning_of(text_of(page.derived)))
+
+    def meaning_of(self, text: str) -> NDArray[np.float16]:
+        from websim.indexer.meaning import meanings
+
+        encoder = self.store.settings.extras.encoder
+        assert encoder, "`scoring_of` has checked that"
+        return np.asarray(meanings([text], encoder)[0])
 
     def stream(
         self, work: Callable[["Context"], Iterator[T]], searching: bool = True

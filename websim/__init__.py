@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from websim.core.errors import (
     BrowserError,
     ClusterError,
+    EncoderError,
     PageError,
     SourceError,
     StoreError,
@@ -35,6 +36,7 @@ __all__ = [
     "BrowserError",
     "ClusterError",
     "Comparison",
+    "EncoderError",
     "Hit",
     "Html",
     "Index",
@@ -53,7 +55,7 @@ __all__ = [
     "wireframe",
 ]
 
-# Page on first use, so that `websim --help` does not wait for NumPy and FAISS.
+# Loaded on first use, so that `websim --help` does not wait for NumPy and FAISS.
 _HOMES = {
     "Comparison": "websim.search.compare.comparing",
     "Hit": "websim.search.similar.hits",

@@ -1,5 +1,6 @@
 """An open index. Each method gives one state of it to a feature, loaded on first use."""
 
+import contextlib
 import os
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -10,7 +11,6 @@ from typing import TYPE_CHECKING, Self, Unpack
 from websim.core.arguments import Names, Part, Progress, When, check_names, micros_of
 from websim.core.errors import UsageError
 from websim.core.page import Page
-from websim.core.settings import Scoring
 from websim.indexer.build import adding
 from websim.indexer.build.adding import AddArguments
 from websim.indexer.build.loading import BrowserArguments, Loader, PageRef
@@ -33,8 +33,12 @@ from websim.search.engine.arguments import (
     filters_from,
     options_from,
     scoring_from,
+    scoring_of,
 )
+from websim.search.engine.presets import AUTO
+from websim.search.engine.query import Options
 from websim.search.engine.searcher import Searcher
+from websim.search.engine.weighing import Weighing
 from websim.search.similar import searching
 from websim.search.similar.hits import Hit
 from websim.search.similar.reranking import ByLayout
@@ -54,6 +58,7 @@ if TYPE_CHECKING:
     from websim.search.game.table import Game
     from websim.search.inspection.inspecting import Inspection
     from websim.search.inspection.wireframes import Wireframe
+    from websim.search.parts.finding import FoundPart
     from websim.search.tuning.evaluating import Evaluation
     from websim.search.tuning.labels import Labels
     from websim.search.tuning.training import Training
@@ -91,11 +96,13 @@ class Index:
         create: bool = False,
         *,
         shards: int | None = None,
+        encoder: "EncoderRef | None" = None,
         **arguments: Unpack[BrowserArguments],
     ) -> Self:
         """Open the index in the folder `path`.
 
         create: make it if it is missing, with so many `shards` (1).
+        encoder: the index's own encoder, if that is an object or has moved to another folder.
         browser: the path of a Chromium. It starts with the first page that has to be rendered.
         tabs: pages rendered at once.
         limits: a `websim.Limits`.
@@ -110,6 +117,13 @@ class Index:
         path = Path(path).expanduser()
         made = about_to_be_made(path) if create else None
         store = Store.open(path, create=create, shards=shards)
+        if encoder is not None:
+            from websim.indexer import meaning
+
+            with contextlib.ExitStack() as unless_accepted:
+                unless_accepted.callback(store.close)
+                meaning.lend(encoder, store.settings.extras.encoder)
+                unless_accepted.pop_all()
         return cls(Context(store, Searcher(store), Loader(store, arguments)), made)
 
     @property
@@ -151,6 +165,7 @@ class Index:
         page: PageRef | None = None,
         *,
         text: str | None = None,
+        part: Part | None = None,
         live: bool = False,
         explain: bool = False,
         rerank: int | None = None,
@@ -160,12 +175,15 @@ class Index:
     ) -> list[Hit]:
         """The pages most like a `page`, or like some words of `text`.
 
-        k: the most hits to return (10).
-        text_power, vis_power, coefficients, preset: the scoring; by default the index's own.
+        part: find parts like this one of the page: a CSS selector, or as in `compare`.
+        k: the most hits to return (10). min_score: the least score of a hit.
+        text_power, vis_power, link_power, meaning_power, coefficients, preset: the scoring; by
+            default the index's own. An unstyled page is ranked by text, unless you set vis_power.
         exact, effort: scan every page, or search wider (above 1) or narrower than usual.
-        site, exclude_site, per_site, flag, exclude_flag, min_image_share, max_image_share: filters.
+        site, exclude_site, flag, exclude_flag, min_image_share, max_image_share, kind, language,
+            url_prefix, where: filters. per_site, per_url: the most hits from one site or URL.
         at: search each URL as it was then. since, until: search every capture in that time.
-        explain: fill each hit's `terms` and `look`.
+        explain: fill each hit's `terms`, `look` and `links`.
         rerank: order this many of the best hits by layout distance, before the cut to k.
         max_wireframe_distance: only pages whose boxes tell their look this well.
         scheduler: search on Dask workers: "local", an address or a `distributed.Client`.
@@ -176,13 +194,22 @@ class Index:
         context = self._connections.searching_on(scheduler)
         if (page is None) == (text is None):
             raise UsageError("give either a page or text")
+        if page is None and part is not None:
+            raise UsageError("words have no parts; give the page that the part is in")
         at = micros_of(arguments.get("at"), end=True)
         check_scoring_names(arguments, SearchArguments)
-        with context.holding([] if page is None else [page], live, at) as (context, pages):
+        with context.holding([] if page is None else [page], live, at, parts=part is not None) as (
+            context,
+            pages,
+        ):
             options = options_from(context.store, arguments)
             if text is not None:
                 return searching.similar_to_words(context, text, options, layout, explain)
-            return searching.similar_to_page(context, pages[0], options, layout, explain)
+            if part is not None:
+                whole = context.whole(pages[0])
+                return searching.similar_to_part(context, whole, part, options, layout, explain)
+            weighing = Weighing.of(context.store, options, arguments)
+            return searching.similar_to_page(context, pages[0], weighing, layout, explain)
 
     def similar_all(
         self,
@@ -196,11 +223,19 @@ class Index:
     ) -> Iterator[Hit]:
         """Yields the hits of every indexed page, one page after another. See `similar`."""
         layout = ByLayout(rerank, max_wireframe_distance)
-        return self._connections.searching_on(scheduler).stream(
-            lambda context: searching.similar_to_all(
-                context, options_from(context.store, arguments), layout, explain, progress
-            )
-        )
+
+        def hits(context: Context) -> Iterator[Hit]:
+            options = options_from(context.store, arguments)
+            weighing = Weighing.of(context.store, options, arguments)
+            return searching.similar_to_all(context, weighing, layout, explain, progress)
+
+        return self._connections.searching_on(scheduler).stream(hits)
+
+    def parts(self, page: PageRef, *, live: bool = False) -> "list[FoundPart]":
+        """Returns the forms, tables, menus, lists and cards of a `page`, for `similar`."""
+        from websim.search.parts.finding import parts_in
+
+        return parts_in(self._context, self.load(page, live=live))
 
     def compare(
         self,
@@ -224,12 +259,14 @@ class Index:
         from websim.search.compare.comparing import compare_pages
 
         check_scoring_names(arguments, ScoringArguments)
-        with (
-            self._context.holding([a, b], live) as (context, (first, second)),
-            context.searcher.moment(_scoring(context.store, arguments)) as moment,
-        ):
-            pages = context.whole(first), context.whole(second)
-            return compare_pages(context.loader, pages, (part_a, part_b), moment)
+        with self._context.holding([a, b], live) as (context, (first, second)):
+            options = Options(scoring=scoring_of(context.store, arguments))
+            if arguments.get("preset") == AUTO:
+                options = Weighing.of(context.store, options, arguments).for_page(first)
+            with context.searcher.moment(options.scoring) as moment:
+                queries = partial(context.query_of, powers=moment.scoring.powers)
+                pages = context.whole(first), context.whole(second)
+                return compare_pages(context.loader, pages, (part_a, part_b), moment, queries)
 
     def wireframe(self, page: PageRef, *, live: bool = False) -> "Wireframe":
         """Returns the `page` drawn from its boxes alone, with pseudo-words for its text."""
@@ -380,7 +417,7 @@ class Index:
         check_scoring_names(arguments, ScoringArguments)
         with (
             self._context.frozen() as context,
-            context.searcher.moment(_scoring(context.store, arguments)) as moment,
+            context.searcher.moment(scoring_of(context.store, arguments)) as moment,
         ):
             return latest_vectors(moment)
 
@@ -478,8 +515,11 @@ class Index:
         from websim.search.tuning.tune import save_scoring
 
         check_scoring_names(arguments, ScoringArguments)
-        _scoring(self._store, arguments)  # a wrong value must not start an upgrade
-        save_scoring(self._store, partial(_scoring, self._store, arguments), wait)
+        if arguments.get("preset") == AUTO:
+            raise UsageError("the preset `auto` is given with each query; `tune --by-kind` fits it")
+        # A wrong value must not start an upgrade.
+        scoring_from(self._store.settings.scoring, self._store.traits, arguments)
+        save_scoring(self._store, partial(scoring_of, self._store, arguments), wait)
 
     def game(self, *, save: bool = True, seed: int | None = None) -> "Game":
         """Returns a table for the perception game, dealt by `seed`. Without `save` its rounds
@@ -551,7 +591,8 @@ class Index:
 
         with self._context.frozen(lasting=True) as context:
             options = options_from(context.store, arguments)
-            return evaluate(context, labels, options, run, qrels, progress)
+            weighing = Weighing.of(context.store, options, arguments)
+            return evaluate(context, labels, weighing, run, qrels, progress)
 
     def close(self) -> None:
         """End the browser and the connections to workers. Later calls raise StoreError."""
@@ -580,7 +621,3 @@ class Index:
                 discard_if_empty(self._store, self._made)
         finally:
             self.close()
-
-
-def _scoring(store: Store, arguments: ScoringArguments) -> Scoring:
-    return scoring_from(store.settings.scoring, store.traits, arguments)

@@ -3,12 +3,14 @@
 from typing import Unpack
 
 from websim.core.arguments import Part, check_names
+from websim.core.errors import UsageError
 from websim.core.settings import RenderSettings, Scoring
 from websim.indexer.build.loading import BrowserArguments, Loader
 from websim.indexer.sources.inputs import Source
 from websim.indexer.vectors.traits import LATEST
 from websim.search.compare.comparing import Comparison, compare_pages
 from websim.search.engine.arguments import ScoringArguments, scoring_from
+from websim.search.engine.presets import AUTO
 from websim.search.engine.searcher import Moment
 from websim.search.inspection.inspecting import Inspection, inspect_page
 from websim.search.inspection.wireframes import Wireframe, wireframe_of
@@ -39,6 +41,8 @@ def compare(
     """
     check_names(arguments, _CompareArguments)
     scoring = scoring_from(Scoring(), LATEST, arguments)
+    if scoring.powers.keys() - {"text", "vis"} or arguments.get("preset") == AUTO:
+        raise UsageError("links, meaning and the preset `auto` need an index; give --index")
     with Loader(None, arguments, _settings(scripts, viewport)) as loader:
         pages = loader.load(a, live), loader.load(b, live)
         return compare_pages(loader, pages, (part_a, part_b), Moment.without_index(scoring))

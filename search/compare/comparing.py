@@ -1,11 +1,14 @@
 """How alike two pages are, and why."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 
 from websim.core.arguments import Part
 from websim.core.page import Page
+from websim.core.rows import ON_REQUEST
 from websim.indexer.build.loading import Loader
 from websim.search.compare.scene import MatchedBoxes, Scene, side_of
+from websim.search.engine.query import Query
 from websim.search.engine.searcher import Moment
 
 
@@ -21,7 +24,7 @@ class Comparison:
     b: str
     score: float
     text_sim: float
-    vis_sim: float
+    vis_sim: float | None
     layout_distance: float
     picture_sim: float | None
     midf: bool
@@ -29,6 +32,8 @@ class Comparison:
     look: dict[str, float]
     layout: dict[str, float]
     _scene: Scene = field(repr=False, compare=False)
+    link_sim: float | None = field(default=None, metadata=ON_REQUEST)
+    meaning_sim: float | None = field(default=None, metadata=ON_REQUEST)
 
     def boxes(self) -> MatchedBoxes:
         """The boxes that the layout distance compared, and which of them it matched."""
@@ -47,10 +52,11 @@ def compare_pages(
     pages: tuple[Page, Page],
     parts: tuple[Part | None, Part | None],
     moment: Moment,
+    query_of: Callable[[Page], Query] = lambda page: Query.of(page.derived, page.info.url),
 ) -> Comparison:
     a, b = pages
-    query_a, shown_a = side_of(loader, a, parts[0])
-    query_b, shown_b = side_of(loader, b, parts[1])
+    query_a, shown_a = side_of(loader, a, parts[0], query_of)
+    query_b, shown_b = side_of(loader, b, parts[1], query_of)
     scene = Scene(shown_a, shown_b)
     found = moment.compare(query_a, query_b)
     return Comparison(
@@ -58,7 +64,7 @@ def compare_pages(
         b=b.info.url,
         score=found.score,
         text_sim=found.sim("text") or 0.0,
-        vis_sim=found.sim("vis") or 0.0,
+        vis_sim=found.sim("vis"),
         layout_distance=scene.alignment.distance,
         picture_sim=scene.picture_sim(),
         midf=bool(moment.readers),
@@ -66,4 +72,6 @@ def compare_pages(
         look=found.shares("vis"),
         layout=asdict(scene.alignment.parts),
         _scene=scene,
+        link_sim=found.sim("link"),
+        meaning_sim=found.sim("meaning"),
     )

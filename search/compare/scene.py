@@ -1,7 +1,8 @@
 """The two sides of a comparison, with their boxes matched."""
 
 import functools
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from PIL import Image
 
@@ -74,12 +75,14 @@ class Scene:
         )
 
 
-def side_of(loader: Loader, page: Page, part: Part | None) -> tuple[Query, Shown]:
+def side_of(
+    loader: Loader, page: Page, part: Part | None, query_of: Callable[[Page], Query]
+) -> tuple[Query, Shown]:
     """A page, or a part of it taken as a page of its own."""
     url, rendering = page.info.url, page.rendering
     model, screenshot = unpack(BoxModel, rendering.box_model), decode(rendering.screenshot)
     if part is None:
-        return Query.of(page.derived, url), Shown(url, model, screenshot)
+        return query_of(page), Shown(url, model, screenshot)
     from websim.indexer.derive import derive
 
     try:
@@ -91,7 +94,8 @@ def side_of(loader: Loader, page: Page, part: Part | None) -> tuple[Query, Shown
     if area.min() >= 0 and area[2] <= model.width and area[3] <= model.height:
         left, top, right, bottom = (area * screenshot.width / model.width).astype(int).tolist()
         photo = screenshot.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
-    return Query.of(derive(cut, None, loader.recipe), url), Shown(f"{url} ({part})", cut, photo)
+    query = query_of(replace(page, derived=derive(cut, None, loader.recipe)))
+    return replace(query, links=None), Shown(f"{url} ({part})", cut, photo)
 
 
 def _boxes(sketch: Sketch) -> list[Box]:

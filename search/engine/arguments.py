@@ -18,7 +18,7 @@ from websim.indexer.store.records import tag_hash
 from websim.indexer.store.store import Store
 from websim.indexer.vectors.traits import Traits
 from websim.search.engine.factors import FACTORS
-from websim.search.engine.presets import named_preset
+from websim.search.engine.presets import AUTO, named_preset
 from websim.search.engine.query import Filters, Options
 
 _NO_FILTERS = Filters()
@@ -67,14 +67,31 @@ def check_scoring_names(given: Mapping[str, Any], accepted: Any) -> None:
 
 
 def scoring_from(base: Scoring, traits: Traits, given: ScoringArguments) -> Scoring:
-    """A preset takes the place of `base`, and single values override both."""
-    if preset := given.get("preset"):
+    """A preset takes the place of `base`, and single values override both. See also `Weighing`."""
+    if (preset := given.get("preset")) and preset != AUTO:
         base = named_preset(preset, traits)
     values: Mapping[str, Any] = given
     wanted = {name: values.get(f"{name}_power") for name in FACTORS}
     powers = {name: base.powers[name] if power is None else power for name, power in wanted.items()}
     coefficients = _coefficients(base.coefficients, given.get("coefficients"))
     return Scoring(Powers(**powers), coefficients, base.look_weights)
+
+
+def scoring_of(store: Store, given: ScoringArguments) -> Scoring:
+    """The scoring that was asked for, if the index has what it needs."""
+    settings = store.settings
+    scoring = scoring_from(settings.scoring, store.traits, given)
+    if "meaning" in scoring.powers and not settings.extras.encoder:
+        raise UsageError(
+            "this index stores no meanings, so E must be 0; add them with "
+            "`websim rebuild --encoder MODEL`"
+        )
+    if ("link" in scoring.powers or given.get("preset") == AUTO) and not store.catalog.edition():
+        raise UsageError(
+            "an index of an earlier websim knows neither links nor kinds of page; upgrade it with "
+            "`websim rebuild`"
+        )
+    return scoring
 
 
 def options_from(store: Store, given: SearchArguments) -> Options:
@@ -84,7 +101,7 @@ def options_from(store: Store, given: SearchArguments) -> Options:
         filters = replace(filters, per_site=given.get("per_site"), per_url=given.get("per_url"))
     return Options(
         k=given.get("k", Options.k),
-        scoring=scoring_from(store.settings.scoring, store.traits, given),
+        scoring=scoring_of(store, given),
         filters=filters,
         exact=given.get("exact", False),
         effort=given.get("effort", Options.effort),

@@ -15,12 +15,18 @@ PRESETS = {
     "clone": Powers(text=1.0, vis=8.0),
     "paper": Powers(text=1.0, vis=1.0),
 }
+AUTO = "auto"  # M and N by the query's kind
+NAMES = (*PRESETS, AUTO)
+POWERS_BY_KIND: dict[str, tuple[float, float]] = {
+    "article": (1.0, 0.0),
+    "sign_in": (1.0, 8.0),
+}
 
 
 def named_preset(name: str, traits: "Traits") -> Scoring:
     """`traits` is the layout of the looks that it will score."""
     if name not in PRESETS:
-        raise UsageError(f"there is no preset {name!r}; choose one of {', '.join(PRESETS)}")
+        raise UsageError(f"there is no preset {name!r}; choose one of {', '.join(NAMES)}")
     if name == "paper":
         # Bartík's method unchanged: his class coefficients, and his attributes as plain numbers.
         weights = tuple(float(trait == "raw_attributes") for trait in traits.names)

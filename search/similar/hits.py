@@ -8,10 +8,12 @@ from websim.core.rows import ON_REQUEST
 
 @dataclass(frozen=True)
 class Hit:
-    """A page that is similar to a query: `score = text_sim ** M * vis_sim ** N`.
+    """A page that is similar to a query: `score = text_sim ** text_power * vis_sim ** vis_power`,
+    times the powers of `link_sim` and `meaning_sim` where those were asked for.
 
-    With `explain=True`, `terms` holds the shared words that add most to `text_sim`, and `look`
-    what each trait of the look adds to `vis_sim`. A query of words has no `vis_sim`.
+    It is `weak` if unrelated pages of the index often score as high. With `explain=True`, `terms`,
+    `look` and `links` hold what adds most to each similarity. Words and unrendered pages have no
+    `vis_sim`. A hit that is a part of a page has its CSS `selector`, its `box` and its `text`.
     """
 
     query: str
@@ -34,5 +36,6 @@ class Hit:
     link_sim: float | None = None
     meaning_sim: float | None = None
     selector: str | None = field(default=None, metadata=ON_REQUEST)
-    box: tuple[float, float, float, float] | None = field(default=None, metadata=ON_REQUEST)
+    box: tuple[float, ...] | None = field(default=None, metadata=ON_REQUEST)
     text: str | None = field(default=None, metadata=ON_REQUEST)
+    links: dict[str, float] | None = field(default=None, metadata=ON_REQUEST)

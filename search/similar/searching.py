@@ -1,25 +1,42 @@
-"""`similar`, for a page, for words and for every indexed page."""
+"""`similar`, for a page, a part of it, words, and every indexed page."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
-from websim.core.arguments import Progress
+from websim.core.arguments import Part, Progress
 from websim.core.errors import UsageError
 from websim.core.identity import from_micros
 from websim.core.page import Page, PageInfo
+from websim.core.settings import Powers
 from websim.search.context import Context
 from websim.search.engine.query import Options, Query, Scored
+from websim.search.engine.weighing import Weighing
+from websim.search.similar.chance import chance_level
 from websim.search.similar.hits import Hit
 from websim.search.similar.reranking import ByLayout, Reranker
 
 
 def similar_to_page(
-    context: Context, page: PageInfo | Page, options: Options, layout: ByLayout, explain: bool
+    context: Context, page: PageInfo | Page, weighing: Weighing, layout: ByLayout, explain: bool
 ) -> list[Hit]:
+    options = weighing.for_page(page)
     info = page.info if isinstance(page, Page) else page
-    query = Query.of(page.derived, info.url) if isinstance(page, Page) else info.id
+    query = context.query_of(page, _powers(options)) if isinstance(page, Page) else info.id
     found = Reranker(context, options, layout).search(query, lambda: context.whole(page).rendering)
     return _hits(context, info.url, query, found, options, explain)
+
+
+def similar_to_part(
+    context: Context, page: Page, part: Part, options: Options, layout: ByLayout, explain: bool
+) -> list[Hit]:
+    from websim.search.parts.finding import PartSearch
+
+    if layout.max_wireframe_distance is not None or _powers(options).keys() - {"text", "vis"}:
+        raise UsageError("a part has only text and a look; leave out -L, -E and the wireframe")
+    search, options = PartSearch(context, page, part), replace(options, parts=True)
+    found = search.search(options, layout.rerank)
+    return _hits(context, page.info.url, search.query, found, options, explain)
 
 
 def similar_to_words(
@@ -30,20 +47,31 @@ def similar_to_words(
     if not text.strip():
         raise UsageError("the text to search for is empty; give some words")
     query = Query(count_words(text, context.text_version))
+    if "meaning" in _powers(options):
+        query = replace(query, meaning=context.meaning_of(text))
     found = Reranker(context, options, layout).search(query, None)
     return _hits(context, text, query, found, options, explain)
 
 
 def similar_to_all(
-    context: Context, options: Options, layout: ByLayout, explain: bool, progress: Progress | None
+    context: Context, weighing: Weighing, layout: ByLayout, explain: bool, progress: Progress | None
 ) -> Iterator[Hit]:
     from websim.search.engine.neighbours import all_neighbours
 
-    reranker = Reranker(context, options, layout)
+    reranker = Reranker(context, weighing.options, layout)
     for info, matches in all_neighbours(context.searcher, reranker.first_options, progress):
+        options = weighing.for_page(info)
         rendering = partial(context.store.rendering, info.id)
-        found = reranker.search(info.id, rendering, matches)
+        if options is weighing.options:
+            found = reranker.search(info.id, rendering, matches)
+        else:
+            found = Reranker(context, options, layout).search(info.id, rendering)
         yield from _hits(context, info.url, info.id, found, options, explain)
+
+
+def _powers(options: Options) -> Powers:
+    assert options.scoring
+    return options.scoring.powers
 
 
 def _hits(
@@ -54,26 +82,46 @@ def _hits(
     options: Options,
     explain: bool,
 ) -> list[Hit]:
-    hits = []
-    for rank, (page, layout_distance) in enumerate(found, 1):
-        info = page.info
-        why = context.searcher.compare(query, info.id, options.scoring) if explain else None
-        hits.append(
-            Hit(
-                query=name,
-                rank=rank,
-                id=info.id,
-                url=info.url,
-                title=info.title,
-                site=info.site,
-                captured_at=from_micros(info.captured_at),
-                score=page.score,
-                text_sim=page.sims["text"],
-                vis_sim=page.sims.get("vis"),
-                flags=info.flags,
-                layout_distance=layout_distance,
-                terms=why.shares("text") if why else None,
-                look=why.shares("vis") if why else None,
+    if not found:
+        return []
+    known = {factor for page, _ in found for factor in page.sims}
+    powers = Powers(**{name: power for name, power in _powers(options).items() if name in known})
+    is_words = isinstance(query, Query) and query.look is None and query.links is None
+    with context.searcher.moment(options.scoring, options.parts) as moment:
+        # No unrelated page holds the words of a query.
+        level = 0.0 if is_words and "text" in powers else chance_level(moment, powers)
+        hits = []
+        for rank, (page, layout_distance) in enumerate(found, 1):
+            info, part, why = page.info, page.part, None
+            if explain and part and isinstance(query, Query):
+                why = moment.compare(query, Query(part.counts, part.look))
+            elif explain:
+                why = context.searcher.compare(query, info.id, options.scoring)
+            hits.append(
+                Hit(
+                    query=name,
+                    rank=rank,
+                    id=info.id,
+                    url=info.url,
+                    title=info.title,
+                    site=info.site,
+                    captured_at=from_micros(info.captured_at),
+                    score=page.score,
+                    text_sim=page.sims["text"],
+                    vis_sim=page.sims.get("vis"),
+                    flags=info.flags,
+                    layout_distance=layout_distance,
+                    terms=why.shares("text") if why else None,
+                    look=why.shares("vis") if why else None,
+                    weak=page.score < level,
+                    text_power=powers["text"],
+                    vis_power=powers["vis"],
+                    link_sim=page.sims.get("link"),
+                    meaning_sim=page.sims.get("meaning"),
+                    selector=part.selector if part else None,
+                    box=part.box if part else None,
+                    text=part.text if part else None,
+                    links=why.shares("link") if why and "link" in powers else None,
+                )
             )
-        )
     return hits

@@ -10,7 +10,7 @@ from typing import TextIO
 from websim.core.arguments import Progress
 from websim.core.errors import UsageError
 from websim.search.context import Context
-from websim.search.engine.query import Options
+from websim.search.engine.weighing import Weighing
 from websim.search.tuning.judgments import Judgments
 from websim.search.tuning.labels import Labels, judgments_of
 
@@ -31,7 +31,7 @@ class Evaluation:
 def evaluate(
     context: Context,
     labels: Labels,
-    options: Options,
+    weighing: Weighing,
     run: OutFile,
     qrels: OutFile,
     progress: Progress | None,
@@ -48,6 +48,7 @@ def evaluate(
     with contextlib.ExitStack() as stack:
         run_file = run and stack.enter_context(Path(run).open("w", encoding="ascii"))
         for done, query in enumerate(queries, 1):
+            options = weighing.for_page(context.store.get(query))
             matches = context.searcher.search(query, options).hits
             measures.append(judgments.measure(query, [m.info.id for m in matches], options.k))
             if run_file:
@@ -57,7 +58,7 @@ def evaluate(
                 )
             if progress:
                 progress(done, len(queries))
-    return Evaluation(len(queries), options.k, *map(fmean, zip(*measures, strict=True)))
+    return Evaluation(len(queries), weighing.options.k, *map(fmean, zip(*measures, strict=True)))
 
 
 def _write_qrels(file: TextIO, judgments: Judgments) -> None:

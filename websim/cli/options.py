@@ -11,7 +11,7 @@ import click
 from websim.cli.output import FORMATS
 from websim.core.kinds import PageKind
 from websim.core.settings import Limits
-from websim.search.engine.presets import PRESETS
+from websim.search.engine.presets import NAMES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -97,9 +97,9 @@ live_option = click.option("--live", is_flag=True, help="Fetch a URL that the in
 scoring_options = together(
     click.option("-M", "--text-power", type=float, metavar="M", help="0 ranks by look only."),
     click.option("-N", "--vis-power", type=float, metavar="N", help="0 ranks by text only."),
-    click.option(
-        "--preset", type=click.Choice(list(PRESETS)), help="Scoring for a usual question."
-    ),
+    click.option("-L", "--link-power", type=float, metavar="L", help="Weigh in shared links."),
+    click.option("-E", "--meaning-power", type=float, metavar="E", help="Weigh in the meaning."),
+    click.option("--preset", type=click.Choice(NAMES), help="Scoring for a usual question."),
     click.option(
         "--coefficients",
         multiple=True,

@@ -92,7 +92,9 @@ class LinkFactor(Factor):
         segment, span = next((s, span) for s, span in self.spans.items() if row < span.stop)
         lengths = segment.rows.url_lengths[: row - span.start + 1]
         end = int(lengths.sum())
-        return segment.rows.url_bytes[end - int(lengths[-1]) : end].tobytes().decode(errors="replace")
+        return (
+            segment.rows.url_bytes[end - int(lengths[-1]) : end].tobytes().decode(errors="replace")
+        )
 
     def _incoming(self, names: Hashes) -> "csr_array":
         from scipy.sparse import csr_array

@@ -16,6 +16,7 @@ from websim.core.rows import as_row, row_keys
 from websim.search.similar.hits import Hit
 
 _EVIDENCE = 6  # terms and traits of the look, in a table
+_SIMS = ("text_sim", "vis_sim", "link_sim", "meaning_sim", "layout_distance")
 
 
 @click.command("similar")
@@ -23,6 +24,7 @@ _EVIDENCE = 6  # terms and traits of the look, in a table
 @options.index_option()
 @click.option("--all", "every_page", is_flag=True, help="Take every indexed page as a query.")
 @click.option("--text", metavar="WORDS", help="Search by words alone.")
+@click.option("--part", metavar="SELECTOR", help="Find parts like this one; needs index --parts.")
 @click.option("-k", default=10, show_default=True, help="The most hits for each query.")
 @options.scoring_options
 @click.option(
@@ -52,9 +54,13 @@ def command(
 
     A PAGE is an indexed URL or id, a file, or - for HTML on stdin. M and N are 1 unless
     `websim tune` has saved others. A DATE is 2024, 2024-03, 2024-03-31 or an ISO time.
+
+    A hit is `weak` if unrelated pages of the index often score as high.
     """
     if bool(pages) + every_page + (text is not None) != 1:
         raise click.UsageError("Give one of PAGE, --all and --text.", click.get_current_context())
+    if not pages and arguments.pop("part") is not None:
+        raise click.UsageError("--part needs the PAGE that it is in.", click.get_current_context())
     failed: list[str] = []
 
     def each_page(index: websim.Index) -> Iterator[Hit]:
@@ -97,18 +103,22 @@ def _print_tables(hits: Iterable[Hit], dated: bool) -> int:
         if found:
             print()
         found += len(rows)
-        scores = ["text_sim"] if rows[0]["vis_sim"] is None else ["score", "text_sim", "vis_sim"]
-        scores += ["layout_distance"] * ("layout_distance" in rows[0])
-        print_heading(f"Similar to {shown(query)}")
-        print_table(rows, ["rank", *scores, *["captured_at"] * dated, "url", "title"])
+        sims = [key for key in _SIMS if any(row.get(key) is not None for row in rows)]
+        scores = sims if sims == ["text_sim"] else ["score", *sims]
+        what = ["selector", "text"] if "box" in rows[0] else ["title"]
+        weak = ["weak"] * any(row["weak"] for row in rows)
+        by_text = " (by text alone)" * (rows[0]["vis_power"] == 0 and "vis_sim" in sims)
+        print_heading(f"Similar to {shown(query)}{by_text * (sims == list(_SIMS[:2]))}")
+        marked = [row | {"weak": "weak" * row["weak"]} for row in rows]
+        print_table(marked, ["rank", *scores, *weak, *["captured_at"] * dated, "url", *what])
         if "terms" in rows[0]:
             print()
             print_fields(
                 {
                     f"{row['rank']} {kind}": dict(itertools.islice(row[kind].items(), _EVIDENCE))
                     for row in rows
-                    for kind in ("terms", "look")
-                    if row[kind]
+                    for kind in ("terms", "look", "links")
+                    if row.get(kind)
                 }
             )
     return found

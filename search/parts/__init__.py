@@ -1,0 +1,1 @@
+"""Search by a part of a page."""

@@ -1,0 +1,104 @@
+"""From a part of one page to the stored parts that are like it."""
+
+import functools
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from websim.core.arguments import Part
+from websim.core.boxes import BoxModel
+from websim.core.errors import UsageError
+from websim.core.packing import unpack
+from websim.core.page import Page, PagePart
+from websim.indexer.parts.extraction import described, parts_of
+from websim.indexer.parts.marks import Marks
+from websim.indexer.parts.roles import Role
+from websim.search.context import Context
+from websim.search.engine.query import Options, Query, Scored
+from websim.search.layout.edges import Edges, contains, edges_of
+from websim.search.layout.parts import cut_out, region_of
+
+_SPARE_HITS = 4  # for the query's own part, and the parts around it
+_SLACK = 2.0  # pixels
+
+
+@dataclass(frozen=True)
+class FoundPart:
+    """A form, table, menu, list or card. `box` is x, y, width and height on the page."""
+
+    role: str
+    selector: str | None
+    box: tuple[float, ...]
+    text: str
+
+
+def parts_in(context: Context, page: Page) -> list[FoundPart]:
+    parts = page.derived.parts or parts_of(_model(page), context.text_version)
+    return [FoundPart(part.role, part.selector, part.box, part.text) for part in parts]
+
+
+def query_of(part: PagePart) -> Query:
+    """It has no URL, since the page's other parts can be hits."""
+    return Query(part.counts, part.look)
+
+
+class PartSearch:
+    def __init__(self, context: Context, page: Page, part: Part) -> None:
+        if not context.store.settings.extras.parts:
+            raise UsageError("this index stores no parts; add them with `websim rebuild --parts`")
+        if not page.info.is_rendered:
+            raise UsageError(f"{page.info.url} has no parts until `websim index` has rendered it")
+        self._context, self._url, self._model = context, page.info.url, _model(page)
+        marks = Marks(self._model)
+        region = region_of(marks, part)
+        if not len(region.marks):
+            raise UsageError(f"nothing is drawn in the part {part!r} of {self._url}")
+        self._edges = region.edges
+        self.query = query_of(described(marks, [(region, Role.CARD)], context.text_version)[0])
+
+    def search(self, options: Options, rerank: int | None) -> list[tuple[Scored, float | None]]:
+        """The hits, with their layout distances if the best `rerank` are ordered by those."""
+        wanted = max(options.k, rerank or 0)
+        asked = wanted + _SPARE_HITS
+        while True:
+            found = self._context.searcher.search(self.query, replace(options, k=asked)).hits
+            hits = [hit for hit in found if not self._is_own(hit)][:wanted]
+            if len(hits) == wanted or len(found) < asked:
+                break
+            asked *= 4
+        if rerank is None:
+            return [(hit, None) for hit in hits]
+        pairs = list(zip(hits, self._distances(hits), strict=True))
+        return [*sorted(pairs[:rerank], key=lambda pair: pair[1]), *pairs[rerank:]][: options.k]
+
+    def _is_own(self, hit: Scored) -> bool:
+        """The query's part, what it holds, and what holds it."""
+        if hit.info.url != self._url:
+            return False
+        both = np.array([self._edges, _edges(hit)])
+        holds = contains(both, both, _SLACK)
+        return bool(holds[0, 1] or holds[1, 0])
+
+    def _distances(self, hits: list[Scored]) -> list[float]:
+        from websim.search.layout.distance import align
+        from websim.search.layout.sketch import sketch_of
+
+        own = sketch_of(cut_out(self._model, self._edges))
+        model = functools.lru_cache(16)(lambda page: _model(self._context.store.page(page)))
+
+        def distance(hit: Scored) -> float:
+            try:
+                return align(own, sketch_of(cut_out(model(hit.info.id), _edges(hit)))).distance
+            except UsageError:  # it is too small to show anything
+                return 1.0
+
+        return [distance(hit) for hit in hits]
+
+
+def _model(page: Page) -> BoxModel:
+    return unpack(BoxModel, page.rendering.box_model)
+
+
+def _edges(hit: Scored) -> Edges:
+    assert hit.part
+    return np.asarray(edges_of(np.array([hit.part.box], np.float32))[0])
