@@ -1,6 +1,7 @@
-"""Rows on stdout, as a table, JSON, JSON lines or CSV. All four stream."""
+"""Rows on stdout, as a table, JSON, JSON lines, CSV or Parquet. All of them stream."""
 
 import csv
+import importlib.util
 import itertools
 import json
 import re
@@ -9,13 +10,23 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from websim.cli.messages import one_line
+from websim.core.errors import UsageError
 
 Row = Mapping[str, Any]
 
-FORMATS = ("table", "json", "jsonl", "csv")
+FORMATS = ("table", "json", "jsonl", "csv", "parquet")
 _TABLE_ROWS = 500  # a table measures its columns before it prints, so long ones go in pieces
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _RAW_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def check_format(format_: str) -> str:
+    """Raises UsageError if it cannot be written, which is best known before the work."""
+    if format_ == "parquet" and importlib.util.find_spec("pyarrow") is None:
+        raise UsageError("Parquet needs pyarrow; run `pip install 'websim[parquet]'`")
+    if format_ == "parquet" and sys.stdout.isatty():
+        raise UsageError("Parquet is not text; send it to a file, as with `> rows.parquet`")
+    return format_
 
 
 def print_rows(
@@ -31,6 +42,11 @@ def print_rows(
             print_table(piece, table or keys)
     elif format_ == "csv":
         _print_csv(rows, keys)
+    elif format_ == "parquet":
+        check_format(format_)
+        from websim.cli.parquet import write_parquet
+
+        write_parquet(rows, keys, sys.stdout.buffer)
     elif format_ == "jsonl":
         sys.stdout.writelines(f"{_json(row)}\n" for row in rows)
     else:

@@ -17,9 +17,16 @@ def as_row(result: Any) -> dict[str, Any]:
     return row
 
 
-def row_keys(kind: Any) -> list[str]:
-    """The keys that every row of a result type has."""
-    return [name for name, on_request in _public_fields(kind).items() if not on_request]
+class Keys(list[str]):
+    """The keys that every row of a result type has. `kind` gives a typed format its columns."""
+
+    def __init__(self, kind: Any) -> None:
+        super().__init__(name for name, optional in _public_fields(kind).items() if not optional)
+        self.kind = kind
+
+
+def row_keys(kind: Any) -> Keys:
+    return Keys(kind)
 
 
 @functools.cache

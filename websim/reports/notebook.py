@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from html import escape
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from websim.core.errors import StoreError
@@ -18,8 +17,7 @@ if TYPE_CHECKING:
     from websim.search.compare.comparing import Comparison
     from websim.search.similar.hits import Hit
 
-MOST_CARDS = 24  # a notebook stores every picture that it shows
-_MOST_SHARES = 6
+_MOST_SHARES, _MOST_TEXT = 6, 200
 _SETTINGS = ("text_power", "vis_power")
 # Colours are left to the notebook's theme.
 _STYLE = (
@@ -31,47 +29,41 @@ _STYLE = (
 )
 
 
-def hits_html(hits: Sequence[Hit]) -> str:
-    cards = (
-        _card(
-            f"{hit.rank}. {hit.title}",
-            [hit.url, hit.flags and " ".join(hit.flags)],
-            hit,
-            _shot(hit),
-        )
-        for hit in hits[:MOST_CARDS]
-    )
-    rest = len(hits) - MOST_CARDS
-    return _shelf(cards, f"And {rest:,} more." if rest > 0 else "" if hits else "No hits.")
+def cards_html(results: Iterable[Any], note: str) -> str:
+    """The two other classes keep MathJax from reading a page's dollar signs as formulas."""
+    makers: dict[str, Callable[[Any], str]] = {
+        "Hit": _hit,
+        "Comparison": _comparison,
+        "Verdict": _verdict,
+    }
+    cards = "".join(makers[type(result).__name__](result) for result in results)
+    html = f'{_STYLE}<div class="websim tex2jax_ignore mathjax_ignore">{cards or "None."}</div>'
+    # A file's name may hold a lone surrogate.
+    return (html + f"<p>{note}</p>" * bool(note)).encode(errors="replace").decode()
 
 
-def comparison_html(comparison: Comparison, png: bytes) -> str:
-    lines = [f"a: {comparison.a}", f"b: {comparison.b}"]
-    picture = image(png, "Both pages, with matched boxes in one colour", "png")
-    return _shelf([_card("Comparison", lines, comparison, picture, "wide")])
-
-
-def verdicts_html(verdicts: Sequence[Verdict]) -> str:
-    cards = []
-    for verdict in verdicts[:MOST_CARDS]:
-        png = verdict.png()
-        picture = image(png, "The suspect beside the original", "png") if png else ""
-        nearest = verdict.nearest and f"nearest: {verdict.nearest}"
-        heading, lines = (
-            f"{verdict.status}: {verdict.reason}",
-            [verdict.url, verdict.detail, nearest],
-        )
-        cards.append(_card(heading, lines, verdict, picture, "wide" if png else ""))
-    return _shelf(cards, "Iterate for the rest." * (len(verdicts) > MOST_CARDS))
-
-
-def _shot(hit: Hit) -> str:
+def _hit(hit: Hit) -> str:
     """A hit outlives its index, which may have been moved or deleted."""
-    if index := vars(hit)["index"]:
-        with contextlib.suppress(StoreError), Store.open(Path(index)) as store:
-            if jpeg := stored_screenshot(store, hit.id):
-                return image(jpeg, "The first screen")
-    return ""
+    picture = ""
+    if index := getattr(hit, "_index", None):
+        with contextlib.suppress(StoreError), Store.open(index) as store:
+            jpeg = stored_screenshot(store, hit.id)
+            picture = image(jpeg, "The first screen") if jpeg else ""
+    lines = [hit.url, " ".join(hit.flags), hit.selector, hit.text and hit.text[:_MOST_TEXT]]
+    return _card(f"{hit.rank}. {hit.title}", lines, hit, picture)
+
+
+def _comparison(comparison: Comparison) -> str:
+    picture = image(comparison.png(), "Both pages, with matched boxes in one colour", "png")
+    lines = [f"a: {comparison.a}", f"b: {comparison.b}"]
+    return _card("Comparison", lines, comparison, picture, "wide")
+
+
+def _verdict(verdict: Verdict) -> str:
+    png = verdict.png()
+    picture = image(png, "The suspect beside the original", "png") if png else ""
+    lines = [verdict.url, verdict.detail, verdict.nearest and f"nearest: {verdict.nearest}"]
+    return _card(f"{verdict.status}: {verdict.reason}", lines, verdict, picture, "wide" * bool(png))
 
 
 def _card(heading: str, lines: list[Any], result: Any, picture: str, class_: str = "") -> str:
@@ -82,16 +74,11 @@ def _card(heading: str, lines: list[Any], result: Any, picture: str, class_: str
     if row.get("weak"):
         lines.append("a weak hit")
     facts = "".join(f"<small>{escape(line)}</small>" for line in lines if line)
+    if link := row.get("replay_url"):
+        facts += f'<small><a href="{escape(link)}" target="_blank">Replay</a></small>'
     return f'<div class="{class_}">{picture}<b><bdi>{escape(heading)}</bdi></b>{facts}</div>'
 
 
 def _largest(shares: Mapping[str, float]) -> str:
     names = sorted(shares, key=shares.__getitem__, reverse=True)[:_MOST_SHARES]
     return ", ".join(f"{name}\u00a0{shares[name]:.2f}" for name in names)
-
-
-def _shelf(cards: Iterable[str], note: str = "") -> str:
-    """The two other classes keep MathJax from reading a page's dollar signs as formulas."""
-    shelf = f'<div class="websim tex2jax_ignore mathjax_ignore">{"".join(cards)}</div>'
-    html = _STYLE + shelf + f"<p>{note}</p>" * bool(note)
-    return html.encode(errors="replace").decode()  # a file's name may hold a lone surrogate

@@ -1,0 +1,68 @@
+"""What makes results show themselves in a notebook. It loads nothing until one is shown."""
+
+import itertools
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from pathlib import Path
+from typing import Any, SupportsIndex, TypeVar
+
+MOST_CARDS = 24  # a notebook stores every picture that it shows
+
+
+class Displayed:
+    """A result with a card. Where it came from is no part of its value, its row or its copies."""
+
+    __slots__ = ("_index",)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self)
+
+    def _repr_html_(self) -> str:
+        return _html([self])
+
+
+T = TypeVar("T", bound=Displayed)
+
+
+class DisplayedList(list[T]):
+    """A list of results. `index` is the folder that has their screenshots."""
+
+    def __init__(self, results: Iterable[T] = (), index: Path | None = None) -> None:
+        super().__init__(results)
+        for result in self if index else ():
+            object.__setattr__(result, "_index", index)
+
+    def __getitem__(self, place: SupportsIndex | slice) -> Any:
+        found = super().__getitem__(place)
+        return DisplayedList(found) if isinstance(found, list) else found
+
+    def _repr_html_(self) -> str:
+        rest = len(self) - MOST_CARDS
+        return _html(self[:MOST_CARDS], f"And {rest:,} more." * (rest > 0))
+
+
+class DisplayedStream(Iterator[T]):
+    """Results as they are made. Showing it works out the first few, which it still yields."""
+
+    def __init__(self, results: Iterator[T]) -> None:
+        self._results = results
+        self._ahead: deque[T] = deque()
+
+    def __next__(self) -> T:
+        return self._ahead.popleft() if self._ahead else next(self._results)
+
+    def close(self) -> None:
+        """Stop early, and release what the work holds."""
+        self._ahead.clear()
+        if isinstance(self._results, Generator):
+            self._results.close()
+
+    def _repr_html_(self) -> str:
+        self._ahead += itertools.islice(self._results, MOST_CARDS - len(self._ahead))
+        return _html(self._ahead, "Iterate for the rest." * (len(self._ahead) == MOST_CARDS))
+
+
+def _html(results: Iterable[Displayed], note: str = "") -> str:
+    from websim.reports.notebook import cards_html
+
+    return cards_html(results, note)
