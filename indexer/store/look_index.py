@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from websim.indexer.vectors.traits import visual_vectors
 
 MIXED_SITES = 0
+LEAST_LENGTH = np.float32(1e-30)  # stands for 0, so that a length can be divided by
 _FEWEST_ROWS_PER_CELL = 64
 _CELLS_PER_ROOT = 1.5  # times the root of the number of rows
 _SAMPLE_PER_CELL = 24
@@ -126,7 +127,9 @@ def look_scales(size: int, weights: Sequence[float]) -> NDArray[np.float32]:
 def look_lengths(looks: NDArray[np.float32], scales: NDArray[np.float32]) -> NDArray[np.float32]:
     """The lengths of the scaled looks, never quite 0. It scales `looks` in place."""
     looks *= scales
-    return np.asarray(np.maximum(np.sqrt(np.einsum("ij,ij->i", looks, looks)), 1e-30), np.float32)
+    return np.asarray(
+        np.maximum(np.sqrt(np.einsum("ij,ij->i", looks, looks)), LEAST_LENGTH), np.float32
+    )
 
 
 def _centroids(looks: NDArray[np.float16], weights: Sequence[float]) -> NDArray[np.float32]:

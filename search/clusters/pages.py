@@ -11,7 +11,8 @@ from websim.core.page import PageInfo
 from websim.core.settings import Scoring
 from websim.core.tree import Indexes
 from websim.search.clusters.linkage import Table
-from websim.search.engine.factors.factor import Matrix, products
+from websim.search.engine.factors.factor import Floats, Matrix, products
+from websim.search.engine.factors.look import NEUTRAL_VIS_SIM
 from websim.search.engine.query import Filters
 from websim.search.engine.searcher import Searcher
 
@@ -21,20 +22,25 @@ class Means:
     """The mean vectors of some groups, for each factor that counts."""
 
     by_factor: dict[str, Matrix]
+    rendered: Floats  # the share of each group's pages that have a look
 
     def similarities(self, other: "Means", least_look: float = 0.0) -> Table:
         """For one factor, exactly the mean over all pairs of their pages. For more, the product.
 
-        It is 0 where Vis_Sim is below `least_look`.
+        It is 0 where the Vis_Sim of the rendered pages is below `least_look`.
         """
         table = np.ones((1, 1), np.float32)
         for name, vectors in self.by_factor.items():
             sims = products(vectors, other.by_factor[name])
-            table = table * (sims * (sims >= least_look) if name == "vis" else sims)
+            if name == "vis":
+                known = np.outer(self.rendered, other.rendered)
+                sims = (sims + NEUTRAL_VIS_SIM * (1 - known)) * (sims >= least_look * known)
+            table = table * sims
         return table
 
     def __getitem__(self, rows: Indexes | slice) -> "Means":
-        return Means({name: vectors[rows] for name, vectors in self.by_factor.items()})
+        by_factor = {name: vectors[rows] for name, vectors in self.by_factor.items()}
+        return Means(by_factor, self.rendered[rows])
 
 
 @dataclass(frozen=True)
@@ -65,10 +71,18 @@ class Pages:
             view, infos = moment.view, moment.infos(chosen)
             vectors = {name: view.factor(name).vectors(chosen) for name in scoring.powers}
             text = vectors["text"] if "text" in vectors else view.text.vectors(chosen)
-            return cls(infos, Means(vectors), csr_array(text), view.text.terms, scoring)
+            rendered = vectors["vis"].sum(axis=1) > 0 if "vis" in vectors else np.ones(len(infos))
+            return cls(
+                infos,
+                Means(vectors, rendered.astype(np.float32)),
+                csr_array(text),
+                view.text.terms,
+                scoring,
+            )
 
     def means(self, averaging: csr_array) -> Means:
-        return Means({name: averaging @ rows for name, rows in self.vectors.by_factor.items()})
+        by_factor = {name: averaging @ rows for name, rows in self.vectors.by_factor.items()}
+        return Means(by_factor, averaging @ self.vectors.rendered)
 
 
 def averaging(group: Indexes) -> csr_array:

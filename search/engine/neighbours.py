@@ -8,11 +8,9 @@ from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from websim.core.page import PageInfo
-from websim.search.engine.batch import BatchSearch
 from websim.search.engine.factors.factor import Chosen
 from websim.search.engine.query import Filters, Options, Query, Result, Scored
 from websim.search.engine.searcher import Moment, Searcher, stored_query
@@ -21,10 +19,6 @@ T = TypeVar("T")
 Progress = Callable[[int, int], None]
 Neighbours = tuple[PageInfo, list[Scored]]
 
-# Up to here all pairs by matrix products beat one indexed search for each page, and fit in 2 GiB.
-MOST_BATCHED_PAGES = 120_000
-_PAIRS_AT_ONCE = 1 << 22  # for each thread
-_FEWEST_AT_ONCE, _MOST_AT_ONCE = 64, 256
 _SEARCHES_AT_ONCE = 64
 _REMOTE_SEARCHES_AT_ONCE = 512
 _TASKS_PER_THREAD = 4
@@ -41,52 +35,12 @@ def all_neighbours(
         with searcher.moment(options.scoring) as moment:
             options = replace(options, scoring=moment.scoring)
             queries = moment.chosen(Filters(at=options.filters.at))
-            stored = sum(len(segment.rows) for segment in moment.view.snapshot.segments)
-            if searcher.ask or options.filters.per_site or not 0 < stored <= MOST_BATCHED_PAGES:
-                batches = _searched(searcher, moment, queries, options)
-            else:
-                batches = _multiplied(moment, queries, options)
             done, total = 0, sum(len(rows) for _, rows in queries)
-            for batch in batches:
+            for batch in _searched(searcher, moment, queries, options):
                 yield from batch
                 done += len(batch)
                 if progress:
                     progress(done, total)
-
-
-def _multiplied(moment: Moment, queries: Chosen, options: Options) -> Iterator[list[Neighbours]]:
-    hits = dict(moment.chosen(options.filters))
-    asked = dict(queries)
-    only_asking = [(s, np.setdiff1d(rows, hits.get(s, rows[:0]))) for s, rows in queries]
-    chosen = [*hits.items(), *only_asking]
-    if not hits:
-        return iter([[(info, []) for info in moment.infos(queries)]])
-    infos, hit_count = moment.infos(chosen), sum(map(len, hits.values()))
-    asking = np.flatnonzero(np.concatenate([np.isin(rows, asked.get(s, [])) for s, rows in chosen]))
-    powers = moment.scoring.powers
-    search = BatchSearch(
-        {name: factor.vectors(chosen) for name, factor in moment.view.factors(powers).items()},
-        urls=np.concatenate([segment.rows.url[rows] for segment, rows in chosen]),
-        ids=np.concatenate([segment.rows.id[rows] for segment, rows in chosen]),
-        hits=hit_count,
-        powers=powers,
-    )
-    size = min(max(_PAIRS_AT_ONCE // hit_count, _FEWEST_AT_ONCE), _MOST_AT_ONCE)
-
-    def answer(first: int) -> list[Neighbours]:
-        rows = asking[first : first + size]
-        pairs = search.search(rows, min(options.k, hit_count))
-        columns = zip(*(column.tolist() for column in pairs.sims.values()), strict=True)
-        sims = (dict(zip(pairs.sims, values, strict=True)) for values in columns)
-        found = map(
-            Scored, map(infos.__getitem__, pairs.pages.tolist()), pairs.scores.tolist(), sims
-        )
-        return [
-            (infos[row], list(islice(found, count)))
-            for row, count in zip(rows.tolist(), pairs.counts.tolist(), strict=True)
-        ]
-
-    return _on_all_cores(answer, iter(range(0, len(asking), size)))
 
 
 def _searched(
@@ -109,6 +63,8 @@ def _searched(
         return [(info, result.hits) for info, result in zip(infos, results, strict=True)]
 
     def search(query: Query) -> Result:
+        if query.look is None and [*moment.scoring.powers] == ["vis"]:
+            return Result([], 0)
         with moment.scorers(query) as scorers:
             ranking = moment.view.rank(scorers, options)
             with reading:

@@ -14,7 +14,7 @@ from websim.core.settings import Scoring
 
 @dataclass(frozen=True)
 class Query:
-    """A page, or with no look only words. No capture of `url` is a hit."""
+    """A page, or with no look an unrendered page or only words. No capture of `url` is a hit."""
 
     counts: TermCounts
     look: NDArray[np.float16] | None = None
@@ -24,7 +24,8 @@ class Query:
 
     @classmethod
     def of(cls, derived: Derived, url: str | None = None) -> "Query":
-        return cls(derived.counts, derived.look, url, derived.links, derived.meaning)
+        look = derived.look if derived.look.any() else None
+        return cls(derived.counts, look, url, derived.links, derived.meaning)
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class Options:
 class Scored:
     info: PageInfo
     score: float
-    sims: dict[str, float]  # by factor; a query of words has no `vis`
+    sims: dict[str, float]  # by factor; no `vis` if the query or the hit has no look
     part: PagePart | None = None
 
 

@@ -1,5 +1,6 @@
 """The best pages so far, and the threshold: the score that a page needs to join them."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple, TypeVar
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from websim.indexer.store.snapshot import Segment
 from websim.search.engine.factors.factor import RowNumbers
+from websim.search.engine.query import Options
 from websim.search.engine.scoring import Scorers
 
 T = TypeVar("T")
@@ -22,34 +24,39 @@ class Ranked(NamedTuple):
     minus_score: float
     id: bytes
     site: int
+    url: int
     row: int
     segment: Segment
 
 
 def capped(
-    best_first: Iterable[T], k: int, per_site: int | None, site: Callable[[T], Hashable]
+    best_first: Iterable[T], options: Options, place: Callable[[T], tuple[Hashable, Hashable]]
 ) -> list[T]:
+    """The first k within the caps. `place` gives an item's site and URL."""
+    per_site, per_url = options.filters.per_site or math.inf, options.filters.per_url or math.inf
     kept: list[T] = []
-    taken: Counter[Hashable] = Counter()
+    sites: Counter[Hashable] = Counter()
+    urls: Counter[Hashable] = Counter()
     for item in best_first:
-        if len(kept) == k:
+        if len(kept) == options.k:
             break
-        if per_site is not None:
-            taken[site(item)] += 1
-            if taken[site(item)] > per_site:
-                continue
-        kept.append(item)
+        site, url = place(item)
+        if sites[site] < per_site and urls[url] < per_url:
+            sites[site] += 1
+            urls[url] += 1
+            kept.append(item)
     return kept
 
 
 class Ranking:
-    def __init__(self, query: Scorers, k: int, per_site: int | None) -> None:
-        self.k = k
+    def __init__(self, query: Scorers, options: Options) -> None:
+        self.k = options.k
         self.best: list[Ranked] = []
-        self.threshold = _ABOVE_ZERO  # what a page of any site needs
+        self.threshold = max(options.min_score, _ABOVE_ZERO)  # what a page of any site needs
         self.scored = 0
         self.query = query
-        self._per_site = per_site
+        self._options = options
+        self._per_site = options.filters.per_site
         self._site_thresholds: dict[int, float] = {}  # of the sites that have reached the cap
 
     def thresholds(
@@ -71,14 +78,15 @@ class Ranking:
             good = good[segment.rows.url[rows[good]] != np.uint64(self.query.url)]
         if not len(good):
             return
-        if len(good) > self.k and self._per_site is None:
+        if len(good) > self.k and not (self._per_site or self._options.filters.per_url):
             good = good[scores[good] >= np.partition(scores[good], -self.k)[-self.k]]
         rows = rows[good]
-        columns = (-scores[good], segment.rows.id[rows], segment.rows.site[rows], rows)
+        of = segment.rows
+        columns = (-scores[good], of.id[rows], of.site[rows], of.url[rows], rows)
         lists = [column.tolist() for column in columns]
         self.best += map(Ranked, *lists, [segment] * len(rows))
         self.best.sort()
-        self.best = capped(self.best, self.k, self._per_site, lambda ranked: ranked.site)
+        self.best = capped(self.best, self._options, lambda ranked: (ranked.site, ranked.url))
         if len(self.best) == self.k:
             self.threshold = -self.best[-1].minus_score
         if self._per_site is not None:

@@ -37,7 +37,9 @@ class Scorers:
         by_factor = {name: scorer for name, scorer in scorers.items() if scorer}
         counting = {name: powers[name] for name in by_factor if name in powers}
         if not counting:
-            raise UsageError("words have no look, so M cannot be 0; give a text power above 0")
+            raise UsageError(
+                "words and unrendered pages have no look, so M cannot be 0; give an M above 0"
+            )
         return cls(by_factor, Powers(**counting), url_hash(query.url) if query.url else None)
 
     def __enter__(self) -> Self:

@@ -21,6 +21,7 @@ from websim.indexer.store.snapshot import NO_PAGES
 from websim.indexer.store.store import Readers, Store
 from websim.indexer.vectors.traits import LATEST
 from websim.search.engine.factors.factor import Chosen, Evidence
+from websim.search.engine.factors.look import NEUTRAL_VIS_SIM
 from websim.search.engine.query import Filters, Options, Query, Result
 from websim.search.engine.scoring import Scorers, score
 from websim.search.engine.shards import Answer, Ask, ShardQuestion, joined
@@ -74,6 +75,8 @@ class Moment:
             found = {name: scorer.evidence(b) for name, scorer in scorers.by_factor.items()}
         evidence = {name: each for name, each in found.items() if each}
         sims = {name: each.similarity for name, each in evidence.items()}
+        if a.look is not None and b.look is None:
+            sims["vis"] = NEUTRAL_VIS_SIM
         return Compared(float(score(sims, scorers.powers)), evidence)
 
     def chosen(self, filters: Filters) -> Chosen:
@@ -180,4 +183,5 @@ def stored_query(reader: ShardReader, serial: int) -> Query:
     """Without the words, which only evidence needs."""
     features = reader.features(serial)
     counts = TermCounts(features.terms, features.counts, [])
-    return Query(counts, features.look, reader.info(serial).url, features.links, features.meaning)
+    look = features.look if features.look.any() else None
+    return Query(counts, look, reader.info(serial).url, features.links, features.meaning)

@@ -28,5 +28,5 @@ def joined(results: Iterable[Result], options: Options) -> Result:
     results = list(results)
     hits = [hit for result in results for hit in result.hits]
     hits.sort(key=lambda hit: (-hit.score, hit.info.id))
-    best = capped(hits, options.k, options.filters.per_site, lambda m: m.info.site.casefold())
+    best = capped(hits, options, lambda hit: (hit.info.site.casefold(), hit.info.url))
     return Result(best, sum(result.scored for result in results))

@@ -11,6 +11,7 @@ import faiss
 import numpy as np
 
 from websim.core.settings import Powers
+from websim.indexer.store.look_index import LEAST_LENGTH
 from websim.indexer.store.settings import Basis
 from websim.indexer.store.snapshot import Segment, Snapshot
 from websim.indexer.store.store import Readers
@@ -46,7 +47,9 @@ class View:
     def admitted(self, filters: Filters) -> list[tuple[Segment, Mask, int]]:
         """The segments with a row that passes, each with its mask and count, the largest first."""
         return self._admitted(
-            filters if filters.per_site is None else replace(filters, per_site=None)
+            replace(filters, per_site=None, per_url=None)
+            if filters.per_site or filters.per_url
+            else filters
         )
 
     def draw(self, filters: Filters, count: int, seed: int) -> list[tuple[Segment, int]]:
@@ -76,7 +79,7 @@ class View:
         return {name: self.factor(name) for name in wanted}
 
     def rank(self, query: Scorers, options: Options, shard: int | None = None) -> Ranking:
-        ranking = Ranking(query, options.k, options.filters.per_site)
+        ranking = Ranking(query, options)
         with one_faiss_thread():
             for segment, mask, count in self.admitted(options.filters):
                 if shard not in (None, segment.shard):
@@ -99,6 +102,10 @@ class View:
             scan(segment, rows[mask[rows]], ranking)
             mask = mask.copy()
             mask[rows] = False
+        if "vis" in query.powers and segment.files:
+            lookless = mask & (segment.files.look.cells.row_length <= LEAST_LENGTH)
+            scan(segment, np.flatnonzero(lookless), ranking)
+            mask = mask & ~lookless
         text = cast(TextScorer, query.by_factor["text"])
         if (
             segment.files is not None
@@ -126,6 +133,8 @@ class View:
             serial = int(columns.serial[hit.row])
             part = reader.parts(serial)[columns.part[hit.row]] if self.snapshot.of_parts else None
             own = sims[hit.segment, hit.row]
+            if not columns.look[hit.row].any():
+                own.pop("vis", None)
             hits.append(Scored(reader.info(serial), -hit.minus_score, own, part))
         return Result(hits, ranking.scored)
 

@@ -44,8 +44,11 @@ class Reference:
         for page in self.admitted(filters):
             other_text, other_visual = self.vectors[page.info.id]
             text_sim = sum(weight * other_text.get(term, 0) for term, weight in text.items())
-            vis_sim = float(visual @ other_visual)
-            score = text_sim ** self.scoring.powers["text"] * vis_sim ** self.scoring.powers["vis"]
+            vis_sim = float(visual @ other_visual) if page.derived.look.any() else None
+            counted = 0.3 if vis_sim is None else vis_sim
+            if not query.derived.look.any():
+                vis_sim, counted = None, 1.0
+            score = text_sim ** self.scoring.powers["text"] * counted ** self.scoring.powers["vis"]
             if score > 0 and page.info.url != query.info.url:
                 rows.append((score, text_sim, vis_sim, page.info))
         return sorted(rows, key=lambda row: (-row[0], row[3].id))
@@ -68,15 +71,19 @@ class Reference:
             ):
                 yield page
 
-    def assert_agrees(self, searcher, query, k=10, filters=None, exact=False):
+    def assert_agrees(self, searcher, query, k=10, filters=None, exact=False, min_score=0.0):
         filters = filters or Filters()
-        options = Options(k, self.scoring, filters, exact)
+        options = Options(k, self.scoring, filters, exact, min_score=min_score)
         matches = searcher.search(query.info.id, options).hits
         rows = self.scores(query, filters)
         wanted, taken = [], Counter()
         for score, _, _, info in rows:
-            taken[info.site] += 1
-            if taken[info.site] <= (filters.per_site or math.inf):
+            if (
+                taken[info.site] < (filters.per_site or math.inf)
+                and taken[info.url] < (filters.per_url or math.inf)
+                and score >= min_score
+            ):
+                taken.update([info.site, info.url])
                 wanted.append(score)
         assert [match.score for match in matches] == pytest.approx(wanted[:k], abs=1e-5)
         by_info = {row[3]: row[:3] for row in rows}

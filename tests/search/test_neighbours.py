@@ -3,7 +3,6 @@ import pytest
 from tests.store.made_pages import made_page, made_store
 from websim.core.settings import Powers, Scoring
 from websim.indexer.store.writer import Writer
-from websim.search.engine import neighbours
 from websim.search.engine.neighbours import all_neighbours
 from websim.search.engine.query import Filters, Options
 from websim.search.engine.searcher import Searcher
@@ -33,11 +32,7 @@ def searcher(tmp_path_factory):
         Options(filters=Filters(sites=("nowhere.example",))),
     ],
 )
-@pytest.mark.parametrize("most_batched", [0, 1000])
-def test_all_pages_at_once_get_the_hits_of_single_queries(
-    searcher, options, monkeypatch, most_batched
-):
-    monkeypatch.setattr(neighbours, "MOST_BATCHED_PAGES", most_batched)
+def test_all_pages_at_once_get_the_hits_of_single_queries(searcher, options):
     steps = []
     found = list(all_neighbours(searcher, options, lambda *step: steps.append(step)))
     at = options.filters.at

@@ -16,6 +16,7 @@ from websim.search.engine.query import Filters, Options, Query
 from websim.search.engine.searcher import Moment, Searcher
 
 POWERS = [(1, 1), (1, 3), (3, 1), (1, 0), (0, 1), (0.5, 2.5)]
+NO_LOOK = np.zeros(LATEST.size, np.float16)
 OTHER_WEIGHTS = tuple(float(n % 3) for n in range(len(LATEST.names)))
 
 
@@ -28,6 +29,7 @@ def vectors_of(searcher):
 def crawl(tmp_path_factory):
     """Several segments, tombstones, earlier captures and a tail."""
     pages = [made_page(n, at=10) for n in range(560)]
+    pages[8::70] = [made_page(n, at=10, look=NO_LOOK) for n in range(8, 560, 70)]
     later = [made_page(n, at=20, seed=1000 + n) for n in range(0, 400, 16)]
     older = [made_page(n, at=5, seed=2000 + n) for n in range(3, 400, 40)]
     path = tmp_path_factory.mktemp("crawl")
@@ -61,6 +63,8 @@ def test_filters_lose_no_hit(crawl, powers):
         Filters(exclude_sites=("site0.example",), exclude_flags=("unstyled",)),
         Filters(per_site=1),
         Filters(per_site=2, since=10),
+        Filters(per_url=1, since=0),
+        Filters(per_url=1, per_site=3, since=0),
         Filters(since=15),
         Filters(until=10),
         Filters(at=7),
@@ -97,12 +101,12 @@ def test_products_of_the_exported_vectors_are_the_scores(crawl):
     searcher, pages = crawl
     vectors = vectors_of(searcher)
     assert sorted(vectors.ids) == sorted(page.info.id for page in Reference(pages).latest)
-    text_sims = (vectors.text @ vectors.text[[5]].T).toarray()[:, 0]
-    for match in searcher.search(vectors.urls[5], Options(k=50)).hits:
+    text_sims = (vectors.text @ vectors.text[[6]].T).toarray()[:, 0]
+    for match in searcher.search(vectors.urls[6], Options(k=50)).hits:
         row = vectors.ids.index(match.info.id)
         assert text_sims[row] == pytest.approx(match.sims.get("text"), abs=1e-5)
-        assert vectors.visual[row] @ vectors.visual[5] == pytest.approx(
-            match.sims.get("vis"), abs=1e-5
+        assert vectors.visual[row] @ vectors.visual[6] == pytest.approx(
+            match.sims.get("vis", 0), abs=1e-5
         )
 
 
@@ -130,7 +134,7 @@ def test_compare_without_an_index_takes_midf_as_one():
 
 
 def test_a_zero_exponent_ignores_a_similarity_of_zero_and_a_zero_score_is_no_hit(tmp_path):
-    blank = np.zeros(LATEST.size, np.float16)
+    blank = np.where(made_look(0), 0, 1).astype(np.float16)
     pages = [
         made_page(0, counts={"fox": 1}, look=made_look(0)),
         made_page(1, counts={"hen": 1}, look=made_look(0)),
@@ -148,7 +152,28 @@ def test_a_zero_exponent_ignores_a_similarity_of_zero_and_a_zero_score_is_no_hit
         assert hits(pages[0], 1, 1) == []
         assert hits(pages[0], 0, 1) == [("Page 1", 1.0)]
         assert hits(pages[0], 1, 0) == [("Page 2", 1.0)]
-        assert hits(pages[3], 1, 0) == hits(pages[3], 0, 1) == []
+        assert hits(pages[3], 1, 0) == []
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_an_unrendered_page_counts_with_a_neutral_look_and_asks_by_text(crawl, exact):
+    searcher, pages = crawl
+    reference, bare = Reference(pages), next(p for p in pages if not p.derived.look.any())
+    reference.assert_agrees(searcher, bare, exact=exact)
+    reference.assert_agrees(searcher, pages[0], k=600, exact=exact)
+    hits = searcher.search(pages[0].info.id, Options(600, exact=exact)).hits
+    hit = next(hit for hit in hits if "vis" not in hit.sims)
+    assert hit.score == pytest.approx(0.3 * hit.sims["text"])
+    assert searcher.compare(pages[0].info.id, hit.info.id).score == pytest.approx(hit.score)
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_no_hit_lies_below_the_least_score(crawl, exact):
+    searcher, pages = crawl
+    reference = Reference(pages)
+    for page in pages[::140]:
+        least = reference.scores(page, Filters())[3][0] - 1e-6
+        reference.assert_agrees(searcher, page, exact=exact, min_score=least)
 
 
 def test_words_and_outside_pages_are_queries(crawl):

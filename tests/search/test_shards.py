@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from tests.search.reference import Reference
-from tests.store.made_pages import made_page, made_store
+from tests.store.made_pages import MODEL, made_page, made_store
 from websim.core.capture import Problem
 from websim.core.errors import StoreError, UsageError
 from websim.core.settings import Powers, RenderSettings, Scoring
@@ -105,7 +105,7 @@ def test_a_merge_refuses_other_render_settings_or_another_model(tmp_path):
     phone = IndexSettings(RenderSettings(width=400))
     with (
         made_store(tmp_path / "a", PAGES[:2]) as a,
-        made_store(tmp_path / "b", [made_page(5, model="newer")]) as b,
+        made_store(tmp_path / "b", [made_page(5, model=MODEL + "newer")]) as b,
         Store.open(tmp_path / "c", create=True, settings=phone) as c,
     ):
         with Writer(c) as writer:

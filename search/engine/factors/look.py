@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.indexer.store.look_index import look_lengths, look_scales, widen
+from websim.indexer.store.look_index import LEAST_LENGTH, look_lengths, look_scales, widen
 from websim.indexer.store.settings import Basis
 from websim.indexer.store.snapshot import Segment, Snapshot
 from websim.indexer.vectors.traits import LATEST, contributions, visual_vectors
@@ -19,6 +19,9 @@ from websim.search.engine.factors.factor import (
 )
 from websim.search.engine.kernels import loops
 from websim.search.engine.query import Query
+
+# What an unrendered page, whose look is all zero, counts with: about the Vis_Sim of two strangers.
+NEUTRAL_VIS_SIM = 0.3
 
 
 class LookFactor(Factor):
@@ -74,4 +77,7 @@ class LookScorer(Scorer):
         lengths = known[rows]
         if not lengths.all():
             known[rows] = lengths = look_lengths(widen(looks.take(rows, axis=0)), self._scales)
-        return np.asarray(np.minimum(np.maximum(dots / lengths, 0), 1), np.float32)
+        sims = np.asarray(np.minimum(np.maximum(dots / lengths, 0), 1), np.float32)
+        empty = np.flatnonzero(lengths <= LEAST_LENGTH)
+        sims[empty[~looks[rows[empty]].any(axis=1)]] = NEUTRAL_VIS_SIM
+        return sims
