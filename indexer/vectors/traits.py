@@ -100,11 +100,21 @@ LATEST = TRAITS[VERSION]
 # A screenshot has these alone.
 PICTURE_TRAITS = ("colors", "top_colors", "accents", "tones", "detail")
 PICTURE_WEIGHTS = tuple(w * (name in PICTURE_TRAITS) for name, w in LATEST.named(None).items())
+# The look of a part of a page.
+# The first two are all zero in a part without fields, so they weigh much in forms alone.
+PART_TRAITS = Traits(
+    Trait("fields", 32, 4.0),
+    Trait("purposes", 16, 4.0),
+    Trait("contents", 40, 1.0),
+    Trait("size", 24, 1.0),
+    Trait("arrangement", 48, 1.0),
+    Trait("styles", 96, 2.0),
+)
 
 
 def traits_of(size: int) -> Traits:
     """The layout of a look of so many numbers."""
-    for traits in TRAITS.values():
+    for traits in (*TRAITS.values(), PART_TRAITS):
         if traits.size == size:
             return traits
     raise StoreError(f"no known look has {size} numbers; run `websim rebuild`, or upgrade websim")
