@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.page import Page, PageInfo
+from websim.core.page import Page, PageInfo, is_screenshot
 from websim.core.settings import Powers, Scoring
 from websim.core.versions import Versions
 from websim.indexer.build.loading import Loader, PageRef
@@ -58,9 +58,16 @@ class Context:
             if len(indexed) == len(pages):
                 yield context, [*indexed]
                 return
-        loaded = [self.loader.load(page, live, at) for page in pages]
+        loaded = [self._screenshot(page) or self.loader.load(page, live, at) for page in pages]
         with self.frozen(searching=searching, parts=parts) as context:
-            yield context, [*map(context.loader.load, loaded)]
+            yield context, [p if is_screenshot(p) else context.loader.load(p) for p in loaded]
+
+    def _screenshot(self, page: PageRef) -> Page | None:
+        from websim.indexer.build.screenshots import screenshot_page
+
+        if isinstance(page, Page):
+            return page if is_screenshot(page) else None
+        return None if self.loader.find(page) else screenshot_page(self.loader, page)
 
     def whole(self, page: PageInfo | Page) -> Page:
         return page if isinstance(page, Page) else self.store.page(page.id)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self, Unpack
 
 from websim.core.arguments import Names, Part, Progress, When, check_names, micros_of
 from websim.core.errors import UsageError
-from websim.core.page import Page
+from websim.core.page import Page, is_screenshot
 from websim.indexer.build import adding
 from websim.indexer.build.adding import AddArguments
 from websim.indexer.build.loading import BrowserArguments, Loader, PageRef
@@ -19,6 +19,7 @@ from websim.indexer.sources.inputs import Source
 from websim.indexer.store.folder import about_to_be_made
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Added, discard_if_empty
+from websim.reports.displays import DisplayedStream
 from websim.search.changes.history import Change, history
 from websim.search.clones.verdicts import MatchArguments, Verdict
 from websim.search.contents import records
@@ -73,7 +74,8 @@ class Index:
     It is thread-safe. Each call reads one state of the index, the latest when it begins, and so
     does an iterator that it returns. These arguments and errors are the same in every method:
 
-    page: an indexed URL or id, a file, `Html`, or what `load` gave.
+    page: an indexed URL or id, a file, `Html`, or what `load` gave. A screenshot (PNG, JPEG or
+        WebP) is compared by look alone.
     live: fetch a URL that the index lacks; otherwise that raises UnknownPageError.
     wait: seconds to wait for another writer, after which the call raises StoreError.
     progress: called with how many are done, and of how many if that is known.
@@ -145,6 +147,8 @@ class Index:
         frames: take the frames in an archive or HAR as pages too.
         meta: labels for these pages, such as {"crawl": "2024"}. Indexed ones are not rendered
             again for it, and an empty value takes a label away.
+        replay_url: from now on, where a capture opens in your pywb or Wayback, such as
+            "http://localhost:8080/crawl/{timestamp}/{url}". It needs no source, and "" removes it.
         parts: from now on, the index also stores the parts of its pages.
         encoder: from now on, it stores their meanings. A sentence encoder's name or folder, or an
             object with `encode(texts)`.
@@ -261,8 +265,9 @@ class Index:
         check_scoring_names(arguments, ScoringArguments)
         with self._context.holding([a, b], live) as (context, (first, second)):
             options = Options(scoring=scoring_of(context.store, arguments))
-            if arguments.get("preset") == AUTO:
-                options = Weighing.of(context.store, options, arguments).for_page(first)
+            if arguments.get("preset") == AUTO or is_screenshot(first) or is_screenshot(second):
+                deciding = second if is_screenshot(second) else first
+                options = Weighing.of(context.store, options, arguments).for_page(deciding)
             with context.searcher.moment(options.scoring) as moment:
                 queries = partial(context.query_of, powers=moment.scoring.powers)
                 pages = context.whole(first), context.whole(second)
@@ -360,8 +365,8 @@ class Index:
         """
         from websim.search.clones.matching import Matching
 
-        return self._context.stream(
-            lambda context: Matching(context, sources, arguments).verdicts()
+        return DisplayedStream(
+            self._context.stream(lambda context: Matching(context, sources, arguments).verdicts())
         )
 
     def inspect(self, page: PageRef, *, live: bool = False) -> "Inspection":
@@ -390,8 +395,7 @@ class Index:
     def get(self, page: Name) -> records.Record:
         """Returns the indexed `page` of a URL, an id or a path. Raises UnknownPageError."""
         with self._context.frozen(searching=False) as context:
-            found = context.loader.get(page)
-            return records.record_of(found, context.store.derived(found.id))
+            return records.stored_record(context.store, context.loader.get(page))
 
     def screenshot(self, page: Name) -> bytes:
         """Returns a small JPEG of an indexed `page`'s first screen. Raises UnknownPageError."""
@@ -403,10 +407,18 @@ class Index:
         with self._context.frozen() as context:
             return records.sample(context, count, seed)
 
-    def export(self, *, all_captures: bool = False) -> Iterator[records.Record]:
-        """Yields a `Record` for each URL's latest capture, or with `all_captures` for every one."""
+    def export(
+        self, *, all_captures: bool = False, **arguments: Unpack[FilterArguments]
+    ) -> Iterator[records.Record]:
+        """Yields a `Record` for each URL's latest capture, or with `all_captures` for every one.
+
+        The filters of `similar` choose the pages.
+        """
+        check_names(arguments, FilterArguments)
+        filters = filters_from(arguments)
         return self._context.stream(
-            lambda context: records.export(context.store, all_captures), searching=False
+            lambda context: records.export_filtered(context, all_captures, filters),
+            searching=filters != filters_from({}),
         )
 
     def vectors(self, **arguments: Unpack[ScoringArguments]) -> "Vectors":
@@ -483,6 +495,7 @@ class Index:
         labels: "Labels | None" = None,
         *,
         fit: Names = ("powers", "coefficients"),
+        by_kind: bool = False,
         dry_run: bool = False,
         seed: int = 0,
         wait: float = 0.0,
@@ -492,6 +505,7 @@ class Index:
         labels: a file, a mapping from page to group, or tuples (page, page) or (page, page, grade).
             Without labels, it fits the weights of the look to the game's agreements.
         fit: any of "powers" (M and N), "coefficients" and "look" (the weights of its traits).
+        by_kind: fit M and N for each kind of query page instead, for the preset "auto".
         dry_run: save nothing. seed: picks the held-out third.
 
         Returns a `Tuning`. Raises SourceError for a bad file, and UsageError for too few labels.
@@ -499,12 +513,14 @@ class Index:
         from websim.search.game.findings import agreements
         from websim.search.tuning import tune
 
+        if by_kind and labels is None:
+            raise UsageError("tuning by kind needs labels")
         return tune.tune(
             self._context,
             lambda context: (
                 tune.fit_to_game(context, agreements(context.store), seed)
                 if labels is None
-                else tune.fit_to_labels(context, labels, fit, seed)
+                else tune.fit_to_labels(context, labels, fit, seed, by_kind)
             ),
             dry_run,
             wait,

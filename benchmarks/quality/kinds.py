@@ -197,8 +197,12 @@ def page_kinds(inputs: Inputs) -> tuple[list[list[object]], str]:
     sign_in = KINDS.index(PageKind.SIGN_IN)
     signing = partial(Scores, summary=lambda rows: float(class_f1(rows)[sign_in]))
     lines = [
-        [name, len(part), Scores(part, accuracy).with_interval()]
-        + [signing(part).with_interval() if part[:, sign_in].any() else ""]
+        [
+            name,
+            len(part),
+            Scores(part, accuracy).with_interval(),
+            signing(part).with_interval() if part[:, sign_in].any() else "",
+        ]
         for name, part in subsets.items()
     ]
     counts = zip(KINDS, pages.sum(axis=0), class_f1(pages), strict=True)

@@ -31,7 +31,8 @@ _CUES = {
         |be right back|suspended|temporarily|wartung|im aufbau|demnächst|en construction|bientôt
         |mantenimiento|en construcción|próximamente|manutenção|em construção|em breve|manutenzione
         |in costruzione|onderhoud|in aanbouw|w budowie|przerwa techniczna|bakım|yapım aşamasında
-        |технические работы|в разработке|реконструкци|维护|建设中|メンテナンス|準備中|工事中|점검""",
+        |технические работы|в разработке|реконструкци
+        |维护|建设中|メンテナンス|準備中|工事中|점검""",
     "parked": r"""\bdom[aä]i?n|dom[ií]nio|domen[ay]|домен|域名|ドメイン|도메인|\bparked|for sale
         |related searches|default (?:web ?)?(?:site )?page|test page|placeholder|it works
         |web ?server|successfully installed|document ?root|index\.html|hosting""",

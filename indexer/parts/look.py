@@ -1,4 +1,4 @@
-"""The look of parts, all of one page at once. It reads neither where a part stands nor its markup."""
+"""The look of a page's parts. It reads neither where a part stands nor its markup."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -107,7 +107,7 @@ class _Members:
         cells = cells.reshape(len(edges), -1) * (self._kind != Mark.PANEL)[:, None]
         layer = (self._kind >= Mark.IMAGE) * 1 + (self._kind >= Mark.BUTTON)
         places = layer[:, None] * _GRID**2 + np.arange(_GRID**2)
-        return np.sqrt(self._tally(places, cells, _SIZES["arrangement"]).clip(0, 1))
+        return np.asarray(np.sqrt(self._tally(places, cells, _SIZES["arrangement"]).clip(0, 1)))
 
     def styles(self) -> Rows:
         """Which styles occur and which follows which, hardly how often: a card's words vary."""

@@ -52,11 +52,11 @@ class Marks:
         self.model, self.tree = model, Tree(boxes.parent)
         self.tag = np.array(boxes.tag)
         self.painted = boxes.filled | boxes.pictured | (boxes.borders > 0)
-        drawn = (self.painted | (boxes.kind > Kind.INLINE)) & (boxes.rect[:, 2:] >= 1).all(axis=1)
-        drawn = np.flatnonzero(drawn[1:]) + 1
+        shows = (self.painted | (boxes.kind > Kind.INLINE)) & (boxes.rect[:, 2:] >= 1).all(axis=1)
+        drawn = np.flatnonzero(shows[1:]) + 1
         box = np.concatenate([drawn, runs.box])
         order = np.argsort(box, kind="stable")
-        self.box: Indexes = box[order]
+        self.box: Indexes = box[order].astype(np.intp)
         self.run: Indexes = np.append(np.full(len(drawn), -1), np.arange(len(runs)))[order]
         self.kind: Indexes = np.where(self.run < 0, self._kinds()[self.box], Mark.TEXT)
         rect = np.vstack([boxes.rect[drawn], runs.rect])[order].astype(np.float64)
@@ -86,7 +86,7 @@ class Marks:
         )
 
     def area(self, edges: NDArray[np.float64]) -> Region:
-        """A rectangle holds the marks whose middle lies in it, and the panels that lie in it whole."""
+        """A rectangle holds the marks whose middle lies in it, and the panels wholly inside."""
         middle = (self.edges[:, :2] + self.edges[:, 2:]) / 2
         inside = ((middle >= edges[:2]) & (middle <= edges[2:])).all(axis=1)
         held = (self.edges[:, :2] >= edges[:2] - _SLACK) & (self.edges[:, 2:] <= edges[2:] + _SLACK)
@@ -147,7 +147,8 @@ class Marks:
             Kind.PASSWORD: Mark.PASSWORD,
         }
         kinds = np.array([by_kind.get(kind, Mark.PANEL) for kind in Kind], np.intp)[boxes.kind]
-        is_tick = (boxes.rect[:, 2:] <= _TICK_SIZE).all(axis=1)  # format 1 has no field's type
+        # Format 1 has no field's type.
+        is_tick = np.asarray((boxes.rect[:, 2:] <= _TICK_SIZE).all(axis=1))
         is_tick[fields.box] = [kind in ("checkbox", "radio") for kind in fields.type]
         is_field = kinds == Mark.LINE
         kinds[is_field & is_tick] = Mark.TICK

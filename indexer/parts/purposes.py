@@ -4,7 +4,8 @@ import re
 
 # The first that matches counts. Programmers name fields in English on pages in most languages.
 _PATTERNS = {
-    "search": r"search|query|keyword|^\W*(q|s|k|kw)\b|find|such|busca|cherch|cerca|zoek|поиск|搜索|検索",
+    "search": r"search|query|keyword|^\W*(q|s|k|kw)\b|find|such|busca|cherch|cerca|zoek"
+    r"|поиск|搜索|検索",
     "captcha": r"captcha|verif|security|\bcode\b",
     "username": r"user|log ?in|log ?on|nick|account|\buid\b|логин|usuario|benutzer|pseudo|用户",
     "email": r"mail|correo|courriel|почт|邮箱|メール",

@@ -2,8 +2,6 @@
 
 import re
 
-import numpy as np
-
 from websim.core.blocks import BlockClass
 from websim.core.page import TermCounts
 from websim.core.tree import Indexes
@@ -61,4 +59,6 @@ class Wording:
 
     def _controls(self, marks: Indexes) -> list[tuple[int, int]]:
         controls = marks[self._marks.kind[marks] >= Mark.BUTTON]
-        return np.column_stack([self._marks.box[controls], self._marks.kind[controls]]).tolist()
+        return list(
+            zip(self._marks.box[controls].tolist(), self._marks.kind[controls], strict=True)
+        )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 from websim.core.arguments import Names, When, as_tuple, check_names, micros_of
 from websim.core.blocks import by_class
@@ -109,8 +109,9 @@ def options_from(store: Store, given: SearchArguments) -> Options:
     )
 
 
-def filters_from(given: FilterArguments) -> Filters:
-    """The caller checks the names."""
+def filters_from(arguments: UndatedFilterArguments) -> Filters:
+    """With the dates, if they are there. The caller checks the names."""
+    given = cast(FilterArguments, arguments)
     if not given.keys() & FilterArguments.__optional_keys__:
         return _NO_FILTERS
     return Filters(

@@ -1,12 +1,13 @@
-"""Which M and N a query page gets: those asked for, those of its kind, or text alone."""
+"""Which M and N a query page gets: those asked for, those of its kind, or one factor alone."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
-from websim.core.page import Page, PageInfo
+from websim.core.page import Page, PageInfo, is_screenshot
 from websim.core.settings import Powers, Scoring
 from websim.indexer.store.store import Store
+from websim.indexer.vectors.traits import PICTURE_WEIGHTS
 from websim.search.engine.arguments import ScoringArguments
 from websim.search.engine.presets import AUTO, POWERS_BY_KIND
 from websim.search.engine.query import Options
@@ -30,11 +31,14 @@ class Weighing:
 
     def for_page(self, page: PageInfo | Page) -> Options:
         """The same object as `options`, unless this page needs other powers."""
+        assert self.options.scoring
+        if is_screenshot(page):
+            by_pixels = replace(self.options.scoring.by(vis=1.0), look_weights=PICTURE_WEIGHTS)
+            return replace(self.options, scoring=by_pixels)
         info = page.info if isinstance(page, Page) else page
         is_plain = "unstyled" in info.flags and self._may_drop_look()
         if not (self.by_kind or is_plain):
             return self.options
-        assert self.options.scoring
         powers, kind = dict(self.options.scoring.powers), self._kind(page)
         if kind in self.by_kind:
             for name, power in zip(("text", "vis"), self.by_kind[kind], strict=True):

@@ -1,6 +1,7 @@
 """From a part of one page to the stored parts that are like it."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from websim.core.arguments import Part
 from websim.core.boxes import BoxModel
 from websim.core.errors import UsageError
 from websim.core.packing import unpack
-from websim.core.page import Page, PagePart
+from websim.core.page import Page, is_screenshot
 from websim.indexer.parts.extraction import described, parts_of
 from websim.indexer.parts.marks import Marks
 from websim.indexer.parts.roles import Role
@@ -37,15 +38,12 @@ def parts_in(context: Context, page: Page) -> list[FoundPart]:
     return [FoundPart(part.role, part.selector, part.box, part.text) for part in parts]
 
 
-def query_of(part: PagePart) -> Query:
-    """It has no URL, since the page's other parts can be hits."""
-    return Query(part.counts, part.look)
-
-
 class PartSearch:
     def __init__(self, context: Context, page: Page, part: Part) -> None:
         if not context.store.settings.extras.parts:
             raise UsageError("this index stores no parts; add them with `websim rebuild --parts`")
+        if is_screenshot(page):
+            raise UsageError("a screenshot has no parts; give the page itself")
         if not page.info.is_rendered:
             raise UsageError(f"{page.info.url} has no parts until `websim index` has rendered it")
         self._context, self._url, self._model = context, page.info.url, _model(page)
@@ -54,9 +52,10 @@ class PartSearch:
         if not len(region.marks):
             raise UsageError(f"nothing is drawn in the part {part!r} of {self._url}")
         self._edges = region.edges
-        self.query = query_of(described(marks, [(region, Role.CARD)], context.text_version)[0])
+        (own,) = described(marks, [(region, Role.CARD)], context.text_version)
+        self.query = Query(own.counts, own.look)  # no URL: the page's other parts can be hits
 
-    def search(self, options: Options, rerank: int | None) -> list[tuple[Scored, float | None]]:
+    def search(self, options: Options, rerank: int | None) -> Sequence[tuple[Scored, float | None]]:
         """The hits, with their layout distances if the best `rerank` are ordered by those."""
         wanted = max(options.k, rerank or 0)
         asked = wanted + _SPARE_HITS

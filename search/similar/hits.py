@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from websim.core.rows import ON_REQUEST
+from websim.reports.displays import Displayed
 
 
 @dataclass(frozen=True)
-class Hit:
+class Hit(Displayed):
     """A page that is similar to a query: `score = text_sim ** text_power * vis_sim ** vis_power`,
     times the powers of `link_sim` and `meaning_sim` where those were asked for.
 
@@ -39,3 +40,4 @@ class Hit:
     box: tuple[float, ...] | None = field(default=None, metadata=ON_REQUEST)
     text: str | None = field(default=None, metadata=ON_REQUEST)
     links: dict[str, float] | None = field(default=None, metadata=ON_REQUEST)
+    replay_url: str | None = field(default=None, metadata=ON_REQUEST)

@@ -7,8 +7,10 @@ from functools import partial
 from websim.core.arguments import Part, Progress
 from websim.core.errors import UsageError
 from websim.core.identity import from_micros
-from websim.core.page import Page, PageInfo
+from websim.core.page import Page, PageInfo, is_screenshot
+from websim.core.replay import replay_url
 from websim.core.settings import Powers
+from websim.reports.displays import DisplayedList
 from websim.search.context import Context
 from websim.search.engine.query import Options, Query, Scored
 from websim.search.engine.weighing import Weighing
@@ -22,6 +24,8 @@ def similar_to_page(
 ) -> list[Hit]:
     options = weighing.for_page(page)
     info = page.info if isinstance(page, Page) else page
+    if layout.rerank and is_screenshot(page):
+        raise UsageError("a screenshot has no boxes to rerank by; leave rerank out")
     query = context.query_of(page, _powers(options)) if isinstance(page, Page) else info.id
     found = Reranker(context, options, layout).search(query, lambda: context.whole(page).rendering)
     return _hits(context, info.url, query, found, options, explain)
@@ -90,7 +94,7 @@ def _hits(
     with context.searcher.moment(options.scoring, options.parts) as moment:
         # No unrelated page holds the words of a query.
         level = 0.0 if is_words and "text" in powers else chance_level(moment, powers)
-        hits = []
+        hits, pattern = [], context.store.settings.replay_url
         for rank, (page, layout_distance) in enumerate(found, 1):
             info, part, why = page.info, page.part, None
             if explain and part and isinstance(query, Query):
@@ -122,6 +126,7 @@ def _hits(
                     box=part.box if part else None,
                     text=part.text if part else None,
                     links=why.shares("link") if why and "link" in powers else None,
+                    replay_url=replay_url(pattern, info),
                 )
             )
-    return hits
+    return DisplayedList(hits, context.store.path)

@@ -51,6 +51,7 @@ class Fitted:
     after: float
     trained_on: int
     held_out: int
+    powers_by_kind: dict[str, tuple[float, float]] | None = None
 
 
 class Pages:
@@ -147,19 +148,54 @@ def tune(
     seed: int = 0,
 ) -> Fitted:
     """Fit on two thirds of the questions, and measure the gain on the rest."""
-    if len(questions) < MIN_QUESTIONS:
-        raise UsageError(
-            f"only {len(questions)} labelled pages have a similar page; label at least "
-            f"{MIN_QUESTIONS}, and some dozens for a result to rely on"
-        )
     training, held_out = split(questions, seed)
     scoring = fit(pages, training, start, knobs)
     measure = pages.measure(held_out)
     return Fitted(scoring, measure(start), measure(scoring), len(training), len(held_out))
 
 
+def tune_by_kind(
+    pages: Pages,
+    questions: Sequence[Question],
+    kinds: Sequence[str],
+    start: Scoring,
+    had: Mapping[str, tuple[float, float]],
+    seed: int = 0,
+) -> Fitted:
+    """M and N for each of the pages' `kinds`. One with too few questions keeps what it `had`."""
+
+    def scoring(kind: str, table: Mapping[str, tuple[float, float]]) -> Scoring:
+        m, n = table.get(kind, (start.powers["text"], start.powers["vis"]))
+        return start.by(**{**start.powers, "text": m, "vis": n})
+
+    def by_kind(some: Sequence[Question]) -> dict[str, list[Question]]:
+        groups: dict[str, list[Question]] = {}
+        for question in some:
+            groups.setdefault(kinds[question.query], []).append(question)
+        return groups
+
+    training, held_out = split(questions, seed)
+    fitted = dict(had)
+    for kind, own in by_kind(training).items():
+        if len(own) >= MIN_QUESTIONS:
+            powers = fit(pages, own, scoring(kind, had), ["powers"]).powers
+            fitted[kind] = powers["text"], powers["vis"]
+    measures = [(kind, pages.measure(own), len(own)) for kind, own in by_kind(held_out).items()]
+    before, after = (
+        sum(measure(scoring(kind, table)) * count for kind, measure, count in measures)
+        / len(held_out)
+        for table in (had, fitted)
+    )
+    return Fitted(start, before, after, len(training), len(held_out), fitted)
+
+
 def split(questions: Sequence[Question], seed: int) -> tuple[list[Question], list[Question]]:
     """Training and held-out questions. A group stays on one side, where there are enough groups."""
+    if len(questions) < MIN_QUESTIONS:
+        raise UsageError(
+            f"only {len(questions)} labelled pages have a similar page; label at least "
+            f"{MIN_QUESTIONS}, and some dozens for a result to rely on"
+        )
     rng = np.random.default_rng(seed)
     drawn = rng.permutation(len(questions))[: round(_MAX_QUESTIONS / (1 - _HELD_OUT_SHARE))]
     questions = [questions[i] for i in drawn]

@@ -5,18 +5,20 @@ import heapq
 import random
 import typing
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from websim.core.arguments import Names, as_tuple
 from websim.core.blocks import by_class
 from websim.core.errors import UsageError
+from websim.core.rows import ON_REQUEST
 from websim.core.settings import Scoring
 from websim.indexer.build.upgrade import is_outdated, writing
 from websim.indexer.store.store import Store
 from websim.search.context import Context
 from websim.search.engine.factors.factor import Matrix
+from websim.search.engine.presets import POWERS_BY_KIND
 from websim.search.engine.query import Filters
 from websim.search.tuning import fitting
 from websim.search.tuning.judgments import Judgments
@@ -41,6 +43,7 @@ class Tuning:
     coefficients: dict[str, float]
     look_weights: dict[str, float]
     saved: bool
+    powers_by_kind: dict[str, tuple[float, float]] | None = field(default=None, metadata=ON_REQUEST)
 
 
 def tune(
@@ -53,7 +56,10 @@ def tune(
     with context.frozen(lasting=True) as frozen:
         fitted = fit(frozen)
     saved = fitted.after > fitted.before and not dry_run
-    if saved:
+    if saved and fitted.powers_by_kind is not None:
+        with writing(context.store, wait) as writer:
+            writer.configure(replace(context.store.settings, powers_by_kind=fitted.powers_by_kind))
+    elif saved:
         save_scoring(context.store, lambda: fitted.scoring, wait)
     return Tuning(
         before=fitted.before,
@@ -65,10 +71,13 @@ def tune(
         coefficients=by_class(fitted.scoring.coefficients),
         look_weights=context.store.traits.named(fitted.scoring.look_weights),
         saved=saved,
+        powers_by_kind=fitted.powers_by_kind,
     )
 
 
-def fit_to_labels(context: Context, labels: Labels, fit: Names, seed: int) -> fitting.Fitted:
+def fit_to_labels(
+    context: Context, labels: Labels, fit: Names, seed: int, by_kind: bool = False
+) -> fitting.Fitted:
     known = typing.get_args(fitting.Knob)
     knobs = [knob for knob in known if knob in as_tuple(fit)]
     if not knobs or len(knobs) != len(set(as_tuple(fit))):
@@ -80,8 +89,14 @@ def fit_to_labels(context: Context, labels: Labels, fit: Names, seed: int) -> fi
     questions = _questions(judgments, {page: row for row, page in enumerate(ids)})
     if not questions:
         raise UsageError("the labels call no two pages similar; add pairs, or groups of several")
-    counts, looks = zip(*((d.counts, d.look) for d in map(context.store.derived, ids)), strict=True)
+    stored = ((d.counts, d.look, d.kind) for d in map(context.store.derived, ids))
+    counts, looks, kinds = zip(*stored, strict=True)
     pages = fitting.Pages(counts, np.stack(looks), _other_factors(context, ids))
+    if by_kind:
+        if not any(kinds):
+            raise UsageError("this index knows no kinds of page; upgrade it with `websim rebuild`")
+        had = POWERS_BY_KIND | context.store.settings.powers_by_kind
+        return fitting.tune_by_kind(pages, questions, kinds, context.scoring, had, seed)
     return fitting.tune(pages, questions, context.scoring, knobs, seed)
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from websim.cli.output import FORMATS
+from websim.cli.output import FORMATS, check_format
 from websim.core.kinds import PageKind
 from websim.core.settings import Limits
 from websim.search.engine.presets import NAMES
@@ -43,7 +43,14 @@ def index_option(required: bool = True) -> Callable[[Command], Command]:
 
 def format_option(default: str = "table") -> Callable[[Command], Command]:
     choice = click.Choice(FORMATS)
-    return click.option("--format", "format_", type=choice, default=default, show_default=True)
+    return click.option(
+        "--format",
+        "format_",
+        type=choice,
+        default=default,
+        show_default=True,
+        callback=lambda _, __, name: check_format(name),
+    )
 
 
 def _assignments(texts: tuple[str, ...], read: Callable[[str], float]) -> dict[str, float]:

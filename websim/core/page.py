@@ -99,3 +99,8 @@ class Page:
     rendering: Rendering
     derived: Derived
     moved_to: str | None = None  # where it tried to send its visitor; not stored
+
+
+def is_screenshot(page: Page | PageInfo) -> bool:
+    """Such a query has only the traits of the look that pixels give, and is never indexed."""
+    return "screenshot" in (page.info if isinstance(page, Page) else page).flags

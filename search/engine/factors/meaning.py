@@ -44,7 +44,7 @@ class MeaningScorer(Scorer):
         return Evidence(float(np.clip(other.meaning.astype(np.float32) @ self._vector, 0, 1)), {})
 
     def candidates(self, segment: Segment, count: int) -> RowNumbers:
-        if segment.files is None:
+        if segment.files is None or segment.files.meaning is None:
             return super().candidates(segment, count)
         rows, bound = segment.files.meaning.nearest(self._vector, max(count, _FEWEST_CANDIDATES))
         self._nearest[segment] = np.sort(rows), min(max(bound, 0.0), 1.0)

@@ -24,6 +24,7 @@ _FEW_QUERIES = 20
     show_default=True,
     help="What to fit; repeatable.",
 )
+@click.option("--by-kind", is_flag=True, help="Fit M and N for each kind, for --preset auto.")
 @click.option("--dry-run", is_flag=True, help="Show the result, and save nothing.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Picks the held-out third.")
 @options.scoring_options
@@ -33,6 +34,7 @@ def command(
     labels: Path | None,
     path: Path,
     fit: tuple[str, ...],
+    by_kind: bool,
     dry_run: bool,
     seed: int,
     wait: float,
@@ -49,7 +51,7 @@ def command(
     weights of the look are fitted to the agreements of the game in `websim serve`.
     """
     has_settings = any(value is not None for value in scoring.values())
-    if labels is not None and has_settings:
+    if (labels is not None or by_kind) and has_settings:
         message = "Give either LABELS to fit, or the settings to save."
         raise click.UsageError(message, click.get_current_context())
     with websim.Index.open(path) as index, progress("Tuning"):
@@ -58,13 +60,15 @@ def command(
                 index.set_scoring(wait=wait, **scoring)
                 say(f"Saved in {path}.")
             return
-        tuning = index.tune(labels, fit=fit, dry_run=dry_run, seed=seed, wait=wait)
+        tuning = index.tune(labels, fit=fit, by_kind=by_kind, dry_run=dry_run, seed=seed, wait=wait)
 
     row = as_row(tuning)
     fits_look = labels is None or "look" in fit
-    print_record(row, format_, [key for key in row if key != "look_weights" or fits_look])
+    hidden = ["look_weights"] * (not fits_look)
+    hidden += ["text_power", "vis_power", "coefficients"] * by_kind
+    print_record(row, format_, [key for key in row if key not in hidden])
     if tuning.saved:
-        say(f"Saved in {path}: queries now use these settings.")
+        say(f"Saved in {path}: queries{' with --preset auto' * by_kind} now use these settings.")
     elif tuning.after <= tuning.before:
         say("The held-out queries gained nothing, so the index keeps its settings.")
     if tuning.held_out < _FEW_QUERIES:

@@ -1,0 +1,54 @@
+"""A screenshot as a page: it has the look of its pixels, and neither boxes nor text."""
+
+import io
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import xxhash
+
+from websim.core.boxes import Boxes, BoxModel, Runs
+from websim.core.identity import file_url
+from websim.core.packing import pack
+from websim.core.page import Page, PageInfo, Rendering
+from websim.indexer.build.loading import Loader
+from websim.indexer.derive import derive
+from websim.indexer.sources.inputs import Html
+from websim.indexer.vectors.look import look_of_picture
+from websim.indexer.vectors.screens import first_screen, read_screenshot, screenshot_in
+from websim.indexer.vectors.traits import TRAITS
+
+_THUMBNAIL_WIDTH = 640
+
+
+def screenshot_page(loader: Loader, source: object) -> Page | None:
+    """None if the source is no picture. Raises PageError for one that cannot be read."""
+    if (picture := screenshot_in(source)) is None:
+        return None
+    settings, recipe = loader.settings, loader.recipe
+    proportion = settings.height / settings.width
+    look = look_of_picture(picture, TRAITS[recipe.look_version], proportion)
+    thumbnail = io.BytesIO()
+    screen = first_screen(read_screenshot(picture), _THUMBNAIL_WIDTH, proportion)
+    screen.convert("RGB").save(thumbnail, "JPEG")
+    if isinstance(source, str | os.PathLike):
+        url = file_url(Path(source).expanduser())
+    else:
+        url = (source.url if isinstance(source, Html) else None) or "screenshot"
+    info = PageInfo(url, 0, "", "", url, xxhash.xxh3_64_hexdigest(picture), ("screenshot",))
+    model = _blank(settings.width, settings.height)
+    derived = replace(derive(model, None, recipe), look=look, image_share=1.0)
+    return Page(info, Rendering(pack(model), thumbnail.getvalue(), ()), derived)
+
+
+def _blank(width: int, height: int) -> BoxModel:
+    no, zero = np.zeros(1, np.bool_), np.zeros(1, np.uint8)
+    white, floats = np.full(1, 0xFFFFFF, np.uint32), np.zeros(1, np.float32)
+    rect, parent = np.array([[0, 0, width, height]], np.float32), np.full(1, -1, np.int32)
+    boxes = Boxes(rect, parent, zero, white, no, no, zero, white, floats, no, ["html"], [""])
+    runs = Runs(
+        *(rect[:0], parent[:0], [], floats[:0], np.zeros(0, np.uint16), []),
+        *(white[:0], no[:0], no[:0], floats[:0]),
+    )
+    return BoxModel(width, height, boxes, runs, "", "", [])
