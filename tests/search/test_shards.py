@@ -111,7 +111,7 @@ def test_a_merge_refuses_other_render_settings_or_another_model(tmp_path):
         with Writer(c) as writer:
             writer.add(PAGES[2:4])
         with Writer(a) as writer:
-            with pytest.raises(StoreError, match="is of newer"):
+            with pytest.raises(StoreError, match="newer; run"):
                 writer.absorb(b, lambda page: page.derived)
             with pytest.raises(StoreError, match="width 400 against 1280"):
                 writer.absorb(c, lambda page: page.derived)
