@@ -29,6 +29,18 @@ class Html:
             raise UsageError(f"Html takes text or bytes, not {type(self.text).__name__}")
 
 
+@dataclass(frozen=True)
+class Upload:
+    """A file in a temporary folder, or that folder. Its pages are named `upload:PATH`, by their
+    place in the folder."""
+
+    folder: Path
+    name: str = ""
+
+    def __fspath__(self) -> str:
+        return str(self.folder / self.name)
+
+
 Source: TypeAlias = str | os.PathLike[str] | Html
 
 

@@ -13,9 +13,11 @@ from typing import TYPE_CHECKING, Self
 
 from websim.core.capture import Capture, Problem
 from websim.core.errors import PageError, SourceError, UsageError, WebsimError
+from websim.core.identity import file_url
+from websim.core.meta import Meta
 from websim.indexer.sources import bodies, content, folders, storage
 from websim.indexer.sources.formats import Format
-from websim.indexer.sources.inputs import Html, ReadOptions, Source
+from websim.indexer.sources.inputs import Html, ReadOptions, Source, Upload
 from websim.indexer.sources.memory import read_html
 from websim.indexer.sources.naming import File, Folder, LiveUrl, Named, identify
 from websim.indexer.sources.saved_pages import (
@@ -43,6 +45,8 @@ class Reading(Iterator[Capture | Problem]):
     def __init__(
         self, sources: Iterable[Source], options: ReadOptions, is_query: bool = False
     ) -> None:
+        sources = list(sources)
+        self._uploads = {each.folder.resolve() for each in sources if isinstance(each, Upload)}
         self._options = options
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._archives: dict[Entry, str] = {}
@@ -60,6 +64,8 @@ class Reading(Iterator[Capture | Problem]):
 
     def __next__(self) -> Capture | Problem:
         item = next(self._items)
+        for folder in self._uploads:
+            item = _as_uploaded(item, folder)
         if self._options.site and isinstance(item, Capture):
             return dataclasses.replace(item, site=self._options.site, site_is_guess=False)
         return item
@@ -181,15 +187,16 @@ class Reading(Iterator[Capture | Problem]):
         return read_archives(self._archives, kept or self._folder(), self._options, expect)
 
     def _read_live(self, crawler: "Crawler") -> Iterator[Capture | Problem]:
-        from websim.indexer.sources.url_lists import BadLine, read_url_list
+        from websim.indexer.sources.url_lists import BadLine, Listed, read_url_list
 
-        def urls() -> Iterator[tuple[str, str]]:
+        def urls() -> Iterator[tuple[str, str, Meta]]:
             for named in self._named:
                 if isinstance(named, LiveUrl):
-                    yield named.url, named.url
+                    yield named.url, named.url, ()
                 elif isinstance(named, File) and named.format is Format.TEXT:
-                    lines = read_url_list(named.entry.location, named.name)
-                    yield from ((line, named.name) for line in lines if isinstance(line, str))
+                    for line in read_url_list(named.entry.location, named.name):
+                        if isinstance(line, Listed):
+                            yield line.url, named.name, line.meta
 
         for named in self._named:
             if isinstance(named, File) and named.format is Format.TEXT:
@@ -229,6 +236,19 @@ def read_page(page: Source, options: ReadOptions | None = None) -> Capture:
     )
     with Reading([page], plain, is_query=True) as reading:
         return _only_page(reading)
+
+
+def _as_uploaded(item: Capture | Problem, folder: Path) -> Capture | Problem:
+    """Without the folder's name, which is another for each upload."""
+    if not Path(item.source).is_relative_to(folder):
+        return item
+    if isinstance(item, Problem):
+        item = dataclasses.replace(item, detail=item.detail.replace(f"{folder}/", ""))
+    elif item.site == folder.name:
+        item = dataclasses.replace(item, site="upload")
+    start = f"{file_url(folder)}/"
+    url = f"upload:{item.url.removeprefix(start)}" if item.url.startswith(start) else item.url
+    return dataclasses.replace(item, url=url, source="upload")
 
 
 def _as_query(file: File) -> File:

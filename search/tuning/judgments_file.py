@@ -1,13 +1,14 @@
 """Read a labels file: groups, pairs or TREC qrels."""
 
 import math
-import unicodedata
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from websim.core.errors import SourceError
+from websim.indexer.sources.tables import Row, folded
 from websim.search.tuning.judgments import Judgments
-from websim.search.tuning.judgments_table import Resolver, Row, Table
+from websim.search.tuning.judgments_table import PageTable, Resolver
 
 _SHAPES = "write `page,group`, `page,page`, `page,page,grade` or TREC qrels"
 _GROUP_COLUMNS = ("group", "label", "cluster", "topic", "class", "category", "template")
@@ -21,7 +22,7 @@ _OUTLIER = "-1"  # what `websim cluster` writes for a page in no cluster
 
 def read_judgments(path: Path, resolve: Resolver) -> Judgments:
     """Raises SourceError, with the line's number, for an unknown page or a wrong shape."""
-    table = Table(path, resolve)
+    table = PageTable(path, resolve, _GROUP_COLUMNS + _GRADE_COLUMNS)
     if not table.rows:
         raise SourceError(f"{path} names no indexed page; {_SHAPES}")
     first, header = table.rows[0], table.header
@@ -51,15 +52,16 @@ def read_judgments(path: Path, resolve: Resolver) -> Judgments:
     return Judgments.from_pairs(pairs, both_ways=not is_qrels)
 
 
-def _groups(table: Table, page: int, group: int) -> Judgments:
+def _groups(table: PageTable, page: int, group: int) -> Judgments:
     def group_of(row: Row) -> str | int:
-        name = unicodedata.normalize("NFC", table.cell(row, group)).casefold()
-        return row.line if name == _OUTLIER else " ".join(name.split())
+        name = folded(table.cell(row, group)).removesuffix(".")
+        name = re.sub(r"^(-?\d+)[.,]0+$", r"\1", name)  # as pandas writes a whole number
+        return row.line if name == _OUTLIER else name
 
     return Judgments.from_groups((table.page(row, page), group_of(row)) for row in table.rows)
 
 
-def _label_column(table: Table, names: Sequence[str], spare: list[int]) -> int:
+def _label_column(table: PageTable, names: Sequence[str], spare: list[int]) -> int:
     """The column that the header gives one of the names, or else the only one left."""
     for name in names:
         if name in table.header:
@@ -72,14 +74,15 @@ def _label_column(table: Table, names: Sequence[str], spare: list[int]) -> int:
     return spare[0]
 
 
-def _grade(table: Table, row: Row, column: int | None) -> float:
+def _grade(table: PageTable, row: Row, column: int | None) -> float:
     if column is None:
         return 1.0
     cell = table.cell(row, column)
     try:
-        grade = float(_WORD_GRADES.get(cell.lower(), cell.replace(",", ".")))
+        word = folded(cell).removesuffix(".")
+        grade = float(_WORD_GRADES.get(word, word.replace(",", ".")))
     except ValueError:
         grade = math.nan
     if not math.isfinite(grade):
-        raise table.error(row.line, f"the grade is {cell!r}; write a number, `yes` or `no`")
+        raise table.error(row.line, f"the grade is {cell[:80]!r}; write a number, `yes` or `no`")
     return max(grade, 0.0)

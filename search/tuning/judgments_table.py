@@ -1,53 +1,43 @@
-"""A table of labels about indexed pages, as a spreadsheet or a script saves it."""
+"""A table of labels about indexed pages."""
 
-import codecs
-import csv
 import io
+import itertools
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from websim.core.errors import SourceError
+from websim.indexer.sources.tables import Row, Table
 
 Resolver = Callable[[str], str | None]  # from a URL, an id or a path to the indexed page's id
 
-_DELIMITERS = "\t,;| "
-_SNIFFED_ROWS = 50
-_PAGE_LIKE = re.compile(r"://|^[0-9a-f]{20}$|\.x?html?$|^[\w-]+(\.[\w-]+)+/", re.IGNORECASE)
+_PAGE_LIKE = re.compile(r"^\w+://|^[0-9a-f]{20}$|\.x?html?$|^[\w-]+(\.[\w-]+)+/", re.IGNORECASE)
+_LONGEST_NAME = 1 << 13
 
 
-@dataclass(frozen=True)
-class Row:
-    line: int
-    cells: list[str]
+class PageTable:
+    """`rows` begin with the first that names a page. In `header`, `_` stands between words."""
 
-
-class Table:
-    """`rows` begin with the first that names a page. `header` is the one before, in lower case."""
-
-    def __init__(self, path: Path, resolve: Resolver) -> None:
+    def __init__(self, path: Path, resolve: Resolver, headings: Collection[str]) -> None:
         self.path = path
         self._resolve = resolve
         try:
-            text = _decode(path.read_bytes())
+            file = io.BytesIO(path.read_bytes())  # it may be a pipe
         except OSError as error:
             raise SourceError(f"cannot read {path}: {error.strerror}; check the path") from None
-        if "\0" in text:
-            raise SourceError(f"{path} is not a text file; save the labels as CSV")
-        rows = max((self._split(text, delimiter) for delimiter in _DELIMITERS), key=self._fit)
-        with_page = (i for i, row in enumerate(rows) if any(map(self.names_page, row.cells)))
-        first = next(with_page, len(rows))
-        self.header = _lower(rows[first - 1]) if first else []
-        self.rows = [row for row in rows[first:] if _lower(row) != self.header]
+        known = {"url", "id", "page", "query", *headings}
+        table = Table(file, str(path), self._weight, lambda name: _joined(name) in known, "\t,;| ")
+        self.error = table.error
+        self.header = list(map(_joined, table.header))
+        self.rows = list(itertools.dropwhile(lambda row: not table.has_key(row), table.rows()))
 
     def names_page(self, cell: str) -> bool:
-        return bool(cell) and (bool(_PAGE_LIKE.search(cell)) or self._resolve(cell) is not None)
+        return self._weight(cell) > 0
 
     def cell(self, row: Row, column: int) -> str:
-        if column >= len(row.cells) or not row.cells[column]:
+        if not row[column]:
             raise self.error(row.line, f"field {column + 1} is missing; fill it or remove the line")
-        return row.cells[column]
+        return row[column]
 
     def page(self, row: Row, column: int) -> str:
         """The id of the page that a cell names."""
@@ -55,43 +45,15 @@ class Table:
         found = self._resolve(name)
         if found is None:
             raise self.error(
-                row.line, f"the index has no page {name!r}; index it or remove the line"
+                row.line, f"the index has no page {name[:200]!r}; index it or remove the line"
             )
         return found
 
-    def error(self, line: int, problem: str) -> SourceError:
-        return SourceError(f"{self.path}, line {line}: {problem}")
-
-    def _fit(self, rows: list[Row]) -> tuple[int, int]:
-        """URLs and labels may hold any delimiter, but only the right one leaves pages whole."""
-        split = [row for row in rows[:_SNIFFED_ROWS] if len(row.cells) > 1]
-        return sum(bool(self._resolve(cell)) for row in split for cell in row.cells), len(split)
-
-    def _split(self, text: str, delimiter: str) -> list[Row]:
-        lines = io.StringIO(text, newline="")
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        rows, line = [], 1
-        try:
-            for raw in reader:
-                cells = [cell.strip() for cell in raw]
-                while cells and not cells[-1]:
-                    cells.pop()
-                if cells and not cells[0].startswith("#"):
-                    rows.append(Row(line, cells))
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise self.error(line, f"{error}; look for an unclosed quote") from None
-        return rows
+    def _weight(self, cell: str) -> int:
+        if not cell or "\n" in cell or len(cell) > _LONGEST_NAME:
+            return 0
+        return 2 if self._resolve(cell) else int(bool(_PAGE_LIKE.search(cell)))
 
 
-def _lower(row: Row) -> list[str]:
-    return [cell.lower() for cell in row.cells]
-
-
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig").rstrip("\x1a")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+def _joined(name: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", name))

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,9 +17,10 @@ from websim.indexer.classifier import training
 from websim.indexer.classifier.alignment import Labels, string_labels
 from websim.indexer.classifier.markup import Structure, words_of
 from websim.indexer.segmentation.layout import Layout
+from websim.indexer.sources.tables import folded
 from websim.indexer.store.store import Store
 from websim.search.context import Context
-from websim.search.tuning.judgments_table import Table
+from websim.search.tuning.judgments_table import PageTable
 from websim.search.tuning.labels import resolver
 
 log = logging.getLogger("websim")
@@ -46,7 +48,7 @@ class _Label:
 def train(context: Context, labels: Path, out: Path) -> Training:
     if not out.parent.is_dir():
         raise UsageError(f"there is no folder {out.parent} for the model; make it first")
-    by_page = _read(Table(labels, resolver(context.loader, labels)))
+    by_page = _read(PageTable(labels, resolver(context.loader, labels), _COLUMNS))
     examples = [_example(context.store, page, found) for page, found in by_page.items()]
     with _one_thread():
         classifier = training.train(examples, lambda step: log.info("%s", step))
@@ -70,7 +72,7 @@ def _one_thread() -> contextlib.AbstractContextManager[object]:
     return limit
 
 
-def _read(table: Table) -> dict[str, list[_Label]]:
+def _read(table: PageTable) -> dict[str, list[_Label]]:
     if not table.rows:
         raise SourceError(f"{table.path} names no indexed page; index the labelled pages first")
     if not set(_COLUMNS) <= set(table.header):
@@ -79,12 +81,13 @@ def _read(table: Table) -> dict[str, list[_Label]]:
     by_page = defaultdict(list)
     for row in table.rows:
         name = table.cell(row, kind)
-        known = _CLASSES.get("".join(filter(str.isalpha, name.lower())))
+        known = _CLASSES.get("".join(filter(str.isalpha, folded(name))))
         if known is None:
             choices = ", ".join(kind.key for kind in BlockClass)
             raise table.error(row.line, f"there is no block class {name!r}; choose from {choices}")
         number = dict(zip(table.header, row.cells, strict=False)).get("number", "")
-        label = _Label(known, table.cell(row, text), int(number) if number.isdecimal() else None)
+        words = unicodedata.normalize("NFC", table.cell(row, text))
+        label = _Label(known, words, int(number) if number.isdecimal() else None)
         by_page[table.page(row, page)].append(label)
     return by_page
 

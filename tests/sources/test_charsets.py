@@ -12,7 +12,6 @@ TEXTS = {
     "koi8-r": "Городская библиотека открывает новый читальный зал для школьников и студентов.",
     "shift_jis": "市立図書館は、来月から学生のために新しい閲覧室を開きます。ぜひご利用ください。",
     "euc-jp": "市立図書館は、来月から学生のために新しい閲覧室を開きます。ぜひご利用ください。",
-    "iso-2022-jp": "市立図書館は、来月から学生のために新しい閲覧室を開きます。",
     "gbk": "市图书馆将从下个月开始为学生开放新的阅览室，欢迎大家前来学习和借书。",
     "big5": "市立圖書館將從下個月開始為學生開放新的閱覽室，歡迎大家前來學習和借書。",
     "euc-kr": "시립 도서관은 다음 달부터 학생들을 위해 새로운 열람실을 엽니다.",
@@ -40,6 +39,11 @@ def html(head, text):
 def test_the_text_is_right_whatever_is_declared(encoding, head, header):
     text = html(head.format(encoding), TEXTS[encoding])
     assert charsets.decode_html(text.encode(encoding), header.format(encoding))[0] == text
+
+
+def test_an_encoding_of_seven_bits_is_read_where_it_is_declared():
+    text = html("<meta charset=iso-2022-jp>", TEXTS["euc-jp"])
+    assert charsets.decode_html(text.encode("iso-2022-jp"))[0] == text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])

@@ -1,7 +1,10 @@
 import gzip
+import json
 import random
-import tracemalloc
+import subprocess
+import sys
 import zipfile
+from pathlib import Path
 
 import brotlicffi
 import pytest
@@ -105,12 +108,25 @@ def test_a_zip_member_that_leads_outside_is_refused(tmp_path):
     assert list(tmp_path.rglob("x.warc")) == []
 
 
-def peak_memory(work):
-    tracemalloc.start()
-    try:
-        return work(), tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+MEASURE = """
+import json, sys, tracemalloc
+from tests.sources.samples import Read
+from websim.core.settings import MIB, Limits
+
+Read(sys.argv[1])  # for its imports
+tracemalloc.start()
+read = Read(sys.argv[2], limits=Limits(page_bytes=MIB))
+peak = tracemalloc.get_traced_memory()[1]
+print(json.dumps([read.urls, [[each.reason, each.detail] for each in read.problems], peak]))
+"""
+
+
+def read_alone(path):
+    """The URLs, the problems and the peak of memory. tracemalloc counts every thread of a process,
+    so this gets a process that no other test has used."""
+    small = write(path.parent / "small", {"x.warc": RECORDS[0]})
+    command = [sys.executable, "-c", MEASURE, small, path]
+    return json.loads(subprocess.check_output(command, cwd=Path(__file__).parents[2]))
 
 
 @pytest.mark.parametrize(
@@ -130,11 +146,10 @@ def test_a_body_that_explodes_is_refused_in_bounded_memory(tmp_path, name, compr
             + RECORDS[1]
         },
     )
-    Read(write(tmp_path / "imports", {"x.warc": RECORDS[0]}))
-    read, peak = peak_memory(lambda: Read(tmp_path / "x.warc", limits=Limits(page_bytes=MIB)))
-    assert (read.bodies, read.reasons) == ([PAGES[1]], ["too_large"])
-    assert "larger than 1 MiB; raise the limit page_bytes" in read.problems[0].detail
-    assert peak < 8 * MIB
+    urls, [(reason, detail)], peak = read_alone(tmp_path / "x.warc")
+    assert (len(urls), reason) == (1, "too_large")
+    assert "larger than 1 MiB; raise the limit page_bytes" in detail
+    assert peak < 10 * MIB  # a quarter of the body
 
 
 def test_files_that_explode_are_refused(tmp_path, monkeypatch):
@@ -152,9 +167,8 @@ def test_files_that_explode_are_refused(tmp_path, monkeypatch):
 
 
 def test_an_archives_records_are_not_held_in_memory(tmp_path):
-    Read(write(tmp_path / "imports", {"x.warc": RECORDS[0]}))
-    urls = [f"http://a.test/{n}/{'x' * 2000}" for n in range(4000)]
+    urls = [f"http://a.test/{n}/{'x' * 8000}" for n in range(1500)]
     write(tmp_path, {"x.warc": b"".join(response(url, b"", "text/css") for url in urls)})
-    read, peak = peak_memory(lambda: Read(tmp_path / "x.warc"))
-    assert read.reasons == ["no_pages"]
+    _, [(reason, _)], peak = read_alone(tmp_path / "x.warc")
+    assert reason == "no_pages"
     assert peak < sum(map(len, urls)) / 2

@@ -14,7 +14,7 @@ from tests.sources.samples import Read, page, response, write
 from websim.core.capture import Request
 from websim.core.errors import PageError, SourceError
 from websim.core.settings import Limits
-from websim.indexer.sources.inputs import Html
+from websim.indexer.sources.inputs import Html, Upload
 from websim.indexer.sources.reading import read_page, read_sources
 
 
@@ -96,7 +96,7 @@ def test_a_stylesheet_is_found_where_a_mirror_puts_it(tmp_path, link, saved_as):
     write(tmp_path, {"host.test/docs/p.html": page("x"), saved_as: b"p{color:red}"})
     [document] = Read(tmp_path).documents
     found = document.resources.fetch(Request(join_url(document.address, link)))
-    assert (found.body, found.content_type) == (b"p{color:red}", "text/css; charset=utf-8")
+    assert (found.body, found.content_type) == (b"p{color:red}", "text/css; charset=UTF-8")
 
 
 def test_sites_in_one_folder_keep_their_own_stylesheets(tmp_path):
@@ -217,3 +217,13 @@ def test_another_process_can_open_a_page(tmp_path):
     printed = subprocess.run([sys.executable, "-c", code], input=pickled, capture_output=True)
     assert printed.stdout.splitlines() == [page("file"), page("warc")]
     assert len(pickled) < 2000
+
+
+def test_an_uploaded_page_is_named_by_its_place_and_not_by_the_temporary_folder(tmp_path):
+    write(tmp_path, {"a.html": page("a"), "news/b c.html": page("b"), "c.pdf": b"%PDF-1.4"})
+    read = Read(Upload(tmp_path))
+    assert sorted(read.urls) == ["upload:a.html", "upload:news/b%20c.html"]
+    assert [problem.url for problem in read.problems] == ["upload:c.pdf"]
+    named = [(c.site, c.source) for c in read.captures], read.problems
+    assert tmp_path.name not in repr(named)
+    assert Read(Upload(tmp_path, "a.html")).urls == ["upload:a.html"]

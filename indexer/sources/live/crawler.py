@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from websim.core.capture import Capture, Problem
 from websim.core.errors import PageError
+from websim.core.meta import Meta
 from websim.indexer.sources import content
 from websim.indexer.sources.inputs import ReadOptions
 from websim.indexer.sources.links import join_url
@@ -58,9 +59,9 @@ class Crawler:
         self._finished: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
         self._waiting = self._running = self._pages = self._sitemaps = 0
 
-    def run(self, named: Iterable[tuple[str, str]]) -> Iterator[Capture | Problem]:
-        """Takes pairs of a URL and its source. Fetches only a little ahead of its consumer."""
-        starts = (Visit(url, source) for url, source in named)
+    def run(self, named: Iterable[tuple[str, str, Meta]]) -> Iterator[Capture | Problem]:
+        """Takes each URL with its source and labels. Fetches only a little ahead."""
+        starts = (Visit(url, source, meta=meta) for url, source, meta in named)
         while True:
             while self._waiting < _LOOK_AHEAD and (start := next(starts, None)):
                 self._add(start)
@@ -160,7 +161,7 @@ class Crawler:
         for step in outcome.next:
             self._add(step)
         if capture and selected(self._options, visit.url):
-            yield capture
+            yield replace(capture, meta=visit.meta)
         elif error and not visit.is_sitemap:
             problem = content.as_problem(error, visit.url, visit.source)
             is_declined = visit.depth and error.reason == "private_address"

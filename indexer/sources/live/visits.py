@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from websim.core.capture import Capture
 from websim.core.errors import PageError
 from websim.core.identity import site_of, to_micros
+from websim.core.meta import Meta
 from websim.indexer.sources.archives.records import Response
 from websim.indexer.sources.inputs import ReadOptions
 from websim.indexer.sources.links import join_url
@@ -29,6 +30,7 @@ class Visit:
     trusted_host: str | None = None
     is_sitemap: bool = False
     tries: int = 0
+    meta: Meta = ()  # the labels of the start page, which the pages found from it get too
 
 
 @dataclass
