@@ -7,7 +7,20 @@ import argparse
 from pathlib import Path
 
 from benchmarks import corpora
-from benchmarks.quality import blocks, looks, poured, topics
+from benchmarks.quality import (
+    appearance,
+    blocks,
+    by_kind,
+    chance,
+    kinds,
+    links,
+    looks,
+    meaning,
+    parts,
+    poured,
+    teasers,
+    topics,
+)
 from benchmarks.quality.report import Inputs, table
 from websim.core.settings import Limits
 from websim.indexer.rendering.renderer import Renderer
@@ -18,6 +31,14 @@ PARTS = {
     "topics": ("The paper's Table 1: text alone", topics.same_topic),
     "looks": ("The paper's Table 2: look alone", looks.same_site),
     "poured": ("The paper's Table 3: the product", poured.same_topic_and_site),
+    "appearance": ("Looks alike", appearance.looks_alike),
+    "teasers": ("Unrelated articles of one site", teasers.unrelated_articles),
+    "chance": ("Weak hits", chance.weak_hits),
+    "links": ("Links", links.same_type),
+    "parts": ("Parts", parts.forms_and_cards),
+    "kinds": ("Kinds of page", kinds.page_kinds),
+    "auto": ("M and N by kind", by_kind.mixed_sets),
+    "meaning": ("Meaning", meaning.translations_and_topics),
 }
 
 

@@ -1,12 +1,14 @@
 """What the benchmark's parts share: their inputs, websim's scores, and Markdown tables."""
 
+import contextlib
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+import websim
 from benchmarks.corpora import Cache
 from benchmarks.quality.measures import Rows, Scores
 from websim.core.page import Page
@@ -40,6 +42,15 @@ def similarities(pages: Sequence[Page | None], scoring: Scoring | None = None) -
     both = np.zeros((2, len(pages), len(pages)))
     both[np.ix_([0, 1], present, present)] = (text @ text.T).toarray(), visual @ visual.T
     return both[0], both[1]
+
+
+@contextlib.contextmanager
+def indexed(pages: Iterable[Page]) -> Iterator[websim.Index]:
+    with tempfile.TemporaryDirectory() as folder:
+        with Store.open(f"{folder}/i", create=True) as store, Writer(store) as writer:
+            writer.add(list(pages))
+        with websim.Index.open(f"{folder}/i") as index:
+            yield index
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -17,12 +17,14 @@ from websim.core.packing import pack, unpack
 from websim.indexer.classifier.columns import Columns, matrix
 from websim.indexer.classifier.context import context_features
 from websim.indexer.classifier.markup import Structure, markup_features
+from websim.indexer.classifier.records import Records, record_context, record_features
 from websim.indexer.classifier.tokens import BUCKETS, TARGETS, token_features, token_views
 from websim.indexer.classifier.trees import Forest
 from websim.indexer.segmentation.layout import Layout
 
-FEATURES = 1  # the version of the feature code; a model fits only the version that trained it
+FEATURES = 2  # the version of the feature code; a model is given those that it was trained on
 SHIPPED = "blocks.model"
+SHIPPED_IN_FORMAT_1 = "blocks-1.model"
 # What each forest tells apart. In ROLES, Others stands for all of RESTS.
 SEEN = (BlockClass.HEADING, BlockClass.MAIN_TEXT, BlockClass.LINKS, BlockClass.OTHERS)
 ROLES = (BlockClass.HEADING, BlockClass.MAIN_TEXT, BlockClass.DATE_AUTHORS, BlockClass.OTHERS)
@@ -54,8 +56,8 @@ class Classifier:
             model = unpack(cls, packed)
         except (zstandard.ZstdError, ValueError, KeyError, TypeError, AttributeError):
             raise UsageError("this is no block classifier; make one with `websim train`") from None
-        if model.features != FEATURES:
-            raise UsageError("another version of websim trained this model; train it again")
+        if not 1 <= model.features <= FEATURES:
+            raise UsageError("a later version of websim trained this model; train it again")
         return model
 
     def to_bytes(self) -> bytes:
@@ -86,9 +88,13 @@ class Classifier:
         tokens = token_features(
             structure, token_views(structure, len(self._weights)), self._weights
         )
-        first = matrix(drawn | markup_features(structure) | tokens)
+        known = drawn | markup_features(structure) | tokens
+        records = Records(structure) if self.features > 1 else None
+        first = matrix(known | record_features(structure, records, known) if records else known)
         content = self.content.probabilities(first)[:, 1]
-        return self.second_pass(np.hstack([first, matrix(context_features(structure, content))]))
+        context = context_features(structure, content)
+        context |= record_context(structure, records, content) if records else {}
+        return self.second_pass(np.hstack([first, matrix(context)]))
 
     def second_pass(
         self, rows: NDArray[np.float32]
@@ -105,5 +111,5 @@ class Classifier:
 
 
 @functools.cache
-def shipped() -> Classifier:
-    return Classifier.from_bytes(resources.files(__package__).joinpath(SHIPPED).read_bytes())
+def shipped(name: str = SHIPPED) -> Classifier:
+    return Classifier.from_bytes(resources.files(__package__).joinpath(name).read_bytes())

@@ -16,6 +16,7 @@ from websim.indexer.classifier.context import context_features
 from websim.indexer.classifier.drawn import drawn_features
 from websim.indexer.classifier.markup import Structure, markup_features
 from websim.indexer.classifier.model import FEATURES, RESTS, ROLES, SEEN, Classifier
+from websim.indexer.classifier.records import Records, record_context, record_features
 from websim.indexer.classifier.tokens import BUCKETS, TARGETS, VIEWS, token_features, token_views
 from websim.indexer.classifier.trees import Forest
 
@@ -81,11 +82,12 @@ def train(
     progress("words and names")
     views = [token_views(structure) for structure in structures]
     buckets, weights = _fit_tokens(table, views)
-    drawn = [matrix(drawn_features(structure.layout)) for structure in structures]
-    first = [
-        np.hstack([own, matrix(markup_features(s) | token_features(s, view, weights[fold]))])
-        for own, s, view, fold in zip(drawn, structures, views, folds, strict=True)
-    ]
+    records, drawn, first = list(map(Records, structures)), [], []
+    for s, own, view, fold in zip(structures, records, views, folds, strict=True):
+        known = drawn_features(s.layout)
+        drawn.append(matrix(known))
+        known = known | markup_features(s) | token_features(s, view, weights[fold])
+        first.append(matrix(known | record_features(s, own, known)))
 
     progress("first pass")
     rows = table.rows(first)
@@ -93,10 +95,11 @@ def train(
         _fit(rows[part], table.is_content[part], table.weight[part], rounds=150)
         for part in _parts(table)
     ]
-    second = [
-        np.hstack([own, matrix(context_features(s, contents[fold].probabilities(own)[:, 1]))])
-        for own, s, fold in zip(first, structures, folds, strict=True)
-    ]
+    second = []
+    for s, own, known_rows, fold in zip(structures, records, first, folds, strict=True):
+        content = contents[fold].probabilities(known_rows)[:, 1]
+        context = context_features(s, content) | record_context(s, own, content)
+        second.append(np.hstack([known_rows, matrix(context)]))
 
     progress("second pass")
     rows = table.rows(second)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from websim.core.blocks import BlockClass
 from websim.core.page import TermCounts
-from websim.indexer.classifier.model import Classifier, shipped
+from websim.indexer.classifier.model import SHIPPED_IN_FORMAT_1, Classifier, shipped
 from websim.indexer.vectors import text_version1
 from websim.indexer.vectors.analysis import Analysis
 from websim.indexer.vectors.languages import detect_language
@@ -23,7 +23,7 @@ class Text:
 
 
 def shipped_classifier(version: int) -> Classifier:
-    return shipped()
+    return shipped(SHIPPED_IN_FORMAT_1) if version == 1 else shipped()
 
 
 def text_of(analysis: Analysis, version: int) -> Text:

@@ -46,7 +46,7 @@ def test_a_translation_and_foreign_words_find_the_original(folder):
         assert index.similar(text="Brot", **BY_MEANING)[0].url == "https://baking.example/"
         compared = index.compare(GERMAN, best.id, **BY_MEANING)
         assert compared.meaning_sim == pytest.approx(best.meaning_sim, abs=1e-5)
-        assert index.similar(best.id)[0].meaning_sim is None
+        assert index.similar(best.id, text_power=0)[0].meaning_sim is None
 
 
 def test_another_encoder_is_refused(folder):
@@ -62,7 +62,7 @@ def test_without_its_encoder_the_rest_of_the_index_works(folder, tmp_path, monke
     with websim.Index.open(shutil.copytree(folder, tmp_path / "copy")) as index:
         assert index.similar("https://baking.example/", **BY_MEANING)[0].meaning_sim < 0.1
         assert index.similar(text="bread")[0].url == "https://baking.example/"
-        with pytest.raises(websim.EncoderError, match="Index.open"):
+        with pytest.raises(websim.EncoderError, match=r"Index\.open"):
             index.similar(text="Brot", **BY_MEANING)
         index.add(GERMAN)
         index.rebuild(encoder=Dictionary())

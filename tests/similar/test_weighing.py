@@ -14,7 +14,12 @@ TIDES = "https://harbour-ledger.example/spring-tides-flood-quay"
 
 
 def test_an_unstyled_query_is_ranked_by_text_unless_n_is_set(index):
-    plain = index.load(Html("<h1>Tides</h1><p>The moon raises the tide twice a day.</p>"))
+    plain = index.load(
+        Html(
+            "<link rel=stylesheet href=lost.css><p>The moon raises the tide.",
+            url="https://plain.example/",
+        )
+    )
     hits = index.similar(plain)
     assert [(h.text_power, h.vis_power, h.score) for h in hits] == [
         (1, 0, h.text_sim) for h in hits
