@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, TypedDict
 from websim.core.arguments import Names, Progress, as_tuple, check_names
 from websim.core.errors import UsageError
 from websim.core.meta import GivenMeta, meta_of
+from websim.core.replay import replay_pattern
 from websim.core.settings import Extras, RenderSettings
 from websim.indexer.build.loading import Loader
-from websim.indexer.build.report import Outcome, Report
+from websim.indexer.build.report import Outcome, Report, Tally
 from websim.indexer.sources.inputs import Crawl, ReadOptions, Source
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
@@ -47,6 +48,9 @@ class AddArguments(TypedDict, total=False):
     sitemaps: bool | None
     delay: float | None
     frames: bool
+    render: bool
+    no_render: bool
+    replay_url: str | None
     parts: bool
     encoder: "EncoderRef | None"
     meta: GivenMeta | None
@@ -62,15 +66,14 @@ def add(
     given: AddArguments,
     producer_on: Callable[["Scheduler", "BuildOptions"], "AbstractContextManager[Producer]"],
 ) -> Report:
-    from websim.indexer.build.producer import LocalProducer
     from websim.indexer.build.run import BuildOptions, build
-    from websim.indexer.build.upgrade import latest_recipe
 
     check_names(given, AddArguments)
     settings = _render_settings(store, given)
     options = BuildOptions(
         read=_read_options(loader.read, settings, given),
         render=settings,
+        renders=given.get("render", True) and not given.get("no_render", False),
         meta=meta_of(given.get("meta")),
         dry_run=given.get("dry_run", False),
         sample=given.get("sample"),
@@ -79,6 +82,13 @@ def add(
         progress=given.get("progress"),
         on_page=given.get("on_page"),
     )
+    if (replay_url := given.get("replay_url")) is not None:
+        pattern = replay_pattern(replay_url)
+        if pattern != store.settings.replay_url and not options.dry_run:
+            with Writer(store, wait=options.wait) as writer:
+                writer.configure(replace(store.settings, replay_url=pattern))
+        if not sources:
+            return Tally().report()
     if settings != store.settings.render and not len(store) and not options.dry_run:
         with Writer(store, wait=options.wait) as writer:
             writer.configure(replace(store.settings, render=settings))
@@ -88,8 +98,18 @@ def add(
     if scheduler is not None and not options.dry_run:
         with producer_on(scheduler, options) as producer:
             return build(store, sources, producer, options)
-    producer = LocalProducer(loader.renderer(settings), latest_recipe(store))
-    return build(store, sources, producer, options)
+    return build(store, sources, _local_producer(store, loader, options), options)
+
+
+def _local_producer(store: Store, loader: Loader, options: "BuildOptions") -> "Producer":
+    from websim.indexer.build.parsing import Parser, ParsingProducer
+    from websim.indexer.build.producer import LocalProducer
+    from websim.indexer.build.upgrade import latest_recipe
+
+    recipe = latest_recipe(store)
+    if options.renders:
+        return LocalProducer(loader.renderer(options.render), recipe)
+    return ParsingProducer(Parser(options.render, loader.limits, recipe), loader.tabs)
 
 
 def _take_on_extras(store: Store, given: AddArguments, options: "BuildOptions") -> None:

@@ -12,7 +12,7 @@ from websim.indexer.meaning import encoded
 from websim.indexer.store.writer import Writer
 
 # The most that a kill can lose.
-BATCH_PAGES = 32
+BATCH_PAGES = 128
 BATCH_SECONDS = 2.0
 
 
@@ -23,6 +23,7 @@ class Batch:
         self._tally = tally
         self._pages: list[tuple[Capture, Page]] = []
         self._relabelled: list[Page] = []
+        self._dropped: list[str] = []
         self._problems: list[Problem] = []
         self._aliases: dict[str, str] = {}
         self._committed_at = time.monotonic()
@@ -34,6 +35,9 @@ class Batch:
 
     def relabel(self, stored: Page, changes: Meta) -> None:
         self._relabelled.append(replace(stored, info=replace(stored.info, meta=changes)))
+
+    def drop(self, page_id: str) -> None:
+        self._dropped.append(page_id)
 
     def alias(self, capture: Capture) -> None:
         if capture.requested_url:
@@ -50,6 +54,9 @@ class Batch:
     def commit(self) -> None:
         pages, problems, aliases = self._pages, self._problems, self._aliases
         self._pages, self._problems, self._aliases = [], [], {}
+        if self._dropped:
+            dropped, self._dropped = self._dropped, []
+            self._writer.remove(dropped)
         if problems:
             self._writer.record(problems)
         # Aliases go first: a resumed build would not come back for those of a stored page.

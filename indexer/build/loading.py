@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypedDict
 
+from websim.core.capture import Capture
 from websim.core.errors import PageError, SourceError, UnknownPageError, UsageError
 from websim.core.identity import ID_BYTES, file_url, from_micros
 from websim.core.page import Page, PageInfo
@@ -189,10 +190,22 @@ class Loader:
         from websim.indexer.sources.reading import read_page
 
         capture = read_page(page, self.read)
-        finished = self.producer().one(capture)
+        finished = self._parsed(capture) or self.producer().one(capture)
         if isinstance(finished, PageError):
             raise finished
         return finished
+
+    def _parsed(self, capture: Capture) -> Page | PageError | None:
+        """For an index that never saw a browser, a query is made as its pages were."""
+        if self._store is None or not self._store.is_unrendered:
+            return None
+        from websim.indexer.build.parsing import Parser
+        from websim.indexer.rendering.estimate.page import NEEDS_RENDERING
+
+        parsed = Parser(self.settings, self.limits, self.recipe, selectors=True).one(capture)
+        return (
+            None if isinstance(parsed, PageError) and parsed.reason == NEEDS_RENDERING else parsed
+        )
 
     def _as_indexed(self, page: Page) -> Page:
         """It may have been loaded by another index, or before an upgrade."""

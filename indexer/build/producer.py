@@ -1,6 +1,6 @@
 """The one way from captures to finished pages, for builds, queries and suspects alike."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from websim.indexer.rendering.renderer import Rendered, Renderer
 
 T = TypeVar("T")
+R = TypeVar("R")
 Produced = tuple[Capture, Page | PageError]
 
 # Enough that the browser has work while this thread derives, commits or reads a source. In order,
@@ -50,41 +51,56 @@ class LocalProducer:
         return self._renderer.fingerprint()
 
     def _stream(self, items: Iterable[Capture | T], in_order: bool) -> Iterator[Produced | T]:
-        waiting: dict[Future[Rendered], Capture | T] = {}
         room = self._renderer.tabs * (_QUEUED_IN_ORDER if in_order else _QUEUED_PER_TAB)
-
-        def collect(until: int) -> Iterator[Produced | T]:
-            """What is ready, and more until so few are waiting."""
-            while waiting:
-                first = list(islice(waiting, 1 if in_order else None))
-                done = wait(first, None if len(waiting) > until else 0, FIRST_COMPLETED).done
-                if not done:
-                    return
-                item = waiting.pop(future := done.pop())
-                yield (item, self._finished(future)) if isinstance(item, Capture) else item
-                if not in_order and until:
-                    return  # the browser gets its next page before another is derived
-
-        try:
-            for item in items:
-                if isinstance(item, Capture):
-                    waiting[self._renderer.submit(item)] = item
-                else:
-                    passing: Future[Any] = Future()
-                    passing.set_result(None)
-                    waiting[passing] = item
-                yield from collect(until=room - 1)
-            yield from collect(until=0)
-        finally:
-            for future in waiting:
-                future.cancel()
+        return streamed(items, self._renderer.submit, self._finished, room, in_order)
 
     def _finished(self, future: "Future[Rendered]") -> Page | PageError:
-        try:
-            return finish(future.result(), self.recipe)
-        except PageError as error:
-            return error
-        except WebsimError:
-            raise
-        except Exception as error:  # a fault that one odd page finds must not stop the others
-            return PageError("internal_error", f"{type(error).__name__}: {error}")
+        return page_or_error(lambda: finish(future.result(), self.recipe))
+
+
+def streamed(
+    items: Iterable[Capture | T],
+    submit: Callable[[Capture], Future[R]],
+    finished: Callable[[Future[R]], Page | PageError],
+    room: int,
+    in_order: bool = False,
+) -> Iterator[Produced | T]:
+    """Keeps up to `room` captures submitted. Items that are no captures pass through."""
+    waiting: dict[Future[R], Capture | T] = {}
+
+    def collect(until: int) -> Iterator[Produced | T]:
+        """What is ready, and more until so few are waiting."""
+        while waiting:
+            first = list(islice(waiting, 1 if in_order else None))
+            done = wait(first, None if len(waiting) > until else 0, FIRST_COMPLETED).done
+            if not done:
+                return
+            item = waiting.pop(future := next(filter(done.__contains__, first)))
+            yield (item, finished(future)) if isinstance(item, Capture) else item
+            if not in_order and until:
+                return  # the next page is submitted before another is derived
+
+    try:
+        for item in items:
+            if isinstance(item, Capture):
+                waiting[submit(item)] = item
+            else:
+                passing: Future[Any] = Future()
+                passing.set_result(None)
+                waiting[passing] = item
+            yield from collect(until=room - 1)
+        yield from collect(until=0)
+    finally:
+        for future in waiting:
+            future.cancel()
+
+
+def page_or_error(make: Callable[[], Page]) -> Page | PageError:
+    try:
+        return make()
+    except PageError as error:
+        return error
+    except WebsimError:
+        raise
+    except Exception as error:  # a fault that one odd page finds must not stop the others
+        return PageError("internal_error", f"{type(error).__name__}: {error}")

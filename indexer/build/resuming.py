@@ -19,9 +19,11 @@ _CONDITIONS = "build-conditions"
 
 
 class Attempt:
-    def __init__(self, store: Store, sources: Sequence[Source], conditions: str) -> None:
+    def __init__(
+        self, store: Store, sources: Sequence[Source], conditions: str, renders: bool
+    ) -> None:
         names = sorted(os.fsencode(source) for source in sources if not isinstance(source, Html))
-        self._store = store
+        self._store, self._renders = store, renders
         self._key = "unfinished-build/" + hashlib.sha256(b"\0".join(names)).hexdigest()[:16]
         noted = store.notes.get(self._key)
         self.resumed = noted is not None
@@ -41,6 +43,10 @@ class Attempt:
     def links_if_done(self, url: str) -> Sequence[str] | None:
         """The links of a page that an earlier run of this build indexed, else None."""
         info = self._store.find(url) if self.resumed else None
-        if info is None or info.captured_at < self._began:
+        if (
+            info is None
+            or info.captured_at < self._began
+            or (self._renders and not info.is_rendered)
+        ):
             return None
         return self._store.rendering(info.id).links

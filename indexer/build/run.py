@@ -10,7 +10,7 @@ from websim.core.capture import Capture, Problem
 from websim.core.errors import PageError, SourceError, StoreError, UsageError
 from websim.core.identity import from_micros
 from websim.core.meta import Meta, relabelled
-from websim.core.page import Page
+from websim.core.page import Page, PageInfo
 from websim.core.settings import RenderSettings
 from websim.indexer.build.batch import Batch
 from websim.indexer.build.drift import warn_of_other_browser
@@ -35,6 +35,7 @@ _RECENT = 4096  # captures remembered to catch repeats; older ones are in the st
 class BuildOptions:
     read: ReadOptions = field(default_factory=ReadOptions)
     render: RenderSettings = field(default_factory=RenderSettings)  # the producer's
+    renders: bool = True  # otherwise the producer only parses
     meta: Meta = ()  # labels for every page; a capture's own go before them
     dry_run: bool = False
     sample: int | None = None
@@ -54,7 +55,7 @@ def build(
     """Add the pages of the sources. After any interruption, the same call goes on from there."""
     if not sources:
         raise UsageError("no source was given; name a folder, an archive, a file or a URL")
-    attempt = Attempt(store, sources, conditions=repr((options.render, options.read.limits)))
+    attempt = Attempt(store, sources, repr((options.render, options.read.limits)), options.renders)
     if attempt.conditions_changed:
         options = replace(options, retry_failed=True)
     read = replace(options.read, already_indexed=attempt.links_if_done, history=not options.dry_run)
@@ -96,9 +97,9 @@ class _Run:
         try:
             for capture, result in producer.produce(self.new_captures()):
                 if isinstance(result, PageError):
-                    self._problem(_as_problem(capture, result))
+                    self._refused(capture, result, batch)
                     continue
-                if first:
+                if first and result.info.is_rendered:
                     self._check_browser(writer, producer.fingerprint())
                     first = False
                 batch.add(capture, result)
@@ -125,16 +126,19 @@ class _Run:
                 item = replace(item, meta=(*self._options.meta, *item.meta))
             if self._is_repeat(item):
                 self.note(item, "skipped", "duplicate", "the sources hold this capture twice")
-            elif self._is_held(item):
+                continue
+            held = self._held(item)
+            if held and (held.is_rendered or not self._options.renders):
                 if self._batch:
-                    self._seen_again(item, self._batch)
+                    self._seen_again(item, held, self._batch)
                 self.note(item, "unchanged")
             elif earlier := self._earlier_problem(item):
                 self._count(Outcome.of(earlier))
             else:
                 if not self.tally.seen:
                     self._tell_progress()
-                yield item
+                # An unrendered page keeps its id, though its file was touched or its URL asked anew.
+                yield replace(item, captured_at=held.captured_at) if held else item
 
     def note(self, capture: Capture, status: Status, reason: str = "", detail: str = "") -> None:
         moment = from_micros(capture.captured_at)
@@ -149,19 +153,18 @@ class _Run:
             self._recent.popitem(last=False)
         return False
 
-    def _is_held(self, capture: Capture) -> bool:
-        return self._store.holds(capture.url, _fixed_time(capture), capture.digest)
+    def _held(self, capture: Capture) -> PageInfo | None:
+        info = self._store.find(capture.url if _is_undated(capture) else capture.id)
+        return info if info and info.digest == capture.digest else None
 
-    def _seen_again(self, capture: Capture, batch: Batch) -> None:
+    def _seen_again(self, capture: Capture, info: PageInfo, batch: Batch) -> None:
         batch.alias(capture)
         if capture.live:  # or `changes` would take it for a URL that this crawl never asked for
             same = _as_problem(capture, PageError("unchanged", "it answered with the same bytes"))
             same = replace(same, captured_at=capture.captured_at, status=capture.status or 200)
             batch.record(replace(same, skipped=True, history_only=True))
-        if capture.meta:
-            info = self._store.get(capture.url if _is_undated(capture) else capture.id)
-            if relabelled(info.meta, capture.meta) != info.meta:
-                batch.relabel(self._store.page(info.id), capture.meta)
+        if capture.meta and relabelled(info.meta, capture.meta) != info.meta:
+            batch.relabel(self._store.page(info.id), capture.meta)
 
     def _earlier_problem(self, capture: Capture) -> Problem | None:
         """Why the same bytes failed before. Trying again would cost a whole timeout for some."""
@@ -170,7 +173,17 @@ class _Run:
         earlier = self._store.problem(capture.url, _fixed_time(capture))
         if earlier is None or earlier.reason in _MAY_PASS:
             return None
+        if not (earlier.skipped or self._options.renders):  # the browser failed, not the page
+            return None
         return earlier if earlier.digest == capture.digest else None
+
+    def _refused(self, capture: Capture, error: PageError, batch: Batch) -> None:
+        problem = _as_problem(capture, error)
+        if not self._options.renders:
+            problem = replace(problem, digest="")  # the browser may make more of the same bytes
+        elif error.skipped and (held := self._held(capture)):
+            batch.drop(held.id)  # its markup passed for content, and the browser knows better
+        self._problem(problem)
 
     def _check_browser(self, writer: Writer, fingerprint: dict[str, str]) -> None:
         if self._store.settings.fingerprint and len(self._store):

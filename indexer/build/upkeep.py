@@ -79,5 +79,7 @@ def merge(
                 upgrade.apply(store, writer, donor.classifier(), donor.settings.extras, None)
             derive = upgrade.deriver(upgrade.latest_recipe(store))
             added.append(writer.absorb(donor, derive, progress))
+            if not store.settings.fingerprint:
+                writer.configure(replace(store.settings, fingerprint=donor.settings.fingerprint))
             warn_of_other_browser(store, donor.settings.fingerprint, f"in {donor.path}")
     return Added(sum(each.new for each in added), sum(each.updated for each in added))

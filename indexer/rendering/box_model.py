@@ -1,5 +1,8 @@
 """From what was painted to the box model."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +18,9 @@ _LONGEST_NAMES, _LONGEST_TITLE, _MOST_PROMPTS = 200, 1000, 200
 _SIDES = ("top", "right", "bottom", "left")
 
 
+Attributes = Mapping[str, str | None]
+
+
 def box_model(painting: Painting) -> BoxModel:
     snapshot = painting.snapshot
     attributes = [snapshot.attributes(node) for node in painting.node.tolist()]
@@ -22,15 +28,23 @@ def box_model(painting: Painting) -> BoxModel:
     runs = visible_runs(painting, kind == Kind.IMAGE)
     boxes = _boxes(painting, kind, attributes, runs)
     root = next(snapshot.elements("html"), (0, dict[str, str]()))[1]
-    return BoxModel(
-        width=painting.width,
-        height=painting.height,
-        boxes=boxes,
-        runs=runs,
-        title=clean_text(snapshot.title)[:_LONGEST_TITLE],
-        language=clean_text(root.get("lang") or root.get("xml:lang", ""))[:20].lower(),
-        prompts=_prompts(boxes, attributes),
-    )
+    size = painting.width, painting.height
+    return assembled(size, boxes, runs, snapshot.title, root, attributes)
+
+
+def assembled(
+    size: tuple[int, int],
+    boxes: Boxes,
+    runs: Runs,
+    title: str,
+    root: Attributes,
+    attributes: Sequence[Attributes],
+    **rest: Any,
+) -> BoxModel:
+    """`root` has the attributes of the `html` element, and `attributes` those of each box."""
+    language = clean_text(root.get("lang") or root.get("xml:lang") or "")[:20].lower()
+    title = clean_text(title)[:_LONGEST_TITLE]
+    return BoxModel(*size, boxes, runs, title, language, _prompts(boxes, attributes), **rest)
 
 
 def _kinds(painting: Painting, attributes: list[dict[str, str]]) -> NDArray[np.uint8]:
@@ -83,20 +97,20 @@ def _boxes(
         radius=np.minimum(radius, rect[:, 2:].min(axis=1) / 2).astype(np.float32),
         link=tree.within(is_link),
         tag=[clean_text(tag)[:40] if not tag.isascii() else tag[:40] for tag in painting.tag],
-        names=[_names(own) if own else "" for own in attributes],
+        names=[names_of(own) if own else "" for own in attributes],
     )
 
 
-def _names(attributes: dict[str, str]) -> str:
-    names = " ".join([attributes[name] for name in _NAMING_ATTRIBUTES if name in attributes])
+def names_of(attributes: Attributes) -> str:
+    names = " ".join([attributes[name] or "" for name in _NAMING_ATTRIBUTES if name in attributes])
     names = names[:_LONGEST_NAMES].lower()
     return names if names.isascii() else clean_text(names)
 
 
-def _prompts(boxes: Boxes, attributes: list[dict[str, str]]) -> list[str]:
+def _prompts(boxes: Boxes, attributes: Sequence[Attributes]) -> list[str]:
     controls = np.flatnonzero(np.isin(boxes.kind, (Kind.FIELD, Kind.PASSWORD, Kind.BUTTON)))
     prompts = []
     for box in controls[:_MOST_PROMPTS]:
         is_caption = boxes.kind[box] == Kind.BUTTON and boxes.tag[box] == "input"
-        prompts.append(attributes[box].get("value" if is_caption else "placeholder", ""))
+        prompts.append(attributes[box].get("value" if is_caption else "placeholder") or "")
     return [text[:_LONGEST_NAMES] for text in map(clean_text, prompts) if text]

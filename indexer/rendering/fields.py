@@ -15,18 +15,29 @@ _MOST_FIELDS, _LONGEST = 200, 200
 
 
 def form_fields(painting: Painting, boxes: Boxes) -> Fields:
-    controls = np.flatnonzero(boxes.kind >= Kind.FIELD).tolist()
     fields, labels = Fields(), _Labels(painting.snapshot)
-    for box in [box for box in controls if boxes.tag[box] in _TAGS][:_MOST_FIELDS]:
-        node, tag = int(painting.node[box]), boxes.tag[box]
+    for box in field_boxes(boxes):
+        node = int(painting.node[box])
         own = painting.snapshot.attributes(node)
-        fields.box.append(box)
-        fields.type.append(_short(own.get("type", "")).lower() or "text" if tag == "input" else tag)
-        fields.name.append(_short(own.get("name", "")))
-        fields.autocomplete.append(_short(own.get("autocomplete", "")).lower())
-        fields.placeholder.append(_short(own.get("placeholder", "")))
-        fields.label.append(labels.of(node, own))
+        add_field(fields, box, boxes.tag[box], own, labels.of(node, own))
     return fields
+
+
+def field_boxes(boxes: Boxes) -> list[int]:
+    controls = np.flatnonzero(boxes.kind >= Kind.FIELD).tolist()
+    return [box for box in controls if boxes.tag[box] in _TAGS][:_MOST_FIELDS]
+
+
+def add_field(fields: Fields, box: int, tag: str, own: dict[str, str], label: str) -> None:
+    """`own` has its attributes. Without a `label`, its caption or title names it."""
+    wants = _short(own.get("type", "")).lower()
+    fields.box.append(box)
+    fields.type.append(wants or "text" if tag == "input" else tag)
+    fields.name.append(_short(own.get("name", "")))
+    fields.autocomplete.append(_short(own.get("autocomplete", "")).lower())
+    fields.placeholder.append(_short(own.get("placeholder", "")))
+    caption = own.get(_CAPTIONS.get(wants, ""), "")
+    fields.label.append(_short(label) or _short(caption) or _short(own.get("title", "")))
 
 
 class _Labels:
@@ -41,8 +52,6 @@ class _Labels:
             or _short(own.get("aria-label", ""))
             or self._text(self._by_target.get(own.get("id", "")))
             or self._text(self._around[node])
-            or _short(own.get(_CAPTIONS.get(own.get("type", "").lower(), ""), ""))
-            or _short(own.get("title", ""))
         )
 
     def _text(self, *nodes: int | None) -> str:

@@ -1,5 +1,6 @@
 """Cookie banners and newsletter pop-ups, which say nothing about the page under them."""
 
+import functools
 import re
 
 import numpy as np
@@ -38,7 +39,7 @@ def find_overlays(painting: Painting, model: BoxModel) -> list[int]:
     """The boxes to hide. A login dialog stays, and so does a notice that is all there is."""
     boxes, runs, tree = model.boxes, model.runs, painting.tree
     fixed = painting.position == "fixed"
-    named = np.array([bool(names and _CONSENT_NAMES.search(names)) for names in boxes.names])
+    named = np.array([is_named_as_consent(names) for names in boxes.names])
     floats = np.isin(painting.position, ("absolute", "sticky"))
     candidates = fixed | floats | named | (painting.tag == "dialog")
     candidates &= ~np.isin(painting.tag, ("#document", "html", "body"))
@@ -80,3 +81,13 @@ def find_overlays(painting: Painting, model: BoxModel) -> list[int]:
     if found:
         found += np.flatnonzero(dims & (fixed | floats) & (chars == 0) & (passwords == 0)).tolist()
     return found
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def is_named_as_consent(names: str) -> bool:
+    return bool(_CONSENT_NAMES.search(names))
+
+
+def is_notice_of_consent(text: str) -> bool:
+    text = " ".join(text.split())
+    return len(text) <= _LONGEST and bool(_CONSENT.search(text) and _ASKING.search(text))

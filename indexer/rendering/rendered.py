@@ -10,6 +10,7 @@ import ada_url
 
 from websim.core.boxes import BoxModel
 from websim.core.capture import Capture, Document, Request
+from websim.core.errors import PageError
 from websim.core.identity import normal_url, site_of
 from websim.core.page import PageInfo
 from websim.indexer.rendering.missing import MADE_UP
@@ -18,6 +19,7 @@ Tags = Iterable[Mapping[str, str]]  # the attributes of some elements
 
 _REFRESH = re.compile(r"""\s*([\d.]+)\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 _LONGEST_REFRESH_SECONDS = 5  # after a longer wait a visitor has read the page itself
+MOST_REFRESHES = 5
 _LONGEST_URL = 2000
 _MOST_LINKS = 1000
 
@@ -52,6 +54,10 @@ def refresh_target(metas: Tags, base: str) -> str | None:
         if found and int(found[1].partition(".")[0][:9] or 0) <= _LONGEST_REFRESH_SECONDS:
             return resolve(base, found[2])
     return None
+
+
+def refresh_loop() -> PageError:
+    return PageError("redirect_loop", f"the page refreshes over {MOST_REFRESHES} times")
 
 
 def fetch_page(document: Document, url: str) -> Document | None:

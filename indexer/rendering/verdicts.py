@@ -35,7 +35,7 @@ _LOADING = re.compile(r"(loading|please wait)\b.{0,20}\s*", re.IGNORECASE)
 _NOTICE_CHARS = 700  # outside links; a longer page is about challenges or errors, not one itself
 _NEARLY_EMPTY_CHARS, _NEARLY_EMPTY_PLAIN_CHARS = 200, 60
 _SMALLEST_PICTURE = 100
-_DEFAULT_LINK_COLOR, _DEFAULT_FONT = 0x0000EE, "times new roman"
+DEFAULT_LINK_COLOR, DEFAULT_FONT = 0x0000EE, "times new roman"
 
 
 def refuse_non_content(model: BoxModel) -> None:
@@ -71,7 +71,11 @@ def is_a_shell(model: BoxModel) -> bool:
     text = "".join(model.runs.text)
     if len(text) < _NEARLY_EMPTY_CHARS or _plain_chars(model) < _NEARLY_EMPTY_PLAIN_CHARS:
         return True
-    return asks_for_scripts(model) or any(map(_LOADING.fullmatch, model.runs.text))
+    return asks_for_scripts(model) or is_loading(model)
+
+
+def is_loading(model: BoxModel) -> bool:
+    return any(map(_LOADING.fullmatch, model.runs.text))
 
 
 def asks_for_scripts(model: BoxModel) -> bool:
@@ -92,9 +96,9 @@ def looks_unstyled(model: BoxModel) -> bool:
     """Whether most of the text is in the browser's own font, or most links in its own blue."""
     runs = model.runs
     links = model.boxes.link[runs.box]
-    if links.any() and (runs.color[links] == _DEFAULT_LINK_COLOR).mean() > 0.5:
+    if links.any() and (runs.color[links] == DEFAULT_LINK_COLOR).mean() > 0.5:
         return True
-    return 2 * runs.font.count(_DEFAULT_FONT) > len(runs)
+    return 2 * runs.font.count(DEFAULT_FONT) > len(runs)
 
 
 def _plain_chars(model: BoxModel) -> int:

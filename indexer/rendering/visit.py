@@ -9,7 +9,6 @@ from PIL import Image
 
 from websim.core.boxes import BoxModel, Elements
 from websim.core.capture import Capture, Document
-from websim.core.errors import PageError
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering import verdicts
 from websim.indexer.rendering.box_model import box_model
@@ -20,18 +19,19 @@ from websim.indexer.rendering.missing import is_incomplete, listed
 from websim.indexer.rendering.overlays import find_overlays
 from websim.indexer.rendering.painting import Painting
 from websim.indexer.rendering.rendered import (
+    MOST_REFRESHES,
     Rendered,
     absolute_links,
     canonical_url,
     fetch_page,
     info_of,
+    refresh_loop,
     refresh_target,
 )
 from websim.indexer.rendering.snapshot import Snapshot
 from websim.indexer.rendering.tab import Tab
 from websim.indexer.rendering.waiting import let_scripts_finish, mend
 
-_MOST_REFRESHES = 5
 _COUNT_EVERY_SECONDS = 0.25
 _SCREENSHOT_QUALITY = 60
 
@@ -86,7 +86,7 @@ class Visit:
 
     async def _arrive(self, document: Document) -> tuple[Document, Painting, BoxModel]:
         """Shows the document, or the one that it sends its visitors on to."""
-        for _ in range(_MOST_REFRESHES + 1):
+        for _ in range(MOST_REFRESHES + 1):
             await self._load(document)
             painting, model = await self._look()
             wanted = self._tab.scripts and self._tab.router.wanted_url
@@ -97,7 +97,7 @@ class Visit:
             self._flags.add("redirected")
             document = following
             check_markup(document.html, self._limits)
-        raise PageError("redirect_loop", f"the page refreshes over {_MOST_REFRESHES} times")
+        raise refresh_loop()
 
     async def _load(self, document: Document) -> None:
         """Counts nodes meanwhile, since a script may never stop making them.

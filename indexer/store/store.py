@@ -7,6 +7,7 @@ import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -134,6 +135,15 @@ class Store:
         """The layout of the pages' looks."""
         size = max(manifest.look_size for manifest in self.manifests())
         return traits_of(size) if size else LATEST if self.catalog.edition() else TRAITS[1]
+
+    @property
+    def is_unrendered(self) -> bool:
+        """Whether it has pages, and no build has yet rendered one."""
+        if self.settings.fingerprint:
+            return False
+        with self.reading() as readers:
+            firsts = [r.info(serial) for r in readers.values() for serial in islice(r.serials(), 1)]
+        return bool(firsts) and not any(info.is_rendered for info in firsts)
 
     def basis(self, scoring: Scoring | None = None) -> Basis:
         return Basis.of(scoring or self.settings.scoring, self.traits)

@@ -152,7 +152,7 @@ class Writer:
     ) -> Added:
         """Adds the captures that this index lacks, with their aliases, problems and notes.
 
-        `updated` counts the captures that both held.
+        `updated` counts the captures that both held. Of those, a rendered one is kept.
         """
         store = self._locked()
         if other.path.resolve() == store.path.resolve():
@@ -170,14 +170,14 @@ class Writer:
             nonlocal shared
             for page in other.scan(ShardReader.page, all_captures=True):
                 advance(1)
-                if store.find(page.info.id):
-                    shared += 1
-                else:
+                held = store.find(page.info.id)
+                shared += held is not None
+                if held is None or (page.info.is_rendered and not held.is_rendered):
                     yield replace(page, derived=derive(page))
 
         new, pages = 0, lacking()
-        while added := self.add(islice(pages, _ABSORBED_AT_ONCE)).new:
-            new += added
+        while (added := self.add(islice(pages, _ABSORBED_AT_ONCE))) != Added():
+            new += added.new
         store.catalog.add_aliases(dict(other.catalog.aliases()))
         self.record(
             problem

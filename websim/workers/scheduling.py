@@ -60,7 +60,8 @@ def producer_on(
             "workers on other machines cannot append to one WARC; "
             "leave out --save-warc, or give --scheduler local"
         )
-    with connect(scheduler, _CORES_PER_BUILDER, options.wait) as cluster:
+    cores = _CORES_PER_BUILDER if options.renders else _CORES_PER_SEARCHER
+    with connect(scheduler, cores, options.wait) as cluster:
         from websim.indexer.build.upgrade import latest_recipe
         from websim.workers.producer import DaskProducer
         from websim.workers.worker import Job
@@ -76,6 +77,7 @@ def producer_on(
             latest_recipe(store).versions.model,
             has_own_classifier=classifier is not None,
             extras=store.settings.extras,
+            renders=options.renders,
         )
         yield DaskProducer(
             cluster, job, classifier, store.settings.fingerprint if len(store) else {}

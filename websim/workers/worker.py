@@ -9,6 +9,7 @@ from websim.core.capture import Capture
 from websim.core.errors import ClusterError, PageError, SourceError
 from websim.core.page import Page
 from websim.core.settings import Extras, Limits, RenderSettings
+from websim.indexer.build.parsing import Parser
 from websim.indexer.build.producer import LocalProducer
 from websim.indexer.derive import Recipe
 from websim.indexer.rendering.renderer import Renderer
@@ -31,6 +32,7 @@ class Job:
     model: str
     has_own_classifier: bool
     extras: Extras = field(default_factory=Extras)
+    renders: bool = True
 
     def tabs_on(self, threads: int) -> int:
         return self.tabs or min(threads + 1, _MOST_TABS)
@@ -73,7 +75,8 @@ class _Station:
             )
         tabs = job.tabs_on(get_worker().state.nthreads)
         self._renderer = Renderer(job.settings, job.limits, job.browser, tabs)
-        self._producer = LocalProducer(self._renderer, recipe)
+        parser = Parser(job.settings, job.limits, recipe)
+        self._producer = LocalProducer(self._renderer, recipe) if job.renders else parser
         self._room = threading.Semaphore(PAGES_PER_TAB * tabs)
         self._starting = threading.Lock()
         self._fingerprint: dict[str, str] = {}
@@ -83,7 +86,8 @@ class _Station:
 
     def produce(self, capture: Capture) -> Reply:
         with self._starting:
-            self._fingerprint = self._fingerprint or self._renderer.fingerprint()
+            if self._job.renders and not self._fingerprint:
+                self._fingerprint = self._renderer.fingerprint()
         with self._room:
             # The browser does the work, so even a worker of one thread should take the next page.
             secede()

@@ -21,7 +21,7 @@ _EXAMPLES = 3  # of each reason
 
 
 @click.command("index")
-@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+@click.argument("sources", nargs=-1, metavar="SOURCE...")
 @options.index_option(required=False)
 @click.option(
     "--dry-run", is_flag=True, help="List what would be indexed or skipped; write nothing."
@@ -34,8 +34,16 @@ _EXAMPLES = 3  # of each reason
 @click.option("--site", metavar="NAME", help="The site of all these pages.")
 @click.option("--frames", is_flag=True, help="Take the frames in an archive or HAR as pages too.")
 @click.option("--meta", multiple=True, metavar="KEY=VALUE", help="Label these pages; repeatable.")
+@click.option(
+    "--no-render", is_flag=True, help="Read only the markup: fast, with no browser and no look."
+)
 @click.option("--parts", is_flag=True, help="Also store forms, tables, cards and menus.")
 @options.encoder_option
+@click.option(
+    "--replay-url",
+    metavar="PATTERN",
+    help="Where a capture opens, such as http://localhost:8080/crawl/{timestamp}/{url}.",
+)
 @click.option("--retry-failed", is_flag=True, help="Try again what failed or was skipped before.")
 @click.option("--shards", type=click.IntRange(min=1), metavar="N", help="Split a new index in N.")
 @click.option(
@@ -67,6 +75,8 @@ def command(
     A SOURCE is a folder of saved pages, an HTML, WARC, ARC, WACZ, MHTML or HAR file, a list of
     URLs, a URL, or - for stdin. Any option marked "Crawl" makes it follow links.
     """
+    if not sources and arguments["replay_url"] is None:
+        raise click.UsageError("Missing argument 'SOURCE...'.", click.get_current_context())
     browser = options.take_browser_arguments(arguments)
     with contextlib.ExitStack() as stack:
         if arguments["dry_run"] and not (path and path.is_dir() and any(path.iterdir())):
@@ -80,6 +90,9 @@ def command(
 
         with progress("Indexing") as report_progress:
             report = index.add(*sources, progress=report_progress, **arguments)
+        if not sources:
+            say(f"Saved the replay URL of {path}.")
+            return
         summarise(report)
         if not len(index):
             raise SourceError("no page could be indexed, for the reasons above; check the sources")
@@ -115,6 +128,8 @@ def summarise(report: Report) -> None:
             examples = [p for p in report.problems if (p.status, p.reason) == (status, reason)]
             for problem in examples[:_EXAMPLES]:
                 say(f"      {problem.url}: {problem.detail}")
+    if unrendered := report.flags.get("unrendered"):
+        say(f"  {unrendered:,} have no look (flag `unrendered`): index without --no-render adds it")
     if unstyled := report.flags.get("unstyled"):
         say(f"  {unstyled:,} rendered without their CSS (flag `unstyled`): their look means little")
     if truncated := report.flags.get("truncated"):

@@ -70,7 +70,7 @@ def _show(inspections: Iterable[Inspection], html_file: str | None, format_: str
             print_record(row, format_, _FACTS)
             print()
             print_rows(row["blocks"], format_, _BLOCK_COLUMNS)
-    elif format_ == "csv":
+    elif format_ in ("csv", "parquet"):
         blocks = ({"url": row["url"], **block} for row in rows for block in row["blocks"])
         print_rows(blocks, format_, ["url", *_BLOCK_COLUMNS])
     else:

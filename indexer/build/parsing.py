@@ -1,0 +1,167 @@
+"""A build without a browser: processes that parse and derive pages, one for each core.
+
+They are started as programs. Those of `multiprocessing` would run the caller's script again.
+"""
+
+import contextlib
+import gc
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from queue import SimpleQueue
+
+from websim.core.capture import Capture
+from websim.core.errors import PageError
+from websim.core.machine import cores
+from websim.core.page import Page
+from websim.core.settings import Limits, RenderSettings
+from websim.indexer.build.producer import Produced, page_or_error, streamed
+from websim.indexer.derive import Recipe, finish
+from websim.indexer.rendering.estimate.page import estimated
+
+_MOST_PROCESSES = 12  # the one that lists and writes the pages cannot feed more
+_QUEUED_PER_PROCESS = 32  # enough for them to go on during a commit
+_MOST_BYTES = 4 << 30  # of one process; a few kilobytes of markup can ask a parser for any amount
+_NEW_OBJECTS = 100_000  # between collections of cycles, of which a page leaves few
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+@dataclass(frozen=True)
+class Parser:
+    settings: RenderSettings
+    limits: Limits
+    recipe: Recipe
+    selectors: bool = False
+
+    def one(self, capture: Capture) -> Page | PageError:
+        selectors = self.selectors or self.recipe.extras.parts
+        return page_or_error(
+            lambda: finish(estimated(capture, self.settings, self.limits, selectors), self.recipe)
+        )
+
+
+class ParsingProducer:
+    def __init__(self, parser: Parser, processes: int | None = None) -> None:
+        self._parser = parser
+        self._count = processes or min(cores(), _MOST_PROCESSES)
+
+    def produce(self, captures: Iterable[Capture]) -> Iterator[Produced]:
+        processes = [_Process(self._parser) for _ in range(self._count)]
+        idle: SimpleQueue[_Process] = SimpleQueue()
+        for process in processes:
+            idle.put(process)
+
+        def parsed(capture: Capture) -> Page | PageError:
+            process = idle.get()
+            try:
+                return process.one(capture)
+            finally:
+                idle.put(process)
+
+        threads = ThreadPoolExecutor(self._count, "websim-parse")
+        try:
+            room = _QUEUED_PER_PROCESS * self._count
+            yield from streamed(captures, lambda c: threads.submit(parsed, c), Future.result, room)
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+            for process in processes:
+                process.kill()
+            threads.shutdown()
+            for process in processes:
+                process.close()
+
+    def fingerprint(self) -> dict[str, str]:
+        return {}
+
+
+class _Process:
+    """Starts with its first page, and again after one that it did not survive."""
+
+    def __init__(self, parser: Parser) -> None:
+        self._parser = parser
+        self._running: subprocess.Popen[bytes] | None = None
+        self._was_killed = False
+
+    def one(self, capture: Capture) -> Page | PageError:
+        seconds = self._parser.limits.seconds
+        deadline = threading.Timer(seconds, self.kill)
+        try:
+            if self._running is None:
+                self._start()
+            deadline.start()
+            result = self._ask(capture)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            is_late = self._was_killed
+            self.close()
+            if is_late:
+                detail = f"the page was not parsed in {seconds:g} s; raise the limit `seconds`"
+                return PageError("timeout", detail)
+            return PageError("crashed", "the process that parsed it ended")
+        finally:
+            deadline.cancel()
+        if not isinstance(result, Page | PageError):
+            raise result
+        return result
+
+    def _start(self) -> None:
+        self._was_killed = False
+        self._running = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            start_new_session=True,  # so that Ctrl-C comes to the build only
+        )
+        self._ask(self._parser)
+
+    def _ask(self, question: object) -> Page | Exception:
+        running = self._running
+        assert running and running.stdin and running.stdout
+        pickle.dump(question, running.stdin)
+        running.stdin.flush()
+        answer: Page | Exception = pickle.load(running.stdout)
+        return answer
+
+    def kill(self) -> None:
+        self._was_killed = True
+        if running := self._running:
+            running.kill()
+
+    def close(self) -> None:
+        running, self._running = self._running, None
+        if running:
+            with contextlib.suppress(OSError), running:
+                running.kill()
+
+
+def _serve() -> None:
+    """Ends when the build's end of the pipe closes, so a killed build leaves nothing behind."""
+    if sys.platform == "linux":
+        import resource
+
+        with contextlib.suppress(ValueError):  # it is lower already
+            resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
+    questions, answers = sys.stdin.buffer, sys.stdout.buffer
+    sys.stdout = sys.stderr
+    gc.set_threshold(_NEW_OBJECTS)
+    with contextlib.suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+        parser: Parser = pickle.load(questions)
+        answer: object = None
+        while True:
+            pickle.dump(answer, answers)
+            answers.flush()
+            capture = pickle.load(questions)
+            try:
+                answer = parser.one(capture)
+            except Exception as error:
+                answer = error
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _serve()
