@@ -8,18 +8,19 @@ import pytest
 
 import websim
 from websim.cli.group import run
-from websim.demo import write_crawl, write_suspect
+from websim.demo import write_crawl, write_later_crawl, write_suspect
 
 __all__ = ["cli", "demo", "index", "index_copy"]
 
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
-    """A folder with `crawl.warc.gz`, `suspect.html` and `index`. Tests must not change it."""
+    """A folder with what `websim demo` writes. Tests must not change it."""
     folder = tmp_path_factory.getbasetemp() / "demo"
     if not folder.exists():
         folder.mkdir()
         write_crawl(folder / "crawl.warc.gz")
+        write_later_crawl(folder / "later.warc.gz")
         write_suspect(folder / "suspect.html")
         with websim.Index.open(folder / "index", create=True) as index:
             index.add(folder / "crawl.warc.gz")

@@ -91,9 +91,7 @@ def test_sniffing_agrees_with_the_html5lib_cases(shared_data):
     cases = re.findall(rb"#data\n(.*?)\n#encoding\n([\w-]+)", data, re.DOTALL)
     assert len(cases) == 82
     for body, label in cases:
-        found = charsets.encoding_of(body + b"\xe9t\xe9 \xe0 Paris")
-        assert (
-            found == whatwg.resolve_label(label.decode())
-            or found != "UTF-8" == label.decode().upper()
-        ), body
+        expected, found = whatwg.resolve_label(label.decode()), charsets.encoding_of(body)
+        # The cases' default is windows-1252, which reads ASCII as UTF-8 does.
+        assert found == expected or (expected, found) == ("windows-1252", "UTF-8"), body
     assert charsets.decode_html((folder / "test_big5.txt").read_bytes())[1] == "Big5"

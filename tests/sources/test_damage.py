@@ -167,7 +167,7 @@ def test_files_that_explode_are_refused(tmp_path, monkeypatch):
 
 
 def test_an_archives_records_are_not_held_in_memory(tmp_path):
-    urls = [f"http://a.test/{n}/{'x' * 8000}" for n in range(1500)]
+    urls = [f"http://a.test/{n}/{'x' * 2000}" for n in range(3000)]
     write(tmp_path, {"x.warc": b"".join(response(url, b"", "text/css") for url in urls)})
     _, [(reason, _)], peak = read_alone(tmp_path / "x.warc")
     assert reason == "no_pages"

@@ -16,6 +16,11 @@ from warcio.warcwriter import WARCWriter
 QUERY = "https://harbour-ledger.example/spring-tides-flood-quay"
 _CRAWLED = datetime(2025, 3, 14, 9, tzinfo=UTC)
 _TEASERS = 2  # links count towards a page's text, and these articles are short
+_CLOSED = """\
+Signal Hill has shut its doors once more, after a summer storm tore two shutters from the dome.
+Engineers say that no visitor may climb the stairs before new steel is fitted, next spring.
+Until then, members of the astronomy club will set up their instruments on the green every Friday.
+"""
 _HTML = "text/html; charset=utf-8"
 
 
@@ -33,19 +38,38 @@ class _Article:
         return f"https://{self.site}.example/{self.path}"
 
 
+@dataclass(frozen=True)
+class _Response:
+    url: str
+    moment: datetime
+    content_type: str
+    body: str
+    status: str = "200 OK"
+    headers: tuple[tuple[str, str], ...] = ()
+
+
 def write_crawl(path: Path) -> None:
     """Write the crawl as a gzipped WARC."""
+    _write(path, (_Response(*response) for response in _responses()))
+
+
+def write_later_crawl(path: Path) -> None:
+    """Write a crawl of two of the sites half a year on, which has every kind of change."""
+    _write(path, _later_responses())
+
+
+def _write(path: Path, responses: Iterator[_Response]) -> None:
     with path.open("wb") as file:
         writer = WARCWriter(file, gzip=True)
-        for url, moment, content_type, body in _responses():
-            headers = StatusAndHeaders("200 OK", [("Content-Type", content_type)], "HTTP/1.1")
+        for each in responses:
+            headers = [("Content-Type", each.content_type), *each.headers]
             record = writer.create_warc_record(
-                url,
+                each.url,
                 "response",
-                payload=io.BytesIO(body.encode()),
-                length=len(body.encode()),
-                http_headers=headers,
-                warc_headers_dict={"WARC-Date": f"{moment:%Y-%m-%dT%H:%M:%SZ}"},
+                payload=io.BytesIO(each.body.encode()),
+                length=len(each.body.encode()),
+                http_headers=StatusAndHeaders(each.status, headers, "HTTP/1.1"),
+                warc_headers_dict={"WARC-Date": f"{each.moment:%Y-%m-%dT%H:%M:%SZ}"},
             )
             writer.write_record(record)
 
@@ -75,6 +99,29 @@ def _responses() -> Iterator[tuple[str, datetime, str, str]]:
     old_page = _page(draft, "field-notes", old_style).replace("Field Notes", "Workbench")
     yield guide.url, _CRAWLED - timedelta(days=730), _HTML, old_page
     yield guide.url, _CRAWLED - timedelta(days=365), _HTML, _page(draft, guide.site, link)
+
+
+def _later_responses() -> Iterator[_Response]:
+    now = _CRAWLED + timedelta(days=185)
+    old = {article.path: article for article in _articles()}
+
+    def page(article: _Article, design: str = "") -> _Response:
+        design = design or article.site
+        body = _page(article, design, f"<style>{_read('sites', f'{design}.css')}</style>")
+        body = body.replace("9 March 2023", "15 September 2025").replace("Field Notes", "Workbench")
+        return _Response(article.url, now, _HTML, body)
+
+    flood, hives = old["spring-tides-flood-quay"], old["hives-on-the-library-roof"]
+    yield page(replace(flood, text=flood.text.replace("half a metre", "nearly a metre")))
+    yield replace(page(hives), url=(moved := hives.url.replace(hives.path, "town/library-bees")))
+    yield _Response(hives.url, now, _HTML, "", "301 Moved Permanently", (("Location", moved),))
+    yield _Response(old["bakery-returns-to-sourdough"].url, now, _HTML, "", "404 Not Found")
+    yield page(replace(old["observatory-reopens"], title="The observatory closes", text=_CLOSED))
+    gauge = page(old["new-tide-gauge"])
+    yield from (gauge, replace(gauge, url=f"{gauge.url}?utm_source=newsletter"))
+    for article in old.values():
+        if article.site == "workbench":
+            yield page(article, "field-notes" if article.path == "dough-hydration" else "")
 
 
 def _page(article: _Article, design: str, style: str) -> str:

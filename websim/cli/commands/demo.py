@@ -28,6 +28,8 @@ def command(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if not crawl.exists():
         demo.write_crawl(crawl)
+    if not (later := folder / "later.warc.gz").exists():
+        demo.write_later_crawl(later)
     if not suspect.exists():
         demo.write_suspect(suspect)
 
