@@ -21,12 +21,12 @@ from websim.indexer.build.sampling import sampled
 from websim.indexer.build.upgrade import writing
 from websim.indexer.sources.inputs import ReadOptions, Source
 from websim.indexer.sources.reading import Reading, read_sources
+from websim.indexer.store.folder import RECORD_INDEXES
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
 
 log = logging.getLogger("websim")
 
-_RECORD_INDEXES = "records"
 _MAY_PASS = ("crashed", "unreadable", "internal_error")  # tried again on every run
 _RECENT = 4096  # captures remembered to catch repeats; older ones are in the store by then
 
@@ -62,7 +62,7 @@ def build(
     if options.dry_run:
         read = replace(read, save_warc=None)
     else:
-        read = replace(read, record_indexes=store.path / _RECORD_INDEXES)
+        read = replace(read, record_indexes=store.path / RECORD_INDEXES)
 
     with read_sources(sources, read) as reading:
         run = _Run(store, reading, options)

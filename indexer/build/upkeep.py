@@ -1,7 +1,8 @@
-"""Changes to an index that need no browser: `remove`, `rebuild` and `merge`."""
+"""Changes to an index that need no browser: `remove`, `compact`, `rebuild` and `merge`."""
 
 import contextlib
 import os
+import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from websim.indexer.build import upgrade
 from websim.indexer.build.drift import warn_of_other_browser
 from websim.indexer.build.loading import Loader
 from websim.indexer.classifier.model import Classifier
+from websim.indexer.store import folder
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Added, Writer
 
@@ -40,6 +42,16 @@ def remove(
         removed = writer.remove(dict.fromkeys(refs))
         upgrade.upgrade(store, writer)  # only now, since a damaged page would stop it
     return [info.id for info in removed]
+
+
+def compact(store: Store, wait: float, progress: Progress | None) -> int:
+    """Returns the bytes that were given back."""
+    with upgrade.writing(store, wait) as writer:
+        before = folder.disk_bytes(store.path)
+        # They hold copies of the records of an archive that is packed as one stream.
+        shutil.rmtree(store.path / folder.RECORD_INDEXES, ignore_errors=True)
+        writer.compact(progress)
+        return max(before - folder.disk_bytes(store.path), 0)
 
 
 def rebuild(

@@ -7,6 +7,7 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ import lmdb
 import xxhash
 
 from websim.core.errors import StoreError
+from websim.indexer.store import generations
 from websim.indexer.store.turns import committing, unlocked_reading
 
 T = TypeVar("T")
@@ -26,7 +28,8 @@ _CHECKSUM_BYTES = 4
 
 _READ_EVERYTHING = """
 import lmdb, sys
-env = lmdb.open(sys.argv[1], readonly=True, lock=sys.argv[2] == "True", max_dbs=64)
+subdir, lock = (word == "True" for word in sys.argv[2:])
+env = lmdb.open(sys.argv[1], readonly=True, subdir=subdir, lock=lock, max_dbs=64)
 with env.begin() as txn:
     names = [name for name, _ in txn.cursor()]
 for table in [env.open_db(name) for name in names]:
@@ -40,18 +43,39 @@ _opening = threading.RLock()
 _UNGUARDED = contextlib.nullcontext()
 
 
+@dataclass(frozen=True)
+class _Attached:
+    file: Path
+    inode: int
+    env: Any
+    tables: dict[str, Any]
+    writing: bool
+
+    @property
+    def is_gone(self) -> bool:
+        try:
+            return self.file.stat().st_ino != self.inode
+        except OSError:
+            return True
+
+
 class Transaction:
     """Tables by name. Each value ends with a checksum, since LMDB has none of its own."""
 
-    def __init__(self, raw: Any, database: "Database") -> None:
-        self._raw = raw
-        self._tables = database.tables
-        self._path = database.path
+    def __init__(self, attached: "_Attached", write: bool = False) -> None:
+        self._raw = attached.env.begin(write=write)
+        self._tables = attached.tables
+        self._file = attached.file
+        self._path = attached.file.parent
 
     @property
-    def id(self) -> int:
-        """Rises with every commit."""
-        return int(self._raw.id())
+    def id(self) -> tuple[str, int]:
+        """Changes with every commit."""
+        return self._file.name, int(self._raw.id())
+
+    def table_bytes(self, table: str) -> int:
+        stat = self._raw.stat(self._tables[table])
+        return int(stat["psize"] * sum(stat[f"{k}_pages"] for k in ("branch", "leaf", "overflow")))
 
     def get(self, table: str, key: bytes) -> bytes | None:
         value = self._raw.get(key, db=self._tables[table])
@@ -108,27 +132,25 @@ class Transaction:
 class Database:
     def __init__(self, path: Path, tables: Sequence[str], create: bool) -> None:
         self.path = path
-        self.writable = create or all(os.access(p, os.W_OK) for p in (path, path / "data.mdb"))
-        self._locking = self.writable or os.access(path / "lock.mdb", os.W_OK)
+        file = generations.current(path)
+        self.writable = create or all(os.access(p, os.W_OK) for p in (path, file))
+        self._locking = self.writable or os.access(generations.lock_of(file), os.W_OK)
         self._users = 0
         self._begin_counting()
         self._names = tables
-        self._env: Any = None
+        self._attached: _Attached | None = None
+        self._is_shut = False
         with self._reported():
             # Opening a table for writing would wait for another process's running commit.
             self._attach(writing=create, create=create)
-        self._inode = (path / "data.mdb").stat().st_ino
 
     @classmethod
     def open(cls, path: Path, tables: Sequence[str], create: bool = False) -> "Database":
         path = path.resolve()
-        data = path / "data.mdb"
-        if not create and not (data.is_file() and data.stat().st_size):
-            raise StoreError(f"{data} is missing or empty; restore it from a copy of the index")
         with _opening:
             database = _open.get(path)
-            if database and not (data.exists() and data.stat().st_ino == database._inode):
-                database._shut()  # the folder was deleted and made again
+            if database and database._was_made_again():
+                database._shut()
                 database = None
             if database is None:
                 database = _open[path] = cls(path, tables, create)
@@ -145,14 +167,14 @@ class Database:
     def read(self) -> Iterator[Transaction]:
         with self._reported(), _UNGUARDED if self._locking else unlocked_reading(self.path):
             while True:
-                with self._shared():
+                with self._shared() as attached:
                     try:
-                        raw = self._env.begin()
+                        txn = Transaction(attached)
                     except lmdb.MapResizedError:
                         pass
                     else:
-                        with raw:
-                            yield Transaction(raw, self)
+                        with txn._raw:
+                            yield txn
                         return
                 self._grow(needed=True)
 
@@ -163,13 +185,13 @@ class Database:
             if self.writable:
                 self._attach_for_writing()
             self._grow(least=_HELD_ROOM)
-            with self._shared(), self._changed:
-                raw = self._env.begin()
+            with self._shared() as attached, self._changed:
+                txn = Transaction(attached)
                 self._held += 1
             try:
-                yield Transaction(raw, self)
+                yield txn
             finally:
-                raw.abort()
+                txn._raw.abort()
                 with self._changed:
                     self._held -= 1
 
@@ -182,15 +204,34 @@ class Database:
             self._grow()
             while True:
                 try:
-                    with committing(self.path), self._shared(), self._env.begin(write=True) as raw:
-                        return change(Transaction(raw, self))
+                    with committing(self.path), self._shared() as attached:
+                        txn = Transaction(attached, write=True)
+                        with txn._raw:
+                            return change(txn)
                 except (lmdb.MapFullError, lmdb.MapResizedError):
                     self._grow(needed=True)
 
-    def drop_dead_readers(self) -> None:
-        """A killed reader's slot would keep freed pages from ever being used again."""
-        with self._reported(), self._shared():
-            self._env.reader_check()
+    def clean_up(self) -> None:
+        """For a new writer: undoes what killed processes left.
+
+        A dead reader's slot would keep freed pages from ever being used again.
+        """
+        generations.drop_others(self.path)
+        with self._reported(), self._shared() as attached:
+            attached.env.reader_check()
+
+    def compact(self, advance: Callable[[int], None]) -> None:
+        """Moves the records to a new file that holds nothing else. Needs the writer's lock.
+
+        `advance` is told of the bytes that are copied.
+        """
+        with self._reported():
+            with self.hold() as txn:
+                generations.write_next(txn._file, txn._raw, txn._tables, advance)
+            del txn  # the old file's space returns once nobody has it open
+            with self._changed:
+                self._follow_compaction(at_once=True)
+            generations.drop_others(self.path)
 
     def _begin_counting(self) -> None:
         self._active = self._held = 0
@@ -201,23 +242,50 @@ class Database:
     def _after_fork(self) -> None:
         """A child may use neither its parent's environment nor the locks of its threads."""
         self._begin_counting()
-        if self._env is not None:
+        if self._attached:
             with contextlib.suppress(StoreError, lmdb.Error, OSError):  # the next use says so
                 self._attach(writing=False)
 
+    def _was_made_again(self) -> bool:
+        """Whether the folder was deleted, and another index has taken its place."""
+        attached, file = self._attached, generations.current(self.path)
+        if attached is None or not file.exists():
+            return True
+        is_later = generations.number_of(file) > generations.number_of(attached.file)
+        return attached.is_gone and not is_later
+
     def _attach_for_writing(self) -> None:
-        if not self._writing:
+        if self._attached and not self._attached.writing:
             with self._alone():
-                if not self._writing and self._env is not None:
+                if self._attached and not self._attached.writing:
                     self._attach(writing=True)
 
     def _attach(self, writing: bool, create: bool = False) -> None:
-        if self._env is not None:
-            self._env.close()
-            self._env = None
+        self._detach()
+        self._attached = self._opened(writing, create)
+
+    def _detach(self) -> None:
+        attached, self._attached = self._attached, None
+        if attached:
+            attached.env.close()
+
+    def _opened(self, writing: bool, create: bool = False, size: int = 0) -> _Attached:
+        while True:
+            file = generations.current(self.path)
+            try:
+                return self._opened_at(file, writing, create, size or SMALLEST_MAP)
+            except (StoreError, lmdb.Error, OSError):
+                if generations.current(self.path) == file:  # else a compaction came between
+                    raise
+
+    def _opened_at(self, file: Path, writing: bool, create: bool, size: int) -> _Attached:
+        if not create and not (file.is_file() and file.stat().st_size):
+            raise StoreError(f"{file} is missing or empty; restore it from a copy of the index")
+        place, is_folder = generations.place_of(file)
         env = lmdb.open(
-            str(self.path),
-            map_size=SMALLEST_MAP,
+            place,
+            subdir=is_folder,
+            map_size=size,
             max_dbs=len(self._names),
             max_readers=_MOST_READERS,
             readonly=not writing,
@@ -226,23 +294,33 @@ class Database:
             mode=0o777,
         )
         try:
-            _require_whole(env, self.path)
-            self.tables = {name: env.open_db(name.encode(), create=create) for name in self._names}
+            _require_whole(env, file)
+            tables = {name: env.open_db(name.encode(), create=create) for name in self._names}
+            return _Attached(file, file.stat().st_ino, env, tables, writing)
         except BaseException:
             env.close()
             raise
-        self._env, self._writing = env, writing
+
+    def _follow_compaction(self, at_once: bool = False) -> None:
+        """The old environment closes when the last transaction lets go of it."""
+        old = self._attached
+        if old and (at_once or old.is_gone):
+            file = generations.current(self.path)
+            if generations.number_of(file) > generations.number_of(old.file):
+                self._attached = self._opened(old.writing, size=old.env.info()["map_size"])
 
     def _grow(self, needed: bool = False, least: int = 0) -> None:
-        with self._shared():
-            size = self._env.info()["map_size"]
-        wanted = max((self.path / "data.mdb").stat().st_size, size if needed else 0) * _HEADROOM
+        with self._shared() as attached:
+            info = attached.env.info()
+            size, used = info["map_size"], (info["last_pgno"] + 1) * attached.env.stat()["psize"]
+        wanted = max(used, size if needed else 0) * _HEADROOM
         if (wanted := max(wanted, least)) <= size or (self._held and not needed):
             return
         with self._alone():
-            if not self._held:
-                self._env.set_mapsize(max(1 << wanted.bit_length(), self._env.info()["map_size"]))
-            elif needed:
+            if self._attached and not self._held:
+                env = self._attached.env
+                env.set_mapsize(max(1 << wanted.bit_length(), env.info()["map_size"]))
+            elif needed and self._held:
                 raise StoreError(
                     f"{self.path.parent} has outgrown its memory map while an iterator reads it; "
                     "finish or close that iterator, then try again"
@@ -252,22 +330,22 @@ class Database:
         if _open.get(self.path) is self:
             del _open[self.path]
         with self._alone():
-            if self._env is not None:
-                self._env.close()
-                self._env = None
+            self._is_shut = True
+            self._detach()
 
     @contextlib.contextmanager
-    def _shared(self) -> Iterator[None]:
+    def _shared(self) -> Iterator[_Attached]:
         depth = getattr(self._depth, "value", 0)
         with self._changed:
             while self._exclusive and not depth:
                 self._changed.wait()
-            if self._env is None:
+            self._follow_compaction()
+            if (attached := self._attached) is None:
                 raise StoreError(f"{self.path.parent} was closed or replaced; open it again")
             self._active += 1
         self._depth.value = depth + 1
         try:
-            yield
+            yield attached
         finally:
             self._depth.value = depth
             with self._changed:
@@ -295,7 +373,7 @@ class Database:
         try:
             yield
         except lmdb.Error as error:
-            if self._env is None and hasattr(self, "tables"):
+            if self._is_shut:
                 raise StoreError(f"{self.path.parent} was closed; open it again") from None
             broken = (
                 lmdb.CorruptedError,
@@ -324,17 +402,18 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_after_fork)
 
 
-def _require_whole(env: Any, path: Path) -> None:
+def _require_whole(env: Any, file: Path) -> None:
     """Reading past the end of a file that was cut short would kill this process with SIGBUS.
 
     A sound file can also end early, if its last pages are free. So another process finds out.
     """
     used = (env.info()["last_pgno"] + 1) * env.stat()["psize"]
-    size = (path / "data.mdb").stat().st_size
+    size = file.stat().st_size
     if size < used:
-        command = [sys.executable, "-c", _READ_EVERYTHING, str(path), str(env.flags()["lock"])]
+        given = (*generations.place_of(file), env.flags()["lock"])
+        command = [sys.executable, "-c", _READ_EVERYTHING, *map(str, given)]
         if subprocess.run(command, capture_output=True, check=False).returncode:
             raise StoreError(
-                f"{path / 'data.mdb'} is cut short, at {size:,} of {used:,} bytes; "
+                f"{file} is cut short, at {size:,} of {used:,} bytes; "
                 "restore it from a copy of the index"
             )

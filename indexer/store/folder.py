@@ -17,6 +17,7 @@ FORMAT = 2
 MOST_SHARDS = 256
 MARKER = "websim.json"
 _DRAFT = "websim.json.new"
+RECORD_INDEXES = "records"  # what a build has learnt of its archives; it can scan them again
 _LOCK = "writer.lock"
 _POLL_SECONDS = 0.05
 _CREATION_SECONDS = 60.0
@@ -103,11 +104,11 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def disk_bytes(path: Path) -> int:
+def disk_bytes(path: Path, pattern: str = "*/**/*") -> int:
     total = 0
-    for file in path.glob("*/*"):
+    for file in path.glob(pattern):
         with contextlib.suppress(FileNotFoundError):  # merged away meanwhile
-            total += file.stat().st_size
+            total += file.stat().st_size if file.is_file() else 0
     return total
 
 

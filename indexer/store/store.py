@@ -51,6 +51,9 @@ class Summary:
     disk_bytes: int
     format: int
     model: str | None
+    kinds: dict[str, int]
+    languages: dict[str, int]
+    links: int
 
 
 @dataclass(frozen=True)
@@ -217,13 +220,17 @@ class Store:
 
     def summary(self) -> Summary:
         flags: Counter[str] = Counter()
+        links = 0
         sites = [np.empty(0, np.uint64)]
         with self.searching() as (snapshot, readers):
             manifests = [reader.manifest() for reader in readers.values()]
             captures = sum(reader.capture_count() for reader in readers.values())
+            kinds, languages = _kinds_and_languages(snapshot, readers)
         for segment in snapshot.segments:
             latest = segment.state == State.LATEST
             sites.append(segment.rows.site[latest])
+            if len(segment.rows.link_counts):  # format 1 has none
+                links += int(segment.rows.link_counts[latest].sum())
             for key, names in segment.rows.flags_by_hash().items():
                 flags.update(
                     dict.fromkeys(names, int((segment.rows.flag_set[latest] == key).sum()))
@@ -243,6 +250,9 @@ class Store:
             disk_bytes=folder.disk_bytes(self.path),
             format=folder.FORMAT if self.catalog.edition() else 1,
             model=self.model,
+            kinds=kinds,
+            languages=languages,
+            links=links,
         )
 
     @contextlib.contextmanager
@@ -356,6 +366,21 @@ class Store:
             )
         self._opened.append(Database.open(path, shard.TABLES))
         return self._opened[-1]
+
+
+def _kinds_and_languages(snapshot: Snapshot, readers: Readers) -> list[dict[str, int]]:
+    """They are each row's first two tags. One page with a tag tells what its hash stands for."""
+    counts = Counter[str](), Counter[str]()
+    for segment in snapshot.segments:
+        rows, latest = segment.rows, np.flatnonzero(segment.state == State.LATEST)
+        if not len(rows.tags):  # format 1
+            continue
+        firsts = (rows.tag_counts.cumsum(dtype=np.int64) - rows.tag_counts)[latest]
+        for place, name in enumerate(("kind", "language")):
+            _, one, many = np.unique(rows.tags[firsts + place], True, return_counts=True)
+            for serial, count in zip(rows.serial[latest[one]].tolist(), many.tolist(), strict=True):
+                counts[place][getattr(readers[segment.shard].features(serial), name)] += count
+    return [{name: count for name, count in each.most_common() if name} for each in counts]
 
 
 def _fill(path: Path, shards: int, settings: IndexSettings | None) -> None:

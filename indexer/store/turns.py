@@ -2,7 +2,7 @@
 
 A writer knows nothing of such a reader, and would use the pages that it reads again. So both lock
 the folder, which takes no permission to write: readers together, a commit alone. A commit that has
-to wait closes a gate, so that a stream of readers cannot keep it out.
+to wait closes a gate, the index's folder, so that a stream of readers cannot keep it out.
 """
 
 import contextlib
@@ -42,14 +42,16 @@ else:
 
     @contextlib.contextmanager
     def committing(folder: Path) -> Iterator[None]:
-        with _locked(folder / "data.mdb", fcntl.LOCK_EX), _locked(folder, fcntl.LOCK_EX):
+        with contextlib.ExitStack() as held:
+            with _locked(folder.parent, fcntl.LOCK_EX):
+                held.enter_context(_locked(folder, fcntl.LOCK_EX))
             yield
 
     @contextlib.contextmanager
     def unlocked_reading(folder: Path) -> Iterator[None]:
         # The commit at the gate may be waiting for this very process.
         if not _reading:
-            with _locked(folder / "data.mdb", fcntl.LOCK_SH):
+            with _locked(folder.parent, fcntl.LOCK_SH):
                 pass
         with _locked(folder, fcntl.LOCK_SH) as descriptor:
             _reading.add(descriptor)

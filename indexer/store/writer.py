@@ -16,7 +16,7 @@ from websim.core.identity import normal_url
 from websim.core.page import Page, PageInfo
 from websim.indexer.store import editions, folder, merging
 from websim.indexer.store.settings import Basis, IndexSettings, render_differences
-from websim.indexer.store.shard import Shard, ShardReader, shard_of
+from websim.indexer.store.shard import TABLES, Shard, ShardReader, shard_of
 from websim.indexer.store.shard_change import ShardChange
 from websim.indexer.store.store import Store
 from websim.indexer.vectors.traits import LATEST
@@ -52,7 +52,7 @@ class Writer:
             self._unlock = folder.lock_for_writing(store.path, self._wait).release
         try:
             for database in store.shards.values():
-                database.drop_dead_readers()
+                database.clean_up()
             self._drop_other_editions(later_too=False)
         except BaseException:
             self._release()
@@ -124,6 +124,28 @@ class Writer:
         basis, advance = self._locked().basis(), _counter(self._store, progress)
         for shard in self._shards():
             merging.rebuild(shard, replace(shard.manifest(), basis=basis), advance)
+
+    def compact(self, progress: Progress | None = None) -> None:
+        """Writes each shard anew without what was removed. Progress is in bytes."""
+        self._locked()
+        self._drop_other_editions(later_too=True)
+        total = done = 0
+        for shard in self._shards():
+            if any(segment.amended for segment in shard.manifest().segments):
+                merging.rebuild(shard, shard.manifest(), lambda _: None)
+            with shard.read() as reader:
+                total += sum(map(reader.txn.table_bytes, TABLES))
+        self._seal(0, merging.AT_REST)
+
+        def advance(count: int) -> None:
+            nonlocal done
+            done += count
+            if progress:
+                progress(min(done, total), total)
+
+        for shard in self._shards():
+            shard.database.compact(advance)
+        advance(total)
 
     def derive_again(
         self,

@@ -7,6 +7,7 @@ import xxhash
 
 from websim.core.blocks import by_class
 from websim.indexer.store.store import Store
+from websim.indexer.store.usage import disk_usage
 from websim.search.context import Context
 
 
@@ -34,6 +35,13 @@ class Info:
     shards: int
     segments: int
     disk_bytes: int
+    disk: dict[str, int]  # the bytes by what they hold; `compact` gives back those that are `free`
+    kinds: dict[str, int]
+    languages: dict[str, int]
+    links: int  # that its pages have, to any URL
+    parts: bool  # it stores the parts of its pages
+    encoder: str | None
+    replay_url: str | None
 
 
 def describe(store: Store) -> Info:
@@ -59,6 +67,13 @@ def describe(store: Store) -> Info:
         shards=summary.shards,
         segments=summary.segments,
         disk_bytes=summary.disk_bytes,
+        disk=disk_usage(store),
+        kinds=summary.kinds,
+        languages=summary.languages,
+        links=summary.links,
+        parts=settings.extras.parts,
+        encoder=settings.extras.encoder.name if settings.extras.encoder else None,
+        replay_url=settings.replay_url,
     )
 
 

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import click
+from rich.filesize import decimal
 
 import websim
 from websim.cli import options
@@ -26,4 +27,5 @@ def command(path: Path, failures: bool, format_: str) -> None:
     if format_ == "table":
         row["viewport"] = "{}x{}".format(*row["viewport"])
         row["scripts"] = "where needed" if row["scripts"] is None else row["scripts"]
+        row["disk"] = {name: decimal(size) for name, size in row["disk"].items()}
     print_record(row, format_)
