@@ -27,6 +27,7 @@ from websim.search.contents.info import Info, describe, version
 from websim.search.context import Context
 from websim.search.engine.arguments import (
     FilterArguments,
+    FurtherFilterArguments,
     ScoringArguments,
     SearchArguments,
     UndatedFilterArguments,
@@ -285,9 +286,12 @@ class Index:
         *,
         min_size: int = 3,
         threshold: float | None = None,
+        site: Names = (),
+        exclude_flag: Names = (),
+        max_image_share: float = 1.0,
         max_wireframe_distance: float | None = None,
         progress: Progress | None = None,
-        **arguments: Unpack[FilterArguments],
+        **arguments: Unpack[FurtherFilterArguments],
     ) -> "Clustering":
         """Group the pages `by` "text", "look" or "both".
 
@@ -299,8 +303,12 @@ class Index:
         """
         from websim.search.clusters.clustering import cluster
 
-        check_names(arguments, FilterArguments)
-        filters = filters_from(arguments)
+        check_names(arguments, FurtherFilterArguments)
+        filters = filters_from(
+            FilterArguments(
+                site=site, exclude_flag=exclude_flag, max_image_share=max_image_share, **arguments
+            )
+        )
         with self._context.frozen(lasting=True) as context:
             return cluster(
                 context, by, min_size, threshold, filters, max_wireframe_distance, progress
@@ -479,6 +487,12 @@ class Index:
         from websim.indexer.build import upkeep
 
         upkeep.rebuild(self._store, model, parts, encoder, wait, progress)
+
+    def compact(self, *, wait: float = 0.0, progress: Progress | None = None) -> int:
+        """Erase removed pages from the files, while queries go on. Returns the bytes given back."""
+        from websim.indexer.build import upkeep
+
+        return upkeep.compact(self._store, wait, progress)
 
     def merge(self, *others: Name, wait: float = 0.0, progress: Progress | None = None) -> Added:
         """Copy in the pages of the indexes in the folders `others`, which stay as they are.

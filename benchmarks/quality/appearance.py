@@ -26,7 +26,7 @@ from websim.core.page import Page
 from websim.core.settings import Limits
 from websim.indexer.derive import Recipe, derive
 from websim.indexer.rendering.renderer import Renderer
-from websim.indexer.vectors.traits import LATEST, PICTURE_WEIGHTS, visual_vectors
+from websim.indexer.vectors.traits import LATEST, PICTURE_TRAITS, visual_vectors
 
 _SHARPNESS = 20.0  # of the softmax over a query's hits
 _EVENNESS = 0.05  # the pull of the weights' logarithms towards their mean
@@ -185,7 +185,9 @@ def looks_alike(inputs: Inputs) -> tuple[list[list[object]], str]:
     sets = training_sets(inputs)
     others = {
         "websim, weights fitted on all designs": vis_sims(designs.looks),
-        "websim, from the screenshot alone": vis_sims(designs.looks, PICTURE_WEIGHTS),
+        "websim, from the screenshot alone": cross_validated(
+            designs, sets[1:], list(PICTURE_TRAITS)
+        ),
     } | _rivals(pages)
     rows = contest(
         "Same design, `imitations`, R-precision, cross-validated",
@@ -207,8 +209,9 @@ def looks_alike(inputs: Inputs) -> tuple[list[list[object]], str]:
             r_precision(vis_sims(sites.looks), sites.groups, asks),
             {peer: r_precision(sims, sites.groups, asks) for peer, sims in _rivals(pages).items()},
         )
-    fitted = zip(LATEST.names, LATEST.weights, fit(sets, names).round(1), strict=True)
-    return rows, table(["Trait", "Shipped weight", "Fitted now"], fitted)
+    fitted = (fit(sets, chosen).round(1) for chosen in (names, list(PICTURE_TRAITS)))
+    header = ["Trait", "Shipped weight", "Fitted now", "Fitted for screenshots"]
+    return rows, table(header, zip(LATEST.names, LATEST.weights, *fitted, strict=True))
 
 
 def main() -> None:

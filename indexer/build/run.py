@@ -137,7 +137,7 @@ class _Run:
             else:
                 if not self.tally.seen:
                     self._tell_progress()
-                # An unrendered page keeps its id, though its file was touched or its URL asked anew.
+                # An unrendered page keeps its id, even if its file was touched or fetched anew.
                 yield replace(item, captured_at=held.captured_at) if held else item
 
     def note(self, capture: Capture, status: Status, reason: str = "", detail: str = "") -> None:

@@ -38,7 +38,8 @@ def encoding_of(body: bytes, content_type: str = "") -> str:
     in whatever encoding it was written.
     """
     label = _CHARSET.search(content_type)
-    encoding: str = whatwg.detect_encoding(body, label and label[1])
+    # One more byte, because frostwork panics on a body that ends in "<meta".
+    encoding: str = whatwg.detect_encoding(body + b"_", label and label[1])
     if body.isascii() or encoding.startswith("UTF-16"):
         return encoding
     if _is_utf8(body):

@@ -42,26 +42,30 @@ def look_of(
     layout: Layout, attributes: Attributes, raster: Raster, screenshot: bytes | None, version: int
 ) -> NDArray[np.float16]:
     """Without a screenshot, the traits that need one are zero."""
-    styles = _Styles(layout)
+    traits, styles = TRAITS[version], _Styles(layout)
+    sizes = dict(zip(traits.names, traits.sizes, strict=True))
     values = {
-        "heading_font": _font(attributes.heading_font),
-        "main_font": _font(attributes.main_font),
-        "positions": _positions(attributes, layout.model),
-        "amounts": _amounts(attributes),
-        "text_styles": styles.text_styles(),
-        "fonts": styles.fonts(),
-        "palette": _palette(layout, styles, raster),
-        "box_styles": _box_styles(layout.model, raster),
-        "columns": _columns(layout, raster),
-        "masthead": _masthead(layout, raster),
-        "grid": _grid(raster),
+        "text_styles": styles.text_styles(sizes["text_styles"]),
+        "box_styles": _box_styles(layout.model, raster, sizes["box_styles"]),
+        "columns": _columns(layout, raster, sizes["columns"]),
+        "masthead": _masthead(layout, raster, sizes["masthead"]),
         "raw_attributes": _raw(attributes),
     }
-    if version > 1:
+    if version == 1:
+        values |= {
+            "heading_font": _font(attributes.heading_font),
+            "main_font": _font(attributes.main_font),
+            "positions": _positions(attributes, layout.model),
+            "amounts": _amounts(attributes),
+            "fonts": styles.fonts(sizes["fonts"]),
+            "palette": _palette(layout, styles, raster, sizes["palette"]),
+            "grid": _grid(raster),
+        }
+    else:
         screen = decoded(screenshot) if screenshot else None
-        values |= element_traits(layout, screen, _SIZES)
-        values |= pixel_traits(screen, _SIZES) if screen else {}
-    return _joined(values, TRAITS[version])
+        values |= element_traits(layout, screen, sizes)
+        values |= pixel_traits(screen, sizes) if screen else {}
+    return _joined(values, traits)
 
 
 def look_of_screen(screen: Image.Image) -> NDArray[np.float16]:
@@ -80,8 +84,7 @@ def look_of_picture(
         raise UsageError(
             "this index stores no look of its screenshots; run `websim rebuild` to search by one"
         )
-    screen = first_screen(read_screenshot(picture), _SCREEN_WIDTH, proportion)
-    return _joined(pixel_traits(screen, _SIZES), traits)
+    return look_of_screen(first_screen(read_screenshot(picture), _SCREEN_WIDTH, proportion))
 
 
 def _joined(values: dict[str, Vector], traits: Traits) -> NDArray[np.float16]:
@@ -162,20 +165,20 @@ class _Styles:
         )
         self.seen = self._typography.chars * prominence
 
-    def text_styles(self) -> Vector:
+    def text_styles(self, size: int) -> Vector:
         runs, bold = self._runs, self._typography.bold
         keys = keys_of(self._name, self._size, runs.color, bold)
-        return self._histogram([keys], "text_styles")
+        return self._histogram([keys], size)
 
-    def fonts(self) -> Vector:
+    def fonts(self, size: int) -> Vector:
         runs, bold = self._runs, self._typography.bold
         sized = keys_of(self._name, self._size, bold)
         leading = keys_of(self._size, np.rint(runs.line_height))
-        return self._histogram([keys_of(self._family), sized, leading], "fonts")
+        return self._histogram([keys_of(self._family), sized, leading], size)
 
-    def _histogram(self, kinds: list[Keys], trait: str) -> Vector:
+    def _histogram(self, kinds: list[Keys], size: int) -> Vector:
         keys, seen = tally(np.concatenate(kinds), np.tile(self.seen, len(kinds)))
-        return hashed(keys, _saturated(seen, 12), _SIZES[trait])
+        return hashed(keys, _saturated(seen, 12), size)
 
 
 def _saturated(amounts: Vector, half: float) -> Vector:
@@ -183,17 +186,17 @@ def _saturated(amounts: Vector, half: float) -> Vector:
     return np.asarray(amounts / (amounts + half))
 
 
-def _palette(layout: Layout, styles: _Styles, raster: Raster) -> Vector:
+def _palette(layout: Layout, styles: _Styles, raster: Raster, size: int) -> Vector:
     inks, seen = tally(layout.model.runs.color.astype(np.uint64), styles.seen)
     paints, cells = tally(raster.background.ravel().astype(np.uint64), 1.0)
     points = color_points(np.concatenate([inks, paints]).astype(np.int64))
     is_paint = np.arange(len(points)) >= len(inks)
     amounts = np.concatenate([_saturated(seen, 20), _saturated(cells, 150)])
     keys, sums = tally(*spread(is_paint, points, amounts))
-    return hashed(keys, np.sqrt(sums), _SIZES["palette"])
+    return hashed(keys, np.sqrt(sums), size)
 
 
-def _box_styles(model: BoxModel, raster: Raster) -> Vector:
+def _box_styles(model: BoxModel, raster: Raster, size: int) -> Vector:
     boxes = model.boxes
     paints, cells = tally(keys_of(raster.background.ravel()), 1.0)
     near_top = 0.05 + np.exp(-boxes.rect[:, 1].clip(0) / 500)
@@ -210,10 +213,10 @@ def _box_styles(model: BoxModel, raster: Raster) -> Vector:
         np.concatenate([(boxes.rect[:, 2] * near_top)[chosen] for _, chosen in kinds]),
     )
     weights = np.concatenate([_saturated(cells, 40), _saturated(lengths, 60)])
-    return hashed(np.concatenate([paints, keys]), weights, _SIZES["box_styles"])
+    return hashed(np.concatenate([paints, keys]), weights, size)
 
 
-def _columns(layout: Layout, raster: Raster) -> Vector:
+def _columns(layout: Layout, raster: Raster, size: int) -> Vector:
     """Where blocks of text begin, and where the background changes from left to right."""
     rect = layout.blocks.rect
     lines = np.minimum(rect[:, 3] / 20, 5) * (0.1 + np.exp(-rect[:, 1].clip(0) / 1000))
@@ -222,10 +225,10 @@ def _columns(layout: Layout, raster: Raster) -> Vector:
     is_paint = np.arange(len(places)) >= len(rect)
     amounts = np.concatenate([lines, changes / 8])
     keys, sums = tally(*spread(is_paint, places[:, None], amounts))
-    return hashed(keys, _saturated(sums, 6), _SIZES["columns"])
+    return hashed(keys, _saturated(sums, 6), size)
 
 
-def _masthead(layout: Layout, raster: Raster) -> Vector:
+def _masthead(layout: Layout, raster: Raster, size: int) -> Vector:
     """Where the blocks, pictures and fields at the top of the page begin."""
     boxes, rect = layout.model.boxes, layout.blocks.rect
     marks = (boxes.kind > Kind.INLINE) & (boxes.kind != Kind.BUTTON) & (boxes.rect[:, 3] >= 12)
@@ -235,7 +238,7 @@ def _masthead(layout: Layout, raster: Raster) -> Vector:
     near = depth < 4
     points = corners[near] / [4 * _EDGE_PIXELS, _EDGE_PIXELS]
     keys, sums = tally(*spread(what[near], points.astype(float), np.exp(-2 * depth[near])))
-    return hashed(keys, np.sqrt(sums), _SIZES["masthead"])
+    return hashed(keys, np.sqrt(sums), size)
 
 
 def _grid(raster: Raster) -> Vector:

@@ -4,6 +4,7 @@ import io
 import math
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -116,7 +117,7 @@ def window_widths(picture: Image.Image) -> list[float]:
     return [width for width in widths if _DESKTOP[0] <= width <= _DESKTOP[1]] or [*USUAL_WIDTHS]
 
 
-def views_of(picture: Image.Image, windows: list[float], width: int, height: int) -> list[View]:
+def views_of(picture: Image.Image, windows: Sequence[float], width: int, height: int) -> list[View]:
     """What the page may look like in the viewport, were its window as wide as one of `windows`.
 
     A page meets another width by scaling, by stretching, or with margins at one side, at both, or

@@ -34,14 +34,18 @@ class Traits:
         self.scales = functools.lru_cache(maxsize=8)(self._scales)
 
     def resolved(self, weights: Sequence[float] | None) -> tuple[float, ...]:
-        """Weights for an earlier version leave the later traits at 0."""
+        """Weights for version 1 stay with their traits, or go to those that took their place."""
         if not weights:
             return self.weights
-        lacking = len(self.names) - len(weights)
-        if lacking < 0 or (lacking and len(weights) not in (len(t.names) for t in TRAITS.values())):
+        if len(weights) == len(self.names):
+            return tuple(weights)
+        if self is not LATEST or len(weights) != len(TRAITS[1].names):
             names = ", ".join(self.names)
             raise UsageError(f"got {len(weights)} look weights; give one for each of {names}")
-        return (*weights, *[0.0] * lacking)
+        sums = dict.fromkeys(self.names, 0.0)
+        for name, weight in TRAITS[1].named(weights).items():
+            sums[_HEIRS.get(name, name)] += weight
+        return tuple(sums.values())
 
     def named(self, weights: Sequence[float] | None) -> dict[str, float]:
         return dict(zip(self.names, self.resolved(weights), strict=True))
@@ -50,7 +54,7 @@ class Traits:
         return np.repeat(np.sqrt(weights), self.sizes).astype(np.float32)
 
 
-# By the look's version. Each extends the one before, so a look's size tells which it is.
+# By the look's version. No two have one size, so a look's size tells which it is.
 TRAITS = {
     1: Traits(
         Trait("heading_font", 48, 1.0),
@@ -66,40 +70,42 @@ TRAITS = {
         Trait("grid", 128, 1.0),
         Trait("raw_attributes", 32, 0.0),
     ),
-    # The weights are fitted by benchmarks.quality.appearance.
-    2: Traits(
-        Trait("heading_font", 48, 0.0),
-        Trait("main_font", 48, 0.0),
-        Trait("positions", 80, 0.0),
-        Trait("amounts", 64, 0.0),
-        Trait("text_styles", 160, 4.3),
-        Trait("fonts", 96, 0.0),
-        Trait("palette", 96, 0.0),
-        Trait("box_styles", 64, 2.1),
-        Trait("columns", 96, 2.7),
-        Trait("masthead", 112, 2.9),
-        Trait("grid", 128, 0.0),
+    # Version 2 was never released. The weights are fitted by benchmarks.quality.appearance.
+    3: Traits(
+        Trait("text_styles", 80, 3.0),
+        Trait("box_styles", 64, 1.6),
+        Trait("columns", 48, 1.6),
+        Trait("masthead", 48, 1.8),
         Trait("raw_attributes", 32, 0.0),
-        Trait("font_classes", 48, 1.9),
-        Trait("inks", 80, 3.0),
-        Trait("paints", 80, 3.6),
-        Trait("controls", 80, 2.9),
-        Trait("fields", 32, 3.1),
-        Trait("arrangement", 96, 1.4),
-        Trait("picture_shapes", 64, 3.0),
-        Trait("pictures", 96, 2.2),
-        Trait("colors", 96, 0.9),
-        Trait("top_colors", 40, 2.7),
-        Trait("accents", 72, 2.2),
-        Trait("tones", 48, 1.1),
-        Trait("detail", 64, 2.1),
+        Trait("font_classes", 32, 1.1),
+        Trait("inks", 80, 1.8),
+        Trait("paints", 80, 2.2),
+        Trait("controls", 64, 4.1),
+        Trait("fields", 32, 2.7),
+        Trait("arrangement", 48, 0.5),
+        Trait("picture_shapes", 48, 2.8),
+        Trait("pictures", 64, 2.1),
+        Trait("colors", 64, 0.5),
+        Trait("top_colors", 40, 3.1),
+        Trait("accents", 72, 3.5),
+        Trait("tones", 48, 0.6),
+        Trait("detail", 64, 0.8),
     ),
 }
 VERSION = max(TRAITS)
 LATEST = TRAITS[VERSION]
-# A screenshot has these alone.
-PICTURE_TRAITS = ("colors", "top_colors", "accents", "tones", "detail")
-PICTURE_WEIGHTS = tuple(w * (name in PICTURE_TRAITS) for name, w in LATEST.named(None).items())
+_HEIRS = {
+    "heading_font": "font_classes",
+    "main_font": "text_styles",
+    "fonts": "text_styles",
+    "positions": "arrangement",
+    "amounts": "arrangement",
+    "palette": "paints",
+    "grid": "detail",
+}
+# A screenshot has these traits alone. Their weights are fitted for that case.
+PICTURE_TRAITS = {"colors": 1.0, "top_colors": 3.0, "accents": 3.0, "tones": 1.0, "detail": 1.0}
+PICTURE_WEIGHTS = tuple(PICTURE_TRAITS.get(name, 0.0) for name in LATEST.names)
 # The look of a part of a page.
 # The first two are all zero in a part without fields, so they weigh much in forms alone.
 PART_TRAITS = Traits(

@@ -7,14 +7,15 @@ from websim.core.arguments import Part
 from websim.core.page import Page
 from websim.core.rows import ON_REQUEST
 from websim.indexer.build.loading import Loader
-from websim.reports.displays import Displayed
+from websim.reports.displays import displayed
 from websim.search.compare.scene import MatchedBoxes, Scene, side_of
 from websim.search.engine.query import Query
 from websim.search.engine.searcher import Moment
 
 
+@displayed
 @dataclass(frozen=True)
-class Comparison(Displayed):
+class Comparison:
     """How alike two pages are, and why. `midf` is False where no index gave term statistics.
 
     `layout_distance` is the visual edit distance, from 0 to 1, and `layout` has the three sums

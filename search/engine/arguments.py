@@ -33,23 +33,32 @@ class ScoringArguments(TypedDict, total=False):
     meaning_power: float | None
 
 
-class UndatedFilterArguments(TypedDict, total=False):
-    site: Names
+class _TraitArguments(TypedDict, total=False):
     exclude_site: Names
     flag: Names
-    exclude_flag: Names
     min_image_share: float
-    max_image_share: float
     kind: Names
     language: Names
     url_prefix: Names
     where: GivenMeta | None
 
 
-class FilterArguments(UndatedFilterArguments, total=False):
+class UndatedFilterArguments(_TraitArguments, total=False):
+    site: Names
+    exclude_flag: Names
+    max_image_share: float
+
+
+class FurtherFilterArguments(_TraitArguments, total=False):
+    """All but those that `Index.cluster` spells out."""
+
     at: When | None
     since: When | None
     until: When | None
+
+
+class FilterArguments(UndatedFilterArguments, FurtherFilterArguments, total=False):
+    pass
 
 
 class SearchArguments(ScoringArguments, FilterArguments, total=False):

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from websim.core.rows import ON_REQUEST
-from websim.reports.displays import Displayed
+from websim.reports.displays import displayed
 
 
+@displayed
 @dataclass(frozen=True)
-class Hit(Displayed):
+class Hit:
     """A page that is similar to a query: `score = text_sim ** text_power * vis_sim ** vis_power`,
     times the powers of `link_sim` and `meaning_sim` where those were asked for.
 
@@ -16,6 +17,8 @@ class Hit(Displayed):
     `look` and `links` hold what adds most to each similarity. Words and unrendered pages have no
     `vis_sim`. A hit that is a part of a page has its CSS `selector`, its `box` and its `text`.
     """
+
+    __slots__ = ("__dict__", "__weakref__", "_index")  # see DisplayedList
 
     query: str
     rank: int

@@ -12,6 +12,7 @@ import websim
 from websim.cli.output import FORMATS, print_rows
 from websim.demo import QUERY
 
+TEXT_FORMATS = [name for name in FORMATS if name != "parquet"]
 OTHER = "https://lumen.example/why-two-tides"
 KEYS = {
     f"similar {QUERY}": "query rank id url title captured_at score text_sim vis_sim",
@@ -25,7 +26,9 @@ HOSTILE = '=cmd|"x" \x1b[2J\x9b31m\u202e[bold]<b>,\n@two'
 
 @pytest.mark.parametrize(("line", "keys"), KEYS.items())
 def test_every_format_holds_the_same_rows(cli, demo, line, keys):
-    ran = {name: cli(*line.split(), "-i", demo / "index", "--format", name) for name in FORMATS}
+    ran = {
+        name: cli(*line.split(), "-i", demo / "index", "--format", name) for name in TEXT_FORMATS
+    }
     assert {(each.status, each.err) for each in ran.values()} == {(0, "")}
     rows = ran["json"].rows
     assert set(keys.split()) <= rows[0].keys()
@@ -46,7 +49,7 @@ def test_a_table_in_a_pipe_keeps_urls_whole(cli, demo):
     assert QUERY in cli("export", "-i", demo / "index", "--format", "table").out
 
 
-@pytest.mark.parametrize("format_", FORMATS)
+@pytest.mark.parametrize("format_", TEXT_FORMATS)
 def test_a_hostile_title_cannot_steer_a_terminal(capsys, format_):
     print_rows([{"title": HOSTILE}], format_, ["title"])
     out = capsys.readouterr().out

@@ -61,11 +61,13 @@ def test_pages_that_only_resemble_those_are_kept(render_html, html):
     assert render_html(html).screenshot
 
 
-def test_scripts_run_only_where_a_saved_page_is_empty_without_them(render_html):
+def test_scripts_run_where_the_source_holds_them(render_html):
     script = "<script>setTimeout(() => document.body.append('Made by script'), 700)</script>"
     shell, full = render_html(f"<body>{script}"), render_html(PROSE + script)
     assert (text_of(shell), shell.info.flags) == ("Made by script", ("scripted",))
-    assert "Made by script" not in text_of(full)
+    assert "Made by script" in text_of(full)
+    lacking = render_html(PROSE + '<script src="/app.js"></script>' + script)
+    assert "Made by script" not in text_of(lacking)
 
 
 def test_lazy_content_is_seen_and_an_endless_scroll_is_cut(scripted):

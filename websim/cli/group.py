@@ -37,6 +37,7 @@ SECTIONS = {
         "info": "Show what an index holds, and what failed.",
         "check": "Look for damage.",
         "remove": "Remove pages.",
+        "compact": "Give back the space of removed pages.",
         "rebuild": "Restore the search files, or apply a new model.",
         "merge": "Copy in the pages of other indexes.",
     },

@@ -9,19 +9,14 @@ from typing import Any, SupportsIndex, TypeVar
 MOST_CARDS = 24  # a notebook stores every picture that it shows
 
 
-class Displayed:
-    """A result with a card. Where it came from is no part of its value, its row or its copies."""
-
-    __slots__ = ("_index",)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self)
-
-    def _repr_html_(self) -> str:
-        return _html([self])
+T = TypeVar("T")
 
 
-T = TypeVar("T", bound=Displayed)
+def displayed(kind: type[T]) -> type[T]:
+    """Gives a result a card. Where it came from is no part of its value, its row or its copies."""
+    kind._repr_html_ = lambda self: _html([self])  # type: ignore[attr-defined]
+    kind.__getstate__ = lambda self: vars(self)  # type: ignore[method-assign,misc,assignment]
+    return kind
 
 
 class DisplayedList(list[T]):
@@ -62,7 +57,7 @@ class DisplayedStream(Iterator[T]):
         return _html(self._ahead, "Iterate for the rest." * (len(self._ahead) == MOST_CARDS))
 
 
-def _html(results: Iterable[Displayed], note: str = "") -> str:
+def _html(results: Iterable[Any], note: str = "") -> str:
     from websim.reports.notebook import cards_html
 
     return cards_html(results, note)
