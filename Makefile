@@ -22,7 +22,7 @@ lint: .venv/installed
 setup: .venv/installed
 	@bash scripts/install-browser $(BIN)/python
 
-.venv/installed: pyproject.toml search/engine/kernels/compiled.c
+.venv/installed: pyproject.toml $(wildcard search/engine/kernels/*.[ch] indexer/classifier/*.c)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "websim needs Python 3.11 or later; try: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'

@@ -51,11 +51,11 @@ def doctor(browser: str | None = None) -> list[Finding]:
 
 
 def _loops() -> tuple[Verdict, str]:
-    from websim.search.engine.kernels import COMPILED
+    from websim.search.engine.kernels import kernel
 
-    if COMPILED:
+    if kernel:
         return "ok", "compiled"
-    return "warning", "in NumPy, which is slower on large indexes; reinstall with a C compiler"
+    return "warning", "not compiled, so each query scans all pages; reinstall with a C compiler"
 
 
 def _browser(setting: str | None) -> tuple[Verdict, str]:

@@ -3,15 +3,11 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from unittest.mock import patch
 
 import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.speed.truth import Corpus, K, Rows, Task, top
-from websim.search.engine import text_candidates
-from websim.search.engine.factors import look, text
-from websim.search.engine.kernels import plain
 from websim.search.engine.query import Filters, Options
 from websim.search.engine.searcher import Searcher
 
@@ -42,21 +38,6 @@ def websim(corpus: Corpus, task: Task, effort: float) -> Engine:
         return np.array([corpus.row_of[match.info.id] for match in matches], int)
 
     return Engine("websim", effort, search)
-
-
-def uncompiled(corpus: Corpus, task: Task) -> Engine:
-    """websim as it runs when it was installed without a C compiler."""
-    engine = websim(corpus, task, 1.0)
-
-    def search(query: int) -> Rows:
-        with (
-            patch.object(text, "loops", plain),
-            patch.object(look, "loops", plain),
-            patch.object(text_candidates, "loops", plain),
-        ):
-            return engine.search(query)
-
-    return Engine("websim in NumPy", engine.setting, search)
 
 
 def exact_scan(corpus: Corpus, task: Task) -> Engine:

@@ -22,7 +22,7 @@ _BANDS_PER_DOUBLING = 2
 _LARGE_SITE = 100  # pages
 _WIDESPREAD_SHARE = 0.25  # of the worlds keep a large site's template as it is
 _PART_SWAP = 0.25  # the chance that a part of a look comes from another page of its site
-_LAYOUT_TRAITS = ("positions", "amounts", "columns", "grid", "raw_attributes")
+_LAYOUT_TRAITS = ("columns", "arrangement", "detail", "tones", "raw_attributes")
 _TRAIT_COLUMNS = [
     slice(start, start + size) for start, size in zip(LATEST.starts, LATEST.sizes, strict=True)
 ]

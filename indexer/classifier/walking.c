@@ -1,5 +1,6 @@
 /* The walk of trees.py, which documents it. In NumPy it takes ten times as long. */
 
+#define Py_LIMITED_API 0x030B0000
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <stdint.h>

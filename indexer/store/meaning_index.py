@@ -6,7 +6,7 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.indexer.store.look_index import widen
+from websim.indexer.store.rows import widen
 
 _BLOCK = 4096
 

@@ -171,10 +171,19 @@ def gathered(
     return own_starts, own_columns, np.concatenate([values[run] for run in runs])
 
 
-def row_sums(values: NDArray[np.float32], starts: NDArray[np.int64]) -> NDArray[np.float32]:
+def widen(halves: NDArray[np.float16]) -> NDArray[np.float32]:
+    """Rows of float16 as float32. FAISS does this several times faster than NumPy's cast."""
+    import faiss
+
+    decoder = faiss.ScalarQuantizer(halves.shape[1], faiss.ScalarQuantizer.QT_fp16)
+    wide: NDArray[np.float32] = decoder.decode(halves.view(np.uint8))
+    return wide
+
+
+def row_sums(values: NDArray[np.floating], starts: NDArray[np.int64]) -> NDArray[np.floating]:
     """The sum of each row of a CSR matrix, 0 for an empty one. `starts` begins at 0."""
     filled = starts[1:] > starts[:-1]
-    sums = np.zeros(len(filled), np.float32)
+    sums = np.zeros(len(filled), values.dtype)
     sums[filled] = np.add.reduceat(values, starts[:-1][filled])
     return sums
 

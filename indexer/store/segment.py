@@ -13,12 +13,11 @@ from numpy.typing import NDArray
 
 from websim.core.errors import StoreError
 from websim.indexer.store.array_file import map_arrays
-from websim.indexer.store.look_index import Cells, LookIndex
 from websim.indexer.store.manifest import SegmentEntry
 from websim.indexer.store.meaning_index import MeaningIndex
 from websim.indexer.store.postings import Postings
 from websim.indexer.store.rows import FORMAT_2_COLUMNS, Rows
-from websim.indexer.store.text_index import TextIndex
+from websim.indexer.store.sketches import Sketches
 
 T = TypeVar("T")
 
@@ -36,10 +35,13 @@ class SegmentError(StoreError):
 class SegmentFiles:
     def __init__(self, folder: Path, entry: SegmentEntry) -> None:
         read = functools.partial(_read, folder, entry)
-        self.rows, self.postings, cells = read(ROWS, _map)
+        self.rows, self.postings, is_sketched = read(ROWS, _map)
         mapped = faiss.IO_FLAG_MMAP_IFC
-        self.text = TextIndex(read(TEXT, lambda path: faiss.read_index_binary(str(path), mapped)))
-        self.look = LookIndex(read(LOOK, lambda path: faiss.read_index(str(path), mapped)), cells)
+
+        def sketches(path: Path) -> Sketches | None:
+            return Sketches(faiss.read_index_binary(str(path), mapped)) if is_sketched else None
+
+        self.text, self.look = read(TEXT, sketches), read(LOOK, sketches)
         self.meaning = (
             MeaningIndex(read(MEANING, lambda path: faiss.read_index(str(path), mapped)))
             if MEANING in entry.files
@@ -79,10 +81,11 @@ def fault(path: Path, size: int, expected: str | None) -> str | None:
     return None
 
 
-def _map(path: Path) -> tuple[Rows, Postings, Cells]:
+def _map(path: Path) -> tuple[Rows, Postings, bool]:
+    """The FAISS files of format 1 hold cells around centroids, which no search reads."""
     with path.open("rb") as file:
         arrays = dict.fromkeys(FORMAT_2_COLUMNS, np.zeros(0, np.uint8)) | map_arrays(file)
-    return pick(Rows, arrays), pick(Postings, arrays), pick(Cells, arrays)
+    return pick(Rows, arrays), pick(Postings, arrays), "centroids" not in arrays
 
 
 def _read(folder: Path, entry: SegmentEntry, suffix: str, reader: Callable[[Path], T]) -> T:

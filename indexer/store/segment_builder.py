@@ -15,7 +15,6 @@ import numpy as np
 
 from websim.indexer.store.array_file import HUGE_PAGE, ArrayWriter, map_arrays
 from websim.indexer.store.folder import sync
-from websim.indexer.store.look_index import LookIndex
 from websim.indexer.store.manifest import SegmentEntry
 from websim.indexer.store.meaning_index import MeaningIndex
 from websim.indexer.store.postings import ROW_BITS, sorted_keys, write_postings
@@ -23,8 +22,8 @@ from websim.indexer.store.rows import PAGE_COLUMNS, Rows, State, row_sums
 from websim.indexer.store.segment import LOOK, MEANING, ROWS, SUFFIXES, TEXT, checksum, pick
 from websim.indexer.store.settings import Basis
 from websim.indexer.store.shard import CHUNK_PAGES
+from websim.indexer.store.sketches import Sketches
 from websim.indexer.store.statistics import Statistics, TermTable
-from websim.indexer.store.text_index import TextIndex
 
 MOST_ROWS = 1 << ROW_BITS
 MOST_TERMS = 1 << 25  # bounds the memory that a merge takes
@@ -53,11 +52,8 @@ def build_segment(
             del text
             out.finish()
             written = map_arrays(file)
-            look = LookIndex.build(written["look"], written["site"], basis.look_weights)
-            _write_faiss(faiss.write_index, look.index, paths[LOOK])
-            for column, array in vars(look.cells).items():
-                out.add(column, array)
-            out.finish()
+            look = Sketches.of_looks(written["look"], basis.look_weights)
+            _write_faiss(faiss.write_index_binary, look.index, paths[LOOK])
             if written["meaning"].size:
                 meanings = MeaningIndex.build(written["meaning"])
                 _write_faiss(faiss.write_index, meanings.index, paths[MEANING])
@@ -109,7 +105,7 @@ def _write_terms(
     table: TermTable,
     statistics: Statistics,
     runs_file: IO[bytes],
-) -> TextIndex:
+) -> Sketches:
     starts = np.append(0, np.concatenate([np.diff(chunk.starts) for chunk in kept]).cumsum())
     out.add("terms", table.terms)
     out.add("holders", table.pages)
@@ -118,7 +114,7 @@ def _write_terms(
     out.reserve("mtf", np.float32, (int(starts[-1]),))
     midf = statistics.midf(table.terms)
     lengths = np.zeros(len(table.terms), np.int64)
-    text = TextIndex.empty(len(starts) - 1)
+    text = Sketches()
     runs = ArrayWriter(runs_file)
     first_row = 0
     for chunk in kept:
@@ -132,7 +128,7 @@ def _write_terms(
         weights = chunk.mtf * midf[renumbered][chunk.columns]
         weights /= np.sqrt(row_sums(weights * weights, chunk.starts))[rows]
         runs.add(str(first_row), sorted_keys(rows + first_row, columns, weights))
-        text.add(first_row, chunk.starts, chunk.terms[chunk.columns], weights)
+        text.add_texts(rows, chunk.terms[chunk.columns], weights, len(chunk))
         first_row += len(chunk)
     runs.finish()
     write_postings(out, list(map_arrays(runs_file).values()), lengths)

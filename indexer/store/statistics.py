@@ -8,16 +8,18 @@ from numpy.typing import NDArray
 
 
 def mtf(counts: NDArray[np.uint16], coefficients: Sequence[float]) -> NDArray[np.float32]:
-    """MTF(t, d), the sum of v_c * F(t, d, c). It is 0 for a term outside the content blocks.
-
-    The coefficients are scaled to at most 1, which no cosine notices and no float overflows.
-    """
+    """MTF(t, d), the sum of v_c * F(t, d, c). It is 0 for a term outside the content blocks."""
     total = np.zeros(len(counts), np.float32)
-    largest = max(coefficients)
-    for block_class, coefficient in enumerate(coefficients):
+    for block_class, coefficient in enumerate(scaled(coefficients)):
         if coefficient:
-            total += counts[:, block_class] * np.float32(max(coefficient / largest, 1e-12))
+            total += counts[:, block_class] * coefficient
     return total
+
+
+def scaled(coefficients: Sequence[float]) -> list[np.float32]:
+    """To at most 1, which no cosine notices and no float overflows."""
+    largest = max(coefficients)
+    return [np.float32(each and max(each / largest, 1e-12)) for each in coefficients]
 
 
 def locate(

@@ -27,7 +27,7 @@ def neighbour_links(
 
     A page that another has found above the ceiling has its place, and is not searched for itself.
     """
-    options = Options(_NEIGHBOURS, pages.scoring, filters, effort=_EFFORT)
+    options = Options(_NEIGHBOURS, pages.scoring, filters, effort=_EFFORT, any_of_a_crowd=True)
     row_of = {info.id: row for row, info in enumerate(pages.infos)}
     hits = np.zeros((len(pages), _NEIGHBOURS), np.int32)
     scores = np.zeros(hits.shape, np.float32)
@@ -52,9 +52,8 @@ def _search(searcher: Searcher, page_id: str, options: Options) -> list[tuple[st
     """Ids and scores alone. Reading the hits' records would cost more than finding them."""
     with searcher.moment(options.scoring) as moment:
         query = stored_query(*searcher.store.locate(moment.readers, page_id))
-        with moment.scorers(query) as scorers:
-            best = moment.view.rank(scorers, options).best
-    return [(hit.id.ljust(ID_BYTES, b"\0").hex(), -hit.minus_score) for hit in best]
+        best = moment.view.rank(query, moment.scoring.powers, options).best
+    return [(h.segment.rows.id[h.row].ljust(ID_BYTES, b"\0").hex(), h.score) for h in best]
 
 
 def pieces(links: csr_array, group: Indexes, most: int) -> list[Indexes]:

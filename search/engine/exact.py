@@ -1,4 +1,4 @@
-"""The scan. Without upper bounds it uses no index, and is the ground truth for the search."""
+"""The scan in NumPy. It serves any factor, and an installation without the kernel."""
 
 from collections.abc import Mapping
 

@@ -33,7 +33,7 @@ def all_neighbours(
     with searcher.store.frozen(lasting=True, searching=True) as store:
         searcher = searcher.on(store)
         with searcher.moment(options.scoring) as moment:
-            options = replace(options, scoring=moment.scoring)
+            options = replace(options, scoring=moment.scoring, any_of_a_crowd=True)
             queries = moment.chosen(Filters(at=options.filters.at))
             done, total = 0, sum(len(rows) for _, rows in queries)
             for batch in _searched(searcher, moment, queries, options):
@@ -65,10 +65,9 @@ def _searched(
     def search(query: Query) -> Result:
         if query.look is None and [*moment.scoring.powers] == ["vis"]:
             return Result([], 0)
-        with moment.scorers(query) as scorers:
-            ranking = moment.view.rank(scorers, options)
-            with reading:
-                return moment.view.result(ranking, moment.readers)
+        ranks = moment.view.rank(query, moment.scoring.powers, options)
+        with reading:
+            return moment.view.result(ranks, moment.readers)
 
     return map(answer, tasks) if searcher.ask else _on_all_cores(answer, tasks)
 

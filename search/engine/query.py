@@ -75,6 +75,7 @@ class Options:
     exact: bool = False
     effort: float = 1.0  # more finds more of the true hits, less is faster
     min_score: float = 0.0
+    any_of_a_crowd: bool = False  # of hundreds of pages within 2% of one score, any will do
     parts: bool = False  # the hits are parts of pages
 
     def __post_init__(self) -> None:

@@ -18,6 +18,18 @@ T = TypeVar("T")
 _ABOVE_ZERO = float(np.finfo(np.float64).tiny)  # a page that scores 0 is no hit
 
 
+class Found(NamedTuple):
+    segment: Segment
+    row: int
+    score: float
+    sims: dict[str, float]
+
+
+class Ranks(NamedTuple):
+    best: list[Found]
+    scored: int  # pages whose stored vectors were read
+
+
 class Ranked(NamedTuple):
     """Sorts best first, and equal scores by id."""
 
@@ -96,3 +108,17 @@ class Ranking:
                 for ranked in self.best
                 if taken[ranked.site] == self._per_site
             }
+
+    def ranks(self) -> Ranks:
+        found = {
+            (hit.segment, hit.row): Found(hit.segment, hit.row, -hit.minus_score, {})
+            for hit in self.best
+        }
+        for segment in {hit.segment for hit in self.best}:
+            rows = np.sort([hit.row for hit in self.best if hit.segment is segment])
+            for name, scorer in self.query.by_factor.items():
+                sims = scorer.similarities(segment, rows)
+                for row, sim in zip(rows.tolist(), sims.tolist(), strict=True):
+                    if name != "vis" or segment.rows.look[row].any():
+                        found[segment, row].sims[name] = sim
+        return Ranks(list(found.values()), self.scored)

@@ -23,6 +23,12 @@ def score(sims: Mapping[str, ArrayLike], powers: Powers) -> NDArray[np.float64]:
     return product
 
 
+def nothing_counts() -> UsageError:
+    return UsageError(
+        "words and unrendered pages have no look, so M cannot be 0; give an M above 0"
+    )
+
+
 @dataclass(frozen=True)
 class Scorers:
     """One query, ready to be scored. It holds buffers until its `with` block ends."""
@@ -37,9 +43,7 @@ class Scorers:
         by_factor = {name: scorer for name, scorer in scorers.items() if scorer}
         counting = {name: powers[name] for name in by_factor if name in powers}
         if not counting:
-            raise UsageError(
-                "words and unrendered pages have no look, so M cannot be 0; give an M above 0"
-            )
+            raise nothing_counts()
         return cls(by_factor, Powers(**counting), url_hash(query.url) if query.url else None)
 
     def __enter__(self) -> Self:

@@ -66,8 +66,8 @@ class Moment:
         return Scorers.of(query, self.view.factors(self.scoring.powers), self.scoring.powers)
 
     def search(self, query: Query, options: Options, shard: int | None = None) -> Result:
-        with self.scorers(query) as scorers:
-            return self.view.result(self.view.rank(scorers, options, shard), self.readers)
+        ranks = self.view.rank(query, self.scoring.powers, options, shard)
+        return self.view.result(ranks, self.readers)
 
     def compare(self, a: Query, b: Query) -> Compared:
         """The score is the one that a search gives."""
@@ -76,7 +76,7 @@ class Moment:
         evidence = {name: each for name, each in found.items() if each}
         sims = {name: each.similarity for name, each in evidence.items()}
         if a.look is not None and b.look is None:
-            sims["vis"] = NEUTRAL_VIS_SIM
+            sims["vis"] = float(np.float32(NEUTRAL_VIS_SIM))
         return Compared(float(score(sims, scorers.powers)), evidence)
 
     def chosen(self, filters: Filters) -> Chosen:

@@ -11,26 +11,23 @@ import faiss
 import numpy as np
 
 from websim.core.settings import Powers
-from websim.indexer.store.look_index import LEAST_LENGTH
 from websim.indexer.store.settings import Basis
 from websim.indexer.store.snapshot import Segment, Snapshot
 from websim.indexer.store.store import Readers
-from websim.search.engine.candidates import SegmentSearch
+from websim.search.engine import indexed
 from websim.search.engine.exact import scan
 from websim.search.engine.factors import FACTORS
 from websim.search.engine.factors.factor import Factor
-from websim.search.engine.factors.text import TextFactor, TextScorer
+from websim.search.engine.factors.text import TextFactor
 from websim.search.engine.filtering import Mask, admitted
-from websim.search.engine.query import Filters, Options, Result, Scored
-from websim.search.engine.ranking import Ranking
-from websim.search.engine.scoring import Scorers
-from websim.search.engine.text_candidates import can_read
+from websim.search.engine.kernels import kernel
+from websim.search.engine.query import Filters, Options, Query, Result, Scored
+from websim.search.engine.ranking import Ranking, Ranks
+from websim.search.engine.scoring import Scorers, nothing_counts, score
 
 _KEPT_FILTERS = 16
-_NARROW_ROWS = 1000  # a filter that leaves no more, and a small share, is met by scoring them all
-_NARROW_SHARE = 0.1
-_INDEXED = ("text", "vis")
 _CANDIDATES_PER_HIT = 10
+_WIDER = 6  # each further search by text and look asks for so many times the pages
 
 # OpenMP's threads are gone in a child, which would wait for them.
 if hasattr(os, "register_at_fork"):
@@ -78,65 +75,78 @@ class View:
         wanted = (name for name, kind in FACTORS.items() if kind.always_shown or name in powers)
         return {name: self.factor(name) for name in wanted}
 
-    def rank(self, query: Scorers, options: Options, shard: int | None = None) -> Ranking:
-        ranking = Ranking(query, options)
-        with one_faiss_thread():
-            for segment, mask, count in self.admitted(options.filters):
-                if shard not in (None, segment.shard):
-                    continue
-                if options.exact or count <= min(_NARROW_ROWS, _NARROW_SHARE * len(mask)):
+    def rank(
+        self, query: Query, powers: Powers, options: Options, shard: int | None = None
+    ) -> Ranks:
+        """It reads no record, so threads may share it."""
+        segments = self.admitted(options.filters)
+        masks = {segment: mask for segment, mask, _ in segments if shard in (None, segment.shard)}
+        count = sum(count for segment, _, count in segments if segment in masks)
+        if kernel and masks and all(name in indexed.FACTORS for name in powers):
+            if query.look is None and "text" not in powers:
+                raise nothing_counts()
+            return self._indexed.search(query, powers, options, self._in_order(masks), count)
+        with one_faiss_thread(), Scorers.of(query, self.factors(powers), powers) as scorers:
+            ranking = Ranking(scorers, options)
+            if options.exact:
+                for segment, mask in masks.items():
                     scan(segment, np.flatnonzero(mask), ranking)
-                else:
-                    self._search(segment, mask, ranking, options.effort)
-        return ranking
+            elif masks:
+                self._with_further_factors(query, ranking, options, masks, count)
+            return ranking.ranks()
 
-    def _search(self, segment: Segment, mask: Mask, ranking: Ranking, effort: float) -> None:
-        """Text and look have one search of their indexes. Other factors' candidates go first."""
-        query = ranking.query
-        others = {name: query.by_factor[name] for name in query.powers if name not in _INDEXED}
-        if others:
-            count = round(_CANDIDATES_PER_HIT * ranking.k * effort) + 1
-            rows = np.unique(
-                np.concatenate([s.candidates(segment, count) for s in others.values()])
-            )
+    def _with_further_factors(
+        self,
+        query: Query,
+        ranking: Ranking,
+        options: Options,
+        masks: dict[Segment, Mask],
+        count: int,
+    ) -> None:
+        """Their candidates go first. Then come the best pages by text and look, until none that
+        is left could be a hit with the upper bound of the further factors."""
+        powers = ranking.query.powers
+        further = {n: ranking.query.by_factor[n] for n in powers if n not in indexed.FACTORS}
+        wanted = round(_CANDIDATES_PER_HIT * ranking.k * options.effort) + 1
+        left, bounds, most = {}, {}, 0.0
+        for segment, mask in masks.items():
+            found = [scorer.candidates(segment, wanted) for scorer in further.values()]
+            rows = np.unique(np.concatenate([np.empty(0, np.int64), *found]))
             scan(segment, rows[mask[rows]], ranking)
-            mask = mask.copy()
+            left[segment] = mask = mask.copy()
             mask[rows] = False
-        if "vis" in query.powers and segment.files:
-            lookless = mask & (segment.files.look.cells.row_length <= LEAST_LENGTH)
-            scan(segment, np.flatnonzero(lookless), ranking)
-            mask = mask & ~lookless
-        text = cast(TextScorer, query.by_factor["text"])
-        if (
-            segment.files is not None
-            and len(others) < len(query.powers)
-            and ("vis" not in query.powers or segment.look_weights == self.basis.look_weights)
-            and can_read(text.pairing(segment).columns)
-        ):
-            SegmentSearch(segment, mask, ranking, effort).run()
-        else:
-            bounds = {name: scorer.upper_bounds(segment) for name, scorer in others.items()}
-            scan(segment, np.flatnonzero(mask), ranking, bounds)
+            bounds[segment] = {name: each.upper_bounds(segment) for name, each in further.items()}
+            most = max(most, float((score(bounds[segment], powers) * mask).max()))
+        while kernel and len(further) < len(powers) and wanted < count:
+            if most < ranking.threshold:
+                return
+            least = ranking.threshold / most
+            asked = Options(wanted, effort=options.effort, min_score=least)
+            best = self._indexed.search(query, powers, asked, self._in_order(left), count).best
+            for segment in {hit.segment for hit in best}:
+                rows = np.sort([hit.row for hit in best if hit.segment is segment])
+                scan(segment, rows, ranking, bounds[segment])
+                left[segment][rows] = False
+            if len(best) < wanted or best[-1].score * most < ranking.threshold:
+                return
+            wanted *= _WIDER
+        for segment, mask in left.items():
+            scan(segment, np.flatnonzero(mask), ranking, bounds[segment])
 
-    def result(self, ranking: Ranking, readers: Readers) -> Result:
-        sims: dict[tuple[Segment, int], dict[str, float]] = {}
-        for segment in {hit.segment for hit in ranking.best}:
-            rows = np.sort([hit.row for hit in ranking.best if hit.segment is segment])
-            for name, scorer in ranking.query.by_factor.items():
-                with one_faiss_thread():
-                    found = scorer.similarities(segment, rows)
-                for row, sim in zip(rows.tolist(), found.tolist(), strict=True):
-                    sims.setdefault((segment, row), {})[name] = sim
+    @functools.cached_property
+    def _indexed(self) -> indexed.Indexed:
+        return indexed.Indexed(self.snapshot, self.basis)
+
+    def _in_order(self, masks: dict[Segment, Mask]) -> list[Mask | None]:
+        return [masks.get(segment) for segment in self.snapshot.segments]
+
+    def result(self, ranks: Ranks, readers: Readers) -> Result:
         hits = []
-        for hit in ranking.best:
-            reader, columns = readers[hit.segment.shard], hit.segment.rows
-            serial = int(columns.serial[hit.row])
-            part = reader.parts(serial)[columns.part[hit.row]] if self.snapshot.of_parts else None
-            own = sims[hit.segment, hit.row]
-            if not columns.look[hit.row].any():
-                own.pop("vis", None)
-            hits.append(Scored(reader.info(serial), -hit.minus_score, own, part))
-        return Result(hits, ranking.scored)
+        for segment, row, found_score, sims in ranks.best:
+            reader, serial = readers[segment.shard], segment.rows.serial.item(row)
+            part = reader.parts(serial)[segment.rows.part[row]] if self.snapshot.of_parts else None
+            hits.append(Scored(reader.info(serial), found_score, sims, part))
+        return Result(hits, ranks.scored)
 
 
 @contextlib.contextmanager

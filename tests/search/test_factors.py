@@ -92,7 +92,7 @@ def test_all_pages_at_once_and_remote_shards_and_compare_have_it(index):
         worker, scoring = Searcher(store), store.settings.scoring.by(text=1, vis=1, team=2)
         remote = Searcher(store, lambda questions: [worker.answer(each) for each in questions])
         hits = remote.search(QUERY, Options(scoring=scoring)).hits
-        assert [hit.score for hit in hits] == expected(index, QUERY)
+        assert [hit.score for hit in hits] == expected(index, QUERY, vis_power=1)
         compared = worker.compare(QUERY, hits[0].info.id, scoring)
     assert compared.score == pytest.approx(hits[0].score)
     assert compared.shares("team") == {"team": 0.9}

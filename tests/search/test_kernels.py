@@ -1,130 +1,81 @@
-"""Both forms of the innermost loops, against sums written out in Python."""
+"""The compiled search, against the scan in NumPy and against damaged arrays."""
 
 import shutil
 import sysconfig
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from websim.search.engine import kernels
-from websim.search.engine.kernels import plain
+from tests.store.made_pages import made_page, made_store
+from websim.core.errors import StoreError
+from websim.indexer.store.sketches import Sketches
+from websim.search.engine import indexed, view
+from websim.search.engine.kernels import kernel
+from websim.search.engine.query import Filters, Options
+from websim.search.engine.searcher import Searcher
 
-compiled_only = pytest.mark.skipif(not kernels.COMPILED, reason="installed without a C compiler")
-both = pytest.mark.parametrize(
-    "loops", [plain, pytest.param(kernels.loops, marks=compiled_only)], ids=["plain", "compiled"]
-)
-seeded = pytest.mark.parametrize("seed", range(5))
-
-
-def places(*numbers):
-    return np.array(numbers, np.int64)
+compiled_only = pytest.mark.skipif(not kernel, reason="installed without a C compiler")
+PAGES = [made_page(n) for n in range(1500)]
 
 
-def sparse(rng, rows=40, columns=90):
-    starts = np.append(0, rng.integers(0, 3, rows) * rng.integers(0, 200, rows)).cumsum()
-    return (
-        starts,
-        rng.integers(0, columns, starts[-1], np.int32),
-        rng.random(starts[-1], np.float32),
-        rng.random(columns, np.float32),
-    )
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    with made_store(tmp_path_factory.mktemp("index"), PAGES, shards=2) as made:
+        yield made
 
 
-def test_a_machine_with_a_compiler_gets_the_compiled_loops():
-    compiler = (sysconfig.get_config_var("CC") or "cc").split()[0]
-    if not (shutil.which(compiler) and Path(sysconfig.get_path("include"), "Python.h").exists()):
-        pytest.skip("no C compiler, or no Python headers")
-    assert kernels.COMPILED
+@pytest.fixture(params=[True, False], ids=["vector instructions", "plain"])
+def instructions(request):
+    kernel.widen(request.param)
+    yield
+    kernel.widen(True)
 
 
-@both
-@seeded
-def test_postings_add_up_and_each_rounds_up(loops, seed):
-    rng = np.random.default_rng(seed)
-    rows, impacts = rng.integers(0, 5000, 9000, np.int32), rng.integers(0, 2**16, 9000, np.uint16)
-    firsts, ends = np.sort(rng.integers(0, 9001, (2, 6 * seed)), axis=0)
-    factors = rng.integers(0, 1000, 6 * seed, np.uint16)
-    sums, expected = np.zeros(5000, np.uint16), [0] * 5000
-    for first, end, factor in zip(firsts, ends, factors.tolist(), strict=True):
-        for row, impact in zip(rows[first:end].tolist(), impacts[first:end].tolist(), strict=True):
-            expected[row] += impact * factor // 2**16 + 1
-    loops.add_postings(sums, rows, impacts, firsts, ends, factors)
-    assert sums.tolist() == expected
+def test_a_machine_with_a_compiler_gets_the_kernel():
+    if not shutil.which((sysconfig.get_config_var("CC") or "cc").split()[0]):
+        pytest.skip("no C compiler")
+    assert kernel
 
 
-@both
-@pytest.mark.parametrize("size", [0, 1, 31, 32, 33, 1000])
-@pytest.mark.parametrize("lowest", [0, 40_000, 65_000])
-def test_rows_reach_the_least_of_their_own_cell(loops, size, lowest):
-    rng = np.random.default_rng(size)
-    sums, cells = rng.integers(0, 2**16, size, np.uint16), rng.integers(0, 7, size, np.int32)
-    least = rng.integers(lowest, 2**16, 7, np.uint16)
-    sums[-1:] = least[cells[-1:]]
-    found = np.empty(size, np.int64)
-    count = loops.rows_reaching(found, sums, cells, least)
-    assert found[:count].tolist() == [r for r in range(size) if sums[r] >= least[cells[r]]]
+@compiled_only
+@pytest.mark.parametrize("powers", [(1, 1), (1, 0), (0, 1), (0.5, 3)])
+@pytest.mark.parametrize("filters", [Filters(), Filters(per_site=1)], ids=["all", "one a site"])
+def test_it_finds_what_the_scan_in_numpy_does(store, instructions, monkeypatch, powers, filters):
+    scoring = store.settings.scoring.by(text=powers[0], vis=powers[1])
+    options, ids = Options(7, scoring, filters, effort=2), [p.info.id for p in PAGES[::150]]
+    found = Searcher(store).search_many(ids, options)
+    monkeypatch.setattr(view, "kernel", None)
+    for ours, truth in zip(found, Searcher(store).search_many(ids, options), strict=True):
+        assert truth.hits
+        assert [hit.info for hit in ours.hits] == [hit.info for hit in truth.hits]
+        for hit, true in zip(ours.hits, truth.hits, strict=True):
+            assert hit.sims == pytest.approx(true.sims, rel=1e-4)
 
 
-@both
-@seeded
-@pytest.mark.parametrize(("name", "power"), [("text_dots", 1), ("text_squares", 2)])
-def test_text_sums_cover_each_chosen_row(loops, seed, name, power):
-    rng = np.random.default_rng(seed)
-    matrix = starts, columns, values, table = sparse(rng)
-    rows = np.sort(rng.choice(40, 10 * seed, replace=False))
-    out = np.full(len(rows), np.nan, np.float32)
-    getattr(loops, name)(out, rows, *matrix)
-    products = (values.astype(float) * table[columns]) ** power
-    assert out == pytest.approx([products[starts[r] : starts[r + 1]].sum() for r in rows], 1e-5)
-
-
-@both
-def test_every_finite_half_is_read_exactly(loops):
-    halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
-    halves = halves[np.isfinite(halves)]
-    looks = np.zeros((len(halves), 16), np.float16)
-    looks[:, 5] = halves
-    out = np.empty(len(halves), np.float32)
-    loops.look_dots(out, np.arange(len(halves)), looks, np.ones(16, np.float32))
-    assert out.tolist() == halves.tolist()
-
-
-@both
-def test_equal_looks_get_equal_dots_wherever_they_lie(loops):
+def test_sketches_differ_in_as_many_bits_as_the_angle_says():
     rng = np.random.default_rng(0)
-    look, vector = rng.random(1024).astype(np.float16), rng.random(1024, np.float32)
-    out = np.empty(37, np.float32)
-    loops.look_dots(out, np.arange(37), np.tile(look, (37, 1)), vector)
-    assert len(set(out.tolist())) == 1
-    assert out[0] == pytest.approx(look.astype(float) @ vector, 1e-5)
+    terms, angles = rng.integers(0, 2**64, 400, np.uint64), np.linspace(0, np.pi / 2, 9)
+    weights = np.repeat(np.c_[np.cos(angles), np.sin(angles)], 200, axis=1).astype(np.float32)
+    sketches = Sketches()
+    sketches.add_texts(np.repeat(np.arange(9), 400), np.tile(terms, 9), weights.ravel(), 9)
+    bits = np.unpackbits(sketches.codes).reshape(9, -1)
+    assert (bits != bits[0]).mean(axis=1) == pytest.approx(angles / np.pi, abs=0.07)
 
 
 @compiled_only
-@pytest.mark.parametrize("wild", [-1, 90, 2**31 - 1])
-def test_a_damaged_number_raises_and_reads_no_other_memory(wild):
-    loops, out = kernels.loops, np.empty(1, np.float32)
-    numbers, steps = np.array([wild], np.int32), np.ones(1, np.uint16)
-    zero, one = np.zeros(1, np.int32), np.ones(1, np.float32)
-    for loop, *arrays in (
-        (loops.add_postings, steps, numbers, steps, places(0), places(1), steps),
-        (loops.add_postings, steps, zero, steps, places(0), places(wild), steps),
-        (loops.add_postings, steps, zero, steps, places(wild), places(1), steps),
-        (loops.rows_reaching, places(0), steps, numbers, steps),
-        (loops.rows_reaching, places(), steps, zero, steps),
-        (loops.text_dots, out, places(0), places(0, 1), numbers, one, one),
-        (loops.text_dots, out, places(0), places(0, wild), zero, one, one),
-        (loops.text_dots, out, places(wild), places(0, 1), zero, one, one),
-        (loops.look_dots, out, places(wild), np.ones((1, 16), np.float16), np.ones(16, "f")),
-    ):
-        with pytest.raises(IndexError):
-            loop(*arrays)
+@pytest.mark.parametrize("array", [5, 6, 10, 11], ids=["starts", "columns", "lists", "postings"])
+def test_numbers_outside_their_arrays_are_an_error_and_no_crash(store, monkeypatch, array):
+    sound = indexed._arrays
 
+    def damaged(segment, basis):
+        arrays = list(sound(segment, basis))
+        arrays[array] = np.full_like(arrays[array], 2**30)
+        return tuple(arrays)
 
-@compiled_only
-def test_arrays_of_another_kind_are_refused():
-    out, looks = np.empty(1, np.float32), np.ones((1, 16), np.float16)
-    with pytest.raises(TypeError):
-        kernels.loops.look_dots(out, places(0), looks, np.ones(16, np.float64))
-    with pytest.raises(TypeError):
-        kernels.loops.look_dots(out, places(0), looks)
+    monkeypatch.setattr(indexed, "_arrays", damaged)
+    monkeypatch.setattr(indexed, "_plan", lambda *_: (None, None, indexed.Tuning(1)))
+    if array == 6:  # no term is found, so nothing is read past the columns
+        assert Searcher(store).search(PAGES[0].info.id).hits == []
+    else:
+        with pytest.raises(StoreError, match="websim rebuild"):
+            Searcher(store).search(PAGES[0].info.id)

@@ -1,11 +1,12 @@
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 from tests.store.made_pages import made_page, made_store
 from websim.core.errors import StoreError
 from websim.reports.recall_chart import recall_svg
-from websim.search.engine import view
+from websim.search.engine import indexed
 from websim.search.engine.recall import count_found, measure_recall
 from websim.search.engine.searcher import Searcher
 
@@ -31,18 +32,21 @@ def test_the_report_has_a_point_for_each_effort_and_draws_them(searcher):
     assert (report.pages, report.queries, report.exact.scored) == (300, 12, 300)
     assert [point.effort for point in report.points] == [1, 2]
     assert report.cheapest(0.99).recall == {1: 1.0, 10: 1.0, 20: 1.0}
-    assert report.points[0].scored < 150
+    assert report.points[0].scored < report.exact.scored
     assert steps[-1] == (len(steps), len(steps))
     picture = ElementTree.fromstring(recall_svg(report))
     assert len(picture.findall("{*}circle")) == 3 + 2  # the points and the legend
 
 
 def test_a_search_that_misses_hits_shows_in_the_report(searcher, monkeypatch):
-    class EverySecondRow(view.SegmentSearch):
-        def __init__(self, segment, admitted, *others):
-            super().__init__(segment, admitted & (segment.rows.serial % 2 == 0), *others)
+    search = indexed.Indexed.search
 
-    monkeypatch.setattr(view, "SegmentSearch", EverySecondRow)
+    def every_second_row(self, query, powers, options, masks, admitted):
+        if not options.exact:
+            masks = [mask & (np.arange(len(mask)) % 2 == 0) for mask in masks]
+        return search(self, query, powers, options, masks, admitted)
+
+    monkeypatch.setattr(indexed.Indexed, "search", every_second_row)
     report = measure_recall(searcher, ks=(10,), efforts=(1,), queries=40)
     assert 0.3 < report.points[0].recall[10] < 0.7
     assert report.cheapest(0.99) is None

@@ -134,10 +134,11 @@ def test_compare_without_an_index_takes_midf_as_one():
 
 
 def test_a_zero_exponent_ignores_a_similarity_of_zero_and_a_zero_score_is_no_hit(tmp_path):
-    blank = np.where(made_look(0), 0, 1).astype(np.float16)
+    even = np.arange(len(made_look(0))) % 2 == 0
+    look, blank = made_look(0) * even, made_look(0) * ~even
     pages = [
-        made_page(0, counts={"fox": 1}, look=made_look(0)),
-        made_page(1, counts={"hen": 1}, look=made_look(0)),
+        made_page(0, counts={"fox": 1}, look=look),
+        made_page(1, counts={"hen": 1}, look=look),
         made_page(2, counts={"fox": 1}, look=blank),
         made_page(3, counts={}, look=blank),
     ]
@@ -226,6 +227,9 @@ def test_ten_thousand_pages_of_one_template_lose_no_hit_and_ties_go_by_id(tmp_pa
         ).hits
         assert [match.info.site for match in capped] == ["shop.example", "other.example"]
         assert searcher.search(query).scored < 1000
+        hurried = Options(scoring=Scoring(Powers(vis=1)), any_of_a_crowd=True)
+        found = searcher.search(query, hurried)
+        assert found.scored < 1000 and [hit.score for hit in found.hits] == [by_look[0].score] * 10
 
 
 def test_threads_get_the_answers_of_one(crawl):

@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.indexer.store.look_index import LEAST_LENGTH, look_lengths, look_scales, widen
-from websim.indexer.store.settings import Basis
-from websim.indexer.store.snapshot import Segment, Snapshot
+from websim.indexer.store.rows import widen
+from websim.indexer.store.snapshot import Segment
 from websim.indexer.vectors.traits import LATEST, contributions, visual_vectors
 from websim.search.engine.factors.factor import (
     BLOCK_ROWS,
@@ -17,28 +16,19 @@ from websim.search.engine.factors.factor import (
     RowNumbers,
     Scorer,
 )
-from websim.search.engine.kernels import loops
 from websim.search.engine.query import Query
 
 # What an unrendered page, whose look is all zero, counts with: about the Vis_Sim of two strangers.
 NEUTRAL_VIS_SIM = 0.3
+_NEUTRAL = np.float32(NEUTRAL_VIS_SIM)
+_TINY = 1e-30
 
 
 class LookFactor(Factor):
     always_shown = True
 
-    def __init__(self, snapshot: Snapshot, basis: Basis) -> None:
-        super().__init__(snapshot, basis)
-        # 0 until a query has met the row, unless its segment was built with these weights.
-        self.lengths = {
-            segment: segment.files.look.cells.row_length
-            if segment.files and segment.look_weights == basis.look_weights
-            else np.zeros(len(segment.rows), np.float32)
-            for segment in snapshot.segments
-        }
-
     def scorer(self, query: Query) -> "LookScorer | None":
-        return None if query.look is None else LookScorer(self, query.look)
+        return None if query.look is None else LookScorer(query.look, self.basis.look_weights)
 
     def vectors(self, chosen: Chosen) -> Matrix:
         size = chosen[0][0].rows.look.shape[1] if chosen else LATEST.size
@@ -52,32 +42,29 @@ class LookFactor(Factor):
 
 
 class LookScorer(Scorer):
-    def __init__(self, factor: LookFactor, look: NDArray[np.float16]) -> None:
-        self._factor = factor
-        self.weights = factor.basis.look_weights
-        self.visual = visual_vectors(look, self.weights)
-        self._scales = look_scales(len(look), self.weights)
+    def __init__(self, look: NDArray[np.float16], weights: tuple[float, ...]) -> None:
+        self._weights = weights
+        self._visual = visual_vectors(look, weights)
+        self._squares = dimension_weights(len(look), weights)
+        self._query = look * self._squares
+        self._query /= max(np.sqrt(self._query @ look), _TINY)
 
     def similarities(self, segment: Segment, rows: RowNumbers) -> Floats:
-        return self._similarities(segment.rows.look, rows, self._factor.lengths[segment])
+        looks = widen(segment.rows.look[rows])
+        return np.where(looks.any(axis=1), self._cosines(looks), _NEUTRAL)
 
     def evidence(self, other: Query) -> Evidence | None:
         if other.look is None:
             return None
-        sims = self._similarities(np.array([other.look]), np.array([0]), np.zeros(1, np.float32))
-        return Evidence(
-            float(sims[0]), contributions(self.visual, visual_vectors(other.look, self.weights))
-        )
+        shares = contributions(self._visual, visual_vectors(other.look, self._weights))
+        return Evidence(float(self._cosines(widen(np.array([other.look])))[0]), shares)
 
-    def _similarities(self, looks: NDArray[np.float16], rows: RowNumbers, known: Floats) -> Floats:
-        dots = np.empty(len(rows), np.float32)
-        loops.look_dots(
-            dots, np.ascontiguousarray(rows, np.int64), looks, self.visual * self._scales
-        )
-        lengths = known[rows]
-        if not lengths.all():
-            known[rows] = lengths = look_lengths(widen(looks.take(rows, axis=0)), self._scales)
-        sims = np.asarray(np.minimum(np.maximum(dots / lengths, 0), 1), np.float32)
-        empty = np.flatnonzero(lengths <= LEAST_LENGTH)
-        sims[empty[~looks[rows[empty]].any(axis=1)]] = NEUTRAL_VIS_SIM
-        return sims
+    def _cosines(self, looks: Floats) -> Floats:
+        """In double precision, as the kernel's look.h sums, so that both round alike."""
+        wide = looks.astype(np.float64)
+        lengths = np.maximum(np.sqrt((wide * wide) @ self._squares), _TINY)
+        return np.asarray((wide @ self._query / lengths).clip(0, 1), np.float32)
+
+
+def dimension_weights(size: int, weights: tuple[float, ...]) -> NDArray[np.float64]:
+    return visual_vectors(np.ones(size), weights).astype(np.float64) ** 2

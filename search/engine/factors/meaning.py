@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from websim.indexer.store.look_index import widen
+from websim.indexer.store.rows import widen
 from websim.indexer.store.snapshot import Segment
 from websim.search.engine.factors.factor import (
     Chosen,

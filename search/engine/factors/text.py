@@ -1,4 +1,4 @@
-"""Text_Sim: the cosine of two MTF-IDF vectors."""
+"""Text_Sim: the cosine of two MTF-IDF vectors. It rounds where the kernel's text.h does."""
 
 import functools
 from dataclasses import dataclass
@@ -7,11 +7,10 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.indexer.store.rows import TextRows, gathered
+from websim.indexer.store.rows import TextRows, gathered, row_sums
 from websim.indexer.store.settings import Basis
 from websim.indexer.store.snapshot import Segment, Snapshot
 from websim.indexer.store.statistics import Statistics, TermTable, locate, mtf
-from websim.indexer.store.text_index import sketches
 from websim.search.engine.factors.factor import (
     BLOCK_ROWS,
     Chosen,
@@ -22,7 +21,6 @@ from websim.search.engine.factors.factor import (
     RowNumbers,
     Scorer,
 )
-from websim.search.engine.kernels import loops
 from websim.search.engine.query import Query
 
 _LOOKUPS_PER_TERM = 0.25  # cost as much, one row at a time, as the MIDF of all terms at once
@@ -96,20 +94,20 @@ class WeightedRows:
     def lengths(self, rows: RowNumbers) -> Floats:
         lengths = self._lengths[rows]
         if not lengths.all():
-            places = np.ascontiguousarray(rows, np.int64)
-            loops.text_squares(lengths, places, *self.rows.text, self._midf_for(rows))
-            self._lengths[rows] = lengths = np.maximum(np.sqrt(lengths), _TINY)
+            starts, columns, frequencies = gathered(rows, *self.rows.text)
+            weights = frequencies.astype(np.float64) * self._midf_for(columns)
+            self._lengths[rows] = np.maximum(np.sqrt(row_sums(weights * weights, starts)), _TINY)
+            return self._lengths[rows]
         return lengths
 
-    def _midf_for(self, rows: RowNumbers) -> Floats:
-        """Each term's MIDF, or 0 for some that these rows do not hold."""
+    def _midf_for(self, columns: NDArray[np.intp]) -> Floats:
         if self._has_all_midf or self._lookups > _LOOKUPS_PER_TERM * len(self._midf):
-            return self.all_midf()
-        known, columns = self._midf, gathered(rows, *self.rows.text)[1]
+            return self.all_midf()[columns]
+        known = self._midf
         self._lookups += len(columns)
         fresh = columns[known.take(columns) == 0]
         known[fresh] = self._statistics.midf(self.rows.terms, fresh)
-        return known
+        return known[columns]
 
 
 @dataclass(frozen=True)
@@ -117,7 +115,6 @@ class Pairing:
     """A query's text vector in the columns of some rows."""
 
     columns: NDArray[np.intp]  # of the query's terms that the rows know
-    weights: Floats  # of those terms
     dense: Floats
 
 
@@ -129,7 +126,7 @@ class TextScorer(Scorer):
         self._mtf = frequencies[self._content]
         self.terms = query.counts.terms[self._content]
         self._midf = factor.snapshot.statistics.midf(self.terms)
-        self.weights = self._mtf * self._midf
+        self.weights = self._mtf.astype(np.float64) * self._midf
         self.weights /= max(np.sqrt(np.square(self.weights).sum()), _TINY)
         self._pairings: dict[WeightedRows, Pairing] = {}
 
@@ -154,15 +151,6 @@ class TextScorer(Scorer):
         """The heaviest words of the text vector, with their weights."""
         return dict(islice(self._spelled(self.weights).items(), count))
 
-    def candidates(self, segment: Segment, count: int) -> RowNumbers:
-        if segment.files is None:
-            return super().candidates(segment, count)
-        sketch = sketches(np.zeros(len(self.terms), np.int64), self.terms, self.weights, 1)
-        return segment.files.text.nearest(sketch, self.terms[np.argsort(-self.weights)], count)
-
-    def pairing(self, segment: Segment) -> Pairing:
-        return self._pairing(self._factor.weighted[segment])
-
     def close(self) -> None:
         while self._pairings:
             weighted, pairing = self._pairings.popitem()
@@ -177,16 +165,16 @@ class TextScorer(Scorer):
             except IndexError:
                 dense = np.zeros(len(weighted.rows.terms), np.float32)
             dense[places[found]] = (self.weights * self._midf)[found]
-            self._pairings[weighted] = Pairing(places[found], self.weights[found], dense)
+            self._pairings[weighted] = Pairing(places[found], dense)
         return self._pairings[weighted]
 
     def _similarities(self, weighted: WeightedRows, rows: RowNumbers) -> Floats:
-        sims, places = np.empty(len(rows), np.float32), np.ascontiguousarray(rows, np.int64)
-        loops.text_dots(sims, places, *weighted.rows.text, self._pairing(weighted).dense)
-        sims /= weighted.lengths(rows)
+        starts, columns, frequencies = gathered(rows, *weighted.rows.text)
+        products = self._pairing(weighted).dense.take(columns) * frequencies.astype(np.float64)
+        sims = row_sums(products, starts) / weighted.lengths(rows)
         return np.asarray(np.minimum(sims, 1), np.float32)
 
-    def _spelled(self, amounts: Floats) -> dict[str, float]:
+    def _spelled(self, amounts: NDArray[np.float64]) -> dict[str, float]:
         spelled: dict[str, float] = {}
         for place in np.argsort(-amounts, kind="stable")[: np.count_nonzero(amounts)].tolist():
             word = self._counts.words[self._content[place]]

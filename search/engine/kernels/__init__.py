@@ -1,18 +1,9 @@
-"""The innermost loops of a search: in C where the installation had a compiler, else in NumPy."""
+"""The search in C. It is None where the installation had no compiler, and then the scan serves."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import Any
 
-from websim.search.engine.kernels import plain
-
-__all__ = ["COMPILED", "loops"]
-
-if TYPE_CHECKING:
-    from websim.search.engine.kernels import plain as loops
-else:
-    try:
-        loops = import_module(f"{__name__}.compiled")
-    except ImportError:
-        loops = plain
-
-COMPILED = loops is not plain
+try:
+    kernel: Any = import_module(f"{__name__}.compiled")
+except ImportError:
+    kernel = None

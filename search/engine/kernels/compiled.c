@@ -1,212 +1,219 @@
-/* The loops of plain.py, which documents them, without temporary arrays and with prefetching.
- * Numbers that come from an index's files are checked, so damage raises and never crashes. */
+/* The search kernel as a Python module. search/engine/indexed.py is its only caller. */
 
+#define Py_LIMITED_API 0x030B0000
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
-#include <stdint.h>
-#include <string.h>
+#include <stddef.h>
 
-#if defined(__GNUC__)
-#define PREFETCH(address) __builtin_prefetch(address)
-#else
-#define PREFETCH(address) ((void)0)
-#endif
+#include "search_state.h"
+#include "sketches.h"
+#include "text.h"
+#include "look.h"
+#include "ranking.h"
+#include "postings.h"
+#include "candidates.h"
 
-/* A second copy for processors with wider vectors. Both round alike. */
-#if defined(__x86_64__) && defined(__GLIBC__) && (__GNUC__ >= 7 || __clang_major__ >= 14)
-#define WIDE __attribute__((target_clones("avx2", "default")))
-#else
-#define WIDE
-#endif
+#define ANY SIZE_MAX
+#define CAPSULE "websim.index"
 
-enum { MOST_ARRAYS = 6, LINE = 64, LANES = 16, RUN = 32, HEAD = 4 * LINE };
+static int has_wide, use_wide;
+
+/* The arrays that a call has taken, which must not move until it lets them go. */
+typedef struct {
+    Py_buffer *views;
+    size_t count, length; /* `length` is that of the last one, in items */
+} Held;
 
 typedef struct {
-    void *data;
-    size_t length;
-} Array;
+    Index index;
+    Held held;
+} Prepared;
 
-/* False if a number lies outside the array that it points into. */
-typedef int Loop(const Array *arrays, Py_ssize_t *result);
-
-static void prefetch_bytes(const void *start, size_t count) {
-    for (size_t at = 0; at < count; at += LINE) PREFETCH((const char *)start + at);
+static void let_go(Held *held) {
+    while (held->count) PyBuffer_Release(held->views + --held->count);
+    free(held->views);
 }
 
-static int add_postings(const Array *a, Py_ssize_t *result) {
-    uint16_t *sums = a[0].data;
-    const uint32_t *rows = a[1].data;
-    const uint16_t *impacts = a[2].data, *factors = a[5].data;
-    const uint64_t *firsts = a[3].data, *ends = a[4].data;
-    const size_t pages = a[0].length, postings = a[1].length, stretches = a[3].length;
-    if (a[2].length != postings || a[4].length != stretches || a[5].length != stretches) return 0;
-    for (size_t s = 0; s < stretches; s++)
-        if (firsts[s] > ends[s] || ends[s] > postings) return 0;
-    for (size_t s = 0; s < stretches; s++) {
-        const uint32_t factor = factors[s];
-        const size_t end = ends[s];
-        if (s + 1 < stretches) {
-            prefetch_bytes(rows + firsts[s + 1], 2 * HEAD);
-            prefetch_bytes(impacts + firsts[s + 1], HEAD);
-        }
-        for (size_t at = firsts[s]; at < end; at++) {
-            if (rows[at] >= pages) return 0;
-            sums[rows[at]] += (uint16_t)((impacts[at] * factor >> 16) + 1);
-        }
+/* An array of `length` items of `size` bytes, or NULL for None and once an error is set. */
+static void *take(Held *held, PyObject *array, size_t size, size_t length, int flags) {
+    Py_buffer *view = held->views + held->count;
+    held->length = 0;
+    if (array == Py_None || PyErr_Occurred() || PyObject_GetBuffer(array, view, flags) < 0)
+        return NULL;
+    held->count++;
+    held->length = (size_t)view->len / size;
+    if ((size_t)view->itemsize == size && (length == ANY || held->length == length)) return view->buf;
+    PyErr_SetString(PyExc_IndexError, "an array has the wrong type or length");
+    return NULL;
+}
+
+#define TAKE(target, array, length) ((target) = take(held, array, sizeof *(target), length, PyBUF_ND))
+#define TAKE_TO_WRITE(target, array, length) \
+    ((target) = take(held, array, sizeof *(target), length, PyBUF_ND | PyBUF_WRITABLE))
+
+enum { SEGMENT_ARRAYS = 15 };
+
+static void take_segment(Held *held, Segment *g, PyObject *arrays, size_t look_size) {
+    PyObject *a[SEGMENT_ARRAYS];
+    for (Py_ssize_t at = 0; at < SEGMENT_ARRAYS; at++)
+        if (!(a[at] = PyTuple_GetItem(arrays, at))) return;
+    TAKE(g->sites, a[0], ANY), g->rows = held->length;
+    TAKE(g->urls, a[1], g->rows);
+    TAKE(g->ids, a[2], g->rows * ID_BYTES);
+    TAKE(g->looks, a[3], g->rows * look_size);
+    TAKE(g->terms, a[4], ANY), g->vocabulary = held->length;
+    TAKE(g->starts, a[5], g->rows + 1);
+    TAKE(g->columns, a[6], ANY), g->entries = held->length;
+    TAKE(g->mtf, a[7], g->entries);
+    TAKE_TO_WRITE(g->midf, a[8], g->vocabulary);
+    TAKE_TO_WRITE(g->lengths, a[9], g->rows);
+    TAKE(g->posting_starts, a[10], g->vocabulary + 1);
+    TAKE(g->posting_rows, a[11], ANY), g->postings = held->length;
+    TAKE(g->posting_impacts, a[12], g->postings);
+    TAKE(g->text_sketches, a[13], g->rows * (BITS / 8));
+    TAKE(g->look_sketches, a[14], g->rows * (BITS / 8));
+}
+
+static void discard(Prepared *prepared) {
+    let_go(&prepared->held);
+    free(prepared->index.segments), free(prepared->index.tables), free(prepared);
+}
+
+static void discard_capsule(PyObject *capsule) { discard(PyCapsule_GetPointer(capsule, CAPSULE)); }
+
+static PyObject *prepare(PyObject *module, PyObject *arguments) {
+    PyObject *segments, *tables, *coefficients, *weights, *runs, *signs, *terms, *pages;
+    Prepared *prepared = calloc(1, sizeof *prepared);
+    if (!prepared) return PyErr_NoMemory();
+    Index *index = &prepared->index;
+    Held *held = &prepared->held;
+    if (!PyArg_ParseTuple(arguments, "O!O!dOOOOd", &PyList_Type, &segments, &PyList_Type, &tables,
+                          &index->pages, &coefficients, &weights, &runs, &signs, &index->neutral_vis))
+        return discard(prepared), NULL;
+    index->segment_count = (size_t)PyList_Size(segments);
+    index->table_count = (size_t)PyList_Size(tables);
+    index->segments = calloc(index->segment_count + 1, sizeof(Segment));
+    index->tables = calloc(index->table_count + 1, sizeof(Table));
+    held->views = calloc(SEGMENT_ARRAYS * index->segment_count + 2 * index->table_count + 4,
+                         sizeof(Py_buffer));
+    if (!index->segments || !index->tables || !held->views) return discard(prepared), PyErr_NoMemory();
+
+    TAKE(index->coefficients, coefficients, CLASSES);
+    TAKE(index->signs, signs, 2 * WIDTH);
+    TAKE(index->look_weights, weights, ANY), index->look_size = held->length;
+    TAKE(index->look_runs, runs, ANY), index->run_count = held->length;
+    for (size_t at = 0; !PyErr_Occurred() && at < index->run_count; at++)
+        if (index->look_runs[at] < 0 || (size_t)index->look_runs[at] + RUN > index->look_size)
+            PyErr_SetString(PyExc_IndexError, "a run lies outside the look");
+    for (size_t at = 0; !PyErr_Occurred() && at < index->segment_count; at++)
+        take_segment(held, index->segments + at, PyList_GetItem(segments, at), index->look_size);
+    for (size_t at = 0; !PyErr_Occurred() && at < index->table_count; at++) {
+        Table *table = index->tables + at;
+        if (!PyArg_ParseTuple(PyList_GetItem(tables, at), "OO", &terms, &pages)) break;
+        TAKE(table->terms, terms, ANY), table->size = held->length;
+        TAKE(table->pages, pages, table->size);
     }
-    return 1;
+    PyObject *capsule = PyErr_Occurred() ? NULL : PyCapsule_New(prepared, CAPSULE, discard_capsule);
+    if (!capsule) discard(prepared);
+    return capsule;
 }
 
-WIDE static int rows_reaching(const Array *a, Py_ssize_t *result) {
-    int64_t *found = a[0].data;
-    const uint16_t *sums = a[1].data, *least = a[3].data;
-    const uint32_t *cells = a[2].data;
-    const size_t pages = a[1].length;
-    size_t likely = 0, count = 0;
-    uint16_t lowest = UINT16_MAX;
-    if (a[0].length < pages || a[2].length != pages) return 0;
-    for (size_t cell = 0; cell < a[3].length; cell++)
-        if (least[cell] < lowest) lowest = least[cell];
-    for (size_t first = 0; first < pages; first += RUN) {
-        const size_t end = first + RUN < pages ? first + RUN : pages;
-        uint16_t any = end < first + RUN;
-        if (!any)
-            for (size_t at = 0; at < RUN; at++) any |= sums[first + at] >= lowest;
-        for (size_t row = first; any && row < end; row++) {
-            found[likely] = (int64_t)row;
-            likely += sums[row] >= lowest;
+static int run_guarded(Search *s, const TermCounts *counts, const uint16_t *look) {
+    switch (setjmp(s->failure)) {
+    case DAMAGED: return DAMAGED;
+    case NO_MEMORY: return NO_MEMORY;
+    }
+    weigh_terms(s, counts);
+    if (look) weigh_look(s, look);
+    run_search(s);
+    return 0;
+}
+
+static PyObject *hits_of(const Search *s) {
+    PyObject *hits = PyList_New((Py_ssize_t)s->best.count);
+    for (size_t at = 0; hits && at < s->best.count; at++) {
+        const Ranked *r = s->best.items + at;
+        PyObject *hit = Py_BuildValue("nIddd", (Py_ssize_t)(r->pairing - s->pairings), r->row,
+                                      r->score, (double)r->text, (double)r->vis);
+        if (!hit || PyList_SetItem(hits, (Py_ssize_t)at, hit) < 0) Py_CLEAR(hits);
+    }
+    return hits ? Py_BuildValue("Nn", hits, (Py_ssize_t)s->scored) : NULL;
+}
+
+static void take_pairings(Held *held, Search *s, PyObject *given) {
+    for (size_t at = 0; at < s->index->segment_count && !PyErr_Occurred(); at++) {
+        Pairing *p = s->pairings + at;
+        PyObject *admitted = PyList_GetItem(given, (Py_ssize_t)at);
+        p->segment = s->index->segments + at;
+        TAKE(p->admitted, admitted, p->segment->rows);
+    }
+}
+
+static PyObject *search(PyObject *module, PyObject *arguments) {
+    PyObject *capsule, *pairings, *terms, *counts, *look, *url, *text_bounds, *vis_keys, *hits = NULL;
+    Py_ssize_t admitted, k, per_site, per_url;
+    Search s = {.is_wide = use_wide};
+    Tuning *t = &s.tuning;
+    if (!PyArg_ParseTuple(arguments, "O(O!n)(OOOO)(nnnd)(ddOO(ddddddd))", &capsule, &PyList_Type,
+                          &pairings, &admitted, &terms, &counts, &look, &url, &k, &per_site, &per_url,
+                          &s.least_score, &s.text_power, &s.vis_power, &text_bounds, &vis_keys,
+                          &t->first_postings, &t->row_cost, &t->sketch_cost, &t->blind, &t->margin,
+                          &t->leaders, &t->crowd) ||
+        !(s.index = PyCapsule_GetPointer(capsule, CAPSULE)))
+        return NULL;
+    if (k < 1 || (s.vis_power && look == Py_None))
+        return PyErr_Format(PyExc_ValueError, "a search needs a k, and a look if that counts");
+    s.k = (size_t)k, s.admitted = (size_t)admitted;
+    s.sites.most = (size_t)per_site, s.urls.most = (size_t)per_url;
+    if ((s.has_url = url != Py_None)) s.url = PyLong_AsUnsignedLongLong(url);
+
+    Held taken = {calloc(s.index->segment_count + 5, sizeof(Py_buffer))}, *held = &taken;
+    TermCounts given;
+    const uint16_t *halves;
+    if (!(s.pairings = calloc(s.index->segment_count + 1, sizeof(Pairing))) || !taken.views)
+        PyErr_NoMemory();
+    take_pairings(held, &s, pairings);
+    TAKE(s.text_bounds, text_bounds, BITS + 1);
+    TAKE(s.vis_keys, vis_keys, BITS + 1);
+    TAKE(halves, look, s.index->look_size);
+    TAKE(given.terms, terms, ANY), given.size = held->length;
+    given.counts = take(held, counts, sizeof(uint16_t), given.size * CLASSES, PyBUF_STRIDES);
+    if (!PyErr_Occurred()) {
+        const Py_buffer *table = taken.views + taken.count - 1;
+        int failure = DAMAGED;
+        if (table->ndim == 2 && table->shape[1] == CLASSES) {
+            given.term_stride = table->strides[0], given.class_stride = table->strides[1];
+            Py_BEGIN_ALLOW_THREADS
+            failure = run_guarded(&s, &given, halves);
+            Py_END_ALLOW_THREADS
         }
+        if (failure == DAMAGED) PyErr_SetString(PyExc_IndexError, "a number lies outside its array");
+        else hits = failure ? PyErr_NoMemory() : hits_of(&s);
     }
-    for (size_t at = 0; at < likely; at++) {
-        const int64_t row = found[at];
-        if (cells[row] >= a[3].length) return 0;
-        found[count] = row;
-        count += sums[row] >= least[cells[row]];
-    }
-    *result = (Py_ssize_t)count;
-    return 1;
+    free_allocations(&s);
+    free(s.pairings);
+    let_go(held);
+    return hits;
 }
 
-static inline int text_sums(const Array *a, int squared) {
-    float *out = a[0].data;
-    const uint64_t *rows = a[1].data, *starts = a[2].data;
-    const uint32_t *columns = a[3].data;
-    const float *values = a[4].data, *table = a[5].data;
-    const size_t count = a[1].length, entries = a[3].length, terms = a[5].length;
-    if (a[0].length != count || a[4].length != entries || !a[2].length) return 0;
-    for (size_t i = 0; i < count; i++)
-        if (rows[i] >= a[2].length - 1 || starts[rows[i]] > starts[rows[i] + 1] ||
-            starts[rows[i] + 1] > entries)
-            return 0;
-    for (size_t i = 0; i < count; i++) {
-        const size_t end = starts[rows[i] + 1];
-        double sum = 0;
-        if (i + 1 < count) {
-            const size_t next = starts[rows[i + 1]], size = starts[rows[i + 1] + 1] - next;
-            prefetch_bytes(columns + next, 4 * (size < HEAD ? size : HEAD));
-            prefetch_bytes(values + next, 4 * (size < HEAD ? size : HEAD));
-        }
-        for (size_t at = starts[rows[i]]; at < end; at++) {
-            if (columns[at] >= terms) return 0;
-            const float product = values[at] * table[columns[at]];
-            sum += squared ? product * product : product;
-        }
-        out[i] = (float)sum;
-    }
-    return 1;
+static PyObject *widen(PyObject *module, PyObject *wanted) {
+    return PyBool_FromLong(use_wide = has_wide && wanted == Py_True);
 }
-
-static int text_dots(const Array *a, Py_ssize_t *result) { return text_sums(a, 0); }
-static int text_squares(const Array *a, Py_ssize_t *result) { return text_sums(a, 1); }
-
-/* A finite half as a float, in steps that compilers turn into vector code. */
-static inline float widened(uint16_t half) {
-    const uint32_t sign = (uint32_t)(half & 0x8000) << 16, size = half & 0x7FFF;
-    const uint32_t tiny = -(uint32_t)(size < 0x400); /* it has no leading 1, so take one off */
-    const uint32_t bits = sign | ((size << 13) + (112u << 23) + (tiny & 1u << 23));
-    const uint32_t surplus_bits = sign | (tiny & 113u << 23);
-    float value, surplus;
-    memcpy(&value, &bits, sizeof value);
-    memcpy(&surplus, &surplus_bits, sizeof surplus);
-    return value - surplus;
-}
-
-WIDE static int look_dots(const Array *a, Py_ssize_t *result) {
-    float *out = a[0].data;
-    const uint64_t *rows = a[1].data;
-    const uint16_t *looks = a[2].data;
-    const float *vector = a[3].data;
-    const size_t count = a[1].length, size = a[3].length;
-    if (a[0].length != count || !size || size % LANES) return 0;
-    for (size_t i = 0; i < count; i++)
-        if (rows[i] >= a[2].length / size) return 0;
-    for (size_t i = 0; i < count; i++) {
-        const uint16_t *look = looks + rows[i] * size;
-        const uint16_t *next = looks + rows[i + 1 < count ? i + 1 : i] * size;
-        float sums[LANES] = {0};
-        double sum = 0;
-        for (size_t at = 0; at < size; at += LANES) {
-            PREFETCH(next + at);
-#pragma GCC unroll 1
-            for (size_t lane = 0; lane < LANES; lane++)
-                sums[lane] += widened(look[at + lane]) * vector[at + lane];
-        }
-        for (size_t lane = 0; lane < LANES; lane++) sum += sums[lane];
-        out[i] = (float)sum;
-    }
-    return 1;
-}
-
-static int has_kind(const Py_buffer *view, char kind) {
-    const char code = view->format[strlen(view->format) - 1];
-    if (kind == 'i' || kind == 'q')
-        return strchr("ilq", code) && view->itemsize == (kind == 'i' ? 4 : 8);
-    return code == kind;
-}
-
-/* `kinds` has each argument's `struct` code. The loop writes into the first. */
-static PyObject *run(Loop *loop, const char *kinds, PyObject *const *args, Py_ssize_t given) {
-    Py_buffer views[MOST_ARRAYS];
-    Array arrays[MOST_ARRAYS];
-    Py_ssize_t held = 0, result = 0;
-    int sound = 0;
-    if ((size_t)given != strlen(kinds))
-        return PyErr_Format(PyExc_TypeError, "expected arrays of the kinds %s", kinds);
-    while (held < given) {
-        Py_buffer *view = &views[held];
-        const int flags = PyBUF_C_CONTIGUOUS | PyBUF_FORMAT | (held ? 0 : PyBUF_WRITABLE);
-        if (PyObject_GetBuffer(args[held], view, flags) < 0) goto done;
-        if (!has_kind(view, kinds[held++])) {
-            PyErr_Format(PyExc_TypeError, "expected arrays of the kinds %s", kinds);
-            goto done;
-        }
-        arrays[held - 1] = (Array){view->buf, (size_t)(view->len / view->itemsize)};
-    }
-    Py_BEGIN_ALLOW_THREADS
-    sound = loop(arrays, &result);
-    Py_END_ALLOW_THREADS
-    if (!sound) PyErr_SetString(PyExc_IndexError, "a number lies outside its array");
-done:
-    while (held) PyBuffer_Release(&views[--held]);
-    return sound ? PyLong_FromSsize_t(result) : NULL;
-}
-
-#define WRAP(loop, kinds)                                                                  \
-    static PyObject *call_##loop(PyObject *module, PyObject *const *args, Py_ssize_t n) { \
-        return run(loop, kinds, args, n);                                                  \
-    }
-#define METHOD(loop) {#loop, (PyCFunction)(void (*)(void))call_##loop, METH_FASTCALL, NULL}
-
-WRAP(add_postings, "HiHqqH")
-WRAP(rows_reaching, "qHiH")
-WRAP(text_dots, "fqqiff")
-WRAP(text_squares, "fqqiff")
-WRAP(look_dots, "fqef")
 
 static PyMethodDef methods[] = {
-    METHOD(add_postings), METHOD(rows_reaching), METHOD(text_dots),
-    METHOD(text_squares), METHOD(look_dots),     {NULL},
+    {"prepare", prepare, METH_VARARGS, "Takes the arrays of a snapshot, for many searches."},
+    {"search", search, METH_VARARGS, "The hits of one query, and how many pages were scored."},
+    {"widen", widen, METH_O, "Turns AVX2 on or off, and says whether it is in use."},
+    {NULL},
 };
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "compiled", NULL, 0, methods};
 
-PyMODINIT_FUNC PyInit_compiled(void) { return PyModuleDef_Init(&definition); }
+PyMODINIT_FUNC PyInit_compiled(void) {
+#if HAS_WIDE
+    unsigned a, b, c, d;
+    has_wide = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+               __builtin_cpu_supports("bmi") && __get_cpuid(1, &a, &b, &c, &d) && c & bit_F16C;
+#endif
+    use_wide = has_wide;
+    return PyModuleDef_Init(&definition);
+}
