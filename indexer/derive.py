@@ -16,8 +16,7 @@ from websim.core.versions import Versions
 from websim.indexer import links
 from websim.indexer.classifier.model import Classifier
 from websim.indexer.kinds import model as kinds
-from websim.indexer.parts import traits as part_traits
-from websim.indexer.parts.extraction import parts_of
+from websim.indexer.parts import extraction
 from websim.indexer.vectors import text, traits
 from websim.indexer.vectors.analysis import Analysis
 from websim.indexer.vectors.look import look_of
@@ -69,7 +68,7 @@ class Recipe:
             self.look_version,
             kind=kinds.VERSION,
             links=links.VERSION,
-            parts=part_traits.VERSION if self.extras.parts else 0,
+            parts=extraction.VERSION if self.extras.parts else 0,
             meaning=encoder.version if encoder else 0,
         )
 
@@ -113,7 +112,7 @@ def derive(
     if outdated("classifier", "kind"):
         fresh["kind"] = str(kinds.kind_of(analysis.layout, analysis.classes, url))
     if outdated("text", "parts"):
-        fresh["parts"] = parts_of(model, wanted.text) if wanted.parts else ()
+        fresh["parts"] = extraction.parts_of(model, wanted.text) if wanted.parts else ()
     if outdated("links"):
         fresh["canonical"] = model.canonical
         fresh["links"] = links.links_of(url, model.canonical, targets)

@@ -357,13 +357,17 @@ class Index:
         with self._context.frozen(lasting=True) as context:
             return changes(context, from_, to, page, filters_from(arguments), progress)
 
-    def match(self, *sources: Source, **arguments: Unpack[MatchArguments]) -> Iterator[Verdict]:
-        """Which indexed page, if any, each suspect imitates. The `sources` are those of `add`.
+    def match(
+        self, *sources: Source | bytes, **arguments: Unpack[MatchArguments]
+    ) -> Iterator[Verdict]:
+        """Which indexed page, if any, each suspect imitates.
 
+        sources: those of `add`, and screenshots: files, bytes, or a folder with no page in it.
         own: domains that are exempt, besides the sites of the indexed pages.
         only_own: those sites are not exempt, as on a host that strangers share.
-        threshold: the least likeness of an imitation (0.45).
-        evidence: a folder for a picture of each imitation beside its original.
+        threshold: the least likeness of an imitation (0.45). From two thirds of it, a page is
+            `suspicious`.
+        evidence: a folder for a picture of each such page beside its original.
         resume: a file of verdicts. The suspects in it are not judged again, and new ones join it.
         defang: write suspects' URLs as hxxps://example[.]org.
         delay: seconds between requests to one host.

@@ -59,7 +59,7 @@ class Judges:
         # Two pages with no class at all would count as equal.
         by_class = [jaccard_similarity(classes, theirs) * bool(classes) for theirs in self._classes]
         picks = [
-            finding.original.info.url,
+            finding.original.page.info.url,
             *(self._urls[np.argmax(s)] for s in (by_hash, by_class)),
         ]
         scores = finding.signs.likeness, max(by_hash), max(by_class)

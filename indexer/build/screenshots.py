@@ -14,7 +14,7 @@ from websim.core.packing import pack
 from websim.core.page import Page, PageInfo, Rendering
 from websim.indexer.build.loading import Loader
 from websim.indexer.derive import derive
-from websim.indexer.sources.inputs import Html
+from websim.indexer.sources.inputs import Html, Upload
 from websim.indexer.vectors.look import look_of_picture
 from websim.indexer.vectors.screens import first_screen, read_screenshot, screenshot_in
 from websim.indexer.vectors.traits import TRAITS
@@ -32,14 +32,19 @@ def screenshot_page(loader: Loader, source: object) -> Page | None:
     thumbnail = io.BytesIO()
     screen = first_screen(read_screenshot(picture), _THUMBNAIL_WIDTH, proportion)
     screen.convert("RGB").save(thumbnail, "JPEG")
-    if isinstance(source, str | os.PathLike):
-        url = file_url(Path(source).expanduser())
-    else:
-        url = (source.url if isinstance(source, Html) else None) or "screenshot"
+    url = screenshot_url(source)
     info = PageInfo(url, 0, "", "", url, xxhash.xxh3_64_hexdigest(picture), ("screenshot",))
     model = _blank(settings.width, settings.height)
     derived = replace(derive(model, None, recipe), look=look, image_share=1.0)
     return Page(info, Rendering(pack(model), thumbnail.getvalue(), ()), derived)
+
+
+def screenshot_url(source: object) -> str:
+    if isinstance(source, Upload):
+        return f"upload:{source.name}"
+    if isinstance(source, str | os.PathLike):
+        return file_url(Path(source).expanduser())
+    return (source.url if isinstance(source, Html) else None) or "screenshot"
 
 
 def _blank(width: int, height: int) -> BoxModel:

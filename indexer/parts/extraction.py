@@ -18,6 +18,8 @@ _LONGEST_TEXT = 300
 # Past the cap, the roles take turns in these proportions, each with its longest parts first.
 _TURNS = {Role.FORM: 20, Role.TABLE: 4, Role.MENU: 1, Role.LIST: 1, Role.CARD: 10}
 
+VERSION = 1  # raise it when the same box model gives other parts
+
 
 def parts_of(model: BoxModel, text_version: int) -> tuple[PagePart, ...]:
     """A page's forms, tables, menus, lists and cards, in its order, and at most `MOST_PARTS`."""

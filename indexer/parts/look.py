@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from websim.core.tree import Indexes
 from websim.indexer.parts.marks import Mark, Marks
 from websim.indexer.parts.purposes import PURPOSES, purpose_of
-from websim.indexer.parts.traits import PART_TRAITS
 from websim.indexer.parts.wording import Wording
 from websim.indexer.segmentation.typography import BOLD
 from websim.indexer.vectors.encodings import keys_of, name_key, soft_bins
+from websim.indexer.vectors.traits import PART_TRAITS
 
 Rows = NDArray[np.float64]  # one for each part
 

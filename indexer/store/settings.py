@@ -5,8 +5,7 @@ import json
 from dataclasses import dataclass, field
 
 from websim.core.settings import EncoderRecord, Extras, Powers, RenderSettings, Scoring
-from websim.indexer.parts.traits import PART_TRAITS
-from websim.indexer.vectors.traits import Traits
+from websim.indexer.vectors.traits import PART_TRAITS, Traits
 
 
 @dataclass(frozen=True)

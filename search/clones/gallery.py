@@ -1,4 +1,4 @@
-"""Thumbnails of all protected pages, to find a picture among them without decoding each."""
+"""Thumbnails and logos of all protected pages, to find a picture without decoding each."""
 
 import contextlib
 from dataclasses import dataclass
@@ -6,20 +6,30 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from websim.core.boxes import BoxModel
 from websim.core.errors import StoreError, UnknownPageError
 from websim.core.packing import pack, unpack
+from websim.core.page import Rendering
 from websim.indexer.store.store import Store
-from websim.search.layout.pictures import THUMBNAIL, Screenshot
+from websim.search.clones.logos import Marks, logos_of
+from websim.search.layout.pictures import THUMBNAIL, Screenshot, decode
 
-_NOTE = "watchlist/thumbnails/1"  # a cache: raise the number when thumbnails are made otherwise
-_WORTH_KEEPING = 100  # new thumbnails; fewer are made again sooner than all are written
+_NOTE = "watchlist/gallery/1"  # a cache: raise the number when its entries are made otherwise
+_WORTH_KEEPING = 100  # new entries; fewer are made again sooner than all are written
 _LEVELS = 400  # of a unit vector's entries, in a byte
+_LIKELY_LOGO = 0.7
+
+
+@dataclass(frozen=True)
+class _Entry:
+    key: str
+    thumbnail: NDArray[np.int8]
+    logos: Marks
 
 
 @dataclass(frozen=True)
 class _Saved:
-    keys: list[str]
-    thumbnails: NDArray[np.int8]
+    entries: tuple[_Entry, ...]
 
 
 class Gallery:
@@ -27,24 +37,34 @@ class Gallery:
 
     def __init__(self, store: Store) -> None:
         note = store.notes.get(_NOTE)
-        saved = unpack(_Saved, note) if note else None
-        known = dict(zip(saved.keys, saved.thumbnails, strict=True)) if saved else {}
-        self._ids: list[str] = []
-        found: dict[str, NDArray[np.int8]] = {}
+        known = {entry.key: entry for entry in unpack(_Saved, note).entries} if note else {}
+        found: dict[str, _Entry] = {}
         for info in store.infos():
             key = f"{info.id} {info.digest}"
             with contextlib.suppress(UnknownPageError):  # removed meanwhile
-                found[key] = known[key] if key in known else _thumbnail(store.screenshot(info.id))
-                self._ids.append(info.id)
-        thumbnails = np.array(list(found.values()), np.int8).reshape(-1, np.prod(THUMBNAIL))
-        self._thumbnails = thumbnails.astype(np.float32)
-        if len(found.keys() - known.keys()) >= _WORTH_KEEPING:
+                found[info.id] = known.get(key) or _entry(key, store.rendering(info.id))
+        self._ids, entries = list(found), tuple(found.values())
+        thumbnails = np.array([entry.thumbnail for entry in entries], np.float32)
+        self._thumbnails = thumbnails.reshape(-1, np.prod(THUMBNAIL))
+        self._logos = Marks.joined([entry.logos for entry in entries])
+        self._owners = [key for key, entry in found.items() for _ in range(len(entry.logos))]
+        if sum(entry.key not in known for entry in entries) >= _WORTH_KEEPING:
             with contextlib.suppress(StoreError):  # the index may be read-only
-                store.notes.put(_NOTE, pack(_Saved(list(found), thumbnails)))
+                store.notes.put(_NOTE, pack(_Saved(entries)))
 
     def nearest(self, picture: Screenshot, count: int) -> list[str]:
         likeness = (self._thumbnails @ picture.slid_thumbnails().T).max(axis=1)
         return [self._ids[row] for row in np.argsort(-likeness, kind="stable")[:count]]
+
+    def with_logo(self, marks: Marks, count: int) -> list[str]:
+        fits = self._logos.fits(marks).max(axis=1, initial=0)
+        rows = np.argsort(-fits, kind="stable")[: (fits >= _LIKELY_LOGO).sum()]
+        return list(dict.fromkeys(self._owners[row] for row in rows))[:count]
+
+
+def _entry(key: str, rendering: Rendering) -> _Entry:
+    logos = logos_of(unpack(BoxModel, rendering.box_model), decode(rendering.screenshot))
+    return _Entry(key, _thumbnail(rendering.screenshot), logos)
 
 
 def _thumbnail(jpeg: bytes) -> NDArray[np.int8]:

@@ -1,15 +1,41 @@
 """From the signs of imitation to one number. None of them depends on the size of the index.
 
-The constants were set on the tuning trial of benchmarks/clones and on the tests' sign-in pages.
+A copy shares its original's words, layout or picture outright. A page that was built anew after a
+design shares less of each, so its cues are weighed together. `benchmarks.clones` fits those
+weights. The other constants were set on its tuning trial and on the tests' sign-in pages.
 """
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
-THRESHOLD = 0.45  # midway between the likeliest innocent page and the least like clone
+THRESHOLD = 0.45
+SUSPICIOUS = 2 / 3  # of the threshold
+SAME_LOGO = 0.85
+_LOGO_AND_PASSWORD = 0.4  # the likeness of a page that shares no more
 _OTHER_BRAND = 0.6  # taken off where both the name and the colours are another's
 _FEW_WORDS = 8
 _MANY_OWN_WORDS = 30
+
+
+class Cues(NamedTuple):
+    """Each lies from 0 to 1. A screenshot has no phrases and no name."""
+
+    look: float
+    phrases: float
+    name: float
+    logo: float
+    picture: float
+    color: float
+
+    def terms(self) -> tuple[float, ...]:
+        logo = min(max(self.logo - 0.6, 0) / 0.3, 1)
+        return self.look, self.phrases**0.5, self.name, logo, self.picture, self.color, 1.0
+
+
+# For each of `Cues.terms`; their sum is the log-odds of the likeness.
+PAGE_WEIGHTS = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, -9.0)
+SCREENSHOT_WEIGHTS = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, -9.0)
 
 
 @dataclass(frozen=True)
@@ -25,6 +51,11 @@ class Signs:
     shown_words: int  # how many words the suspect shows as text
     own_words: float  # about how many of them the original lacks
     pictured: bool  # images cover much of the suspect
+    # An index of format 1 has none of the rest.
+    cues: Cues | None = None
+    weights: tuple[float, ...] = PAGE_WEIGHTS
+    backdrop: float = 0.0  # how like the original is what lies behind the suspect's dialog
+    asks_for_password: bool = False
 
     @property
     def likeness(self) -> float:
@@ -44,8 +75,17 @@ class Signs:
         overlaid = (
             self.pictured * colors * (0.6 + 0.4 * math.exp(-self.own_words / _MANY_OWN_WORDS))
         )
-        return {
+        ways = {
             "same_words_and_look": self.wording * same_brand * appearance,
             "same_look": math.sqrt(self.vis_sim * layout * self.picture_sim) * colors,
             "same_picture": self.picture_sim * (mute + (1 - mute) * overlaid),
         }
+        if self.cues:
+            odds = sum(map(math.prod, zip(self.weights, self.cues.terms(), strict=True)))
+            has_logo = self.asks_for_password and self.cues.logo >= SAME_LOGO
+            ways |= {
+                "same_design": 1 / (1 + math.exp(-odds)),
+                "same_backdrop": self.backdrop,
+                "same_logo": _LOGO_AND_PASSWORD * has_logo,
+            }
+        return ways

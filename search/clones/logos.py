@@ -5,6 +5,7 @@ picture drew them. Only their shape is compared, as a logo is often inverted or 
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,9 +22,10 @@ GRID = (40, 14)
 _SMALLEST, _LARGEST = (14, 12), (560, 260)  # pixels of the page
 _ICON = 24  # pixels; all sites share their smaller pictures, such as arrows and magnifiers
 _FAINTEST = 40  # levels between ink and paper
+_FULL_INK = 0.7  # of a mark's strongest
 _JOINS = ((3, 5), (3, 13), (9, 13))  # gaps that one mark may span, down and across
 _MOST_MARKS = 120
-_MASTHEAD = 160  # pixels
+MASTHEAD = 160  # pixels
 _OTHER_PROPORTION = 0.22  # the logarithm of the ratio, past which two marks are not compared
 _LEAST_INTRICATE = 2.2  # edges that a line through a logo crosses; a disc or a bar has two
 _NEAR = 60  # pixels
@@ -46,6 +48,20 @@ class Marks:
         apart = np.abs(self._proportions()[:, None] - others._proportions())
         return np.asarray((self.shapes @ others.shapes.T).clip(0, 1) * (apart < _OTHER_PROPORTION))
 
+    @staticmethod
+    def joined(several: Iterable["Marks"]) -> "Marks":
+        every = [_stacked([]), *several]
+        return Marks(
+            *(
+                np.concatenate(arrays)
+                for arrays in zip(*(vars(m).values() for m in every), strict=True)
+            )
+        )
+
+    def only(self, kept: Iterable[bool]) -> "Marks":
+        rows = np.fromiter(kept, bool, len(self))
+        return Marks(self.rects[rows], self.shapes[rows])
+
     def _proportions(self) -> NDArray[np.float32]:
         width, height = (self.rects[:, 2:] - self.rects[:, :2]).T
         return np.asarray(np.log(width / height))
@@ -54,32 +70,34 @@ class Marks:
 def logos_of(model: BoxModel, screen: Image.Image) -> Marks:
     """The pictures that name a page's owner: the first one, and the one that heads its form."""
     boxes, cutter = model.boxes, _Cutter(screen, model.width)
-    corners = _corners(boxes.rect)
-    found = [
-        (box, mark)
+    corners, tree = _corners(boxes.rect), Tree(boxes.parent)
+    # A gradient behind words is a button.
+    has_text = tree.totals(np.bincount(model.runs.box, minlength=len(boxes))) > 0
+    rects = {
+        box: mark[0]
         for box in _pictures(model)
-        if (mark := cutter.mark(corners[box]))
+        if (boxes.kind[box] == Kind.IMAGE or not has_text[box])
+        and (mark := cutter.mark(corners[box]))
         and max(mark[0][2] - mark[0][0], mark[0][3] - mark[0][1]) > _ICON
         and not (cutter.is_broken_image(mark[0]) or is_borrowed(mark[0], model))
-    ]
-    found.sort(key=lambda entry: entry[1][0][1] + entry[1][0][0] / 8)
-    chosen = [mark for _, mark in found[:1] if mark[0][1] < _MASTHEAD or len(found) == 1]
-    tree = Tree(boxes.parent)
+    }
+    found = sorted(rects, key=lambda box: rects[box][1] + rects[box][0] / 8)
+    chosen = [box for box in found[:1] if rects[box][1] < MASTHEAD or len(found) == 1]
     named = tree.within(np.array(["logo" in names or "brand" in names for names in boxes.names]))
-    chosen += [mark for box, mark in found if named[box]][:1]
-    fields = corners[np.isin(boxes.kind, (Kind.FIELD, Kind.PASSWORD))]
-    for left, top, right, _ in fields[:1]:
-        above = [m for _, m in found if m[0][3] <= top and left < (m[0][0] + m[0][2]) / 2 < right]
+    chosen += [box for box in found if named[box]][:1]
+    for left, top, right, _ in corners[np.isin(boxes.kind, (Kind.FIELD, Kind.PASSWORD))][:1]:
+        heading = [b for b in found if left < (rects[b][0] + rects[b][2]) / 2 < right]
+        above = [box for box in heading if rects[box][3] <= top]
         chosen += above[:1] + above[-1:]
-    return _stacked(list({mark[0]: mark for mark in chosen}.values()))
+    # On another background, the pale parts of a logo may stand out as much as the rest.
+    return _stacked(cutter.mark(corners[box], full) for box in chosen for full in (_FULL_INK, 0.3))
 
 
 def marks_of(model: BoxModel | None, screen: Image.Image, width: float) -> Marks:
     """Whatever on the first screen may be a logo. `width` is the page's, in its own pixels."""
     cutter = _Cutter(screen, width)
     areas = list(_corners(model.boxes.rect[_pictures(model)])) if model else []
-    marks = filter(None, map(cutter.mark, [*areas, *cutter.islands()]))
-    return _stacked(list({mark[0]: mark for mark in marks}.values()))
+    return _stacked(map(cutter.mark, [*areas, *cutter.islands()]))
 
 
 def is_borrowed(rect: Rect, model: BoxModel) -> bool:
@@ -124,10 +142,11 @@ def _pictures(model: BoxModel) -> list[int]:
 _Mark = tuple[Rect, NDArray[np.float32]]
 
 
-def _stacked(marks: list[_Mark]) -> Marks:
+def _stacked(marks: Iterable[_Mark | None]) -> Marks:
+    once = dict(filter(None, marks))
     return Marks(
-        np.array([rect for rect, _ in marks], np.float32).reshape(-1, 4),
-        np.array([shape for _, shape in marks], np.float32).reshape(-1, np.prod(GRID)),
+        np.array(list(once), np.float32).reshape(-1, 4),
+        np.array(list(once.values()), np.float32).reshape(-1, np.prod(GRID)),
     )
 
 
@@ -162,7 +181,7 @@ class _Cutter:
         hill = (green > np.maximum(red, blue) + 6).mean()
         return bool(rect[3] - rect[1] <= _ICON and 0.03 < hill < 0.6)
 
-    def mark(self, area: NDArray[np.floating]) -> _Mark | None:
+    def mark(self, area: NDArray[np.floating], full: float = _FULL_INK) -> _Mark | None:
         """The ink in an area, without its margins; None if it is too plain to be a logo."""
         left, top = np.floor(area[:2] * self._scale).clip(0).astype(int)
         right, bottom = np.ceil(area[2:] * self._scale).clip(0).astype(int)
@@ -174,7 +193,7 @@ class _Cutter:
         ink = np.abs(cut - paper).sum(axis=2, dtype=np.float32) / 3
         if ink.max() < _FAINTEST:
             return None
-        ink = (ink / (0.7 * ink.max())).clip(max=1)
+        ink = (ink / (full * ink.max())).clip(max=1)
         (x0, x1), (y0, y1) = _span(ink.max(axis=0)), _span(ink.max(axis=1))
         sides = np.array([x1 - x0, y1 - y0]) / self._scale
         if (sides < _SMALLEST).any() or (sides > _LARGEST).any():

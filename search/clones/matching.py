@@ -1,6 +1,7 @@
 """`match`: from sources to a verdict on each of their pages."""
 
 import logging
+import os
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -11,30 +12,34 @@ from pathlib import Path
 import xxhash
 
 from websim.core.arguments import as_tuple, check_names
-from websim.core.boxes import BoxModel
 from websim.core.capture import Capture, Problem
 from websim.core.errors import PageError, SourceError, UsageError
-from websim.core.identity import from_micros, site_of
-from websim.core.packing import unpack
+from websim.core.identity import site_of
 from websim.core.page import Page
-from websim.indexer.sources.inputs import Source
+from websim.indexer.build.screenshots import screenshot_page, screenshot_url
+from websim.indexer.sources.formats import Format, format_of
+from websim.indexer.sources.inputs import Source, Upload
 from websim.indexer.sources.reading import read_sources
-from websim.reports.side_by_side import Shown, screenshots
-from websim.search.clones.likeness import THRESHOLD
+from websim.indexer.vectors.screens import screenshot_in
+from websim.search.clones.evidence import asked_fields, evidence
+from websim.search.clones.likeness import SUSPICIOUS, THRESHOLD
 from websim.search.clones.owners import Owners
+from websim.search.clones.profiles import Shot
 from websim.search.clones.verdicts import Journal, MatchArguments, Status, Verdict, defang
-from websim.search.clones.watchlist import Finding, Watchlist
+from websim.search.clones.watchlist import Watchlist
 from websim.search.context import Context
 from websim.search.engine.query import Query
-from websim.search.layout.pictures import decode
 
 log = logging.getLogger("websim")
+_PAGE_FORMATS = (Format.PAGE, Format.MHTML)
 
 
 class Matching:
     """One run. It checks its arguments when it is made, and works as it is iterated."""
 
-    def __init__(self, context: Context, sources: Sequence[Source], given: MatchArguments) -> None:
+    def __init__(
+        self, context: Context, sources: Sequence[Source | bytes], given: MatchArguments
+    ) -> None:
         check_names(given, MatchArguments)
         threshold = given.get("threshold")
         self._threshold = THRESHOLD if threshold is None else threshold
@@ -58,11 +63,12 @@ class Matching:
             delay=given.get("delay"),
             already_indexed=lambda url: () if self._recall(url) else None,
         )
-        self._reading = read_sources(sources, read)
+        self._pictures, pages = _pictures_apart(sources)
+        self._reading = read_sources(pages, read)
         try:
             if resume := given.get("resume"):
-                pages = sorted(f"{info.url} {info.digest}" for info in protected)
-                conditions = ascii((pages, self._threshold, self._owners.named, len(homes)))
+                held = sorted(f"{info.url} {info.digest}" for info in protected)
+                conditions = ascii((held, self._threshold, self._owners.named, len(homes)))
                 self._journal = Journal(Path(resume), xxhash.xxh3_64_hexdigest(conditions.encode()))
             if folder := given.get("evidence"):
                 Path(folder).mkdir(parents=True, exist_ok=True)
@@ -76,13 +82,14 @@ class Matching:
             for done, verdict in enumerate(self._judged(), 1):
                 if progress:
                     total = self._reading.total
-                    progress(done, total and max(total, done))
+                    progress(done, total and max(total + len(self._pictures), done))
                 yield verdict.defanged() if self._given.get("defang") else verdict
         if not done:
             raise SourceError("found no page in the sources; check them")
 
     def _judged(self) -> Iterator[Verdict]:
-        """In the order of the sources, with the browser some pages ahead."""
+        """Screenshots first, then pages in their order, with the browser some pages ahead."""
+        yield from map(self._judge_picture, self._pictures)
         for item in self._context.loader.producer().in_order(self._suspects()):
             if isinstance(item, Verdict):
                 yield item
@@ -118,15 +125,33 @@ class Matching:
         final = moved_to or capture.url
         if self._owners.owns(final):
             return Verdict(asked, final, "own", "own_domain", f"it is on {site_of(final)}")
+        return self._verdict(asked, final, page)
+
+    def _judge_picture(self, source: Source | bytes) -> Verdict:
+        loader = self._context.loader
+        try:
+            page, data = screenshot_page(loader, source), screenshot_in(source)
+            if page is None or data is None:
+                raise PageError("unreadable", "it is no PNG, JPEG or WebP")
+            key = f"{page.info.url} {page.info.digest}"
+            if self._recall(key):
+                return self._recalled.popleft()
+            shot = Shot(page, data, loader.settings.width, loader.settings.height)
+        except PageError as error:
+            return _unseen(screenshot_url(source), None, error)
+        except UsageError as error:  # an index of format 1
+            return Verdict(screenshot_url(source), None, "skipped", "image", str(error))
+        verdict = self._verdict(page.info.url, page.info.url, shot)
+        if self._journal:
+            self._journal.keep(key, verdict)
+        return verdict
+
+    def _verdict(self, asked: str, final: str, suspect: Page | Shot) -> Verdict:
         if self._watchlist is None:
             self._watchlist = Watchlist(self._context.searcher)
-        return self._verdict(asked, final, page, self._watchlist.likeliest(page, self._threshold))
-
-    def _verdict(self, asked: str, final: str, page: Page, finding: Finding | None) -> Verdict:
-        if finding is None:
+        if (finding := self._watchlist.likeliest(suspect, self._threshold)) is None:
             return Verdict(asked, final, "failed", "no_originals", "the index was emptied")
-        original, signs = finding.original, finding.signs
-        scores = self._context.searcher.compare(Query.of(page.derived), Query.of(original.derived))
+        page, original, signs = finding.suspect.page, finding.original.page, finding.signs
         verdict = Verdict(
             url=asked,
             final_url=final,
@@ -134,25 +159,33 @@ class Matching:
             reason="unlike",
             nearest=original.info.url,
             likeness=signs.likeness,
-            score=scores.score,
-            text_sim=scores.sim("text"),
-            vis_sim=scores.sim("vis"),
-            layout_distance=signs.layout_distance,
+            vis_sim=signs.vis_sim,
             picture_sim=signs.picture_sim,
+            fields=asked_fields(finding.suspect),
+            picture=page.rendering.screenshot,
         )
-        if signs.likeness < self._threshold:
-            if "cut" in page.info.flags:
-                detail = "the page did not finish loading; what showed is like no protected page"
-                return replace(verdict, status="failed", reason="cut", detail=detail)
+        if isinstance(suspect, Page):
+            queries = Query.of(page.derived), Query.of(original.derived)
+            scores = self._context.searcher.compare(*queries)
+            verdict = replace(
+                verdict,
+                score=scores.score,
+                text_sim=scores.sim("text"),
+                vis_sim=scores.sim("vis"),
+                layout_distance=signs.layout_distance,
+            )
+        if signs.likeness >= self._threshold:
+            found = original.info
+            verdict = replace(verdict, status="imitation", match=found.url, match_id=found.id)
+        elif signs.cues and signs.likeness >= SUSPICIOUS * self._threshold:
+            verdict = replace(verdict, status="suspicious")
+        elif "cut" in page.info.flags:
+            detail = "the page did not finish loading; what showed is like no protected page"
+            return replace(verdict, status="failed", reason="cut", detail=detail)
+        else:
             return verdict
-        verdict = replace(
-            verdict,
-            status="imitation",
-            reason=signs.reason,
-            match=original.info.url,
-            match_id=original.info.id,
-            drawing=partial(_evidence, self._printable(final), page, finding),
-        )
+        drawing = partial(evidence, verdict.status, self._printable(final), finding)
+        verdict = replace(verdict, reason=signs.reason, drawing=drawing)
         if folder := self._given.get("evidence"):
             path = Path(folder) / _file_name(final, page.info.id)
             path.write_bytes(verdict.png() or b"")
@@ -190,16 +223,33 @@ def _file_name(url: str, page_id: str) -> str:
     return f"{re.sub('[^A-Za-z0-9]+', '-', name)[:60].strip('-') or 'page'}-{page_id}.png"
 
 
-def _evidence(url: str, suspect: Page, finding: Finding) -> bytes:
-    def shown(caption: str, page: Page) -> Shown:
-        model = unpack(BoxModel, page.rendering.box_model)
-        return Shown(caption, model, decode(page.rendering.screenshot))
+def _pictures_apart(sources: Sequence[Source | bytes]) -> tuple[list[Source | bytes], list[Source]]:
+    """The pictures in a folder are screenshots only if it holds no page that they could serve."""
+    pictures: list[Source | bytes] = []
+    others: list[Source] = []
+    for source in sources:
+        if isinstance(source, str | os.PathLike) and os.path.isdir(source):  # noqa: PTH112
+            files = sorted(path for path in Path(source).rglob("[!.]*") if path.is_file())
+            if not any(format_of(str(path)) in _PAGE_FORMATS for path in files):
+                found = [path for path in files if _is_picture(path)]
+                pictures += (_within(source, path) for path in found)
+                if found and len(found) == len(files):
+                    continue
+        if isinstance(source, bytes) or _is_picture(source):
+            pictures.append(source)
+        else:
+            others.append(source)
+    return pictures, others
 
-    signs, original = finding.signs, finding.original
-    facts = (
-        f"{signs.wording:.0%} of the original's wording      look {signs.vis_sim:.2f}      "
-        f"layout distance {signs.layout_distance:.2f}      picture {signs.picture_sim:.2f}      "
-        f"suspect captured {from_micros(suspect.info.captured_at):%Y-%m-%d %H:%M} UTC"
-    )
-    pages = shown(f"Suspect: {url}", suspect), shown(f"Original: {original.info.url}", original)
-    return screenshots(*pages, f"Imitation, likeness {signs.likeness:.2f}", facts).png()
+
+def _within(folder: Source, path: Path) -> Source:
+    if isinstance(folder, Upload):
+        return Upload(folder.folder, path.relative_to(folder.folder).as_posix())
+    return path
+
+
+def _is_picture(source: Source) -> bool:
+    try:
+        return screenshot_in(source) is not None
+    except PageError:  # it is one, and its verdict will say what is wrong with it
+        return True

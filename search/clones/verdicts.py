@@ -13,10 +13,10 @@ from typing import Any, Literal, Self, TypedDict
 from websim.core.arguments import Names, Progress
 from websim.core.errors import UsageError
 
-Status = Literal["imitation", "clean", "own", "challenge", "skipped", "failed"]
+Status = Literal["imitation", "suspicious", "clean", "own", "challenge", "skipped", "failed"]
 
 _WEB_URL = re.compile(r"\bhttp(s?)://([^\s/?#]*)", re.IGNORECASE)
-_SETTLED = ("imitation", "clean", "own")  # any other suspect is tried again
+_SETTLED = ("imitation", "suspicious", "clean", "own")  # any other suspect is tried again
 _HEADER = "websim match"
 
 
@@ -33,7 +33,8 @@ class MatchArguments(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Verdict:
-    """One suspect. Only `clean` and `own` clear it: the other statuses mean that it was not seen.
+    """One suspect. Only `clean` and `own` clear it, and `suspicious` asks for a person's look.
+    `challenge`, `skipped` and `failed` mean that it was not seen.
 
     `likeness` decides, and does not move with the size of the index. It and the similarities are
     those to `nearest`, the most alike protected page. `match` names that page for an imitation.
@@ -55,15 +56,25 @@ class Verdict:
     picture_sim: float | None = None
     evidence: str | None = None  # the path of its picture
     drawing: InitVar[Callable[[], bytes] | None] = None
+    fields: tuple[str, ...] = ()  # what it asks a visitor to type
+    picture: InitVar[bytes | None] = None
 
-    def __post_init__(self, drawing: Callable[[], bytes] | None) -> None:
-        # Not a field, so that tables of verdicts hold no pages.
+    def __post_init__(self, drawing: Callable[[], bytes] | None, picture: bytes | None) -> None:
+        # Not fields, so that tables of verdicts hold no pages.
         object.__setattr__(self, "drawing", drawing and functools.cache(drawing))
+        object.__setattr__(self, "picture", picture)
+        object.__setattr__(self, "fields", tuple(self.fields))
 
     def png(self) -> bytes | None:
-        """An imitation beside its original. A verdict from an earlier run has only `evidence`."""
+        """An imitation or a suspicious page beside its original. A verdict from an earlier run
+        has only `evidence`."""
         drawing: Callable[[], bytes] | None = vars(self)["drawing"]
         return drawing() if drawing else None
+
+    def screenshot(self) -> bytes | None:
+        """A small JPEG of the suspect, if it was seen in this run."""
+        picture: bytes | None = vars(self)["picture"]
+        return picture
 
     def defanged(self) -> Self:
         """With the suspect's URLs written so that no mail or chat program makes links of them."""
@@ -72,7 +83,6 @@ class Verdict:
             url=defang(self.url),
             final_url=self.final_url and defang(self.final_url),
             detail=defang(self.detail),
-            drawing=vars(self)["drawing"],
         )
 
 

@@ -4,59 +4,28 @@ import contextlib
 import functools
 from dataclasses import dataclass, replace
 
-from websim.core.boxes import BoxModel
 from websim.core.errors import UnknownPageError
-from websim.core.packing import unpack
 from websim.core.page import Page
-from websim.indexer.derive import stored_blocks
-from websim.indexer.store.statistics import Statistics
-from websim.indexer.vectors.terms import split_words
-from websim.indexer.vectors.traits import visual_vectors
+from websim.indexer.vectors.traits import PICTURE_WEIGHTS
 from websim.search.clones.gallery import Gallery
-from websim.search.clones.likeness import THRESHOLD, Signs
-from websim.search.clones.wording import Wording
+from websim.search.clones.likeness import SCREENSHOT_WEIGHTS, THRESHOLD, Cues, Signs
+from websim.search.clones.profiles import Profile, Shot, Suspect, Views
 from websim.search.engine.query import Options, Query
 from websim.search.engine.searcher import Searcher
 from websim.search.layout.distance import align
-from websim.search.layout.pictures import Screenshot
-from websim.search.layout.sketch import Sketch, sketch_of
+from websim.search.layout.pictures import Resemblance, Screenshot
 
-# M, N and how many candidates that search gives. Only the look may be left of a clone.
+# The powers of each search, and how many candidates it gives. Only the look may be left of a clone.
 _SEARCHES = (({"text": 1.0, "vis": 1.0}, 3), ({"vis": 1.0}, 2))
-_BY_PICTURE, _BY_PICTURE_IF_PICTURED = 2, 6
+_BY_PICTURE, _BY_PICTURE_IF_PICTURED, _BY_PIXELS, _BY_LOGO = 2, 6, 4, 3
 _REMEMBERED = 256  # protected pages, at about 0.4 MB each
-_PICTURED = 0.3  # of the first screen
-_ENOUGH_TEXT = 1000  # characters; past these, more words change nothing
-_MAY_BE_A_PICTURE = 60  # words at most, on a suspect that may show its original at another size
 
 
 @dataclass(frozen=True)
 class Finding:
-    original: Page
+    suspect: Suspect | Shot
+    original: Profile
     signs: Signs
-
-
-class _Profile:
-    """A page as the signs need it. The look has the shipped weights, as the threshold does."""
-
-    def __init__(self, page: Page, statistics: Statistics) -> None:
-        self.page = page
-        self.wording = Wording.of(page.derived.counts, page.info.title, statistics)
-        self.visual = visual_vectors(page.derived.look)
-        self.picture = Screenshot.of(page.rendering.screenshot)
-        self.pictured = page.derived.image_share >= _PICTURED
-
-    @functools.cached_property
-    def sketch(self) -> Sketch:
-        return sketch_of(unpack(BoxModel, self.page.rendering.box_model))
-
-    @functools.cached_property
-    def shown_words(self) -> int:
-        return len(split_words(" ".join(stored_blocks(self.page.derived).text)[:_ENOUGH_TEXT]))
-
-    @property
-    def may_be_a_picture(self) -> bool:
-        return self.shown_words <= (_MAY_BE_A_PICTURE if self.pictured else 0)
 
 
 class Watchlist:
@@ -69,52 +38,96 @@ class Watchlist:
             self._statistics = moment.view.snapshot.statistics
         self._profile = functools.lru_cache(_REMEMBERED)(self._load)
 
-    def likeliest(self, page: Page, threshold: float = THRESHOLD) -> Finding | None:
+    def likeliest(self, suspect: Page | Shot, threshold: float = THRESHOLD) -> Finding | None:
         """The protected page most like the suspect; below the threshold, one of the most."""
-        suspect, best = _Profile(page, self._statistics), None
-        rank = functools.partial(_merit, threshold=threshold)
-        bounds = [(_signs(suspect, original), original) for original in self._candidates(suspect)]
+
+        def rank(finding: Finding) -> tuple[bool, float]:
+            """Among pages of one template, wording and colour pick the original."""
+            signs = finding.signs
+            merit = signs.likeness + (signs.wording + signs.same_color) / 10
+            return signs.likeness >= threshold, merit
+
+        best = None
         # The layout costs most, so it is taken as equal until a candidate could win with that.
-        for bound, original in sorted(bounds, key=lambda pair: rank(pair[0]), reverse=True):
-            if best is not None and (bound.likeness < threshold or rank(bound) <= rank(best.signs)):
-                continue
-            signs = replace(bound, layout_distance=align(suspect.sketch, original.sketch).distance)
-            if best is None or rank(signs) > rank(best.signs):
-                best = Finding(original.page, signs)
+        for bound in sorted(self.candidates(suspect), key=rank, reverse=True):
+            could_count = bound.signs.cues or bound.signs.likeness >= threshold
+            if best is None or (could_count and rank(bound) > rank(best)):
+                found = aligned(bound)
+                best = max(best, found, key=rank) if best else found
         return best
 
-    def _candidates(self, suspect: _Profile) -> list[_Profile]:
-        count = _BY_PICTURE_IF_PICTURED if suspect.may_be_a_picture else _BY_PICTURE
-        ids = self._gallery.nearest(suspect.picture, count)
-        base, query = self._searcher.store.settings.scoring, Query.of(suspect.page.derived)
-        for powers, count in _SEARCHES:
-            options = Options(count, base.by(**powers))
-            ids += [match.info.id for match in self._searcher.search(query, options).hits]
-        profiles = []
+    def candidates(self, given: Page | Shot) -> list[Finding]:
+        """With a layout distance of 0."""
+        base, ids = self._searcher.store.settings.scoring, []
+        if isinstance(given, Shot):
+            suspect: Suspect | Shot = given
+            for _, picture in given.views + given.backdrops:
+                ids += self._gallery.nearest(picture, 1)
+            by_pixels = replace(base.by(vis=1.0), look_weights=PICTURE_WEIGHTS)
+            searches = [Options(_BY_PIXELS, by_pixels)]
+        else:
+            suspect = page = Suspect(given, self._statistics)
+            count = _BY_PICTURE_IF_PICTURED if page.may_be_a_picture else _BY_PICTURE
+            ids += self._gallery.nearest(page.picture, count)
+            for _, picture in page.backdrops if page.latest else ():
+                ids += self._gallery.nearest(picture, 1)
+            searches = [Options(count, base.by(**powers)) for powers, count in _SEARCHES]
+        for options in searches:
+            hits = self._searcher.search(Query.of(suspect.page.derived), options).hits
+            ids += [hit.info.id for hit in hits]
+        if suspect.latest:
+            ids += self._gallery.with_logo(suspect.marks, _BY_LOGO)
+        findings = []
         for page_id in dict.fromkeys(ids):
             with contextlib.suppress(UnknownPageError):  # removed meanwhile
-                profiles.append(self._profile(page_id))
-        return profiles
+                original = self._profile(page_id)
+                findings.append(Finding(suspect, original, _signs(suspect, original)))
+        return findings
 
-    def _load(self, page_id: str) -> _Profile:
-        return _Profile(self._searcher.store.page(page_id), self._statistics)
-
-
-def _signs(suspect: _Profile, original: _Profile) -> Signs:
-    pictures = suspect.picture.resemblance(original.picture, zoom=suspect.may_be_a_picture)
-    return Signs(
-        wording=original.wording.share_in(suspect.wording),
-        name=original.wording.name_in(suspect.wording),
-        vis_sim=min(float(suspect.visual @ original.visual), 1.0),
-        layout_distance=0.0,
-        picture_sim=pictures.detail,
-        same_color=pictures.color,
-        shown_words=suspect.shown_words,
-        own_words=suspect.wording.amount * (1 - suspect.wording.share_in(original.wording)),
-        pictured=suspect.pictured,
-    )
+    def _load(self, page_id: str) -> Profile:
+        return Profile(self._searcher.store.page(page_id), self._statistics)
 
 
-def _merit(signs: Signs, threshold: float) -> tuple[bool, float]:
-    """Where pages of one template are all about as like, wording and colour pick the original."""
-    return signs.likeness >= threshold, signs.likeness + (signs.wording + signs.same_color) / 10
+def aligned(bound: Finding) -> Finding:
+    if isinstance(bound.suspect, Shot):
+        return bound
+    distance = align(bound.suspect.sketch, bound.original.sketch).distance
+    return replace(bound, signs=replace(bound.signs, layout_distance=distance))
+
+
+def _signs(suspect: Suspect | Shot, original: Profile) -> Signs:
+    if isinstance(suspect, Shot):
+        pictures = closest(suspect.views, original.picture)[1]
+        look = min(float(suspect.visual @ original.pixel_visual), 1.0)
+        signs = Signs(0, 0, look, 1, pictures.detail, pictures.color, 0, 0, True)
+        signs, phrases, name = replace(signs, weights=SCREENSHOT_WEIGHTS), 0.0, 0.0
+    else:
+        pictures = suspect.picture.resemblance(original.picture, zoom=suspect.may_be_a_picture)
+        signs = Signs(
+            wording=original.wording.share_in(suspect.wording),
+            name=original.wording.name_in(suspect.wording),
+            vis_sim=min(float(suspect.visual @ original.visual), 1.0),
+            layout_distance=0.0,
+            picture_sim=pictures.detail,
+            same_color=pictures.color,
+            shown_words=suspect.shown_words,
+            own_words=suspect.wording.amount * (1 - suspect.wording.share_in(original.wording)),
+            pictured=suspect.pictured,
+        )
+        if not suspect.latest:
+            return signs
+        signs = replace(signs, asks_for_password=suspect.asks_for_password)
+        phrases = original.phrases.shared_with(suspect.phrases)
+        name = original.phrases.same_name(suspect.phrases)
+    if suspect.backdrops:
+        behind = closest(suspect.backdrops, original.picture)[1]
+        signs = replace(signs, backdrop=behind.detail * behind.color)
+    logo = float(original.logos.fits(suspect.marks).max(initial=0))
+    cues = Cues(signs.vis_sim, phrases, name, logo, pictures.detail, pictures.color)
+    return replace(signs, cues=cues)
+
+
+def closest(views: Views, picture: Screenshot) -> tuple[int, Resemblance]:
+    """Which of the views is most like the picture, and how much."""
+    found = enumerate(view.resemblance(picture) for _, view in views)
+    return max(found, key=lambda each: each[1].detail)

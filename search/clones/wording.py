@@ -5,6 +5,9 @@ and is high between any two sign-in pages.
 """
 
 import functools
+import itertools
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +15,7 @@ from numpy.typing import NDArray
 
 from websim.core.page import TermCounts
 from websim.indexer.store.statistics import Statistics
+from websim.indexer.vectors.languages import function_words
 from websim.indexer.vectors.terms import split_words
 
 # What sign-in pages and footers say, whoever owns them.
@@ -31,6 +35,13 @@ usuario ajuda conta entrar esqueceu privacidade senha usuário accedi dimenticat
 gebruikersnaam inloggen vergeten wachtwoord войти вход забыли логин пароль регистрация
 登录 密码 注册 账号 忘记 用户名 ログイン パスワード 로그인 비밀번호
 """
+# What titles say, whoever owns them.
+_ANY_TITLE = """
+app application blog clone com demo docs document documentation form homepage html index landing
+main net news official org page site template untitled web website www
+"""
+_LONGEST_TEXT = 20_000  # characters that phrases are taken from
+_COMMON_PHRASE_WEIGHT = 0.2
 _COMMON_WEIGHT = 0.05
 _TITLE_WEIGHT = 4.0  # a title names the owner
 _FULL_EVIDENCE = 3.0  # a page with less wording of its own counts as having this much
@@ -48,8 +59,9 @@ class Wording:
     amount: float  # about how many words of its own the page shows
 
     @classmethod
-    def of(cls, counts: TermCounts, title: str, statistics: Statistics) -> "Wording":
-        common = _common_words()
+    def of(cls, counts: TermCounts, title: str, statistics: Statistics, latest: bool) -> "Wording":
+        """Without `latest` it is weighed as for an index of format 1."""
+        common = _common_words(latest)
         titled = frozenset(split_words(title)) - common
         own = np.array(
             [
@@ -75,6 +87,49 @@ class Wording:
         return len(self.name & other.spellings) / len(self.name) if self.name else 1.0
 
 
+@dataclass(frozen=True)
+class Phrases:
+    """A page's pairs of adjacent words. A long page repeats most single words of a short one by
+    chance, and few of these."""
+
+    weights: dict[tuple[str, ...], float]
+    name: frozenset[str]  # the words of its title that may name its owner
+
+    @classmethod
+    def of(cls, texts: Iterable[str], title: str, language: str, host: str) -> "Phrases":
+        common, weights = _plain_words(language), {}
+        for line in "\n".join(texts)[:_LONGEST_TEXT].splitlines():
+            for phrase in phrases_in(split_words(line)):
+                weights[phrase] = _COMMON_PHRASE_WEIGHT if common.issuperset(phrase) else 1.0
+        titled = {word for word in split_words(title) if len(word) > 1 and not word.isdigit()}
+        in_host = {word for word in titled - common if len(word) > 2 and word in host}
+        return cls(weights, frozenset(in_host or titled - common or titled & {host}))
+
+    def shared_with(self, other: "Phrases") -> float:
+        shared = sum(self.weights[phrase] for phrase in self.weights.keys() & other.weights.keys())
+        return shared / math.sqrt(self._amount * other._amount)
+
+    def own_in(self, other: "Phrases") -> set[tuple[str, ...]]:
+        """Those that the other has too, without everybody's."""
+        return {phrase for phrase in other.weights if self.weights.get(phrase) == 1}
+
+    def same_name(self, other: "Phrases") -> float:
+        return len(self.name & other.name) / math.sqrt(len(self.name) * len(other.name) or 1)
+
+    @functools.cached_property
+    def _amount(self) -> float:
+        return max(sum(self.weights.values()), _FULL_EVIDENCE)
+
+
+def phrases_in(words: list[str]) -> Iterable[tuple[str, ...]]:
+    return itertools.pairwise(words) if len(words) > 1 else zip(words)
+
+
 @functools.cache
-def _common_words() -> frozenset[str]:
-    return frozenset(split_words(_EVERYBODYS))
+def _plain_words(language: str) -> frozenset[str]:
+    return _common_words(True) | function_words("en") | function_words(language)
+
+
+@functools.cache
+def _common_words(of_titles_too: bool) -> frozenset[str]:
+    return frozenset(split_words(_EVERYBODYS + _ANY_TITLE * of_titles_too))

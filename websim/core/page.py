@@ -61,7 +61,7 @@ class PagePart:
     box: tuple[float, ...]  # x, y, width and height on the page
     text: str
     counts: TermCounts
-    look: NDArray[np.float16]  # see websim.indexer.parts.traits
+    look: NDArray[np.float16]  # see PART_TRAITS
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Two pages next to each other, as evidence: plain, or with their matched boxes."""
 
 import colorsys
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,8 @@ from websim.reports.wireframe import wireframe
 from websim.search.layout.distance import Alignment
 from websim.search.layout.sketch import Shape, Sketch
 
-_PANE, _MARGIN, _HEAD = 640, 24, 116
+_PANE, _MARGIN, _HEAD, _FOOT = 640, 24, 116, 32
+_MARKS = {"same region": 0x1C7ED6, "same words": 0xE8590C, "same logo": 0xC2255C}
 _MOST_ZOOM = 1.5
 _PAPER, _INK, _QUIET, _FRAME, _UNMATCHED = 0xF4F5F7, 0x16191D, 0x5C6470, 0xC9CED6, 0x868E96
 _CAPTION_LETTERS = 84
@@ -28,8 +30,36 @@ class Shown:
     screenshot: Image.Image | None
 
 
-def screenshots(a: Shown, b: Shown, title: str, facts: str) -> Canvas:
-    return _panes(a, b, title, facts, [a.model.height, b.model.height])
+@dataclass(frozen=True)
+class Marked:
+    """Something that two pages share. Its areas on each are in shares of that page's width."""
+
+    name: str
+    a: Sequence[np.ndarray]
+    b: Sequence[np.ndarray]
+
+
+def screenshots(
+    a: Shown, b: Shown, title: str, facts: str, shared: Sequence[Marked] = (), note: str = ""
+) -> Canvas:
+    heights = [a.model.height, b.model.height]
+    canvas = _panes(a, b, title, facts, heights, _FOOT * bool(shared or note))
+    x, y = float(_MARGIN), canvas.height - _MARGIN
+    for marked in shared:
+        color = _MARKS[marked.name]
+        for pane, (shown, areas) in enumerate(((a, marked.a), (b, marked.b))):
+            left, top, right, bottom = _area(pane, shown, heights[pane])
+            for area in areas:
+                placed = area * (right - left) + [left - 2, top - 2, left + 2, top + 2]
+                x0, y0, x1, y1 = placed.clip([left, top] * 2, [right, bottom] * 2).tolist()
+                canvas.marks.append(Rectangle((x0, y0, x1, y1), color, color, 1.5, opacity=0.1))
+        canvas.marks += [
+            Rectangle((x, y - 12, x + 14, y + 2), color, color, 1.5, opacity=0.1),
+            Label(x + 20, y, marked.name, 14, _INK),
+        ]
+        x += 130
+    canvas.marks.append(Label(x, y, note[: 2 * _CAPTION_LETTERS - 20 * len(shared)], 14, _INK))
+    return canvas
 
 
 def matched_boxes(a: Shown, b: Shown, alignment: Alignment) -> Canvas:
@@ -51,10 +81,12 @@ def matched_boxes(a: Shown, b: Shown, alignment: Alignment) -> Canvas:
     return canvas
 
 
-def _panes(a: Shown, b: Shown, title: str, facts: str, heights: list[float]) -> Canvas:
+def _panes(
+    a: Shown, b: Shown, title: str, facts: str, heights: Sequence[float], foot: int = 0
+) -> Canvas:
     areas = [_area(pane, shown, heights[pane]) for pane, shown in enumerate((a, b))]
     bottom = max(area[3] for area in areas)
-    canvas = Canvas(2 * _PANE + 3 * _MARGIN, round(bottom) + _MARGIN, _PAPER)
+    canvas = Canvas(2 * _PANE + 3 * _MARGIN, round(bottom) + _MARGIN + foot, _PAPER)
     canvas.marks += [Label(_MARGIN, 34, title, 22, _INK), Label(_MARGIN, 63, facts, 14, _QUIET)]
     for shown, height, area in zip((a, b), heights, areas, strict=True):
         canvas.marks += [

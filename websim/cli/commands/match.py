@@ -14,7 +14,7 @@ from websim.cli.status import Status
 from websim.core.rows import as_row, row_keys
 from websim.search.clones.verdicts import Verdict
 
-_COLUMNS = ("status", "reason", "likeness", "url", "match")
+_COLUMNS = ("status", "reason", "likeness", "url", "match", "nearest")
 
 
 @click.command("match")
@@ -32,7 +32,7 @@ _COLUMNS = ("status", "reason", "likeness", "url", "match")
     "--evidence",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
-    help="Write a picture of each imitation beside its original.",
+    help="Write a picture of each imitation or suspicious page beside its original.",
 )
 @click.option(
     "--resume",
@@ -46,9 +46,9 @@ _COLUMNS = ("status", "reason", "likeness", "url", "match")
 def command(sources: tuple[str, ...], path: Path, format_: str, **arguments: Any) -> None:
     """Say which indexed page, if any, each suspect imitates.
 
-    A SOURCE is a file, a folder, an archive, a URL, a list of URLs, or - for stdin. URLs are
-    fetched. Pages that end up on a protected page's own site are exempt. The exit status is 4 if
-    there is an imitation, else 3 if a suspect failed or showed a challenge.
+    A SOURCE is a page or a screenshot, a folder of either, an archive, a URL, a list of URLs, or -
+    for stdin. URLs are fetched. Pages that end up on a protected page's own site are exempt. The
+    exit status is 4 if there is an imitation, else 3 if a suspect failed or showed a challenge.
     """
     statuses: Counter[str] = Counter()
 

@@ -1,0 +1,57 @@
+"""What lies behind a dialog: a kit often dims a picture of its target and asks over it."""
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from websim.core.boxes import BoxModel, Kind
+
+Corners = tuple[float, ...]  # left, top, right and bottom, in shares of the screen's width
+
+_SMALLEST, _LARGEST = 0.01, 0.6  # of the screen's area
+_SHADOW = 0.01  # of the screen's width
+_PAPER = 238  # the least level of a light dialog; a veil leaves nothing so light
+
+
+def dialog_among_boxes(model: BoxModel) -> Corners | None:
+    """The outermost painted box around the first screen's password, or else its other field."""
+    boxes = model.boxes
+    fields = np.isin(boxes.kind, (Kind.FIELD, Kind.PASSWORD)) & (boxes.rect[:, 1] < model.height)
+    # A dialog comes after what it covers.
+    candidates = np.flatnonzero(fields)
+    box = max(candidates, key=lambda field: (boxes.kind[field], field), default=0)
+    found = None
+    while (box := boxes.parent[box]) > 0:
+        left, top, width, height = (boxes.rect[box] / model.width).tolist()
+        share = width * height * model.width / model.height
+        if _SMALLEST < share < _LARGEST and width < 0.9 and _is_painted(model, box):
+            found = left, top, left + width, top + height
+    return found
+
+
+def _is_painted(model: BoxModel, box: int) -> bool:
+    boxes = model.boxes
+    return bool(boxes.filled[box] or boxes.pictured[box] or boxes.borders[box] or boxes.radius[box])
+
+
+def dialog_among_pixels(screen: Image.Image) -> Corners | None:
+    """The one patch of white on a screen that has next to none elsewhere."""
+    light = np.asarray(screen.convert("L")) >= _PAPER
+    labels, count = ndimage.label(light)
+    if not count:
+        return None
+    rows, columns = ndimage.find_objects(labels)[np.bincount(labels[light]).argmax() - 1]
+    patch = light[rows, columns]
+    if not (_SMALLEST < patch.size / light.size < _LARGEST and patch.sum() > 0.5 * patch.size):
+        return None
+    corners = columns.start, rows.start, columns.stop, rows.stop
+    is_inside = columns.start > 0 and columns.stop < screen.width
+    return tuple(side / screen.width for side in corners) if is_inside else None
+
+
+def behind(screen: Image.Image, dialog: Corners) -> Image.Image:
+    """The screen in RGBA, with the dialog cut out."""
+    area = (np.add(dialog, np.array([-1, -1, 1, 1]) * _SHADOW) * screen.width).round().astype(int)
+    cut = screen.convert("RGBA")
+    cut.paste((0, 0, 0, 0), tuple(area.tolist()))
+    return cut
