@@ -4,20 +4,25 @@ Real articles are poured into real templates. Each topic's articles are dealt ov
 and every template also gets articles on other subjects.
 """
 
+import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import lxml.html
 import numpy as np
 
-from benchmarks.corpora import html_of, labels
+from benchmarks.corpora import Cache, html_of, labels
 from benchmarks.quality import peers
 from benchmarks.quality.measures import r_precision
 from benchmarks.quality.report import Inputs, contest, similarities, table
 from websim.core.capture import Capture
 from websim.core.page import Page
+from websim.core.settings import Limits
+from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.sources.inputs import Html
 from websim.indexer.sources.reading import read_page
 from websim.indexer.vectors.traits import LATEST
@@ -46,21 +51,21 @@ def _squeezed(text: str) -> str:
     return re.sub(r"\W", "", text)
 
 
-def _slots(inputs: Inputs, row: dict[str, Any]) -> tuple[Any, list[Any]]:
+def slots_of(data: Path, row: dict[str, Any]) -> tuple[Any, list[Any]]:
     """A template's document, and the paragraphs that hold its own article."""
     parser = lxml.html.HTMLParser(encoding="utf-8")
-    document = lxml.html.fromstring(html_of(inputs.data / _NEWS / row["file"]), parser=parser)
+    document = lxml.html.fromstring(html_of(data / _NEWS / row["file"]), parser=parser)
     own = _squeezed(row["text"])
     texts = ((p, _squeezed(p.text_content())) for p in document.iter("p"))
     return document, [p for p, text in texts if len(text) > 20 and text in own]
 
 
-def _templates(inputs: Inputs, split: str) -> list[dict[str, Any]]:
+def templates_of(data: Path, split: str, count: int = _TEMPLATES) -> list[dict[str, Any]]:
     """The first styled families whose article lies in plain paragraphs under one heading."""
     chosen: dict[str, dict[str, Any]] = {}
-    for row in labels(inputs.data, _NEWS):
-        if row["likely_styled"] and row["split"] == split and len(chosen) < _TEMPLATES:
-            document, slots = _slots(inputs, row)
+    for row in labels(data, _NEWS):
+        if row["likely_styled"] and row["split"] == split and len(chosen) < count:
+            document, slots = slots_of(data, row)
             held = sum(len(_squeezed(p.text_content())) for p in slots)
             if len(document.xpath("//h1")) == 1 and held > 0.9 * len(_squeezed(row["text"])):
                 chosen.setdefault(row["family"], row)
@@ -86,27 +91,50 @@ def _remove_the_rest(document: Any, slots: list[Any], own: str) -> None:
             element.drop_tree()
 
 
-def _pour(inputs: Inputs, row: dict[str, Any], article: Article) -> Capture:
-    document, slots = _slots(inputs, row)
-    title, *paragraphs = filter(
-        None, re.sub(r"[\x00-\x09\x0b-\x1f]", " ", article.text).split("\n")
-    )
+def poured_document(data: Path, row: dict[str, Any], text: str) -> tuple[Any, list[Any]]:
+    """The template of `row` with `text`, whose first line is the title, and its new paragraphs."""
+    document, slots = slots_of(data, row)
+    title, *paragraphs = filter(None, re.sub(r"[\x00-\x09\x0b-\x1f]", " ", text).split("\n"))
     _remove_the_rest(document, slots, row["text"])
     model = slots[len(slots) // 2]
-    for text in paragraphs:
-        model.addprevious(paragraph := lxml.html.Element("p", dict(model.attrib)))
-        paragraph.text = text
+    made = [lxml.html.Element("p", dict(model.attrib)) for _ in paragraphs]
+    for element, words in zip(made, paragraphs, strict=True):
+        model.addprevious(element)
+        element.text = words
     for slot in slots:
         slot.drop_tree()
     for heading in document.xpath("//h1 | //head/title"):
         heading[:], heading.text = [], title[:150]
-    html = lxml.html.tostring(document, encoding="unicode", doctype="<!doctype html>")
+    return document, made
+
+
+def as_html(document: Any) -> str:
+    return str(lxml.html.tostring(document, encoding="unicode", doctype="<!doctype html>"))
+
+
+def rendered(cache: Cache, pages: Sequence[Html]) -> list[Page]:
+    """Those that render. They are cached by their markup, so copies cost one rendering."""
+    keys = [hashlib.sha256(str(page.text).encode()).hexdigest()[:20] for page in pages]
+    with Renderer(limits=Limits(seconds=300)) as renderer:
+        reads = {key: partial(read_page, page) for key, page in zip(keys, pages, strict=True)}
+        cache.render(renderer, "synthetic", reads)
+    found = []
+    for key, html in zip(keys, pages, strict=True):
+        if page := cache.page("synthetic", key):
+            named = read_page(html)
+            info = replace(page.info, url=named.url, captured_at=named.captured_at, site=named.site)
+            found.append(replace(page, info=info))
+    return found
+
+
+def _pour(inputs: Inputs, row: dict[str, Any], article: Article) -> Capture:
+    html = as_html(poured_document(inputs.data, row, article.text)[0])
     capture = read_page(Html(html, url=f"https://poured.invalid/{row['id']}/{article.key}"))
     return replace(capture, site=row["family"])
 
 
 def pour(inputs: Inputs, split: str, articles: list[Article]) -> Poured:
-    templates = _templates(inputs, split)
+    templates = templates_of(inputs.data, split)
     topics = list(dict.fromkeys(article.topic for article in articles))
     reads, clusters = {}, []
     for number, topic in enumerate(topics):

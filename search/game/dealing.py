@@ -2,6 +2,7 @@
 
 import random
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,29 +21,36 @@ _FROM_PLAYERS = 2
 _REVISITS = 0.25  # the share of rounds that start from a page that players have agreed on
 
 
-def deal(context: Context, moves: Moves, rng: random.Random) -> Deal:
-    """Options in order of preference: what players linked, look-alikes, then any page."""
+def deal(context: Context, moves: Moves, rng: random.Random, met: Sequence[Deal]) -> Deal:
+    """Options in order of preference: what players linked, look-alikes, then any page.
+
+    The pages of the rounds that were `met`, oldest first, come again only for lack of others.
+    """
+    seen = {id_ for each in met for id_ in each.urls}
+    asked_about = {each.page: age for age, each in enumerate(met)}
+    count = len(seen) + OPTIONS + 1
     filters = _WELL_DRAWN
-    drawn = context.sample(filters, OPTIONS + 1, rng.getrandbits(32))
+    drawn = context.sample(filters, count, rng.getrandbits(32))
     if len(drawn) <= OPTIONS:
         filters = Filters()
-        drawn = context.sample(filters, OPTIONS + 1, rng.getrandbits(32))
+        drawn = context.sample(filters, count, rng.getrandbits(32))
     if len(drawn) <= OPTIONS:
         raise UsageError(
             f"a round needs {OPTIONS + 1} pages and the index has {len(drawn)}; add more"
         )
     links = _links(moves)
-    page = drawn[0]
-    if links and rng.random() < _REVISITS:
-        page = context.store.find(rng.choice(sorted(links))) or page
+    page = min(drawn, key=lambda info: (asked_about.get(info.id, -1), info.id in seen))
+    if (agreed_on := sorted(links.keys() - seen)) and rng.random() < _REVISITS:
+        page = context.store.find(rng.choice(agreed_on)) or page
 
     # Collaborative filtering: pages that players found like a page that they found like this one.
     near = links.get(page.id, set())
-    second_hand = sorted({far for other in near for far in links[other]} - near - {page.id})
+    second_hand = sorted({far for other in near for far in links[other]} - near - {page.id} - seen)
     suggested = map(
         context.store.find, rng.sample(second_hand, min(len(second_hand), _FROM_PLAYERS))
     )
     candidates = [*filter(None, suggested), *_look_alikes(context, page, filters, rng), *drawn]
+    candidates.sort(key=lambda info: info.id in seen)
     options = list({c.url: c for c in candidates if c.url != page.url}.values())[:OPTIONS]
 
     six = [page, *options]

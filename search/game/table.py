@@ -7,7 +7,9 @@ then guesses from the other's pick. Nothing runs in the background: time acts wh
 import hashlib
 import random
 import threading
+from collections import deque
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from time import monotonic, time_ns
 from typing import Literal
 
@@ -24,6 +26,7 @@ GATHER_SECONDS = 3.0  # the lobby fills before it is shuffled, so timing cannot 
 LOBBY_SECONDS = 12.0
 PATIENCE_SECONDS = 40.0  # for a partner's move
 ABSENT_SECONDS = 10.0  # without a call
+FRESH_ROUNDS = 5  # within which a player meets no page twice
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,8 @@ class _Seat:
     stage: Stage = "idle"
     points: int = 0
     hand: _Hand | None = field(default=None, repr=False)
+    is_away: bool = False  # somebody waited for them in vain, and they have not moved since
+    met: deque[Deal] = field(default_factory=lambda: deque(maxlen=2 * FRESH_ROUNDS), repr=False)
 
 
 class Game:
@@ -93,6 +98,7 @@ class Game:
         """Ask for a round. With `alone`, or with nobody else here, a recorded one stands in."""
         with self._lock:
             seat = self._seat(player)
+            seat.is_away = False
             if seat.stage in ("idle", "result"):
                 seat.stage, seat.moved, seat.hand = "lobby", seat.seen, None
             if alone and seat.stage == "lobby":
@@ -118,10 +124,17 @@ class Game:
                 self._moves.add_guess(guess)
                 hand.guess = guess
                 if option == hand.theirs.deal.page:
-                    for scorer in filter(None, (seat, self._seats.get(hand.theirs.player))):
-                        scorer.points += POINTS
-            seat.stage, seat.moved = "waiting", seat.seen
+                    self._score(seat, hand.theirs)
+            seat.stage, seat.moved, seat.is_away = "waiting", seat.seen, False
             return self._advanced(seat)
+
+    def _score(self, guesser: _Seat, pick: Pick) -> None:
+        """The picker scores only for the guess that their result shows."""
+        guesser.points += POINTS
+        picker = self._seats.get(pick.player)
+        is_first = len(self._moves.guesses[pick.id]) == 1
+        if is_first and picker and picker.hand and picker.hand.pick is pick:
+            picker.points += POINTS
 
     def _seat(self, player: str) -> _Seat:
         now = monotonic()
@@ -134,14 +147,9 @@ class Game:
         return seat
 
     def _advanced(self, seat: _Seat) -> Turn:
-        here = [
-            other
-            for other in self._seats.values()
-            if seat.seen - other.seen <= ABSENT_SECONDS
-            and seat.seen - other.moved <= PATIENCE_SECONDS
-        ]
+        here = [other for other in self._seats.values() if seat.seen - other.seen <= ABSENT_SECONDS]
         if seat.stage == "lobby":
-            self._pair(seat, here)
+            self._pair(seat, [other for other in here if not other.is_away])
         elif seat.stage == "waiting" and seat.hand:
             self._stop_waiting(seat, seat.hand)
         return self._view(seat, len(set(here) - {seat}))
@@ -155,15 +163,21 @@ class Game:
             for pair in zip(lobby[::2], lobby[1::2], strict=False):
                 self._start(*pair)
         elif nobody_to_come or waited >= LOBBY_SECONDS:
+            for other in here:
+                other.is_away = seat.seen - other.moved > PATIENCE_SECONDS
             self._start(seat)
 
     def _start(self, *seats: _Seat) -> None:
         for seat in seats:
             seat.stage = "idle"  # where they stay if no round can be dealt
-        deals = [deal(self._context, self._moves, self._rng) for _ in seats]
+        met = [each for pair in zip_longest(*(s.met for s in seats)) for each in pair if each]
+        deals: list[Deal] = []
+        for _ in seats:
+            deals.append(deal(self._context, self._moves, self._rng, [*met, *deals]))
         hands = [_Hand(each, self._shuffled(each.options)) for each in deals]
         for seat, hand, partner, other in zip(seats, hands, seats[::-1], hands[::-1], strict=True):
             seat.stage, seat.hand, seat.moved = "pick", hand, monotonic()
+            seat.met.append(hand.deal)
             if partner is not seat:
                 hand.partner, hand.other = partner, other
 
@@ -182,18 +196,27 @@ class Game:
             if hand.theirs:
                 hand.shown = self._shuffled([hand.theirs.deal.page, *hand.theirs.rivals])
                 seat.stage = "guess"
+                seat.met.append(hand.theirs.deal)
                 return
         seat.stage = "result"
 
     def _recorded(self, seat: _Seat) -> Pick | None:
-        """Another player's pick that this one has not met, one with the fewest guesses first."""
+        """Another player's pick that this one has not met, and no partner is about to answer."""
         guesses = self._moves.guesses
+        hands = (other.hand for other in self._seats.values() if other.stage != "result")
+        taken = {hand.pick.id for hand in hands if hand and hand.pick and hand.partner}
+        asked_about = {each.page for each in seat.met}
+        seen = {id_ for each in seat.met for id_ in each.urls}
         unseen = [
             pick
             for pick in self._moves.picks.values()
             if seat.name not in (pick.player, *(guess.player for guess in guesses[pick.id]))
+            and pick.id not in taken
+            and pick.deal.page not in asked_about
         ]
-        unseen.sort(key=lambda pick: (len(guesses[pick.id]), self._rng.random()))
+        unseen.sort(
+            key=lambda p: (len(seen & p.deal.urls.keys()), len(guesses[p.id]), self._rng.random())
+        )
         return next((p for p in unseen if all(map(self._context.store.find, p.deal.urls))), None)
 
     def _shuffled(self, pages: list[str]) -> list[str]:
@@ -209,8 +232,7 @@ class Game:
             return Turn(seat.stage, seat.points, others, partner, page, tuple(hand.shown), ())
         reveals = []
         if seat.stage == "result" and hand.pick:
-            answers = self._moves.guesses[hand.pick.id]
-            answer = max(answers, key=lambda guess: guess.live, default=None)
+            answer = next(iter(self._moves.guesses[hand.pick.id]), None)
             reveals.append(_reveal("first", hand.pick, answer))
             if hand.theirs:
                 reveals.append(_reveal("second", hand.theirs, hand.guess))

@@ -184,7 +184,8 @@ def test_the_evidence_shows_both_pages(one_brand):
     [verdict] = one_brand.match(*suspects(sign_in(8, hue_shift=0.5)), defang=True)
     picture = Image.open(io.BytesIO(verdict.png()))
     original = Image.open(io.BytesIO(one_brand.screenshot(url_of(8)))).getpixel((400, 10))
-    assert picture.getpixel((688 + 400, 126)) == pytest.approx(original, abs=8)
+    # What the two share is tinted.
+    assert picture.getpixel((688 + 400, 126)) == pytest.approx(original, abs=25)
     assert picture.getpixel((24 + 400, 126)) != pytest.approx(original, abs=50)
 
 

@@ -4,9 +4,13 @@ import time
 
 import httpx
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 import websim
 from tests.demo_fixtures import *  # noqa: F403
+from websim.indexer.rendering.browser import find_browser
+
+expect.set_options(timeout=60_000)
 
 
 class Client(httpx.Client):
@@ -53,3 +57,35 @@ def serve():
     """Starts a server for this test, and returns its client."""
     with contextlib.ExitStack() as stack:
         yield lambda path, **options: stack.enter_context(_served(path, **options))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_browser())
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a tab. `refusals` are the errors that the test provokes, which Chromium logs."""
+    faults, contexts = [], []
+
+    def open_tab(client, path="/", refusals=(), **options):
+        base = str(client.base_url)
+        contexts.append(browser.new_context(base_url=base, reduced_motion="reduce", **options))
+        tab = contexts[-1].new_page()
+
+        def logged(message):
+            if not any(str(refusal) in message.text for refusal in refusals):
+                faults.append(message.text)
+
+        tab.on("console", logged)
+        tab.on("pageerror", faults.append)
+        tab.on("request", lambda request: base in request.url or faults.append(request))
+        tab.goto(path)
+        return tab
+
+    yield open_tab
+    for context in contexts:
+        context.close()
+    assert faults == []

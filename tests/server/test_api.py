@@ -104,8 +104,9 @@ def test_an_upload_that_is_not_one_page_says_so(writer, demo):
     crawl = (demo / "crawl.warc.gz").read_bytes()
     for body, words in (
         (b"", "empty"),
-        (b"PK\x03\x04", "the file: the zip file is cut short"),
+        (b"PK\x03\x04", "zip file holds no WARC"),
         (b"%PDF-1.7 ...", "pdf"),
+        (b"BM\x46" + bytes(7) + b"\x36\0\0\0\x28" + bytes(55), "BMP"),
         (crawl, "the file: it holds more"),
     ):
         response = writer.post("/api/uploads/file", content=body)

@@ -140,13 +140,13 @@ def test_a_round_needs_six_pages(tmp_path):
         assert game.turn("ann").stage == "idle"
 
 
-def play_with_simulated_players(index, taste, pairs, seed):
+def play_with_simulated_players(index, taste, pairs, seed, strangers=False):
     """They choose by the parts of the look in `taste`, and one time in ten at random."""
     weights = [float(name in taste) for name in LATEST.names]
     seen = {page.info.id: visual_vectors(page.derived.look, weights) for page in PAGES}
     game, rng = index.game(seed=seed), np.random.default_rng(seed)
-    players = ("simulated-1", "simulated-2")
-    for _ in range(pairs):
+    for pair in range(pairs):
+        players = tuple(f"simulated-{pair * strangers}-{side}" for side in "ab")
         seated(game, *players)
         for player in players * 2:
             turn = game.turn(player)
@@ -160,7 +160,7 @@ def predicted_share(rounds):
 
 def test_tune_learns_the_taste_of_simulated_players(made, cli):
     assert "0 agreements" in cli("tune", "-i", made.path).err
-    taste = {"palette", "columns"}
+    taste = {"paints", "columns"}
     play_with_simulated_players(made, taste, pairs=50, seed=1)
     before = made.game_export()
     (report,) = cli("game", "report", "-i", made.path, "--format", "json").rows
@@ -178,14 +178,14 @@ def test_tune_learns_the_taste_of_simulated_players(made, cli):
 
 
 def test_pages_that_players_linked_through_a_third_come_up_together(made):
-    play_with_simulated_players(made, {"palette"}, pairs=30, seed=3)
+    play_with_simulated_players(made, {"paints"}, pairs=30, seed=3, strangers=True)
     links, suggested = {}, []
     rounds = made.game_export(all_rounds=True)
     # The two rounds of a pair are dealt before either is answered.
     for pair in zip(rounds[::2], rounds[1::2], strict=True):
-        for row in pair:
-            near = links.get(row.page, set())
-            if far := set(itertools.chain(*map(links.get, near))) - near - {row.page}:
+        for row, other in (pair, pair[::-1]):
+            near, dealt = links.get(row.page, set()), {row.page, other.page, *other.options}
+            if far := set(itertools.chain(*map(links.get, near))) - near - dealt:
                 suggested.append(not far.isdisjoint(row.options))
         for row in (row for row in pair if row.agreed):
             links.setdefault(row.page, set()).add(row.pick)

@@ -2,49 +2,15 @@
 
 import re
 from datetime import UTC, datetime
+from urllib.parse import parse_qsl
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import websim
 from websim.demo import QUERY
-from websim.indexer.rendering.browser import find_browser
 
 SIGN_IN = "https://quayside-savings.example/sign-in"
 HOSTILE = '<img src=x onerror="document.title=1"><script>alert(1)</script>'
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_browser())
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a tab. `refusals` are the statuses that the test provokes, which Chromium logs."""
-    faults, contexts = [], []
-
-    def open_tab(client, path="/", refusals=(), **options):
-        base = str(client.base_url)
-        contexts.append(browser.new_context(base_url=base, reduced_motion="reduce", **options))
-        tab = contexts[-1].new_page()
-
-        def logged(message):
-            if not any(f"status of {status}" in message.text for status in refusals):
-                faults.append(message.text)
-
-        tab.on("console", logged)
-        tab.on("pageerror", faults.append)
-        tab.on("request", lambda request: request.url.startswith(base) or faults.append(request))
-        tab.goto(path)
-        return tab
-
-    yield open_tab
-    for context in contexts:
-        context.close()
-    assert faults == []
 
 
 def expect_hits(tab, hits):
@@ -96,7 +62,7 @@ def test_the_slider_reranks_at_once_and_then_brings_hits_that_it_had_not_seen(vi
 
 def test_filters_narrow_the_hits_and_an_empty_result_says_what_to_do(visit, client, index):
     tab = visit(client, f"/search?page={QUERY}")
-    tab.get_by_role("combobox").select_option("+lumen.example")
+    tab.get_by_label("Site", exact=True).select_option("+lumen.example")
     expect_hits(tab, index.similar(QUERY, site="lumen.example"))
     tab.get_by_label("Until").fill("2001-01-01")
     expect(tab).to_have_url(re.compile("site=lumen.example&until=2001-01-01"))
@@ -112,7 +78,8 @@ def test_an_upload_is_searched_and_compared_in_three_ways(visit, writer, demo):
     tab.get_by_role("link", name="Compare with").first.click(timeout=60_000)
     expect(tab.locator(".sides .byline span")).to_have_text(["suspect.html", SIGN_IN[8:]])
 
-    found = writer.get(f"/api/compare?{tab.url.partition('?')[2]}").json()
+    pair = dict(parse_qsl(tab.url.partition("?")[2]))
+    found = writer.json("compare", a=pair["a"], b=pair["b"])
     expect(tab.locator(".tile.look b")).to_have_text(f"{found['vis_sim']:.2f}")
     expect(tab.locator(".panel.text .bar-label").first).to_have_text(next(iter(found["terms"])))
     expect(tab.locator(".matched")).to_have_count(2 * len(found["boxes"]["pairs"]))
@@ -131,7 +98,7 @@ def test_the_map_of_clusters_opens_into_pages(visit, client, index):
     tab = visit(client, "/clusters")
     tab.locator(".cluster").first.press("Enter", timeout=60_000)
     expect(tab.locator(".cluster-details .card")).to_have_count(largest.size)
-    expect(tab).to_have_url(re.compile(f"cluster={largest.cluster}"))
+    expect(tab).to_have_url(re.compile("cluster=[0-9a-f]{8}-"))
 
     # The map has flown to the cluster, whose typical page lies in the middle.
     canvas = tab.locator("canvas.open")
@@ -153,6 +120,7 @@ def test_two_players_agree_on_a_round(visit, serve, index_copy):
     for tab in tabs:
         expect(tab.get_by_text("Pick · live partner")).to_be_visible()
         pages.append(tab.locator(".shown").get_attribute("data-id"))
+        expect(tab.get_by_label("Page 3")).to_be_enabled()
         tab.keyboard.press("3")
     for tab in tabs:
         expect(tab.get_by_text("Guess · live partner")).to_be_visible()
@@ -190,7 +158,7 @@ def test_a_hostile_title_stays_text_and_fits_a_phone(visit, serve, index_copy):
 def test_token_empty_index_and_unknown_page_say_what_to_do(visit, serve, tmp_path):
     token = "a-secret-of-enough-length"
     tab = visit(serve(tmp_path / "new", allow_write=True, token=token), refusals=(401, 404))
-    for typed, answer in (("wrong", "That is not the token"), (token, "websim index SOURCE")):
+    for typed, answer in (("wrong", "That is not the token"), (token, "Add the first pages")):
         tab.get_by_label("Token").fill(typed)
         tab.keyboard.press("Enter")
         expect(tab.get_by_text(answer)).to_be_visible()

@@ -1,30 +1,36 @@
 """The ASGI application: routes, the interface's files, and what stands before them."""
 
 import mimetypes
-from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, Response
-from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from websim import __version__
 from websim.server.errors import handle_errors
 from websim.server.guard import Guard
 from websim.server.metrics import Metered
-from websim.server.replies import Failure
-from websim.server.routes import clusters, game, jobs, match, pages, search, status
+from websim.server.replies import REVALIDATED, STATIC, Failure, interface
+from websim.server.routes import changes, clusters, game, jobs, match, pages, search, status
 from websim.server.service import Service
 
-_STATIC = Path(__file__).parent / "static"
-_VIEWS = ("/", "/search", "/compare", "/clusters", "/game")
-_REVALIDATED = {"Cache-Control": "no-cache"}  # else an upgrade could mix old and new modules
+_VIEWS = [
+    "search",
+    "parts",
+    "compare",
+    "clusters",
+    "duplicates",
+    "changes",
+    "triage",
+    "pages",
+    "game",
+]
 
 
 class _Files(StaticFiles):
     def file_response(self, *arguments: Any, **named: Any) -> Response:
         response = super().file_response(*arguments, **named)
-        response.headers.update(_REVALIDATED)
+        response.headers.update(REVALIDATED)
         return response
 
 
@@ -41,16 +47,19 @@ def create_app(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for group in (search, pages, jobs, match, clusters, game, status):
+    for group in (search, pages, jobs, match, clusters, changes, game, status):
         app.include_router(group.router)
 
-    async def interface() -> FileResponse:
-        return FileResponse(_STATIC / "index.html", headers=_REVALIDATED)
-
-    for path in _VIEWS:
-        app.add_api_route(path, interface, methods=["GET", "HEAD"], include_in_schema=False)
+    for path in ("", *_VIEWS):
+        app.add_api_route(
+            f"/{path}",
+            lambda: interface(),
+            methods=["GET", "HEAD"],
+            name="interface",
+            include_in_schema=False,
+        )
     mimetypes.add_type("text/javascript", ".js")  # Windows's registry may say otherwise
-    app.mount("/static", _Files(directory=_STATIC), "static")
+    app.mount("/static", _Files(directory=STATIC), "static")
 
     handle_errors(app)
     app.add_middleware(Guard, service.settings)

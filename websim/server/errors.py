@@ -2,13 +2,13 @@
 
 import logging
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from websim.core.errors import PageError, SourceError, UnknownPageError, UsageError, WebsimError
-from websim.server.replies import Json
+from websim.server.replies import Json, interface
 
 log = logging.getLogger("websim")
 
@@ -23,8 +23,11 @@ def busy(what: str) -> HTTPException:
 
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
-    async def refused(request: Request, error: HTTPException) -> Json:
+    async def refused(request: Request, error: HTTPException) -> Response:
         message = error.detail
+        is_visit = "text/html" in request.headers.get("accept", "")
+        if message == "Not Found" and is_visit and not request.url.path.startswith("/api/"):
+            return interface(404)
         if message in ("Not Found", "Method Not Allowed"):
             message = (
                 f"there is no {request.method} {request.url.path}; /openapi.json has the routes"

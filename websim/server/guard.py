@@ -15,7 +15,7 @@ from websim.core.settings import MIB
 from websim.server.replies import Json
 from websim.server.settings import BODY_BYTES, BODY_BYTES_A_SECOND, BODY_SECONDS, Settings
 
-COOKIE = "websim_token"
+_COOKIE = "websim_token"
 _NEEDS_TOKEN = ("/api/", "/metrics", "/openapi.json")  # the interface's own files hold no data
 _TOO_LARGE = f"the request is over {BODY_BYTES // MIB} MiB; use the command line for larger files"
 _TOO_SLOW = "the request's body stalled or came too slowly; send it again"
@@ -116,8 +116,15 @@ def _host_name(url: str) -> str:
         return ""
 
 
+def cookie_names(headers: Headers, token: str) -> tuple[str, str]:
+    """Servers on one host share its cookies, so each has its own name. The plain one works too."""
+    own = hmac.digest(token.encode(), headers.get("host", "").encode(), "sha256")
+    return f"{_COOKIE}_{own[:4].hex()}", _COOKIE
+
+
 def _holds(headers: Headers, token: str) -> bool:
     scheme, _, given = headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer":
-        given = cookie_parser(headers.get("cookie", "")).get(COOKIE, "")
+        cookies = cookie_parser(headers.get("cookie", ""))
+        given = next(filter(None, map(cookies.get, cookie_names(headers, token))), "")
     return hmac.compare_digest(given.strip().encode(), token.encode())

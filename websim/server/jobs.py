@@ -13,11 +13,11 @@ from starlette.exceptions import HTTPException
 from websim.core.arguments import Progress
 from websim.core.errors import WebsimError
 from websim.server.errors import UNEXPECTED, busy
-from websim.server.settings import JOB_QUEUE, KEPT_JOBS
+from websim.server.settings import JOB_QUEUE, KEPT_JOBS, KEPT_OTHER_JOBS
 
 log = logging.getLogger("websim")
 
-Kind = Literal["add", "remove", "match", "cluster", "dedupe", "changes"]
+Kind = Literal["add", "remove", "match", "cluster", "dedupe", "changes", "compact", "rebuild"]
 Work = Callable[[Progress], Any]
 
 
@@ -36,6 +36,8 @@ class Job:
     total: int | None = None
     result: Any = None
     error: str | None = None
+    warnings: list[str] = field(default_factory=list)  # such as a file that holds no page
+    _rows: list[Any] = field(default_factory=list)  # what it has found so far
     _work: Work | None = None  # until it starts
     _starting: threading.Lock = field(default_factory=threading.Lock)
     _key: Hashable = None
@@ -84,6 +86,8 @@ class Jobs:
         self._lanes: dict[Kind, ThreadPoolExecutor] = {
             "add": writing,
             "remove": writing,
+            "compact": writing,
+            "rebuild": writing,
             "match": ThreadPoolExecutor(1),
             "cluster": analysis,
             "dedupe": analysis,
@@ -92,14 +96,15 @@ class Jobs:
         self._jobs: dict[str, Job] = {}
         self._lock = threading.RLock()
 
-    def start(self, kind: Kind, work: Work) -> Job:
+    def start(self, kind: Kind, work: Work, **growing: Any) -> Job:
+        """`growing` are the job's lists that the work adds to: `warnings` and `_rows`."""
         with self._lock:
             if self.pending() >= JOB_QUEUE:
                 raise busy(f"{JOB_QUEUE} jobs are waiting already")
             of_kind = [job for job in self._jobs.values() if job.kind == kind and job.is_over]
-            for old in of_kind[: -KEPT_JOBS[kind]]:
+            for old in of_kind[: -KEPT_JOBS.get(kind, KEPT_OTHER_JOBS)]:
                 del self._jobs[old.id]
-            job = Job(secrets.token_hex(8), kind, _work=work)
+            job = Job(secrets.token_hex(8), kind, _work=work, **growing)
             self._jobs[job.id] = job
         self._lanes[kind].submit(job.run)
         return job
@@ -126,6 +131,12 @@ class Jobs:
         if (job.kind, job.status) != (kind, "done"):
             raise HTTPException(409, f"{id_} is no finished {kind} job; see /api/jobs/{id_}")
         return job.result
+
+    def rows(self, id_: str, kind: Kind) -> list[Any]:
+        job = self.get(id_)
+        if job.kind != kind:
+            raise HTTPException(409, f"{id_} is no {kind} job; see /api/jobs/{id_}")
+        return job._rows
 
     def pending(self) -> int:
         return sum(not job.is_over for job in list(self._jobs.values()))

@@ -4,13 +4,22 @@ import dataclasses
 import functools
 import json
 import typing
+from pathlib import Path
 from typing import Any
 
 import orjson
 from fastapi import Response
+from fastapi.responses import FileResponse
 from pydantic import BaseModel, create_model
 
 from websim.core.rows import as_row
+
+STATIC = Path(__file__).parent / "static"
+REVALIDATED = {"Cache-Control": "no-cache"}  # else an upgrade could mix old and new modules
+
+
+def interface(status: int = 200) -> FileResponse:
+    return FileResponse(STATIC / "index.html", status, REVALIDATED)
 
 
 class Json(Response):
@@ -42,6 +51,10 @@ def schema_of(result: type) -> Any:
         for field in public
     }
     return create_model(result.__name__, __doc__=result.__doc__, **fields)
+
+
+def rows_of(result: type) -> Any:
+    return list[schema_of(result)]  # type: ignore[misc]
 
 
 def binary(*media_types: str) -> dict[str, Any]:

@@ -87,7 +87,7 @@ def serve(
         listener = cleanup.enter_context(_listen(host, port))
         index = cleanup.enter_context(Index.open(path, create=allow_write, **arguments))
         service = Service(index, settings)
-        cleanup.callback(service.jobs.close)
+        cleanup.callback(service.close)
         return Server(service, listener, cleanup)
 
 

@@ -15,7 +15,10 @@ from websim.core.page import Page
 from websim.index import Index
 from websim.search.contents.info import Info
 from websim.search.game.table import Game
+from websim.server.directory import Facets, Listing, facets_of, listing, page_called
+from websim.server.folders import Folders
 from websim.server.jobs import Jobs
+from websim.server.marks import Marks
 from websim.server.metrics import Metrics
 from websim.server.settings import Settings
 from websim.server.uploads import Uploads, web_url
@@ -30,16 +33,34 @@ class Service:
         self.index = index
         self.settings = settings
         self.uploads = Uploads(index)
+        self.folders = Folders(settings.folder_bytes)
         self.jobs = Jobs()
         self.metrics = Metrics()
         # More searches at once than cores would only fight over the interpreter's lock.
         self.searching = anyio.CapacityLimiter(min(max(os.cpu_count() or 1, 2), 8))
         self.game: Game = index.game(save=settings.saves_game)
+        self._context = index._context  # for what only the interface asks
+        self.marks = Marks(self._context.store, save=settings.allow_write)
         self._info = functools.lru_cache(1)(lambda _version: index.info())
+        self._facets = functools.lru_cache(1)(lambda _version: facets_of(self._context.store))
+
+    def close(self) -> None:
+        self.jobs.close()
+        self.folders.close()
 
     def info(self) -> Info:
         """Counting terms and sites takes a while, so it is done once for each version."""
         return self._info(self.index.version)
+
+    def facets(self) -> Facets:
+        return self._facets(self.index.version)
+
+    def listing(self, text: str, offset: int, limit: int) -> Listing:
+        return listing(self._context.store, text, offset, limit)
+
+    def id_of(self, url: str | None) -> str | None:
+        info = self._context.store.find(url) if url else None
+        return info.id if info else None
 
     def page(self, name: str) -> Page | str:
         """What a request calls a page, as an argument that cannot make the API read a file."""
@@ -48,9 +69,21 @@ class Service:
             return name if _NEVER_A_FILE.match(name) else self.index.get(name).id
         if upload := self.uploads.get(name):
             return upload
+        with self._context.frozen() as context:
+            if info := page_called(context, name):
+                return info.id
         raise UnknownPageError(
             f"{name} is not in the index; check the address, or upload the page if it was a file"
         )
+
+    def indexed(self, name: str) -> str:
+        page = self.page(name)
+        if not isinstance(page, str):
+            raise UnknownPageError(f"{name} is an upload, and not in the index; add it first")
+        return page
+
+    def problems(self) -> int:
+        return sum(1 for _ in self._context.store.problems())
 
     def fetchable(self, url: str) -> str:
         if not self.settings.allow_fetch:

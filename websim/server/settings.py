@@ -15,8 +15,11 @@ MOST_SOURCES = 1000  # URLs, or pages given as text, in one job
 RENDER_QUEUE = 8  # uploads that are being read or rendered
 JOB_QUEUE = 8  # jobs that wait or run
 # By the size of their results.
-KEPT_JOBS = {"add": 100, "remove": 100, "match": 20, "cluster": 4, "dedupe": 4, "changes": 4}
+KEPT_JOBS = {"match": 20, "cluster": 4, "dedupe": 4, "changes": 4}
+KEPT_OTHER_JOBS = 100
 KEPT_UPLOADS = 64
+KEPT_FOLDERS = 8  # that wait for their job
+FOLDER_FILES = 20_000
 
 _TOKEN = re.compile(r"[\w.~+/=-]{16,}", re.ASCII)  # what a header and a cookie carry unchanged
 
@@ -40,6 +43,11 @@ class Settings:
                     f"other machines can reach {name or 'every address'}, so it needs a token; "
                     f"set WEBSIM_TOKEN or --token to a secret, {example}"
                 )
+
+    @property
+    def folder_bytes(self) -> int:
+        """Whoever may fill the index may fill the disk with archives for it."""
+        return (8192 if self.allow_write else 512) * MIB
 
     @property
     def saves_game(self) -> bool:

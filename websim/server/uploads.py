@@ -15,27 +15,30 @@ from websim.core.settings import Limits
 from websim.index import Index
 from websim.indexer.sources.bodies import read_file
 from websim.indexer.sources.formats import Format, format_of
-from websim.indexer.sources.inputs import Html, Source
+from websim.indexer.sources.inputs import Html, Source, Upload
 from websim.server.errors import busy
+from websim.server.folders import Folder
 from websim.server.settings import KEPT_UPLOADS, RENDER_QUEUE
 
-_CONTAINERS = (Format.ARCHIVE, Format.ZIP, Format.MHTML, Format.HAR)
+_READ_AS_FILES = (Format.ARCHIVE, Format.ZIP, Format.MHTML, Format.HAR, Format.BINARY)
 
 
 @contextlib.contextmanager
 def source_of(body: bytes, url: str | None) -> Iterator[Source]:
-    """An archive or a bundle as a file, and all else as HTML.
+    """An archive, a bundle or a picture as a file, and all text as HTML.
 
     So text is never taken for a list of URLs to fetch, and no page lies in a folder to read from.
     """
     if not body.strip():
-        raise SourceError("the file is empty; send a page's bytes as the request's body")
+        raise SourceError("the file is empty; save the page again, and send that")
     with tempfile.TemporaryDirectory(prefix="websim-") as folder:
         path = Path(folder, "upload")
         path.write_bytes(body)
         try:
-            is_container = format_of(str(path)) in _CONTAINERS
-            yield path if is_container else Html(read_file(str(path), Limits.page_bytes), url)
+            if format_of(str(path)) in _READ_AS_FILES:
+                yield path
+            else:
+                yield Html(read_file(str(path), Limits.page_bytes), url)
         except PageError as error:
             raise PageError(error.reason, error.detail.replace(str(path), "the file")) from None
         except SourceError as error:
@@ -77,6 +80,11 @@ class Uploads:
         if not info.url.startswith(("http://", "https://")):
             info = replace(info, url=f"upload:{name}", site="upload")
         return replace(page, info=info)
+
+    def render_folder(self, folder: Folder) -> Page:
+        """One saved page, with its resources."""
+        with folder.read():
+            return self._index.load(Upload(folder.root))
 
 
 def web_url(text: str) -> str:

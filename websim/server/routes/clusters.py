@@ -3,11 +3,15 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
+from pydantic import Field
+from starlette.exceptions import HTTPException
 
 from websim.core.arguments import Progress
-from websim.search.clusters.clustering import Member
+from websim.search.clusters.clustering import Cluster, Member
+from websim.server.atlas import Atlas
 from websim.server.replies import Json
-from websim.server.routes.jobs import STARTS_JOB, Atlas, accepted
+from websim.server.routes.jobs import STARTS_JOB, accepted
+from websim.server.routes.parameters import Filters
 from websim.server.service import Served
 
 router = APIRouter(prefix="/api/clusters", tags=["clusters"])
@@ -15,27 +19,32 @@ router = APIRouter(prefix="/api/clusters", tags=["clusters"])
 _MOST_MEMBERS = 5000
 
 
+class Grouping(Filters):
+    by: Literal["both", "text", "look"] = "both"
+    min_size: int = Field(3, ge=2, le=1_000_000)
+    threshold: float | None = Field(None, gt=0, le=1)
+
+
 @router.post("", **STARTS_JOB)
-def cluster(
-    service: Served,
-    by: Literal["both", "text", "look"] = "both",
-    min_size: Annotated[int, Query(ge=2, le=1_000_000)] = 3,
-    threshold: Annotated[float | None, Query(gt=0, le=1)] = None,
-) -> Json:
+def cluster(service: Served, grouping: Annotated[Grouping, Query()]) -> Json:
     """Group the pages. The result has `clusters`, largest first, and the number of `outliers`.
 
     Until the index changes, the same request gets the same job.
     """
 
     def work(progress: Progress) -> Atlas:
-        found = service.index.cluster(by, min_size=min_size, threshold=threshold, progress=progress)
-        members: dict[int, list[Member]] = {}
-        for member in found:
-            members.setdefault(member.cluster, []).append(member)
-        return Atlas(found.clusters, len(found.outliers), members)
+        return Atlas.of(service.index.cluster(progress=progress, **grouping.given()))
 
-    key = by, min_size, threshold
-    return accepted(service.jobs.shared("cluster", work, key, service.index.version))
+    return accepted(service.jobs.shared("cluster", work, grouping.key(), service.index.version))
+
+
+@router.get("/{job}/cluster", response_model=Cluster)
+def cluster_of_key(service: Served, job: str, key: Annotated[str, Query(max_length=200)]) -> Json:
+    """The cluster that one of the `keys` of any clustering means now, or 404 if it is gone."""
+    atlas: Atlas = service.jobs.result(job, "cluster")
+    if found := atlas.find(key):
+        return Json(found)
+    raise HTTPException(404, "that cluster is gone: its pages were removed, or no longer form one")
 
 
 @router.get("/{job}/members", response_model=list[Member])

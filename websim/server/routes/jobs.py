@@ -1,106 +1,140 @@
-"""Following and stopping jobs, and the two that change the index: adding and removing."""
+"""Following and stopping jobs, and those that change the index."""
 
-from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import Field, create_model
+from starlette.exceptions import HTTPException
 
 from websim.core.arguments import Progress
-from websim.core.errors import UsageError
-from websim.indexer.build.report import Report
-from websim.indexer.sources.inputs import Html, Source
+from websim.core.errors import UnknownPageError
+from websim.core.meta import meta_of
+from websim.indexer.build.report import Outcome, Report
+from websim.search.changes.changes import PageChange
 from websim.search.clones.verdicts import Verdict
-from websim.search.clusters.clustering import Cluster, Member
+from websim.search.duplicates.deduping import Decision
+from websim.server.atlas import Atlas
 from websim.server.jobs import Job
-from websim.server.replies import Json, schema_of
+from websim.server.replies import Json, rows_of, schema_of
 from websim.server.routes.pages import FILE_BODY
+from websim.server.routes.parameters import Parameters
 from websim.server.service import Served, Service
-from websim.server.settings import MOST_SOURCES
-from websim.server.uploads import source_of, web_url
+from websim.server.sources import Checked, Sources
 
 router = APIRouter(prefix="/api", tags=["jobs"])
 
-FileUrl = Annotated[str | None, Query(description="The page's URL, if the file is plain HTML.")]
 _WRITER_SECONDS = 5.0  # to wait for a build in another process
 
-
-@dataclass(frozen=True)
-class Atlas:
-    """The result of clustering, without the members."""
-
-    clusters: list[Cluster]
-    outliers: int
-    _members: dict[int, list[Member]]
-
-    def members(self, cluster: int) -> list[Member]:
-        return self._members.get(cluster, [])
-
-
-# By kind: add, remove, match, cluster.
-_RESULT = schema_of(Report) | list[str] | list[schema_of(Verdict)] | schema_of(Atlas) | None  # type: ignore[misc]
+_RESULT = (
+    schema_of(Report)
+    | list[str]
+    | rows_of(Verdict)
+    | schema_of(Atlas)
+    | rows_of(Decision)
+    | rows_of(PageChange)
+    | dict[str, int]
+    | None
+)
 _JOB = create_model("Job", __base__=schema_of(Job), result=(_RESULT, ...))
 STARTS_JOB: dict[str, Any] = {"status_code": 202, "response_model": _JOB}
+Offset = Annotated[int, Query(ge=0, description="How many rows to pass over.")]
 
 
-class GivenPage(BaseModel):
-    html: str
-    url: str | None = None
+class Adding(Parameters):
+    """There is no `encoder`: a client must not choose what the server loads."""
+
+    meta: list[str] = Field([], description="Labels for the pages, each as KEY=VALUE.")
+    parts: bool | None = Field(None, description="From now on the index stores parts too.")
+    no_render: bool | None = Field(None, description="Read only the text, with no browser.")
+    frames: bool | None = Field(None, description="An archive's frames are pages too.")
 
 
-class Sources(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class AddingFile(Adding):
+    url: str | None = Field(None, description="The page's URL, if the file is plain HTML.")
 
-    urls: list[str] = Field([], max_length=MOST_SOURCES, description="Needs `--allow-fetch`.")
-    pages: list[GivenPage] = Field([], max_length=MOST_SOURCES)
 
-    def checked(self, service: Service) -> list[Source]:
-        if not (self.urls or self.pages):
-            raise UsageError("there is nothing to read; give `urls` or `pages`")
-        given = (Html(page.html, page.url and web_url(page.url)) for page in self.pages)
-        return [*map(service.fetchable, self.urls), *given]
+class Rebuilding(Parameters):
+    parts: bool | None = Field(None, description="Store the pages' parts, or drop them.")
 
 
 @router.post("/pages", **STARTS_JOB)
-def add(service: Served, sources: Sources) -> Json:
-    """Index URLs and pages given as text. The result is a report. Needs `--allow-write`."""
+def add(service: Served, sources: Sources, adding: Annotated[Adding, Query()]) -> Json:
+    """Index URLs, pages given as text, or a folder. Gives a report. Needs `--allow-write`."""
     service.require_write()
-    checked = sources.checked(service)
-
-    def work(progress: Progress) -> Any:
-        return service.index.add(*checked, progress=progress, wait=_WRITER_SECONDS)
-
-    return accepted(service.jobs.start("add", work))
+    meta_of(adding.meta)  # a bad label must not cost the folder
+    return _start_adding(service, sources.checked(service), adding.given())
 
 
 @router.post("/pages/file", **STARTS_JOB, openapi_extra=FILE_BODY)
-async def add_file(service: Served, request: Request, url: FileUrl = None) -> Json:
+async def add_file(
+    service: Served, request: Request, adding: Annotated[AddingFile, Query()]
+) -> Json:
     """Index an HTML, MHTML, HAR, WARC, ARC or WACZ file. Needs `--allow-write`."""
     service.require_write()
-    url, body = url and web_url(url), await request.body()
+    given = adding.given()
+    return _start_adding(
+        service, Checked.of_file(await request.body(), given.pop("url", None)), given
+    )
 
-    def work(progress: Progress) -> Any:
-        with source_of(body, url) as source:
-            return service.index.add(source, progress=progress, wait=_WRITER_SECONDS)
 
-    return accepted(service.jobs.start("add", work))
+def _start_adding(service: Service, checked: Checked, given: dict[str, Any]) -> Json:
+    left_out: list[Outcome] = []
+
+    def on_page(outcome: Outcome) -> None:
+        if outcome.status in ("skipped", "failed"):
+            left_out.append(outcome)
+
+    def work(progress: Progress) -> Report:
+        with checked.opened() as sources:
+            return service.index.add(
+                *sources, progress=progress, on_page=on_page, wait=_WRITER_SECONDS, **given
+            )
+
+    return accepted(service.jobs.start("add", work, warnings=checked.warnings, _rows=left_out))
+
+
+@router.get("/jobs/{job}/left-out", response_model=rows_of(Outcome))
+def left_out(service: Served, job: str, offset: Offset = 0) -> Json:
+    """The pages that an addition has skipped or failed on so far, each with its reason."""
+    return Json(service.jobs.rows(job, "add")[offset:])
 
 
 @router.delete("/pages", **STARTS_JOB)
 def remove(
     service: Served,
-    page: Annotated[list[str], Query(description="An id is one capture; a URL is all of them.")],
+    page: Annotated[tuple[str, ...], Query(description="An id is one capture; a URL, all.")] = (),
+    site: Annotated[str | None, Query(description="All captures of this site.")] = None,
 ) -> Json:
     """Remove pages. The result is the ids that went. Needs `--allow-write`."""
     service.require_write()
-    for name in page:
-        service.page(name)
-    job = service.jobs.start("remove", lambda _: service.index.remove(*page, wait=_WRITER_SECONDS))
-    return accepted(job)
+    if not page and site is None:
+        raise HTTPException(422, "there is nothing to remove; give `page` or `site`")
+    for name in page:  # never a page that the name only resembles
+        if name not in service.index:
+            raise UnknownPageError(f"{name} is not in the index; give a page's id or exact URL")
+    work = partial(service.index.remove, *page, site=site, wait=_WRITER_SECONDS)
+    return accepted(service.jobs.start("remove", lambda _: work()))
+
+
+@router.post("/compact", **STARTS_JOB)
+def compact(service: Served) -> Json:
+    """Give back the disk space of removed pages. Needs `--allow-write`."""
+    service.require_write()
+    work = partial(service.index.compact, wait=_WRITER_SECONDS)
+    return accepted(service.jobs.start("compact", lambda progress: work(progress=progress)))
+
+
+@router.post("/rebuild", **STARTS_JOB)
+def rebuild(service: Served, rebuilding: Annotated[Rebuilding, Query()]) -> Json:
+    """Make the search files anew, and upgrade an earlier format. Needs `--allow-write`."""
+    service.require_write()
+    work = partial(service.index.rebuild, parts=rebuilding.parts, wait=_WRITER_SECONDS)
+    return accepted(service.jobs.start("rebuild", lambda progress: work(progress=progress)))
 
 
 @router.get("/jobs/{job}", response_model=_JOB)
-async def get_job(service: Served, job: str) -> Json:
+def get_job(service: Served, job: str) -> Json:
     """A job's progress, and at its end the result or the error."""
     return Json(service.jobs.get(job))
 

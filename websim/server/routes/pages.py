@@ -10,13 +10,17 @@ from websim.core.page import Page
 from websim.search.changes.history import Change
 from websim.search.contents.records import Record, record_of
 from websim.search.inspection.inspecting import Inspection
-from websim.server.replies import Json, binary, schema_of
+from websim.search.parts.finding import FoundPart
+from websim.server.directory import Listing
+from websim.server.folders import FOLDER_PATTERN
+from websim.server.replies import Json, binary, rows_of, schema_of
 from websim.server.service import ID_PATTERN, Served, Service
-from websim.server.settings import MOST_HITS
+from websim.server.settings import MOST_HITS, MOST_SOURCES
 
 router = APIRouter(prefix="/api", tags=["pages"])
 
 Id = Annotated[str, Path(pattern=ID_PATTERN, description="Of an indexed or uploaded page.")]
+FolderName = Annotated[str, Path(pattern=FOLDER_PATTERN, description="A secret of your choice.")]
 FILE_BODY = {"requestBody": {"required": True, **binary("application/octet-stream")}}
 # A file that is rendered again keeps its id, so a picture is not fresh for ever.
 _CACHED = {"Cache-Control": "private, max-age=3600"}
@@ -26,7 +30,7 @@ class Address(BaseModel):
     url: str = Field(examples=["https://example.org/"])
 
 
-@router.get("/pages", response_model=list[schema_of(Record)])  # type: ignore[misc]
+@router.get("/pages", response_model=rows_of(Record))
 def sample(
     service: Served,
     count: Annotated[int, Query(ge=1, le=MOST_HITS)] = 12,
@@ -34,6 +38,17 @@ def sample(
 ) -> Json:
     """Indexed pages, drawn at random."""
     return Json(service.index.sample(count, seed=seed))
+
+
+@router.get("/listing", response_model=Listing)
+def listing(
+    service: Served,
+    text: Annotated[str, Query(description="Words that the URL, site or title must hold.")] = "",
+    offset: Annotated[int, Query(ge=0)] = 0,
+    limit: Annotated[int, Query(ge=1, le=MOST_SOURCES)] = 50,
+) -> Json:
+    """Indexed pages, the newest first."""
+    return Json(service.listing(text, offset, limit))
 
 
 @router.get("/page", response_model=schema_of(Record))
@@ -48,7 +63,13 @@ def inspect(service: Served, id: Id) -> Json:
     return Json(service.index.inspect(service.page(id)))
 
 
-@router.get("/pages/{id}/history", response_model=list[schema_of(Change)])  # type: ignore[misc]
+@router.get("/pages/{id}/parts", response_model=rows_of(FoundPart))
+def parts(service: Served, id: Id) -> Json:
+    """The page's forms, tables, menus, lists and cards, for the `part` of a search."""
+    return Json(service.index.parts(service.page(id)))
+
+
+@router.get("/pages/{id}/history", response_model=rows_of(Change))
 def history(service: Served, id: Id) -> Json:
     """The captures of the page's URL, oldest first. An upload has none."""
     page = service.page(id)
@@ -91,6 +112,35 @@ async def upload_url(service: Served, address: Address) -> Json:
     url = service.fetchable(address.url)
     with service.uploads.place_in_queue():
         page = await run_in_threadpool(service.index.load, url, live=True)
+    service.uploads.keep(page)
+    return _record(page)
+
+
+@router.put("/folders/{folder}", status_code=204, openapi_extra=FILE_BODY)
+async def fill_folder(
+    service: Served,
+    request: Request,
+    folder: FolderName,
+    path: Annotated[str, Query(max_length=1000, description="Within the folder.")],
+    offset: Annotated[int, Query(ge=0, description="Of this piece in the file.")] = 0,
+    modified: Annotated[float | None, Query(ge=0, le=2**32, description="Unix time.")] = None,
+) -> None:
+    """Put a file, or its next piece, into a temporary folder that a job then names as `folder`."""
+    piece = await request.body()
+    await run_in_threadpool(service.folders.write, folder, path, offset, piece, modified)
+
+
+@router.delete("/folders/{folder}", status_code=204)
+def discard_folder(service: Served, folder: FolderName) -> None:
+    """Give up a folder that no job has taken."""
+    service.folders.take(folder).close()
+
+
+@router.post("/uploads/folders/{folder}", response_model=schema_of(Record))
+async def upload_folder(service: Served, folder: FolderName) -> Json:
+    """Render the one saved page in a folder, with its resources, for use as a query."""
+    with service.uploads.place_in_queue():
+        page = await run_in_threadpool(service.uploads.render_folder, service.folders.take(folder))
     service.uploads.keep(page)
     return _record(page)
 

@@ -1,39 +1,35 @@
 """`similar` and `compare`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import anyio
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import Field, create_model
 
 from websim.core.rows import as_row
 from websim.search.compare.comparing import Comparison
 from websim.search.compare.scene import MatchedBoxes
 from websim.search.similar.hits import Hit
-from websim.server.replies import Json, schema_of
+from websim.server.replies import Json, rows_of, schema_of
+from websim.server.routes.parameters import Filters, Parameters, Share
 from websim.server.service import Served
 from websim.server.settings import MOST_HITS
 
 router = APIRouter(prefix="/api", tags=["search"])
 
 _PAGE = "The id or URL of an indexed page, or the id of an upload."
-_DATE = "2024, 2024-03, 2024-03-31 or an ISO time."
 Power = Annotated[float | None, Field(ge=0, le=100)]
-Share = Annotated[float | None, Field(ge=0, le=1)]
 
 
-class Scored(BaseModel):
-    model_config = ConfigDict(extra="forbid")  # a misspelt filter must not pass for no filter
-
+class Scored(Parameters):
     text_power: Power = Field(None, description="M; 0 ranks by look only.")
     vis_power: Power = Field(None, description="N; 0 ranks by text only.")
-    preset: str | None = Field(None, description="topic, template, clone or paper.")
+    preset: str | None = Field(None, description="topic, template, clone, paper or auto.")
+    link_power: Power = Field(None, description="L, for shared links.")
+    meaning_power: Power = Field(None, description="E; needs an index with an encoder.")
 
-    def given(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value not in (None, [])}
 
-
-class Search(Scored):
+class Search(Scored, Filters):
     page: str | None = Field(None, description=_PAGE)
     text: str | None = Field(None, max_length=4000, description="Words, in place of a page.")
     k: int = Field(10, ge=1, le=MOST_HITS)
@@ -42,15 +38,9 @@ class Search(Scored):
     effort: float | None = Field(None, ge=0.01, le=100)
     rerank: int | None = Field(None, ge=1, le=MOST_HITS, description="By layout distance.")
     per_site: int | None = Field(None, ge=1, le=MOST_HITS)
-    site: list[str] = []
-    exclude_site: list[str] = []
-    flag: list[str] = []
-    exclude_flag: list[str] = []
-    min_image_share: Share = None
-    max_image_share: Share = None
-    at: str | None = Field(None, description=_DATE)
-    since: str | None = Field(None, description=_DATE)
-    until: str | None = Field(None, description=_DATE)
+    per_url: int | None = Field(None, ge=1, le=MOST_HITS)
+    min_score: Share = None
+    part: str | None = Field(None, max_length=4000, description="A CSS selector, or X,Y,W,H.")
 
 
 class Pair(Scored):
@@ -63,7 +53,7 @@ class Pair(Scored):
 Compared = create_model("Compared", __base__=schema_of(Comparison), boxes=(MatchedBoxes, ...))
 
 
-@router.get("/similar", response_model=list[schema_of(Hit)])  # type: ignore[misc]
+@router.get("/similar", response_model=rows_of(Hit))
 async def similar(service: Served, search: Annotated[Search, Query()]) -> Json:
     """The pages most like a page or some words: `score = text_sim ** M * vis_sim ** N`."""
 

@@ -8,7 +8,8 @@ from starlette.concurrency import run_in_threadpool
 
 from websim import __version__
 from websim.search.contents.info import Info
-from websim.server.guard import COOKIE
+from websim.server.directory import Facets
+from websim.server.guard import cookie_names
 from websim.server.replies import Json
 from websim.server.service import Served
 from websim.server.settings import BODY_BYTES, MOST_HITS
@@ -25,6 +26,8 @@ class About:
     allow_game: bool
     max_k: int
     max_upload_bytes: int
+    max_folder_bytes: int
+    needs_token: bool
 
 
 @router.get("/api/info", response_model=About)
@@ -32,7 +35,14 @@ def info(service: Served) -> Json:
     """What the index holds, and what this server allows."""
     settings = service.settings
     allowed = settings.allow_fetch, settings.allow_write, settings.saves_game
-    return Json(About(__version__, service.info(), *allowed, MOST_HITS, BODY_BYTES))
+    limits = MOST_HITS, BODY_BYTES, settings.folder_bytes
+    return Json(About(__version__, service.info(), *allowed, *limits, bool(settings.token)))
+
+
+@router.get("/api/facets", response_model=Facets)
+def facets(service: Served) -> Json:
+    """The sites, labels and days of the index, to choose filters from."""
+    return Json(service.facets())
 
 
 @router.post("/api/session", status_code=204)
@@ -40,7 +50,15 @@ def sign_in(service: Served, request: Request, response: Response) -> None:
     """Keep the token in a cookie, since a browser sends no header of its own with a picture."""
     if token := service.settings.token:
         secure = request.headers.get("origin", "").startswith("https:")
-        response.set_cookie(COOKIE, token, httponly=True, samesite="strict", secure=secure)
+        name, _ = cookie_names(request.headers, token)
+        response.set_cookie(name, token, httponly=True, samesite="strict", secure=secure)
+
+
+@router.delete("/api/session", status_code=204)
+def sign_out(service: Served, request: Request, response: Response) -> None:
+    """Forget that cookie."""
+    for name in cookie_names(request.headers, service.settings.token or ""):
+        response.delete_cookie(name)
 
 
 @router.get("/health", response_model=dict[str, str])

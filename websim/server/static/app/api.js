@@ -5,36 +5,51 @@ export class ApiError extends Error {
     super(message);
     this.status = status;
   }
+
+  /** The server was restarted, or has kept only later jobs. */
+  get isLostJob() {
+    return this.status === 404 && this.message.startsWith("there is no job");
+  }
 }
+
+const PATIENCE = 20; // seconds
+const PATIENCE_WITH_WORK = 300; // for a request that carries a file, or renders a page
 
 /** A path with a query string. Empty values are left out. */
 export function address(path, parameters = {}) {
-  const given = Object.entries(parameters).filter(([, value]) => value || value === 0);
+  const given = Object.entries(parameters)
+    .flatMap(([name, values]) => [values].flat().map((value) => [name, value]))
+    .filter(([, value]) => value || value === 0);
   return given.length ? `${path}?${new URLSearchParams(given)}` : path;
 }
 
-async function call(path, parameters, options) {
-  let response;
-  try {
-    response = await fetch(address(`/api${path}`, parameters), options);
-  } catch (error) {
-    if (error.name === "AbortError") throw error;
-    throw new ApiError(0, "the server does not answer; check that `websim serve` still runs");
-  }
-  if (response.ok) return response.status === 204 ? null : response.json();
-  const failure = await response.json().catch(() => ({}));
-  throw new ApiError(response.status, failure.error ?? `the server answered ${response.status}`);
-}
-
-export const get = (path, parameters, signal) => call(path, parameters, { signal });
-
-export function post(path, parameters, { json, ...options } = {}) {
+async function call(method, path, parameters, { json, signal, ...options } = {}) {
   const body = json && {
     body: JSON.stringify(json),
     headers: { "Content-Type": "application/json" },
   };
-  return call(path, parameters, { method: "POST", ...options, ...body });
+  const seconds = options.body || path.startsWith("/uploads") ? PATIENCE_WITH_WORK : PATIENCE;
+  const stop = AbortSignal.any([AbortSignal.timeout(1000 * seconds), signal].filter(Boolean));
+  let response, answer;
+  try {
+    const url = address(`/api${path}`, parameters);
+    response = await fetch(url, { method, signal: stop, ...options, ...body });
+    answer = await response.text();
+  } catch {
+    signal?.throwIfAborted();
+    const cause = stop.aborted ? `gave no answer in ${seconds} seconds` : "does not answer";
+    throw new ApiError(0, `the server ${cause}; check that \`websim serve\` still runs`);
+  }
+  const isJson = response.headers.get("content-type")?.includes("json");
+  const parsed = isJson && answer ? JSON.parse(answer) : null;
+  if (response.ok) return parsed;
+  throw new ApiError(response.status, parsed?.error ?? `the server answered ${response.status}`);
 }
+
+export const get = (path, parameters, signal) => call("GET", path, parameters, { signal });
+export const post = (...request) => call("POST", ...request);
+export const put = (...request) => call("PUT", ...request);
+export const remove = (...request) => call("DELETE", ...request);
 
 export function pause(milliseconds, signal) {
   return new Promise((resolve, reject) =>
@@ -42,14 +57,21 @@ export function pause(milliseconds, signal) {
   );
 }
 
-/** Follows a job to its end, and returns it. */
-export async function finished(job, onprogress, signal) {
-  while (job.status === "queued" || job.status === "running") {
-    onprogress(job);
+export const isOver = (job) => job.status !== "queued" && job.status !== "running";
+
+/** Tells `onprogress` each state of a job, the last one too, and returns that. */
+export async function followed(job, onprogress, signal) {
+  while ((await onprogress(job), !isOver(job))) {
     await pause(300, signal);
     job = await get(`/jobs/${job.id}`, {}, signal);
   }
-  if (job.status !== "done") throw new ApiError(500, job.error ?? "the job was cancelled");
+  return job;
+}
+
+/** Follows a job that has to succeed. */
+export async function finished(job, onprogress, signal) {
+  job = await followed(job, onprogress, signal);
+  if (job.status !== "done") throw new ApiError(422, job.error ?? "the job was cancelled");
   return job;
 }
 

@@ -47,6 +47,9 @@ export const icon = (name) =>
     svg("path", { d: ICONS[name] }),
   );
 
+export const button = (label, onclick, kind = "") =>
+  h("button", { class: `button ${kind}`, type: "button", onclick }, label);
+
 export const iconButton = (name, label, onclick, kind = "") =>
   h(
     "button",
@@ -88,9 +91,48 @@ export const isTyping = (event) =>
   event.ctrlKey ||
   event.metaKey ||
   event.altKey ||
-  event.target.matches("input:not([type=range], [type=radio], [type=checkbox]), select");
+  event.target.matches("input:not([type=range], [type=radio], [type=checkbox]), select, textarea");
 
 export const wantsMotion = () => !matchMedia("(prefers-reduced-motion: reduce)").matches;
 
 export const counted = (count, noun) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+export const spelled = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+
+/** The second click of a double click must not land on what the first one brought up. */
+export function guardDoubleClicks() {
+  let first = null;
+  const onclick = (event) => {
+    if (event.detail === 1) first = event.target;
+    if (event.detail < 2 || event.target === first) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  addEventListener("click", onclick, { capture: true });
+}
+
+/** Asks before something that cannot be undone. */
+export function confirmed(question, detail, action) {
+  const answer = (label, value, kind) => h("button", { class: `button ${kind}`, value }, label);
+  const dialog = h(
+    "dialog",
+    { class: "panel", "aria-label": question },
+    h("h2", {}, question),
+    h("p", { class: "note", dir: "auto" }, detail),
+    h(
+      "form",
+      { method: "dialog", class: "row" },
+      answer("Cancel", "", ""),
+      answer(action, "yes", "primary"),
+    ),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    }),
+  );
+}

@@ -1,12 +1,12 @@
 // The ways to start a search: words, a URL or id, a file, or a page at random.
 
-import { ApiError, get, post } from "./api.js";
+import { get } from "./api.js";
 import { h, icon, iconButton } from "./dom.js";
+import { chooseFiles, nameOf, upload } from "./files.js";
 import { navigate, present } from "./router.js";
 import { emptyIndex } from "./states.js";
 
-const NAMES_A_PAGE = /^([a-z]+:\/\/\S+|[0-9a-f]{20}|[\w-]+(\.[\w-]+)*\.[a-z]{2,}\/\S*|www\.\S+)$/i;
-const FILES = ".html,.htm,.xhtml,.mhtml,.mht,.har,.warc,.gz,.wacz";
+const NAMES_A_PAGE = /^([a-z]+:\/\/\S+|upload:\S+|[0-9a-f]{20}|([\w-]+\.)+[a-z]{2,}(\/\S*)?)$/i;
 
 export const namesAPage = (text) => NAMES_A_PAGE.test(text);
 
@@ -28,7 +28,12 @@ export function finder(large = false) {
   const extras = large
     ? h("button", { class: "button primary" }, "Search")
     : [
-        iconButton("upload", "Upload a page", () => chooseFile(searchByFile), "quiet"),
+        iconButton(
+          "upload",
+          "Upload a page or a screenshot",
+          () => chooseFiles(searchByFiles),
+          "quiet",
+        ),
         iconButton("dice", "A page at random", searchAtRandom, "quiet"),
       ];
   return h(
@@ -40,29 +45,13 @@ export function finder(large = false) {
   );
 }
 
-export function chooseFile(onfile) {
-  h("input", {
-    type: "file",
-    accept: FILES,
-    onchange: (event) => onfile(event.target.files[0]),
-  }).click();
-}
-
-export async function upload(file, about, signal) {
-  if (file.size > about.max_upload_bytes) {
-    const limit = about.max_upload_bytes / 2 ** 20;
-    throw new ApiError(
-      413,
-      `the file is over ${limit} MiB; use \`websim similar FILE\` for larger ones`,
-    );
-  }
-  return post("/uploads/file", { name: file.name }, { body: file, signal });
-}
-
-export const searchByFile = (file) =>
-  present(async ({ about, signal }) => {
-    navigate("/search", { page: (await upload(file, about, signal)).id });
-  }, `Rendering ${file.name}…`);
+export const searchByFiles = (files) =>
+  present(
+    async ({ about, signal }) => {
+      navigate("/search", { page: (await upload(files, about, signal)).id });
+    },
+    `Rendering ${nameOf(files)}…`,
+  );
 
 export const searchAtRandom = () =>
   present(async ({ about, show, signal }) => {
@@ -70,26 +59,3 @@ export const searchAtRandom = () =>
     if (page) navigate("/search", { page: page.id });
     else show("", emptyIndex(about));
   });
-
-/** A file that is dropped anywhere becomes the query. */
-export function acceptDrops() {
-  const hasFile = (event) => event.dataTransfer.types.includes("Files");
-  let isOwn = false; // a thumbnail that is dragged counts as a file too
-  addEventListener("dragstart", () => (isOwn = true));
-  addEventListener("dragend", () => (isOwn = false));
-  addEventListener("dragover", (event) => {
-    if (isOwn || !hasFile(event)) return;
-    event.preventDefault();
-    document.body.classList.add("dropping");
-  });
-  addEventListener(
-    "dragleave",
-    (event) => event.relatedTarget || document.body.classList.remove("dropping"),
-  );
-  addEventListener("drop", (event) => {
-    if (isOwn || !hasFile(event)) return;
-    event.preventDefault();
-    document.body.classList.remove("dropping");
-    searchByFile(event.dataTransfer.files[0]);
-  });
-}

@@ -1,11 +1,18 @@
+import { changesView } from "../views/changes.js";
 import { clustersView } from "../views/clusters.js";
 import { compareView } from "../views/compare.js";
+import { duplicatesView } from "../views/duplicates.js";
 import { gameView } from "../views/game.js";
 import { homeView } from "../views/home.js";
+import { pagesView } from "../views/pages.js";
+import { partsView } from "../views/parts.js";
 import { searchView } from "../views/search.js";
-import { fill, icon, isTyping } from "./dom.js";
-import { acceptDrops, finder } from "./finder.js";
-import { startRouter } from "./router.js";
+import { triageView } from "../views/triage.js";
+import { remove } from "./api.js";
+import { fill, guardDoubleClicks, icon, isTyping } from "./dom.js";
+import { acceptDrops } from "./files.js";
+import { finder, searchByFiles } from "./finder.js";
+import { dropHandler, present, startRouter } from "./router.js";
 
 function setUpTheme() {
   const { style } = document.documentElement;
@@ -31,11 +38,20 @@ addEventListener("keydown", (event) => {
 
 setUpTheme();
 fill(document.getElementById("finder"), finder());
-acceptDrops();
+fill(document.getElementById("sign-out"), icon("lock")).addEventListener("click", () =>
+  present(() => remove("/session").then(() => location.reload()), "Signing out…"),
+);
+guardDoubleClicks();
+acceptDrops((files, target) => (dropHandler() ?? searchByFiles)(files, target));
 startRouter({
   "/": homeView,
   "/search": searchView,
   "/compare": compareView,
   "/clusters": clustersView,
+  "/parts": partsView,
+  "/duplicates": duplicatesView,
+  "/changes": changesView,
+  "/triage": triageView,
+  "/pages": pagesView,
   "/game": gameView,
 });

@@ -1,7 +1,10 @@
 // How a page is shown: as a picture and as text, never as its own HTML.
 
 import { address, screenshotOf } from "./api.js";
-import { h } from "./dom.js";
+import { button, h } from "./dom.js";
+import { keep, kept } from "./router.js";
+
+const LISTED = 60; // at a time
 
 export const titleOf = (page) => page.title.trim() || shortUrl(page.url);
 export const shortUrl = (url) =>
@@ -81,4 +84,19 @@ export function grid(properties = {}, ...cards) {
     next.scrollIntoView({ block: "nearest" });
   });
   return list;
+}
+
+/** Fills a list some items at a time, and returns it with a button for the next. */
+export function growing(name, list, items, make) {
+  const grow = (count) => {
+    list.append(...items.slice(list.children.length, count).map(make));
+    more.hidden = list.children.length === items.length;
+  };
+  const onmore = () => {
+    grow(list.children.length + LISTED);
+    keep({ [name]: list.children.length });
+  };
+  const more = button("Show more", onmore, "more");
+  grow(kept()[name] ?? LISTED);
+  return [list, more];
 }

@@ -1,73 +1,139 @@
 // Every view has an address. A view gets the address's parameters, and a signal that tells it to stop.
+// What an address should not hold, such as the scroll and the keyboard's place, stays in the history.
 
-import { address, get } from "./api.js";
+import { ApiError, address, get } from "./api.js";
 import { fill } from "./dom.js";
 import { failure, loading } from "./states.js";
 
 const main = document.getElementById("view");
 const FRESH = 15_000; // milliseconds
+const KEPT_AFTER = 200; // browsers refuse many changes of the history in a row
+
 let known = null;
 let views = {};
 let current = new AbortController();
+let ondrop = null;
+let isShown = false;
+let later = { timer: 0, address: {}, state: {} };
 
 export function startRouter(table) {
   views = table;
   history.scrollRestoration = "manual";
   addEventListener("popstate", () => reload());
   addEventListener("click", followLink);
+  addEventListener("scroll", () => isShown && keep({ scroll: scrollY }));
+  addEventListener("pagehide", write);
+  main.addEventListener("focusin", ({ target }) => {
+    if (isShown) keep({ focus: target.closest("[data-id]")?.dataset.id });
+  });
   reload();
 }
 
 export function navigate(path, parameters) {
-  history.replaceState({ scroll: scrollY }, "");
+  write();
   history.pushState(null, "", address(path, parameters));
   return reload().then(
     () => document.activeElement === document.body && main.focus({ preventScroll: true }),
   );
 }
 
-/** Notes a change within a view in the address, with no new step in the history. */
-export function remember(changes) {
-  const parameters = { ...Object.fromEntries(new URLSearchParams(location.search)), ...changes };
-  history.replaceState(history.state, "", address(location.pathname, parameters));
+const parametersNow = () => Object.fromEntries(new URLSearchParams(location.search));
+
+/** Notes a change within a view in the address. With `isStep`, Back undoes it. */
+export function remember(changes, isStep = false) {
+  write();
+  const changed = address(location.pathname, { ...parametersNow(), ...changes });
+  if (isStep) history.pushState(null, "", changed);
+  else history.replaceState(history.state, "", changed);
+}
+
+/** For what changes many times a second. `state` comes back from `kept`. */
+export function keep(state, inAddress = {}) {
+  clearTimeout(later.timer);
+  later = {
+    timer: setTimeout(write, KEPT_AFTER),
+    address: { ...later.address, ...inAddress },
+    state: { ...later.state, ...state },
+  };
+}
+
+export const kept = () => ({ ...history.state, ...later.state });
+
+function write() {
+  if (!later.timer) return;
+  const changed = address(location.pathname, { ...parametersNow(), ...later.address });
+  history.replaceState(kept(), "", changed);
+  forgetLater();
+}
+
+function forgetLater() {
+  clearTimeout(later.timer);
+  later = { timer: 0, address: {}, state: {} };
 }
 
 export function reload() {
-  const parameters = Object.fromEntries(new URLSearchParams(location.search));
+  forgetLater();
+  const parameters = parametersNow();
   for (const link of document.querySelectorAll("nav [data-views]")) {
     link.ariaCurrent = link.dataset.views.split(" ").includes(location.pathname) ? "page" : null;
   }
-  document.querySelector("#finder input").value = parameters.text ?? "";
+  const typed = location.pathname === "/search" && (parameters.text ?? parameters.page);
+  document.querySelector("#finder input").value = /^[0-9a-f]{20}$/.test(typed) ? "" : typed || "";
   document.body.dataset.view = location.pathname.slice(1) || "home";
   return present(async (context) => {
+    if (!Object.hasOwn(views, location.pathname))
+      throw new ApiError(404, `websim has no view at \`${location.pathname}\``);
+    const { scroll = 0, focus } = kept();
     await views[location.pathname]({ ...context, parameters });
-    scrollTo(0, history.state?.scroll ?? 0);
+    context.signal.throwIfAborted();
+    const place = focus && main.querySelector(`[data-id="${CSS.escape(focus)}"]`);
+    if (place) (place.querySelector("a, button, summary") ?? place).focus({ preventScroll: true });
+    scrollTo(0, scroll);
+    isShown = true;
   });
 }
 
-/** Stops the current view and runs another. If it fails, the reason is shown with a way on. */
+/** Stops the current view and runs another. One that fails stops too, and can be tried again. */
 export async function present(view, waitingText) {
   current.abort();
-  const { signal } = (current = new AbortController());
+  const own = (current = new AbortController());
+  const { signal } = own;
+  [isShown, ondrop] = [false, null];
   const show = (title, ...children) => {
     signal.throwIfAborted();
-    document.title = title ? `${title} · websim` : "websim";
+    entitle(title);
     fill(main, children);
   };
-  const fail = (error) => signal.aborted || fill(main, failure(error, reload));
+  const fail = (error) => {
+    if (signal.aborted) return;
+    write();
+    own.abort();
+    [known, isShown] = [null, false];
+    entitle("");
+    fill(main, failure(error, waitingText ? () => present(view, waitingText) : reload));
+  };
+  const takeDrops = (handler) => (ondrop = handler);
   fill(main, loading(waitingText));
   try {
-    await view({ about: await about(signal), show, fail, signal });
+    await view({ about: await about(signal), show, fail, signal, takeDrops });
   } catch (error) {
     fail(error);
   }
 }
+
+export const entitle = (title) => (document.title = title ? `${title} · websim` : "websim");
+
+/** What the current view does with dropped files, if it has a use of its own for them. */
+export const dropHandler = () => ondrop;
+
+export const indexChanged = () => (known = null);
 
 /** What the server holds and allows. A large index takes a while to count, so it is kept briefly. */
 async function about(signal) {
   if (!known?.info.index.pages || Date.now() - known.at > FRESH) {
     known = { info: await get("/info", {}, signal), at: Date.now() };
   }
+  document.getElementById("sign-out").hidden = !known.info.needs_token;
   return known.info;
 }
 

@@ -1,6 +1,6 @@
 // What is shown in place of results: loading, nothing found, an error, or a request for the token.
 
-import { ApiError, post } from "./api.js";
+import { ApiError, finished, post } from "./api.js";
 import { fill, h, icon } from "./dom.js";
 
 /** Text in which `backticks` mark commands. */
@@ -30,8 +30,29 @@ export const emptyIndex = (about) =>
   state(
     "search",
     "The index has no pages yet",
-    `Add some with \`websim index SOURCE --index ${about.index.path}\` and load this page again. The server can keep running.`,
+    about.allow_write
+      ? "Add saved pages, a folder or a web archive, and search them."
+      : `Add some with \`websim index SOURCE --index ${about.index.path}\`, or start the server with \`--allow-write\` to add them here.`,
+    about.allow_write && h("a", { class: "button primary", href: "/pages" }, "Add the first pages"),
   );
+
+/** A bar for a job, or for anything else with `done` and `total`. */
+export function progressBar() {
+  const element = h("progress", { "aria-label": "Progress" });
+  const onprogress = ({ done, total }) =>
+    total ? Object.assign(element, { max: total, value: done }) : element.removeAttribute("value");
+  return [element, onprogress];
+}
+
+/** Shows a job's progress in `place`, and returns the job once it is done. */
+export async function awaited(started, place, text, signal) {
+  const [element, onprogress] = progressBar();
+  fill(place, loading(text, element));
+  return finished(await started, onprogress, signal);
+}
+
+export const problemOf = (error) =>
+  h("p", { class: "problem", role: "alert" }, prose(sentence(error.message)));
 
 export const sentence = (line) =>
   `${line.replace(/^[a-z]+(?= )/, (word) => word[0].toUpperCase() + word.slice(1))}.`;
@@ -45,11 +66,13 @@ export function failure(error, retry) {
     413: "Too large",
     429: "The server is busy",
   }[error.status];
-  const canRetry = !error.status || error.status >= 429;
+  const canRetry = !error.status || error.status >= 429 || error.isLostJob;
   const shown = state(
     "alert",
     title ?? "That did not work",
-    sentence(error.message),
+    error.isLostJob
+      ? "The server was restarted, or no longer keeps this result."
+      : sentence(error.message),
     canRetry &&
       h("button", { class: "button primary", type: "button", onclick: retry }, "Try again"),
     h("a", { class: "button", href: "/" }, "Start a new search"),

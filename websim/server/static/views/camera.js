@@ -29,7 +29,8 @@ export class Camera {
     );
     canvas.addEventListener(
       "click",
-      (event) => this.#dragged < CLICK_SLACK && onclick(event.offsetX, event.offsetY),
+      (event) =>
+        event.detail < 2 && this.#dragged < CLICK_SLACK && onclick(event.offsetX, event.offsetY),
     );
   }
 

@@ -1,23 +1,23 @@
 // The crawl as a map of clusters, beside a list that reaches the same pages by keyboard.
 
-import { finished, get, post } from "../app/api.js";
+import { get, post } from "../app/api.js";
 import { counted, fill, h, icon, iconButton, segmented } from "../app/dom.js";
-import { card, grid, searchFor, thumbnail, wordLinks } from "../app/pages.js";
-import { navigate, remember } from "../app/router.js";
-import { emptyIndex, loading, state } from "../app/states.js";
+import { card, grid, growing, searchFor, thumbnail, wordLinks } from "../app/pages.js";
+import { entitle, keep, kept, navigate, reload, remember } from "../app/router.js";
+import { awaited, emptyIndex, state } from "../app/states.js";
 import { ClusterMap, hueOf } from "./map.js";
 
 const BASES = { both: "Text and look", text: "Text", look: "Look" };
 const OUTLIERS = -1;
-const LISTED = 60; // at a time
 const MEMBERS = 5000; // for each request
 
-export async function clustersView({ about, parameters, show, fail, signal }) {
+export async function clustersView({ about, parameters, show, fail: giveUp, signal }) {
+  // The address says all that it takes to make the clusters again.
+  const fail = (error) => (error.isLostJob && !signal.aborted ? reload() : giveUp(error));
   if (!about.index.pages) return show("Clusters", emptyIndex(about));
   const by = parameters.by in BASES ? parameters.by : "look";
   const summary = h("p", { class: "status" });
-  const progress = h("progress", { "aria-label": "Progress" });
-  const body = h("div", {}, loading(`Grouping ${counted(about.index.pages, "page")}…`, progress));
+  const body = h("div");
   const chooseBasis = (value) =>
     navigate("/clusters", { by: value }).then(() =>
       document.querySelector(".segmented :checked")?.focus(),
@@ -34,10 +34,9 @@ export async function clustersView({ about, parameters, show, fail, signal }) {
     body,
   );
 
-  const onprogress = ({ done, total }) =>
-    total && Object.assign(progress, { max: total, value: done });
-  const job = await finished(await post("/clusters", { by }, { signal }), onprogress, signal);
-  const { outliers } = job.result;
+  const waiting = `Grouping ${counted(about.index.pages, "page")}…`;
+  const job = await awaited(post("/clusters", { by }, { signal }), body, waiting, signal);
+  const { outliers, keys } = job.result;
   const clusters = named(job.result.clusters, by);
   if (!clusters.length) {
     return fill(
@@ -54,18 +53,23 @@ export async function clustersView({ about, parameters, show, fail, signal }) {
   const asked = new Map();
   const membersOf = (cluster) =>
     asked.get(cluster) ?? asked.set(cluster, allMembers(job, cluster, signal)).get(cluster);
-  const side = h("div", { class: "cluster-side" });
+  const side = h("div", { class: "cluster-side", onscroll: () => keep({ side: side.scrollTop }) });
   let chosen = null;
   const choose = async (number, isFirst = false) => {
     const left = chosen;
     const cluster = clusters.find((each) => each.cluster === number);
     chosen = cluster || number === OUTLIERS ? number : null;
-    remember({ cluster: chosen });
+    const key = cluster ? keys[clusters.indexOf(cluster)] : chosen;
+    remember({ cluster: key, at: isFirst && parameters.at }, !isFirst && chosen !== left);
+    entitle(chosen === null ? "Clusters" : `${cluster?.name ?? "Outliers"} · Clusters`);
     map.visit(cluster, isFirst);
+    const [x, y, span] = (parameters.at ?? "").split("_").map(Number);
+    if (isFirst && span > 0) map.camera.flyTo({ x: x || 0, y: y || 0, span }, true);
     const hadFocus = side.contains(document.activeElement);
     const members = chosen === null ? null : await membersOf(number);
     if (members && chosen !== number) return;
-    fill(side, members ? details(cluster, members, () => choose(null)) : list).scrollTop = 0;
+    fill(side, members ? details(cluster, members, () => onchoose(null)) : list);
+    side.scrollTop = (isFirst && kept().side) || 0;
     if (hadFocus) side.querySelector(members ? "button" : `[data-cluster="${left}"]`)?.focus();
   };
   const onchoose = (number) => choose(number).catch(fail);
@@ -73,6 +77,8 @@ export async function clustersView({ about, parameters, show, fail, signal }) {
   const map = new ClusterMap(clusters, {
     membersOf,
     onchoose,
+    onmove: ({ x, y, span }) =>
+      signal.aborted || keep({}, { at: [x, y, span].map((n) => n.toPrecision(5)).join("_") }),
     onopen: (page) => navigate(searchFor(page)),
     fail,
     signal,
@@ -97,7 +103,24 @@ export async function clustersView({ about, parameters, show, fail, signal }) {
       side,
     ),
   );
-  await choose(Number.parseInt(parameters.cluster), true);
+  const number = await numberOf(parameters.cluster, job, signal);
+  if (number === undefined) {
+    delete parameters.at;
+    const gone = "That cluster is gone: its pages were removed, or no longer form one.";
+    body.prepend(h("p", { class: "notice", role: "status" }, gone));
+  }
+  await choose(number, true);
+}
+
+/** The cluster that an address means: by its key, or by its rank. Undefined if it is gone. */
+async function numberOf(key, job, signal) {
+  if (!key) return null;
+  if (/^-?\d{1,7}$/.test(key)) return Number(key);
+  try {
+    return (await get(`/clusters/${job.id}/cluster`, { key }, signal)).cluster;
+  } catch (error) {
+    if (error.status !== 404) throw error;
+  }
 }
 
 /** A design goes by its site, where that tells it from the others. Any other cluster goes by its terms. */
@@ -123,17 +146,6 @@ async function allMembers(job, cluster, signal) {
   }
 }
 
-/** Fills a list some items at a time, and returns it with a button for the next. */
-function growing(list, items, make) {
-  const grow = () => {
-    list.append(...items.slice(list.children.length, list.children.length + LISTED).map(make));
-    more.hidden = list.children.length === items.length;
-  };
-  const more = h("button", { class: "button more", type: "button", onclick: grow }, "Show more");
-  grow();
-  return [list, more];
-}
-
 function clusterList(clusters, outliers, onchoose) {
   const row = (number, picture, title, line) =>
     h(
@@ -145,14 +157,14 @@ function clusterList(clusters, outliers, onchoose) {
   const item = (cluster) =>
     h(
       "li",
-      { "--hue": hueOf(cluster) },
+      { "--hue": hueOf(cluster), "data-id": `cluster ${cluster.typical}` },
       row(cluster.cluster, thumbnail(cluster.typical), cluster.name, [
         h("small", { class: "size" }, counted(cluster.size, "page")),
         h("small", { dir: "auto" }, cluster.terms.join(", ")),
       ]),
     );
   return [
-    growing(h("ol", { "aria-label": "Clusters, largest first" }), clusters, item),
+    growing("clusters", h("ol", { "aria-label": "Clusters, largest first" }), clusters, item),
     outliers &&
       row(
         OUTLIERS,
@@ -181,7 +193,7 @@ function details(cluster, members, onback) {
       `${counted(members.length, "page")} from ${counted(sites.size, "site")}${cluster ? ", the most typical first" : ""}.`,
     ),
     cluster && wordLinks(cluster.terms),
-    growing(grid({ "aria-label": "Pages of the cluster" }), members, (member) =>
+    growing("members", grid({ "aria-label": "Pages of the cluster" }), members, (member) =>
       card(member, searchFor(member)),
     ),
   );

@@ -1,22 +1,26 @@
 // Two pages side by side, with the evidence for their scores.
 
-import { address, get, post } from "../app/api.js";
-import { checkbox, fill, h, icon, segmented } from "../app/dom.js";
-import { chooseFile, upload } from "../app/finder.js";
-import { bar, dayOf, searchFor, shortUrl, thumbnail, titleOf } from "../app/pages.js";
-import { navigate, remember } from "../app/router.js";
-import { sentence } from "../app/states.js";
+import { address, get } from "../app/api.js";
+import { checkbox, fill, h, icon, segmented, spelled } from "../app/dom.js";
+import { bar, dayOf, searchFor, shortUrl, titleOf } from "../app/pages.js";
+import { remember } from "../app/router.js";
+import { chooser } from "./chooser.js";
+import { powersAt } from "./ranking.js";
 import { blockLegend, linkMatches, stage } from "./stage.js";
 
 const MODES = { screenshot: "Screenshot", wireframe: "Wireframe", blocks: "Blocks" };
 const EVIDENCE = 8;
+const LEAST_SHOWN = 0.0005;
 
 export async function compareView(context) {
   const { about, parameters, show, fail, signal } = context;
   const { a, b } = parameters;
   const pages = await Promise.all([a, b].map((page) => page && get("/page", { page }, signal)));
   if (!a || !b) return show("Compare", chooser(pages, context));
-  const comparison = await get("/compare", { a, b }, signal);
+  const { look, link_power, meaning_power } = parameters;
+  const weighing = { look, link_power, meaning_power };
+  const powers = { ...(look && powersAt(Number(look))), link_power, meaning_power };
+  const comparison = await get("/compare", { a, b, ...powers }, signal);
 
   const view = {
     mode: parameters.mode in MODES ? parameters.mode : "screenshot",
@@ -35,7 +39,7 @@ export async function compareView(context) {
       full: view.full && "on",
     };
     remember(noted);
-    swap.href = address("/compare", { a: b, b: a, ...noted });
+    swap.href = address("/compare", { a: b, b: a, ...weighing, ...noted });
     if (view.mode === "blocks")
       inspections ??= await Promise.all(
         pages.map((page) => get(`/pages/${page.id}/inspection`, {}, signal)),
@@ -48,7 +52,9 @@ export async function compareView(context) {
     );
     fill(
       legend,
-      view.mode === "blocks" ? blockLegend() : view.boxes && matchesLegend(comparison.boxes),
+      view.mode === "blocks"
+        ? blockLegend()
+        : view.boxes && matchesLegend(comparison.boxes, view, about.index.viewport[1]),
     );
   };
   const change = (name) => (value) => {
@@ -74,7 +80,7 @@ export async function compareView(context) {
   show(
     `Compare ${pages.map(titleOf).join(" and ")}`,
     h("h1", { class: "hidden" }, "Compare two pages"),
-    scores(comparison),
+    scores(comparison, look),
     h(
       "div",
       { class: "toolbar" },
@@ -108,11 +114,22 @@ function caption(page, side, pages) {
   );
 }
 
-const matchesLegend = ({ a, b, pairs }) =>
-  `${pairs.length} pairs among ${a.length} and ${b.length} boxes in the first three screens. A pair has one colour, and a dashed box has no match. Point at a box to see its partner.`;
+function matchesLegend({ a, b, pairs }, { mode, full }, height) {
+  const isWhole = full && mode !== "screenshot";
+  const apart = isWhole ? 0 : pairs.filter(([i, j]) => a[i].y < height !== b[j].y < height).length;
+  return [
+    `${pairs.length} pairs among ${a.length} and ${b.length} boxes in the first three screens. A pair has one colour, and a dashed box has no match. Point at a box to see its partner.`,
+    apart &&
+      ` An arrow marks the ${apart} whose partner lies below the first screen; choose Wireframe and Whole page to see it.`,
+  ];
+}
 
-function scores({ score, text_sim, vis_sim, layout_distance }) {
+function scores({ score, text_sim, vis_sim, link_sim, meaning_sim, layout_distance }, look) {
+  const balance =
+    { 0: "By text alone", 100: "By look alone", 50: "" }[look] ??
+    (look && `${100 - look}% text, ${look}% look`);
   const tile = (kind, label, value, meaning) =>
+    typeof value === "number" &&
     h(
       "div",
       { class: `tile ${kind}`, "--share": value },
@@ -128,22 +145,28 @@ function scores({ score, text_sim, vis_sim, layout_distance }) {
   return h(
     "dl",
     { class: "tiles" },
-    tile("", "Score", score, "Text and look together"),
+    tile("", "Score", score, balance || "Text and look together"),
     tile("text", "Text", text_sim, "1 is the same words"),
     tile("look", "Look", vis_sim, "1 is the same design"),
+    tile("layout", "Links", link_sim, "1 is the same links"),
+    tile("layout", "Meaning", meaning_sim, "1 is the same meaning"),
     tile("layout", "Layout distance", layout_distance, "0 is the same arrangement"),
   );
 }
 
-function evidence({ terms, look, layout }) {
-  const spelled = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+function evidence({ terms, look, layout, text_sim, vis_sim, layout_distance }) {
+  const totals = { text: text_sim, look: vis_sim, layout: layout_distance };
   const panel = (kind, title, meaning, shares, label) => {
     const entries = Object.entries(shares)
       .sort((one, other) => other[1] - one[1])
-      .slice(0, EVIDENCE);
-    const bars = entries.map(([name, share]) =>
-      bar(kind, label(name), share / (entries[0][1] || 1), share.toFixed(3)),
-    );
+      .slice(0, EVIDENCE)
+      .map(([name, share]) => [label(name), share])
+      .filter(([, share]) => share >= LEAST_SHOWN);
+    const rest = entries.reduce((left, [, share]) => left - share, totals[kind]);
+    if (rest >= LEAST_SHOWN) entries.push(["All the rest", rest]);
+    // A full bar is 0.1 at least, so that next to nothing looks like it.
+    const full = Math.max(...entries.map(([, share]) => share), 0.1);
+    const bars = entries.map(([name, share]) => bar(kind, name, share / full, share.toFixed(3)));
     return h(
       "section",
       { class: `panel ${kind}` },
@@ -170,67 +193,4 @@ function evidence({ terms, look, layout }) {
       (name) => faults[name] ?? spelled(name),
     ),
   );
-}
-
-function chooser(pages, { about, parameters, signal }) {
-  const slot = (page, side) => {
-    const name = side ? "b" : "a";
-    const problem = h("p", { class: "note", role: "status" });
-    const take = async (work, waiting) => {
-      fill(problem, waiting);
-      try {
-        navigate("/compare", { ...parameters, [name]: (await work).id });
-      } catch (error) {
-        fill(problem, h("span", { class: "problem" }, sentence(error.message)));
-      }
-    };
-    const input = h("input", {
-      type: "text",
-      required: true,
-      "aria-label": `URL or id of page ${name.toUpperCase()}`,
-      placeholder: "URL or id",
-      autocapitalize: "off",
-    });
-    const lookUp = (text) =>
-      get("/page", { page: text }, signal).catch((error) => {
-        if (error.status !== 404 || !about.allow_fetch) throw error;
-        return post("/uploads", {}, { json: { url: text }, signal });
-      });
-    const onsubmit = (event) => {
-      event.preventDefault();
-      take(lookUp(input.value.trim()), "Looking for it…");
-    };
-    const byFile = () =>
-      chooseFile((file) => take(upload(file, about, signal), `Rendering ${file.name}…`));
-    const atRandom = () => take(get("/pages", { count: 1 }, signal).then(([drawn]) => drawn));
-    return h(
-      "section",
-      { class: "panel slot" },
-      page ? thumbnail(page.id) : h("span", { class: "thumbnail vacant" }, name.toUpperCase()),
-      page && h("h2", { dir: "auto" }, titleOf(page)),
-      h("form", { onsubmit }, input, h("button", { class: "button primary" }, "Use")),
-      h(
-        "div",
-        { class: "row" },
-        h("button", { class: "button", type: "button", onclick: byFile }, icon("upload"), "Upload"),
-        about.index.pages &&
-          h(
-            "button",
-            { class: "button", type: "button", onclick: atRandom },
-            icon("dice"),
-            "At random",
-          ),
-      ),
-      problem,
-    );
-  };
-  return [
-    h(
-      "div",
-      { class: "hero" },
-      h("h1", {}, "Compare two pages"),
-      h("p", {}, "Choose them here, or press Compare on any hit of a search."),
-    ),
-    h("div", { class: "slots" }, pages.map(slot)),
-  ];
 }

@@ -1,23 +1,26 @@
 // The perception game. The server holds the state; this view shows the player's turn.
 
 import { get, pause, post } from "../app/api.js";
-import { counted, fill, h, icon, isTyping } from "../app/dom.js";
+import { button, counted, fill, h, icon, isTyping } from "../app/dom.js";
+import { secret } from "../app/files.js";
 import { bar, searchFor, thumbnail } from "../app/pages.js";
 import { loading, prose } from "../app/states.js";
 
 const POLL = { lobby: 500, waiting: 500, other: 2500 };
 
-/** One player for each tab, so that two tabs can play together. */
-function player() {
-  const made = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
-  return (sessionStorage.websimPlayer ??= made());
-}
+const SEEN_AFTER = 350; // milliseconds; a key that comes sooner was meant for what was there before
+
+// One player for each tab. It is stored only while the page is away, so a duplicated tab lacks it.
+const player = JSON.parse(sessionStorage.websimSeat ?? "null") ?? { name: secret(), points: 0 };
+delete sessionStorage.websimSeat;
+addEventListener("pageshow", () => delete sessionStorage.websimSeat);
+addEventListener("pagehide", () => (sessionStorage.websimSeat = JSON.stringify(player)));
 
 export async function gameView({ about, show, fail, signal }) {
-  const path = `/game/players/${player()}`;
+  const path = `/game/players/${player.name}`;
   const board = h("div", { class: "board", tabindex: -1 });
   const standing = h("div", { class: "standing", role: "status" });
-  const findings = h("div");
+  const [findings, notice] = [h("div"), h("div", { role: "status" })];
   let turn;
   let drawn;
   let moves = 0; // a poll that a move has overtaken is stale
@@ -38,6 +41,11 @@ export async function gameView({ about, show, fail, signal }) {
   };
   const draw = (next) => {
     turn = next;
+    if (turn.points < player.points) {
+      const lost = `The server was restarted, or you were away for long, so your ${player.points} points start again from 0.`;
+      fill(notice, h("p", { class: "notice" }, lost));
+    }
+    player.points = turn.points;
     const company = turn.others
       ? `${counted(turn.others, "other player")} here`
       : "Nobody else is here";
@@ -48,6 +56,8 @@ export async function gameView({ about, show, fail, signal }) {
     drawn = shown;
     board.dataset.stage = turn.stage;
     fill(board, STAGES[turn.stage](turn, actions));
+    for (const option of board.querySelectorAll(".option"))
+      setTimeout(() => (option.disabled = false), SEEN_AFTER);
     fill(findings);
     if (turn.stage !== "idle" && turn.stage !== "result") return;
     get("/game/report", {}, signal).then(
@@ -58,8 +68,8 @@ export async function gameView({ about, show, fail, signal }) {
 
   const onkeydown = (event) => {
     if (isTyping(event) || event.repeat) return;
-    const option = turn.options[event.key - 1];
-    if (option) actions.choose(option);
+    const option = board.querySelectorAll(".option")[event.key - 1];
+    if (option) option.click();
     else if (event.key === "Enter" && event.target === board && turn.stage === "result")
       actions.ready();
   };
@@ -80,15 +90,13 @@ export async function gameView({ about, show, fail, signal }) {
       "div",
       { class: "game" },
       h("div", { class: "heading" }, h("h1", {}, "The perception game"), standing),
+      notice,
       board,
       findings,
     ),
   );
   poll().catch(fail);
 }
-
-const button = (label, onclick, kind = "") =>
-  h("button", { class: `button ${kind}`, type: "button", onclick }, label);
 
 const STAGES = {
   idle: (_, { ready }) => {
@@ -146,6 +154,7 @@ function choice({ page, options, partner }, { choose }, step, question, hint) {
       {
         class: "option",
         type: "button",
+        disabled: true,
         "data-id": id,
         "aria-label": `Page ${place + 1}`,
         onclick: () => choose(id),

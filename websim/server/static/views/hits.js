@@ -2,7 +2,7 @@
 
 import { address } from "../app/api.js";
 import { fill, h, icon, wantsMotion } from "../app/dom.js";
-import { bar, card, grid, titleOf } from "../app/pages.js";
+import { bar, card, grid, searchFor, titleOf } from "../app/pages.js";
 
 const GLIDE = { duration: 260, easing: "cubic-bezier(.2, .7, .2, 1)" };
 
@@ -10,10 +10,10 @@ export class HitGrid {
   element = grid({ "aria-label": "Similar pages" });
   #cards = new Map();
 
-  /** `query` is a page, or null for words. `linkTo` gives the address that a click leads to. */
-  constructor(query, linkTo) {
+  /** `query` is a page, or null for words. `carried` gives the parameters that a hit's links keep. */
+  constructor(query, carried) {
     this.query = query;
-    this.linkTo = linkTo;
+    this.carried = carried;
   }
 
   show(hits) {
@@ -25,8 +25,21 @@ export class HitGrid {
         shown.querySelector(".rank span"),
         h("b", {}, `#${place + 1}`),
         this.query && hit.score.toFixed(2),
+        hit.weak && h("i", { title: "Unrelated pages often score as high" }, "weak"),
       );
-      shown.querySelector(".card-title").href = this.linkTo(hit);
+      const { search, compare } = this.carried();
+      shown.classList.toggle("weak", hit.weak);
+      shown.querySelector(".card-title").href = searchFor(hit, search);
+      shown
+        .querySelector(".card-action")
+        ?.setAttribute("href", address("/compare", { a: this.query.id, b: hit.id, ...compare }));
+      fill(
+        shown.querySelector(".bars"),
+        !this.query?.flags.includes("screenshot") && bar("text", "Text", hit.text_sim),
+        hit.vis_sim !== null && bar("look", "Look", hit.vis_sim),
+        hit.link_sim !== null && bar("layout", "Links", hit.link_sim),
+        hit.meaning_sim !== null && bar("layout", "Sense", hit.meaning_sim),
+      );
       return shown;
     });
     if (cards.length === before.size && cards.every((each, place) => each === list.children[place]))
@@ -39,21 +52,11 @@ export class HitGrid {
 
   #make(hit) {
     const { query } = this;
-    const made = card(
-      hit,
-      this.linkTo(hit),
-      h(
-        "div",
-        { class: "bars" },
-        bar("text", "Text", hit.text_sim),
-        query && bar("look", "Look", hit.vis_sim),
-      ),
-    );
+    const made = card(hit, "", h("div", { class: "bars" }));
     made.append(h("div", { class: "rank" }, h("span")));
     if (query) {
       const link = {
         class: "button card-action",
-        href: address("/compare", { a: query.id, b: hit.id }),
         "aria-label": `Compare with ${titleOf(hit)}`,
       };
       made.append(h("a", link, icon("compare"), h("span", {}, "Compare")));

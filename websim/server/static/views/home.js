@@ -1,6 +1,7 @@
 import { get } from "../app/api.js";
 import { counted, fill, h, icon } from "../app/dom.js";
-import { chooseFile, finder, searchAtRandom, searchByFile } from "../app/finder.js";
+import { chooseFiles } from "../app/files.js";
+import { finder, searchAtRandom, searchByFiles } from "../app/finder.js";
 import { card, grid, searchFor } from "../app/pages.js";
 import { remember } from "../app/router.js";
 import { emptyIndex } from "../app/states.js";
@@ -50,7 +51,7 @@ export async function homeView({ about, parameters, show, fail, signal }) {
       h(
         "div",
         { class: "row" },
-        action("upload", "Upload a page", () => chooseFile(searchByFile)),
+        action("upload", "Upload a page or a screenshot", () => chooseFiles(searchByFiles)),
         action("dice", "A page at random", searchAtRandom),
       ),
     ),

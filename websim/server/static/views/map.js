@@ -35,8 +35,9 @@ export class ClusterMap {
       0,
     );
     const redraw = () => this.#redraw();
+    const onchange = () => (redraw(), actions.onmove(this.camera));
     const onclick = (left, top) => this.#targetAt(left, top)?.act();
-    this.camera = new Camera(this.canvas, [1.2 * this.tile, 1.6], { onchange: redraw, onclick });
+    this.camera = new Camera(this.canvas, [1.2 * this.tile, 1.6], { onchange, onclick });
     this.canvas.addEventListener("pointermove", (event) => {
       const target = this.#targetAt(event.offsetX, event.offsetY);
       this.canvas.title = target?.title ?? "";
@@ -62,9 +63,13 @@ export class ClusterMap {
   }
 
   #targetAt(left, top) {
-    return this.#targets.findLast(
-      (target) => Math.hypot(target.left - left, target.top - top) <= target.reach,
-    );
+    return this.#targets.findLast((target) => {
+      const [across, down] = [Math.abs(target.left - left), Math.abs(target.top - top)];
+      const half = target.width / 2; // a page is a rectangle, and a cluster a disc
+      return half
+        ? across <= half && down <= half * TILE_SHAPE
+        : Math.hypot(across, down) <= target.reach;
+    });
   }
 
   #redraw() {
@@ -102,6 +107,7 @@ export class ClusterMap {
           this.#picture(page.id, spot, Math.min(tile, WIDEST_TILE), color);
           this.#targets.push({
             ...spot,
+            width: Math.min(tile, WIDEST_TILE),
             title: titleOf(page),
             act: () => this.actions.onopen(page),
           });

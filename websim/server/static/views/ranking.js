@@ -5,6 +5,8 @@
 
 import { get } from "../app/api.js";
 
+const UNRENDERED = 0.3; // the Vis_Sim that a page without a look counts with
+
 /** M and N for a share of look from 0 to 100. The larger is 1, so that the ends give the similarities. */
 export function powersAt(look) {
   const larger = Math.max(look, 100 - look);
@@ -30,10 +32,15 @@ export class Ranking {
   at(look) {
     if (this.isFinal(look)) return this.#answers.get(look);
     const { text_power, vis_power } = powersAt(look);
-    const { k, per_site = Infinity } = this.search;
+    const { k, per_site = Infinity, link_power = 0, meaning_power = 0 } = this.search;
+    const scoreOf = (hit) =>
+      hit.text_sim ** text_power *
+      (hit.vis_sim ?? UNRENDERED) ** vis_power *
+      (hit.link_sim ?? 1) ** link_power *
+      (hit.meaning_sim ?? 1) ** meaning_power;
     const taken = new Map();
     return [...this.#seen.values()]
-      .map((hit) => ({ ...hit, score: hit.text_sim ** text_power * hit.vis_sim ** vis_power }))
+      .map((hit) => ({ ...hit, score: scoreOf(hit) }))
       .filter((hit) => hit.score > 0)
       .sort((a, b) => b.score - a.score || (a.id < b.id ? -1 : 1))
       .filter(({ site }) => taken.set(site, (taken.get(site) ?? 0) + 1).get(site) <= per_site)

@@ -16,19 +16,24 @@ const FLAGS = {
   unstyled: "It was saved without its CSS, so its look says little.",
   no_content_block: "It has no article, so all its visible text counts.",
   cut: "It was read only in part.",
+  truncated: "Its archive holds only its beginning.",
+  incomplete: "It asked for content that its source lacks.",
+  unrendered: "It was not rendered, so it has no look.",
+  screenshot: "A screenshot is compared by its look alone.",
 };
 
 export async function searchView(context) {
   const { about, parameters, show, signal } = context;
   if (!parameters.page && !parameters.text) return homeView(context);
+  const facets = await get("/facets", {}, signal);
   let page = null;
   try {
     if (parameters.page) page = await get("/page", { page: parameters.page }, signal);
   } catch (error) {
     if (error.status !== 404 || !parameters.page.includes(".")) throw error;
-    return show("Not in the index", notIndexed(parameters.page, about));
+    return show("Not in the index", notIndexed(parameters.page, about, facets));
   }
-  const explorer = new Explorer(context, page);
+  const explorer = new Explorer(context, page, facets);
   await explorer.search();
   show(page ? titleOf(page) : parameters.text, explorer.element);
 }
@@ -36,22 +41,29 @@ export async function searchView(context) {
 class Explorer {
   #asking = null;
 
-  constructor({ about, parameters, signal }, page) {
+  constructor({ about, parameters, signal }, page, facets) {
     Object.assign(this, { about, page, signal, text: page ? undefined : parameters.text });
     const { text_power, vis_power } = about.index;
     const within = (value, least, most) => Math.min(Math.max(value, least), most);
     const asked = Number.parseInt(parameters.look);
-    const look = Number.isNaN(asked) ? (100 * vis_power) / (text_power + vis_power) : asked;
-    this.look = page ? within(Math.round(look / STEP) * STEP, 0, 100) : 0;
+    const has = (flag) => page?.flags.includes(flag);
+    const usual = has("unstyled") ? 0 : (100 * vis_power) / (text_power + vis_power);
+    const only = has("screenshot") ? 100 : !page || has("unrendered") ? 0 : null;
+    this.chosen = Number.isNaN(asked) ? null : asked; // only a look that somebody chose is handed on
+    this.look = only ?? within(Math.round((this.chosen ?? usual) / STEP) * STEP, 0, 100);
+    this.hasSlider = only === null;
     this.k = within(Number.parseInt(parameters.k) || HITS, 1, about.max_k);
-    this.filters = new Filters(parameters, page?.site, () => this.search());
-    this.hits = new HitGrid(page, (hit) => searchFor(hit, page && { look: this.look }));
+    this.filters = new Filters(parameters, page, about.index, facets, () => this.search());
+    this.hits = new HitGrid(page, () => ({
+      search: { ...this.filters.values, look: this.chosen },
+      compare: { ...this.filters.factors, look: this.look },
+    }));
     this.status = h("p", { class: "status", role: "status" });
     this.below = h("div", { class: "below" });
     this.results = h(
       "section",
       { class: "results" },
-      page ? this.#slider() : h("div", { class: "balance" }, this.status),
+      this.hasSlider ? this.#slider() : h("div", { class: "balance" }, this.status),
       this.hits.element,
       this.below,
     );
@@ -70,7 +82,7 @@ class Explorer {
     const ranking = (this.ranking = new Ranking(search, this.signal));
     await this.#settle();
     // With the hits of both ends at hand, the slider's first answer is nearly always the last.
-    if (this.page && ranking.isFinal(this.look))
+    if (this.hasSlider && ranking.isFinal(this.look))
       for (const end of [0, 100]) ranking.ask(end).catch(() => {});
   }
 
@@ -91,7 +103,7 @@ class Explorer {
       fill(formula, "score = text", power(text_power), " × look", power(vis_power));
     };
     const move = (look) => {
-      input.value = this.look = look;
+      input.value = this.look = this.chosen = look;
       describe();
       this.#draw();
       this.#settle();
@@ -129,12 +141,13 @@ class Explorer {
         this.results.ariaBusy = true;
         await this.ranking.ask(this.look);
         if (this.ranking.at(this.look).length) this.#draw();
+        else this.areFiltersToBlame = this.filters.isNarrowed && (await this.#hasHitsWithout());
       }
       this.#draw();
       remember({
         ...this.filters.values,
         k: this.k !== HITS && this.k,
-        look: this.page && this.look,
+        look: this.chosen,
       });
     } catch (error) {
       if (this.signal.aborted) return;
@@ -148,13 +161,21 @@ class Explorer {
     this.results.ariaBusy = false;
   }
 
+  async #hasHitsWithout() {
+    const search = { page: this.page?.id, text: this.text, k: 1, ...powersAt(this.look) };
+    return (await get("/similar", { ...search, ...this.filters.factors }, this.signal)).length > 0;
+  }
+
   #draw() {
     const hits = this.ranking.at(this.look);
     this.hits.show(hits);
     if (!this.ranking.isFinal(this.look)) return;
-    this.filters.offer(hits.map((hit) => hit.site));
+    const weak = hits.filter((hit) => hit.weak).length;
     const isAll = hits.length < this.k;
-    fill(this.status, `${isAll ? "" : "The best "}${counted(hits.length, "hit")}`);
+    fill(
+      this.status,
+      `${isAll ? "" : "The best "}${counted(hits.length, "hit")}${weak ? `, ${weak} weak` : ""}`,
+    );
     const more = () => {
       this.k = Math.min(this.k + HITS, this.about.max_k);
       this.search();
@@ -169,12 +190,13 @@ class Explorer {
   }
 
   #nothing() {
-    if (this.filters.isNarrowed) {
-      const href = address("/search", { page: this.page?.id, text: this.text });
+    if (this.areFiltersToBlame) {
+      const kept = { look: this.chosen, ...this.filters.factors };
+      const href = address("/search", { page: this.page?.id, text: this.text, ...kept });
       return state(
         "search",
         "No page passes the filters",
-        "Widen the dates, or choose another site.",
+        "Without them, there are hits.",
         h("a", { class: "button", href }, "Clear the filters"),
       );
     }
@@ -229,6 +251,12 @@ function pagePanel(page, signal) {
       h("h1", { dir: "auto" }, titleOf(page)),
       h("p", { class: "url", title: page.url }, shortUrl(page.url)),
       page.flags.map((flag) => FLAGS[flag] && h("p", { class: "note" }, FLAGS[flag])),
+      !page.flags.includes("screenshot") &&
+        h(
+          "a",
+          { class: "to-parts", href: address("/parts", { page: page.id }) },
+          "Search by a part of it",
+        ),
     ),
     extras,
   );
@@ -250,7 +278,8 @@ const wordsPanel = (text) =>
     ),
   );
 
-function notIndexed(name, about) {
+function notIndexed(name, about, { sites }) {
+  const site = name.toLowerCase().replace(/^(\w+:\/\/)?(www\.)?|\/.*$/g, "");
   const url = name.includes("://") ? name : `https://${name}`;
   const fetchIt = () =>
     present(async ({ signal }) => {
@@ -265,6 +294,12 @@ function notIndexed(name, about) {
     `No page has the address \`${name}\`. ${advice}`,
     about.allow_fetch &&
       h("button", { class: "button primary", type: "button", onclick: fetchIt }, "Fetch the page"),
+    Object.hasOwn(sites, site) &&
+      h(
+        "a",
+        { class: "button", href: address("/pages", { text: site }) },
+        `${counted(sites[site], "page")} of ${site}`,
+      ),
     h("a", { class: "button", href: address("/search", { text: name }) }, "Search for it as words"),
   );
 }

@@ -25,7 +25,9 @@ export function stage(page, side, { mode, boxes, full }, [width, height], matche
     height,
   });
   const marks =
-    mode === "blocks" ? inspection.blocks.map(blockMark) : boxes && boxMarks(matched, side);
+    mode === "blocks"
+      ? inspection.blocks.map(blockMark)
+      : boxes && boxMarks(matched, side, isWhole ? Infinity : height);
   // The overlay is as wide as the picture and starts at its top, whatever their heights.
   const overlay = svg(
     "svg",
@@ -56,7 +58,8 @@ const blockMark = (block) =>
     svg("title", {}, `${CLASSES[block.block_class]}: ${block.text.slice(0, 200)}`),
   );
 
-function boxMarks(matched, side) {
+/** `sight` is how far down the picture reaches. */
+function boxMarks(matched, side, sight) {
   const pairOf = new Map(matched.pairs.map((pair, number) => [pair[side], number]));
   const area = ([, box]) => box.width * box.height;
   const largestFirst = [...(side ? matched.b : matched.a).entries()].sort(
@@ -65,11 +68,14 @@ function boxMarks(matched, side) {
   return largestFirst.map(([place, box]) => {
     const pair = pairOf.get(place);
     if (pair === undefined) return rectangle(box, { class: "box unmatched" });
-    return rectangle(box, {
+    const partner = (side ? matched.a : matched.b)[matched.pairs[pair][1 - side]];
+    const arrow = { class: "below-sight", x: box.x + box.width - 22, y: box.y + 20 };
+    const mark = rectangle(box, {
       class: `box matched ${box.kind}-box`,
       "data-pair": pair,
       "--hue": (pair * GOLDEN_ANGLE) % 360,
     });
+    return [mark, partner.y >= sight && box.y < sight && svg("text", arrow, "↓")];
   });
 }
 

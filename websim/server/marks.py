@@ -1,0 +1,65 @@
+"""What an analyst said of each verdict, as the index keeps it in its notes."""
+
+import csv
+import io
+import json
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import xxhash
+
+from websim.core.rows import as_row
+from websim.indexer.store.store import Store
+from websim.search.clones.verdicts import Verdict
+
+Mark = Literal["right", "wrong"]
+_PREFIX = "triage/mark/"
+_OF_VERDICT = ("url", "final_url", "status", "reason", "nearest", "likeness")
+_COLUMNS = (*_OF_VERDICT, "mark", "marked_at")
+
+
+class Marks:
+    """With `save` off, changes stay in memory."""
+
+    def __init__(self, store: Store, save: bool) -> None:
+        self._notes, self._save = store.notes, save
+        self._unsaved: dict[str, bytes | None] = {}
+
+    def of(self, verdict: Verdict) -> Mark | None:
+        key = _key(verdict)
+        stored = self._unsaved.get(key, self._notes.get(key))
+        return json.loads(stored)["mark"] if stored else None
+
+    def put(self, verdict: Verdict, mark: Mark | None) -> None:
+        row, now = as_row(verdict), f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+        values = *(row[name] for name in _OF_VERDICT), mark, now
+        stored = json.dumps(dict(zip(_COLUMNS, values, strict=True))).encode()
+        if not self._save:
+            self._unsaved[_key(verdict)] = stored if mark else None
+        elif mark:
+            self._notes.put(_key(verdict), stored)
+        else:
+            self._notes.delete(_key(verdict))
+
+    def rows(self) -> list[dict[str, Any]]:
+        stored = {**dict(self._notes.items(_PREFIX)), **self._unsaved}.values()
+        rows = [json.loads(each) for each in stored if each]
+        return sorted(rows, key=lambda row: (row["marked_at"], row["url"]))
+
+    def csv(self) -> str:
+        text = io.StringIO()
+        cells = ([_inert(row[name]) for name in _COLUMNS] for row in self.rows())
+        csv.writer(text).writerows([_COLUMNS, *cells])
+        return text.getvalue()
+
+
+def _key(verdict: Verdict) -> str:
+    """A suspect that is checked again shows its mark for as long as the verdict stays the same."""
+    same = verdict.url, verdict.status, verdict.nearest, round(verdict.likeness or 0, 2)
+    return _PREFIX + xxhash.xxh3_128_hexdigest(ascii(same).encode())
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run it as a formula."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell

@@ -1,0 +1,68 @@
+"""`dedupe` and `changes`: what repeats, and what became of each URL."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from websim.core.arguments import Progress
+from websim.search.changes.difference import Difference, difference
+from websim.server.replies import Json
+from websim.server.routes.jobs import STARTS_JOB, accepted
+from websim.server.routes.parameters import DATE, Filters, UndatedFilters
+from websim.server.service import Served
+
+router = APIRouter(prefix="/api", tags=["duplicates and changes"])
+
+Capture = Annotated[str | None, Query(description="The id of a capture.")]
+
+
+class Repeats(Filters):
+    overlap: float | None = Field(None, gt=0, le=1)
+
+
+class Period(UndatedFilters):
+    start: str | None = Field(None, alias="from", description=DATE)
+    from_: str | None = Field(None, description="The same as `from`, as Python spells it.")
+    to: str | None = Field(None, description=DATE)
+    page: str | None = Field(None, description="Only this URL.")
+
+
+@router.post("/dedupe", **STARTS_JOB)
+def dedupe(service: Served, repeats: Annotated[Repeats, Query()]) -> Json:
+    """For every page: keep it, or which kept page it repeats. Nothing is removed."""
+
+    def work(progress: Progress) -> Any:
+        return service.index.dedupe(progress=progress, **repeats.given())
+
+    return accepted(service.jobs.shared("dedupe", work, repeats.key(), service.index.version))
+
+
+@router.post("/changes", **STARTS_JOB)
+def changes(service: Served, period: Annotated[Period, Query()]) -> Json:
+    """How each URL changed between the ends of two dates."""
+    given = period.given()
+    given["from_"] = given.pop("start", period.from_)
+    if period.page is not None:
+        given["page"] = service.indexed(period.page)
+
+    def work(progress: Progress) -> Any:
+        return list(service.index.changes(progress=progress, **given))
+
+    # A crawl that met only 404s changes the rows but no page.
+    version = f"{service.index.version} {service.problems()}"
+    return accepted(service.jobs.shared("changes", work, period.key(), version))
+
+
+@router.get("/difference", response_model=Difference)
+def words_changed(
+    service: Served,
+    before: Capture = None,
+    after: Capture = None,
+    context: Annotated[int | None, Query(ge=0, description="Characters around a change.")] = None,
+) -> Json:
+    """The words that were removed and added between two captures."""
+    pages = (service.index.load(service.page(id_)) if id_ else None for id_ in (before, after))
+    found = difference(*(page.derived if page else None for page in pages))
+    return Json(found if context is None else replace(found, passages=found.abridged(context)))
