@@ -17,6 +17,7 @@ from websim.indexer.build.drift import warn_of_other_browser
 from websim.indexer.build.producer import Producer
 from websim.indexer.build.report import Outcome, Report, Status, Tally
 from websim.indexer.build.resuming import Attempt
+from websim.indexer.build.reusing import Reuse
 from websim.indexer.build.sampling import sampled
 from websim.indexer.build.upgrade import writing
 from websim.indexer.sources.inputs import ReadOptions, Source
@@ -88,6 +89,7 @@ class _Run:
         self._store = store
         self._reading = reading
         self._options = options
+        self._reuse = Reuse(store, options.render)
         self._batch: Batch | None = None
         self._recent: OrderedDict[str, None] = OrderedDict()
 
@@ -134,6 +136,9 @@ class _Run:
                 self.note(item, "unchanged")
             elif earlier := self._earlier_problem(item):
                 self._count(Outcome.of(earlier))
+            elif self._batch and (page := self._reuse.page_for(item)):
+                self._batch.add(item, page)
+                self._indexed(item, page)
             else:
                 if not self.tally.seen:
                     self._tell_progress()

@@ -68,7 +68,8 @@ def rebuild(
         had = store.settings.extras
         extras = Extras(had.parts if parts is None else parts, record or had.encoder)
         if model is not None or record or extras != had:
-            classifier = store.classifier() if model is None else own and own.to_bytes()
+            given = own.to_bytes() if own else None
+            classifier = store.classifier() if model is None else given
             upgrade.apply(store, writer, classifier, extras, progress)
         elif not upgrade.upgrade(store, writer, progress):
             writer.rebuild(progress)

@@ -8,6 +8,7 @@ import threading
 import weakref
 from collections.abc import Awaitable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any, Self, TypeVar
 
 from websim.core.capture import Capture, Document, first_line, opened
@@ -16,6 +17,7 @@ from websim.core.machine import cores
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering import verdicts
 from websim.indexer.rendering.collector import collecting_seldom
+from websim.indexer.rendering.inputs import Digests, Watched
 from websim.indexer.rendering.markup_limits import check_markup
 from websim.indexer.rendering.pool import TabPool
 from websim.indexer.rendering.rendered import Rendered
@@ -59,6 +61,7 @@ class Renderer:
     def _begin(self) -> None:
         """Also after a fork, where the thread and the browser are the parent's."""
         self._lock = threading.Lock()
+        self._digests = Digests(self.settings)
         self._loop: asyncio.AbstractEventLoop | None = None
         self._pending: set[asyncio.Task[Any]] = set()
 
@@ -145,6 +148,9 @@ class Renderer:
                 rendered = await self._patiently(capture, document, wanted)
             else:
                 rendered = await self._as_it_works(capture, document, scripts)
+            if isinstance(watched := document.resources, Watched):
+                inputs = await asyncio.to_thread(self._digests.of_render, document, watched)
+                rendered = replace(rendered, model=replace(rendered.model, inputs=inputs))
         verdicts.refuse_non_content(rendered.model)
         return rendered
 
@@ -152,6 +158,8 @@ class Renderer:
         """With its scripts, if it is for websim to say whether they run."""
         document = opened(capture)
         check_markup(document.html, self.limits)
+        if not (capture.live or capture.replaces):  # those are known again by their own bytes
+            document = replace(document, resources=Watched(document.resources))
         is_decided = capture.live or self.settings.scripts is not None
         return document, None if is_decided else scripts_of(document)
 
@@ -200,7 +208,10 @@ class Renderer:
             raise PageError("crashed", first_line(error)) from error
 
     async def _visit(self, tab: Tab, capture: Capture, document: Document) -> Rendered:
-        return await Visit(tab, self.settings, self.limits).render(capture, document)
+        rendered = await Visit(tab, self.settings, self.limits).render(capture, document)
+        if isinstance(document.resources, Watched):
+            document.resources.used.update(await tab.resources())
+        return rendered
 
     async def _within_deadline(self, tab: Tab, work: Awaitable[T]) -> T:
         """A call to a crashed or busy tab never returns, so both are watched from outside."""

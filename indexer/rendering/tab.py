@@ -251,6 +251,14 @@ class Tab:
             return None
         return dict(found["node"])
 
+    async def resources(self) -> list[tuple[str, str]]:
+        """The URL and kind of all that the page and its frames use, also from the cache."""
+        frames, found = [(await self._session.send("Page.getResourceTree"))["frameTree"]], []
+        for frame in frames:
+            frames += frame.get("childFrames", ())
+            found += [(each["url"], each["type"]) for each in frame["resources"]]
+        return [(url, kind) for url, kind in found if url.startswith("http")]
+
     async def photograph(self) -> bytes:
         options = {"format": "jpeg", "quality": 80, "optimizeForSpeed": True}
         reply = await self._session.send("Page.captureScreenshot", **options)

@@ -118,7 +118,7 @@ def read_url_list(location: str, name: str) -> Iterator[Listed | BadLine]:
             if url := as_url(text if column is None or len(row.cells) == 1 else row[column]):
                 has_begun = True
                 yield Listed(url) if column is None else _labelled(url, row, table.header, column)
-            elif text and (has_begun or "://" in text) and _header_rank(text) is None:
+            elif text and (has_begun or "://" in text) and _header_rank(text) in (None, 1):
                 yield BadLine(row.line, text)
 
 

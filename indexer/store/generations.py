@@ -52,7 +52,12 @@ def write_next(
     with disk_errors(file.parent):
         try:
             size = 2 * file.stat().st_size + (1 << 24)
-            options = {"subdir": False, "lock": False, "sync": False, "max_dbs": len(tables)}
+            options: dict[str, Any] = {
+                "subdir": False,
+                "lock": False,
+                "sync": False,
+                "max_dbs": len(tables),
+            }
             with lmdb.open(str(draft), map_size=size, **options) as env:
                 for name, table in tables.items():
                     copy, records = env.open_db(name.encode()), iter(txn.cursor(db=table))

@@ -27,7 +27,7 @@ class SegmentEntry:
 
     @classmethod
     def of(cls, fields: dict[str, Any]) -> "SegmentEntry":
-        return cls(**fields | {"parts": tuple(map(cls.of, fields.get("parts", ())))})
+        return cls(**dict[str, Any](fields, parts=tuple(map(cls.of, fields.get("parts", ())))))
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ _BLOCK = 2048
 
 class Sketches:
     def __init__(self, index: Any = None) -> None:
-        self.index = faiss.IndexBinaryFlat(BITS) if index is None else index
+        self.index: Any = faiss.IndexBinaryFlat(BITS) if index is None else index
 
     @classmethod
     def of_looks(cls, looks: NDArray[np.float16], weights: Sequence[float]) -> "Sketches":

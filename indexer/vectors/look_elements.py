@@ -61,7 +61,7 @@ def _picture_rects(model: BoxModel) -> Vector:
     """Images, and boxes with a background image or gradient."""
     boxes = model.boxes
     large = boxes.rect[:, 2:].min(axis=1) >= _LEAST_PICTURE
-    return boxes.rect[((boxes.kind == Kind.IMAGE) | boxes.pictured) & large].astype(float)
+    return np.asarray(boxes.rect[((boxes.kind == Kind.IMAGE) | boxes.pictured) & large], float)
 
 
 def _prominence(rects: NDArray[np.floating]) -> Vector:
@@ -120,9 +120,11 @@ def _controls(model: BoxModel) -> tuple[Keys, Vector]:
     shapes = np.column_stack([np.log(width[chosen]) / 0.6, roundness])
     colors = color_points(boxes.background[chosen].astype(int))
     kinds, amounts = field[chosen], _prominence(boxes.rect[chosen])
-    both = zip(spread(kinds, shapes, amounts), spread(2 + kinds, colors, amounts), strict=True)
-    keys, shares = map(np.concatenate, both)
-    return _presence(keys, shares, 1)
+    (keys, shares), (more_keys, more) = (
+        spread(kinds, shapes, amounts),
+        spread(2 + kinds, colors, amounts),
+    )
+    return _presence(np.append(keys, more_keys), np.append(shares, more), 1)
 
 
 def _fields(model: BoxModel) -> tuple[Keys, Vector]:

@@ -58,7 +58,7 @@ def _accents(colors: NDArray[np.int64], fine: NDArray[np.int16]) -> Vector:
     hues = tents(np.arctan2(b, a) / (2 * np.pi) % 1, _HUES + 1)
     hues[:, 0] += hues[:, -1]  # the circle closes
     shades = tents((lightness - 0.45) / 0.35, _SHADES)
-    return np.cbrt((hues[:, :-1].T * (cells * vivid)) @ shades).ravel()
+    return np.asarray(np.cbrt((hues[:, :-1].T * (cells * vivid)) @ shades)).ravel()
 
 
 def _tones(grey: NDArray[np.float32]) -> Vector:

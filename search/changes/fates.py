@@ -76,8 +76,8 @@ class Fates:
 
         moved = {}
         for page, fate in enumerate(left, len(pages)):
-            if url := destination(fate, page):
-                moved[fate.url] = replace(fate, after=pages.get(url), moved_to=url)
+            if goal := destination(fate, page):
+                moved[fate.url] = replace(fate, after=pages.get(goal), moved_to=goal)
         arrivals = new.keys() & {fate.moved_to for fate in moved.values()}
         return [moved.get(fate.url, fate) for fate in fates if fate.url not in arrivals]
 
@@ -85,7 +85,7 @@ class Fates:
         answers = answers_of(captures, problems)
         earlier = _last_conclusive(answer for answer in answers if answer.at <= self._start)
         between = [answer for answer in answers if self._start < answer.at <= self._end]
-        before, later = earlier and earlier.page, _last_conclusive(between)
+        before, later = earlier.page if earlier else None, _last_conclusive(between)
         if later and later.page:
             return Fate(url, before, later.page, status=later.status)
         if before is None:

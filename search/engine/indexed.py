@@ -114,7 +114,7 @@ def _arrays(segment: Segment, basis: Basis) -> tuple[Any, ...]:
         # MIDF and the lengths are filled in as queries meet them, so a commit costs little.
         *(np.zeros(len(rows.terms), np.float32), np.zeros(len(rows), np.float32)),
         *(vars(files.postings).values() if files else (None, None, None)),
-        codes(files and files.text),
+        codes(files.text if files else None),
         codes(files.look if files and segment.look_weights == basis.look_weights else None),
     )
 

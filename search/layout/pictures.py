@@ -185,12 +185,12 @@ def _sampled(
         (((np.arange(count) + 0.5) * side / count + moved) // zoom).astype(int)
         for count, side, moved in zip(size, cells.shape[1::-1], (across, down), strict=True)
     )
-    return cells.take(rows, 0, mode="clip").take(columns, 1, mode="clip")
+    return np.asarray(cells.take(rows, 0, mode="clip").take(columns, 1, mode="clip"))
 
 
 def _seen(levels: Levels) -> Colors:
     colors = levels.reshape(-1, 3).astype(np.int32) @ [1 << 16, 1 << 8, 1]
-    return np.asarray(oklab(colors) * _HUE_COUNTS_DOUBLE).reshape(levels.shape)
+    return np.asarray(oklab(colors.astype(np.int64)) * _HUE_COUNTS_DOUBLE).reshape(levels.shape)
 
 
 def _unveiled(ours: Levels, theirs: Levels) -> Levels:

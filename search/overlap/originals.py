@@ -39,7 +39,7 @@ class Originals:
             self.canonical[page] = text.canonical
             if text.words:
                 self.words[page] = len(text.words)
-                wordings[page] = wording = xxhash.xxh3_64_intdigest(text.runs)
+                wordings[page] = wording = xxhash.xxh3_64_intdigest(text.runs.data)
                 headline = text_bytes(" ".join(sorted(text.headline)))
                 sketch = text.distinct_runs[:_SKETCH]
                 self._keys[page, : len(sketch)] = sketch

@@ -140,13 +140,13 @@ def test_a_round_needs_six_pages(tmp_path):
         assert game.turn("ann").stage == "idle"
 
 
-def play_with_simulated_players(index, taste, pairs, seed, strangers=False):
+def play_with_simulated_players(index, taste, pairs, seed, between=None):
     """They choose by the parts of the look in `taste`, and one time in ten at random."""
     weights = [float(name in taste) for name in LATEST.names]
     seen = {page.info.id: visual_vectors(page.derived.look, weights) for page in PAGES}
     game, rng = index.game(seed=seed), np.random.default_rng(seed)
     for pair in range(pairs):
-        players = tuple(f"simulated-{pair * strangers}-{side}" for side in "ab")
+        players = tuple(f"simulated-{between(pair) if between else 0}-{side}" for side in "ab")
         seated(game, *players)
         for player in players * 2:
             turn = game.turn(player)
@@ -177,8 +177,13 @@ def test_tune_learns_the_taste_of_simulated_players(made, cli):
     assert predicted_share(made.game_export()[len(before) :]) > predicted_share(before) + 0.2
 
 
-def test_pages_that_players_linked_through_a_third_come_up_together(made):
-    play_with_simulated_players(made, {"paints"}, pairs=30, seed=3, strangers=True)
+def test_pages_that_players_linked_through_a_third_come_up_together(made, wait):
+    def new_players(pair):
+        """Nobody is dealt a page that they met lately."""
+        wait(table.ABSENT_SECONDS + 1)
+        return pair
+
+    play_with_simulated_players(made, {"paints"}, pairs=30, seed=3, between=new_players)
     links, suggested = {}, []
     rounds = made.game_export(all_rounds=True)
     # The two rounds of a pair are dealt before either is answered.

@@ -108,6 +108,15 @@ class Fields:
 
 
 @dataclass(frozen=True)
+class Inputs:
+    """What a page was drawn from. The digest is empty if that cannot be checked again."""
+
+    digest: str = ""
+    url: list[str] = field(default_factory=list)
+    kind: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Missing:
     """The first requests that the page's source could not answer, those for content first."""
 
@@ -133,3 +142,4 @@ class BoxModel:
     fields: Fields = field(default_factory=Fields)
     canonical: str = ""  # the absolute http(s) URL of `link rel=canonical`
     missing: Missing = field(default_factory=Missing)
+    inputs: Inputs = field(default_factory=Inputs)

@@ -15,7 +15,7 @@ T = TypeVar("T")
 def displayed(kind: type[T]) -> type[T]:
     """Gives a result a card. Where it came from is no part of its value, its row or its copies."""
     kind._repr_html_ = lambda self: _html([self])  # type: ignore[attr-defined]
-    kind.__getstate__ = lambda self: vars(self)  # type: ignore[method-assign,misc,assignment]
+    kind.__getstate__ = lambda self: vars(self)  # type: ignore[method-assign]
     return kind
 
 

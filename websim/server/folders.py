@@ -114,7 +114,8 @@ class Folders:
 
     def write(self, key: str, name: str, offset: int, piece: bytes, modified: float | None) -> None:
         with self._lock:
-            folder = self._folders[key] = self._folders.pop(key, None) or Folder()
+            folder = self._folders.pop(key) if key in self._folders else Folder()
+            self._folders[key] = folder
             while len(self._folders) > KEPT_FOLDERS or self._bytes() + len(piece) > self.most_bytes:
                 self._folders.pop(next(iter(self._folders))).close()  # the one idle for longest
                 if key not in self._folders:

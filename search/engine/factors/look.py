@@ -47,7 +47,7 @@ class LookScorer(Scorer):
         self._visual = visual_vectors(look, weights)
         self._squares = dimension_weights(len(look), weights)
         self._query = look * self._squares
-        self._query /= max(np.sqrt(self._query @ look), _TINY)
+        self._query /= max(float(self._query @ look) ** 0.5, _TINY)
 
     def similarities(self, segment: Segment, rows: RowNumbers) -> Floats:
         looks = widen(segment.rows.look[rows])

@@ -71,9 +71,9 @@ def _print_one(row: PageChange, difference: Difference, format_: str) -> None:
 
 
 def _print_all(changes: Changes, format_: str) -> None:
-    rows = map(as_row, changes)
+    rows = (as_row(change) for change in changes)
     if format_ == "table":
-        rows = (row | {"detail": c.explanation()} for row, c in zip(rows, changes, strict=True))
+        rows = (as_row(change) | {"detail": change.explanation()} for change in changes)
     print_rows(rows, format_, row_keys(PageChange), ["change", "url", "detail"])
     sys.stdout.flush()
     sites = changes.by_site()
