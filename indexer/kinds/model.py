@@ -53,7 +53,7 @@ def kind_of(layout: Layout, classes: NDArray[np.uint8], url: str) -> PageKind:
         classes: The class of each block.
         url: The page's URL. Any that is not `http` or `https`, or an empty one, is not read.
     """
-    if not len(layout) or not resources.files(__package__).joinpath(SHIPPED).is_file():
+    if not len(layout):
         asks_for_password = (layout.model.boxes.kind == Kind.PASSWORD).any()
         return PageKind.SIGN_IN if asks_for_password else PageKind.OTHER
     return _shipped().kind(features_of(layout, classes, url))
