@@ -210,10 +210,10 @@ class Index:
             options = options_from(context.store, arguments)
             if text is not None:
                 return searching.similar_to_words(context, text, options, layout, explain)
+            weighing = Weighing.of(context.store, options, arguments)
             if part is not None:
                 whole = context.whole(pages[0])
-                return searching.similar_to_part(context, whole, part, options, layout, explain)
-            weighing = Weighing.of(context.store, options, arguments)
+                return searching.similar_to_part(context, whole, part, weighing, layout, explain)
             return searching.similar_to_page(context, pages[0], weighing, layout, explain)
 
     def similar_all(

@@ -1,5 +1,6 @@
 """Search by a part: forms of one type on other sites, and a card's siblings."""
 
+import re
 import time
 import zlib
 from collections import Counter
@@ -49,7 +50,11 @@ def _overlap(a: Box, b: Box) -> float:
 
 
 def _forms(inputs: Inputs) -> Iterator[list[object]]:
-    """A hit is right if it is a labelled form of that type. Any other part is wrong."""
+    """A hit is right if it is a labelled form of that type.
+
+    The set gives a third of its forms no label. One measure counts those as wrong, and one passes
+    over them. Any other part is wrong in both.
+    """
     corpora.render_archived(inputs.cache, inputs.renderer, inputs.data, "forms")
     pages = {page.info.url: page for page in inputs.cache.pages(["forms"])}
     forms: dict[str, list[tuple[str, str, Box]]] = {url: [] for url in pages}
@@ -68,23 +73,27 @@ def _forms(inputs: Inputs) -> Iterator[list[object]]:
         assert hit.box
         return any(t == wanted and _overlap(b, hit.box) > _SAME_BOX for _, t, b in forms[hit.url])
 
-    found = []
+    def is_unlabelled(hit: websim.Hit) -> bool:
+        is_the_sets = re.fullmatch(r"#f\d+", hit.selector or "")
+        return bool(is_the_sets) and all(hit.selector[1:] not in s for s, _, _ in forms[hit.url])
+
+    found, judged = [], []
     with indexed(pages.values()) as index:
         index.rebuild(parts=True)
         for url, own in forms.items():
             site = pages[url].info.site
             for selector, wanted, _ in own:
                 if wanted in _TYPES:
-                    hits = index.similar(url, part=selector, exclude_site=site)
-                    found.append((site, sum(is_right(hit, wanted) for hit in hits) / 10))
-    yield _line(f"Forms of the same type, precision at 10 ({hidden} do not show)", found)
+                    hits = index.similar(url, part=selector, exclude_site=site, k=30)
+                    known = [hit for hit in hits if not is_unlabelled(hit)]
+                    for scores, ten in ((found, hits[:10]), (judged, known[:10])):
+                        scores.append((site, sum(is_right(hit, wanted) for hit in ten) / 10))
+    yield _line(f"Forms of the same type, precision at 10 ({hidden} do not show)", judged)
+    yield _line("The same, with forms that have no label counted as wrong", found)
 
 
 def _siblings(page: Page) -> list[tuple[str, Box]]:
-    """The largest run of siblings with one tag and class, each with a link and text.
-
-    This reads class names, which the look of a part does not.
-    """
+    """The largest run of siblings with one tag and class, each with a link and text."""
     model = unpack(BoxModel, page.rendering.box_model)
     marks, boxes = Marks(model), model.boxes
     chars, links = marks.totals(marks.chars), marks.tree.totals(boxes.link)

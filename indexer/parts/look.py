@@ -1,4 +1,4 @@
-"""The look of a page's parts. It reads neither where a part stands nor its markup."""
+"""The look of a page's parts. It does not read where a part stands."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -31,6 +31,7 @@ def looks_of(marks: Marks, wording: Wording, parts: Sequence[Indexes]) -> NDArra
         "size": members.size(),
         "arrangement": members.arrangement(),
         "styles": members.styles(),
+        "markup": members.markup(),
     }
     looks = np.zeros((len(parts), PART_TRAITS.size), np.float16)
     for name, start in zip(PART_TRAITS.names, PART_TRAITS.starts, strict=True):
@@ -119,6 +120,16 @@ class _Members:
         size = _SIZES["styles"]
         buckets = (keys % np.uint64(size)).astype(np.intp)
         return np.asarray(self._tally(buckets, counted[:, None], size) ** 0.25)
+
+    def markup(self) -> Rows:
+        """The tags and classes around its pieces, which cards of one template share."""
+        boxes, up = self._marks.model.boxes, self._marks.tree.up
+        names = np.array(
+            [name_key(f"{t} {n}") for t, n in zip(boxes.tag, boxes.names, strict=True)]
+        )
+        keys = keys_of(names, names[up])[self._box]
+        buckets = (keys % np.uint64(_SIZES["markup"])).astype(np.intp)
+        return np.asarray(self._tally(buckets, 1.0, _SIZES["markup"]) ** 0.25)
 
     def _style_keys(self) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
         """For each mark of the page, its style, and what is left of that in another design."""

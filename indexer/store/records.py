@@ -172,6 +172,10 @@ def encode_parts(parts: tuple[PagePart, ...]) -> bytes:
     return pack(_Parts(parts))
 
 
+def decode_part(stored: bytes, number: int) -> PagePart:
+    return unpack(PagePart, stored, "parts", number)
+
+
 def decode_parts(stored: bytes) -> tuple[PagePart, ...]:
     return unpack(_Parts, stored).parts
 

@@ -109,6 +109,11 @@ class ShardReader:
         stored = self.txn.get("details", self.parts_key(serial))
         return () if stored is None else records.decode_parts(stored)
 
+    def part(self, serial: int, number: int) -> PagePart:
+        stored = self.txn.get("details", self.parts_key(serial))
+        assert stored, "a row of parts names it"
+        return records.decode_part(stored, number)
+
     def screenshot(self, serial: int) -> bytes:
         return self.txn.require("screenshots", serial_key(serial))
 

@@ -104,7 +104,7 @@ _HEIRS = {
     "grid": "detail",
 }
 # A screenshot has these traits alone. Their weights are fitted for that case.
-PICTURE_TRAITS = {"colors": 1.0, "top_colors": 3.0, "accents": 3.0, "tones": 1.0, "detail": 1.0}
+PICTURE_TRAITS = {"colors": 0.6, "top_colors": 2.7, "accents": 2.4, "tones": 0.7, "detail": 3.7}
 PICTURE_WEIGHTS = tuple(PICTURE_TRAITS.get(name, 0.0) for name in LATEST.names)
 # The look of a part of a page.
 # The first two are all zero in a part without fields, so they weigh much in forms alone.
@@ -115,6 +115,7 @@ PART_TRAITS = Traits(
     Trait("size", 24, 1.0),
     Trait("arrangement", 48, 1.0),
     Trait("styles", 96, 2.0),
+    Trait("markup", 96, 3.0),
 )
 
 

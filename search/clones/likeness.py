@@ -29,13 +29,15 @@ class Cues(NamedTuple):
     color: float
 
     def terms(self) -> tuple[float, ...]:
-        logo = min(max(self.logo - 0.6, 0) / 0.3, 1)
-        return self.look, self.phrases**0.5, self.name, logo, self.picture, self.color, 1.0
+        """What names the owner counts for more on a page that also looks like theirs."""
+        of_owner = self.phrases**0.5, self.name**2, min(max(self.logo - 0.6, 0) / 0.3, 1)
+        both = (self.look * each for each in of_owner)
+        return self.look, self.picture, self.color, *of_owner, *both, 1.0
 
 
 # For each of `Cues.terms`; their sum is the log-odds of the likeness.
-PAGE_WEIGHTS = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, -9.0)
-SCREENSHOT_WEIGHTS = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, -9.0)
+PAGE_WEIGHTS = (3.6, 1.2, 1.0, 2.3, 2.1, 0.1, 3.3, 2.5, 2.5, -5.5)
+SCREENSHOT_WEIGHTS = (2.9, 3.8, 0.0, 0.0, 0.0, 1.7, 0.0, 0.0, 2.1, -5.2)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ from websim.search.layout.pictures import Resemblance, Screenshot
 # The powers of each search, and how many candidates it gives. Only the look may be left of a clone.
 _SEARCHES = (({"text": 1.0, "vis": 1.0}, 3), ({"vis": 1.0}, 2))
 _BY_PICTURE, _BY_PICTURE_IF_PICTURED, _BY_PIXELS, _BY_LOGO = 2, 6, 4, 3
+_UNREAD_WORDS = 1000
+_UNSTYLED_LOOK = 0.3  # all unstyled pages look alike, which says no more than strangers do
 _REMEMBERED = 256  # protected pages, at about 0.4 MB each
 
 
@@ -99,7 +101,8 @@ def _signs(suspect: Suspect | Shot, original: Profile) -> Signs:
     if isinstance(suspect, Shot):
         pictures = closest(suspect.views, original.picture)[1]
         look = min(float(suspect.visual @ original.pixel_visual), 1.0)
-        signs = Signs(0, 0, look, 1, pictures.detail, pictures.color, 0, 0, True)
+        # It has no words to go by, so it is never taken for a page that has none.
+        signs = Signs(0, 0, look, 1, pictures.detail, pictures.color, _UNREAD_WORDS, 0, True)
         signs, phrases, name = replace(signs, weights=SCREENSHOT_WEIGHTS), 0.0, 0.0
     else:
         pictures = suspect.picture.resemblance(original.picture, zoom=suspect.may_be_a_picture)
@@ -121,9 +124,11 @@ def _signs(suspect: Suspect | Shot, original: Profile) -> Signs:
         name = original.phrases.same_name(suspect.phrases)
     if suspect.backdrops:
         behind = closest(suspect.backdrops, original.picture)[1]
-        signs = replace(signs, backdrop=behind.detail * behind.color)
+        signs = replace(signs, backdrop=behind.detail * behind.color**2)
     logo = float(original.logos.fits(suspect.marks).max(initial=0))
-    cues = Cues(signs.vis_sim, phrases, name, logo, pictures.detail, pictures.color)
+    is_plain = "unstyled" in suspect.page.info.flags + original.page.info.flags
+    look = min(signs.vis_sim, _UNSTYLED_LOOK) if is_plain else signs.vis_sim
+    cues = Cues(look, phrases, name, logo, pictures.detail, pictures.color)
     return replace(signs, cues=cues)
 
 

@@ -17,9 +17,13 @@ PRESETS = {
 }
 AUTO = "auto"  # M and N by the query's kind
 NAMES = (*PRESETS, AUTO)
+# From the part `auto` of `benchmarks.quality`. A kind without labelled pages keeps the index's own.
 POWERS_BY_KIND: dict[str, tuple[float, float]] = {
-    "article": (1.0, 0.0),
-    "sign_in": (1.0, 8.0),
+    "article": (1.0, 0.5),
+    "documentation": (1.0, 8.0),
+    "landing": (1.0, 8.0),
+    "listing": (1.0, 8.0),
+    "sign_in": (0.25, 8.0),
 }
 
 

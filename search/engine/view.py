@@ -144,7 +144,9 @@ class View:
         hits = []
         for segment, row, found_score, sims in ranks.best:
             reader, serial = readers[segment.shard], segment.rows.serial.item(row)
-            part = reader.parts(serial)[segment.rows.part[row]] if self.snapshot.of_parts else None
+            part = (
+                reader.part(serial, segment.rows.part.item(row)) if self.snapshot.of_parts else None
+            )
             hits.append(Scored(reader.info(serial), found_score, sims, part))
         return Result(hits, ranks.scored)
 

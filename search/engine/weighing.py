@@ -13,6 +13,8 @@ from websim.search.engine.presets import AUTO, POWERS_BY_KIND
 from websim.search.engine.query import Options
 
 _DEFAULT = Scoring().powers
+_CHOICES = ("text_power", "vis_power", "preset")
+_FOR_CARDS = {"text": 0.05, "vis": 1.0}
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,14 @@ class Weighing:
         if not any(powers.values()) or Powers(**powers) == self.options.scoring.powers:
             return self.options
         return replace(self.options, scoring=self.options.scoring.by(**powers))
+
+    def for_part(self, has_fields: bool) -> Options:
+        """Forms of one type share their words. Cards of one list share little but their look."""
+        assert self.options.scoring
+        scoring = self.options.scoring
+        if not has_fields and all(self.given.get(name) is None for name in _CHOICES):
+            scoring = scoring.by(**dict(scoring.powers) | _FOR_CARDS)
+        return replace(self.options, scoring=scoring, parts=True)
 
     def _may_drop_look(self) -> bool:
         """Only if nobody chose N. An index of format 1 keeps its scores."""

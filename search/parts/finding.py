@@ -12,7 +12,7 @@ from websim.core.errors import UsageError
 from websim.core.packing import unpack
 from websim.core.page import Page, is_screenshot
 from websim.indexer.parts.extraction import described, parts_of
-from websim.indexer.parts.marks import Marks
+from websim.indexer.parts.marks import Mark, Marks
 from websim.indexer.parts.roles import Role
 from websim.search.context import Context
 from websim.search.engine.query import Options, Query, Scored
@@ -52,16 +52,17 @@ class PartSearch:
         if not len(region.marks):
             raise UsageError(f"nothing is drawn in the part {part!r} of {self._url}")
         self._edges = region.edges
+        self.has_fields = bool((marks.kind[region.marks] > Mark.BUTTON).any())
         (own,) = described(marks, [(region, Role.CARD)], context.text_version)
         self.query = Query(own.counts, own.look)  # no URL: the page's other parts can be hits
 
     def search(self, options: Options, rerank: int | None) -> Sequence[tuple[Scored, float | None]]:
         """The hits, with their layout distances if the best `rerank` are ordered by those."""
         wanted = max(options.k, rerank or 0)
-        asked = wanted + _SPARE_HITS
+        asked = wanted + wanted // 2 + _SPARE_HITS
         while True:
             found = self._context.searcher.search(self.query, replace(options, k=asked)).hits
-            hits = [hit for hit in found if not self._is_own(hit)][:wanted]
+            hits = self._apart(found)[:wanted]
             if len(hits) == wanted or len(found) < asked:
                 break
             asked *= 4
@@ -70,13 +71,16 @@ class PartSearch:
         pairs = list(zip(hits, self._distances(hits), strict=True))
         return [*sorted(pairs[:rerank], key=lambda pair: pair[1]), *pairs[rerank:]][: options.k]
 
-    def _is_own(self, hit: Scored) -> bool:
-        """The query's part, what it holds, and what holds it."""
-        if hit.info.url != self._url:
-            return False
-        both = np.array([self._edges, _edges(hit)])
-        holds = contains(both, both, _SLACK)
-        return bool(holds[0, 1] or holds[1, 0])
+    def _apart(self, found: list[Scored]) -> list[Scored]:
+        """Without those that hold, or lie in, the query's part or a better hit."""
+        taken, kept = {self._url: [self._edges]}, []
+        for hit in found:
+            own, others = _edges(hit)[None], taken.setdefault(hit.info.url, [])
+            areas = np.reshape(others, (-1, 4))
+            if not (contains(own, areas, _SLACK).any() or contains(areas, own, _SLACK).any()):
+                others.append(own[0])
+                kept.append(hit)
+        return kept
 
     def _distances(self, hits: list[Scored]) -> list[float]:
         from websim.search.layout.distance import align

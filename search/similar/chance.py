@@ -83,5 +83,5 @@ def _query(moment: Moment, segment: Segment, row: int) -> Query:
     reader, serial = moment.readers[segment.shard], int(segment.rows.serial[row])
     if not moment.view.snapshot.of_parts:
         return stored_query(reader, serial)
-    part = reader.parts(serial)[segment.rows.part[row]]
+    part = reader.part(serial, segment.rows.part.item(row))
     return Query(part.counts, part.look)

@@ -32,13 +32,17 @@ def similar_to_page(
 
 
 def similar_to_part(
-    context: Context, page: Page, part: Part, options: Options, layout: ByLayout, explain: bool
+    context: Context, page: Page, part: Part, weighing: Weighing, layout: ByLayout, explain: bool
 ) -> list[Hit]:
     from websim.search.parts.finding import PartSearch
 
-    if layout.max_wireframe_distance is not None or _powers(options).keys() - {"text", "vis"}:
+    if layout.max_wireframe_distance is not None or _powers(weighing.options).keys() - {
+        "text",
+        "vis",
+    }:
         raise UsageError("a part has only text and a look; leave out -L, -E and the wireframe")
-    search, options = PartSearch(context, page, part), replace(options, parts=True)
+    search = PartSearch(context, page, part)
+    options = weighing.for_part(search.has_fields)
     found = search.search(options, layout.rerank)
     return _hits(context, page.info.url, search.query, found, options, explain)
 

@@ -7,6 +7,7 @@ arrays' raw bytes. In the header an array is `{"dtype", "shape", "at"}`.
 import dataclasses
 import functools
 import math
+import operator
 import typing
 from typing import Any, TypeVar
 
@@ -39,8 +40,11 @@ def pack(value: Any) -> bytes:
     return zstandard.compress(len(header).to_bytes(4, "little") + header + body, _LEVEL)
 
 
-def unpack(kind: type[T], packed: bytes) -> T:
-    """The arrays of the result are read-only. A field that `packed` lacks takes its default."""
+def unpack(kind: type[T], packed: bytes, *path: str | int) -> T:
+    """The arrays of the result are read-only. A field that `packed` lacks takes its default.
+
+    `path` leads to one field or item, which is then all that is restored.
+    """
     raw = zstandard.decompress(packed)
     end = 4 + int.from_bytes(raw[:4], "little")
     body = raw[end:]
@@ -59,7 +63,9 @@ def unpack(kind: type[T], packed: bytes) -> T:
         first = typing.get_args(wanted)[0]
         return tuple(restore(first, each) for each in item)
 
-    return typing.cast(T, restore(kind, orjson.loads(raw[4:end])))
+    return typing.cast(
+        T, restore(kind, functools.reduce(operator.getitem, path, orjson.loads(raw[4:end])))
+    )
 
 
 @functools.cache
