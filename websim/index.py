@@ -145,6 +145,8 @@ class Index:
         scripts, viewport, user_agent: how pages are rendered; the first pages fix the viewport.
         include, exclude, sample: which pages are taken, by patterns of their URL or at random.
         site: the site of saved pages that name none.
+        no_render: read only the markup, with no browser. Such pages have no look until a later
+            call without it renders them.
         frames: take the frames in an archive or HAR as pages too.
         meta: labels for these pages, such as {"crawl": "2024"}. Indexed ones are not rendered
             again for it, and an empty value takes a label away.
@@ -371,6 +373,7 @@ class Index:
         resume: a file of verdicts. The suspects in it are not judged again, and new ones join it.
         defang: write suspects' URLs as hxxps://example[.]org.
         delay: seconds between requests to one host.
+        allow_post: a live suspect's scripts may send POST requests for their content.
 
         Yields a `Verdict` for each suspect, in order; one that fails raises nothing. Raises
         UsageError if the index is empty, and SourceError if a source is missing.

@@ -24,7 +24,7 @@ from websim.search.clones.watchlist import Watchlist, aligned
 
 IMITATION, HARD, OTHER = "Real imitations, under the right design", "Hard innocents", "Other pages"
 _FOLDS = 4
-_ALARMS = {THRESHOLD: 0.0005, THRESHOLD * SUSPICIOUS: 0.006}  # among the innocents in training
+_ALARMS = {THRESHOLD: 0.001, THRESHOLD * SUSPICIOUS: 0.01}  # among the innocents in training
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,6 @@ class AddArguments(TypedDict, total=False):
     sitemaps: bool | None
     delay: float | None
     frames: bool
-    render: bool
     no_render: bool
     replay_url: str | None
     parts: bool
@@ -73,7 +72,7 @@ def add(
     options = BuildOptions(
         read=_read_options(loader.read, settings, given),
         render=settings,
-        renders=given.get("render", True) and not given.get("no_render", False),
+        renders=not given.get("no_render", False),
         meta=meta_of(given.get("meta")),
         dry_run=given.get("dry_run", False),
         sample=given.get("sample"),

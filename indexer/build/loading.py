@@ -110,7 +110,9 @@ class Loader:
         name = os.fspath(name)
         if self._store is None or not name or "\0" in name:
             return None
-        refs = [name]
+        if found := self._store.find(name, at):
+            return found
+        refs = []
         if "://" not in name:
             refs += [file_url(Path(name)), f"https://{name}", f"http://{name}"]
         elif name.startswith("file:"):

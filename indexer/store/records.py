@@ -1,5 +1,6 @@
 """Keys and values of the LMDB tables. docs/store-format.md gives the bytes."""
 
+import functools
 import json
 import struct
 import threading
@@ -88,6 +89,7 @@ def encode_info(info: PageInfo) -> bytes:
     return encode_json(vars(info))
 
 
+@functools.lru_cache(maxsize=4096)  # the pages that are hits are so again and again
 def decode_info(stored: bytes) -> PageInfo:
     fields = json.loads(stored.decode())
     fields["flags"] = tuple(fields["flags"])

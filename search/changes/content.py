@@ -31,6 +31,7 @@ _STAMP = regex.compile(r"\b(?:updated|modified|edited|published|posted|generated
 _LETTERS = regex.compile(rf"[{_UNSPACED}]{{1,2}}|\p{{L}}+")
 _LONGEST_STAMP = 160  # characters
 _BESIDE_A_DATE, _BESIDE_A_STAMP = 4, 8  # words; with more, the date is part of a statement
+_LINKS = (BlockClass.LINKS, BlockClass.NAVIGATION)
 _LEAST_PASSAGE = 30  # characters; a shorter line can lie within another by chance
 
 
@@ -63,9 +64,12 @@ def lines_of(derived: Derived) -> list[Line]:
     main = set(derived.main_text.split("\n"))
     is_all_content = "no_content_block" in derived.flags
     lines, has_begun = [], False
-    for text, kind in zip(blocks.text, blocks.classes.tolist(), strict=True):
+    classes = blocks.classes.tolist()
+    for text, kind, following in zip(blocks.text, classes, [*classes[1:], None], strict=False):
         is_headline = kind == BlockClass.HEADING and not has_begun
-        may_be_main = is_all_content or kind <= BlockClass.MAIN_TEXT
+        # Such as "See also", which belongs to the teasers below it.
+        leads_links = following in _LINKS and len(text) < _LEAST_PASSAGE and text[-1:].isalpha()
+        may_be_main = is_all_content or (kind <= BlockClass.MAIN_TEXT and not leads_links)
         has_begun |= kind <= BlockClass.MAIN_TEXT
         for line in filter(str.strip, text.split("\n")):
             lines.append(Line(line.strip(), is_headline or (may_be_main and line in main)))

@@ -36,7 +36,7 @@ class Cues(NamedTuple):
 
 
 # For each of `Cues.terms`; their sum is the log-odds of the likeness.
-PAGE_WEIGHTS = (3.6, 1.2, 1.0, 2.3, 2.1, 0.1, 3.3, 2.5, 2.5, -5.5)
+PAGE_WEIGHTS = (3.14, 0.66, 1.77, 3.17, 3.2, 0.4, 2.86, 2.13, 1.02, -4.81)
 SCREENSHOT_WEIGHTS = (2.9, 3.8, 0.0, 0.0, 0.0, 1.7, 0.0, 0.0, 2.1, -5.2)
 
 
@@ -85,8 +85,10 @@ class Signs:
         if self.cues:
             odds = sum(map(math.prod, zip(self.weights, self.cues.terms(), strict=True)))
             has_logo = self.asks_for_password and self.cues.logo >= SAME_LOGO
+            # Two firms may use one sign-in template, each with its own name and colours.
+            own_brand = 1 if self.cues.logo >= SAME_LOGO else same_brand**2
             ways |= {
-                "same_design": 1 / (1 + math.exp(-odds)),
+                "same_design": own_brand / (1 + math.exp(-odds)),
                 "same_backdrop": self.backdrop,
                 "same_logo": _LOGO_AND_PASSWORD * has_logo,
             }

@@ -61,6 +61,7 @@ class Matching:
         read = replace(
             context.loader.read,
             delay=given.get("delay"),
+            allow_post=given.get("allow_post", False),
             already_indexed=lambda url: () if self._recall(url) else None,
         )
         self._pictures, pages = _pictures_apart(sources)

@@ -28,6 +28,7 @@ class MatchArguments(TypedDict, total=False):
     resume: str | os.PathLike[str] | None
     defang: bool
     delay: float | None
+    allow_post: bool
     progress: Progress | None
 
 

@@ -102,7 +102,7 @@ def _signs(suspect: Suspect | Shot, original: Profile) -> Signs:
         pictures = closest(suspect.views, original.picture)[1]
         look = min(float(suspect.visual @ original.pixel_visual), 1.0)
         # It has no words to go by, so it is never taken for a page that has none.
-        signs = Signs(0, 0, look, 1, pictures.detail, pictures.color, _UNREAD_WORDS, 0, True)
+        signs = Signs(0, 1, look, 1, pictures.detail, pictures.color, _UNREAD_WORDS, 0, True)
         signs, phrases, name = replace(signs, weights=SCREENSHOT_WEIGHTS), 0.0, 0.0
     else:
         pictures = suspect.picture.resemblance(original.picture, zoom=suspect.may_be_a_picture)
@@ -123,7 +123,7 @@ def _signs(suspect: Suspect | Shot, original: Profile) -> Signs:
         phrases = original.phrases.shared_with(suspect.phrases)
         name = original.phrases.same_name(suspect.phrases)
     if suspect.backdrops:
-        behind = closest(suspect.backdrops, original.picture)[1]
+        behind = closest(suspect.backdrops, original.picture, zoom=signs.pictured)[1]
         signs = replace(signs, backdrop=behind.detail * behind.color**2)
     logo = float(original.logos.fits(suspect.marks).max(initial=0))
     is_plain = "unstyled" in suspect.page.info.flags + original.page.info.flags
@@ -132,7 +132,7 @@ def _signs(suspect: Suspect | Shot, original: Profile) -> Signs:
     return replace(signs, cues=cues)
 
 
-def closest(views: Views, picture: Screenshot) -> tuple[int, Resemblance]:
+def closest(views: Views, picture: Screenshot, zoom: bool = False) -> tuple[int, Resemblance]:
     """Which of the views is most like the picture, and how much."""
-    found = enumerate(view.resemblance(picture) for _, view in views)
+    found = enumerate(view.resemblance(picture, zoom) for _, view in views)
     return max(found, key=lambda each: each[1].detail)

@@ -39,6 +39,7 @@ gebruikersnaam inloggen vergeten wachtwoord войти вход забыли л�
 _ANY_TITLE = """
 app application blog clone com demo docs document documentation form homepage html index landing
 main net news official org page site template untitled web website www
+a and at by for in my of on or our the to up with your
 """
 _LONGEST_TEXT = 20_000  # characters that phrases are taken from
 _COMMON_PHRASE_WEIGHT = 0.2

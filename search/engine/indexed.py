@@ -29,10 +29,10 @@ _FOLDING_ERROR = 0.03  # what folding a text vector may take from its cosine
 class Tuning(NamedTuple):
     """At effort 1. Tuned on the corpora of docs/speed.md, with other queries than it reports."""
 
-    first_postings: float = 20_000  # read before any page is scored
-    row_cost: float = 600  # scoring a page costs as much as reading so many postings
+    first_postings: float = 30_000  # read before any page is scored
+    row_cost: float = 1000  # scoring a page costs as much as reading so many postings
     sketch_cost: float = 8  # and reading its sketches as much as so many
-    blind: float = 0.5  # of what is unread of the query's twin, any page may gain this share
+    blind: float = 0.3  # of what is unread of the query's twin, any page may gain this share
     margin: float = 1.02  # on how far the best pages' Text_Sim lay above their postings
     leaders: float = 4  # times k: the blocks of rows that give the first threshold
     crowd: float = math.inf  # after so many pages that tie at the threshold, any of them will do
@@ -41,7 +41,7 @@ class Tuning(NamedTuple):
 _DEVIATIONS = 2.6  # how far a sketch's estimate of an angle may be off, at effort 1
 _CROWD = 300
 # Up to so many pages, a search that takes next to no risk costs little more.
-_SMALL, _SMALL_EFFORT = 4000, 8
+_SMALL, _SMALL_EFFORT = 4000, 6
 _SCAN = (None, None, Tuning(first_postings=math.inf))
 
 

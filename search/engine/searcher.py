@@ -102,12 +102,13 @@ class Searcher:
         self.store = store
         self.ask = ask
         self._views: OrderedDict[Basis, View] = OrderedDict()
+        self._moments: dict[tuple[Scoring | None, bool], Moment] = {}
         self._lock = threading.Lock()
 
     def on(self, store: Store) -> "Searcher":
         """With the same caches, for one state of the index."""
         searcher = copy.copy(self)
-        searcher.store = store
+        searcher.store, searcher._moments = store, {}
         return searcher
 
     def search(self, query: Query | str, options: Options | None = None) -> Result:
@@ -141,8 +142,11 @@ class Searcher:
     @contextlib.contextmanager
     def moment(self, scoring: Scoring | None = None, parts: bool = False) -> Iterator[Moment]:
         """With `parts`, its rows are the parts of the pages."""
+        if known := self._moments.get((scoring, parts)):
+            yield known
+            return
         with self.store.frozen(searching=True, parts=parts) as store:
-            scoring = scoring or store.settings.scoring
+            asked, scoring = scoring, scoring or store.settings.scoring
             basis = store.basis(scoring).for_parts() if parts else store.basis(scoring)
             with store.searching(scoring, parts) as (snapshot, readers):
                 with self._lock:
@@ -152,7 +156,10 @@ class Searcher:
                     self._views[basis] = view
                     if len(self._views) > _KEPT_VIEWS:
                         self._views.popitem(last=False)
-                yield Moment(view, readers, scoring)
+                moment = Moment(view, readers, scoring)
+                if store is self.store:  # it was frozen already, and so stays as it is
+                    self._moments[asked, parts] = moment
+                yield moment
 
     def _from_workers(
         self, ask: Ask, moment: Moment, queries: tuple[Query, ...], options: Options

@@ -33,6 +33,15 @@ class Block:
 
 
 @dataclass(frozen=True)
+class MissingRequest:
+    """What a page asked for in vain. `kind` is data, script, frame, stylesheet, image..."""
+
+    kind: str
+    method: str
+    url: str
+
+
+@dataclass(frozen=True)
 class Inspection:
     """A page's blocks, its visual attributes, and its heaviest terms with their weights."""
 
@@ -50,6 +59,8 @@ class Inspection:
     blocks: tuple[Block, ...]
     _model: BoxModel = field(repr=False, compare=False)
     _screenshot: bytes = field(repr=False, compare=False)
+    kind: str = ""
+    missing: tuple[MissingRequest, ...] = ()  # the first 50, those for content first
 
     def screenshot(self) -> bytes:
         """A JPEG of the first screen."""
@@ -63,7 +74,7 @@ class Inspection:
 def inspect_page(loader: Loader, loaded: Page, moment: Moment) -> Inspection:
     info, derived, rendering = loaded.info, loaded.derived, loaded.rendering
     model = unpack(BoxModel, rendering.box_model)
-    analysis = analyse(model, loader.recipe)
+    analysis, lost = analyse(model, loader.recipe), model.missing
 
     def block(number: int) -> Block:
         x, y, width, height = (round(float(side)) for side in analysis.blocks.rect[number])
@@ -94,4 +105,6 @@ def inspect_page(loader: Loader, loaded: Page, moment: Moment) -> Inspection:
         blocks=tuple(map(block, range(len(analysis.blocks)))),
         _model=model,
         _screenshot=rendering.screenshot,
+        kind=derived.kind,
+        missing=tuple(map(MissingRequest, lost.kind, lost.method, lost.url)),
     )

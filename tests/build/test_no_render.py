@@ -43,7 +43,7 @@ def test_pages_are_searched_with_no_browser_and_rendered_later_under_their_ids(t
         f"<style>p{{display:none}}</style><title>Just a moment</title><h1>Wait</h1>{PROSE * 4}"
     )
     with websim.Index.open(tmp_path / "index", create=True, browser=NO_BROWSER) as index:
-        report = index.add(site, render=False, meta={"crawl": "one"})
+        report = index.add(site, no_render=True, meta={"crawl": "one"})
         assert (report.added, report.skipped) == (4, {"needs_rendering": 1})
         assert report.flags["unrendered"] == 4
         assert index.add(site, no_render=True).unchanged == 4
@@ -58,7 +58,7 @@ def test_pages_are_searched_with_no_browser_and_rendered_later_under_their_ids(t
         report = index.add(site)
         assert (report.added, report.updated, report.unchanged) == (1, 2, 1)
         assert report.skipped == {"challenge": 1}
-        assert index.add(site, render=False).unchanged == len(index) == 4
+        assert index.add(site, no_render=True).unchanged == len(index) == 4
         assert "unrendered" not in index.info().flags
         for topic, page_id in ids.items():
             assert (index.get(page_id).title, index.get(page_id).meta) == (topic, {"crawl": "one"})
@@ -72,13 +72,13 @@ def test_a_page_that_stalls_the_parser_fails_alone(tmp_path):
     crawl = write(tmp_path, {"x.warc": b"".join(records)}) / "x.warc"
     limits = Limits(nesting=10**6, seconds=5)
     with websim.Index.open(tmp_path / "index", create=True, tabs=1, limits=limits) as index:
-        report = index.add(crawl, render=False)
+        report = index.add(crawl, no_render=True)
     assert (report.added, report.failed) == (3, {"timeout": 1})
 
 
 def test_a_merge_prefers_the_rendered_page(tmp_path, demo):
     with websim.Index.open(tmp_path / "index", create=True) as index:
-        count = index.add(demo / "crawl.warc.gz", render=False).added
+        count = index.add(demo / "crawl.warc.gz", no_render=True).added
         assert index.merge(demo / "index").updated == count > 0
         assert "unrendered" not in index.info().flags
 

@@ -199,3 +199,52 @@ def test_arguments_that_cannot_work_are_refused_before_any_page(one_brand, tmp_p
     empty = websim.Index.open(tmp_path / "empty", create=True)
     with empty, pytest.raises(websim.UsageError, match="holds no page"):
         empty.match(*suspects(RECIPE))
+
+
+LOGO = """<svg width=150 height=48><path fill="#b3261e" d="M2 44 24 4 46 44 34 44 24 24 14 44z
+M54 4h12v28h20v12H54z M94 4h50v10h-19v30h-12V14H94z"/></svg>"""
+OWNED = sign_in(2).replace("<header>", f'<header style="background:#fff">{LOGO}')
+OTHER_DESIGN = """<body style="background:#eee;font:20px serif"><div style="margin:220px 0 0 640px">
+{}<form><p><input placeholder="Member number"><p><input type=password><p>{}</form></div>"""
+
+
+@pytest.fixture(scope="module")
+def with_logo(tmp_path_factory):
+    with websim.Index.open(tmp_path_factory.mktemp("logo") / "index", create=True) as opened:
+        opened.add(Html(OWNED, url=url_of(2)), Html(sign_in(5), url=url_of(5)))
+        yield opened
+
+
+def test_a_logo_beside_a_password_is_suspicious_and_one_on_a_button_is_not(
+    with_logo, cli, tmp_path
+):
+    button = f"<button>Sign in with {LOGO}</button>"
+    beside, borrowed = (
+        OTHER_DESIGN.format(LOGO, ""),
+        OTHER_DESIGN.format("<h1>Chess club</h1>", button),
+    )
+    first, second = with_logo.match(*suspects(beside, borrowed))
+    assert (first.status, first.reason, first.match) == ("suspicious", "same_logo", None)
+    assert (first.nearest, first.fields) == (url_of(2), ("Member number", "password"))
+    assert second.status == "clean"
+    (tmp_path / "beside.html").write_text(beside)
+    ran = cli("match", tmp_path / "beside.html", "-i", with_logo.path, "--evidence", tmp_path / "e")
+    assert ran.status == 0 and len(list((tmp_path / "e").iterdir())) == 1
+
+
+def test_a_dialog_over_a_dimmed_picture_of_the_page_is_caught(with_logo):
+    dialog = """<div style="position:fixed;inset:0;background:#000a"><form style="background:#fff;
+    width:380px;height:260px;margin:300px auto;padding:20px"><h2>Your session has ended</h2>
+    <input placeholder=Mail><input type=password><button>Go on</button></form></div>"""
+    [verdict] = with_logo.match(*suspects(as_picture(with_logo.screenshot(url_of(5))) + dialog))
+    assert (verdict.status, verdict.match) == ("imitation", url_of(5))
+
+
+def test_a_folder_of_screenshots_is_judged_in_any_format_and_width(with_logo, tmp_path):
+    shown = Image.open(io.BytesIO(with_logo.screenshot(url_of(2))))
+    for name, width in (("a.png", 1280), ("b.webp", 2560), ("c.bmp", 1280)):
+        shown.resize((width, width * shown.height // shown.width)).save(tmp_path / name)
+    first, second, third = with_logo.match(tmp_path)
+    assert [(v.status, v.match) for v in (first, second)] == [("imitation", url_of(2))] * 2
+    assert Image.open(io.BytesIO(second.png())).width > 1000
+    assert third.status == "skipped" and "BMP" in third.detail

@@ -25,7 +25,12 @@ _MARGIN = 24
 def inspection_page(inspection: Inspection, model: BoxModel) -> str:
     template = files("websim.reports").joinpath("inspection_page.html").read_text(encoding="utf-8")
     counts = Counter(block.block_class for block in inspection.blocks)
-    facts = [inspection.site, f"{inspection.captured_at:%Y-%m-%d %H:%M} UTC", inspection.language]
+    facts = [
+        inspection.site,
+        f"{inspection.captured_at:%Y-%m-%d %H:%M} UTC",
+        inspection.language,
+        inspection.kind,
+    ]
     bottom = max((block.y + block.height + _MARGIN for block in inspection.blocks), default=0)
     return Template(template).substitute(
         title=escape(inspection.title or "Untitled page"),
@@ -46,7 +51,12 @@ def inspection_page(inspection: Inspection, model: BoxModel) -> str:
             f"<span>{escape(word)} <small>{weight:.2f}</small></span>"
             for word, weight in inspection.terms.items()
         ),
-        attributes=_table(inspection.attributes),
+        attributes=_table(inspection.attributes)
+        + (
+            _table({m.url: f"missing {m.kind}" for m in inspection.missing})
+            if inspection.missing
+            else ""
+        ),
         blocks="".join(map(_card, inspection.blocks)),
     )
 

@@ -36,11 +36,7 @@ _SUMMARY_COLUMNS = ("cluster", "size", "terms", "typical_url", "title")
     type=click.Path(dir_okay=False, path_type=Path),
     help="Also write a report with thumbnails.",
 )
-@click.option("--site", multiple=True, metavar="SITE", help="Only this site; repeatable.")
-@click.option("--exclude-flag", multiple=True, metavar="FLAG", help="Such as `unstyled`.")
-@click.option(
-    "--max-image-share", default=1.0, metavar="0..1", help="Of the first screen, at most."
-)
+@options.page_filter_options
 @options.wireframe_option
 @options.format_option()
 def command(

@@ -11,7 +11,10 @@ from websim.cli.output import print_record, print_rows
 from websim.core.rows import as_row
 from websim.search.inspection.inspecting import Inspection
 
-_FACTS = ("url", "title", "site", "language", "flags", "missing_resources", "terms", "attributes")
+_FACTS = (
+    *("url", "title", "site", "language", "kind", "flags"),
+    *("missing_resources", "terms", "attributes"),
+)
 _BLOCK_COLUMNS = ("number", "block_class", "confidence", "x", "y", "width", "height", "text")
 
 
@@ -69,6 +72,9 @@ def _show(inspections: Iterable[Inspection], html_file: str | None, format_: str
         for row in rows:
             print_record(row, format_, _FACTS)
             print()
+            if row["missing"]:
+                print_rows(row["missing"], format_, ("kind", "method", "url"))
+                print()
             print_rows(row["blocks"], format_, _BLOCK_COLUMNS)
     elif format_ in ("csv", "parquet"):
         blocks = ({"url": row["url"], **block} for row in rows for block in row["blocks"])

@@ -41,6 +41,7 @@ _COLUMNS = ("status", "reason", "likeness", "url", "match", "nearest")
 )
 @click.option("--defang", is_flag=True, help="Print suspects' URLs as hxxps://example[.]org.")
 @click.option("--delay", type=float, metavar="SECONDS", help="Between requests to one host.")
+@click.option("--allow-post", is_flag=True, help="Let suspects' scripts send POST requests.")
 @options.browser_options
 @options.format_option()
 def command(sources: tuple[str, ...], path: Path, format_: str, **arguments: Any) -> None:

@@ -94,7 +94,7 @@ def _start_adding(service: Service, checked: Checked, given: dict[str, Any]) -> 
     return accepted(service.jobs.start("add", work, warnings=checked.warnings, _rows=left_out))
 
 
-@router.get("/jobs/{job}/left-out", response_model=rows_of(Outcome))
+@router.get("/jobs/{job}/left-out", response_model=list[Outcome])
 def left_out(service: Served, job: str, offset: Offset = 0) -> Json:
     """The pages that an addition has skipped or failed on so far, each with its reason."""
     return Json(service.jobs.rows(job, "add")[offset:])

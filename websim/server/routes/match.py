@@ -26,6 +26,7 @@ class Terms(BaseModel):
     only_own: bool = Field(False, description="The indexed pages' sites are not exempt.")
     threshold: float | None = Field(None, gt=0, le=1)
     defang: bool = False
+    allow_post: bool = Field(False, description="Live suspects' scripts may send POST requests.")
 
 
 class FileTerms(Terms):
