@@ -32,6 +32,7 @@ from websim.search.engine.presets import named_preset
 TOPICS = ("android", "bitcoin", "elon musk", "marvel", "overwatch", "typhoon")
 _TEMPLATES, _OTHERS_EACH = 4, 15
 _NEWS = "news-2023"
+_PARAGRAPH, _MOST_LEFT = 250, 2500  # characters
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,10 @@ def templates_of(data: Path, split: str, count: int = _TEMPLATES) -> list[dict[s
             document, slots = slots_of(data, row)
             held = sum(len(_squeezed(p.text_content())) for p in slots)
             if len(document.xpath("//h1")) == 1 and held > 0.9 * len(_squeezed(row["text"])):
-                chosen.setdefault(row["family"], row)
+                # Some pages go on past their labelled text, which would stay in every copy.
+                left = (p.text_content() for p in poured_document(data, row, "Title")[0].iter("p"))
+                if sum(len(text) for text in left if len(text) > _PARAGRAPH) < _MOST_LEFT:
+                    chosen.setdefault(row["family"], row)
     return list(chosen.values())
 
 

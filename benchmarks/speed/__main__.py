@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.corpora import DOCUMENTATION, LABELLED, Cache
-from benchmarks.speed import scaling
+from benchmarks.speed import scaling, shapes
 from benchmarks.speed.indexes import REAL, SEEDS, Indexes
 from benchmarks.speed.peers import build_bm25s
 from benchmarks.speed.races import race
@@ -46,7 +46,7 @@ def steps(
         "memory": lambda: {large: scaling.private_bytes(indexes, large, 2 * queries)},
         "cold": lambda: scaling.cold_seconds(indexes, [small, large]),
         "adding": lambda: scaling.adding_seconds(indexes, [small, large]),
-        "all": lambda: {name: scaling.all_pages_seconds(indexes, name, queries) for name in REAL},
+        "shapes": lambda: dict(shapes.seconds(indexes, int(middle) // 10, queries)),
     }
 
 

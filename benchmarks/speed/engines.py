@@ -3,15 +3,17 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.speed.truth import Corpus, K, Rows, Task, top
-from websim.search.engine.query import Filters, Options
-from websim.search.engine.searcher import Searcher
+from websim import Index
+from websim.search.engine import indexed
 
-EFFORTS = (0.25, 0.5, 0.7, 1.0, 2.0)
+EFFORTS = (0.25, 0.5, 1.0, 2.0)
 _FIRST_LOOKS = 200
 
 
@@ -22,22 +24,30 @@ class Engine:
     search: Callable[[int], Rows]
 
 
-def options_for(searcher: Searcher, task: Task, effort: float = 1.0) -> Options:
-    filters = Filters(per_site=1 if task.one_per_site else None)
-    powered = searcher.store.settings.scoring.by(text=task.text_power, vis=task.vis_power)
-    return Options(K, powered, filters, effort=effort)
-
-
-def websim(corpus: Corpus, task: Task, effort: float) -> Engine:
-    """Unlike the peers, it also reads the query page and its hits' records from LMDB."""
-    searcher = Searcher(corpus.searcher.store)  # a new one, with no page's length worked out yet
-    options = options_for(searcher, task, effort)
+def websim(corpus: Corpus, task: Task, effort: float, name: str = "websim") -> Engine:
+    """Through `index.similar`. Unlike the peers, it reads the query and its hits from LMDB."""
+    index = Index.open(corpus.searcher.store.path)  # anew, with no page's length worked out yet
+    arguments = {"text_power": task.text_power, "vis_power": task.vis_power, "effort": effort}
+    arguments["per_site"] = 1 if task.one_per_site else None
 
     def search(query: int) -> Rows:
-        matches = searcher.search(corpus.ids[query], options).hits
-        return np.array([corpus.row_of[match.info.id] for match in matches], int)
+        hits = index.similar(corpus.ids[query], k=K, **arguments)
+        return np.array([corpus.row_of[hit.id] for hit in hits], int)
 
-    return Engine("websim", effort, search)
+    return Engine(name, effort, search)
+
+
+def without(corpus: Corpus, task: Task, side: str) -> Engine:
+    """websim as it would be without the FAISS index of one side, `text` or `look`."""
+    engine, whole = websim(corpus, task, 1.0, f"websim without the {side} index"), indexed._arrays
+
+    def arrays(*given: Any) -> tuple[Any, ...]:
+        *rest, text, look = whole(*given)
+        return (*rest, None, look) if side == "text" else (*rest, text, None)
+
+    with patch.object(indexed, "_arrays", arrays):
+        engine.search(0)
+    return engine
 
 
 def exact_scan(corpus: Corpus, task: Task) -> Engine:

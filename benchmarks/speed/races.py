@@ -60,6 +60,7 @@ def _entrants(corpus: Corpus, task: Task, peers: Peers | None) -> Iterator[Engin
         yield engines.exact_scan(corpus, task)
     if task == BOTH:
         yield from (engines.websim(corpus, task, e) for e in engines.EFFORTS if e != 1)
+        yield from (engines.without(corpus, task, side) for side in ("text", "look"))
         yield engines.pruned_scan(corpus, task)
     if peers and task == BOTH:
         yield from peers.hnsw(task)

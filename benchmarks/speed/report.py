@@ -8,9 +8,10 @@ from benchmarks.speed.truth import BOTH, LOOK, TASKS, TEXT, K, Task
 from websim.reports.recall_chart import curves_svg
 
 Results = Mapping[str, Any]  # by step
-WANTED_RECALL = 0.99
+WANTED_RECALL = 0.995
 _RIVALS = (
-    (BOTH, "websim in NumPy"),
+    (BOTH, "websim without the text index"),
+    (BOTH, "websim without the look index"),
     (BOTH, "exact scan"),
     (BOTH, "pruned exact scan"),
     (BOTH, "FAISS HNSW"),
@@ -131,10 +132,8 @@ def _scaling(results: Results) -> Iterator[list[str]]:
             yield [label, ", ".join(figures), f"{large / small:.2f}"]
     for size, taken in results.get("memory", {}).items():
         yield ["Private memory", f"{taken / 2**20:,.0f} MiB at {int(size):,}", ""]
-    for name, taken in results.get("all", {}).items():
-        figures = [f"{1000 * taken[way]:.2f} ms a page {way}" for way in ("looped", "batched")]
-        ratio = f"{taken['looped'] / taken['batched']:.1f}"
-        yield [f"All pages' neighbours, {name}", ", ".join(figures), ratio]
+    for label, (first, second) in results.get("shapes", {}).items():
+        yield [label, f"{1000 * first:,.1f} and {1000 * second:,.1f} ms", f"{second / first:.2f}"]
 
 
 def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

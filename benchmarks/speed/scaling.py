@@ -12,7 +12,6 @@ from pathlib import Path
 from benchmarks.speed.indexes import Indexes
 from benchmarks.speed.races import QUERY_SEED, one_core, read_into_cache
 from websim.indexer.store.writer import Writer
-from websim.search.engine.neighbours import all_neighbours
 from websim.search.engine.query import Filters
 from websim.search.engine.searcher import Searcher
 
@@ -57,7 +56,7 @@ def query_seconds(indexes: Indexes, names: list[str], queries: int) -> dict[str,
     for name in names:
         searcher = indexes.searcher(name)
         read_into_cache(searcher.store.path)
-        ids = _some_ids(searcher, 2 * queries)
+        ids = some_ids(searcher, 2 * queries)
         for page_id in ids[::2]:
             searcher.search(page_id)
         sides[name], counts[name] = partial(ask, searcher, ids[1::2]), len(ids) // 2
@@ -70,7 +69,7 @@ def query_seconds(indexes: Indexes, names: list[str], queries: int) -> dict[str,
 
 def private_bytes(indexes: Indexes, name: str, queries: int) -> int:
     """Resident memory that no file backs, in a process that has answered so many queries."""
-    ids = " ".join(_some_ids(indexes.searcher(name), queries))
+    ids = " ".join(some_ids(indexes.searcher(name), queries))
     command = [sys.executable, "-c", _QUERY_AND_WEIGH, str(indexes.path(name))]
     return int(
         subprocess.run(command, input=ids, text=True, check=True, capture_output=True).stdout
@@ -83,7 +82,7 @@ def cold_seconds(indexes: Indexes, names: list[str]) -> dict[str, float]:
         subprocess.run(command, check=True, capture_output=True)
 
     sides = {
-        name: partial(similar, indexes.path(name), _some_ids(indexes.searcher(name), _ROUNDS))
+        name: partial(similar, indexes.path(name), some_ids(indexes.searcher(name), _ROUNDS))
         for name in names
     }
     return {name: statistics.median(taken) for name, taken in interleaved(sides).items()}
@@ -110,25 +109,7 @@ def adding_seconds(indexes: Indexes, names: list[str]) -> dict[str, float]:
     return {name: statistics.median(taken) for name, taken in seconds.items()}
 
 
-def all_pages_seconds(indexes: Indexes, name: str, queries: int) -> dict[str, float]:
-    """For each page: in the whole batched search, and in a loop before and after it."""
-    searcher = indexes.searcher(name)
-    ids = _some_ids(searcher, 2 * queries)
-
-    def loop(some: list[str]) -> float:
-        began = time.perf_counter()
-        for page_id in some:
-            searcher.search(page_id)
-        return time.perf_counter() - began
-
-    looped = loop(ids[::2])
-    began = time.perf_counter()
-    count = sum(1 for _ in all_neighbours(searcher))
-    batched = time.perf_counter() - began
-    return {"batched": batched / count, "looped": (looped + loop(ids[1::2])) / len(ids)}
-
-
-def _some_ids(searcher: Searcher, count: int) -> list[str]:
+def some_ids(searcher: Searcher, count: int) -> list[str]:
     with searcher.moment() as moment:
         pages = moment.view.draw(Filters(), count, QUERY_SEED)
         return [

@@ -27,7 +27,7 @@ class Task:
 
 
 BOTH, TEXT, LOOK = Task(1, 1), Task(1, 0), Task(0, 1)
-TASKS = (BOTH, Task(1, 3), Task(3, 1), TEXT, LOOK, Task(0, 1, one_per_site=True))
+TASKS = (BOTH, Task(1, 3), Task(3, 1), TEXT, LOOK, Task(1, 1, True), Task(0, 1, True))
 
 
 class Corpus:

@@ -37,7 +37,7 @@ class Cues(NamedTuple):
 
 # For each of `Cues.terms`; their sum is the log-odds of the likeness.
 PAGE_WEIGHTS = (3.14, 0.66, 1.77, 3.17, 3.2, 0.4, 2.86, 2.13, 1.02, -4.81)
-SCREENSHOT_WEIGHTS = (2.9, 3.8, 0.0, 0.0, 0.0, 1.7, 0.0, 0.0, 2.1, -5.2)
+SCREENSHOT_WEIGHTS = (6.53, 2.48, 0.13, 0.0, 0.0, 1.87, 0.0, 0.0, 2.47, -7.42)
 
 
 @dataclass(frozen=True)

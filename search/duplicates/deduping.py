@@ -11,7 +11,7 @@ from websim.core.page import PageInfo
 from websim.search.context import Context
 from websim.search.engine.query import Filters
 
-OVERLAP = 0.7
+OVERLAP = 0.6
 _DIGITS = 4
 
 

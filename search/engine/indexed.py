@@ -32,7 +32,7 @@ class Tuning(NamedTuple):
     first_postings: float = 30_000  # read before any page is scored
     row_cost: float = 1000  # scoring a page costs as much as reading so many postings
     sketch_cost: float = 8  # and reading its sketches as much as so many
-    blind: float = 0.3  # of what is unread of the query's twin, any page may gain this share
+    blind: float = 0.2  # of what is unread of the query's twin, any page may gain this share
     margin: float = 1.02  # on how far the best pages' Text_Sim lay above their postings
     leaders: float = 4  # times k: the blocks of rows that give the first threshold
     crowd: float = math.inf  # after so many pages that tie at the threshold, any of them will do

@@ -38,7 +38,7 @@ def test_the_canonical_page_is_kept_then_the_fullest_then_the_plainest(tmp_path,
 
 
 def test_no_page_is_dropped_through_a_chain_or_for_lack_of_text(tmp_path):
-    chain = [(name, text(4, at, at + 300)) for name, at in (("a", 0), ("bb", 50), ("ccc", 100))]
+    chain = [(name, text(4, at, at + 300)) for name, at in (("a", 0), ("bb", 100), ("ccc", 200))]
     pictures = [
         (f"picture{n}", f"<h1>{n}</h1><img src={n}.png width=400 height=300>") for n in "xy"
     ]

@@ -13,7 +13,7 @@ import { problemOf, progressBar, prose, sentence } from "./states.js";
 export function intake({ about, parameters, signal, takeDrops }, { route, verb, hint, onjob }) {
   const status = h("div", { class: "job", role: "status" });
   const list = h("textarea", {
-    rows: 3,
+    rows: 2,
     "aria-label": "URLs, one a line",
     placeholder: "Or paste URLs, one a line",
     spellcheck: "false",

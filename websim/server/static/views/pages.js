@@ -84,7 +84,7 @@ export async function pagesView(context) {
       { class: "heading" },
       count,
       h("input", {
-        type: "search",
+        type: "text",
         value: text,
         "aria-label": "Narrow the list",
         placeholder: "Part of a URL or title",

@@ -20,7 +20,7 @@ export async function triageView(context) {
   const detail = h("section", { class: "panel verdict" });
   const desk = h("div", { class: "desk", hidden: true }, queue, detail);
   let [job, verdicts, shown] = [null, [], null];
-  // Until the analyst moves, the likeliest is shown. After that nothing moves under their keys.
+  // Nothing moves under the analyst's keys. If they have not begun by the end, the likeliest opens.
   let chosen = parameters.verdict ? Number(parameters.verdict) : null;
 
   const open = (verdict, byHand = true) => {
@@ -40,7 +40,7 @@ export async function triageView(context) {
     fill(verdict.row.querySelector(".mark"), (verdict.mark = value));
     if (shown === verdict) step(value ? 1 : 0);
   };
-  const onjob = async ({ id }) => {
+  const onjob = async ({ id, status }) => {
     if (id !== job) {
       if (job) remember({ verdict: (chosen = null) });
       [job, verdicts, shown] = [id, [], null];
@@ -61,6 +61,7 @@ export async function triageView(context) {
       const due = verdicts.find(({ number }) => number === chosen) ?? shown ?? verdicts[0];
       if (due !== shown) open(due, false);
     }
+    if (status === "done" && chosen === null && shown !== verdicts[0]) open(verdicts[0], false);
     const counts = ORDER.map((status) => [
       status,
       verdicts.filter((v) => v.status === status).length,
