@@ -3,14 +3,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 # mypy and import-linter read folders, so they get the package laid out as it installs.
 TREE := .venv/tree
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile --editable
+BUILT_FROM := pyproject.toml $(wildcard search/engine/kernels/*.[ch] indexer/classifier/*.c)
 
 .PHONY: demo test lint setup
 
-demo: setup
-	$(BIN)/websim demo
+demo: .venv/usable
+	@bash scripts/install-browser $(BIN)/python
+	@$(BIN)/websim demo
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -22,8 +25,14 @@ lint: .venv/installed
 setup: .venv/installed
 	@bash scripts/install-browser $(BIN)/python
 
-.venv/installed: pyproject.toml $(wildcard search/engine/kernels/*.[ch] indexer/classifier/*.c)
+.venv/usable: $(BUILT_FROM)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "websim needs Python 3.11 or later; try: make PYTHON=python3.11")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@echo "Installing websim into .venv."
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(INSTALL) .
+	@touch $@
+
+.venv/installed: .venv/usable
+	@echo "Installing the development tools."
+	@$(INSTALL) '.[dev]'
 	@touch $@
