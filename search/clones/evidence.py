@@ -78,7 +78,7 @@ def _regions(finding: Finding) -> tuple[Areas, Areas]:
         pairs = suspect.picture.shared_regions(theirs, found)
     else:
         views = suspect.views if isinstance(suspect, Shot) and not is_behind else suspect.backdrops
-        number, found = closest(views, theirs, zoom=is_behind and finding.signs.pictured)
+        number, found = closest(views, theirs, zoom=is_behind and suspect.has_large_picture)
         view, ours = views[number]
         pairs = [(view.in_picture(a), b) for a, b in ours.shared_regions(theirs, found)]
     return [a for a, _ in pairs], [b for _, b in pairs]

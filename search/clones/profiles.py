@@ -108,11 +108,20 @@ class Suspect(Profile):
         return marks.only(not is_borrowed(tuple(rect), model) for rect in marks.rects.tolist())
 
     @cached_property
+    def has_large_picture(self) -> bool:
+        """Also under a veil, which `pictured` takes for paint."""
+        boxes, screen = self.model.boxes, self.model.width * self.model.height
+        shown = ((boxes.kind == Kind.IMAGE) | boxes.pictured) & (
+            boxes.rect[:, 1] < self.model.height
+        )
+        return bool((boxes.rect[shown, 2:].prod(axis=1) >= _PICTURED * screen).any())
+
+    @cached_property
     def backdrops(self) -> Views:
         """What lies behind its dialog, if it has one. A picture there may be of a wider window."""
         if not (dialog := dialogs.dialog_among_boxes(self.model)):
             return []
-        windows = screens.USUAL_WIDTHS if self.may_be_a_picture or self.pictured else ()
+        windows = screens.USUAL_WIDTHS if self.has_large_picture else ()
         size = self.model.width, self.model.height
         views = screens.views_of(dialogs.behind(self.screen, dialog), windows, *size)
         return [(view, Screenshot(view.image, veiled=True)) for view in views]
@@ -121,7 +130,7 @@ class Suspect(Profile):
 class Shot:
     """A screenshot as a suspect. `page` is what `screenshot_page` made of its `data`."""
 
-    latest = True
+    latest = has_large_picture = True
 
     def __init__(self, page: Page, data: bytes, width: int, height: int) -> None:
         self.page, self.model = page, unpack(BoxModel, page.rendering.box_model)

@@ -123,7 +123,7 @@ def _signs(suspect: Suspect | Shot, original: Profile) -> Signs:
         phrases = original.phrases.shared_with(suspect.phrases)
         name = original.phrases.same_name(suspect.phrases)
     if suspect.backdrops:
-        behind = closest(suspect.backdrops, original.picture, zoom=signs.pictured)[1]
+        behind = closest(suspect.backdrops, original.picture, suspect.has_large_picture)[1]
         signs = replace(signs, backdrop=behind.detail * behind.color**2)
     logo = float(original.logos.fits(suspect.marks).max(initial=0))
     is_plain = "unstyled" in suspect.page.info.flags + original.page.info.flags

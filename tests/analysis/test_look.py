@@ -12,7 +12,6 @@ from websim.indexer.vectors.traits import (
     LATEST,
     PICTURE_WEIGHTS,
     TRAITS,
-    contributions,
     visual_vectors,
 )
 
@@ -112,11 +111,9 @@ def test_a_logo_is_known_at_another_place_and_size(look):
     assert here @ pictures("<p>Bees</p>" + LOGO.format(180).replace("cx=15", "cx=70")) < 0.3
 
 
-def test_weights_for_the_first_twelve_traits_leave_the_others_out(look):
-    ours, theirs, first = look(TABLE), look(OTHER_DESIGN), TRAITS[1]
-    shares = contributions(*(visual_vectors(each, first.weights) for each in (ours, theirs)))
-    expected = visual_vectors(ours[: first.size]) @ visual_vectors(theirs[: first.size])
-    assert sum(shares.values()) == pytest.approx(expected, abs=1e-5)
+def test_weights_of_format_1_go_to_the_traits_that_took_their_place():
+    old = [float(name in ("palette", "columns")) for name in TRAITS[1].names]
+    assert {name for name, weight in LATEST.named(old).items() if weight} == {"paints", "columns"}
 
 
 def saved(image, format_):
@@ -130,7 +127,7 @@ def test_a_screenshot_of_any_size_has_the_look_of_its_page(render_html, look, fo
     screen = Image.open(io.BytesIO(render_html(TABLE).screenshot))
     whole_page = Image.new("RGB", (2560, 6000), "red")
     whole_page.paste(screen.resize((2560, 2000)))
-    found = visual_vectors(look_of_picture(saved(whole_page, format_), LATEST))
+    found = visual_vectors(look_of_picture(saved(whole_page, format_), LATEST), PICTURE_WEIGHTS)
     assert found @ visual_vectors(look(TABLE), PICTURE_WEIGHTS) > 0.95
     assert found @ visual_vectors(look(OTHER_DESIGN), PICTURE_WEIGHTS) < 0.5
 
