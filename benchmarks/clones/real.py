@@ -24,7 +24,10 @@ from websim.search.clones.watchlist import Watchlist, aligned
 
 IMITATION, HARD, OTHER = "Real imitations, under the right design", "Hard innocents", "Other pages"
 _FOLDS = 4
-_ALARMS = {THRESHOLD: 0.001, THRESHOLD * SUSPICIOUS: 0.01}  # among the innocents in training
+_LEVELS = THRESHOLD, THRESHOLD * SUSPICIOUS
+# The shares of the innocents in training that may reach them by their cues. Most of those pages
+# then lose for their other name and colours, which a screenshot cannot show.
+_ALARMS = {False: (0.003, 0.03), True: (0.001, 0.01)}
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,7 @@ def _run(protected: list[Page], suspects: list[tuple], as_screenshots: bool) -> 
     return found
 
 
-def fit(training: list[Case]) -> tuple[float, ...]:
+def fit(training: list[Case], as_screenshots: bool) -> tuple[float, ...]:
     """A logistic regression, stretched so that the two thresholds give the wanted false alarms."""
     pairs = [(signs.cues.terms(), right) for case in training for signs, right in case.candidates]
     terms, right = map(np.array, zip(*pairs, strict=True))
@@ -109,21 +112,23 @@ def fit(training: list[Case]) -> tuple[float, ...]:
         for case in training
         if case.kind != IMITATION
     ]
-    cuts = np.quantile(innocent, [1 - share for share in _ALARMS.values()])
-    slope, shift = np.polyfit(cuts, [np.log(level / (1 - level)) for level in _ALARMS], 1)
+    cuts = np.quantile(innocent, [1 - share for share in _ALARMS[as_screenshots]])
+    slope, shift = np.polyfit(cuts, [np.log(level / (1 - level)) for level in _LEVELS], 1)
     weights *= slope
     weights[-1] += shift
     return tuple(weights.round(2).tolist())
 
 
-def report(found: list[Case]) -> str:
-    weights = [fit([case for case in found if case.fold != fold]) for fold in range(_FOLDS)]
+def report(found: list[Case], as_screenshots: bool) -> str:
+    weights = [
+        fit([case for case in found if case.fold != fold], as_screenshots) for fold in range(_FOLDS)
+    ]
     lines, wrong = [], []
     for kind in (IMITATION, HARD, OTHER):
         own = [case for case in found if case.kind == kind and case.fold >= 0]
         judged = [case.judged(weights[case.fold]) for case in own]
         likeness = np.array([level * (right or kind != IMITATION) for level, right in judged])
-        counts = ((likeness >= level).sum() for level in _ALARMS)
+        counts = ((likeness >= level).sum() for level in _LEVELS)
         lines.append([kind, len(own), *(f"{n} ({n / len(own):.1%})" for n in counts)])
         wrong += (
             f"wrong: {case.url} {level:.2f}"
@@ -131,7 +136,7 @@ def report(found: list[Case]) -> str:
             if (level >= THRESHOLD * SUSPICIOUS) != (kind == IMITATION)
         )
     header = ["", "Suspects", "`imitation`", "With `suspicious`"]
-    return "\n".join([table(header, lines), f"weights: {fit(found)}", *wrong])
+    return "\n".join([table(header, lines), f"weights: {fit(found, as_screenshots)}", *wrong])
 
 
 def main() -> None:
@@ -140,7 +145,7 @@ def main() -> None:
         parser.add_argument(name, type=Path, required=True)
     options = parser.parse_args()
     for title, as_screenshots in (("Pages", False), ("Screenshots", True)):
-        print(title, report(cases(options, as_screenshots)), sep="\n\n", flush=True)
+        print(title, report(cases(options, as_screenshots), as_screenshots), sep="\n\n", flush=True)
 
 
 if __name__ == "__main__":

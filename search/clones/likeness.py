@@ -36,7 +36,7 @@ class Cues(NamedTuple):
 
 
 # For each of `Cues.terms`; their sum is the log-odds of the likeness.
-PAGE_WEIGHTS = (3.14, 0.66, 1.77, 3.17, 3.2, 0.4, 2.86, 2.13, 1.02, -4.81)
+PAGE_WEIGHTS = (2.96, 0.62, 1.66, 3.04, 3.0, 0.35, 2.7, 2.0, 0.95, -4.1)
 SCREENSHOT_WEIGHTS = (6.53, 2.48, 0.13, 0.0, 0.0, 1.87, 0.0, 0.0, 2.47, -7.42)
 
 
