@@ -45,7 +45,7 @@ from websim.search.similar import searching
 from websim.search.similar.hits import Hit
 from websim.search.similar.reranking import ByLayout
 from websim.workers.scheduler import Scheduler
-from websim.workers.scheduling import Connections, producer_on
+from websim.workers.scheduling import Connections, build_on
 
 if TYPE_CHECKING:
     from websim.indexer.meaning import EncoderRef
@@ -159,12 +159,13 @@ class Index:
         depth, max_pages, same_site, robots, sitemaps: crawl from the URLs.
         delay: seconds between requests to a host. save_warc: a file for all that is fetched.
         scheduler: build on Dask workers: "local", an address or a `distributed.Client`.
+        workers_write: they also write the shards, and so need the index's folder. For large builds.
         on_page: called with each page's `Outcome`.
 
         Returns a `Report`. A page that fails is in it, and raises nothing. Raises SourceError if
         a source is missing or none holds a page, and ClusterError if the workers fail.
         """
-        on_workers = partial(producer_on, self._context)
+        on_workers = partial(build_on, self._context)
         return adding.add(self._store, self._context.loader, sources, arguments, on_workers)
 
     def similar(

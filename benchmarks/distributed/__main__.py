@@ -9,10 +9,13 @@ import websim
 from benchmarks.corpora import HELD_OUT_SITES, LABELLED, Cache
 from benchmarks.distributed.builds import SHARDS, Turn, agreement, take_turn
 from benchmarks.distributed.loopback import LoopbackCluster
+from benchmarks.distributed.meter import Meter
 from benchmarks.distributed.recall import K, recalls, split, stored
 
 WORKERS = 2
 _PARTS = ("command", "scheduler", "workers", "rest")
+_HEAD = f"| Round | Side | Pages | Failed | Pages a second | {' | '.join(_PARTS)} |\n|---|---|"
+_HEAD += "--:|" * (3 + len(_PARTS))
 _PATIENT = {"DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL": "1 day"}  # workers are paused in turns
 _CORPORA = {"mixed web": LABELLED, "documentation": tuple(HELD_OUT_SITES)}
 
@@ -28,13 +31,15 @@ def main() -> None:
 @click.option("--rounds", default=2, show_default=True, help="The sides take turns.")
 @click.option("--local", is_flag=True, help="Use `--scheduler local`, started anew in each round.")
 @click.option("--kill/--no-kill", default=True, help="Kill a worker during the last round.")
-def build(sources: tuple[str, ...], pages: int, rounds: int, local: bool, kill: bool) -> None:
+@click.option("--workers-write", is_flag=True)
+def build(
+    sources: tuple[str, ...], pages: int, rounds: int, local: bool, kill: bool, workers_write: bool
+) -> None:
     """A sharded build on Dask, against a plain build in one process: rates, cost and scores."""
     with _cluster(0 if local else WORKERS) as (folder, cluster):
         sides = {"plain": None, "dask": "local" if local else cluster.address}
         turns: dict[str, list[Turn]] = {side: [] for side in sides}
-        print(f"| Round | Side | Pages | Failed | Pages a second | {' | '.join(_PARTS)} |")
-        print("|---|---|" + "--:|" * (3 + len(_PARTS)))
+        print(_HEAD)
         for number in range(1, rounds + 1):
             for side in list(sides)[:: 1 if number % 2 else -1]:
                 kills = kill and not local and side == "dask" and number == rounds
@@ -45,6 +50,7 @@ def build(sources: tuple[str, ...], pages: int, rounds: int, local: bool, kill: 
                     pages * number // rounds,
                     sides[side],
                     pages // rounds // 2 if kills else None,
+                    workers_write and side == "dask",
                 )
                 turns[side].append(turn)
                 _print_turns(f"{number}{', a worker killed' * kills}", side, [turn])
@@ -56,6 +62,27 @@ def build(sources: tuple[str, ...], pages: int, rounds: int, local: bool, kill: 
             f"which needs an idle machine, and at {cpu['plain'] / cpu['dask']:.2f} by CPU time."
         )
         print(agreement(folder / "plain", folder / "dask", sides["dask"]))
+
+
+@main.command()
+@click.argument("sources", nargs=-1, required=True)
+@click.option("--shards", default=16, show_default=True)
+def command(sources: tuple[str, ...], shards: int) -> None:
+    """What a page costs the command and the scheduler, with and without --workers-write.
+
+    Nothing is rendered, since that is the workers' cost alone and many more pages fit in a run.
+    """
+    print(_HEAD)
+    with _cluster(WORKERS) as (folder, cluster):
+        for side, workers_write in (("the command writes", False), ("workers write", True)):
+            with (
+                Meter(cluster) as meter,
+                websim.Index.open(folder / side, create=True, shards=shards) as index,
+            ):
+                report = index.add(
+                    *sources, no_render=True, scheduler=cluster.address, workers_write=workers_write
+                )
+            _print_turns("1", side, [Turn(report.added, sum(report.failed.values()), meter)])
 
 
 @main.command()
@@ -92,7 +119,7 @@ def _print_turns(name: str, side: str, turns: Sequence[Turn]) -> float:
     pages, failed = sum(turn.pages for turn in turns), sum(turn.failed for turn in turns)
     rate = pages / sum(turn.meter.seconds for turn in turns)
     costs = [
-        f"{1000 * sum(turn.meter.cpu_seconds[part] for turn in turns) / pages:.1f} "
+        f"{1000 * sum(turn.meter.cpu_seconds[part] for turn in turns) / pages:.2f} "
         f"({max(turn.meter.peak_bytes[part] for turn in turns) >> 20:,})"
         for part in _PARTS
     ]

@@ -19,8 +19,6 @@ from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
 
 if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
-
     from websim.indexer.build.producer import Producer
     from websim.indexer.build.run import BuildOptions
     from websim.indexer.meaning import EncoderRef
@@ -41,6 +39,7 @@ class AddArguments(TypedDict, total=False):
     retry_failed: bool
     wait: float
     scheduler: "Scheduler | None"
+    workers_write: bool
     depth: int | None
     max_pages: int | None
     same_site: bool | None
@@ -63,11 +62,14 @@ def add(
     loader: Loader,
     sources: Sequence[Source],
     given: AddArguments,
-    producer_on: Callable[["Scheduler", "BuildOptions"], "AbstractContextManager[Producer]"],
+    build_on: Callable[["Scheduler", Sequence[Source], "BuildOptions", bool], Report],
 ) -> Report:
     from websim.indexer.build.run import BuildOptions, build
 
     check_names(given, AddArguments)
+    scheduler, workers_write = given.get("scheduler"), given.get("workers_write", False)
+    if workers_write and scheduler is None:
+        raise UsageError("--workers-write needs workers; give --scheduler too")
     settings = _render_settings(store, given)
     options = BuildOptions(
         read=_read_options(loader.read, settings, given),
@@ -93,10 +95,8 @@ def add(
             writer.configure(replace(store.settings, render=settings))
     if not options.dry_run:
         _take_on_extras(store, given, options)
-    scheduler = given.get("scheduler")
     if scheduler is not None and not options.dry_run:
-        with producer_on(scheduler, options) as producer:
-            return build(store, sources, producer, options)
+        return build_on(scheduler, sources, options, workers_write)
     return build(store, sources, _local_producer(store, loader, options), options)
 
 

@@ -1,6 +1,7 @@
 """Finished pages on their way to the store. A commit costs a sync, so they go in batches."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 from websim.core.capture import Capture, Problem
@@ -22,6 +23,7 @@ class Batch:
         self._writer = writer
         self._tally = tally
         self._pages: list[tuple[Capture, Page]] = []
+        self._written: list[Capture] = []
         self._relabelled: list[Page] = []
         self._dropped: list[str] = []
         self._problems: list[Problem] = []
@@ -29,8 +31,11 @@ class Batch:
         self._committed_at = time.monotonic()
 
     def add(self, capture: Capture, page: Page) -> None:
-        info = replace(page.info, status=capture.status, meta=capture.meta)
-        self._pages.append((capture, replace(page, info=info)))
+        self._pages.append((capture, page))
+        self.alias(capture)
+
+    def note_written(self, capture: Capture) -> None:
+        self._written.append(capture)
         self.alias(capture)
 
     def relabel(self, stored: Page, changes: Meta) -> None:
@@ -57,6 +62,9 @@ class Batch:
         if self._dropped:
             dropped, self._dropped = self._dropped, []
             self._writer.remove(dropped)
+        if self._written:
+            written, self._written = self._written, []
+            self._writer.solve(written)
         if problems:
             self._writer.record(problems)
         # Aliases go first: a resumed build would not come back for those of a stored page.
@@ -67,9 +75,16 @@ class Batch:
             self._relabelled = []
         if pages:
             replacing = {page.info.id for capture, page in pages if capture.replaces}
-            derived = encoded([page.derived for _, page in pages], self._encoder)
-            whole = (replace(p, derived=d) for (_, p), d in zip(pages, derived, strict=True))
-            added = self._writer.add(whole, replaces=replacing)
+            added = self._writer.add(as_stored(pages, self._encoder), replaces=replacing)
             self._tally.added += added.new
             self._tally.updated += added.updated
         self._committed_at = time.monotonic()
+
+
+def as_stored(pages: Sequence[tuple[Capture, Page]], encoder: EncoderRecord | None) -> list[Page]:
+    """With their meanings, and with what only their captures know."""
+    derived = encoded([page.derived for _, page in pages], encoder)
+    return [
+        replace(page, info=replace(page.info, status=capture.status, meta=capture.meta), derived=d)
+        for (capture, page), d in zip(pages, derived, strict=True)
+    ]

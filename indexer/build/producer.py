@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -22,10 +23,19 @@ Produced = tuple[Capture, Page | PageError]
 _QUEUED_PER_TAB, _QUEUED_IN_ORDER = 4, 8
 
 
+@dataclass(frozen=True)
+class Written:
+    """A page that its worker has put in a parcel."""
+
+    flags: tuple[str, ...]
+
+
 class Producer(Protocol):
     """The seam between a local build and a cluster."""
 
-    def produce(self, captures: Iterable[Capture]) -> Iterator[Produced]:
+    def produce(
+        self, captures: Iterable[Capture]
+    ) -> Iterator[tuple[Capture, Page | Written | PageError]]:
         """One result for each capture, in any order, reading ahead by a bounded number."""
 
     def fingerprint(self) -> dict[str, str]:

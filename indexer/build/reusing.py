@@ -13,18 +13,17 @@ from websim.indexer.store.store import Store
 
 
 class Reuse:
-    def __init__(self, store: Store, settings: RenderSettings) -> None:
-        self._store = store
+    def __init__(self, settings: RenderSettings) -> None:
         self._digests = Digests(settings)
 
-    def page_for(self, capture: Capture) -> Page | None:
+    def page_for(self, store: Store, capture: Capture) -> Page | None:
         """If its URL's latest capture has the same bytes, and so has all that it asked for."""
         if capture.live or capture.replaces:
             return None
-        info = self._store.find(capture.url)
+        info = store.find(capture.url)
         if not (info and info.digest == capture.digest and info.is_rendered) or "cut" in info.flags:
             return None
-        page = self._store.page(info.id)
+        page = store.page(info.id)
         inputs = unpack(BoxModel, page.rendering.box_model).inputs
         with contextlib.suppress(Exception):  # the renderer says what is wrong with it
             if self._digests.are_equal(opened(capture), inputs):

@@ -3,8 +3,9 @@
 import contextlib
 import logging
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 
 from websim.core.capture import Capture, Problem
 from websim.core.errors import PageError, SourceError, StoreError, UsageError
@@ -14,7 +15,7 @@ from websim.core.page import Page, PageInfo
 from websim.core.settings import RenderSettings
 from websim.indexer.build.batch import Batch
 from websim.indexer.build.drift import warn_of_other_browser
-from websim.indexer.build.producer import Producer
+from websim.indexer.build.producer import Producer, Written
 from websim.indexer.build.report import Outcome, Report, Status, Tally
 from websim.indexer.build.resuming import Attempt
 from websim.indexer.build.reusing import Reuse
@@ -24,12 +25,13 @@ from websim.indexer.sources.inputs import ReadOptions, Source
 from websim.indexer.sources.reading import Reading, read_sources
 from websim.indexer.store.folder import RECORD_INDEXES
 from websim.indexer.store.store import Store
-from websim.indexer.store.writer import Writer
+from websim.indexer.store.writer import Fill, Writer
 
 log = logging.getLogger("websim")
 
 _MAY_PASS = ("crashed", "unreadable", "internal_error")  # tried again on every run
 _RECENT = 4096  # captures remembered to catch repeats; older ones are in the store by then
+_ASKED_AT_ONCE = 1024  # of one state of the index, which takes a transaction for each shard
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class BuildOptions:
     read: ReadOptions = field(default_factory=ReadOptions)
     render: RenderSettings = field(default_factory=RenderSettings)  # the producer's
     renders: bool = True  # otherwise the producer only parses
+    fill: Fill | None = None  # if the producer's workers write the pages and the shards
     meta: Meta = ()  # labels for every page; a capture's own go before them
     dry_run: bool = False
     sample: int | None = None
@@ -71,7 +74,7 @@ def build(
             for capture in run.new_captures():
                 run.note(capture, "pending")
         else:
-            with writing(store, options.wait) as writer:
+            with writing(store, options.wait, fill=options.fill) as writer:
                 attempt.begin()
                 run.index(writer, producer)
             attempt.finish()
@@ -86,25 +89,28 @@ class _Run:
     def __init__(self, store: Store, reading: Reading, options: BuildOptions) -> None:
         self.tally = Tally()
         self.lost_a_source = False  # which says nothing of whether it holds pages
-        self._store = store
+        self._store = self._known = store
         self._reading = reading
         self._options = options
-        self._reuse = Reuse(store, options.render)
+        self._reuse = Reuse(options.render)
         self._batch: Batch | None = None
         self._recent: OrderedDict[str, None] = OrderedDict()
 
     def index(self, writer: Writer, producer: Producer) -> None:
         batch = self._batch = Batch(writer, self.tally, self._store.settings.extras.encoder)
-        first = True
+        first, captures = True, self.new_captures()
         try:
-            for capture, result in producer.produce(self.new_captures()):
+            for capture, result in producer.produce(captures):
                 if isinstance(result, PageError):
                     self._refused(capture, result, batch)
                     continue
-                if first and result.info.is_rendered:
+                if first and self._options.renders:
                     self._check_browser(writer, producer.fingerprint())
                     first = False
-                batch.add(capture, result)
+                if isinstance(result, Written):
+                    batch.note_written(capture)
+                else:
+                    batch.add(capture, result)
                 self._indexed(capture, result)
         except StoreError:
             raise
@@ -113,13 +119,29 @@ class _Run:
             with contextlib.suppress(StoreError):
                 batch.commit()
             raise
+        finally:
+            captures.close()
         batch.commit()
+        taken = writer.take_in_parcels()
+        self.tally.added += taken.new
+        self.tally.updated += taken.updated
 
-    def new_captures(self) -> Iterator[Capture]:
+    def new_captures(self) -> Generator[Capture]:
         """The captures to render. All others are counted here."""
-        items: Iterable[Capture | Problem] = self._reading
+        items: Iterator[Capture | Problem] = self._reading
         if self._options.sample:
-            items = sampled(items, self._options.sample)
+            items = iter(sampled(items, self._options.sample))
+        if not self._options.fill:
+            yield from self._new_among(items)
+            return
+        for first in items:
+            with self._store.frozen(lasting=True) as self._known:
+                try:
+                    yield from self._new_among(chain([first], islice(items, _ASKED_AT_ONCE)))
+                finally:
+                    self._known = self._store
+
+    def _new_among(self, items: Iterable[Capture | Problem]) -> Iterator[Capture]:
         for item in items:
             if isinstance(item, Problem):
                 self._problem(item)
@@ -136,7 +158,7 @@ class _Run:
                 self.note(item, "unchanged")
             elif earlier := self._earlier_problem(item):
                 self._count(Outcome.of(earlier))
-            elif self._batch and (page := self._reuse.page_for(item)):
+            elif self._batch and (page := self._reuse.page_for(self._known, item)):
                 self._batch.add(item, page)
                 self._indexed(item, page)
             else:
@@ -159,7 +181,7 @@ class _Run:
         return False
 
     def _held(self, capture: Capture) -> PageInfo | None:
-        info = self._store.find(capture.url if _is_undated(capture) else capture.id)
+        info = self._known.find(capture.url if _is_undated(capture) else capture.id)
         return info if info and info.digest == capture.digest else None
 
     def _seen_again(self, capture: Capture, info: PageInfo, batch: Batch) -> None:
@@ -175,7 +197,7 @@ class _Run:
         """Why the same bytes failed before. Trying again would cost a whole timeout for some."""
         if self._options.retry_failed or capture.live:
             return None
-        earlier = self._store.problem(capture.url, _fixed_time(capture))
+        earlier = self._known.problem(capture.url, _fixed_time(capture))
         if earlier is None or earlier.reason in _MAY_PASS:
             return None
         if not (earlier.skipped or self._options.renders):  # the browser failed, not the page
@@ -196,8 +218,8 @@ class _Run:
         else:
             writer.configure(replace(self._store.settings, fingerprint=fingerprint))
 
-    def _indexed(self, capture: Capture, page: Page) -> None:
-        self.tally.flags.update(page.info.flags + page.derived.flags)
+    def _indexed(self, capture: Capture, page: Page | Written) -> None:
+        self.tally.flags.update(page.flags)
         self.note(capture, "indexed")
 
     def _problem(self, problem: Problem) -> None:

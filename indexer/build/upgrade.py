@@ -12,16 +12,18 @@ from websim.indexer.derive import Recipe, derive_again
 from websim.indexer.meaning import encoded
 from websim.indexer.store.editions import Deriver
 from websim.indexer.store.store import Store
-from websim.indexer.store.writer import Writer
+from websim.indexer.store.writer import Fill, Writer
 from websim.indexer.vectors.traits import LATEST, Traits
 
 log = logging.getLogger("websim")
 
 
 @contextlib.contextmanager
-def writing(store: Store, wait: float, progress: Progress | None = None) -> Iterator[Writer]:
+def writing(
+    store: Store, wait: float, progress: Progress | None = None, fill: Fill | None = None
+) -> Iterator[Writer]:
     """The writer of an index that is up to date."""
-    with Writer(store, wait) as writer:
+    with Writer(store, wait, fill) as writer:
         upgrade(store, writer, progress)
         yield writer
 

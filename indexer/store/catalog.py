@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
-from websim.core.capture import Problem
+from websim.core.capture import Capture, Problem
 from websim.core.errors import UsageError
 from websim.core.page import PageInfo
 from websim.indexer.store.database import Database, Transaction
@@ -89,7 +89,7 @@ class Catalog:
         if added or dropped:
             self.database.write(change)
 
-    def drop_solved_problems(self, added: Iterable[PageInfo], replaced: set[str]) -> None:
+    def drop_solved_problems(self, added: Iterable[PageInfo | Capture], replaced: set[str]) -> None:
         """Drops those of the same capture, of no known capture, and of the `replaced` URLs."""
         captures = {(info.url, info.captured_at) for info in added}
         self.change_problems(

@@ -229,9 +229,13 @@ class Database:
             with self.hold() as txn:
                 generations.write_next(txn._file, txn._raw, txn._tables, advance)
             del txn  # the old file's space returns once nobody has it open
-            with self._changed:
-                self._follow_compaction(at_once=True)
-            generations.drop_others(self.path)
+        self.move_on()
+
+    def move_on(self) -> None:
+        """To the data file that the writer has just put in place."""
+        with self._reported(), self._changed:
+            self._follow_compaction(at_once=True)
+        generations.drop_others(self.path)
 
     def _begin_counting(self) -> None:
         self._active = self._held = 0

@@ -18,6 +18,7 @@ MOST_SHARDS = 256
 MARKER = "websim.json"
 _DRAFT = "websim.json.new"
 RECORD_INDEXES = "records"  # what a build has learnt of its archives; it can scan them again
+PARCELS = "parcels"  # pages that workers have written, on their way into the shards
 _LOCK = "writer.lock"
 _POLL_SECONDS = 0.05
 _CREATION_SECONDS = 60.0

@@ -48,7 +48,7 @@ def write_next(
     file: Path, txn: Any, tables: Mapping[str, Any], advance: Callable[[int], None]
 ) -> None:
     """Appending the records in order fills each page, which LMDB's own compacting copy does not."""
-    draft, following = file.with_name(_DRAFT), file.with_name(f"data-{number_of(file) + 1}.mdb")
+    draft = file.with_name(_DRAFT)
     with disk_errors(file.parent):
         try:
             size = 2 * file.stat().st_size + (1 << 24)
@@ -65,14 +65,21 @@ def write_next(
                         with env.begin(write=True) as writing:
                             writing.cursor(db=copy).putmulti(some, append=True)
                         advance(sum(len(value) for _, value in some))
-            lock_of(following).touch()
-            _copy_rights(lock_of(file), lock_of(following))
-            _copy_rights(file, draft)
-            sync(draft)
-            draft.replace(following)
-            sync(file.parent)
+            succeed(file, draft)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def succeed(file: Path, draft: Path) -> None:
+    """Makes `draft` the generation after `file`."""
+    following = file.with_name(f"data-{number_of(file) + 1}.mdb")
+    lock_of(following).touch()
+    _copy_rights(lock_of(file), lock_of(following))
+    _copy_rights(file, draft)
+    sync(draft)
+    sync(file.parent)
+    draft.replace(following)
+    sync(file.parent)
 
 
 def drop_others(folder: Path) -> None:

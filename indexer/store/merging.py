@@ -3,7 +3,9 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
 
+from websim.indexer.store import generations
 from websim.indexer.store.database import Database
 from websim.indexer.store.folder import disk_errors
 from websim.indexer.store.manifest import Manifest, SegmentEntry
@@ -42,6 +44,18 @@ def rebuild(shard: Shard, manifest: Manifest, advance: Advance) -> None:
             chunks = _counted(reader.chunks(manifest.basis.coefficients), advance)
             built = _with_parts(shard, reader, manifest, 0, _build(shard, chunks, manifest.basis))
         shard.write(lambda writing: _swap(writing, manifest, 0, None, built))
+
+
+def adopt(shard: Shard, copy: Path) -> None:
+    """Takes over a copy of the shard that was written further. The last rename commits it."""
+    own = shard.database.path
+    with disk_errors(own):
+        for path in copy.iterdir():
+            if path.name.endswith(SUFFIXES) and not (own / path.name).exists():
+                path.rename(own / path.name)
+        generations.succeed(generations.current(own), generations.current(copy))
+    shard.database.move_on()
+    sweep(shard.database)
 
 
 def sweep(database: Database) -> None:

@@ -3,6 +3,7 @@
 import bisect
 import contextlib
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from websim.indexer.store import records
 from websim.indexer.store.manifest import Amendments, Manifest, SegmentEntry
 from websim.indexer.store.records import serial_key
 from websim.indexer.store.rows import State
-from websim.indexer.store.shard import DERIVED_TABLES, PAGE_TABLES, ShardReader
+from websim.indexer.store.shard import DERIVED_TABLES, PAGE_TABLES, Shard, ShardReader
 from websim.indexer.store.statistics import TermTable, mtf
 
 
@@ -31,6 +32,18 @@ def put_derived(shard: ShardReader, serial: int, derived: Derived, last: bool = 
         shard.txn.put("details", shard.parts_key(serial), records.encode_parts(derived.parts), last)
     elif not last:
         shard.txn.delete("details", shard.parts_key(serial))
+
+
+def add_pages(shard: Shard, pages: Sequence[tuple[Page, bool]]) -> int:
+    """In one commit. Returns how many are new; see `ShardChange.add`."""
+
+    def add(reader: ShardReader) -> int:
+        change = ShardChange(reader)
+        new = sum(change.add(page, replaces) for page, replaces in pages)
+        change.finish()
+        return new
+
+    return shard.write(add)
 
 
 class ShardChange:

@@ -29,4 +29,6 @@ def disk_usage(store: Store) -> dict[str, int]:
     data -= folder.disk_bytes(store.path, "shard-*/data*-lock")
     free = max(data - sum(usage.values()), 0)
     usage["metadata"] += locks + catalog
+    if waiting := folder.disk_bytes(store.path, f"{folder.PARCELS}/**/*"):
+        usage["parcels"] = waiting
     return usage | {"search_files": shards - data - locks, "record_indexes": records, "free": free}

@@ -1,6 +1,7 @@
 """The one writer of an index. Each call is durable when it returns."""
 
 import contextlib
+import logging
 import shutil
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -8,21 +9,24 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
-from websim.core.capture import Problem
+from websim.core.capture import Capture, Problem
 from websim.core.errors import StoreError, UsageError
 from websim.core.identity import normal_url
 from websim.core.page import Page, PageInfo
-from websim.indexer.store import editions, folder, merging
+from websim.indexer.store import editions, folder, merging, parcels
 from websim.indexer.store.settings import Basis, IndexSettings, render_differences
 from websim.indexer.store.shard import TABLES, Shard, ShardReader, shard_of
-from websim.indexer.store.shard_change import ShardChange
+from websim.indexer.store.shard_change import ShardChange, add_pages
 from websim.indexer.store.store import Store
 from websim.indexer.vectors.traits import LATEST
 
-T = TypeVar("T")
+log = logging.getLogger("websim")
+
 Progress = Callable[[int, int], None]  # done, total
+# Has `parcels.fill` run for these shards of an index, in this edition.
+Fill = Callable[[Path, Sequence[int], int], Iterable[parcels.Filled]]
 
 LONGEST_TAIL = 512  # readers load the tail after each commit, and scan it for each query
 _COMMIT_PAGES = 2048
@@ -36,9 +40,13 @@ class Added:
 
 
 class Writer:
-    """Takes the lock on entering, after at most `wait` seconds. Leaving normally seals the tail."""
+    """Takes the lock on entering, after at most `wait` seconds. Leaving normally seals the tail.
 
-    def __init__(self, store: Store, wait: float = 0.0) -> None:
+    It first adds the parcels that an interrupted build has left, through `fill` if there is one.
+    """
+
+    def __init__(self, store: Store, wait: float = 0.0, fill: Fill | None = None) -> None:
+        self._fill = fill
         self._store = store
         self._wait = wait
         self._may_hold_staged = True
@@ -54,6 +62,7 @@ class Writer:
             for database in store.shards.values():
                 database.clean_up()
             self._drop_other_editions(later_too=False)
+            self.take_in_parcels()
         except BaseException:
             self._release()
             raise
@@ -80,6 +89,25 @@ class Writer:
         self._seal(LONGEST_TAIL, merging.WHILE_BUILDING)
         return Added(new, total - new)
 
+    def take_in_parcels(self) -> Added:
+        path, new, updated = self._locked().path.resolve(), 0, 0
+        numbers = parcels.waiting(path)
+        if numbers and self._fill:
+            shards = self._shards_to_change()
+            for filled in self._fill(path, numbers, shards[0].edition):
+                merging.adopt(shards[filled.number], filled.copy)
+                parcels.drop(path, filled.number)
+                new, updated = new + filled.new, updated + filled.updated
+        elif numbers:
+            log.warning("adding the pages that workers finished before their build was stopped")
+            for number in numbers:
+                for pages in parcels.batches(path, number):
+                    count = add_pages(self._shards_to_change()[number], pages)
+                    new, updated = new + count, updated + len(pages) - count
+                parcels.drop(path, number)
+        parcels.drop(path)
+        return Added(new, updated)
+
     def alias(self, aliases: Mapping[str, str]) -> None:
         """Lets each requested URL name the page that it redirected to."""
         normal = {normal_url(requested): final for requested, final in aliases.items()}
@@ -87,6 +115,11 @@ class Writer:
 
     def record(self, problems: Iterable[Problem]) -> None:
         self._locked().catalog.change_problems(add=problems)
+
+    def solve(self, captures: Sequence[Capture]) -> None:
+        """Forgets the problems of pages that are in parcels now."""
+        replaced = {capture.url for capture in captures if capture.replaces}
+        self._locked().catalog.drop_solved_problems(captures, replaced)
 
     def forget(self, problems: Iterable[Problem]) -> None:
         self._locked().catalog.change_problems(drop=problems)
@@ -103,7 +136,7 @@ class Writer:
                     info = reader.info(serial)
                     doomed[shard_of(info.url, store.shard_count)][serial] = info
         for number, infos in doomed.items():
-            self._change(number, partial(_remove_from_shard, infos))
+            self._shards_to_change()[number].write(partial(_remove_from_shard, infos))
         return [info for infos in doomed.values() for info in infos.values()]
 
     def configure(self, settings: IndexSettings, progress: Progress | None = None) -> None:
@@ -227,10 +260,8 @@ class Writer:
             if replacing:
                 replaced.add(page.info.url)
             by_shard[shard_of(page.info.url, store.shard_count)].append((page, replacing))
-        new = sum(
-            self._change(number, partial(_add_to_shard, batch))
-            for number, batch in by_shard.items()
-        )
+        shards = self._shards_to_change()
+        new = sum(add_pages(shards[number], batch) for number, batch in by_shard.items())
         store.catalog.drop_solved_problems((page.info for page in pages), replaced)
         return new
 
@@ -250,12 +281,12 @@ class Writer:
         for shard in self._shards():
             editions.drop_others(shard, later_too)
 
-    def _change(self, number: int, change: Callable[[ShardReader], T]) -> T:
+    def _shards_to_change(self) -> list[Shard]:
         """An unfinished edition would miss the change, so it goes first."""
         if self._may_hold_staged:
             self._drop_other_editions(later_too=True)
             self._may_hold_staged = False
-        return self._shards()[number].write(change)
+        return self._shards()
 
     def _shards(self) -> list[Shard]:
         edition = self._store.catalog.edition()
@@ -270,13 +301,6 @@ class Writer:
         if self._unlock:
             self._unlock()
         self._unlock = None
-
-
-def _add_to_shard(pages: Sequence[tuple[Page, bool]], shard: ShardReader) -> int:
-    change = ShardChange(shard)
-    new = sum(change.add(page, replaces) for page, replaces in pages)
-    change.finish()
-    return new
 
 
 def _remove_from_shard(infos: Mapping[int, PageInfo], shard: ShardReader) -> None:
@@ -302,6 +326,8 @@ def _counter(store: Store, progress: Progress | None) -> merging.Advance:
 
 def discard_if_empty(store: Store, made: Path) -> None:
     """Deletes a new index in which no page could be indexed."""
+    if parcels.waiting(store.path):
+        return
     # Under the writer's lock, since another process may have begun to fill it.
     with contextlib.suppress(StoreError, OSError), Writer(store):
         if len(store):

@@ -4,6 +4,7 @@ import socket
 from pathlib import Path
 
 import pytest
+from distributed import Client
 
 from benchmarks.distributed.loopback import LoopbackCluster
 from tests.demo_fixtures import *  # noqa: F403
@@ -54,3 +55,16 @@ def site(tmp_path_factory):
             f'<p style="font-size: {12 + number % 9}px">{" ".join(rng.choices(words, k=50))}</p>'
         )
     return folder
+
+
+@pytest.fixture
+def impatient(cluster):
+    """Dask gives a task up at the first death, and not the fourth: a worker is slow to start."""
+
+    def allow(dask_scheduler, failures):
+        dask_scheduler.allowed_failures = failures
+
+    with Client(cluster.address, set_as_default=False) as client:
+        client.run_on_scheduler(allow, failures=0)
+        yield
+        client.run_on_scheduler(allow, failures=3)

@@ -92,7 +92,7 @@ def test_every_kind_of_source_is_rendered_with_its_styles(cluster, live_site, tm
 def test_workers_use_the_indexs_own_classifier(cluster, site, tmp_path):
     own = replace(shipped(), token_weights=shipped().token_weights / 2)
     with Store.open(tmp_path, create=True) as store, Writer(store) as writer:
-        upgrade.apply(store, writer, own.to_bytes(), None)
+        upgrade.apply(store, writer, own.to_bytes(), store.settings.extras, None)
     with websim.Index.open(tmp_path) as index:
         assert index.add(site, sample=4, scheduler=cluster.address).added == 4
         assert index.info().model == Recipe(own).versions.model != Recipe().versions.model

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import dask.config
 import pytest
-from distributed import Client
 
 import websim
 from benchmarks.distributed.loopback import LoopbackCluster
@@ -79,19 +78,6 @@ def test_a_worker_scans_archives_for_itself_once_it_can_see_them(produce, tmp_pa
         list(produce(captures))
     (tmp_path / "unmounted").rename(folder)
     assert [result.derived.main_text for _, result in produce(captures)] == ["Words"] * 4
-
-
-@pytest.fixture
-def impatient(cluster):
-    """Dask gives a task up at the first death, and not the fourth: a worker is slow to start."""
-
-    def allow(dask_scheduler, failures):
-        dask_scheduler.allowed_failures = failures
-
-    with Client(cluster.address, set_as_default=False) as client:
-        client.run_on_scheduler(allow, failures=0)
-        yield
-        client.run_on_scheduler(allow, failures=3)
 
 
 @pytest.mark.usefixtures("impatient")

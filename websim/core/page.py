@@ -100,6 +100,10 @@ class Page:
     derived: Derived
     moved_to: str | None = None  # where it tried to send its visitor; not stored
 
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return self.info.flags + self.derived.flags
+
 
 def is_screenshot(page: Page | PageInfo) -> bool:
     """Such a query has only the traits of the look that pixels give, and is never indexed."""

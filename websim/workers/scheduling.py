@@ -1,20 +1,20 @@
 """`scheduler=`: a build or a search on Dask workers. Dask is imported only when one is named."""
 
-import contextlib
 import re
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from websim.core.errors import ClusterError, UsageError
+from websim.indexer.build.report import Report
+from websim.indexer.sources.inputs import Source
 from websim.search.context import Context
 from websim.search.engine.searcher import Searcher
 from websim.workers.scheduler import LOCAL, Scheduler
 
 if TYPE_CHECKING:
-    from websim.indexer.build.producer import Producer
     from websim.indexer.build.run import BuildOptions
     from websim.workers.cluster import Cluster
 
@@ -51,10 +51,13 @@ def _checked(text: str) -> str:
     return address[0]
 
 
-@contextlib.contextmanager
-def producer_on(
-    context: Context, scheduler: Scheduler, options: "BuildOptions"
-) -> Iterator["Producer"]:
+def build_on(
+    context: Context,
+    scheduler: Scheduler,
+    sources: Sequence[Source],
+    options: "BuildOptions",
+    workers_write: bool,
+) -> Report:
     if options.read.save_warc and scheduler != LOCAL:
         raise UsageError(
             "workers on other machines cannot append to one WARC; "
@@ -62,6 +65,7 @@ def producer_on(
         )
     cores = _CORES_PER_BUILDER if options.renders else _CORES_PER_SEARCHER
     with connect(scheduler, cores, options.wait) as cluster:
+        from websim.indexer.build.run import build
         from websim.indexer.build.upgrade import latest_recipe
         from websim.workers.producer import DaskProducer
         from websim.workers.worker import Job
@@ -79,9 +83,12 @@ def producer_on(
             extras=store.settings.extras,
             renders=options.renders,
         )
-        yield DaskProducer(
-            cluster, job, classifier, store.settings.fingerprint if len(store) else {}
+        fingerprint = store.settings.fingerprint if len(store) else {}
+        producer = DaskProducer(
+            cluster, job, classifier, fingerprint, store if workers_write else None
         )
+        fill = producer.fill if workers_write else None
+        return build(store, sources, producer, replace(options, fill=fill))
 
 
 class Connections:

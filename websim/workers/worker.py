@@ -1,7 +1,10 @@
 """What runs on a worker: read a page, render it in a browser that stays open, derive the rest."""
 
+import os
 import threading
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from distributed import get_worker, secede
 
@@ -9,11 +12,13 @@ from websim.core.capture import Capture
 from websim.core.errors import ClusterError, PageError, SourceError
 from websim.core.page import Page
 from websim.core.settings import Extras, Limits, RenderSettings
+from websim.indexer.build.batch import as_stored
 from websim.indexer.build.parsing import Parser
-from websim.indexer.build.producer import LocalProducer
+from websim.indexer.build.producer import LocalProducer, Produced, Written
 from websim.indexer.derive import Recipe
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.sources import storage
+from websim.indexer.store import parcels
 
 PAGES_PER_TAB = 2  # one is rendered while the other is read or derived
 _MOST_TABS = 8  # one Python process cannot feed more
@@ -40,13 +45,21 @@ class Job:
 
 @dataclass(frozen=True)
 class Reply:
-    result: Page | PageError
+    results: Sequence[Page | Written | PageError]
     worker: str
     fingerprint: dict[str, str]
+    parcel: Path | None = None
 
 
-def produce(job: Job, capture: Capture, classifier: bytes | None) -> Reply | None:
-    """None asks for the page again with the classifier, which is too large to come with each."""
+def produce(
+    job: Job, captures: Sequence[Capture], place: Path | None, classifier: bytes | None
+) -> Reply | None:
+    """With a `place` for parcels, the pages go there and not into the reply.
+
+    None asks for them again with the classifier, which is too large to come with each task.
+    """
+    if place:
+        _require_place(place)
     with _lock:
         if job not in _stations:
             if job.has_own_classifier and classifier is None:
@@ -55,11 +68,16 @@ def produce(job: Job, capture: Capture, classifier: bytes | None) -> Reply | Non
         station = _stations[job]
         station.users += 1
     try:
-        return station.produce(capture)
+        return station.write(captures, place) if place else station.produce(*captures)
     finally:
         with _lock:
             station.users -= 1
             station.was_used = True
+
+
+def fill(index: Path, number: int, edition: int) -> parcels.Filled:
+    _require_place(parcels.place_of(index, number))
+    return parcels.fill(index, number, edition)
 
 
 class _Station:
@@ -85,16 +103,36 @@ class _Station:
         self._close_if_idle_later()
 
     def produce(self, capture: Capture) -> Reply:
-        with self._starting:
-            if self._job.renders and not self._fingerprint:
-                self._fingerprint = self._renderer.fingerprint()
+        self._start()
         with self._room:
             # The browser does the work, so even a worker of one thread should take the next page.
             secede()
             result = self._producer.one(capture)
-        if isinstance(result, PageError) and result.reason == "unreadable":
-            _require_source(capture)
-        return Reply(result, get_worker().address, self._fingerprint)
+        _require_source(capture, result)
+        return Reply([result], get_worker().address, self._fingerprint)
+
+    def write(self, captures: Sequence[Capture], place: Path) -> Reply:
+        self._start()
+        if isinstance(self._producer, Parser):
+            results = list(map(self._producer.one, captures))
+        else:
+            produced: Iterator[Produced] = self._producer.in_order(captures)
+            results = [result for _, result in produced]
+        pages = []
+        for capture, result in zip(captures, results, strict=True):
+            _require_source(capture, result)
+            if isinstance(result, Page):
+                pages.append((capture, result))
+        stored = as_stored(pages, self._job.extras.encoder)
+        replaces = (capture.replaces for capture, _ in pages)
+        parcel = parcels.write(place, zip(stored, replaces, strict=True)) if pages else None
+        told = [Written(each.flags) if isinstance(each, Page) else each for each in results]
+        return Reply(told, get_worker().address, self._fingerprint, parcel)
+
+    def _start(self) -> None:
+        with self._starting:
+            if self._job.renders and not self._fingerprint:
+                self._fingerprint = self._renderer.fingerprint()
 
     def _close_if_idle_later(self) -> None:
         timer = threading.Timer(_IDLE_SECONDS, self._close_if_idle)
@@ -111,8 +149,18 @@ class _Station:
         self._renderer.close()
 
 
-def _require_source(capture: Capture) -> None:
+def _require_place(place: Path) -> None:
+    if not os.access(place, os.W_OK):
+        raise ClusterError(
+            f"cannot write to {place}; with --workers-write, every worker needs the index's "
+            "folder at the same path, as the same user"
+        )
+
+
+def _require_source(capture: Capture, result: Page | PageError) -> None:
     """A worker that cannot reach the source would fail every page, and faster than others work."""
+    if isinstance(result, Page) or result.reason != "unreadable":
+        return
     try:
         cause = "" if storage.entry_at(capture.source) else "it is not there"
     except (OSError, SourceError) as error:

@@ -49,6 +49,9 @@ _EXAMPLES = 3  # of each reason
 @click.option(
     "--scheduler", metavar="local|ADDRESS", help="Render on the workers of a Dask cluster."
 )
+@click.option(
+    "--workers-write", is_flag=True, help="Let them write the shards too, in a shared folder."
+)
 @options.render_options
 @click.option("--depth", type=int, metavar="N", help="Crawl: follow links N steps from live URLs.")
 @click.option(
