@@ -64,7 +64,7 @@ def test_both_score_when_the_guess_leads_back_to_the_page(made, wait):
 
 
 def test_a_move_out_of_turn_is_refused(made):
-    game = made.game()
+    game = made.game(seed=0)
     with pytest.raises(websim.UsageError, match="not on offer"):
         game.choose("ann", PAGES[0].info.id)
     with pytest.raises(websim.UsageError, match="not on offer"):
@@ -76,9 +76,9 @@ def test_with_nobody_waiting_a_recorded_round_stands_in_once_and_never_ones_own(
         turn = game.ready(player, alone=True)
         return turn, game.choose(player, turn.options[0])
 
-    first, end = alone(made.game(), "ann")
+    first, end = alone(made.game(seed=0), "ann")
     assert (first.partner, end.stage, end.reveals[0].guess) == ("recorded", "result", None)
-    later = made.game()
+    later = made.game(seed=1)
     assert alone(later, "bob")[1].page == first.options[0]
     assert later.choose("bob", first.page).points == 100
     assert alone(later, "bob")[1].stage == "result"
@@ -86,7 +86,7 @@ def test_with_nobody_waiting_a_recorded_round_stands_in_once_and_never_ones_own(
 
 
 def test_a_recorded_round_with_a_removed_page_is_not_replayed(made):
-    game = made.game()
+    game = made.game(seed=0)
     turn = game.ready("ann")
     game.choose("ann", turn.options[0])
     made.remove(turn.options[1])
@@ -95,7 +95,7 @@ def test_a_recorded_round_with_a_removed_page_is_not_replayed(made):
 
 
 def test_nobody_waits_for_ever(made, wait):
-    game = made.game()
+    game = made.game(seed=0)
     game.turn("idle")
     assert game.ready("ann").stage == "lobby"
     for _ in range(3):
@@ -104,7 +104,7 @@ def test_nobody_waits_for_ever(made, wait):
         turn = game.turn("ann")
     assert (turn.stage, turn.partner) == ("pick", "recorded")
 
-    game = made.game(save=False)
+    game = made.game(save=False, seed=0)
     ann, bob = seated(game, "ann", "bob")
     assert game.choose("ann", ann.options[0]).stage == "waiting"
     wait(table.ABSENT_SECONDS + 1)
@@ -134,7 +134,7 @@ def test_partners_and_places_are_random(made, wait):
 def test_a_round_needs_six_pages(tmp_path):
     made_store(tmp_path / "few", PAGES[:5]).close()
     with websim.Index.open(tmp_path / "few") as index:
-        game = index.game()
+        game = index.game(seed=0)
         with pytest.raises(websim.UsageError, match="needs 6 pages and the index has 5"):
             game.ready("ann")
         assert game.turn("ann").stage == "idle"

@@ -21,6 +21,7 @@ export function startRouter(table) {
   history.scrollRestoration = "manual";
   addEventListener("popstate", () => reload());
   addEventListener("click", followLink);
+  addEventListener("click", write); // at "pagehide" it is too late for a reload
   addEventListener("scroll", () => isShown && keep({ scroll: scrollY }));
   addEventListener("pagehide", write);
   main.addEventListener("focusin", ({ target }) => {
