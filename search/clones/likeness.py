@@ -13,6 +13,8 @@ THRESHOLD = 0.45
 SUSPICIOUS = 2 / 3  # of the threshold
 SAME_LOGO = 0.85
 _LOGO_AND_PASSWORD = 0.4  # the likeness of a page that shares no more
+_NAMELESS = 0.4  # the most for a design that shows neither its owner's name nor the logo
+_LEAST_NAME = 0.1
 _OTHER_BRAND = 0.6  # taken off where both the name and the colours are another's
 _FEW_WORDS = 8
 _MANY_OWN_WORDS = 30
@@ -87,8 +89,9 @@ class Signs:
             has_logo = self.asks_for_password and self.cues.logo >= SAME_LOGO
             # Two firms may use one sign-in template, each with its own name and colours.
             own_brand = 1 if self.cues.logo >= SAME_LOGO else same_brand**2
+            named = self.cues.logo >= SAME_LOGO or max(self.name, self.cues.name) >= _LEAST_NAME
             ways |= {
-                "same_design": own_brand / (1 + math.exp(-odds)),
+                "same_design": min(own_brand / (1 + math.exp(-odds)), 1 if named else _NAMELESS),
                 "same_backdrop": self.backdrop,
                 "same_logo": _LOGO_AND_PASSWORD * has_logo,
             }

@@ -54,8 +54,8 @@ def test_among_sign_in_pages_that_share_their_wording_a_clone_matches_only_its_o
     verdicts = list(brands.match(*suspects(*map(clone, cloned))))
     assert [(v.status, v.match) for v in verdicts] == [("imitation", url_of(n)) for n in cloned]
     others = brands.match(*suspects(*map(sign_in, range(PROTECTED, len(BRANDS)))))
-    # The third has the words and the colours of a protected page.
-    assert [v.status for v in others] == ["clean", "clean", "suspicious", "clean"]
+    # The last two have the words and about the colours of a protected page, under another name.
+    assert [v.status for v in others] == ["clean", "clean", "suspicious", "suspicious"]
 
 
 def test_an_index_of_one_page_gives_the_same_verdicts(brands, one_brand):
