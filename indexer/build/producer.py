@@ -30,12 +30,13 @@ class Written:
     flags: tuple[str, ...]
 
 
+Results = Iterator[tuple[Capture, Page | Written | PageError]]
+
+
 class Producer(Protocol):
     """The seam between a local build and a cluster."""
 
-    def produce(
-        self, captures: Iterable[Capture]
-    ) -> Iterator[tuple[Capture, Page | Written | PageError]]:
+    def produce(self, captures: Iterable[Capture]) -> Results:
         """One result for each capture, in any order, reading ahead by a bounded number."""
 
     def fingerprint(self) -> dict[str, str]:

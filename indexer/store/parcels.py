@@ -80,31 +80,34 @@ def waiting(index: Path) -> list[int]:
     return [int(place.name) for place in places if any(place.glob(f"*{_ACCEPTED}"))]
 
 
-def batches(index: Path, number: int) -> Iterator[list[Replacing]]:
-    """The pages that wait for a shard, oldest first."""
-    files = sorted(place_of(index, number).glob(f"*{_ACCEPTED}"))
+def add_to(shard: Shard, place: Path) -> tuple[int, int]:
+    """Adds the pages that wait in `place`, oldest first. Returns how many are new, and updated."""
+    files = sorted(place.glob(f"*{_ACCEPTED}"))
     pages = (page for file in files for page in _read(file))
-    return iter(lambda: list(islice(pages, _COMMIT_PAGES)), [])
+    new = total = 0
+    while batch := list(islice(pages, _COMMIT_PAGES)):
+        new += add_pages(shard, batch)
+        total += len(batch)
+    return new, total - new
 
 
 def fill(index: Path, number: int, edition: int) -> Filled:
     """The caller holds the index's writer lock, so the shard stands still."""
-    copy = place_of(index, number) / uuid.uuid4().hex
+    place = place_of(index, number)
+    copy = place / uuid.uuid4().hex
     with folder.disk_errors(copy):
         shutil.copytree(folder.shard_path(index, number), copy)
     database = Database.open(copy, TABLES)
     try:
-        shard, new, total = Shard(database, edition), 0, 0
-        for pages in batches(index, number):
-            new += add_pages(shard, pages)
-            total += len(pages)
+        shard = Shard(database, edition)
+        new, updated = add_to(shard, place)
         merging.seal(shard, 0, merging.AT_REST)
     finally:
         database.release()
     with folder.disk_errors(copy):
         for file in copy.iterdir():
             folder.sync(file)
-    return Filled(number, copy, new, total - new)
+    return Filled(number, copy, new, updated)
 
 
 def drop(index: Path, number: int | None = None) -> None:

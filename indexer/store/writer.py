@@ -100,11 +100,11 @@ class Writer:
                 new, updated = new + filled.new, updated + filled.updated
         elif numbers:
             log.warning("adding the pages that workers finished before their build was stopped")
+            shards = self._shards_to_change()
             for number in numbers:
-                for pages in parcels.batches(path, number):
-                    count = add_pages(self._shards_to_change()[number], pages)
-                    new, updated = new + count, updated + len(pages) - count
+                added, replaced = parcels.add_to(shards[number], parcels.place_of(path, number))
                 parcels.drop(path, number)
+                new, updated = new + added, updated + replaced
         parcels.drop(path)
         return Added(new, updated)
 

@@ -86,13 +86,13 @@ class Signs:
         }
         if self.cues:
             odds = sum(map(math.prod, zip(self.weights, self.cues.terms(), strict=True)))
-            has_logo = self.asks_for_password and self.cues.logo >= SAME_LOGO
+            has_logo = self.cues.logo >= SAME_LOGO
             # Two firms may use one sign-in template, each with its own name and colours.
-            own_brand = 1 if self.cues.logo >= SAME_LOGO else same_brand**2
-            named = self.cues.logo >= SAME_LOGO or max(self.name, self.cues.name) >= _LEAST_NAME
+            own_brand = 1 if has_logo else same_brand**2
+            named = has_logo or max(self.name, self.cues.name) >= _LEAST_NAME
             ways |= {
                 "same_design": min(own_brand / (1 + math.exp(-odds)), 1 if named else _NAMELESS),
                 "same_backdrop": self.backdrop,
-                "same_logo": _LOGO_AND_PASSWORD * has_logo,
+                "same_logo": _LOGO_AND_PASSWORD * (has_logo and self.asks_for_password),
             }
         return ways

@@ -97,7 +97,7 @@ def inspect_page(loader: Loader, loaded: Page, moment: Moment) -> Inspection:
         site=info.site,
         captured_at=from_micros(info.captured_at),
         language=derived.language,
-        flags=info.flags + derived.flags,
+        flags=loaded.flags,
         missing_resources=info.missing_resources,
         image_share=derived.image_share,
         terms=moment.view.text.scorer(Query.of(derived)).top_terms(_TOP_TERMS),

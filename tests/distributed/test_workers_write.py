@@ -46,7 +46,8 @@ def add(cluster, index):
 
 def test_a_build_that_loses_a_worker_equals_a_local_one(cluster, site, tmp_path, monkeypatch):
     take_turn(cluster, tmp_path / "plain", [site], 20, None)
-    monkeypatch.setattr(writer, "add_pages", stop)  # the command writes no page
+    for module in (writer, parcels):
+        monkeypatch.setattr(module, "add_pages", stop)  # the command writes no page
     turn = take_turn(cluster, tmp_path / "dask", [site], 20, cluster.address, 2, True)
     found = agreement(tmp_path / "plain", tmp_path / "dask", cluster.address)
 

@@ -10,9 +10,8 @@ from queue import SimpleQueue
 
 from websim.core.capture import Capture
 from websim.core.errors import PageError
-from websim.core.page import Page
 from websim.indexer.build.drift import warn_of_difference
-from websim.indexer.build.producer import Written
+from websim.indexer.build.producer import Results
 from websim.indexer.store import folder, parcels
 from websim.indexer.store.shard import shard_of
 from websim.indexer.store.store import Store
@@ -21,8 +20,6 @@ from websim.workers.cluster import Cluster, WorkersDiedError
 from websim.workers.worker import Job, Reply
 
 log = logging.getLogger("websim")
-
-Results = Iterator[tuple[Capture, Page | Written | PageError]]
 
 PARCEL_PAGES = 64  # enough that Dask's cost for a task hardly counts
 _PARCELS_PER_THREAD = 2
