@@ -20,19 +20,20 @@ _parsed = functools.lru_cache(maxsize=8)(IndexSettings.from_bytes)
 
 
 class Catalog:
-    def __init__(self, database: Database, txn: Transaction | None = None) -> None:
-        """With `txn`, every read sees that one state."""
+    def __init__(self, database: Database) -> None:
         self.database = database
-        self._read = database.read if txn is None else lambda: contextlib.nullcontext(txn)
+
+    def _read(self) -> contextlib.AbstractContextManager[Transaction]:
+        return self.database.read()
 
     def settings(self) -> IndexSettings:
         with self._read() as txn:
-            return _parsed(txn.require("settings", b"index"))
+            return _settings(txn)
 
     def edition(self) -> int:
         """Which of each shard's editions is in use. An index of format 1 has only number 0."""
         with self._read() as txn:
-            return int(txn.get("settings", b"edition") or 0)
+            return _edition(txn)
 
     def switch(self, edition: int, settings: IndexSettings, classifier: bytes | None) -> None:
         def change(txn: Transaction) -> None:
@@ -113,6 +114,26 @@ class Catalog:
             start = batch[-1][0] + b"\0"
 
 
+class FrozenCatalog(Catalog):
+    """Every read sees the state of one transaction."""
+
+    def __init__(self, database: Database, txn: Transaction) -> None:
+        super().__init__(database)
+        self._txn = txn
+        self._edition = _edition(txn)
+        self._settings: IndexSettings | None = None
+
+    def _read(self) -> contextlib.AbstractContextManager[Transaction]:
+        return contextlib.nullcontext(self._txn)
+
+    def settings(self) -> IndexSettings:
+        self._settings = self._settings or _settings(self._txn)
+        return self._settings
+
+    def edition(self) -> int:
+        return self._edition
+
+
 class Notes:
     """A small key-value table for other parts of websim. It needs no writer lock."""
 
@@ -133,6 +154,14 @@ class Notes:
         with self._database.read() as txn:
             found = txn.items("notes", _note_key(prefix) if prefix else b"")
             return [(key.decode(errors="surrogatepass"), value) for key, value in found]
+
+
+def _settings(txn: Transaction) -> IndexSettings:
+    return _parsed(txn.require("settings", b"index"))
+
+
+def _edition(txn: Transaction) -> int:
+    return int(txn.get("settings", b"edition") or 0)
 
 
 def _problem_key(problem: Problem) -> bytes:

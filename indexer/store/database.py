@@ -66,7 +66,6 @@ class Transaction:
         self._raw = attached.env.begin(write=write)
         self._tables = attached.tables
         self._file = attached.file
-        self._path = attached.file.parent
 
     @property
     def id(self) -> tuple[str, int]:
@@ -125,7 +124,7 @@ class Transaction:
 
     def _damaged(self, table: str, key: bytes, how: str) -> StoreError:
         return StoreError(
-            f"{self._path}: record {key.hex()} of table {table} {how}; run `websim check`"
+            f"{self._file.parent}: record {key.hex()} of table {table} {how}; run `websim check`"
         )
 
 

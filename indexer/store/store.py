@@ -6,6 +6,7 @@ import re
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -19,7 +20,7 @@ from websim.core.identity import ID_BYTES, normal_url, page_id
 from websim.core.page import Derived, Page, PageInfo, Rendering
 from websim.core.settings import Scoring
 from websim.indexer.store import catalog, folder, shard
-from websim.indexer.store.catalog import Catalog, Notes
+from websim.indexer.store.catalog import Catalog, FrozenCatalog, Notes
 from websim.indexer.store.database import Database
 from websim.indexer.store.manifest import Manifest
 from websim.indexer.store.rows import State
@@ -255,19 +256,19 @@ class Store:
             links=links,
         )
 
-    @contextlib.contextmanager
     def frozen(
         self, lasting: bool = False, searching: bool = False, parts: bool = False
-    ) -> Iterator["Store"]:
+    ) -> AbstractContextManager["Store"]:
         """A store that shows one state of the index, whatever is committed meanwhile.
 
         `lasting` is for a state that stays open while other code runs, which may even write.
         `searching` opens the segments at once, before a writer can merge them away, and `parts`
         those of the parts.
         """
-        if self._state:
-            yield self
-            return
+        return nullcontext(self) if self._state else self._freeze(lasting, searching, parts)
+
+    @contextlib.contextmanager
+    def _freeze(self, lasting: bool, searching: bool, parts: bool) -> Iterator["Store"]:
         failed = None
         while True:
             with contextlib.ExitStack() as stack:
@@ -276,7 +277,7 @@ class Store:
                     for database in (self.catalog.database, *self.shards.values())
                 )
                 store = copy.copy(self)
-                store.catalog = Catalog(self.catalog.database, catalog_txn)
+                store.catalog = FrozenCatalog(self.catalog.database, catalog_txn)
                 edition = store.catalog.edition()
                 readers = {number: ShardReader(txn, edition) for number, txn in enumerate(txns)}
                 store._state = _State(readers, {})
@@ -297,8 +298,11 @@ class Store:
                     yield store
                     return
 
+    def reading(self) -> AbstractContextManager[Readers]:
+        return nullcontext(self._state.readers) if self._state else self._frozen_readers()
+
     @contextlib.contextmanager
-    def reading(self) -> Iterator[Readers]:
+    def _frozen_readers(self) -> Iterator[Readers]:
         with self.frozen() as store:
             assert store._state
             yield store._state.readers

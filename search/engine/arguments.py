@@ -71,8 +71,8 @@ class SearchArguments(ScoringArguments, FilterArguments, total=False):
 
 
 def check_scoring_names(given: Mapping[str, Any], accepted: Any) -> None:
-    powers = {f"{name}_power" for name in FACTORS}
-    check_names({name: value for name, value in given.items() if name not in powers}, accepted)
+    if others := given.keys() - accepted.__annotations__.keys():
+        check_names(dict.fromkeys(others - {f"{name}_power" for name in FACTORS}), accepted)
 
 
 def scoring_from(base: Scoring, traits: Traits, given: ScoringArguments) -> Scoring:
@@ -80,9 +80,11 @@ def scoring_from(base: Scoring, traits: Traits, given: ScoringArguments) -> Scor
     if (preset := given.get("preset")) and preset != AUTO:
         base = named_preset(preset, traits)
     values: Mapping[str, Any] = given
-    wanted = {name: values.get(f"{name}_power") for name in FACTORS}
-    powers = {name: base.powers[name] if power is None else power for name, power in wanted.items()}
+    wanted = {name: power for name in FACTORS if (power := values.get(f"{name}_power")) is not None}
     coefficients = _coefficients(base.coefficients, given.get("coefficients"))
+    if coefficients is base.coefficients and all(base.powers[n] == wanted[n] for n in wanted):
+        return base
+    powers = {name: wanted.get(name, base.powers[name]) for name in FACTORS}
     return Scoring(Powers(**powers), coefficients, base.look_weights)
 
 

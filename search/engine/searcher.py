@@ -139,12 +139,15 @@ class Searcher:
         with self.moment(scoring) as moment:
             return moment.compare(self._spelled(a, moment), self._spelled(b, moment))
 
-    @contextlib.contextmanager
-    def moment(self, scoring: Scoring | None = None, parts: bool = False) -> Iterator[Moment]:
+    def moment(
+        self, scoring: Scoring | None = None, parts: bool = False
+    ) -> contextlib.AbstractContextManager[Moment]:
         """With `parts`, its rows are the parts of the pages."""
-        if known := self._moments.get((scoring, parts)):
-            yield known
-            return
+        known = self._moments.get((scoring, parts))
+        return contextlib.nullcontext(known) if known else self._new_moment(scoring, parts)
+
+    @contextlib.contextmanager
+    def _new_moment(self, scoring: Scoring | None, parts: bool) -> Iterator[Moment]:
         with self.store.frozen(searching=True, parts=parts) as store:
             asked, scoring = scoring, scoring or store.settings.scoring
             basis = store.basis(scoring).for_parts() if parts else store.basis(scoring)

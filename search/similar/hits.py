@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any, cast
 
 from websim.core.rows import ON_REQUEST
 from websim.reports.displays import displayed
@@ -44,3 +45,13 @@ class Hit:
     text: str | None = field(default=None, metadata=ON_REQUEST)
     links: dict[str, float] | None = field(default=None, metadata=ON_REQUEST)
     replay_url: str | None = field(default=None, metadata=ON_REQUEST)
+
+
+def _of_all_fields(**fields: Any) -> Hit:
+    hit = object.__new__(Hit)
+    object.__setattr__(hit, "__dict__", fields)
+    return hit
+
+
+# A frozen dataclass sets its fields one call at a time, which takes a tenth of a small search.
+hit_of_all_fields = cast(type[Hit], _of_all_fields)

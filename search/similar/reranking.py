@@ -36,9 +36,12 @@ class Reranker:
 
     def __init__(self, context: Context, options: Options, wanted: ByLayout) -> None:
         self._context, self._options, self._wanted = context, options, wanted
-        self.first_options = replace(options, k=max(options.k, wanted.rerank or 0))
-        self._sketch = functools.lru_cache(_REMEMBERED)(self._stored_sketch)
-        self._is_selected = functools.lru_cache(_REMEMBERED)(self._passes)
+        self.first_options = options
+        if wanted.rerank:
+            self.first_options = replace(options, k=max(options.k, wanted.rerank))
+            self._sketch = functools.lru_cache(_REMEMBERED)(self._stored_sketch)
+        if wanted.max_wireframe_distance is not None:
+            self._is_selected = functools.lru_cache(_REMEMBERED)(self._passes)
 
     def search(
         self,

@@ -15,7 +15,7 @@ from websim.search.context import Context
 from websim.search.engine.query import Options, Query, Scored
 from websim.search.engine.weighing import Weighing
 from websim.search.similar.chance import chance_level
-from websim.search.similar.hits import Hit
+from websim.search.similar.hits import Hit, hit_of_all_fields
 from websim.search.similar.reranking import ByLayout, Reranker
 
 
@@ -92,8 +92,10 @@ def _hits(
 ) -> list[Hit]:
     if not found:
         return []
-    known = {factor for page, _ in found for factor in page.sims}
-    powers = Powers(**{name: power for name, power in _powers(options).items() if name in known})
+    powers, known = _powers(options), {factor for page, _ in found for factor in page.sims}
+    if not known.issuperset(powers):
+        powers = Powers(**{name: powers[name] for name in powers if name in known})
+    text_power, vis_power = powers["text"], powers["vis"]
     is_words = isinstance(query, Query) and query.look is None and query.links is None
     with context.searcher.moment(options.scoring, options.parts) as moment:
         # No unrelated page holds the words of a query.
@@ -106,7 +108,7 @@ def _hits(
             elif explain:
                 why = context.searcher.compare(query, info.id, options.scoring)
             hits.append(
-                Hit(
+                hit_of_all_fields(
                     query=name,
                     rank=rank,
                     id=info.id,
@@ -122,8 +124,8 @@ def _hits(
                     terms=why.shares("text") if why else None,
                     look=why.shares("vis") if why else None,
                     weak=page.score < level,
-                    text_power=powers["text"],
-                    vis_power=powers["vis"],
+                    text_power=text_power,
+                    vis_power=vis_power,
                     link_sim=page.sims.get("link"),
                     meaning_sim=page.sims.get("meaning"),
                     selector=part.selector if part else None,

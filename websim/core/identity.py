@@ -29,6 +29,7 @@ def file_url(path: Path) -> str:
     return normal_url(path.resolve().as_uri())
 
 
+@functools.lru_cache(maxsize=4096)  # the pages that are hits are so again and again
 def page_id(url: str, captured_at: int) -> str:
     """The id of a capture. It is the same in every index, so shards and merges agree."""
     key = f"{captured_at} {url}".encode(errors="surrogatepass")

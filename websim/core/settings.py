@@ -76,6 +76,7 @@ class Powers(Mapping[str, float]):
         self._powers = {name: power for name, power in powers.items() if power}
         if not self._powers:
             raise UsageError("M and N are both 0, so every page scores 1; make one positive")
+        self._hash = hash(frozenset(self._powers.values()))  # a name's differs between processes
 
     def __getitem__(self, name: str) -> float:
         return self._powers.get(name, 0.0)
@@ -89,8 +90,11 @@ class Powers(Mapping[str, float]):
     def __len__(self) -> int:
         return len(self._powers)
 
+    def __eq__(self, other: object) -> bool:
+        return self._powers == (other._powers if isinstance(other, Powers) else other)
+
     def __hash__(self) -> int:
-        return hash(frozenset(self._powers.items()))
+        return self._hash
 
     def __repr__(self) -> str:
         return f"Powers({self._powers})"
