@@ -4,7 +4,8 @@
 
 CACHE holds the real pages; `python -m benchmarks.corpora` renders them. FOLDER keeps the indexes
 and the results, so that a second run builds nothing and `--only` can repeat one step. It needs
-Linux and the `bench` extra. A million pages take about 30 GB of disk and 20 GB of memory.
+Linux and the extras `bench` and `meaning`. A million pages take about 30 GB of disk and 20 GB
+of memory.
 """
 
 import argparse
@@ -16,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.corpora import DOCUMENTATION, LABELLED, Cache
-from benchmarks.speed import scaling, shapes
-from benchmarks.speed.indexes import REAL, SEEDS, Indexes
+from benchmarks.speed import further, scaling, shapes
+from benchmarks.speed.indexes import LINKED, REAL, SEEDS, Indexes
 from benchmarks.speed.peers import build_bm25s
 from benchmarks.speed.races import race
 from benchmarks.speed.report import charts, tables
@@ -42,6 +43,9 @@ def steps(
 
     return {
         **{f"race-{name}": partial(race_on, name) for name in (*REAL, middle, large)},
+        "links": partial(further.with_links, indexes, queries),
+        "extras": partial(further.with_extras, indexes, queries),
+        "filters": partial(further.filtered, indexes, large, queries),
         "growth": lambda: scaling.query_seconds(indexes, [middle, large], queries),
         "memory": lambda: {large: scaling.private_bytes(indexes, large, 2 * queries)},
         "cold": lambda: scaling.cold_seconds(indexes, [small, large]),
@@ -51,6 +55,9 @@ def steps(
 
 
 def real_pages(cache: Cache, name: str) -> Iterator[Page]:
+    if name == LINKED:
+        yield from cache.pages([LINKED], any_model=True)
+        return
     if name != "mixed":
         one_in = _DOCUMENTATION_PAGES_PER_SEED if name == SEEDS else 1
         yield from cache.pages(DOCUMENTATION, any_model=True, one_in=one_in)

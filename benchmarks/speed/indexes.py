@@ -15,6 +15,7 @@ from websim.indexer.vectors.traits import LATEST
 from websim.search.engine.searcher import Searcher
 
 REAL = ("documentation", "mixed")
+LINKED = "webkb"
 SEEDS = "seeds"  # the real pages that synthetic ones grow from
 GROWN_FROM = "benchmark/grown-from"
 # Spelled out, so that the indexes outlast a change of the default weights.
@@ -22,10 +23,10 @@ _SETTINGS = IndexSettings(scoring=Scoring(look_weights=LATEST.weights))
 
 
 class Indexes:
-    """A corpus is named `documentation`, `mixed`, or by its number of synthetic pages."""
+    """A corpus is named `documentation`, `mixed` or LINKED, or by its number of synthetic pages."""
 
     def __init__(self, folder: Path, real: Callable[[str], Iterable[Page]]) -> None:
-        """`real` gives the pages of each name in REAL, and of SEEDS."""
+        """`real` gives the pages of each name in REAL, of LINKED and of SEEDS."""
         self.folder = folder
         self._real = real
 
@@ -42,8 +43,8 @@ class Indexes:
                 Store.open(draft, create=True, settings=_SETTINGS) as store,
                 Writer(store) as writer,
             ):
-                writer.add(self._real(name) if name in REAL else self.grower.pages(int(name)))
-                if name not in REAL:
+                writer.add(self.grower.pages(int(name)) if name.isdigit() else self._real(name))
+                if name.isdigit():
                     store.notes.put(GROWN_FROM, str(len(self.grower)).encode())
             draft.rename(path)
         return path

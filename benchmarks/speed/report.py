@@ -70,6 +70,7 @@ def tables(results: Results) -> str:
             by_corpus(f"Recall@{K} at (M,N)", recall),
             by_corpus("Queries a second", speed),
             by_corpus("p50 / p99 in ms", times),
+            _table(["Search", f"Recall@{K}", "ms", "ms with `--exact`"], _further(results)),
             _table(["Measure", "Figures", "Ratio"], _scaling(results)),
             by_corpus("Corpus", facts),
         )
@@ -116,6 +117,12 @@ def _rival(points: Sequence[Any], name: str) -> str:
     best = max(good or own, key=lambda point: point["per_second" if good else "recall"])
     figures = f"{_rate(best['per_second'])} ({points[0]['per_second'] / best['per_second']:.1f}×)"
     return figures if good else f"{figures} at recall {best['recall']:.3f}"
+
+
+def _further(results: Results) -> Iterator[list[str]]:
+    for step in ("links", "extras", "filters"):
+        for label, (recall, *seconds) in results.get(step, {}).items():
+            yield [label, f"{recall:.3f}", *(f"{1000 * taken:,.1f}" for taken in seconds)]
 
 
 def _scaling(results: Results) -> Iterator[list[str]]:
