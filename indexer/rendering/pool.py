@@ -55,7 +55,7 @@ class TabPool:
                 self._idle.remove(tab := fitting[-1])
             else:
                 tab = await self._open(chromium, scripts)
-            healthy = False
+            tab.is_last_try, healthy = alone, False
             try:
                 yield tab
                 healthy = True

@@ -4,8 +4,9 @@ import asyncio
 import base64
 import contextlib
 import sys
+from collections.abc import Awaitable
 from importlib import resources
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import orjson
 
@@ -16,6 +17,8 @@ from websim.indexer.rendering.browser import CLOSING_SECONDS, Chromium
 from websim.indexer.rendering.devtools import Message, ProtocolError, Session
 from websim.indexer.rendering.routing import Router
 from websim.indexer.rendering.styles import STYLES
+
+T = TypeVar("T")
 
 _IN_PAGE = resources.files(__package__).joinpath("in_page.js").read_text("utf-8")
 _HIDE = """function () {
@@ -52,6 +55,7 @@ _LINUX_FONTS = {
 _WORLD = "websim"
 _PAGES_PER_TAB = 150
 _STALLED_SECONDS = 0.25
+_DRAWING_SECONDS = 8.0
 
 
 class Tab:
@@ -73,6 +77,7 @@ class Tab:
         self._world: int | None = None
         self._committed = False
         self._is_clean = True
+        self.is_last_try = False
         self.crashed = session.ended
         self.router = Router(session, frame, scripts)
         session.listeners |= {
@@ -219,6 +224,13 @@ class Tab:
         given = orjson.dumps(arguments).decode()
         return await self.evaluate(f"{start}.{name}(...{given})", self._world)
 
+    async def drawn(self, work: Awaitable[T]) -> T:
+        """For work that waits for a frame. Now and then a tab stops drawing for good."""
+        try:
+            return await asyncio.wait_for(work, None if self.is_last_try else _DRAWING_SECONDS)
+        except TimeoutError:
+            raise PageError("crashed", "the browser's tab stopped drawing") from None
+
     async def watches_scrolling(self) -> bool:
         return bool(await self.evaluate(_WATCHES_SCROLLING))
 
@@ -261,7 +273,7 @@ class Tab:
 
     async def photograph(self) -> bytes:
         options = {"format": "jpeg", "quality": 80, "optimizeForSpeed": True}
-        reply = await self._session.send("Page.captureScreenshot", **options)
+        reply = await self.drawn(self._session.send("Page.captureScreenshot", **options))
         return base64.b64decode(reply["data"])
 
     async def close(self) -> None:

@@ -16,11 +16,11 @@ async def let_scripts_finish(tab: Tab) -> None:
     if tab.router.wanted_url or not await tab.watches_scrolling():
         return
     screens = 0
-    while screens < _MOST_SCREENS and await tab.call("scrollOn"):
+    while screens < _MOST_SCREENS and await tab.drawn(tab.call("scrollOn")):
         screens += 1
         await tab.pass_time(_AT_EACH_SCREEN)
     if screens:
-        await tab.call("scrollBack")
+        await tab.drawn(tab.call("scrollBack"))
         await _quiet(tab, _NEXT_WAIT)
         await tab.call("restoreWhatShowed")
 
@@ -30,7 +30,7 @@ async def _quiet(tab: Tab, seconds: float) -> None:
     before = await tab.call("progress")
     for _ in range(_MOST_WAITS):
         await tab.pass_time(seconds)
-        await tab.call("nextFrame")
+        await tab.drawn(tab.call("nextFrame"))
         now = await tab.call("progress")
         if not now or tab.router.wanted_url or (now == before and not now["waits"]):
             return

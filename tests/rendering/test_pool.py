@@ -6,7 +6,9 @@ import psutil
 import pytest
 
 import websim
+from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering import pool
+from websim.indexer.rendering.devtools import Session
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.sources.reading import read_page
 
@@ -52,3 +54,22 @@ def test_a_page_that_kills_every_browser_takes_no_other_page_with_it(monkeypatch
         deadly, harmless = [renderer.submit(page) for page in pages]
         assert deadly.exception().reason == "crashed"
         assert "Harmless" in "".join(harmless.result().model.runs.text)
+
+
+@pytest.mark.parametrize("lost", ["captureScreenshot", ".nextFrame("])
+def test_a_tab_that_stops_drawing_costs_no_page(monkeypatch, lost):
+    send, stalled = Session.send, []
+
+    async def stalling(self, method, /, **parameters):
+        if lost in f"{method} {parameters}" and self in (stalled or [self]):
+            stalled.append(self)
+            await asyncio.Event().wait()
+        return await send(self, method, **parameters)
+
+    monkeypatch.setattr(Session, "send", stalling)
+    page = websim.Html("<script>document.write('<h1>Written by a script</h1>')</script>")
+    with Renderer(RenderSettings(scripts=True), Limits(seconds=120)) as renderer:
+        rendered = renderer.render(read_page(page))
+    assert "Written by a script" in "".join(rendered.model.runs.text)
+    assert rendered.screenshot
+    assert len(stalled) == 1
