@@ -44,7 +44,8 @@ def steps(
     return {
         **{f"race-{name}": partial(race_on, name) for name in (*REAL, middle, large)},
         "links": partial(further.with_links, indexes, queries),
-        "extras": partial(further.with_extras, indexes, queries),
+        "meaning": partial(further.with_meaning, indexes, queries),
+        "parts": partial(further.with_parts, indexes, queries),
         "filters": partial(further.filtered, indexes, large, queries),
         "growth": lambda: scaling.query_seconds(indexes, [middle, large], queries),
         "memory": lambda: {large: scaling.private_bytes(indexes, large, 2 * queries)},

@@ -29,20 +29,25 @@ def with_links(indexes: Indexes, queries: int) -> dict[str, Figures]:
         return {f"`-L 1`, {len(index):,} linked pages": _measured(index, calls)}
 
 
-def with_extras(indexes: Indexes, queries: int) -> dict[str, Figures]:
-    """On a copy of the mixed pages. It needs the extra `meaning`."""
-    path, ids = indexes.folder / "extras.websim", some_ids(indexes.searcher("mixed"), queries)
-    if not path.exists():
-        shutil.copytree(indexes.path("mixed"), path)
-    with websim.Index.open(path) as index:
-        index.rebuild(parts=True, encoder=ENCODER)
-        alone = {"text_power": 0, "vis_power": 0}
-        cases = {
-            "`-E 1`": [{"page": page, "meaning_power": 1} for page in ids],
-            "`-M 0 -N 0 -E 1`": [{"page": page, "meaning_power": 1, **alone} for page in ids],
-            "`--part`": list(_one_part_each(index, ids)),
+def with_meaning(indexes: Indexes, queries: int) -> dict[str, Figures]:
+    cases = {"`-E 1`": {}, "`-M 0 -N 0 -E 1`": {"text_power": 0, "vis_power": 0}}
+    ids = some_ids(indexes.searcher("documentation"), queries)
+    with _copy_of(indexes, "documentation") as index:
+        index.rebuild(encoder=ENCODER)
+        return {
+            f"{name}, {len(index):,} documentation": _measured(
+                index, [{"page": page, "meaning_power": 1, **powers} for page in ids]
+            )
+            for name, powers in cases.items()
         }
-        return {f"{name}, {len(index):,} mixed": _measured(index, c) for name, c in cases.items()}
+
+
+def with_parts(indexes: Indexes, queries: int) -> dict[str, Figures]:
+    ids = some_ids(indexes.searcher("mixed"), queries)
+    with _copy_of(indexes, "mixed") as index:
+        index.rebuild(parts=True)
+        calls = list(_one_part_each(index, ids))
+        return {f"`--part`, {len(index):,} mixed": _measured(index, calls)}
 
 
 def filtered(indexes: Indexes, name: str, queries: int) -> dict[str, Figures]:
@@ -58,6 +63,13 @@ def filtered(indexes: Indexes, name: str, queries: int) -> dict[str, Figures]:
         calls = [{"page": page, "site": sites} for page in some_ids(searcher, queries)]
         label = f"`--site`, {sum(sizes[site] for site in sites):,} of {len(index):,} synthetic"
         return {label: _measured(index, calls)}
+
+
+def _copy_of(indexes: Indexes, name: str) -> websim.Index:
+    path = indexes.folder / f"{name}-with-extras.websim"
+    if not path.exists():
+        shutil.copytree(indexes.path(name), path)
+    return websim.Index.open(path)
 
 
 def _one_part_each(index: websim.Index, ids: Sequence[str]) -> Iterator[Call]:

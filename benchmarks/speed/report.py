@@ -120,7 +120,7 @@ def _rival(points: Sequence[Any], name: str) -> str:
 
 
 def _further(results: Results) -> Iterator[list[str]]:
-    for step in ("links", "extras", "filters"):
+    for step in ("links", "meaning", "parts", "filters"):
         for label, (recall, *seconds) in results.get(step, {}).items():
             yield [label, f"{recall:.3f}", *(f"{1000 * taken:,.1f}" for taken in seconds)]
 
