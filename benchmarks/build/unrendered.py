@@ -14,6 +14,9 @@ import random
 import shutil
 import sys
 import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -26,10 +29,12 @@ from benchmarks.corpora import html_of, labels
 from benchmarks.quality import peers
 from benchmarks.quality.report import table
 from websim.core.identity import normal_url
+from websim.core.machine import cores
 from websim.core.settings import MIB
 
 _SETS = ("news-2023", "fundus-news", "wcxb", "zyte-articles")
 _PAGES_PER_FILE, _SAMPLE = 5000, 200
+_EXTRACTORS = {"trafilatura": peers.trafilatura_text, "resiliparse": peers.resiliparse_text}
 
 
 def write_crawl(folder: Path, htmls: list[bytes], count: int, date: str = "2024") -> Path:
@@ -61,6 +66,25 @@ def build(name: str, crawl: Path, count: int, index: Path, *flags: str) -> list[
     return [name, f"{count:,}", f"{cpu:.1f}", f"{rate:.1f}", f"{done.peak_bytes / MIB:,.0f}"]
 
 
+def extractions(htmls: list[bytes]) -> list[list[object]]:
+    """On all cores, as the builds are, since a busy core can slow its neighbour."""
+    rows: list[list[object]] = []
+    shares = [htmls[first :: cores()] for first in range(cores())]
+    with ProcessPoolExecutor(cores()) as pool:
+        for name, extract in _EXTRACTORS.items():
+            cpu = 1000 * sum(pool.map(partial(_cpu_seconds, extract), shares)) / len(htmls)
+            rows.append([f"{name}, extraction alone", f"{len(htmls):,}", f"{cpu:.1f}", "", ""])
+    return rows
+
+
+def _cpu_seconds(extract: Callable[[bytes], str], htmls: list[bytes]) -> float:
+    extract(htmls[0])
+    began = time.process_time()
+    for html in htmls:
+        extract(html)
+    return time.process_time() - began
+
+
 def topic_precision(data: Path, index: Path, no_render: bool) -> float:
     rows = {f"https://{row['id']}.invalid/": row for row in labels(data, "topics-2017")}
     pages = [websim.Html(html_of(data / "topics-2017" / r["file"]), url) for url, r in rows.items()]
@@ -81,17 +105,7 @@ def main() -> None:
     htmls = [html_of(data / name / row["file"]) for name in _SETS for row in labels(data, name)]
     random.Random(0).shuffle(htmls)
     shutil.rmtree(made, ignore_errors=True)
-    rows = []
-    for name, extract in (
-        ("trafilatura", peers.trafilatura_text),
-        ("resiliparse", peers.resiliparse_text),
-    ):
-        extract(htmls[0])
-        began = time.process_time()
-        for html in htmls[:_SAMPLE]:
-            extract(html)
-        cpu = 1000 * (time.process_time() - began) / _SAMPLE
-        rows.append([f"{name}, extraction alone", _SAMPLE, f"{cpu:.1f}", "", ""])
+    rows = extractions(htmls)
     for name, year in (("Rendered", "2024"), ("The same, crawled again", "2025")):
         rows.append(
             build(name, write_crawl(work / year, htmls, _SAMPLE, year), _SAMPLE, made / "r")
@@ -99,6 +113,7 @@ def main() -> None:
     for count in (options.pages // 10, options.pages):
         crawl = write_crawl(work / f"{count}-pages", htmls, count)
         rows.append(build("`--no-render`", crawl, count, made / str(count), "--no-render"))
+        rows += extractions(htmls)  # again, since a machine's speed drifts
     print(table(["", "Pages", "CPU ms a page", "Pages a second", "Peak MiB"], rows))
     both = (topic_precision(data, made / f"topics-{flag}", flag) for flag in (False, True))
     print("\nTopic precision at 9 is {:.3f} rendered, and {:.3f} unrendered.".format(*both))
