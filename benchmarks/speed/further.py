@@ -81,12 +81,12 @@ def _one_part_each(index: websim.Index, ids: Sequence[str]) -> Iterator[Call]:
 def _measured(index: websim.Index, calls: Sequence[Call]) -> Figures:
     index.similar(**calls[0])
     counts, seconds = [], np.zeros(2)
-    for call in calls:
-        scores = []
-        for side, exact in enumerate((False, True)):
+    for number, call in enumerate(calls):
+        scores = {}
+        for exact in (True, False) if number % 2 else (False, True):  # the first warms the caches
             began = time.process_time()
-            scores.append([hit.score for hit in index.similar(**call, k=K, exact=exact)])
-            seconds[side] += time.process_time() - began
-        counts.append(count_found(scores[1], scores[0], K))
+            scores[exact] = [hit.score for hit in index.similar(**call, k=K, exact=exact)]
+            seconds[int(exact)] += time.process_time() - began
+        counts.append(count_found(scores[True], scores[False], K))
     found, wanted = np.sum(counts, axis=0)
     return found / wanted, seconds[0] / len(calls), seconds[1] / len(calls)

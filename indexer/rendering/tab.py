@@ -130,6 +130,10 @@ class Tab:
         post("Emulation.setScriptExecutionDisabled", value=True)
         post("Performance.enable")
         await session.send("Fetch.enable")
+        if not scripts:
+            # The parser of a tab's first page may not know yet that scripts are off, and would
+            # take the markup in `noscript` for text.
+            await tab._navigate("data:text/html,")
         return tab
 
     @property

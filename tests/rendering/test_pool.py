@@ -7,7 +7,7 @@ import pytest
 
 import websim
 from websim.core.settings import Limits, RenderSettings
-from websim.indexer.rendering import pool
+from websim.indexer.rendering import pool, tab
 from websim.indexer.rendering.devtools import Session
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.sources.reading import read_page
@@ -73,3 +73,11 @@ def test_a_tab_that_stops_drawing_costs_no_page(monkeypatch, lost):
     assert "Written by a script" in "".join(rendered.model.runs.text)
     assert rendered.screenshot
     assert len(stalled) == 1
+
+
+def test_the_first_page_of_a_tab_is_parsed_as_later_ones_are(monkeypatch):
+    monkeypatch.setattr(tab, "_PAGES_PER_TAB", 2)
+    html = "<noscript><b>Shown without scripts</b></noscript>"
+    with Renderer(RenderSettings(scripts=False), tabs=1) as renderer:
+        models = [renderer.render(read_page(websim.Html(html))).model for _ in range(6)]
+    assert {"".join(model.runs.text).strip() for model in models} == {"Shown without scripts"}
