@@ -83,6 +83,14 @@ def html_of(path: Path) -> bytes:
     return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
 
 
+def archived_pages(data: Path, name: str) -> Iterator[tuple[str, bytes]]:
+    """The URLs and HTML of a set that is one WARC of pages without their resources."""
+    with (data / name / "pages.warc.gz").open("rb") as stream:
+        for record in ArchiveIterator(stream):
+            if record.rec_type == "response":
+                yield record.rec_headers["WARC-Target-URI"], record.content_stream().read()
+
+
 def site_files(debian: Path, site: str) -> list[str]:
     """A site's pages as paths under usr/share, in a fixed random order, without redirect stubs."""
     root = debian / "usr" / "share"
@@ -208,13 +216,12 @@ def render_labelled(cache: Cache, renderer: Renderer, data: Path, name: str) -> 
 def render_archived(
     cache: Cache, renderer: Renderer, data: Path, name: str, one_in: int = 1
 ) -> None:
-    """For a set that is one WARC of pages without their resources. The keys are the URLs."""
-    reads = {}
-    with (data / name / "pages.warc.gz").open("rb") as stream:
-        for record in ArchiveIterator(stream):
-            url = record.rec_headers["WARC-Target-URI"]
-            if record.rec_type == "response" and zlib.crc32(url.encode()) % one_in == 0:
-                reads[url] = partial(read_page, Html(record.content_stream().read(), url=url))
+    """The keys are the URLs."""
+    reads = {
+        url: partial(read_page, Html(html, url=url))
+        for url, html in archived_pages(data, name)
+        if zlib.crc32(url.encode()) % one_in == 0
+    }
     cache.render(renderer, name, reads)
 
 

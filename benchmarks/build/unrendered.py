@@ -25,7 +25,7 @@ from warcio.warcwriter import WARCWriter
 
 import websim
 from benchmarks.build.sides import watch
-from benchmarks.corpora import html_of, labels
+from benchmarks.corpora import archived_pages, html_of, labels
 from benchmarks.quality import peers
 from benchmarks.quality.report import table
 from websim.core.identity import normal_url
@@ -103,6 +103,7 @@ def main() -> None:
     options = parser.parse_args()
     data, work, made = options.data, options.work, options.work / "indexes"
     htmls = [html_of(data / name / row["file"]) for name in _SETS for row in labels(data, name)]
+    htmls += (html for _, html in archived_pages(data, "webkb"))
     random.Random(0).shuffle(htmls)
     shutil.rmtree(made, ignore_errors=True)
     rows = extractions(htmls)

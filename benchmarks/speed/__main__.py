@@ -51,6 +51,10 @@ def steps(
         "memory": lambda: {large: scaling.private_bytes(indexes, large, 2 * queries)},
         "cold": lambda: scaling.cold_seconds(indexes, [small, large]),
         "adding": lambda: scaling.adding_seconds(indexes, [small, large]),
+        "threads": lambda: (
+            shapes.thread_seconds(indexes, middle, queries)
+            | shapes.thread_seconds(indexes, large, queries)
+        ),
         "shapes": lambda: dict(shapes.seconds(indexes, int(middle) // 10, queries)),
     }
 

@@ -139,7 +139,7 @@ def _scaling(results: Results) -> Iterator[list[str]]:
             yield [label, ", ".join(figures), f"{large / small:.2f}"]
     for size, taken in results.get("memory", {}).items():
         yield ["Private memory", f"{taken / 2**20:,.0f} MiB at {int(size):,}", ""]
-    for label, (first, second) in results.get("shapes", {}).items():
+    for label, (first, second) in (results.get("threads", {}) | results.get("shapes", {})).items():
         yield [label, f"{1000 * first:,.1f} and {1000 * second:,.1f} ms", f"{second / first:.2f}"]
 
 

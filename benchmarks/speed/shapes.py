@@ -19,6 +19,13 @@ from websim.indexer.store.writer import Writer
 Pair = tuple[float, float]
 
 
+def thread_seconds(indexes: Indexes, name: str, queries: int) -> dict[str, Pair]:
+    """It needs two idle cores."""
+    index, ids = websim.Index.open(indexes.path(name)), some_ids(indexes.searcher(name), queries)
+    label = f"A query at {len(index):,} pages, on two threads and on one"
+    return {label: _in_turns(ids, (index, 2), (index, 1))}
+
+
 def seconds(indexes: Indexes, few: int, queries: int) -> Iterator[tuple[str, Pair]]:
     """`few` pages are a tenth of the larger index, which must be one of `indexes`."""
     folder = indexes.folder / "shapes"
@@ -32,25 +39,13 @@ def seconds(indexes: Indexes, few: int, queries: int) -> Iterator[tuple[str, Pai
             writer.add(pages)
         return websim.Index.open(folder / name)
 
-    def ask(index: websim.Index, ids: list[str], threads: int, _: int) -> None:
-        with ThreadPoolExecutor(threads) as pool:
-            deque(pool.map(lambda some: [index.similar(i) for i in some], (ids[::2], ids[1::2])), 0)
-
-    def in_turns(ids: list[str], *sides: tuple[websim.Index, int]) -> Pair:
-        turns = {
-            str(n): partial(ask, index, ids, threads) for n, (index, threads) in enumerate(sides)
-        }
-        first, second = (statistics.median(each) / len(ids) for each in interleaved(turns).values())
-        return first, second
-
     many = str(10 * few)
     large, ids = websim.Index.open(indexes.path(many)), some_ids(indexes.searcher(many), queries)
     eight = made("eight", indexes.grower.pages(10 * few), shards=8)
     yield (
         f"A query at {10 * few:,} pages, in one segment and in eight",
-        in_turns(ids, (large, 1), (eight, 1)),
+        _in_turns(ids, (large, 1), (eight, 1)),
     )
-    yield "The same, on two threads and on one", in_turns(ids, (large, 2), (large, 1))
 
     jobs = {
         "`similar --all`": lambda i: deque(i.similar_all(), 0),
@@ -85,6 +80,18 @@ def seconds(indexes: Indexes, few: int, queries: int) -> Iterator[tuple[str, Pai
     ):
         yield f"{name} {sizes[0]:,} and {few:,} captures of one URL", pair
     shutil.rmtree(folder)
+
+
+def _in_turns(ids: list[str], *sides: tuple[websim.Index, int]) -> Pair:
+    """Each side is an index and a number of threads."""
+
+    def ask(index: websim.Index, threads: int, _: int) -> None:
+        with ThreadPoolExecutor(threads) as pool:
+            deque(pool.map(lambda some: [index.similar(i) for i in some], (ids[::2], ids[1::2])), 0)
+
+    turns = {str(number): partial(ask, *side) for number, side in enumerate(sides)}
+    first, second = (statistics.median(each) / len(ids) for each in interleaved(turns).values())
+    return first, second
 
 
 def _named(page: Page, url: str, second: int) -> Page:
