@@ -2,8 +2,9 @@
 
     python -m benchmarks.build.unrendered --data DATA --work FOLDER [--pages 100000]
 
-The WARC files repeat the real pages of the public sets at new URLs, so their vocabulary stops
-growing. A build's CPU time is that of all its processes, their start included.
+The large crawls repeat the small pages of `webkb` at new URLs, so their vocabulary stops growing.
+Modern pages are those of the other public sets. A build's CPU time is that of all its processes,
+their start included.
 """
 
 import argparse
@@ -103,19 +104,26 @@ def main() -> None:
     options = parser.parse_args()
     data, work, made = options.data, options.work, options.work / "indexes"
     htmls = [html_of(data / name / row["file"]) for name in _SETS for row in labels(data, name)]
-    htmls += (html for _, html in archived_pages(data, "webkb"))
-    random.Random(0).shuffle(htmls)
+    small = [html for _, html in archived_pages(data, "webkb")]
+    for pages in (htmls, small):
+        random.Random(0).shuffle(pages)
     shutil.rmtree(made, ignore_errors=True)
-    rows = extractions(htmls)
-    for name, year in (("Rendered", "2024"), ("The same, crawled again", "2025")):
-        rows.append(
-            build(name, write_crawl(work / year, htmls, _SAMPLE, year), _SAMPLE, made / "r")
-        )
+    print(table(["", "Pages", "CPU ms a page", "Pages a second", "Peak MiB"], []))
+
+    def show(*rows: list[object]) -> None:
+        print(*(f"| {' | '.join(map(str, row))} |" for row in rows), sep="\n", flush=True)
+
+    def unrendered(name: str, pages: list[bytes], count: int) -> None:
+        crawl = write_crawl(work / f"{name}-{count}", pages, count)
+        show(build(f"`--no-render`, {name} pages", crawl, count, made / crawl.name, "--no-render"))
+
+    show(*extractions(small))
     for count in (options.pages // 10, options.pages):
-        crawl = write_crawl(work / f"{count}-pages", htmls, count)
-        rows.append(build("`--no-render`", crawl, count, made / str(count), "--no-render"))
-        rows += extractions(htmls)  # again, since a machine's speed drifts
-    print(table(["", "Pages", "CPU ms a page", "Pages a second", "Peak MiB"], rows))
+        unrendered("small", small, count)
+    show(*extractions(htmls))
+    unrendered("modern", htmls, len(htmls))
+    for name, year in (("Rendered", "2024"), ("The same, crawled again", "2025")):
+        show(build(name, write_crawl(work / year, htmls, _SAMPLE, year), _SAMPLE, made / "r"))
     both = (topic_precision(data, made / f"topics-{flag}", flag) for flag in (False, True))
     print("\nTopic precision at 9 is {:.3f} rendered, and {:.3f} unrendered.".format(*both))
 

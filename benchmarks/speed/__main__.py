@@ -55,7 +55,11 @@ def steps(
             shapes.thread_seconds(indexes, middle, queries)
             | shapes.thread_seconds(indexes, large, queries)
         ),
-        "shapes": lambda: dict(shapes.seconds(indexes, int(middle) // 10, queries)),
+        "segments": partial(shapes.segment_seconds, indexes, middle, queries),
+        "all": partial(shapes.job_seconds, indexes, middle, "similar --all"),
+        "cluster": partial(shapes.job_seconds, indexes, middle, "cluster"),
+        "crowds": partial(shapes.crowd_seconds, indexes, 3 * int(small)),
+        "captures": partial(shapes.capture_seconds, indexes, 3 * int(small)),
     }
 
 

@@ -139,8 +139,10 @@ def _scaling(results: Results) -> Iterator[list[str]]:
             yield [label, ", ".join(figures), f"{large / small:.2f}"]
     for size, taken in results.get("memory", {}).items():
         yield ["Private memory", f"{taken / 2**20:,.0f} MiB at {int(size):,}", ""]
-    for label, (first, second) in (results.get("threads", {}) | results.get("shapes", {})).items():
-        yield [label, f"{1000 * first:,.1f} and {1000 * second:,.1f} ms", f"{second / first:.2f}"]
+    for step in ("threads", "segments", "all", "cluster", "crowds", "captures"):
+        for label, (first, second) in results.get(step, {}).items():
+            figures = f"{1000 * first:,.1f} and {1000 * second:,.1f} ms"
+            yield [label, figures, f"{second / first:.2f}"]
 
 
 def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -4,19 +4,24 @@ import shutil
 import statistics
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import cycle, islice
 
 import websim
-from benchmarks.speed.indexes import Indexes
+from benchmarks.speed.indexes import LINKED, Indexes
 from benchmarks.speed.scaling import interleaved, some_ids
 from websim.core.page import Page
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
 
 Pair = tuple[float, float]
+JOBS = {
+    "similar --all": lambda index: deque(index.similar_all(), 0),
+    "cluster": websim.Index.cluster,
+}
 
 
 def thread_seconds(indexes: Indexes, name: str, queries: int) -> dict[str, Pair]:
@@ -26,60 +31,56 @@ def thread_seconds(indexes: Indexes, name: str, queries: int) -> dict[str, Pair]
     return {label: _in_turns(ids, (index, 2), (index, 1))}
 
 
-def seconds(indexes: Indexes, few: int, queries: int) -> Iterator[tuple[str, Pair]]:
-    """`few` pages are a tenth of the larger index, which must be one of `indexes`."""
-    folder = indexes.folder / "shapes"
-    shutil.rmtree(folder, ignore_errors=True)
+def segment_seconds(indexes: Indexes, name: str, queries: int) -> dict[str, Pair]:
+    one, ids = websim.Index.open(indexes.path(name)), some_ids(indexes.searcher(name), queries)
+    eight = _made(indexes, "eight", indexes.grower.pages(len(one)), shards=8)
+    label = f"A query at {len(one):,} pages, in one segment and in eight"
+    return {label: _in_turns(ids, (one, 1), (eight, 1))}
 
-    def made(name: str, pages: Iterable[Page], shards: int = 1) -> websim.Index:
-        with (
-            Store.open(folder / name, create=True, shards=shards) as store,
-            Writer(store) as writer,
-        ):
-            writer.add(pages)
-        return websim.Index.open(folder / name)
 
-    many = str(10 * few)
-    large, ids = websim.Index.open(indexes.path(many)), some_ids(indexes.searcher(many), queries)
-    eight = made("eight", indexes.grower.pages(10 * few), shards=8)
-    yield (
-        f"A query at {10 * few:,} pages, in one segment and in eight",
-        _in_turns(ids, (large, 1), (eight, 1)),
-    )
+def job_seconds(indexes: Indexes, name: str, job: str) -> dict[str, Pair]:
+    few, many = (websim.Index.open(indexes.path(str(n))) for n in (int(name) // 10, name))
+    label = f"`{job}`, {len(few):,} and {len(many):,} pages"
+    return {label: (_cpu(JOBS[job], few), _cpu(JOBS[job], many))}
 
-    jobs = {
-        "`similar --all`": lambda i: deque(i.similar_all(), 0),
-        "`cluster`": websim.Index.cluster,
-    }
-    small = made("small", indexes.grower.pages(few))
-    for name, job in jobs.items():
-        yield f"{name}, {few:,} and {10 * few:,} pages", (_cpu(job, small), _cpu(job, large))
 
-    sizes, page = (few // 10, few), next(indexes.grower.pages(1))
-    crowds = [
-        made(f"crowd-{size}", (_named(page, f"https://{n}.example/", 0) for n in range(size)))
-        for size in sizes
-    ]
-    assert all([each.size for each in crowd.cluster().clusters] == [len(crowd)] for crowd in crowds)
-    for name, job in jobs.items():
-        yield (
-            f"{name}, {sizes[0]:,} and {few:,} equal pages",
-            (_cpu(job, crowds[0]), _cpu(job, crowds[1])),
-        )
+def crowd_seconds(indexes: Indexes, most: int) -> dict[str, Pair]:
+    page, taken = next(indexes.grower.pages(1)), []
+    for size in (most // 10, most):
+        pages = (_named(page, f"https://{n}.example/", 0) for n in range(size))
+        crowd, found = _made(indexes, f"crowd-{size}", pages), []
+        clustering = _cpu(lambda index, found=found: found.extend(index.cluster().clusters), crowd)
+        assert [each.size for each in found] == [size]
+        taken.append((_cpu(JOBS["similar --all"], crowd), clustering))
+    labels = (f"`{job}`, {most // 10:,} and {most:,} equal pages" for job in JOBS)
+    return dict(zip(labels, zip(*taken, strict=True), strict=True))
 
-    url, taken = "https://one.example/", []
-    for size in sizes:
-        captures = [_named(each, url, n) for n, each in enumerate(indexes.grower.pages(size))]
+
+def capture_seconds(indexes: Indexes, most: int) -> dict[str, Pair]:
+    """The captures are real pages, since `history` reads their blocks."""
+    url, taken, store = "https://one.example/", [], indexes.searcher(LINKED).store
+    pages = [store.page(info.id) for info in islice(store.infos(), most // 10)]
+    for size in (most // 10, most):
+        captures = [_named(each, url, n) for n, each in enumerate(islice(cycle(pages), size))]
         began = time.process_time()
-        index = made(f"captures-{size}", captures)
+        index = _made(indexes, f"captures-{size}", captures)
         stored = time.process_time() - began
-        search = partial(websim.Index.similar, page=url, since="1970")
+        search = partial(websim.Index.similar, text=pages[0].derived.main_text, since="1970")
+        search(index)  # loads what a first query needs
         taken.append((stored, _cpu(lambda i: i.history(url), index), _cpu(search, index)))
-    for name, pair in zip(
-        ("Storing", "`history` of", "A query among"), zip(*taken, strict=True), strict=True
-    ):
-        yield f"{name} {sizes[0]:,} and {few:,} captures of one URL", pair
-    shutil.rmtree(folder)
+    labels = (
+        f"{name} {most // 10:,} and {most:,} captures of one URL"
+        for name in ("Storing", "`history` of", "A query among")
+    )
+    return dict(zip(labels, zip(*taken, strict=True), strict=True))
+
+
+def _made(indexes: Indexes, name: str, pages: Iterable[Page], shards: int = 1) -> websim.Index:
+    path = indexes.folder / "shapes" / name
+    shutil.rmtree(path, ignore_errors=True)
+    with Store.open(path, create=True, shards=shards) as store, Writer(store) as writer:
+        writer.add(pages)
+    return websim.Index.open(path)
 
 
 def _in_turns(ids: list[str], *sides: tuple[websim.Index, int]) -> Pair:

@@ -139,12 +139,11 @@ def _check_pages(
                 fix = f"run `websim remove {info.id}` and `websim rebuild`, then index it again"
                 yield Damage(info.url, _cause(error), fix)
             continue
-        captures = reader.serials_of_url(info.url)
         states[serial] = state = reader.state(serial)
         if (
             reader.serial_of_id(info.id) != serial
-            or serial not in captures
-            or (state == State.LATEST) != (captures[-1] == serial)
+            or reader.serials_of_url(info.url, info.captured_at, most=1) != [serial]
+            or (state == State.LATEST) != (reader.serials_of_url(info.url, most=1) == [serial])
             or shard_of(info.url, store.shard_count) != number
         ):
             yield Damage(info.url, f"is not filed rightly in {where}", _RESTORE)

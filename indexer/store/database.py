@@ -116,6 +116,15 @@ class Transaction:
                     return
                 yield key, self._verified(table, key, value)
 
+    def values_back(self, table: str, prefix: bytes, last: bytes) -> Iterator[bytes]:
+        """Those whose keys begin with `prefix`, from the key `last` downwards."""
+        cursor = self._raw.cursor(db=self._tables[table])
+        if cursor.prev() if cursor.set_range(last + b"\0") else cursor.last():
+            for key, value in cursor.iterprev():
+                if not key.startswith(prefix):
+                    return
+                yield self._verified(table, key, value)
+
     def _verified(self, table: str, key: bytes, stored: bytes) -> bytes:
         value = stored[:-_CHECKSUM_BYTES]
         if xxhash.xxh32_digest(value) != stored[-_CHECKSUM_BYTES:]:

@@ -28,6 +28,7 @@ DERIVED_TABLES = ("features", "details")
 PAGE_TABLES = ("infos", "renderings", "screenshots")
 TABLES = (*PAGE_TABLES, *DERIVED_TABLES, "ids", "captures", "earlier", "amendments", "state")
 CHUNK_PAGES = 1024
+_END_OF_TIME = (1 << 63) - 1
 
 
 def shard_of(url: str, shards: int) -> int:
@@ -76,14 +77,11 @@ class ShardReader:
         key = self.txn.get("ids", bytes.fromhex(page_id))
         return None if key is None else serial_of(key)
 
-    def serials_of_url(self, url: str, at: int | None = None) -> list[int]:
-        """Its captures up to the time `at`, oldest first."""
-        last = None if at is None else records.capture_key(url, at)
-        return [
-            serial_of(value)
-            for key, value in self.txn.items("captures", records.url_key(url))
-            if last is None or key <= last
-        ]
+    def serials_of_url(self, url: str, at: int | None = None, most: int | None = None) -> list[int]:
+        """Its captures up to the time `at`, or the newest `most` of them, oldest first."""
+        last = records.capture_key(url, _END_OF_TIME if at is None else at)
+        newest = self.txn.values_back("captures", records.url_key(url), last)
+        return [*map(serial_of, itertools.islice(newest, most))][::-1]
 
     def serials(self, start: int = 0, end: int | None = None) -> Iterator[int]:
         numbers = map(serial_of, self.txn.keys("infos", serial_key(start)))

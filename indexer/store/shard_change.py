@@ -79,7 +79,7 @@ class ShardChange:
         self._txn.put("screenshots", key, page.rendering.screenshot, last=True)
         self._txn.put("ids", bytes.fromhex(page_id), key)
         self._txn.put("captures", records.capture_key(info.url, info.captured_at), key)
-        captures = self.reader.serials_of_url(info.url)
+        captures = self.reader.serials_of_url(info.url, most=2)
         if len(captures) > 1:
             self._set_state(captures[-2] if captures[-1] == serial else serial, State.EARLIER)
         if self._manifest.model != page.derived.model:
@@ -98,7 +98,7 @@ class ShardChange:
         self._txn.delete("ids", bytes.fromhex(info.id))
         self._txn.delete("captures", records.capture_key(info.url, info.captured_at))
         self._tail -= serial >= self._manifest.tail_start
-        if remaining := self.reader.serials_of_url(info.url):
+        if remaining := self.reader.serials_of_url(info.url, most=1):
             self._set_state(remaining[-1], State.LATEST)
 
     def finish(self) -> None:

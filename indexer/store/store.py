@@ -164,7 +164,7 @@ class Store:
     def find(self, ref: str, at: int | None = None) -> PageInfo | None:
         """`ref` is an id, a URL or an alias. A URL means its latest capture, up to `at`."""
         with self.reading() as readers:
-            reader, serials = self.resolve(readers, ref, at)
+            reader, serials = self.resolve(readers, ref, at, most=1)
             return reader.info(serials[-1]) if serials else None
 
     def get(self, ref: str, at: int | None = None) -> PageInfo:
@@ -326,23 +326,23 @@ class Store:
         return known[coefficients, parts]
 
     def resolve(
-        self, readers: Readers, ref: str, at: int | None = None
+        self, readers: Readers, ref: str, at: int | None = None, most: int | None = None
     ) -> tuple[ShardReader, list[int]]:
-        """The captures that `ref` names, oldest first: one for an id, all for a URL."""
+        """The captures that `ref` names, oldest first: one for an id, the newest for a URL."""
         for reader in readers.values() if _ID.fullmatch(ref) else ():
             if (serial := reader.serial_of_id(ref)) is not None:
                 return reader, [serial]
         for url in self._spellings(ref):
             reader = readers[shard_of(url, self.shard_count)]
-            if serials := reader.serials_of_url(url, at):
+            if serials := reader.serials_of_url(url, at, most):
                 break
         return reader, serials
 
     def locate(self, readers: Readers, ref: str, at: int | None = None) -> tuple[ShardReader, int]:
-        reader, serials = self.resolve(readers, ref, at)
+        reader, serials = self.resolve(readers, ref, at, most=1)
         if serials:
             return reader, serials[-1]
-        if at is not None and self.resolve(readers, ref)[1]:
+        if at is not None and self.resolve(readers, ref, most=1)[1]:
             raise UnknownPageError(f"{ref} has no capture that early; give a later time")
         raise UnknownPageError(
             f"{self.path} does not hold {ref}; index it first, or see `websim export` for its pages"

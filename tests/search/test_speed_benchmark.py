@@ -17,7 +17,7 @@ def test_the_benchmark_runs_and_the_default_effort_keeps_recall(tmp_path, monkey
     real = {"documentation": range(700), "mixed": range(700, 800), "seeds": range(800)}
     indexes = Indexes(tmp_path, lambda name: map(made_page, real[name]))
     known = steps(indexes, sizes=(50, 200, 6000), queries=25, peers_up_to=0)
-    wanted = ("race-6000", "filters", "growth", "memory", "adding")
+    wanted = ("race-6000", "filters", "growth", "memory", "adding", "crowds")
     results = {name: known[name]() for name in wanted}
 
     for task, points in results["race-6000"]["points"].items():
@@ -27,6 +27,7 @@ def test_the_benchmark_runs_and_the_default_effort_keeps_recall(tmp_path, monkey
             elif point["setting"] >= 1:
                 assert point["recall"] >= 0.99, (task, point)
     assert [recall for recall, *_ in results["filters"].values()] == [1]
+    assert "| `cluster`, 15 and 150 equal pages |" in tables(results)
     assert len(indexes.searcher("6000").store) == 6000
     assert "| Recall@10 at (M,N) | 6,000 synthetic |" in tables(results)
     assert "pruned exact scan" in charts(results)["6000"]

@@ -13,6 +13,7 @@ from websim.core.capture import Problem
 from websim.core.errors import StoreError, UnknownPageError, UsageError
 from websim.core.settings import RenderSettings
 from websim.indexer.store.check import check
+from websim.indexer.store.database import Transaction
 from websim.indexer.store.settings import IndexSettings
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Added, Writer
@@ -55,6 +56,24 @@ def test_a_url_means_its_latest_capture(store):
         assert store.get(url) == middle.info
         assert writer.remove([url]) == [old.info, middle.info]
     assert (store.find(url), len(store), store.model) == (None, 0, None)
+
+
+def test_the_work_for_a_capture_does_not_grow_with_its_urls_captures(store, monkeypatch):
+    verified, reads = Transaction._verified, []
+
+    def counted(self, table, key, stored):
+        reads.append(table)
+        return verified(self, table, key, stored)
+
+    captures = [made_page(1, at=at) for at in range(200)]
+    with Writer(store) as writer:
+        writer.add([made_page(0), *captures[:-1], made_page(2)])
+        monkeypatch.setattr(Transaction, "_verified", counted)
+        writer.add(captures[-1:])
+        assert store.get(captures[0].info.url) == captures[-1].info
+        assert store.get(captures[0].info.url, at=50) == captures[50].info
+        writer.remove([captures[-1].info.id])
+        assert 0 < reads.count("captures") < 10
 
 
 def test_a_changed_file_replaces_its_page(store):
