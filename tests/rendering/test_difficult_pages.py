@@ -1,3 +1,5 @@
+import contextlib
+
 import psutil
 import pytest
 
@@ -108,7 +110,7 @@ def test_a_killed_browser_is_replaced_and_no_page_is_lost():
         futures = [renderer.submit(read_page(Html(f"{PROSE}<p>page{n}"))) for n in range(10)]
         futures[0].result()
         for process in set(psutil.Process().children(recursive=True)) - others:
-            if "node" not in process.name():
+            with contextlib.suppress(psutil.NoSuchProcess):  # it went with its parent
                 process.kill()
         assert all(f"page{n}" in text_of(future.result()) for n, future in enumerate(futures))
 
