@@ -328,7 +328,7 @@ class Store:
     def resolve(
         self, readers: Readers, ref: str, at: int | None = None, most: int | None = None
     ) -> tuple[ShardReader, list[int]]:
-        """The captures that `ref` names, oldest first: one for an id, the newest for a URL."""
+        """What `ref` names, oldest first: one capture, or a URL's (with `most`, its newest)."""
         for reader in readers.values() if _ID.fullmatch(ref) else ():
             if (serial := reader.serial_of_id(ref)) is not None:
                 return reader, [serial]

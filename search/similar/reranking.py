@@ -39,9 +39,14 @@ class Reranker:
         self.first_options = options
         if wanted.rerank:
             self.first_options = replace(options, k=max(options.k, wanted.rerank))
-            self._sketch = functools.lru_cache(_REMEMBERED)(self._stored_sketch)
-        if wanted.max_wireframe_distance is not None:
-            self._is_selected = functools.lru_cache(_REMEMBERED)(self._passes)
+
+    @functools.cached_property
+    def _sketch(self) -> Callable[[str], "Sketch"]:
+        return functools.lru_cache(_REMEMBERED)(self._stored_sketch)
+
+    @functools.cached_property
+    def _is_selected(self) -> Callable[[str], bool]:
+        return functools.lru_cache(_REMEMBERED)(self._passes)
 
     def search(
         self,
