@@ -60,6 +60,7 @@ def capture_seconds(indexes: Indexes, most: int) -> dict[str, Pair]:
     """The captures are real pages, since `history` reads their blocks."""
     url, taken, store = "https://one.example/", [], indexes.searcher(LINKED).store
     pages = [store.page(info.id) for info in islice(store.infos(), most // 10)]
+    _made(indexes, "first-write", pages[:1])  # loads what a first write needs
     for size in (most // 10, most):
         captures = [_named(each, url, n) for n, each in enumerate(islice(cycle(pages), size))]
         began = time.process_time()
