@@ -6,12 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from websim.core.tree import Indexes
-from websim.search.clusters.pages import Means
 
 Points = NDArray[np.complex128]
 
 _GOLDEN_TURN = np.exp(1j * np.pi * (3 - np.sqrt(5)))
-_ANCHORS = 200  # only the largest clusters draw others to them
 _DIRECTIONS = np.exp(2j * np.pi * np.arange(24) / 24)
 _GAP = 1.0  # a page takes the area of a circle of radius 1
 
@@ -25,10 +23,10 @@ class Chart:
     radii: NDArray[np.float64]
 
 
-def chart(means: Means, members: list[Indexes], count: int) -> Chart:
+def chart(members: list[Indexes], anchors: list[int], count: int) -> Chart:
     """Members wind outwards from the middle of their disc, and outliers ring the whole."""
     radii = np.sqrt([len(rows) for rows in members]) + 0.5
-    centres = _packed(means, radii)
+    centres = _packed(anchors, radii)
     if len(members):
         centres -= _middle(np.concatenate([centres + way * radii for way in (1, 1j, -1, -1j)]))
     places = np.full(count, np.nan, np.complex128)
@@ -41,14 +39,10 @@ def chart(means: Means, members: list[Indexes], count: int) -> Chart:
     return Chart(places / width + 0.5 + 0.5j, centres / width + 0.5 + 0.5j, radii / width)
 
 
-def _packed(means: Means, radii: NDArray[np.float64]) -> Points:
+def _packed(anchors: list[int], radii: NDArray[np.float64]) -> Points:
     centres = np.zeros(len(radii), np.complex128)
-    if len(radii) < 2:
-        return centres
-    likeness = means.similarities(means[:_ANCHORS])
-    reach = np.zeros(_ANCHORS)  # how far from each anchor the last free place was
-    for disc in range(1, len(radii)):
-        anchor = int(likeness[disc, :disc].argmax())
+    reach = np.zeros(len(radii))  # how far from each anchor the last free place was
+    for disc, anchor in enumerate(anchors[1:], 1):
         clear = radii[:disc] + radii[disc] + _GAP
         from_anchor = np.abs(centres[:disc] - centres[anchor])
         away = max(clear[anchor] + 1e-6, reach[anchor] - 2 * radii[disc])

@@ -13,12 +13,12 @@ from websim.core.page import PageInfo
 from websim.core.tree import Indexes
 from websim.reports.cluster_page import cluster_page
 from websim.reports.wireframe import distance_from_wireframe
-from websim.search.clusters import summaries
 from websim.search.clusters.chart import chart
 from websim.search.clusters.grouping import BANDS, cluster_labels
 from websim.search.clusters.linkage import Band
-from websim.search.clusters.pages import Pages, averaging
+from websim.search.clusters.pages import Pages
 from websim.search.clusters.pieces import neighbour_links
+from websim.search.clusters.summaries import summaries
 from websim.search.context import Context
 from websim.search.engine.arguments import check_wireframe_distance
 from websim.search.engine.query import Filters
@@ -133,12 +133,9 @@ def cluster(
 def _described(
     context: Context, pages: Pages, labels: Indexes
 ) -> tuple[list[Cluster], list[Member]]:
-    means = pages.means(averaging(labels))
-    ranked = [
-        summaries.typical_first(pages, rows, means[label : label + 1])
-        for label, rows in enumerate(summaries.members_of(labels))
-    ]
-    drawn = chart(means, ranked, len(pages))
+    found = list(summaries(context.store, pages, labels))
+    ranked = [each.members for each in found]
+    drawn = chart(ranked, [each.anchor for each in found], len(pages))
     places = drawn.pages.round(_DIGITS).tolist()
 
     def member(row: int, typical: bool = False) -> Member:
@@ -147,7 +144,6 @@ def _described(
         return Member(*facts, int(labels[row]), typical, place.real, place.imag)
 
     clusters, members = [], []
-    terms = summaries.top_terms(context.store, pages, labels)
     for label, rows in enumerate(ranked):
         typical = member(rows[0], typical=True)
         own = [typical, *map(member, rows[1:].tolist())]
@@ -159,7 +155,7 @@ def _described(
                 typical=typical.id,
                 typical_url=typical.url,
                 title=typical.title,
-                terms=terms[label],
+                terms=found[label].terms,
                 sites=dict(Counter(page.site for page in own).most_common(_LISTED_SITES)),
                 x=typical.x,
                 y=typical.y,

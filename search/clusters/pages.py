@@ -1,20 +1,24 @@
 """The pages to be clustered, and how alike groups of them are."""
 
+import functools
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from websim.core.page import PageInfo
 from websim.core.settings import Scoring
 from websim.core.tree import Indexes
 from websim.search.clusters.linkage import Table
-from websim.search.engine.factors.factor import Floats, Matrix, products
+from websim.search.engine.factors.factor import Chosen, Floats, Matrix, products
 from websim.search.engine.factors.look import NEUTRAL_VIS_SIM
 from websim.search.engine.query import Filters
 from websim.search.engine.searcher import Searcher
+from websim.search.engine.view import View
+
+BLOCK_PAGES = 4096
 
 
 @dataclass(frozen=True)
@@ -38,18 +42,23 @@ class Means:
             table = table * sims
         return table
 
-    def __getitem__(self, rows: Indexes | slice) -> "Means":
-        by_factor = {name: vectors[rows] for name, vectors in self.by_factor.items()}
-        return Means(by_factor, self.rendered[rows])
+    def averaged(self, shares: csr_array) -> "Means":
+        by_factor = {name: shares @ vectors for name, vectors in self.by_factor.items()}
+        return Means(by_factor, shares @ self.rendered)
+
+    def __add__(self, other: "Means") -> "Means":
+        by_factor = {name: own + other.by_factor[name] for name, own in self.by_factor.items()}
+        return Means(by_factor, self.rendered + other.rendered)
 
 
 @dataclass(frozen=True)
 class Pages:
+    """Their vectors stay in the segments, and are read a block at a time."""
+
     infos: list[PageInfo]
-    vectors: Means  # each page as a group of its own
-    text: csr_array  # clusters are named by their terms, whatever they are made by
-    terms: NDArray[np.uint64]
     scoring: Scoring
+    view: View
+    chosen: Chosen
 
     def __len__(self) -> int:
         return len(self.infos)
@@ -68,21 +77,29 @@ class Pages:
                 chosen = [
                     (s, rows[list(map(wanted, moment.infos([(s, rows)])))]) for s, rows in chosen
                 ]
-            view, infos = moment.view, moment.infos(chosen)
-            vectors = {name: view.factor(name).vectors(chosen) for name in scoring.powers}
-            text = vectors["text"] if "text" in vectors else view.text.vectors(chosen)
-            rendered = vectors["vis"].sum(axis=1) > 0 if "vis" in vectors else np.ones(len(infos))
-            return cls(
-                infos,
-                Means(vectors, rendered.astype(np.float32)),
-                csr_array(text),
-                view.text.terms,
-                scoring,
-            )
+            return cls(moment.infos(chosen), scoring, moment.view, chosen)
+
+    def vectors(self, pages: Indexes) -> Means:
+        """Of some pages in ascending order, each as a group of its own."""
+        chosen, first = [], 0
+        for segment, rows in self.chosen:
+            own = slice(*pages.searchsorted([first, first + len(rows)]))
+            chosen.append((segment, rows[pages[own] - first]))
+            first += len(rows)
+        by_factor = {name: self.view.factor(name).vectors(chosen) for name in self.scoring.powers}
+        rendered = by_factor["vis"].sum(axis=1) > 0 if "vis" in by_factor else np.ones(len(pages))
+        return Means(by_factor, rendered.astype(np.float32))
 
     def means(self, averaging: csr_array) -> Means:
-        by_factor = {name: averaging @ rows for name, rows in self.vectors.by_factor.items()}
-        return Means(by_factor, averaging @ self.vectors.rendered)
+        parts = (
+            self.vectors(pages).averaged(averaging[:, pages])
+            for pages in blocks(np.unique(averaging.indices))
+        )
+        return functools.reduce(operator.add, parts)
+
+
+def blocks(pages: Indexes) -> list[Indexes]:
+    return np.split(pages, range(BLOCK_PAGES, len(pages), BLOCK_PAGES))
 
 
 def averaging(group: Indexes) -> csr_array:

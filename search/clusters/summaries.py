@@ -1,51 +1,82 @@
-"""What tells one cluster from another: its typical pages and its terms."""
+"""What tells one cluster from another: its typical pages, its terms and its like."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from websim.core.settings import Scoring
 from websim.core.tree import Indexes
 from websim.indexer.store.store import Store
-from websim.search.clusters.pages import Means, Pages, averaging
+from websim.search.clusters.pages import BLOCK_PAGES, Means, Pages, averaging, blocks
 
 _TERMS = 8
 _SPELLERS = 6  # of a cluster's pages are read, since only pages know how a term is spelt
-_ROWS_AT_ONCE = 8192
+_ANCHORS = 200  # only the largest clusters draw others to them on the map
 
 
-def members_of(labels: Indexes) -> list[Indexes]:
+@dataclass(frozen=True)
+class Summary:
+    members: Indexes  # by their mean similarity to the whole cluster
+    terms: list[str]  # that weigh most in it, beyond what they weigh in all pages
+    anchor: int  # the larger cluster that it is most like
+
+
+def summaries(store: Store, pages: Pages, labels: Indexes) -> Iterator[Summary]:
+    """`labels` number the clusters from the largest."""
     order = np.argsort(labels, kind="stable")
-    return np.split(order, np.cumsum(np.bincount(labels + 1, minlength=1))[:-1])[1:]
-
-
-def typical_first(pages: Pages, members: Indexes, mean: Means) -> Indexes:
-    """The members by their mean similarity to the whole cluster."""
-    blocks = np.split(members, range(_ROWS_AT_ONCE, len(members), _ROWS_AT_ONCE))
-    likeness = np.concatenate([pages.vectors[rows].similarities(mean)[:, 0] for rows in blocks])
-    return np.asarray(members[np.argsort(-likeness, kind="stable")])
-
-
-def top_terms(store: Store, pages: Pages, labels: Indexes) -> list[list[str]]:
-    """The terms that weigh most in each cluster, beyond what they weigh in all pages."""
-    means = averaging(labels) @ pages.text
+    members = np.split(order, np.cumsum(np.bincount(labels + 1, minlength=1))[:-1])[1:]
+    if not members:
+        return
+    # Clusters are named by their terms, whatever they are made by.
+    shares, texts = averaging(labels), replace(pages, scoring=Scoring().by(text=1, vis=0))
+    anchors = pages.means(shares[:_ANCHORS])
     # Halved, so that the only cluster still has terms.
-    usual = pages.text.T @ np.full(len(pages), 0.5 / max(len(pages), 1), np.float32)
-    found = []
-    for label, members in enumerate(members_of(labels)):
-        own = slice(*means.indptr[label : label + 2])
-        columns = means.indices[own]
-        best = columns[np.argsort(usual[columns] - means.data[own], kind="stable")[:_TERMS]]
-        found.append(_spelled(store, pages, members, best))
-    return found
+    usual = _text(texts.means(averaging(np.zeros_like(labels)))).toarray()[0] / 2
+    for some in _batches(members):
+        means = pages.means(shares[some])
+        weights = _text(means if "text" in means.by_factor else texts.means(shares[some]))
+        likeness = means.similarities(anchors)
+        for place, rows in enumerate(_typical_first(pages, members[some], means)):
+            own = slice(*weights.indptr[place : place + 2])
+            columns = weights.indices[own]
+            best = columns[np.lexsort((columns, usual[columns] - weights.data[own]))[:_TERMS]]
+            anchor = likeness[place, : max(some.start + place, 1)].argmax()
+            yield Summary(rows, _spelled(store, texts, rows, best), int(anchor))
 
 
-def _spelled(store: Store, pages: Pages, members: Indexes, columns: Indexes) -> list[str]:
-    some = members[:: max(len(members) // _ROWS_AT_ONCE, 1)]
-    text = pages.text[some]
+def _batches(members: list[Indexes]) -> list[slice]:
+    """Runs of clusters with about a block of pages."""
+    block = np.cumsum([0, *map(len, members[:-1])]) // BLOCK_PAGES
+    firsts = np.unique(block, return_index=True)[1].tolist()
+    return [slice(*ends) for ends in pairwise([*firsts, len(members)])]
+
+
+def _typical_first(pages: Pages, members: list[Indexes], means: Means) -> list[Indexes]:
+    rows = np.concatenate(members)
+    cluster = np.repeat(np.arange(len(members)), list(map(len, members)))
+    likeness = np.zeros(len(rows))
+    for block in blocks(np.argsort(rows)):
+        table = pages.vectors(rows[block]).similarities(means)
+        likeness[block] = table[np.arange(len(block)), cluster[block]]
+    return np.split(rows[np.lexsort((-likeness, cluster))], np.flatnonzero(np.diff(cluster)) + 1)
+
+
+def _spelled(store: Store, texts: Pages, members: Indexes, columns: Indexes) -> list[str]:
+    some = np.sort(members[:: max(len(members) // BLOCK_PAGES, 1)])
+    text = _text(texts.vectors(some))
     row_of_entry = np.repeat(some, np.diff(text.indptr))
     words: dict[int, str] = {}
-    terms, reads = pages.terms[columns].tolist(), 0
+    terms, reads = texts.view.text.terms[columns].tolist(), 0
     for column, term in zip(columns, terms, strict=True):
         holders = row_of_entry[text.indices == column]
         if term not in words and len(holders) and (reads := reads + 1) <= _SPELLERS:
-            counts = store.derived(pages.infos[holders[0]].id).counts
+            counts = store.derived(texts.infos[holders[0]].id).counts
             words = dict(zip(counts.terms.tolist(), counts.words, strict=True)) | words
     return [words[term] for term in terms if words.get(term)]
+
+
+def _text(means: Means) -> csr_array:
+    return csr_array(means.by_factor["text"])

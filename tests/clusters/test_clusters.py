@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import linkage
+from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
 import websim
@@ -15,6 +16,7 @@ from websim.search.clusters.grouping import BANDS, cluster_labels
 from websim.search.clusters.linkage import merges
 from websim.search.clusters.pages import Pages
 from websim.search.clusters.pieces import neighbour_links
+from websim.search.engine.factors.factor import products
 from websim.search.engine.query import Filters
 from websim.search.engine.searcher import Searcher
 
@@ -120,6 +122,31 @@ def test_pieces_along_the_neighbour_graph_give_the_same_clusters(tmp_path, by):
     whole = cluster_labels(held, BANDS[by], 3, lambda: links)
     assert whole.max() + 1 == (3 if by == "text" else 5)
     assert cluster_labels(held, BANDS[by], 3, lambda: links, piece=60).tolist() == whole.tolist()
+
+
+@pytest.mark.parametrize("by", list(BANDS))
+def test_blocks_of_pages_and_shards_do_not_change_the_result(tmp_path, monkeypatch, by):
+    pages = [*map(planted, range(70)), stray(100)]
+    made_store(tmp_path / "shards", pages[:50], pages[50:], shards=3).close()
+    with opened(tmp_path / "one", pages) as index:
+        whole = index.cluster(by)
+    for module in ("pages", "summaries"):
+        monkeypatch.setattr(f"websim.search.clusters.{module}.BLOCK_PAGES", 13)
+    with websim.Index.open(tmp_path / "shards") as index:
+        blocked = index.cluster(by)
+    assert len(whole.clusters) > 2
+    assert {m.id: m.cluster for m in blocked} == {m.id: m.cluster for m in whole}
+    for ours, theirs in zip(blocked.clusters, whole.clusters, strict=True):
+        # By look a cluster's terms tie, and by text its members.
+        assert by == "look" or ours.terms[:3] == theirs.terms[:3]
+        assert by == "text" or ours.typical == theirs.typical
+
+
+def test_products_of_common_and_rare_terms_are_the_plain_ones():
+    rng = np.random.default_rng(0)
+    rows = (rng.random((90, 400)) * (rng.random((90, 400)) < 1 / np.arange(1, 401))).astype("f4")
+    table = products(csr_array(rows[:50]), csr_array(rows[30:]))
+    assert table == pytest.approx(rows[:50] @ rows[30:].T, abs=1e-5)
 
 
 @pytest.mark.parametrize(("count", "clusters"), [(0, []), (1, [-1]), (2, [-1, -1]), (5, [0] * 5)])

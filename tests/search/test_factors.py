@@ -104,7 +104,8 @@ def test_clusters_and_tuning_have_it(index):
         pages = Pages.of(Searcher(store), store.settings.scoring.by(team=1), Filters())
     numbers = team([url_hash(info.url) for info in pages.infos])
     wanted = np.where(numbers[:, None] == numbers, 1, 0.1)
-    assert pages.vectors.similarities(pages.vectors) == pytest.approx(wanted, abs=1e-5)
+    vectors = pages.vectors(np.arange(len(pages)))
+    assert vectors.similarities(vectors) == pytest.approx(wanted, abs=1e-5)
 
     index.set_scoring(team_power=0.01)
     tuning = index.tune(teams, fit="powers")

@@ -21,6 +21,7 @@ Chosen = Sequence[tuple[Segment, RowNumbers]]
 Matrix: TypeAlias = "Floats | csr_array"
 
 BLOCK_ROWS = 512  # scored at once; their temporary arrays still fit a core's cache
+_COMMON = 0.05  # a sparse column that a larger share of the rows fill is faster as a dense one
 
 
 @dataclass(frozen=True)
@@ -72,5 +73,12 @@ class Factor(ABC):
 
 def products(a: Matrix, b: Matrix) -> Floats:
     """The similarity of each row of `a` to each row of `b`."""
-    table = a @ b.T
-    return np.asarray(np.maximum(table if isinstance(table, np.ndarray) else table.toarray(), 0))
+    if isinstance(a, np.ndarray) or isinstance(b, np.ndarray):
+        return np.asarray(np.maximum(a @ b.T, 0))
+    in_a, in_b = (np.bincount(rows.indices, minlength=rows.shape[1]) for rows in (a, b))
+    shared = np.flatnonzero((in_a > 0) & (in_b > 0))
+    is_common = (in_a[shared] > _COMMON * a.shape[0]) & (in_b[shared] > _COMMON * b.shape[0])
+    common, rare = shared[is_common], shared[~is_common]
+    table = (a[:, rare] @ b[:, rare].T).toarray()
+    table += a[:, common].toarray() @ b[:, common].toarray().T
+    return np.asarray(np.maximum(table, 0))

@@ -46,6 +46,10 @@ class TextFactor(Factor):
         tables = [segment.rows.table for segment in self.snapshot.segments]
         return TermTable.sum(tables, keep_zeros=True).terms
 
+    @functools.cached_property
+    def _renumbered(self) -> dict[Segment, NDArray[np.intp]]:
+        return {segment: self.terms.searchsorted(segment.rows.terms) for segment in self.weighted}
+
     def vectors(self, chosen: Chosen) -> Matrix:
         from scipy.sparse import csr_array
 
@@ -56,7 +60,7 @@ class TextFactor(Factor):
         row = 0
         for segment, rows in chosen:
             weighted = self.weighted[segment]
-            midf, renumbered = weighted.all_midf(), self.terms.searchsorted(segment.rows.terms)
+            midf, renumbered = weighted.all_midf(), self._renumbered[segment]
             for at in range(0, len(rows), BLOCK_ROWS):
                 block = rows[at : at + BLOCK_ROWS]
                 own_starts, own_columns, frequencies = gathered(block, *segment.rows.text)
