@@ -16,6 +16,7 @@ import xxhash
 
 from websim.core.errors import StoreError
 from websim.indexer.store import generations
+from websim.indexer.store.residence import let_go_of_file
 from websim.indexer.store.turns import committing, unlocked_reading
 
 T = TypeVar("T")
@@ -75,6 +76,10 @@ class Transaction:
     def table_bytes(self, table: str) -> int:
         stat = self._raw.stat(self._tables[table])
         return int(stat["psize"] * sum(stat[f"{k}_pages"] for k in ("branch", "leaf", "overflow")))
+
+    def let_go(self) -> None:
+        """Of the pages that have been read so far."""
+        let_go_of_file(self._file)
 
     def get(self, table: str, key: bytes) -> bytes | None:
         value = self._raw.get(key, db=self._tables[table])

@@ -42,7 +42,9 @@ def rebuild(shard: Shard, manifest: Manifest, advance: Advance) -> None:
     with _sweeping(shard):
         with shard.read() as reader:
             chunks = _counted(reader.chunks(manifest.basis.coefficients), advance)
-            built = _with_parts(shard, reader, manifest, 0, _build(shard, chunks, manifest.basis))
+            built = _with_parts(
+                shard, reader, manifest, 0, _build(shard, reader, chunks, manifest.basis)
+            )
         shard.write(lambda writing: _swap(writing, manifest, 0, None, built))
 
 
@@ -92,13 +94,17 @@ def _rewrite(shard: Shard, first: int, stop: int | None) -> None:
             start = before[-1].end if before else 0
             end = None if stop is None else manifest.segments[stop - 1].end
             chunks = reader.chunks(manifest.basis.coefficients, start, end)
-            built = _build(shard, chunks, manifest.basis, before + after)
+            built = _build(shard, reader, chunks, manifest.basis, before + after)
             built = _with_parts(shard, reader, manifest, start, built)
         shard.write(lambda writing: _swap(writing, manifest, first, stop, built))
 
 
 def _build(
-    shard: Shard, chunks: Iterator[Rows], basis: Basis, others: tuple[SegmentEntry, ...] = ()
+    shard: Shard,
+    reader: ShardReader,
+    chunks: Iterator[Rows],
+    basis: Basis,
+    others: tuple[SegmentEntry, ...] = (),
 ) -> tuple[SegmentEntry, ...]:
     pages, tables = 0, []
     for entry in others:
@@ -106,6 +112,7 @@ def _build(
             tables.append(read_rows(shard.database.path, entry).table)
             pages += entry.rows
     statistics = Statistics(pages, tuple(tables))
+    chunks = _counted(chunks, lambda _: reader.txn.let_go())
     with disk_errors(shard.database.path):
         return tuple(
             iter(lambda: build_segment(shard.database.path, chunks, basis, statistics), None)
@@ -124,7 +131,7 @@ def _with_parts(
     basis, whole = manifest.basis.for_parts(), []
     for entry in built:
         chunks = reader.chunks(basis.coefficients, start, entry.end, parts=True)
-        whole.append(replace(entry, parts=_build(shard, chunks, basis)))
+        whole.append(replace(entry, parts=_build(shard, reader, chunks, basis)))
         start = entry.end
     return tuple(whole)
 

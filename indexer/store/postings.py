@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from websim.indexer.store.array_file import ArrayWriter
+from websim.indexer.store.residence import let_go_of_array
 
 # A posting sorts as one 64-bit key: column, then falling impact, then row.
 ROW_BITS = 20
@@ -39,7 +40,7 @@ def sorted_keys(
 def write_postings(
     out: ArrayWriter, runs: Sequence[NDArray[np.uint64]], lengths: NDArray[np.int64]
 ) -> None:
-    """Merges runs of sorted keys, a range of columns at a time, so that memory stays bounded."""
+    """Merges mapped runs of sorted keys, a range of columns at a time, which bounds the memory."""
     starts = np.append(0, lengths.cumsum())
     total = int(starts[-1])
     out.add("posting_starts", starts)
@@ -47,9 +48,13 @@ def write_postings(
     out.reserve("posting_impacts", np.uint16, (total,))
     cuts = np.append(starts.searchsorted(np.arange(0, total, _KEYS_IN_MEMORY)), len(lengths))
     bounds = cuts.astype(np.uint64) << np.uint64(_COLUMN_SHIFT)
-    pieces = [[run[a:b] for a, b in pairwise(run.searchsorted(bounds))] for run in runs]
+    pieces = []
+    for run in runs:
+        pieces.append([run[a:b] for a, b in pairwise(run.searchsorted(bounds))])
+        let_go_of_array(run)
     for same_columns in zip(*pieces, strict=True):
         keys = np.concatenate(same_columns)
+        let_go_of_array(runs[0])
         keys.sort()
         out.extend("posting_rows", keys & np.uint64((1 << ROW_BITS) - 1))
         out.extend("posting_impacts", ~(keys >> np.uint64(ROW_BITS)).astype(np.uint16))

@@ -18,6 +18,7 @@ from websim.indexer.store.folder import sync
 from websim.indexer.store.manifest import SegmentEntry
 from websim.indexer.store.meaning_index import MeaningIndex
 from websim.indexer.store.postings import ROW_BITS, sorted_keys, write_postings
+from websim.indexer.store.residence import let_go_of_array
 from websim.indexer.store.rows import PAGE_COLUMNS, Rows, State, row_sums
 from websim.indexer.store.segment import LOOK, MEANING, ROWS, SUFFIXES, TEXT, checksum, pick
 from websim.indexer.store.settings import Basis
@@ -42,7 +43,7 @@ def build_segment(
         kept, table = _set_aside(chunks, waiting)
         if not kept:
             return None
-        latest = sum(int((chunk.state == State.LATEST).sum()) for chunk in kept)
+        latest = sum(int((chunk.state == State.LATEST).sum()) for chunk in _each(kept))
         statistics = Statistics(others.pages + latest, (*others.tables, table))
         with paths[ROWS].open("w+b") as file, tempfile.TemporaryFile(dir=folder) as runs:
             out = ArrayWriter(file)
@@ -52,7 +53,7 @@ def build_segment(
             del text
             out.finish()
             written = map_arrays(file)
-            look = Sketches.of_looks(written["look"], basis.look_weights)
+            look = Sketches.of_looks((chunk.look for chunk in _each(kept)), basis.look_weights)
             _write_faiss(faiss.write_index_binary, look.index, paths[LOOK])
             if written["meaning"].size:
                 meanings = MeaningIndex.build(written["meaning"])
@@ -89,14 +90,22 @@ def _set_aside(chunks: Iterator[Rows], file: IO[bytes]) -> tuple[list[Rows], Ter
     return kept, TermTable.sum(tables, keep_zeros=True)
 
 
+def _each(kept: Sequence[Rows]) -> Iterator[Rows]:
+    for chunk in kept:
+        yield chunk
+        let_go_of_array(chunk.serial)
+
+
 def _write_pages(out: ArrayWriter, kept: Sequence[Rows]) -> None:
     for column in PAGE_COLUMNS:
         first = getattr(kept[0], column)
         count = sum(len(getattr(chunk, column)) for chunk in kept)
         out.reserve(column, first.dtype, (count, *first.shape[1:]))
-        for chunk in kept:
+        for chunk in _each(kept):
             out.extend(column, getattr(chunk, column))
-    out.add("flag_sets", np.unique(np.concatenate([chunk.flag_sets for chunk in kept])))
+    out.add(
+        "flag_sets", np.unique(np.concatenate([chunk.flag_sets.copy() for chunk in _each(kept)]))
+    )
 
 
 def _write_terms(
@@ -106,7 +115,7 @@ def _write_terms(
     statistics: Statistics,
     runs_file: IO[bytes],
 ) -> Sketches:
-    starts = np.append(0, np.concatenate([np.diff(chunk.starts) for chunk in kept]).cumsum())
+    starts = np.append(0, np.concatenate([np.diff(chunk.starts) for chunk in _each(kept)]).cumsum())
     out.add("terms", table.terms)
     out.add("holders", table.pages)
     out.add("starts", starts)
@@ -117,7 +126,7 @@ def _write_terms(
     text = Sketches()
     runs = ArrayWriter(runs_file)
     first_row = 0
-    for chunk in kept:
+    for chunk in _each(kept):
         renumbered = table.terms.searchsorted(chunk.terms).astype(np.int32)
         columns = renumbered[chunk.columns]
         out.extend("columns", columns)

@@ -6,7 +6,7 @@ is trained, so equal vectors trap nothing and an index may grow in any direction
 
 import functools
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import faiss
@@ -18,7 +18,6 @@ from websim.indexer.vectors.traits import visual_vectors
 
 BITS = 512
 _WIDTH = 2048  # a text vector is folded to this many dimensions first
-_BLOCK = 2048
 
 
 class Sketches:
@@ -26,10 +25,12 @@ class Sketches:
         self.index: Any = faiss.IndexBinaryFlat(BITS) if index is None else index
 
     @classmethod
-    def of_looks(cls, looks: NDArray[np.float16], weights: Sequence[float]) -> "Sketches":
+    def of_looks(
+        cls, blocks: Iterable[NDArray[np.float16]], weights: Sequence[float]
+    ) -> "Sketches":
         sketches = cls()
-        for at in range(0, len(looks), _BLOCK):
-            sketches._add(visual_vectors(widen(looks[at : at + _BLOCK]), weights))
+        for looks in blocks:
+            sketches._add(visual_vectors(widen(looks), weights))
         return sketches
 
     def add_texts(
