@@ -1,5 +1,6 @@
 """Cuts the neighbour graph into pieces that are small enough for a full table of similarities."""
 
+from collections import deque
 from collections.abc import Callable
 
 import numpy as np
@@ -12,8 +13,9 @@ from websim.search.clusters.pages import Pages
 from websim.search.engine.query import Filters, Options
 from websim.search.engine.searcher import Searcher, stored_query
 
-_NEIGHBOURS = 48  # each search that finds many spares as many others
-_EFFORT = 0.1  # a missed neighbour costs little, since all pairs within a piece are compared
+_NEIGHBOURS = 24  # each search that finds many spares as many others
+_EFFORT = 0.03  # a missed neighbour costs little, since all pairs within a piece are compared
+_BLOCK, _CROWDS = 256, 64  # so many pages at a time are compared with so many of the latest crowds
 
 
 def neighbour_links(
@@ -26,23 +28,40 @@ def neighbour_links(
     """The neighbour graph, through the indexes, where a search costs far less than a scan.
 
     A page that another has found above the ceiling has its place, and is not searched for itself.
+    Nor is one that is as close to a page of a crowd, where searches would all find the same few.
     """
-    options = Options(_NEIGHBOURS, pages.scoring, filters, effort=_EFFORT, any_of_a_crowd=True)
+    options = Options(
+        _NEIGHBOURS,
+        pages.scoring,
+        filters,
+        min_score=band.floor,
+        effort=_EFFORT,
+        any_of_a_crowd=True,
+    )
     row_of = {info.id: row for row, info in enumerate(pages.infos)}
     hits = np.zeros((len(pages), _NEIGHBOURS), np.int32)
     scores = np.zeros(hits.shape, np.float32)
     placed = np.zeros(len(pages), bool)
-    for page_id, row in row_of.items():
-        if not placed[row]:
-            found = [
-                (row_of[hit], score)
-                for hit, score in _search(searcher, page_id, options)
-                if score >= band.floor and hit in row_of
-            ]
-            hits[row, : len(found)], scores[row, : len(found)] = np.reshape(found, (-1, 2)).T
-            placed[hits[row, scores[row] >= band.ceiling]] = True
-        if progress:
-            progress(row + 1, len(pages))
+    in_crowds: deque[int] = deque(maxlen=_CROWDS)
+    for block in np.split(np.arange(len(pages)), range(_BLOCK, len(pages), _BLOCK)):
+        if in_crowds:
+            leaders = np.array(in_crowds)
+            table = pages.vectors(block).similarities(pages.vectors(leaders))
+            is_close = table.max(axis=1) >= band.ceiling
+            close, table = block[is_close], table[is_close]
+            hits[close, 0], scores[close, 0] = leaders[table.argmax(axis=1)], table.max(axis=1)
+            placed[close] = True
+            in_crowds = deque(np.unique(hits[close, 0]).tolist(), _CROWDS)  # those that go on
+        for row in block.tolist():
+            if not placed[row]:
+                found = _search(searcher, pages.infos[row].id, options)
+                known = [(row_of[hit], score) for hit, score in found if hit in row_of]
+                hits[row, : len(known)], scores[row, : len(known)] = np.reshape(known, (-1, 2)).T
+                placed[hits[row, scores[row] >= band.ceiling]] = True
+                if scores[row, -1] >= band.ceiling:
+                    in_crowds.append(row)
+            if progress:
+                progress(row + 1, len(pages))
     rows, ranks = np.nonzero(scores)
     links = csr_array((scores[rows, ranks], (rows, hits[rows, ranks])), shape=(len(pages),) * 2)
     return links.maximum(links.T)
@@ -59,12 +78,13 @@ def _search(searcher: Searcher, page_id: str, options: Options) -> list[tuple[st
 def pieces(links: csr_array, group: Indexes, most: int) -> list[Indexes]:
     """Sets of at most `most` groups, such that few strong links run from one to another."""
     count = int(group.max()) + 1
-    piece = np.arange(count)
+    # A link weighs its square, so that many weak ones count little.
+    piece, between = np.arange(count), _contracted(links.power(2).tocoo(), group)
     while count > most:
-        joined = _join_neighbours(_contracted(links, piece[group]), np.bincount(piece), most)
+        joined = _join_neighbours(between, np.bincount(piece), most)
         if joined.max() == piece.max():
             break
-        piece = joined[piece]
+        piece, between = joined[piece], _contracted(between, joined)
     # Pieces with nothing between them share a table. The graph may have missed their likeness.
     sizes = np.bincount(piece)
     bins, filled = np.zeros(len(sizes), np.intp), [0]
@@ -76,12 +96,11 @@ def pieces(links: csr_array, group: Indexes, most: int) -> list[Indexes]:
     return np.split(np.argsort(bins[piece], kind="stable"), np.cumsum(filled)[:-1])
 
 
-def _contracted(links: csr_array, piece: Indexes) -> coo_array:
-    """The links between pieces. Each weighs its square, so that many weak ones count little."""
-    old = links.tocoo()
-    row, column = piece[old.row], piece[old.col]
+def _contracted(links: coo_array, piece: Indexes) -> coo_array:
+    """The sums of the links between pieces."""
+    row, column = piece[links.row], piece[links.col]
     apart, count = row != column, int(piece.max()) + 1
-    entries = old.data[apart] ** 2, (row[apart], column[apart])
+    entries = links.data[apart], (row[apart], column[apart])
     return csr_array(entries, shape=(count, count)).tocoo()
 
 

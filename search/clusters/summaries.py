@@ -34,7 +34,8 @@ def summaries(store: Store, pages: Pages, labels: Indexes) -> Iterator[Summary]:
     shares, texts = averaging(labels), replace(pages, scoring=Scoring().by(text=1, vis=0))
     anchors = pages.means(shares[:_ANCHORS])
     # Halved, so that the only cluster still has terms.
-    usual = _text(texts.means(averaging(np.zeros_like(labels)))).toarray()[0] / 2
+    usual = sum(_text(texts.vectors(some)).sum(axis=0) for some in blocks(np.arange(len(pages))))
+    usual /= 2 * len(pages)
     for some in _batches(members):
         means = pages.means(shares[some])
         weights = _text(means if "text" in means.by_factor else texts.means(shares[some]))

@@ -12,6 +12,7 @@ from scipy.spatial.distance import squareform
 import websim
 from tests.store.made_pages import made_look, made_page, made_store
 from websim.core.settings import Scoring
+from websim.search.clusters import pieces
 from websim.search.clusters.grouping import BANDS, cluster_labels
 from websim.search.clusters.linkage import merges
 from websim.search.clusters.pages import Pages
@@ -140,6 +141,18 @@ def test_blocks_of_pages_and_shards_do_not_change_the_result(tmp_path, monkeypat
         # By look a cluster's terms tie, and by text its members.
         assert by == "look" or ours.terms[:3] == theirs.terms[:3]
         assert by == "text" or ours.typical == theirs.typical
+
+
+def test_a_crowd_is_linked_without_a_search_for_each_page(tmp_path, monkeypatch):
+    crowd = [made_page(number, seed=1, look=look(1, 1)) for number in range(900)]
+    searched, search = [], pieces._search
+    monkeypatch.setattr(pieces, "_search", lambda *given: searched.append(1) or search(*given))
+    with made_store(tmp_path / "index", [*crowd, stray(1000)]) as store:
+        held = Pages.of(Searcher(store), Scoring(), Filters())
+        links = neighbour_links(Searcher(store), held, Filters(), BANDS["both"], None)
+    assert len(searched) < 300
+    labels = cluster_labels(held, BANDS["both"], 3, lambda: links, piece=100)
+    assert labels.tolist() == [0] * 900 + [-1]
 
 
 def test_products_of_common_and_rare_terms_are_the_plain_ones():
