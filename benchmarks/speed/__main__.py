@@ -58,7 +58,7 @@ def steps(
         "segments": partial(shapes.segment_seconds, indexes, middle, queries),
         "all": partial(shapes.job_seconds, indexes, middle, "similar --all"),
         "cluster": partial(shapes.job_seconds, indexes, middle, "cluster"),
-        "crowds": partial(shapes.crowd_seconds, indexes, 10 * int(small)),
+        "crowds": partial(shapes.crowd_seconds, indexes, 30 * int(small)),
         "captures": partial(shapes.capture_seconds, indexes, 3 * int(small)),
     }
 

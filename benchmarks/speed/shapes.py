@@ -41,17 +41,18 @@ def segment_seconds(indexes: Indexes, name: str, queries: int) -> dict[str, Pair
 def job_seconds(indexes: Indexes, name: str, job: str) -> dict[str, Pair]:
     few, many = (websim.Index.open(indexes.path(str(n))) for n in (int(name) // 10, name))
     label = f"`{job}`, {len(few):,} and {len(many):,} pages"
-    return {label: (_cpu(JOBS[job], few), _cpu(JOBS[job], many))}
+    JOBS[job](few)  # loads what the job needs
+    before, large, after = (_cpu(JOBS[job], index) for index in (few, many, few))
+    return {label: ((before + after) / 2, large)}
 
 
 def crowd_seconds(indexes: Indexes, most: int) -> dict[str, Pair]:
     page, taken = next(indexes.grower.pages(1)), []
     for size in (most // 10, most):
         pages = (_named(page, f"https://{n}.example/", 0) for n in range(size))
-        crowd, found = _made(indexes, f"crowd-{size}", pages), []
-        clustering = _cpu(lambda index, found=found: found.extend(index.cluster().clusters), crowd)
-        assert [each.size for each in found] == [size]
-        taken.append((_cpu(JOBS["similar --all"], crowd), clustering))
+        crowd = _made(indexes, f"crowd-{size}", pages)
+        assert [each.size for each in crowd.cluster().clusters] == [size]
+        taken.append([_cpu(job, crowd) for job in JOBS.values()])
     labels = (f"`{job}`, {most // 10:,} and {most:,} equal pages" for job in JOBS)
     return dict(zip(labels, zip(*taken, strict=True), strict=True))
 

@@ -3,6 +3,7 @@
 import functools
 import re
 import zlib
+from itertools import chain
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -100,7 +101,7 @@ def _word_buckets(words: list[str]) -> frozenset[int]:
 
 def unit_rows(rows: list[frozenset[int]]) -> csr_array:
     sizes = np.fromiter(map(len, rows), np.intp, len(rows))
-    buckets = np.array([number for row in rows for number in row], np.int32)
+    buckets = np.fromiter(chain.from_iterable(rows), np.int32, sizes.sum())
     values = np.repeat(1 / np.sqrt(sizes.clip(1)), sizes).astype(np.float32)
     starts = np.append(0, np.cumsum(sizes)).astype(np.int32)
     return csr_array((values, buckets, starts), shape=(len(rows), BUCKETS))

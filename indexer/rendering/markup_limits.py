@@ -38,7 +38,8 @@ class FrameAllowance:
 
 
 def check_markup(html: str, limits: Limits) -> None:
-    if html.count("<") + html.count("lt;") > min(limits.nodes, limits.nesting):
+    opening = html.count("<") - html.count("</")
+    if opening > limits.nesting or opening + html.count("lt;") > limits.nodes:
         _checked_elements(html, limits)
 
 

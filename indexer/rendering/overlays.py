@@ -1,6 +1,7 @@
 """Cookie banners and newsletter pop-ups, which say nothing about the page under them."""
 
 import functools
+import functools
 import re
 
 import numpy as np
@@ -83,6 +84,7 @@ def find_overlays(painting: Painting, model: BoxModel) -> list[int]:
     return found
 
 
+@functools.lru_cache(maxsize=1 << 14)
 @functools.lru_cache(maxsize=1 << 14)
 def is_named_as_consent(names: str) -> bool:
     return bool(_CONSENT_NAMES.search(names))
