@@ -10,10 +10,14 @@ from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
 
+import numpy as np
+import xxhash
+
 import websim
 from benchmarks.speed.indexes import LINKED, Indexes
 from benchmarks.speed.scaling import interleaved, some_ids
-from websim.core.page import Page
+from websim.core.blocks import BlockClass
+from websim.core.page import Page, TermCounts
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
 
@@ -47,14 +51,28 @@ def job_seconds(indexes: Indexes, name: str, job: str) -> dict[str, Pair]:
 
 
 def crowd_seconds(indexes: Indexes, most: int) -> dict[str, Pair]:
-    page, taken = next(indexes.grower.pages(1)), []
-    for size in (most // 10, most):
-        pages = (_named(page, f"https://{n}.example/", 0) for n in range(size))
-        crowd = _made(indexes, f"crowd-{size}", pages)
-        assert [each.size for each in crowd.cluster().clusters] == [size]
-        taken.append([_cpu(job, crowd) for job in JOBS.values()])
-    labels = (f"`{job}`, {most // 10:,} and {most:,} equal pages" for job in JOBS)
-    return dict(zip(labels, zip(*taken, strict=True), strict=True))
+    page, pairs = next(indexes.grower.pages(1)), {}
+    for kind in ("equal", "nearly equal"):
+        taken = []
+        for size in (most // 10, most):
+            copies = (page if kind == "equal" else _with_own_word(page, n) for n in range(size))
+            pages = (_named(copy, f"https://{n}.example/", 0) for n, copy in enumerate(copies))
+            crowd = _made(indexes, f"crowd-{size}", pages)
+            assert [each.size for each in crowd.cluster().clusters] == [size]
+            taken.append([_cpu(job, crowd) for job in JOBS.values()])
+            crowd.close()
+        labels = (f"`{job}`, {most // 10:,} and {most:,} {kind} pages" for job in JOBS)
+        pairs |= dict(zip(labels, zip(*taken, strict=True), strict=True))
+    return pairs
+
+
+def _with_own_word(page: Page, number: int) -> Page:
+    """As a parked page has its domain."""
+    old, term = page.derived.counts, np.uint64(xxhash.xxh3_64_intdigest(str(number).encode()))
+    at, row = int(old.terms.searchsorted(term)), np.eye(len(BlockClass))[BlockClass.MAIN_TEXT]
+    words = [*old.words[:at], str(number), *old.words[at:]]
+    counts = TermCounts(np.insert(old.terms, at, term), np.insert(old.counts, at, row, 0), words)
+    return replace(page, derived=replace(page.derived, counts=counts))
 
 
 def capture_seconds(indexes: Indexes, most: int) -> dict[str, Pair]:

@@ -232,6 +232,39 @@ def test_ten_thousand_pages_of_one_template_lose_no_hit_and_ties_go_by_id(tmp_pa
         assert found.scored < 1000 and [hit.score for hit in found.hits] == [by_look[0].score] * 10
 
 
+@pytest.mark.parametrize("shards", [1, 3])
+def test_a_crowd_hides_no_better_page_from_a_hurried_search(tmp_path, shards):
+    words = {f"word{n}": 1 + n % 3 for n in range(40)}
+    crowds = [
+        lambda n: made_page(n, counts=words, look=made_look(1)),
+        lambda n: made_page(n, counts=words, look=made_look(2)),
+        lambda n: made_page(n, counts=words | {"more": 2}, look=made_look(2)),
+        lambda n: made_page(n, counts=words | {f"own{n}": 1}, look=made_look(1, n % 50, 0.05)),
+    ]
+    pages = [crowds[n // 1500](n) for n in range(6000)]
+    pages += [made_page(n, look=made_look(3 + n % 20, n)) for n in range(6000, 6400)]
+    with made_store(tmp_path, pages, shards=shards) as store:
+        searcher = Searcher(store)
+        for page in pages[150::200]:
+            for powers in ((1, 1), (1, 0), (0, 1)):
+                found, exact = (
+                    searcher.search(page.info.id, Options(scoring=Scoring(m_and_n(*powers)), **how))
+                    for how in ({"any_of_a_crowd": True}, {"exact": True})
+                )
+                scores = [hit.score for hit in exact.hits]
+                assert [hit.score for hit in found.hits] == pytest.approx(scores, rel=0.021)
+        assert searcher.search(pages[0].info.id, Options(any_of_a_crowd=True)).scored < 1000
+
+
+def test_a_crowd_on_a_full_site_hides_no_copy_on_another(tmp_path):
+    sites = ["many.example"] * 5000 + ["one.example", "other.example"]
+    pages = [made_page(n, seed=1, look=made_look(1), site=site) for n, site in enumerate(sites)]
+    with made_store(tmp_path, pages) as store:
+        options = Options(filters=Filters(per_site=1), any_of_a_crowd=True)
+        hits = Searcher(store).search(pages[0].info.id, options).hits
+    assert sorted(hit.info.site for hit in hits) == sorted(set(sites))
+
+
 def test_threads_get_the_answers_of_one(crawl):
     searcher, pages = crawl
     ids = [page.info.id for page in pages[:80]]

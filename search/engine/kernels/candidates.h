@@ -2,9 +2,10 @@
  * Pages are scored exactly in the order of their bounds, until none reaches the threshold. The
  * bounds are estimates, so only measured recall backs them; docs/speed.md has it. */
 
-enum { BLOCK = 64, CHUNK = 1024, BATCH = 8, SAMPLE = 512 };
+enum { BLOCK = 64, CHUNK = 1024, BATCH = 8, SAMPLE = 512, NEAR_BITS = 32 };
 #define DEEPER 2.0     /* each further reading multiplies the postings read by this */
 #define TIE 0.98       /* the pages of a crowd reach this share of the threshold */
+#define TWIN 0.9999
 #define TELLING 0.5    /* pages that reach this share of it show how much stays unread */
 
 #define EACH_PAIRING(p, s) \
@@ -49,8 +50,28 @@ static void heap_candidates(Search *s) {
     for (size_t at = s->candidates.count / 2; at--;) sift(s->candidates.items, s->candidates.count, at);
 }
 
+/* Whether `c` is a near copy of a crowd's page, with no sign of being the better one. */
+static int is_like(const Search *s, const Candidate *c, const Candidate *member) {
+    const Segment *g = c->pairing->segment, *theirs = member->pairing->segment;
+    if (threshold_for(s, g, c->row) < threshold_for(s, theirs, member->row)) return 0;
+    if (s->text_power) {
+        const uint16_t sum = c->pairing->sums[c->row], most = member->pairing->sums[member->row];
+        if (sum > most || sum < TIE * most || !g->text_sketches || !theirs->text_sketches) return 0;
+        if (hamming(s->text_sketch, g->text_sketches, c->row) + NEAR_BITS <
+            hamming(s->text_sketch, theirs->text_sketches, member->row)) return 0;
+    }
+    if (!s->vis_power) return 1;
+    if (!g->look_sketches || !theirs->look_sketches) return 0;
+    uint64_t look[WORDS];
+    memcpy(look, theirs->look_sketches + member->row * sizeof look, sizeof look);
+    return hamming(look, g->look_sketches, c->row) <= (s->text_power ? NEAR_BITS : 0);
+}
+
 INLINE int reaches(const Search *s, const Candidate *c) {
-    return c->key >= threshold_for(s, c->pairing->segment, c->row);
+    if (c->key < threshold_for(s, c->pairing->segment, c->row)) return 0;
+    for (size_t i = 0; i < LESSER(s->crowd_count, CROWDS); i++)
+        if (is_like(s, c, s->crowds + i)) return 0;
+    return 1;
 }
 
 static void drop_hopeless(Search *s) {
@@ -62,7 +83,8 @@ static void drop_hopeless(Search *s) {
     s->candidates.count = kept;
 }
 
-INLINE int is_crowded(const Search *s) { return (double)s->tied >= s->tuning.crowd; }
+/* The hits are twins of the query from a crowd, so no page can beat them. */
+INLINE int has_twins(const Search *s) { return s->crowd_count && s->threshold >= TWIN; }
 
 /* The look goes first: it is cheaper, and often rules a page out. */
 static void score_batch(Search *s, Candidate *batch, size_t count) {
@@ -83,7 +105,7 @@ static void score_batch(Search *s, Candidate *batch, size_t count) {
         if (c.text * c.key >= threshold) {
             if (s->text_power && !left) prefetch_text(c.pairing->segment, c.row);
             batch[left++] = c;
-        } else s->tied += c.text * c.key >= TIE * threshold && s->text_power;
+        } else if (s->text_power && c.text * c.key >= TIE * threshold) s->tied++, s->tie = c;
     }
     RESERVE(s, s->known, BATCH);
     for (size_t i = 0; i < left; i++) {
@@ -95,7 +117,8 @@ static void score_batch(Search *s, Candidate *batch, size_t count) {
         }
         const double share = c.key / threshold_for(s, c.pairing->segment, c.row);
         /* Looks lie close together even where pages differ, so there only equal ones tie. */
-        s->tied += s->text_power ? share >= TIE && share * TIE <= 1 : fabs(share - 1) < 1e-4;
+        if (s->text_power ? share >= TIE && share * TIE <= 1 : fabs(share - 1) < 1e-4)
+            s->tied++, s->tie = c;
         if (share >= 1) offer(s, c.pairing, c.row, c.text, vis[i]);
     }
     if (s->best.count > s->settled + s->settled / 8) settle_best(s);
@@ -107,7 +130,7 @@ static void score_candidates(Search *s, size_t most) {
     Candidate *heap = s->candidates.items, batch[BATCH];
     int is_tying = 0;
     heap_candidates(s);
-    for (size_t done = 0; (done < most || is_tying) && !is_crowded(s); done += BATCH) {
+    for (size_t done = 0; (done < most || is_tying) && !has_twins(s); done += BATCH) {
         const size_t tied = s->tied;
         size_t count = 0;
         while (count < BATCH && s->candidates.count && heap->key >= s->threshold) {
@@ -119,6 +142,11 @@ static void score_candidates(Search *s, size_t most) {
         if (!count) break;
         score_batch(s, batch, count);
         is_tying = isfinite(s->tuning.crowd) && s->tied > tied + BATCH / 2;
+        if ((double)s->tied >= s->tuning.crowd) {
+            s->crowds[s->crowd_count++ % CROWDS] = s->tie, s->tied = 0;
+            drop_hopeless(s);
+            heap_candidates(s);
+        }
     }
     settle_best(s);
     drop_hopeless(s);
@@ -208,7 +236,7 @@ INLINE void collect_from(Search *s, uint16_t floor) {
     size_t many = CHUNK / 2 + 8 * s->k;
     s->candidates.count = 0;
     EACH_INDEXED(p, s) {
-        for (size_t block = 0, blocks = blocks_of(p); block < blocks && !is_crowded(s);) {
+        for (size_t block = 0, blocks = blocks_of(p); block < blocks && !has_twins(s);) {
             const uint16_t needed = least_sum(s), least = GREATER(needed, floor);
             size_t count = 0;
             for (; block < blocks && count < CHUNK; block++)
@@ -254,12 +282,33 @@ static double rows_to_bound(const Search *s, size_t rows) {
     return (double)(count * stride);
 }
 
+/* Reading a crowd's postings takes as long as it is large. So where hundreds of pages have one
+ * weight for the query's heaviest common term, a few of them are tried first. */
+static void try_for_twins(Search *s) {
+    const PostingList *common = NULL;
+    for (const PostingList *list = s->lists.items; list < s->lists.items + s->lists.count; list++)
+        if ((double)list->left > s->tuning.crowd && (!common || list->weight > common->weight))
+            common = list;
+    if (!common) return;
+    const size_t crowd = (size_t)s->tuning.crowd, first = (common->left - crowd) / 2;
+    if (common->impacts[first] != common->impacts[first + crowd]) return;
+    Candidate c = {1, common->pairing, 0, 1};
+    for (size_t at = first; at < first + LESSER(s->k + BATCH, crowd); at++) {
+        if ((c.row = common->rows[at]) >= c.pairing->segment->rows) fail(s, DAMAGED);
+        Candidate batch = c;
+        if (c.pairing->open[c.row]) score_batch(s, &batch, 1);
+    }
+    settle_best(s);
+    if (s->threshold >= TWIN) s->crowds[s->crowd_count++] = c;
+}
+
 /* Reads postings until the pages left to score cost less than reading on would. */
 static void search_indexes(Search *s, size_t rows) {
     const Tuning *t = &s->tuning;
     const size_t leaders = (size_t)LESSER(t->leaders * (double)s->k, (double)rows);
     s->level = 0.01;
-    for (double budget = t->first_postings; !is_crowded(s); budget = s->read * DEEPER) {
+    if (isfinite(t->crowd)) try_for_twins(s);
+    for (double budget = t->first_postings; !has_twins(s); budget = s->read * DEEPER) {
         if (s->text_power) {
             read_postings(s, budget);
             EACH_INDEXED(p, s) (s->is_wide ? wide_maxima : plain_maxima)(p);
@@ -279,7 +328,7 @@ static void search_indexes(Search *s, size_t rows) {
             score_candidates(s, s->k + BATCH);
             if ((double)s->candidates.count * t->row_cost > affordable) break;
             score_candidates(s, SIZE_MAX);
-            if (shown_growth(s) <= s->growth) return;
+            if (has_twins(s) || shown_growth(s) <= s->growth) return;
             s->growth = t->margin * shown_growth(s);
         }
     }

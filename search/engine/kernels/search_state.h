@@ -30,6 +30,7 @@
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
 enum { CLASSES = 6, ID_BYTES = 10, LINE = 64, BITS = 512, WORDS = BITS / 64, WIDTH = 2048 };
+enum { CROWDS = 8 };
 enum { DAMAGED = 1, NO_MEMORY };
 
 typedef struct {
@@ -149,6 +150,8 @@ typedef struct {
     GROWING(uint64_t) spare;
     size_t scored, tied;
     double tied_at;
+    Candidate tie, crowds[CROWDS]; /* the latest page that tied, and one of each crowd */
+    size_t crowd_count;
 } Search;
 
 static void fail(Search *s, int why) { longjmp(s->failure, why); }
