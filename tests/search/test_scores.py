@@ -256,6 +256,29 @@ def test_a_crowd_hides_no_better_page_from_a_hurried_search(tmp_path, shards):
         assert searcher.search(pages[0].info.id, Options(any_of_a_crowd=True)).scored < 1000
 
 
+def test_a_twin_comes_first_among_thousands_of_near_copies(tmp_path):
+    words = {f"word{n}": 9 for n in range(200)}
+    pages = [
+        made_page(n, counts=words | {f"own{n % 4999}": 1}, look=made_look(1)) for n in range(5000)
+    ]
+    with made_store(tmp_path, pages) as store:
+        found = Searcher(store).search(pages[0].info.id, Options(any_of_a_crowd=True))
+    assert found.hits[0].info == pages[-1].info and found.scored < 100
+    assert len(found.hits) == 10 and 0.98 < found.hits[1].score < found.hits[0].score
+
+
+@pytest.mark.parametrize("in_tail", [0, 40])
+def test_a_page_finds_its_copy_where_only_a_few_of_a_crowd_are_read_whole(tmp_path, in_tail):
+    words = {f"word{n}": 3 for n in range(30)} | {f"light{n}": 1 for n in range(400)}
+    pages = [made_page(n, counts=words | {f"own{n}": 1}, look=made_look(1)) for n in range(5000)]
+    with made_store(tmp_path, pages[in_tail:]) as store, Writer(store) as writer:
+        writer.add(pages[:in_tail])
+        for page in pages[500::1500]:
+            for hurried in (False, True):
+                query, options = Query.of(page.derived, None), Options(any_of_a_crowd=hurried)
+                assert Searcher(store).search(query, options).hits[0].info == page.info
+
+
 def test_a_crowd_on_a_full_site_hides_no_copy_on_another(tmp_path):
     sites = ["many.example"] * 5000 + ["one.example", "other.example"]
     pages = [made_page(n, seed=1, look=made_look(1), site=site) for n, site in enumerate(sites)]

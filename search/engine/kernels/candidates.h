@@ -5,7 +5,7 @@
 enum { BLOCK = 64, CHUNK = 1024, BATCH = 8, SAMPLE = 512, NEAR_BITS = 32 };
 #define DEEPER 2.0     /* each further reading multiplies the postings read by this */
 #define TIE 0.98       /* the pages of a crowd reach this share of the threshold */
-#define TWIN 0.9999
+#define SAME_LOOK 1e-4 /* looks lie close together even where pages differ, so only equal ones tie */
 #define TELLING 0.5    /* pages that reach this share of it show how much stays unread */
 
 #define EACH_PAIRING(p, s) \
@@ -83,8 +83,10 @@ static void drop_hopeless(Search *s) {
     s->candidates.count = kept;
 }
 
-/* The hits are twins of the query from a crowd, so no page can beat them. */
-INLINE int has_twins(const Search *s) { return s->crowd_count && s->threshold >= TWIN; }
+/* The hits come from a crowd, and are so like the query that no page can be much better. */
+INLINE int has_twins(const Search *s) {
+    return s->crowd_count && s->threshold >= (s->text_power ? TIE : 1 - SAME_LOOK);
+}
 
 /* The look goes first: it is cheaper, and often rules a page out. */
 static void score_batch(Search *s, Candidate *batch, size_t count) {
@@ -116,8 +118,7 @@ static void score_batch(Search *s, Candidate *batch, size_t count) {
             if (c.key >= TELLING * s->threshold) s->known.items[s->known.count++] = c;
         }
         const double share = c.key / threshold_for(s, c.pairing->segment, c.row);
-        /* Looks lie close together even where pages differ, so there only equal ones tie. */
-        if (s->text_power ? share >= TIE && share * TIE <= 1 : fabs(share - 1) < 1e-4)
+        if (s->text_power ? share >= TIE && share * TIE <= 1 : fabs(share - 1) < SAME_LOOK)
             s->tied++, s->tie = c;
         if (share >= 1) offer(s, c.pairing, c.row, c.text, vis[i]);
     }
@@ -160,6 +161,22 @@ static double shown_growth(const Search *s) {
         if (c->key >= TELLING * s->threshold) growth = GREATER(growth, c->text / shown);
     }
     return growth;
+}
+
+/* The best pages may be those at the heads of the lists, which are read whole and so show no
+ * growth. The page with the highest sum that is left shows whether others differ. */
+static void check_leader(Search *s) {
+    Candidate leader = {0};
+    uint16_t most = 0;
+    EACH_INDEXED(p, s)
+        for (size_t block = 0; block < blocks_of(p); block++)
+            for (size_t row = block * BLOCK; p->maxima[block] > most && row / BLOCK == block; row++)
+                if (p->open[row] && p->sums[row] > most)
+                    most = p->sums[row], leader.pairing = p, leader.row = (uint32_t)row;
+    if (!most) return;
+    RESERVE(s, s->known, 1);
+    leader.key = leader.text = text_sim(s, leader.pairing, leader.row);
+    if (leader.text >= TIE * s->threshold) s->known.items[s->known.count++] = leader;
 }
 
 /* The sum below which a row cannot reach the threshold, whatever its look. */
@@ -282,24 +299,45 @@ static double rows_to_bound(const Search *s, size_t rows) {
     return (double)(count * stride);
 }
 
-/* Reading a crowd's postings takes as long as it is large. So where hundreds of pages have one
- * weight for the query's heaviest common term, a few of them are tried first. */
-static void try_for_twins(Search *s) {
-    const PostingList *common = NULL;
-    for (const PostingList *list = s->lists.items; list < s->lists.items + s->lists.count; list++)
-        if ((double)list->left > s->tuning.crowd && (!common || list->weight > common->weight))
-            common = list;
-    if (!common) return;
-    const size_t crowd = (size_t)s->tuning.crowd, first = (common->left - crowd) / 2;
-    if (common->impacts[first] != common->impacts[first + crowd]) return;
-    Candidate c = {1, common->pairing, 0, 1};
-    for (size_t at = first; at < first + LESSER(s->k + BATCH, crowd); at++) {
-        if ((c.row = common->rows[at]) >= c.pairing->segment->rows) fail(s, DAMAGED);
-        Candidate batch = c;
-        if (c.pairing->open[c.row]) score_batch(s, &batch, 1);
+/* Scores the pages of up to `count` postings, from the one at `first`. */
+static void score_listed(Search *s, const PostingList *list, size_t first, size_t count) {
+    for (size_t at = first; at < LESSER(first + count, list->left); at++) {
+        Candidate c = {1, list->pairing, list->rows[at], 1};
+        if (c.row >= c.pairing->segment->rows) fail(s, DAMAGED);
+        if (c.pairing->open[c.row]) score_batch(s, &c, 1);
     }
     settle_best(s);
-    if (s->threshold >= TWIN) s->crowds[s->crowd_count++] = c;
+}
+
+/* The most Text_Sim that a page can have from the lists of more than `rare` postings. */
+static double most_from_common(const Search *s, size_t rare) {
+    double most = 0, squares = 0;
+    for (const PostingList *list = s->lists.items; list < s->lists.items + s->lists.count; list++) {
+        if (list > s->lists.items && list->pairing != list[-1].pairing) squares = 0;
+        squares += list->left > rare ? list->weight * list->weight : 0;
+        most = GREATER(most, squares);
+    }
+    return sqrt(most);
+}
+
+/* Reading a crowd's postings takes as long as it is large. So the page in the middle of the query's
+ * heaviest long list goes first, and if no page could be much better, those after it. If they will
+ * do, only the pages that share a rare term with the query are added. */
+static int is_answered_by_a_crowd(Search *s) {
+    const PostingList *lists = s->lists.items, *end = lists + s->lists.count, *common = NULL;
+    for (const PostingList *list = lists; list < end; list++)
+        if ((double)list->left > s->tuning.crowd && (!common || list->weight > common->weight))
+            common = list;
+    if (!common) return 0;
+    const size_t few = s->k + BATCH, middle = common->left / 2, row = common->rows[middle];
+    const double enough = TIE * most_from_common(s, few);
+    if (row >= common->pairing->segment->rows) fail(s, DAMAGED);
+    if (text_sim(s, common->pairing, row) < enough) return 0;
+    score_listed(s, common, middle, few);
+    if (s->threshold < enough) return 0;
+    for (const PostingList *list = lists; list < end; list++)
+        if (list->left <= few) score_listed(s, list, 0, list->left);
+    return 1;
 }
 
 /* Reads postings until the pages left to score cost less than reading on would. */
@@ -307,7 +345,7 @@ static void search_indexes(Search *s, size_t rows) {
     const Tuning *t = &s->tuning;
     const size_t leaders = (size_t)LESSER(t->leaders * (double)s->k, (double)rows);
     s->level = 0.01;
-    if (isfinite(t->crowd)) try_for_twins(s);
+    if (isfinite(t->crowd) && s->text_power && is_answered_by_a_crowd(s)) return;
     for (double budget = t->first_postings; !has_twins(s); budget = s->read * DEEPER) {
         if (s->text_power) {
             read_postings(s, budget);
@@ -328,6 +366,7 @@ static void search_indexes(Search *s, size_t rows) {
             score_candidates(s, s->k + BATCH);
             if ((double)s->candidates.count * t->row_cost > affordable) break;
             score_candidates(s, SIZE_MAX);
+            if (s->text_power && s->blind) check_leader(s);
             if (has_twins(s) || shown_growth(s) <= s->growth) return;
             s->growth = t->margin * shown_growth(s);
         }
