@@ -12,6 +12,8 @@
 #include "ranking.h"
 #include "postings.h"
 #include "candidates.h"
+#include "crowds.h"
+#include "search.h"
 
 #define ANY SIZE_MAX
 #define CAPSULE "websim.index"
