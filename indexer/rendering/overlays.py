@@ -1,7 +1,6 @@
 """Cookie banners and newsletter pop-ups, which say nothing about the page under them."""
 
 import functools
-import functools
 import re
 
 import numpy as np

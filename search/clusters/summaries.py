@@ -34,8 +34,9 @@ def summaries(store: Store, pages: Pages, labels: Indexes) -> Iterator[Summary]:
     shares, texts = averaging(labels), replace(pages, scoring=Scoring().by(text=1, vis=0))
     anchors = pages.means(shares[:_ANCHORS])
     # Halved, so that the only cluster still has terms.
-    usual = sum(_text(texts.vectors(some)).sum(axis=0) for some in blocks(np.arange(len(pages))))
-    usual /= 2 * len(pages)
+    usual = np.zeros(len(pages.view.text.terms))
+    for block in blocks(np.arange(len(pages))):
+        usual += _text(texts.vectors(block)).sum(axis=0) / (2 * len(pages))
     for some in _batches(members):
         means = pages.means(shares[some])
         weights = _text(means if "text" in means.by_factor else texts.means(shares[some]))
