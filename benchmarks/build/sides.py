@@ -41,7 +41,7 @@ def measure(side: Side, sources: Sequence[str], pages: int) -> Run:
 
 
 def watch(command: Sequence[str], stderr: int | None = None) -> Watched:
-    """Memory is the proportional set size of Python, the driver and the browser together."""
+    """Memory is the proportional set size of Python and the browser together."""
     peak, cpu = 0, {}
     with (
         tempfile.TemporaryFile() as output,
