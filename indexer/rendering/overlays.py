@@ -84,7 +84,6 @@ def find_overlays(painting: Painting, model: BoxModel) -> list[int]:
 
 
 @functools.lru_cache(maxsize=1 << 14)
-@functools.lru_cache(maxsize=1 << 14)
 def is_named_as_consent(names: str) -> bool:
     return bool(_CONSENT_NAMES.search(names))
 

@@ -37,7 +37,7 @@ class Layout:
     def container(self) -> Indexes:
         """The box that holds each block's main text in lines of its own."""
         own_lines = self.model.boxes.kind != Kind.INLINE
-        return self.tree.nearest(own_lines)[self._innermost]
+        return self.tree.nearest(own_lines)[self.model.runs.box[self.typical]]
 
     def tagged(self, *tags: str) -> NDArray[np.bool_]:
         """Whether each box has one of the tags."""
@@ -46,12 +46,7 @@ class Layout:
 
     def within(self, boxes: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Whether each block lies in one of the marked boxes."""
-        reach = np.maximum.accumulate(self.tree.end * boxes)
-        return np.asarray(reach[self._innermost] > self._innermost)
-
-    @functools.cached_property
-    def _innermost(self) -> NDArray[np.int32]:
-        return self.model.runs.box[self.typical]
+        return self.tree.within(boxes)[self.model.runs.box[self.typical]]
 
     @functools.cached_property
     def _tags(self) -> tuple[dict[str, int], Indexes]:

@@ -41,10 +41,8 @@ def rebuild(shard: Shard, manifest: Manifest, advance: Advance) -> None:
     """Makes all segments anew for the basis of `manifest`, which then becomes the shard's."""
     with _sweeping(shard):
         with shard.read() as reader:
-            chunks = _counted(reader.chunks(manifest.basis.coefficients), advance)
-            built = _with_parts(
-                shard, reader, manifest, 0, _build(shard, reader, chunks, manifest.basis)
-            )
+            chunks = _counted(_chunks(reader, manifest.basis), advance)
+            built = _with_parts(shard, reader, manifest, 0, _build(shard, chunks, manifest.basis))
         shard.write(lambda writing: _swap(writing, manifest, 0, None, built))
 
 
@@ -93,18 +91,14 @@ def _rewrite(shard: Shard, first: int, stop: int | None) -> None:
             after = () if stop is None else manifest.segments[stop:]
             start = before[-1].end if before else 0
             end = None if stop is None else manifest.segments[stop - 1].end
-            chunks = reader.chunks(manifest.basis.coefficients, start, end)
-            built = _build(shard, reader, chunks, manifest.basis, before + after)
+            chunks = _chunks(reader, manifest.basis, start, end)
+            built = _build(shard, chunks, manifest.basis, before + after)
             built = _with_parts(shard, reader, manifest, start, built)
         shard.write(lambda writing: _swap(writing, manifest, first, stop, built))
 
 
 def _build(
-    shard: Shard,
-    reader: ShardReader,
-    chunks: Iterator[Rows],
-    basis: Basis,
-    others: tuple[SegmentEntry, ...] = (),
+    shard: Shard, chunks: Iterator[Rows], basis: Basis, others: tuple[SegmentEntry, ...] = ()
 ) -> tuple[SegmentEntry, ...]:
     pages, tables = 0, []
     for entry in others:
@@ -112,7 +106,6 @@ def _build(
             tables.append(read_rows(shard.database.path, entry).table)
             pages += entry.rows
     statistics = Statistics(pages, tuple(tables))
-    chunks = _counted(chunks, lambda _: reader.txn.let_go())
     with disk_errors(shard.database.path):
         return tuple(
             iter(lambda: build_segment(shard.database.path, chunks, basis, statistics), None)
@@ -130,8 +123,8 @@ def _with_parts(
         return built
     basis, whole = manifest.basis.for_parts(), []
     for entry in built:
-        chunks = reader.chunks(basis.coefficients, start, entry.end, parts=True)
-        whole.append(replace(entry, parts=_build(shard, reader, chunks, basis)))
+        chunks = _chunks(reader, basis, start, entry.end, parts=True)
+        whole.append(replace(entry, parts=_build(shard, chunks, basis)))
         start = entry.end
     return tuple(whole)
 
@@ -149,6 +142,15 @@ def _swap(
     segments[first:stop] = built
     tail = 0 if stop is None else manifest.tail
     put_manifest(shard, replace(manifest, segments=tuple(segments), tail=tail))
+
+
+def _chunks(
+    reader: ShardReader, basis: Basis, start: int = 0, end: int | None = None, parts: bool = False
+) -> Iterator[Rows]:
+    """What was read for a chunk leaves resident memory before the next."""
+    for chunk in reader.chunks(basis.coefficients, start, end, parts):
+        yield chunk
+        reader.txn.let_go()
 
 
 def _counted(chunks: Iterator[Rows], advance: Advance) -> Iterator[Rows]:

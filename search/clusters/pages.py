@@ -93,13 +93,13 @@ class Pages:
     def means(self, averaging: csr_array) -> Means:
         parts = (
             self.vectors(pages).averaged(averaging[:, pages])
-            for pages in blocks(np.unique(averaging.indices))
+            for pages in blocks(np.unique(averaging.indices), BLOCK_PAGES)
         )
         return functools.reduce(operator.add, parts)
 
 
-def blocks(pages: Indexes) -> list[Indexes]:
-    return np.split(pages, range(BLOCK_PAGES, len(pages), BLOCK_PAGES))
+def blocks(pages: Indexes, size: int) -> list[Indexes]:
+    return np.split(pages, range(size, len(pages), size))
 
 
 def averaging(group: Indexes) -> csr_array:

@@ -9,7 +9,7 @@ from scipy.sparse import coo_array, csr_array
 from websim.core.identity import ID_BYTES
 from websim.core.tree import Indexes
 from websim.search.clusters.linkage import Band
-from websim.search.clusters.pages import Pages
+from websim.search.clusters.pages import Pages, blocks
 from websim.search.engine.query import Filters, Options
 from websim.search.engine.searcher import Searcher, stored_query
 
@@ -43,13 +43,14 @@ def neighbour_links(
     scores = np.zeros(hits.shape, np.float32)
     placed = np.zeros(len(pages), bool)
     in_crowds: deque[int] = deque(maxlen=_CROWDS)
-    for block in np.split(np.arange(len(pages)), range(_BLOCK, len(pages), _BLOCK)):
+    for block in blocks(np.arange(len(pages)), _BLOCK):
         if in_crowds:
             leaders = np.array(in_crowds)
             table = pages.vectors(block).similarities(pages.vectors(leaders))
-            is_close = table.max(axis=1) >= band.ceiling
-            close, table = block[is_close], table[is_close]
-            hits[close, 0], scores[close, 0] = leaders[table.argmax(axis=1)], table.max(axis=1)
+            nearest, best = leaders[table.argmax(axis=1)], table.max(axis=1)
+            is_close = best >= band.ceiling
+            close = block[is_close]
+            hits[close, 0], scores[close, 0] = nearest[is_close], best[is_close]
             placed[close] = True
             in_crowds = deque(np.unique(hits[close, 0]).tolist(), _CROWDS)  # those that go on
         for row in block.tolist():

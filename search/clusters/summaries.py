@@ -35,7 +35,7 @@ def summaries(store: Store, pages: Pages, labels: Indexes) -> Iterator[Summary]:
     anchors = pages.means(shares[:_ANCHORS])
     # Halved, so that the only cluster still has terms.
     usual = np.zeros(len(pages.view.text.terms))
-    for block in blocks(np.arange(len(pages))):
+    for block in blocks(np.arange(len(pages)), BLOCK_PAGES):
         usual += _text(texts.vectors(block)).sum(axis=0) / (2 * len(pages))
     for some in _batches(members):
         means = pages.means(shares[some])
@@ -60,7 +60,7 @@ def _typical_first(pages: Pages, members: list[Indexes], means: Means) -> list[I
     rows = np.concatenate(members)
     cluster = np.repeat(np.arange(len(members)), list(map(len, members)))
     likeness = np.zeros(len(rows))
-    for block in blocks(np.argsort(rows)):
+    for block in blocks(np.argsort(rows), BLOCK_PAGES):
         table = pages.vectors(rows[block]).similarities(means)
         likeness[block] = table[np.arange(len(block)), cluster[block]]
     return np.split(rows[np.lexsort((-likeness, cluster))], np.flatnonzero(np.diff(cluster)) + 1)

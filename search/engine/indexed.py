@@ -35,9 +35,7 @@ class Tuning(NamedTuple):
     blind: float = 0.2  # of what is unread of the query's twin, any page may gain this share
     margin: float = 1.02  # on how far the best pages' Text_Sim lay above their postings
     leaders: float = 4  # times k: the blocks of rows that give the first threshold
-    crowd: float = (
-        math.inf
-    )  # after so many pages tie at the threshold, their copies are passed over
+    crowd: float = math.inf  # once so many pages tie, their copies are passed over
 
 
 _DEVIATIONS = 2.6  # how far a sketch's estimate of an angle may be off, at effort 1
