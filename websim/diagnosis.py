@@ -14,7 +14,7 @@ from websim.core.errors import WebsimError
 
 Verdict = Literal["ok", "warning", "failed"]
 
-_LIBRARIES = ("faiss-cpu", "lmdb", "numpy")
+_LIBRARIES = ("faiss-cpu", "lmdb", "numpy", "playwright", "scikit-learn")
 _SCRIPTS = {"en": "Latin", "ru": "Cyrillic", "ar": "Arabic", "zh-cn": "Chinese", "th": "Thai"}
 _PAGE = "<h1>Tide tables</h1><p>High water follows the moon, and comes later every day.</p>"
 
@@ -59,9 +59,10 @@ def _loops() -> tuple[Verdict, str]:
 
 
 def _browser(setting: str | None) -> tuple[Verdict, str]:
-    from websim.indexer.rendering.browser import find_browser
+    from websim.indexer.rendering.renderer import Renderer
 
-    path = find_browser(setting)
+    with Renderer(browser=setting, tabs=1) as renderer:
+        path = renderer.browser_name()
     if "headless" in path:
         return "ok", path
     return "warning", f"{path}; Chromium's headless shell is about three times as fast"
@@ -73,7 +74,10 @@ def _sandbox(browser: str | None) -> tuple[Verdict, str]:
     with Renderer(browser=browser, tabs=1) as renderer:
         if renderer.sandboxed():
             return "ok", "on"
-    return "warning", "off; it needs a user other than root, and the kernel's user namespaces"
+    return "warning", (
+        "off, and so is the JIT; it needs the kernel's user namespaces, and under root a browser "
+        "that other users may run"
+    )
 
 
 def _fonts() -> tuple[Verdict, str]:

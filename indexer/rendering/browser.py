@@ -1,37 +1,41 @@
-"""Finding Chromium, and starting it with no network."""
+"""Chromium, as Playwright finds and starts it: with no network, and in its sandbox if it can be."""
 
 import asyncio
 import contextlib
+import logging
 import os
+import re
 import shutil
-import signal
-import subprocess
 import sys
-import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+import psutil
+from playwright.async_api import Browser, BrowserType, Error, Playwright, async_playwright
+
 from websim.core.errors import BrowserError
-from websim.indexer.rendering.devtools import Connection, ProtocolError
+from websim.core.machine import require_temporary_room
+
+log = logging.getLogger("websim")
 
 _HOW_TO_GET = (
-    "install your system's Chromium or Chrome, run `pip install playwright` and `playwright install"
-    " --only-shell chromium`, or set WEBSIM_BROWSER to a browser's path"
+    "install your system's Chromium or Chrome, run `playwright install --only-shell chromium`, "
+    "or set WEBSIM_BROWSER to a browser's path"
 )
 # The headless shell comes first: it renders about three times as fast as the full browser.
 _SHELLS = ("chromium-headless-shell", "chrome-headless-shell", "headless_shell")
 _FULL = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
-_MAC_APPS = (
-    "/Applications/Chromium.app/Contents/MacOS/Chromium",
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-)
+_CHANNELS = ("chromium", "chrome", "msedge")  # Playwright knows where each system installs these
 _FEATURES_OFF = (
     # Frames stay in the page's process, where one snapshot sees them.
     "IsolateOrigins,site-per-process,IsolateSandboxedIframes",
     # These build a new frame or keep the old one at each navigation, at a fifth of the rate.
     "RenderDocument,PaintHolding,BackForwardCache,ProactivelySwapBrowsingInstance",
     "HttpsUpgrades,MediaRouter,DialMediaRouteProvider,Translate,OptimizationHints",
+    "AvoidCorsURLLoaderRestartOnRedirect",  # it aborts redirects that we answer
 )
+# They follow Playwright's own. Of two switches with one name, the later counts.
 _ARGUMENTS = (
     # Request routing alone leaks prefetches, workers and WebRTC; these three close them.
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -40,104 +44,98 @@ _ARGUMENTS = (
     "--no-proxy-server",
     "--disable-quic",
     "--disable-gpu",
+    "--disable-3d-apis",  # WebGL runs outside the sandbox
     "--disable-site-isolation-trials",
     "--allow-running-insecure-content",
     "--block-new-web-contents",
-    "--js-flags=--max-old-space-size=512",
+    "--disable-blink-features=AutomationControlled",  # or `navigator.webdriver` gives us away
     "--disable-features=" + ",".join(_FEATURES_OFF),
     "--enable-features=NetworkServiceInProcess2",
     "--in-process-gpu",
     # A desktop with a mouse, and pictures that load wherever they stand.
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,"
     "availablePointerTypes=4,lazyLoadEnabled=false",
-    *("--headless", "--hide-scrollbars", "--mute-audio", "--force-color-profile=srgb"),
-    *("--no-first-run", "--no-startup-window", "--password-store=basic", "--use-mock-keychain"),
-    *(
-        f"--disable-{name}"
-        for name in (
-            *("background-networking", "background-timer-throttling", "breakpad", "extensions"),
-            *("backgrounding-occluded-windows", "component-update", "dev-shm-usage", "sync"),
-            *("field-trial-config", "hang-monitor", "ipc-flooding-protection"),
-            *("renderer-backgrounding", "client-side-phishing-detection", "default-apps"),
-        )
-    ),
-    "--remote-debugging-pipe",
 )
+_NOT_WANTED = ("--disable-popup-blocking", "--enable-unsafe-swiftshader")  # of Playwright's own
+_AS_NOBODY = Path(__file__).with_name("as_nobody.sh")
+_BROWSERS_LINE = re.compile(r"\[err\] (?:\[[^\]]*\] *)?(.+)")  # in Playwright's log of a start
+_CANNOT_CONFINE = re.compile(r"sandbox|namespace|setpriv|chown|permission denied", re.IGNORECASE)
 CLOSING_SECONDS = 5.0
 _STARTING_SECONDS = 120.0
 
 
-def find_browser(setting: str | None = None) -> str:
-    """The browser's path: from `setting`, WEBSIM_BROWSER, PATH or Playwright's cache."""
+@dataclass(frozen=True)
+class Confinement:
+    """Without the sandbox the JIT is off, since most attacks on a browser go through it."""
+
+    sandboxed: bool
+    as_nobody: bool = False
+
+    @classmethod
+    def choices(cls) -> list[Self]:
+        """The strongest first."""
+        if sys.platform == "linux" and os.geteuid() == 0:
+            return [cls(True, as_nobody=True), cls(False, as_nobody=True), cls(False)]
+        return [cls(True), cls(False)]
+
+
+def find_browser(setting: str | None = None, downloads: Path | None = None) -> str | None:
+    """The browser that `setting` or WEBSIM_BROWSER names, or one on PATH or among Playwright's
+    `downloads`. None leaves the search to Playwright."""
     if named := setting or os.environ.get("WEBSIM_BROWSER"):
         if found := shutil.which(str(Path(named).expanduser())):
-            return found
+            return str(Path(found).absolute())
         raise BrowserError(f"there is no browser at {named}; {_HOW_TO_GET}")
+    downloaded = sorted(downloads.glob("chromium*/*/*"), reverse=True) if downloads else []
     for names in (_SHELLS, _FULL):
-        for candidate in (*names, *_cached(names)):
+        for candidate in (*names, *(str(path) for path in downloaded if path.stem in names)):
             if found := shutil.which(candidate):
                 return found
-    if found := next(filter(shutil.which, _MAC_APPS), None):
-        return found
-    raise BrowserError(f"no Chromium was found; {_HOW_TO_GET}")
-
-
-def _cached(names: tuple[str, ...]) -> list[str]:
-    homes = {"darwin": "~/Library/Caches", "win32": os.environ.get("LOCALAPPDATA", "~")}
-    home = homes.get(sys.platform, os.environ.get("XDG_CACHE_HOME", "~/.cache"))
-    cache = Path(os.environ.get("PLAYWRIGHT_BROWSERS_PATH") or f"{home}/ms-playwright")
-    paths = (path for path in cache.expanduser().glob("chromium*/*/*") if path.stem in names)
-    return sorted(map(str, paths), reverse=True)
+    return None
 
 
 class Chromium:
-    """One browser process. It grows, so it is replaced in time. It ends when its pipes close."""
+    """One browser, with Playwright's driver. Both grow, so they are replaced in time."""
 
-    def __init__(self, sandboxed: bool) -> None:
-        self.connection = Connection()
-        self.sandboxed = sandboxed
-        self.version = ""
+    def __init__(
+        self, driver: Playwright, browser: Browser, name: str, confinement: Confinement
+    ) -> None:
+        self.browser, self.name, self.confinement = browser, name, confinement
         self.pages = 0
         self.tabs = 0
         self.broken = False
-        self._profile = tempfile.mkdtemp(prefix="websim-browser-")
-        self._process: subprocess.Popen[bytes] | None = None
+        self._driver = driver
+        self._processes: list[psutil.Process] = []  # from the browser up to the driver
         self._closing: asyncio.Task[None] | None = None
 
     @classmethod
-    async def launch(cls, path: str) -> Self:
-        is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-        # The sandbox cannot run as root, nor where the kernel forbids user namespaces.
-        for sandbox in (False,) if is_root else (True, False):
-            chromium = cls(sandbox)
-            try:
-                await asyncio.wait_for(chromium._start(path), _STARTING_SECONDS)
-            except (ProtocolError, OSError) as error:
-                cause = chromium._last_words() or str(error) or "it does not answer"
-                await chromium.close()
-            else:
-                return chromium
-        raise BrowserError(f"the browser {path} does not start ({cause}); {_HOW_TO_GET}")
+    async def launch(cls, setting: str | None, choices: list[Confinement]) -> Self:
+        """With the first of `choices` that this machine allows."""
+        require_temporary_room()
+        try:
+            driver = await async_playwright().start()
+        except Exception as error:
+            raise BrowserError(f"Playwright does not start ({error}); reinstall it") from error
+        try:
+            chromium = cls(driver, *await _start(driver.chromium, setting, choices))
+        except BaseException:
+            await driver.stop()
+            raise
+        with contextlib.suppress(Error, TimeoutError, psutil.Error):  # its first tab will tell
+            await asyncio.wait_for(chromium._find_processes(), _STARTING_SECONDS)
+        return chromium
 
-    async def _start(self, path: str) -> None:
-        command = [path, *_ARGUMENTS, f"--user-data-dir={self._profile}"]
-        with Path(self._profile, "errors").open("wb") as errors:
-            self._process, commands, replies = _spawn(
-                command if self.sandboxed else [*command, "--no-sandbox"], errors.fileno()
-            )
-        loop = asyncio.get_running_loop()
-        await loop.connect_write_pipe(lambda: self.connection, commands)
-        await loop.connect_read_pipe(lambda: self.connection, replies)
-        product = (await self.connection.send("Browser.getVersion", {}))["product"]
-        self.version = product.rpartition("/")[2]
-
-    def _last_words(self) -> str:
-        lines = Path(self._profile, "errors").read_text(errors="replace").strip().splitlines()
-        return lines[-1][-200:] if lines else ""
+    async def _find_processes(self) -> None:
+        session = await self.browser.new_browser_cdp_session()
+        listed = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
+        main = psutil.Process(next(each["id"] for each in listed if each["type"] == "browser"))
+        line = [main, *main.parents()]
+        if psutil.Process() in line:
+            self._processes = line[: line.index(psutil.Process())]
 
     @property
     def alive(self) -> bool:
-        return not self.broken and not self.connection.lost.is_set()
+        return not self.broken and self.browser.is_connected()
 
     async def close(self) -> None:
         """All callers wait for the same closing, which goes on if one of them is cancelled."""
@@ -146,45 +144,79 @@ class Chromium:
         await asyncio.shield(self._closing)
 
     async def _stop(self) -> None:
-        """It has nothing to save, so it is killed."""
-        if self._process:
-            with contextlib.suppress(OSError):
-                if sys.platform == "win32":
-                    self._process.kill()
-                else:
-                    os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.wait()
-        self.connection.close()
-        await asyncio.sleep(0)  # the pipes close on the loop's next turn
-        shutil.rmtree(self._profile, ignore_errors=True)
+        """Playwright would wait long for a frozen browser, and for good for a frozen driver."""
+        closing = asyncio.ensure_future(self.browser.close())
+        if (await asyncio.wait([closing], timeout=CLOSING_SECONDS))[1]:
+            _kill(self._processes[:1])
+            await asyncio.wait([closing], timeout=CLOSING_SECONDS)
+        stopping = asyncio.ensure_future(self._driver.stop())
+        if (await asyncio.wait([stopping], timeout=CLOSING_SECONDS))[1]:
+            _kill(self._processes)
+            await asyncio.wait([stopping], timeout=CLOSING_SECONDS)
 
 
-def _spawn(command: list[str], errors: int) -> tuple["subprocess.Popen[bytes]", Any, Any]:
-    """The process, in a group of its own that Ctrl-C misses, and the pipes to and from it."""
-    if sys.platform == "win32":
-        import _winapi
-        from asyncio.windows_utils import PipeHandle, pipe
+async def _start(
+    chromium: BrowserType, setting: str | None, choices: list[Confinement]
+) -> tuple[Browser, str, Confinement]:
+    own = Path(chromium.executable_path)
+    downloads = next((up.parent for up in own.parents if up.name.startswith("chromium-")), None)
+    path = find_browser(setting, downloads)
+    for name in [path] if path else _CHANNELS:
+        obstacle = ""
+        for confinement in (each for each in choices if path or not each.as_nobody):
+            try:
+                browser = await chromium.launch(**_options(name, bool(path), confinement))
+            except Error as error:
+                said = _BROWSERS_LINE.findall(error.message)
+                if not path and "<launching>" not in error.message:
+                    break  # it is not installed
+                # No other failure may cost the sandbox.
+                cause = next(filter(_CANNOT_CONFINE.search, said), None)
+                if cause is None or confinement == choices[-1]:
+                    require_temporary_room()
+                    cause = cause or (said[-1] if said else error.message.partition("\n")[0])
+                    raise BrowserError(
+                        f"the browser {name} does not start ({cause[:200]}); {_HOW_TO_GET}"
+                    ) from error
+                obstacle = obstacle or cause
+            else:
+                if not confinement.sandboxed:
+                    _warn_once(obstacle or "it runs as root")
+                return browser, name, confinement
+    raise BrowserError(f"no Chromium was found; {_HOW_TO_GET}")
 
-        their_in, our_out = pipe(overlapped=(False, True), duplex=True)
-        our_in, their_out = pipe(overlapped=(True, False))
-        theirs = [their_in, their_out]
-        for handle in theirs:
-            os.set_handle_inheritable(handle, True)
-        process = subprocess.Popen(
-            [*command, f"--remote-debugging-io-pipes={their_in},{their_out}"],
-            stderr=errors,
-            startupinfo=subprocess.STARTUPINFO(lpAttributeList={"handle_list": theirs}),
-            creationflags=subprocess.CREATE_NEW_PROCESS_GROUP,
+
+def _options(name: str, is_path: bool, confinement: Confinement) -> dict[str, Any]:
+    script_flags = "--js-flags=--max-old-space-size=512" + " --jitless" * (not confinement.sandboxed)
+    options: dict[str, Any] = {
+        "executable_path" if is_path else "channel": name,
+        "args": [*_ARGUMENTS, script_flags],
+        "ignore_default_args": _NOT_WANTED,
+        "chromium_sandbox": confinement.sandboxed,
+        "handle_sigint": False,  # Ctrl-C is for the build, which then closes the browser
+        "timeout": 1000 * _STARTING_SECONDS,
+    }
+    if confinement.as_nobody:
+        options |= {"executable_path": _AS_NOBODY, "env": os.environ | {"WEBSIM_BROWSER": name}}
+    return options
+
+
+_warned: list[str] = []
+
+
+def _warn_once(obstacle: str) -> None:
+    if not _warned:
+        _warned.append(obstacle)
+        log.warning(
+            "the browser has no sandbox here (%s), so it runs with its JIT off; "
+            "open hostile pages only in a container or virtual machine",
+            obstacle[:120].partition("!")[0],
         )
-        for handle in theirs:
-            _winapi.CloseHandle(handle)
-        return process, PipeHandle(our_out), PipeHandle(our_in)
-    # Chromium wants them as descriptors 3 and 4.
-    process = subprocess.Popen(
-        ["/bin/sh", "-c", 'exec "$0" "$@" 3<&0 4>&1 </dev/null >/dev/null', *command],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=errors,
-        start_new_session=True,
-    )
-    return process, process.stdin, process.stdout
+
+
+def _kill(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            for each in (*process.children(recursive=True), process):
+                with contextlib.suppress(psutil.Error):
+                    each.kill()

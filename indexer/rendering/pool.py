@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 
 from websim.core.errors import PageError
 from websim.core.settings import Limits, RenderSettings
-from websim.indexer.rendering.browser import CLOSING_SECONDS, Chromium, find_browser
+from websim.indexer.rendering.browser import CLOSING_SECONDS, Chromium, Confinement
 from websim.indexer.rendering.tab import Tab
 
 _PAGES_PER_BROWSER = 900
@@ -23,6 +23,7 @@ class TabPool:
         self._queue = asyncio.Lock()
         self._launching = asyncio.Lock()
         self._launch: asyncio.Task[Chromium] | None = None
+        self._confinements = Confinement.choices()
         self._idle: list[Tab] = []
         self._running: list[Chromium] = []  # the last is in use; the others finish their pages
 
@@ -37,7 +38,8 @@ class TabPool:
             return await asyncio.shield(self._launch)  # cut off, it would leave it running
 
     async def _launch_one(self) -> Chromium:
-        self._running.append(await Chromium.launch(find_browser(self._browser)))
+        self._running.append(await Chromium.launch(self._browser, self._confinements))
+        self._confinements = [self._running[-1].confinement]  # no later browser has less
         return self._running[-1]
 
     @contextlib.asynccontextmanager

@@ -4,6 +4,7 @@ import asyncio
 import atexit
 import hashlib
 import os
+import sys
 import threading
 import weakref
 from collections.abc import Awaitable, Coroutine
@@ -13,9 +14,10 @@ from typing import Any, Self, TypeVar
 
 from websim.core.capture import Capture, Document, first_line, opened
 from websim.core.errors import BrowserError, PageError
-from websim.core.machine import cores
+from websim.core.machine import cores, require_temporary_room
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering import verdicts
+from websim.indexer.rendering.browser import Chromium
 from websim.indexer.rendering.collector import collecting_seldom
 from websim.indexer.rendering.inputs import Digests, Watched
 from websim.indexer.rendering.markup_limits import check_markup
@@ -73,7 +75,7 @@ class Renderer:
 
     def start(self) -> None:
         """Launches the browser now, so that a missing one is known before any work is done."""
-        self._run(self._version()).result()
+        self._run(self._chromium()).result()
 
     def submit(self, capture: Capture) -> Future[Rendered]:
         """The future raises PageError, or BrowserError if no browser starts."""
@@ -86,11 +88,12 @@ class Renderer:
         """What else decides how pages come out: the browser's version and the fonts."""
         return self._run(self._fingerprint()).result()
 
-    def sandboxed(self) -> bool:
-        async def ask() -> bool:
-            return (await self._pool.chromium()).sandboxed
+    def browser_name(self) -> str:
+        """Its path, or Playwright's name for it."""
+        return self._run(self._chromium()).result().name
 
-        return self._run(ask()).result()
+    def sandboxed(self) -> bool:
+        return self._run(self._chromium()).result().confinement.sandboxed
 
     def close(self) -> None:
         """Cancels what is pending. A closed renderer starts again when it is used."""
@@ -114,7 +117,7 @@ class Renderer:
 
         with self._lock:
             if self._loop is None:
-                self._loop = asyncio.new_event_loop()
+                self._loop = _new_loop()
                 self._loop.set_default_executor(ThreadPoolExecutor(_THREADS, "websim-render"))
                 # Calls that were cut off by a deadline fail later, with nobody left to hear it.
                 self._loop.set_exception_handler(lambda loop, context: None)
@@ -131,14 +134,14 @@ class Renderer:
         await asyncio.gather(*self._pending, return_exceptions=True)
         await self._pool.close()
 
-    async def _version(self) -> str:
-        return (await self._pool.chromium()).version
+    async def _chromium(self) -> Chromium:
+        return await self._pool.chromium()
 
     async def _fingerprint(self) -> dict[str, str]:
         async with self._pool.tab() as tab:
             widths = await tab.evaluate(_MEASURE_FONTS)
         fonts = hashlib.blake2b(str(widths).encode(), digest_size=6).hexdigest()
-        return {"browser": await self._version(), "fonts": fonts}
+        return {"browser": tab.chromium.browser.version, "fonts": fonts}
 
     async def _render(self, capture: Capture) -> Rendered:
         async with self._opening:
@@ -202,9 +205,12 @@ class Renderer:
         try:
             async with self._pool.tab(scripts, alone) as tab:
                 return await self._within_deadline(tab, self._visit(tab, capture, document))
-        except (PageError, BrowserError):
+        except BrowserError:
             raise
         except Exception as error:  # one bad page never stops a build
+            require_temporary_room()
+            if isinstance(error, PageError):
+                raise
             raise PageError("crashed", first_line(error)) from error
 
     async def _visit(self, tab: Tab, capture: Capture, document: Document) -> Rendered:
@@ -223,6 +229,7 @@ class Renderer:
                 return task.result()
             if crash.done():
                 raise PageError("crashed", "the browser's tab crashed")
+            await tab.raise_if_frozen(seconds)
             detail = f"the page did not render in {seconds:g} s; raise the limit `seconds`"
             raise PageError("timeout", detail)
         finally:
@@ -242,6 +249,12 @@ def _after_fork() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_after_fork)
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":  # a notebook's default loop cannot start Playwright's driver
+        return asyncio.ProactorEventLoop()
+    return asyncio.new_event_loop()
 
 
 def _serve(loop: asyncio.AbstractEventLoop) -> None:

@@ -2,24 +2,27 @@
 
 import asyncio
 import base64
+import contextlib
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
+from typing import Any
+
+from playwright.async_api import Error
 
 from websim.core.capture import Document, Request, Resource
 from websim.core.errors import PageError
 from websim.core.identity import normal_url, site_of
 from websim.core.settings import Limits
-from websim.indexer.rendering.devtools import Message, Session
 from websim.indexer.rendering.markup_limits import FrameAllowance
 
+Message = dict[str, Any]  # of the DevTools protocol
+Send = Callable[..., Awaitable[Message]]
 Headers = Iterable[tuple[str, str]]
 
 DATA_KINDS = ("XHR", "Fetch")
-_NEVER_DRAWN = (
-    *("Media", "Ping", "Manifest", "Prefetch", "CSPViolationReport", "TextTrack", "EventSource"),
-)
+_NEVER_DRAWN = ("Media", "Ping", "Manifest", "Prefetch", "CSPViolationReport", "TextTrack")
 _MOST_REQUESTS = 3000  # for one page
 _LONG_POLL_SECONDS = 6.0
 _REFUSED = {"errorReason": "Aborted"}
@@ -46,12 +49,12 @@ class _Served:
 class Router:
     """Serves one document at a time. The page cannot leave: it is told that nothing is there."""
 
-    def __init__(self, session: Session, main_frame: str, scripts: bool) -> None:
-        self._session, self._main_frame, self._scripts = session, main_frame, scripts
+    def __init__(self, send: Send, main_frame: str, scripts: bool) -> None:
+        self._command, self._main_frame, self._scripts = send, main_frame, scripts
         self._served: _Served | None = None
         self._answers: dict[asyncio.Task[None], tuple[Request, float]] = {}
         self.origins: set[str] = set()  # of the page and its frames
-        session.listeners["Fetch.requestPaused"] = self._paused
+        self._sending: set[asyncio.Task[None]] = set()
 
     @property
     def busy(self) -> bool:
@@ -67,7 +70,7 @@ class Router:
     @property
     def missing(self) -> dict[tuple[str, str], str]:
         """By method and URL, the kind of each request that failed or is still open."""
-        unanswered = {(r.method, r.url): r.kind for r, _ in self._answers.values()}
+        unanswered = {(r.method, r.url): _purpose(r) for r, _ in self._answers.values()}
         return (self._served.missing if self._served else {}) | unanswered
 
     @property
@@ -89,7 +92,7 @@ class Router:
         while self._answers:
             self._answers.popitem()[0].cancel()
 
-    def _paused(self, event: Message) -> None:
+    def paused(self, event: Message) -> None:
         asked, served, kind = event["request"], self._served, event["resourceType"]
         pieces = (base64.b64decode(e.get("bytes", "")) for e in asked.get("postDataEntries", ()))
         headers = tuple((name.lower(), value) for name, value in asked["headers"].items())
@@ -111,8 +114,18 @@ class Router:
             task.add_done_callback(lambda done: self._answers.pop(done, None))
 
     def _send(self, event: Message, reply: Message) -> None:
-        method = "Fetch.failRequest" if "errorReason" in reply else "Fetch.fulfillRequest"
-        self._session.post(method, requestId=event["requestId"], **reply)
+        task = asyncio.create_task(self._deliver(event["requestId"], reply))
+        self._sending.add(task)
+        task.add_done_callback(self._sending.discard)
+
+    async def _deliver(self, request_id: str, reply: Message) -> None:
+        """If the browser does not take the reply, the request fails, and holds nothing up."""
+        if reply is not _REFUSED:
+            with contextlib.suppress(Error):
+                await self._command("Fetch.fulfillRequest", requestId=request_id, **reply)
+                return
+        with contextlib.suppress(Error):  # the page has given the request up, or is gone
+            await self._command("Fetch.failRequest", requestId=request_id, **_REFUSED)
 
     def _page(self, served: _Served, request: Request) -> Message:
         if served.has_page:
@@ -133,7 +146,7 @@ class Router:
                 served.failure = error
             resource = None
         if resource is None or resource.status >= 400:
-            served.missing[request.method, request.url] = request.kind
+            served.missing[request.method, request.url] = _purpose(request)
         self._send(event, self._found(served, request, resource) if resource else _REFUSED)
 
     def _found(self, served: _Served, request: Request, resource: Resource) -> Message:
@@ -161,7 +174,18 @@ class Router:
 def _is_wanted(request: Request) -> bool:
     methods = ("GET", "HEAD", "POST") if request.kind in DATA_KINDS else ("GET",)
     is_web = request.url.startswith(("http:", "https:"))
-    return is_web and request.method in methods and request.kind not in _NEVER_DRAWN
+    return is_web and request.method in methods and _purpose(request) not in _NEVER_DRAWN
+
+
+def _purpose(request: Request) -> str:
+    """The browser calls event streams and prefetches requests for data. Their headers tell."""
+    headers = dict(request.headers)
+    if request.kind not in DATA_KINDS:
+        return request.kind
+    if headers.get("accept", "").startswith("text/event-stream"):
+        return "EventSource"
+    said = (value if name.endswith("purpose") else name for name, value in request.headers)
+    return "Prefetch" if any("prefetch" in words for words in said) else request.kind
 
 
 def _fetched(served: _Served, request: Request) -> Resource | None:

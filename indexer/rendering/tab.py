@@ -1,26 +1,29 @@
-"""One browser tab, driven over the DevTools protocol."""
+"""One browser tab. Playwright opens and closes it, and a DevTools session does the rest."""
 
 import asyncio
 import base64
 import contextlib
-import sys
+import time
 from collections.abc import Awaitable
 from importlib import resources
 from typing import Any, Self, TypeVar
 
 import orjson
+from playwright.async_api import CDPSession, Error, Page
 
 from websim.core.capture import Document
 from websim.core.errors import PageError
 from websim.core.settings import Limits, RenderSettings
+from websim.indexer.rendering import device
 from websim.indexer.rendering.browser import CLOSING_SECONDS, Chromium
-from websim.indexer.rendering.devtools import Message, ProtocolError, Session
-from websim.indexer.rendering.routing import Router
+from websim.indexer.rendering.clock import Clock
+from websim.indexer.rendering.routing import Message, Router
 from websim.indexer.rendering.styles import STYLES
 
 T = TypeVar("T")
 
 _IN_PAGE = resources.files(__package__).joinpath("in_page.js").read_text("utf-8")
+_WATCHING = resources.files(__package__).joinpath("watching.js").read_text("utf-8")
 _HIDE = """function () {
   this.close?.();
   this.style?.setProperty("display", "none", "important");
@@ -32,30 +35,12 @@ _WATCH_ELEMENTS = """most => self === top && new MutationObserver(() => {
   self[Symbol.for("elements")] = elements;
   document.documentElement.remove();
 }).observe(document, {childList: true, subtree: true})"""
-# In the page's own world: forgets the last page's storage, and notes who watches the scrolling.
-_WATCH_SCROLLING = """if (self === top) {
-  try { name = ""; sessionStorage.clear(); } catch {}
-  const note = (owner, method, counts) => owner[method] = new Proxy(owner[method], {
-    apply(original, target, given) {
-      if (counts(...given)) self[Symbol.for("watches")] = true;
-      return Reflect.apply(original, target, given);
-    }});
-  note(IntersectionObserver.prototype, "observe", () => true);
-  note(EventTarget.prototype, "addEventListener", type => type === "scroll");
-}"""
-_WATCHES_SCROLLING = """!!(self[Symbol.for("watches")] ||
+_WATCHES_SCROLLING = """!!(self[Symbol.for("websim.seen")].watchesScrolling ||
   [self, document, ...document.querySelectorAll("*")].some(target => target.onscroll))"""
-_LINUX_FONTS = {
-    **dict.fromkeys(("standard", "serif"), "Times New Roman"),
-    "fixed": "Monospace",
-    "sansSerif": "Arial",
-    "cursive": "Comic Sans MS",
-    "fantasy": "Impact",
-}
 _WORLD = "websim"
 _PAGES_PER_TAB = 150
-_STALLED_SECONDS = 0.25
 _DRAWING_SECONDS = 8.0
+_FROZEN_SHARE = 0.2  # of a page's time
 
 
 class Tab:
@@ -66,75 +51,81 @@ class Tab:
     """
 
     def __init__(
-        self, chromium: Chromium, context: str, frame: str, session: Session, scripts: bool
+        self, chromium: Chromium, page: Page, session: CDPSession, frame: str, scripts: bool
     ) -> None:
         self.chromium, self.scripts = chromium, scripts
-        self._context, self._main_frame, self._session = context, frame, session
-        self._loaded, self._time_is_up = asyncio.Event(), asyncio.Event()
+        self._page, self._session, self._main_frame = page, session, frame
+        self._loaded = asyncio.Event()
         self._pages = 0
         self._nodes = self._nodes_before = 0
         self._scope: str | None = None
         self._world: int | None = None
         self._committed = False
         self._is_clean = True
+        self._heard_at, self._silence = time.monotonic(), 0.0
         self.is_last_try = False
-        self.crashed = session.ended
-        self.router = Router(session, frame, scripts)
-        session.listeners |= {
-            "Page.frameNavigated": self._navigated,
-            "Page.frameStoppedLoading": self._stopped,
-            "Emulation.virtualTimeBudgetExpired": lambda _: self._time_is_up.set(),
-            "Page.javascriptDialogOpening": lambda dialog: session.post(
-                "Page.handleJavaScriptDialog", accept=dialog["type"] == "beforeunload"
-            ),
-        }
+        self.crashed = asyncio.Event()  # or closed, with its browser
+        self.router = Router(self._send, frame, scripts)
+        self.clock = Clock(self._send, self.evaluate, self._metrics, self.router)
+        page.on("crash", lambda _: self.crashed.set())
+        page.on("close", lambda _: self.crashed.set())
+        session.on("Fetch.requestPaused", self.router.paused)
+        session.on("Page.frameNavigated", self._navigated)
+        session.on("Page.frameStoppedLoading", self._stopped)
+        session.on("Emulation.virtualTimeBudgetExpired", lambda _: self.clock.is_up.set())
 
     @classmethod
     async def open(
         cls, chromium: Chromium, settings: RenderSettings, limits: Limits, scripts: bool
     ) -> Self:
-        send = chromium.connection.send
-        context = await send("Target.createBrowserContext", {})
-        size = {"width": settings.width, "height": settings.height}
-        await send("Browser.setDownloadBehavior", {"behavior": "deny", **context})
-        target = await send("Target.createTarget", {"url": "about:blank", **size, **context})
-        attached = await send("Target.attachToTarget", {"flatten": True, **target})
-        session = Session(chromium.connection, attached["sessionId"])
-        tab = cls(chromium, context["browserContextId"], target["targetId"], session, scripts)
-        post = session.post
-        post(
-            "Emulation.setDeviceMetricsOverride",
-            **size,
-            screenWidth=settings.width,
-            screenHeight=settings.height,
-            deviceScaleFactor=1,
-            mobile=False,
+        context = await chromium.browser.new_context(
+            viewport={"width": settings.width, "height": settings.height},
+            has_touch=device.has_touch(settings.user_agent),
+            timezone_id="UTC",
+            color_scheme="light",
+            reduced_motion="no-preference",
+            accept_downloads=False,
         )
-        post("Emulation.setFocusEmulationEnabled", enabled=True)
-        post("Emulation.setLocaleOverride", locale="en-US")
-        post("Emulation.setTimezoneOverride", timezoneId="UTC")
-        light = {"prefers-color-scheme": "light", "prefers-reduced-motion": "no-preference"}
-        post(
-            "Emulation.setEmulatedMedia",
-            features=[{"name": n, "value": v} for n, v in light.items()],
-        )
-        agent = settings.user_agent or ""
-        post("Emulation.setUserAgentOverride", userAgent=agent, acceptLanguage="en-US")
-        if sys.platform == "linux":
-            post("Page.setFontFamilies", fontFamilies=_LINUX_FONTS)
-        post("Page.enable")
+        page = await context.new_page()
+        session = await context.new_cdp_session(page)
+        frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
+        tab = cls(chromium, page, session, frame, scripts)
+        send = tab._send
+        await send("Emulation.setLocaleOverride", locale="en-US")
+        await send("Emulation.setUserAgentOverride", **device.identity(settings.user_agent))
+        await send("Page.enable")
         if scripts:
             watch = f"({_WATCH_ELEMENTS})({limits.nodes})"
-            post("Page.addScriptToEvaluateOnNewDocument", source=watch, worldName=_WORLD)
-            post("Page.addScriptToEvaluateOnNewDocument", source=_WATCH_SCROLLING)
-        post("Emulation.setScriptExecutionDisabled", value=True)
-        post("Performance.enable")
-        await session.send("Fetch.enable")
+            await send("Page.addScriptToEvaluateOnNewDocument", source=watch, worldName=_WORLD)
+            await send("Page.addScriptToEvaluateOnNewDocument", source=_WATCHING)
+        await send("Emulation.setScriptExecutionDisabled", value=True)
+        await send("Performance.enable")
+        await send("Fetch.enable")
         if not scripts:
             # The parser of a tab's first page may not know yet that scripts are off, and would
             # take the markup in `noscript` for text.
             await tab._navigate("data:text/html,")
         return tab
+
+    async def _send(self, method: str, /, **parameters: Any) -> Message:
+        reply = await self._session.send(method, parameters)
+        self._heard_at, self._silence = time.monotonic(), self._longest_silence()
+        return reply
+
+    def _longest_silence(self) -> float:
+        """The most seconds for which it has answered nothing, since its page began to load."""
+        return max(self._silence, time.monotonic() - self._heard_at)
+
+    async def raise_if_frozen(self, limit: float) -> None:
+        """For a page that is out of time. A tab answers even while a script runs, so after a long
+        silence the browser or the machine may be to blame. That counts as a crash."""
+        if self._longest_silence() < _FROZEN_SHARE * limit:
+            return
+        if self.is_last_try:  # a huge layout silences a tab too, but not its browser
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._send("Browser.getVersion"), CLOSING_SECONDS)
+                return
+        raise PageError("crashed", "the browser stopped answering")
 
     @property
     def reusable(self) -> bool:
@@ -150,28 +141,29 @@ class Tab:
 
     async def load(self, document: Document, limits: Limits) -> None:
         """Shows a document, and returns when the browser has loaded it."""
-        post = self._session.post
+        self._heard_at, self._silence = time.monotonic(), 0.0
         if self._scope not in (None, document.resources.scope):
             for disabled in (True, False):  # disabling the cache empties it
-                post("Network.setCacheDisabled", cacheDisabled=disabled)
+                await self._send("Network.setCacheDisabled", cacheDisabled=disabled)
         self._scope = document.resources.scope
         self._pages += 1
         self.chromium.pages += 1
         self._nodes_before = self._nodes
         if self.scripts:
             self._is_clean = False
-            post("Emulation.setScriptExecutionDisabled", value=False)
+            self.clock.begin_page()
+            await self._send("Emulation.setScriptExecutionDisabled", value=False)
         self.router.serve(document, limits)
         await self._navigate(document.address.partition("#")[0])
 
     async def _navigate(self, address: str) -> None:
         self._committed = False
         self._loaded.clear()
-        reply = await self._session.send("Page.navigate", url=address)
+        reply = await self._send("Page.navigate", url=address)
         if reply.get("errorText"):
             raise PageError("not_loaded", f"the browser refused the page: {reply['errorText']}")
         while self.scripts and not self._loaded.is_set():
-            await self.pass_time(0.1)
+            await self.clock.jump(0.1)
         await self._loaded.wait()
 
     @property
@@ -179,40 +171,23 @@ class Tab:
         return self._loaded.is_set()
 
     async def stop_loading(self) -> None:
-        await self._session.send("Page.stopLoading")
-
-    async def pass_time(self, seconds: float) -> None:
-        """Lets the page's timers run so far ahead. Real time passes only for its requests."""
-        self._time_is_up.clear()
-        policy = "Emulation.setVirtualTimePolicy"
-        fair = {"maxVirtualTimeTaskStarvationCount": 100}
-        waits = "advance" if self.router.is_held_up else "pauseIfNetworkFetchesPending"
-        self._session.post(policy, policy=waits, budget=1000 * seconds, **fair)
-        while not self._time_is_up.is_set():
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._time_is_up.wait(), _STALLED_SECONDS)
-            # A response that no script reads, or an open stream, would stop the clock for good.
-            if not self._time_is_up.is_set() and (self.router.is_held_up or not self.router.busy):
-                self._session.post(policy, policy="advance", **fair)
+        await self._send("Page.stopLoading")
 
     async def wipe(self) -> None:
-        """Leaves a page that ran scripts, and drops its cookies and storage."""
-        post = self._session.post
+        """Leaves a page that ran scripts, and drops its cookies and all that it stored."""
         origins = self.router.origins
         self.router.stop()
-        post("Emulation.setScriptExecutionDisabled", value=True)
+        await self._send("Emulation.setScriptExecutionDisabled", value=True)
         await self._navigate("about:blank")
         for origin in origins:
-            post(
-                "Storage.clearDataForOrigin", origin=origin, storageTypes="local_storage,indexeddb"
-            )
-        await self._session.send("Network.clearBrowserCookies")
+            await self._send("Storage.clearDataForOrigin", origin=origin, storageTypes="all")
+        await self._send("Network.clearBrowserCookies")
         self._is_clean = len(origins) <= 1  # a frame's storage is filed under the page's too
 
     async def evaluate(self, expression: str, world: int | None = None) -> Any:
         options = {"returnByValue": True, "awaitPromise": True, "contextId": world}
         given = {name: value for name, value in options.items() if value}
-        reply = await self._session.send("Runtime.evaluate", expression=expression, **given)
+        reply = await self._send("Runtime.evaluate", expression=expression, **given)
         return None if "exceptionDetails" in reply else reply["result"].get("value")
 
     async def call(self, name: str, *arguments: object) -> Any:
@@ -223,7 +198,7 @@ class Tab:
             self._world = 0
             if self.scripts:
                 world = {"frameId": self._main_frame, "worldName": _WORLD}
-                made = await self._session.send("Page.createIsolatedWorld", **world)
+                made = await self._send("Page.createIsolatedWorld", **world)
                 self._world = made["executionContextId"]
         given = orjson.dumps(arguments).decode()
         return await self.evaluate(f"{start}.{name}(...{given})", self._world)
@@ -244,32 +219,35 @@ class Tab:
         The browser answers this even while a script runs. Its count is the whole process's, with
         what is left of earlier pages.
         """
-        metrics = (await self._session.send("Performance.getMetrics"))["metrics"]
-        self._nodes = next((int(m["value"]) for m in metrics if m["name"] == "Nodes"), self._nodes)
+        self._nodes = int((await self._metrics()).get("Nodes", self._nodes))
         return self._nodes - self._nodes_before
 
+    async def _metrics(self) -> dict[str, float]:
+        metrics = (await self._send("Performance.getMetrics"))["metrics"]
+        return {metric["name"]: metric["value"] for metric in metrics}
+
     async def hide(self, backend_id: int) -> None:
-        with contextlib.suppress(ProtocolError):  # a script may have removed the element already
-            node = await self._session.send("DOM.resolveNode", backendNodeId=backend_id)
+        with contextlib.suppress(Error):  # a script may have removed the element already
+            node = await self._send("DOM.resolveNode", backendNodeId=backend_id)
             call = {"objectId": node["object"]["objectId"], "functionDeclaration": _HIDE}
-            await self._session.send("Runtime.callFunctionOn", **call)
+            await self._send("Runtime.callFunctionOn", **call)
 
     async def snapshot(self) -> Message:
-        return await self._session.send("DOMSnapshot.captureSnapshot", computedStyles=STYLES)
+        return await self._send("DOMSnapshot.captureSnapshot", computedStyles=STYLES)
 
     async def light_dom(self, document_id: int) -> Message | None:
         """The document as a nested tree, or None if it is too deep for the protocol."""
         try:
-            found = await self._session.send(
+            found = await self._send(
                 "DOM.describeNode", backendNodeId=document_id, depth=-1
             )
-        except ProtocolError:
+        except Error:
             return None
         return dict(found["node"])
 
     async def resources(self) -> list[tuple[str, str]]:
         """The URL and kind of all that the page and its frames use, also from the cache."""
-        frames, found = [(await self._session.send("Page.getResourceTree"))["frameTree"]], []
+        frames, found = [(await self._send("Page.getResourceTree"))["frameTree"]], []
         for frame in frames:
             frames += frame.get("childFrames", ())
             found += [(each["url"], each["type"]) for each in frame["resources"]]
@@ -277,14 +255,11 @@ class Tab:
 
     async def photograph(self) -> bytes:
         options = {"format": "jpeg", "quality": 80, "optimizeForSpeed": True}
-        reply = await self.drawn(self._session.send("Page.captureScreenshot", **options))
+        reply = await self.drawn(self._send("Page.captureScreenshot", **options))
         return base64.b64decode(reply["data"])
 
     async def close(self) -> None:
-        closing = self.chromium.connection.send(
-            "Target.disposeBrowserContext", {"browserContextId": self._context}
-        )
         try:
-            await asyncio.wait_for(closing, CLOSING_SECONDS)
-        except (ProtocolError, TimeoutError):  # a browser that cannot close a tab is past saving
+            await asyncio.wait_for(self._page.context.close(), CLOSING_SECONDS)
+        except Exception:  # a browser that cannot close a tab is past saving
             self.chromium.broken = True

@@ -113,6 +113,7 @@ class Visit:
                     check_nodes(await tab.nodes_made(), self._limits)
                 is_late = time.monotonic() > half_time and not loading.done()
                 if is_late and (tab.router.busy or tab.is_loaded):
+                    await tab.raise_if_frozen(self._limits.seconds)
                     self._flags.add("cut")
                     return await tab.stop_loading()
             loading.result()

@@ -18,7 +18,7 @@ async def let_scripts_finish(tab: Tab) -> None:
     screens = 0
     while screens < _MOST_SCREENS and await tab.drawn(tab.call("scrollOn")):
         screens += 1
-        await tab.pass_time(_AT_EACH_SCREEN)
+        await tab.clock.run(_AT_EACH_SCREEN)
     if screens:
         await tab.drawn(tab.call("scrollBack"))
         await _quiet(tab, _NEXT_WAIT)
@@ -29,7 +29,7 @@ async def _quiet(tab: Tab, seconds: float) -> None:
     """Until the page stops growing; longer while it shows nothing or a loading mark."""
     before = await tab.call("progress")
     for _ in range(_MOST_WAITS):
-        await tab.pass_time(seconds)
+        await tab.clock.run(seconds)
         await tab.drawn(tab.call("nextFrame"))
         now = await tab.call("progress")
         if not now or tab.router.wanted_url or (now == before and not now["waits"]):
@@ -47,7 +47,7 @@ async def mend(tab: Tab, document: Document) -> bool:
         await tab.call("usePictures", held)
     calm = 0 if any(held) or found["loading"] else 2
     while calm < 2:
-        await (tab.pass_time(0.05) if tab.scripts else asyncio.sleep(_POLL_SECONDS))
+        await (tab.clock.jump(0.05) if tab.scripts else asyncio.sleep(_POLL_SECONDS))
         calm = 0 if await tab.call("stillLoading") or tab.router.busy else calm + 1
     return bool(found["unveiled"])
 

@@ -8,7 +8,6 @@ import pytest
 import websim
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering import pool, tab
-from websim.indexer.rendering.devtools import Session
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.sources.reading import read_page
 
@@ -58,7 +57,7 @@ def test_a_page_that_kills_every_browser_takes_no_other_page_with_it(monkeypatch
 
 @pytest.mark.parametrize("lost", ["captureScreenshot", ".nextFrame("])
 def test_a_tab_that_stops_drawing_costs_no_page(monkeypatch, lost):
-    send, stalled = Session.send, []
+    send, stalled = tab.Tab._send, []
 
     async def stalling(self, method, /, **parameters):
         if lost in f"{method} {parameters}" and self in (stalled or [self]):
@@ -66,7 +65,7 @@ def test_a_tab_that_stops_drawing_costs_no_page(monkeypatch, lost):
             await asyncio.Event().wait()
         return await send(self, method, **parameters)
 
-    monkeypatch.setattr(Session, "send", stalling)
+    monkeypatch.setattr(tab.Tab, "_send", stalling)
     page = websim.Html("<script>document.write('<h1>Written by a script</h1>')</script>")
     with Renderer(RenderSettings(scripts=True), Limits(seconds=120)) as renderer:
         rendered = renderer.render(read_page(page))

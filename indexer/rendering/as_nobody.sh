@@ -1,0 +1,10 @@
+#!/bin/sh -e
+# Playwright runs this in place of the browser when websim is root, for whom Chromium has no sandbox.
+# The profile becomes the browser's home. It is reached as the working directory, since the folders
+# above it may be closed to other users.
+for argument; do
+    case $argument in --user-data-dir=*) cd "${argument#*=}" && chown 65534:65534 . ;; esac
+done
+unset XDG_CACHE_HOME XDG_CONFIG_HOME XDG_RUNTIME_DIR
+export HOME=/proc/self/cwd TMPDIR=/proc/self/cwd
+exec setpriv --reuid=65534 --regid=65534 --clear-groups "$WEBSIM_BROWSER" "$@" --user-data-dir="$HOME"
