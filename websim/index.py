@@ -166,7 +166,8 @@ class Index:
         a source is missing or none holds a page, and ClusterError if the workers fail.
         """
         on_workers = partial(build_on, self._context)
-        return adding.add(self._store, self._context.loader, sources, arguments, on_workers)
+        with self._upgrading():
+            return adding.add(self._store, self._context.loader, sources, arguments, on_workers)
 
     def similar(
         self,
@@ -365,7 +366,8 @@ class Index:
     ) -> Iterator[Verdict]:
         """Which indexed page, if any, each suspect imitates.
 
-        sources: those of `add`, and screenshots: files, bytes, or a folder with no page in it.
+        sources: those of `add`, and screenshots: files, bytes, and a folder's pictures that none
+            of its pages uses.
         own: domains that are exempt, besides the sites of the indexed pages.
         only_own: those sites are not exempt, as on a host that strangers share.
         threshold: the least likeness of an imitation (0.45). From two thirds of it, a page is
@@ -375,9 +377,10 @@ class Index:
         defang: write suspects' URLs as hxxps://example[.]org.
         delay: seconds between requests to one host.
         allow_post: a live suspect's scripts may send POST requests for their content.
+        no_sandbox: fetch URLs even where the browser has no sandbox.
 
         Yields a `Verdict` for each suspect, in order; one that fails raises nothing. Raises
-        UsageError if the index is empty, and SourceError if a source is missing.
+        UsageError if the index is empty or URLs need `no_sandbox`, and SourceError if a source is missing.
         """
         from websim.search.clones.matching import Matching
 
@@ -466,14 +469,20 @@ class Index:
 
         return check(self._store, progress)
 
-    def remove(self, *pages: Name, site: str | None = None, wait: float = 0.0) -> list[str]:
-        """Remove `pages`: captures by id, or all captures of a URL or of a `site`.
+    def remove(
+        self, *pages: Name, site: str | None = None, wait: float = 0.0, url_prefix: Names = ()
+    ) -> list[str]:
+        """Remove `pages`: a capture by its id, or all those of a URL, a file or a folder.
 
-        Returns their ids. Raises UnknownPageError, and removes nothing, if one is not indexed.
+        site, url_prefix: all captures of that site, or whose URLs begin so.
+
+        Their failures and redirects go too. Returns the ids. Raises UnknownPageError or UsageError,
+        and removes nothing, if a page, a site or a prefix names nothing in the index.
         """
-        from websim.indexer.build import upkeep
+        from websim.indexer.build.removing import remove
 
-        return upkeep.remove(self._context.loader, self._store, pages, site, wait)
+        with self._upgrading():
+            return remove(self._context.loader, self._store, pages, site, url_prefix, wait)
 
     def rebuild(
         self,
@@ -494,13 +503,15 @@ class Index:
         """
         from websim.indexer.build import upkeep
 
-        upkeep.rebuild(self._store, model, parts, encoder, wait, progress)
+        with self._upgrading():
+            upkeep.rebuild(self._store, model, parts, encoder, wait, progress)
 
     def compact(self, *, wait: float = 0.0, progress: Progress | None = None) -> int:
         """Erase removed pages from the files, while queries go on. Returns the bytes given back."""
         from websim.indexer.build import upkeep
 
-        return upkeep.compact(self._store, wait, progress)
+        with self._upgrading():
+            return upkeep.compact(self._store, wait, progress)
 
     def merge(self, *others: Name, wait: float = 0.0, progress: Progress | None = None) -> Added:
         """Copy in the pages of the indexes in the folders `others`, which stay as they are.
@@ -510,7 +521,8 @@ class Index:
         """
         from websim.indexer.build import upkeep
 
-        return upkeep.merge(self._store, others, wait, progress)
+        with self._upgrading():
+            return upkeep.merge(self._store, others, wait, progress)
 
     def tune(
         self,
@@ -557,7 +569,8 @@ class Index:
             raise UsageError("the preset `auto` is given with each query; `tune --by-kind` fits it")
         # A wrong value must not start an upgrade.
         scoring_from(self._store.settings.scoring, self._store.traits, arguments)
-        save_scoring(self._store, partial(scoring_of, self._store, arguments), wait)
+        with self._upgrading():
+            save_scoring(self._store, partial(scoring_of, self._store, arguments), wait)
 
     def game(self, *, save: bool = True, seed: int | None = None) -> "Game":
         """Returns a table for the perception game, dealt by `seed`. Without `save` its rounds
@@ -583,8 +596,8 @@ class Index:
 
         labels: a table with the columns `url`, `block_class` and `text`.
 
-        Returns what it learnt from. Raises SourceError for a bad table, and UsageError without
-        the extra `train` or with too few labels.
+        Returns what it learnt from. Raises SourceError for a bad table, and UsageError with too few
+        labels.
         """
         from websim.search.tuning.training import train
 
@@ -637,6 +650,18 @@ class Index:
         self._connections.close()
         self._context.loader.close()
         self._store.close()
+
+    @contextlib.contextmanager
+    def _upgrading(self) -> Iterator[None]:
+        """Around a write, which upgrades an index of an earlier format."""
+        yield
+        from websim.indexer.build.upgrade import LOST_LOOK_WEIGHTS
+
+        if self._store.notes.get(LOST_LOOK_WEIGHTS) is not None:
+            from websim.search.game.findings import agreements
+            from websim.search.tuning.tune import refit_after_upgrade
+
+            refit_after_upgrade(self._context, agreements(self._store))
 
     def __len__(self) -> int:
         return len(self._store)

@@ -90,7 +90,7 @@ def add(
                 writer.configure(replace(store.settings, replay_url=pattern))
         if not sources:
             return Tally().report()
-    if settings != store.settings.render and not len(store) and not options.dry_run:
+    if settings != store.settings.render and store.is_empty and not options.dry_run:
         with Writer(store, wait=options.wait) as writer:
             writer.configure(replace(store.settings, render=settings))
     if not options.dry_run:
@@ -137,7 +137,7 @@ def _render_settings(store: Store, given: AddArguments) -> RenderSettings:
         recorded.scripts if scripts is None else scripts,
         given.get("user_agent") or recorded.user_agent,
     )
-    if wanted == recorded or not len(store):
+    if wanted == recorded or store.is_empty:
         return wanted
     if (width, height) != (recorded.width, recorded.height):
         raise UsageError(

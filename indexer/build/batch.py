@@ -8,7 +8,7 @@ from websim.core.capture import Capture, Problem
 from websim.core.meta import Meta
 from websim.core.page import Page
 from websim.core.settings import EncoderRecord
-from websim.indexer.build.report import Tally
+from websim.indexer.build.recapturing import to_store
 from websim.indexer.meaning import encoded
 from websim.indexer.store.writer import Writer
 
@@ -18,13 +18,12 @@ BATCH_SECONDS = 2.0
 
 
 class Batch:
-    def __init__(self, writer: Writer, tally: Tally, encoder: EncoderRecord | None) -> None:
+    def __init__(self, writer: Writer, encoder: EncoderRecord | None) -> None:
         self._encoder = encoder
         self._writer = writer
-        self._tally = tally
         self._pages: list[tuple[Capture, Page]] = []
         self._written: list[Capture] = []
-        self._relabelled: list[Page] = []
+        self._amended: list[Page] = []
         self._dropped: list[str] = []
         self._problems: list[Problem] = []
         self._aliases: dict[str, str] = {}
@@ -39,7 +38,10 @@ class Batch:
         self.alias(capture)
 
     def relabel(self, stored: Page, changes: Meta) -> None:
-        self._relabelled.append(replace(stored, info=replace(stored.info, meta=changes)))
+        self._amended.append(replace(stored, info=replace(stored.info, meta=changes)))
+
+    def mark_gone(self, stored: Page, at: int) -> None:
+        self._amended.append(replace(stored, info=replace(stored.info, gone_at=at)))
 
     def drop(self, page_id: str) -> None:
         self._dropped.append(page_id)
@@ -53,7 +55,7 @@ class Batch:
 
     def commit_if_due(self) -> None:
         waited = time.monotonic() - self._committed_at
-        if len(self._pages) + len(self._relabelled) >= BATCH_PAGES or waited >= BATCH_SECONDS:
+        if len(self._pages) + len(self._amended) >= BATCH_PAGES or waited >= BATCH_SECONDS:
             self.commit()
 
     def commit(self) -> None:
@@ -62,29 +64,25 @@ class Batch:
         if self._dropped:
             dropped, self._dropped = self._dropped, []
             self._writer.remove(dropped)
-        if self._written:
-            written, self._written = self._written, []
-            self._writer.solve(written)
+        if solved := self._written + [capture for capture, _ in pages if capture.undated]:
+            self._written = []
+            self._writer.solve(solved)
+        # Before the problems, since storing a page forgets those of its URL that have no time.
+        if self._amended:
+            amended, self._amended = self._amended, []
+            self._writer.add(amended)
         if problems:
             self._writer.record(problems)
         # Aliases go first: a resumed build would not come back for those of a stored page.
         if aliases:
             self._writer.alias(aliases)
-        if self._relabelled:
-            self._writer.add(self._relabelled)
-            self._relabelled = []
         if pages:
-            replacing = {page.info.id for capture, page in pages if capture.replaces}
-            added = self._writer.add(as_stored(pages, self._encoder), replaces=replacing)
-            self._tally.added += added.new
-            self._tally.updated += added.updated
+            self._writer.add(as_stored(pages, self._encoder))
         self._committed_at = time.monotonic()
 
 
 def as_stored(pages: Sequence[tuple[Capture, Page]], encoder: EncoderRecord | None) -> list[Page]:
-    """With their meanings, and with what only their captures know."""
-    derived = encoded([page.derived for _, page in pages], encoder)
-    return [
-        replace(page, info=replace(page.info, status=capture.status, meta=capture.meta), derived=d)
-        for (capture, page), d in zip(pages, derived, strict=True)
-    ]
+    """Those that the index lacks, with their meanings."""
+    kept = [page for each in pages if (page := to_store(*each))]
+    derived = encoded([page.derived for page in kept], encoder)
+    return [replace(page, derived=d) for page, d in zip(kept, derived, strict=True)]

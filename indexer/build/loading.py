@@ -9,9 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypedDict
 
+import xxhash
+
 from websim.core.capture import Capture
 from websim.core.errors import PageError, SourceError, UnknownPageError, UsageError
-from websim.core.identity import ID_BYTES, file_url, from_micros
+from websim.core.identity import ID_BYTES, file_path, file_url, from_micros
 from websim.core.page import Page, PageInfo
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.build.drift import warn_of_other_browser, warn_of_other_model
@@ -87,9 +89,7 @@ class Loader:
         if info is not None and self._store is not None:
             return self._store.page(info.id)
         if isinstance(page, str) and page.startswith("file:"):
-            from urllib.request import url2pathname
-
-            page = Path(url2pathname(re.sub("^file:(//(localhost)?)?", "", page)))
+            page = file_path(page)
         if not (isinstance(page, Html) or page == STDIN or _exists(page)):
             self._check_fetchable(os.fspath(page), live, at)
         return self._render(page)
@@ -101,9 +101,10 @@ class Loader:
         if not _exists(page):
             return self.lookup(page, at)
         path = Path(page)
-        info = self._store.find(file_url(path))
-        unchanged = info and abs(path.stat().st_mtime_ns // 1000 - info.captured_at) <= 1
-        return info if unchanged else None
+        info = self._store.find(file_url(path)) if path.is_file() else None
+        if info is None or path.stat().st_size > self.limits.page_bytes:
+            return None
+        return info if xxhash.xxh3_128_hexdigest(path.read_bytes()) == info.digest else None
 
     def lookup(self, name: str | os.PathLike[str], at: int | None = None) -> PageInfo | None:
         """The indexed page of an id, a URL with or without its scheme, or a path."""

@@ -28,6 +28,7 @@ class Written:
     """A page that its worker has put in a parcel."""
 
     flags: tuple[str, ...]
+    is_unchanged: bool
 
 
 Results = Iterator[tuple[Capture, Page | Written | PageError]]

@@ -45,9 +45,19 @@ class Report:
     problems: tuple[Outcome, ...]  # the first thousand failed pages, then skipped ones
     warnings: tuple[str, ...]  # damaged places in the sources
     seconds: float
+    gone: int = 0  # indexed files that are now missing or blank
 
     def __repr__(self) -> str:
-        names = ("added", "updated", "unchanged", "pending", "skipped", "failed", "warnings")
+        names = (
+            "added",
+            "updated",
+            "unchanged",
+            "pending",
+            "gone",
+            "skipped",
+            "failed",
+            "warnings",
+        )
         shown = [name for name in names if getattr(self, name) or name == "added"]
         return f"Report({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
 
@@ -58,6 +68,7 @@ class Tally:
     def __init__(self) -> None:
         self.added = 0
         self.updated = 0
+        self.gone = 0
         self.seen = 0
         self.flags: Counter[str] = Counter()
         self.warnings: list[str] = []
@@ -92,4 +103,5 @@ class Tally:
             problems=(*self._listed["failed"], *self._listed["skipped"]),
             warnings=tuple(self.warnings),
             seconds=time.monotonic() - self._started,
+            gone=self.gone,
         )

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,16 +10,17 @@ from itertools import chain, islice
 
 from websim.core.capture import Capture, Problem
 from websim.core.errors import PageError, SourceError, StoreError, UsageError
-from websim.core.identity import from_micros
+from websim.core.identity import from_micros, page_id, site_of
 from websim.core.meta import Meta, relabelled
 from websim.core.page import Page, PageInfo
 from websim.core.settings import RenderSettings
 from websim.indexer.build.batch import Batch
 from websim.indexer.build.drift import warn_of_other_browser
+from websim.indexer.build.gone import Vanished, emptied
 from websim.indexer.build.producer import Producer, Written
+from websim.indexer.build.recapturing import Recaptures, is_unchanged
 from websim.indexer.build.report import Outcome, Report, Status, Tally
 from websim.indexer.build.resuming import Attempt
-from websim.indexer.build.reusing import Reuse
 from websim.indexer.build.sampling import sampled
 from websim.indexer.build.upgrade import writing
 from websim.indexer.sources.inputs import ReadOptions, Source
@@ -73,6 +75,7 @@ def build(
         if options.dry_run:
             for capture in run.new_captures():
                 run.note(capture, "pending")
+            run.find_gone()
         else:
             with writing(store, options.wait, fill=options.fill) as writer:
                 attempt.begin()
@@ -92,12 +95,13 @@ class _Run:
         self._store = self._known = store
         self._reading = reading
         self._options = options
-        self._reuse = Reuse(options.render)
+        self._recaptures = Recaptures(options.render, options.renders)
+        self._unreadable: list[str] = []
         self._batch: Batch | None = None
         self._recent: OrderedDict[str, None] = OrderedDict()
 
     def index(self, writer: Writer, producer: Producer) -> None:
-        batch = self._batch = Batch(writer, self.tally, self._store.settings.extras.encoder)
+        batch = self._batch = Batch(writer, self._store.settings.extras.encoder)
         first, captures = True, self.new_captures()
         try:
             for capture, result in producer.produce(captures):
@@ -107,11 +111,7 @@ class _Run:
                 if first and self._options.renders:
                     self._check_browser(writer, producer.fingerprint())
                     first = False
-                if isinstance(result, Written):
-                    batch.note_written(capture)
-                else:
-                    batch.add(capture, result)
-                self._indexed(capture, result)
+                self._produced(capture, result, batch)
         except StoreError:
             raise
         except BaseException:
@@ -122,9 +122,19 @@ class _Run:
         finally:
             captures.close()
         batch.commit()
-        taken = writer.take_in_parcels()
-        self.tally.added += taken.new
-        self.tally.updated += taken.updated
+        writer.take_in_parcels()
+        writer.forget(self.find_gone())
+        batch.commit()
+
+    def find_gone(self) -> list[Problem]:
+        """Marks the files that have left the folders. Returns the failures of such files."""
+        read = self._options.read
+        if read.include or self._options.sample or not self._reading.folders:
+            return []
+        vanished = Vanished(self._store, self._reading.folders, self._unreadable, read)
+        for info in vanished.pages(look_elsewhere=self.tally.added > 0):
+            self._mark_gone(info, None)
+        return vanished.problems()
 
     def new_captures(self) -> Generator[Capture]:
         """The captures to render. All others are counted here."""
@@ -151,21 +161,17 @@ class _Run:
             if self._is_repeat(item):
                 self.note(item, "skipped", "duplicate", "the sources hold this capture twice")
                 continue
-            held = self._held(item)
-            if held and (held.is_rendered or not self._options.renders):
-                if self._batch:
-                    self._seen_again(item, held, self._batch)
-                self.note(item, "unchanged")
+            item, held = self._recaptures.placed(self._known, item)
+            if held and not (item.stored or item.is_update):
+                self._seen_again(item, held)
             elif earlier := self._earlier_problem(item):
                 self._count(Outcome.of(earlier))
-            elif self._batch and (page := self._reuse.page_for(self._known, item)):
-                self._batch.add(item, page)
-                self._indexed(item, page)
+            elif self._batch and (page := self._recaptures.reused(self._known, item)):
+                self._produced(item, page, self._batch)
             else:
                 if not self.tally.seen:
                     self._tell_progress()
-                # An unrendered page keeps its id, even if its file was touched or fetched anew.
-                yield replace(item, captured_at=held.captured_at) if held else item
+                yield item
 
     def note(self, capture: Capture, status: Status, reason: str = "", detail: str = "") -> None:
         moment = from_micros(capture.captured_at)
@@ -180,18 +186,16 @@ class _Run:
             self._recent.popitem(last=False)
         return False
 
-    def _held(self, capture: Capture) -> PageInfo | None:
-        info = self._known.find(capture.url if _is_undated(capture) else capture.id)
-        return info if info and info.digest == capture.digest else None
-
-    def _seen_again(self, capture: Capture, info: PageInfo, batch: Batch) -> None:
-        batch.alias(capture)
-        if capture.live:  # or `changes` would take it for a URL that this crawl never asked for
-            same = _as_problem(capture, PageError("unchanged", "it answered with the same bytes"))
-            same = replace(same, captured_at=capture.captured_at, status=capture.status or 200)
-            batch.record(replace(same, skipped=True, history_only=True))
-        if capture.meta and relabelled(info.meta, capture.meta) != info.meta:
-            batch.relabel(self._store.page(info.id), capture.meta)
+    def _seen_again(self, capture: Capture, info: PageInfo) -> None:
+        if batch := self._batch:
+            batch.alias(capture)
+            if capture.live:  # or `changes` would take it for a URL that was never asked for
+                same = _as_problem(capture, PageError("unchanged", "it gave the same bytes", True))
+                same = replace(same, captured_at=capture.captured_at, status=capture.status or 200)
+                batch.record(replace(same, history_only=True))
+            if capture.meta and relabelled(info.meta, capture.meta) != info.meta:
+                batch.relabel(self._store.page(info.id), capture.meta)
+        self.note(capture, "unchanged")
 
     def _earlier_problem(self, capture: Capture) -> Problem | None:
         """Why the same bytes failed before. Trying again would cost a whole timeout for some."""
@@ -199,6 +203,8 @@ class _Run:
             return None
         earlier = self._known.problem(capture.url, _fixed_time(capture))
         if earlier is None or earlier.reason in _MAY_PASS:
+            return None
+        if earlier.skipped and capture.folder:  # it may have been blank for want of a resource
             return None
         if not (earlier.skipped or self._options.renders):  # the browser failed, not the page
             return None
@@ -208,19 +214,37 @@ class _Run:
         problem = _as_problem(capture, error)
         if not self._options.renders:
             problem = replace(problem, digest="")  # the browser may make more of the same bytes
-        elif error.skipped and (held := self._held(capture)):
-            batch.drop(held.id)  # its markup passed for content, and the browser knows better
+        elif error.skipped and capture.is_update and not capture.undated:
+            batch.drop(capture.id)  # its markup passed for content, and the browser knows better
         self._problem(problem)
 
     def _check_browser(self, writer: Writer, fingerprint: dict[str, str]) -> None:
-        if self._store.settings.fingerprint and len(self._store):
+        if self._store.settings.fingerprint and not self._store.is_empty:
             warn_of_other_browser(self._store, fingerprint)
         else:
             writer.configure(replace(self._store.settings, fingerprint=fingerprint))
 
-    def _indexed(self, capture: Capture, page: Page | Written) -> None:
+    def _produced(self, capture: Capture, page: Page | Written, batch: Batch) -> None:
+        if isinstance(page, Written):
+            batch.note_written(capture)
+        else:
+            batch.add(capture, page)
+        is_same = page.is_unchanged if isinstance(page, Written) else is_unchanged(capture, page)
+        if is_same and capture.stored:
+            held = page_id(capture.url, capture.stored.captured_at)
+            return self._seen_again(capture, self._store.get(held))
+        self.tally.updated += capture.is_update
+        self.tally.added += not capture.is_update
         self.tally.flags.update(page.flags)
         self.note(capture, "indexed")
+
+    def _mark_gone(self, info: PageInfo, at: int | None) -> None:
+        self.tally.gone += 1
+        if self._batch:
+            now = max(time.time_ns() // 1000, info.captured_at + 1)
+            at = at if at is not None and info.captured_at < at < now else now
+            self._batch.mark_gone(self._store.page(info.id), at)
+            self._batch.commit_if_due()
 
     def _problem(self, problem: Problem) -> None:
         if not problem.url:
@@ -228,6 +252,10 @@ class _Run:
             self.tally.warn(problem.detail)
             self.lost_a_source |= problem.reason == "unreadable"
             return
+        if problem.reason == "unreadable" and not site_of(problem.url):
+            self._unreadable.append(problem.url)
+        if info := emptied(self._known, problem):
+            self._mark_gone(info, problem.captured_at)
         if self._batch:
             self._batch.record(problem)
         if not problem.history_only:
@@ -251,7 +279,7 @@ class _Run:
 
 def _is_undated(capture: Capture) -> bool:
     """Its time says when it was saved or fetched, so only its bytes tell whether it changed."""
-    return capture.replaces or capture.live
+    return capture.undated or capture.live
 
 
 def _fixed_time(capture: Capture) -> int | None:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,12 +10,12 @@ import numpy as np
 import xxhash
 
 from websim.core.boxes import Boxes, BoxModel, Runs
-from websim.core.identity import file_url
+from websim.core.identity import file_url, normal_url
 from websim.core.packing import pack
 from websim.core.page import Page, PageInfo, Rendering
 from websim.indexer.build.loading import Loader
 from websim.indexer.derive import derive
-from websim.indexer.sources.inputs import Html, Upload
+from websim.indexer.sources.inputs import Html, Upload, upload_url
 from websim.indexer.vectors.look import look_of_picture
 from websim.indexer.vectors.screens import first_screen, read_screenshot, screenshot_in
 from websim.indexer.vectors.traits import TRAITS
@@ -32,19 +33,21 @@ def screenshot_page(loader: Loader, source: object) -> Page | None:
     thumbnail = io.BytesIO()
     screen = first_screen(read_screenshot(picture), _THUMBNAIL_WIDTH, proportion)
     screen.convert("RGB").save(thumbnail, "JPEG")
-    url = screenshot_url(source)
-    info = PageInfo(url, 0, "", "", url, xxhash.xxh3_64_hexdigest(picture), ("screenshot",))
+    url, digest = screenshot_url(source, picture), xxhash.xxh3_64_hexdigest(picture)
+    info = PageInfo(url, time.time_ns() // 1000, "", "", url, digest, ("screenshot",))
     model = _blank(settings.width, settings.height)
     derived = replace(derive(model, None, recipe), look=look, image_share=1.0)
     return Page(info, Rendering(pack(model), thumbnail.getvalue(), ()), derived)
 
 
-def screenshot_url(source: object) -> str:
+def screenshot_url(source: object, picture: bytes = b"") -> str:
+    digest = xxhash.xxh3_128_hexdigest(picture)
     if isinstance(source, Upload):
-        return f"upload:{source.name}"
+        return upload_url(source.name, digest)
     if isinstance(source, str | os.PathLike):
         return file_url(Path(source).expanduser())
-    return (source.url if isinstance(source, Html) else None) or "screenshot"
+    named = source.url if isinstance(source, Html) else None
+    return normal_url(named) if named else f"screenshot:{digest[:16]}"
 
 
 def _blank(width: int, height: int) -> BoxModel:

@@ -8,14 +8,18 @@ from dataclasses import replace
 from websim.core.arguments import Progress
 from websim.core.page import Derived, Page
 from websim.core.settings import Extras, Scoring
+from websim.indexer.build.logins import erase_logins
 from websim.indexer.derive import Recipe, derive_again
 from websim.indexer.meaning import encoded
+from websim.indexer.store import folder
 from websim.indexer.store.editions import Deriver
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Fill, Writer
-from websim.indexer.vectors.traits import LATEST, Traits
+from websim.indexer.vectors.traits import LATEST, TRAITS
 
 log = logging.getLogger("websim")
+
+LOST_LOOK_WEIGHTS = "upgrade/look-weights"  # a note: they are to be fitted to the game again
 
 
 @contextlib.contextmanager
@@ -29,18 +33,25 @@ def writing(
 
 
 def upgrade(store: Store, writer: Writer, progress: Progress | None = None) -> bool:
-    """False if there was nothing to do."""
-    if not is_outdated(store):
-        return False
-    if pages := len(store):
+    """True if the pages were derived again, which makes the segments anew."""
+    derives = _has_earlier_model(store)
+    if derives and len(store):
         log.warning(
             "upgrading %s, %s pages, to this version of websim, which changes its scores; "
             "queries go on meanwhile, and if it is stopped the next write resumes it",
             store.path,
-            f"{pages:,}",
+            f"{len(store):,}",
         )
-    apply(store, writer, store.classifier(), store.settings.extras, progress)
-    return True
+    if derives:
+        apply(store, writer, store.classifier(), store.settings.extras, progress)
+    if store.catalog.format() < folder.FORMAT:
+        with folder.disk_errors(store.path):
+            folder.mark_as_current(store.path, store.shard_count)
+        scoring = for_latest_look(store.settings.scoring, store)
+        writer.configure(replace(store.settings, scoring=scoring))
+        erase_logins(store, writer)
+        store.catalog.set_format(folder.FORMAT)
+    return derives
 
 
 def latest_recipe(store: Store) -> Recipe:
@@ -48,6 +59,10 @@ def latest_recipe(store: Store) -> Recipe:
 
 
 def is_outdated(store: Store) -> bool:
+    return store.catalog.format() < folder.FORMAT or _has_earlier_model(store)
+
+
+def _has_earlier_model(store: Store) -> bool:
     latest = latest_recipe(store).versions.model
     models = {manifest.model for manifest in store.manifests()}
     return not store.catalog.edition() or bool(models - {None, latest})
@@ -68,7 +83,7 @@ def apply(
             progress(done, total)
 
     recipe = Recipe.latest(classifier, extras)
-    scoring = for_latest_look(store.settings.scoring, store.traits)
+    scoring = for_latest_look(store.settings.scoring, store)
     settings = replace(store.settings, scoring=scoring, extras=extras)
     writer.derive_again(recipe.versions.model, deriver(recipe), settings, classifier, report)
 
@@ -80,10 +95,22 @@ def deriver(recipe: Recipe) -> Deriver:
     return derive
 
 
-def for_latest_look(scoring: Scoring, traits: Traits) -> Scoring:
-    """Look weights that a user has set stay with their traits, and new traits get none."""
-    if scoring.look_weights is None:
+def for_latest_look(scoring: Scoring, store: Store) -> Scoring:
+    """Weights that were tuned for the first look say nothing of most of today's traits.
+
+    Format 2 kept them on the few traits that both looks share, and gave the others none.
+    """
+    weights, shared = scoring.look_weights, TRAITS[1].names
+    if weights is None:
         return scoring
-    named = traits.named(scoring.look_weights)
-    weights = tuple(named.get(name, 0.0) for name in LATEST.names)
-    return replace(scoring, look_weights=weights if any(weights) else None)
+    if len(weights) == len(LATEST.names) and any(
+        weight for name, weight in LATEST.named(weights).items() if name not in shared
+    ):
+        return scoring
+    log.warning(
+        "the look weights of %s were tuned for an earlier look, so the defaults take their place; "
+        "if they came from labels, fit them again with `websim tune LABELS --fit look`",
+        store.path,
+    )
+    store.notes.put(LOST_LOOK_WEIGHTS, b"")
+    return replace(scoring, look_weights=None)

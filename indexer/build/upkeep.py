@@ -1,4 +1,4 @@
-"""Changes to an index that need no browser: `remove`, `compact`, `rebuild` and `merge`."""
+"""Changes to an index that need no browser: `compact`, `rebuild` and `merge`."""
 
 import contextlib
 import os
@@ -13,35 +13,12 @@ from websim.core.settings import Extras
 from websim.indexer import meaning
 from websim.indexer.build import upgrade
 from websim.indexer.build.drift import warn_of_other_browser
-from websim.indexer.build.loading import Loader
 from websim.indexer.classifier.model import Classifier
 from websim.indexer.store import folder
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Added, Writer
 
 SHIPPED_MODEL = "default"
-
-
-def remove(
-    loader: Loader,
-    store: Store,
-    pages: Sequence[str | os.PathLike[str]],
-    site: str | None,
-    wait: float,
-) -> list[str]:
-    if not pages and site is None:
-        raise UsageError("nothing to remove; name pages, or a site")
-    with Writer(store, wait=wait) as writer:
-        found = [(page, loader.get(page)) for page in pages]
-        refs = [info.id if page == info.id else info.url for page, info in found]
-        if site is not None:
-            on_site = [info.url for info in store.infos() if info.site == site]
-            if not on_site:
-                raise UsageError(f"no page has the site {site!r}; `websim export` lists the sites")
-            refs += on_site
-        removed = writer.remove(dict.fromkeys(refs))
-        upgrade.upgrade(store, writer)  # only now, since a damaged page would stop it
-    return [info.id for info in removed]
 
 
 def compact(store: Store, wait: float, progress: Progress | None) -> int:
@@ -71,6 +48,7 @@ def rebuild(
             given = own.to_bytes() if own else None
             classifier = store.classifier() if model is None else given
             upgrade.apply(store, writer, classifier, extras, progress)
+            upgrade.upgrade(store, writer)
         elif not upgrade.upgrade(store, writer, progress):
             writer.rebuild(progress)
 
@@ -86,12 +64,15 @@ def merge(
         writer = stack.enter_context(upgrade.writing(store, wait))
         added = []
         for donor in donors:
-            if not len(store):
-                scoring = upgrade.for_latest_look(donor.settings.scoring, donor.traits)
+            if store.is_empty:
+                scoring = upgrade.for_latest_look(donor.settings.scoring, store)
                 writer.configure(replace(donor.settings, scoring=scoring))
                 upgrade.apply(store, writer, donor.classifier(), donor.settings.extras, None)
             derive = upgrade.deriver(upgrade.latest_recipe(store))
+            # What comes from an earlier format needs that format's upgrade.
+            store.catalog.set_format(donor.catalog.format())
             added.append(writer.absorb(donor, derive, progress))
+            upgrade.upgrade(store, writer)
             if not store.settings.fingerprint:
                 writer.configure(replace(store.settings, fingerprint=donor.settings.fingerprint))
             warn_of_other_browser(store, donor.settings.fingerprint, f"in {donor.path}")

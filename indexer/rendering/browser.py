@@ -187,7 +187,9 @@ async def _start(
 
 
 def _options(name: str, is_path: bool, confinement: Confinement) -> dict[str, Any]:
-    script_flags = "--js-flags=--max-old-space-size=512" + " --jitless" * (not confinement.sandboxed)
+    script_flags = "--js-flags=--max-old-space-size=512" + " --jitless" * (
+        not confinement.sandboxed
+    )
     options: dict[str, Any] = {
         "executable_path" if is_path else "channel": name,
         "args": [*_ARGUMENTS, script_flags],

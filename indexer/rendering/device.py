@@ -27,7 +27,9 @@ def identity(user_agent: str | None) -> dict[str, Any]:
         told["platform"], system = _PLATFORMS[word]
         if chrome := re.search(r"Chrome/(\d+)", agent):
             told["userAgentMetadata"] = {
-                "brands": [{"brand": b, "version": chrome[1]} for b in ("Chromium", "Google Chrome")],
+                "brands": [
+                    {"brand": b, "version": chrome[1]} for b in ("Chromium", "Google Chrome")
+                ],
                 "platform": system,
                 "platformVersion": "",
                 "architecture": "",

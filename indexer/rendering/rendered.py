@@ -12,6 +12,7 @@ from websim.core.boxes import BoxModel
 from websim.core.capture import Capture, Document, Request
 from websim.core.errors import PageError
 from websim.core.identity import normal_url, site_of
+from websim.core.logins import url_without_login
 from websim.core.page import PageInfo
 from websim.indexer.rendering.missing import MADE_UP
 
@@ -90,6 +91,6 @@ def absolute_links(hrefs: Iterable[str], base: str) -> tuple[str, ...]:
 
 def resolve(base: str, reference: str) -> str | None:
     try:
-        return str(ada_url.join_url(base, reference.strip()))
+        return url_without_login(str(ada_url.join_url(base, reference.strip())))
     except ValueError:
         return None

@@ -161,8 +161,7 @@ class Renderer:
         """With its scripts, if it is for websim to say whether they run."""
         document = opened(capture)
         check_markup(document.html, self.limits)
-        if not (capture.live or capture.replaces):  # those are known again by their own bytes
-            document = replace(document, resources=Watched(document.resources))
+        document = replace(document, resources=Watched(document.resources))
         is_decided = capture.live or self.settings.scripts is not None
         return document, None if is_decided else scripts_of(document)
 

@@ -14,6 +14,7 @@ from playwright.async_api import Error
 from websim.core.capture import Document, Request, Resource
 from websim.core.errors import PageError
 from websim.core.identity import normal_url, site_of
+from websim.core.logins import url_without_login
 from websim.core.settings import Limits
 from websim.indexer.rendering.markup_limits import FrameAllowance
 
@@ -96,7 +97,9 @@ class Router:
         asked, served, kind = event["request"], self._served, event["resourceType"]
         pieces = (base64.b64decode(e.get("bytes", "")) for e in asked.get("postDataEntries", ()))
         headers = tuple((name.lower(), value) for name, value in asked["headers"].items())
-        request = Request(asked["url"], asked["method"], headers, b"".join(pieces), kind)
+        request = Request(
+            url_without_login(asked["url"]), asked["method"], headers, b"".join(pieces), kind
+        )
         if served and kind == "Document":
             self.origins.add("/".join(request.url.split("/", 3)[:3]))
         if served is None:

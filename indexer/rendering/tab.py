@@ -13,6 +13,7 @@ from playwright.async_api import CDPSession, Error, Page
 
 from websim.core.capture import Document
 from websim.core.errors import PageError
+from websim.core.logins import url_without_login
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering import device
 from websim.indexer.rendering.browser import CLOSING_SECONDS, Chromium
@@ -238,9 +239,7 @@ class Tab:
     async def light_dom(self, document_id: int) -> Message | None:
         """The document as a nested tree, or None if it is too deep for the protocol."""
         try:
-            found = await self._send(
-                "DOM.describeNode", backendNodeId=document_id, depth=-1
-            )
+            found = await self._send("DOM.describeNode", backendNodeId=document_id, depth=-1)
         except Error:
             return None
         return dict(found["node"])
@@ -250,8 +249,12 @@ class Tab:
         frames, found = [(await self._send("Page.getResourceTree"))["frameTree"]], []
         for frame in frames:
             frames += frame.get("childFrames", ())
-            found += [(each["url"], each["type"]) for each in frame["resources"]]
-        return [(url, kind) for url, kind in found if url.startswith("http")]
+            found += frame["resources"]
+        return [
+            (url_without_login(each["url"]), each["type"])
+            for each in found
+            if each["url"].startswith("http") and not (each.get("failed") or each.get("canceled"))
+        ]
 
     async def photograph(self) -> bytes:
         options = {"format": "jpeg", "quality": 80, "optimizeForSpeed": True}

@@ -61,6 +61,10 @@ def looks_like_html(body: bytes) -> bool:
     return _FIRST_TAG.match(start, prologue.end() if prologue else 0) is not None
 
 
+def is_image(body: bytes) -> bool:
+    return _IMAGE.match(body) is not None
+
+
 def is_binary(body: bytes) -> bool:
     start = ascii_start(body)
     controls = len(start) - len(start.translate(None, _CONTROLS))
@@ -106,7 +110,7 @@ def check_page(body: bytes, content_type: str = "text/html") -> None:
     media = media_type(content_type)
     if body.startswith(b"%PDF-"):
         raise refusal_of("application/pdf")
-    if _IMAGE.match(body):
+    if is_image(body):
         raise refusal_of("image/*")
     if media not in HTML_TYPES and not (media in VAGUE_TYPES and looks_like_html(body)):
         raise refusal_of(media)

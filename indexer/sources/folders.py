@@ -8,9 +8,11 @@ from websim.core.errors import PageError
 from websim.indexer.sources import bodies, storage
 from websim.indexer.sources.formats import (
     ARCHIVE_NAME,
+    IMAGE_SUFFIXES,
     PAGE_SUFFIXES,
     Format,
     format_of,
+    is_picture,
     seems_archive,
     suffix_of,
 )
@@ -29,6 +31,7 @@ _NEVER_PAGES = re.compile(
     r"css|m?js|map|jsonl?|cdxj?|png|jpe?g|gif|webp|avif|svg|ico|bmp|woff2?|[ot]tf|eot|mp[34]|webm"
     r"|txt|csv|md|rst|orig|bak|tmp|tmpl|tpl|j2|jinja2?|vue|svelte|download|cache|.*~"
 )
+_PACKED = re.compile(r".+\.(?:7z|rar|t[gbx]z2?|tar(?:\.\w+)?)", re.IGNORECASE | re.DOTALL)
 _DEEPEST = 200
 
 
@@ -38,12 +41,15 @@ class Found:
     format: Format | PageError  # an error if the entry cannot or may not be read
 
 
-def walk(root: str) -> Iterator[Found]:
-    """Every page, bundle, archive and PDF under `root`, each once and in a stable order."""
-    return _walk(root, root, 0)
+def walk(root: str, pictures: bool = False) -> Iterator[Found]:
+    """Every page, bundle, archive and PDF under `root`, each once and in a stable order.
+
+    With `pictures`, also those that lie in no page's folder of resources.
+    """
+    return _walk(root, root, 0, pictures)
 
 
-def _walk(root: str, folder: str, depth: int) -> Iterator[Found]:
+def _walk(root: str, folder: str, depth: int, pictures: bool) -> Iterator[Found]:
     try:
         if depth > _DEEPEST:
             raise OSError(f"it lies more than {_DEEPEST} folders deep")
@@ -51,18 +57,18 @@ def _walk(root: str, folder: str, depth: int) -> Iterator[Found]:
             if entry.name.startswith("."):
                 continue
             if entry.is_link:
-                yield from _link(root, entry)
+                yield from _link(root, entry, pictures)
             elif not entry.is_folder:
-                yield from _file(entry)
+                yield from _file(entry, pictures)
             elif not _holds_resources(entry):
-                yield from _walk(root, entry.location, depth + 1)
+                yield from _walk(root, entry.location, depth + 1, pictures)
     except OSError as error:
         yield Found(Entry(folder, is_folder=True), bodies.unreadable(error))
 
 
-def _link(root: str, link: Entry) -> Iterator[Found]:
+def _link(root: str, link: Entry, pictures: bool) -> Iterator[Found]:
     """A link within the source adds nothing, since the walk meets its target anyway."""
-    is_named = suffix_of(link.name) in (*PAGE_SUFFIXES, "mhtml", "har")
+    is_named = suffix_of(link.name) in _sought(pictures)
     is_named = is_named or ARCHIVE_NAME.fullmatch(link.name) is not None
     if storage.is_inside(link.location, root):
         if is_named and storage.entry_at(link.location) is None:
@@ -82,13 +88,19 @@ def _leads_to_archives(link: Entry, root: str) -> bool:
         return False
 
 
-def _file(entry: Entry) -> Iterator[Found]:
+def _sought(pictures: bool) -> tuple[str, ...]:
+    return (*PAGE_SUFFIXES, "mhtml", "mht", "har", *(IMAGE_SUFFIXES if pictures else ()))
+
+
+def _file(entry: Entry, pictures: bool) -> Iterator[Found]:
     is_named = ARCHIVE_NAME.fullmatch(entry.name) is not None
-    if (_NEVER_PAGES.fullmatch(suffix_of(entry.name)) and not is_named) or _is_made_by_a_tool(
-        entry
-    ):
-        return
     try:
+        if pictures and is_picture(entry.location):
+            yield Found(entry, Format.PICTURE)
+            return
+        is_no_page = _NEVER_PAGES.fullmatch(suffix_of(entry.name)) and not is_named
+        if is_no_page or _is_made_by_a_tool(entry):
+            return
         found = format_of(entry.location)
         if found is Format.ZIP and not is_named:
             from websim.indexer.sources.zips import holds_archive
@@ -99,8 +111,20 @@ def _file(entry: Entry) -> Iterator[Found]:
         elif seems_archive(entry.location):
             detail = "it seems to be an archive, but not in a form that can be read; unpack it"
             yield Found(entry, PageError("unknown_format", detail))
+        elif _may_pack_pages(entry, pictures):
+            detail = "it is packed, and may hold saved pages; unpack it"
+            yield Found(entry, PageError("packed", detail, skipped=True))
     except OSError as error:
         yield Found(entry, bodies.unreadable(error))
+
+
+def _may_pack_pages(entry: Entry, pictures: bool) -> bool:
+    if suffix_of(entry.name) != "zip":
+        return _PACKED.fullmatch(entry.name) is not None
+    from websim.indexer.sources.zips import member_names
+
+    names, sought = member_names(entry), (*_sought(pictures), "php", "zip")
+    return names is None or any(suffix_of(storage.name_of(name)) in sought for name in names)
 
 
 def _is_made_by_a_tool(entry: Entry) -> bool:

@@ -13,6 +13,7 @@ class Format(Enum):
     MHTML = auto()
     HAR = auto()
     DOCUMENT = auto()  # a PDF or an image
+    PICTURE = auto()  # an image in a folder of suspects
     TEXT = auto()
     BINARY = auto()
 
@@ -36,7 +37,7 @@ _ZSTD_BLOCK = 1 << 17  # nothing comes out of less than a whole one
 _MHTML = re.compile(rb"^content-type:\s*multipart/related", re.IGNORECASE | re.MULTILINE)
 _HAR = re.compile(rb'\s*\{\s*"log"\s*:\s*\{')
 _SCRIPT_SUFFIXES = ("php", "asp", "aspx", "jsp", "cgi", "cfm")
-_IMAGE_SUFFIXES = ("png", "jpg", "jpeg", "gif", "webp", "avif", "svg")
+IMAGE_SUFFIXES = ("png", "jpg", "jpeg", "gif", "webp", "avif", "svg", "bmp", "tif", "tiff", "heic")
 
 
 def suffix_of(name: str) -> str:
@@ -60,6 +61,11 @@ def seems_archive(location: str) -> bool:
         return True
     is_tar = suffix_of(name) in ("tar", "tgz")
     return is_tar and re.search(rb"\.(w?arc|wacz)[.\0]", _start_of(location)) is not None
+
+
+def is_picture(location: str) -> bool:
+    suffix = suffix_of(storage.name_of(location))
+    return suffix in IMAGE_SUFFIXES or (suffix != "ico" and content.is_image(_start_of(location)))
 
 
 def format_of(location: str) -> Format:
@@ -87,6 +93,6 @@ def format_of(location: str) -> Format:
         return Format.PAGE  # the server printed a warning before the page
     if suffix == "arc" and location.lower().endswith(".gz"):
         return Format.ARCHIVE
-    if start.startswith(b"%PDF-") or suffix in _IMAGE_SUFFIXES:
+    if start.startswith(b"%PDF-") or suffix in IMAGE_SUFFIXES:
         return Format.DOCUMENT
     return Format.BINARY if content.is_binary(start) else Format.TEXT

@@ -17,7 +17,7 @@ class Html:
     """A page held in memory. It loads nothing: put its CSS in the text.
 
     Without a `url` it is named by a hash of its text. Without `captured_at` it counts as captured
-    now, and takes the place of an earlier page with the same URL.
+    now, and is a further capture of its URL if its text has changed.
     """
 
     text: str | bytes = field(repr=False)
@@ -31,14 +31,18 @@ class Html:
 
 @dataclass(frozen=True)
 class Upload:
-    """A file in a temporary folder, or that folder. Its pages are named `upload:PATH`, by their
-    place in the folder."""
+    """A file in a temporary folder, or that folder. Its pages are named by their content and
+    their place in the folder; see `upload_url`."""
 
     folder: Path
     name: str = ""
 
     def __fspath__(self) -> str:
         return str(self.folder / self.name)
+
+
+def upload_url(name: str, digest: str) -> str:
+    return f"upload:{digest[:12]}/{name}"
 
 
 Source: TypeAlias = str | os.PathLike[str] | Html
@@ -76,6 +80,9 @@ class ReadOptions:
     user_agent: str | None = None
     allow_private: bool = False  # pages may lead to private addresses
     strict: bool = False  # even a named URL may not be private, unless `allow_private`
+    # The sources are suspects: a list's URLs and host names may not be private either, and the
+    # pictures in a folder are listed.
+    suspects: bool = False
     save_warc: Path | None = None  # what is fetched is appended here
     # The stored links of a live URL that need not be fetched again, or None to fetch it.
     already_indexed: Callable[[str], Sequence[str] | None] | None = None

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import ada_url
 
+from websim.core.logins import url_without_login
+
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
 
@@ -36,12 +38,12 @@ class Links:
 
 
 def join_url(base: str, reference: str) -> str | None:
-    """The web URL that a reference leads to, without its fragment."""
+    """The web URL that a reference leads to, without its login and fragment."""
     try:
         url = str(ada_url.join_url(base, reference)).partition("#")[0]
     except ValueError:
         return None
-    return url if url.startswith(("http://", "https://")) else None
+    return url_without_login(url) if url.startswith(("http://", "https://")) else None
 
 
 def is_domain_name(name: str) -> bool:

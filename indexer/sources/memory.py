@@ -35,7 +35,7 @@ def read_html(page: Html, limits: Limits) -> Capture | Problem:
         opener,
         site or url,
         site_is_guess=site is None,
-        replaces=page.captured_at is None,
+        undated=page.captured_at is None,
     )
 
 

@@ -1,5 +1,6 @@
 """Works out what each source is, and refuses those that cannot give a page."""
 
+import errno
 import io
 import os
 import re
@@ -12,6 +13,7 @@ from typing import IO, TypeAlias
 from urllib.parse import urlsplit
 
 from websim.core.errors import SourceError, UsageError
+from websim.core.machine import require_temporary_room
 from websim.indexer.sources import folders, storage
 from websim.indexer.sources.formats import Format, format_of
 from websim.indexer.sources.inputs import Html, Source
@@ -44,8 +46,11 @@ class LiveUrl:
 Named: TypeAlias = Html | Folder | File | LiveUrl
 
 
-def identify(source: Source, scratch: Callable[[], Path]) -> Named:
-    """Piped input is saved under `scratch()`, since readers go back and forth in it."""
+def identify(source: Source, scratch: Callable[[], Path], pictures: bool = False) -> Named:
+    """Piped input is saved under `scratch()`, since readers go back and forth in it.
+
+    With `pictures`, a folder that holds only those is a source too.
+    """
     if isinstance(source, Html):
         return source
     if not isinstance(source, str | os.PathLike):
@@ -56,13 +61,15 @@ def identify(source: Source, scratch: Callable[[], Path]) -> Named:
             return LiveUrl(url)
         raise SourceError(f"{_shown(name)}: this is no valid URL; check its host and port")
     try:
-        return _stored(name, scratch)
+        return _stored(name, scratch, pictures)
     except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            require_temporary_room()
         cause = _shown(error.strerror or str(error))
         raise SourceError(f"{_shown(name)}: cannot read it ({cause}); check the access") from error
 
 
-def _stored(name: str, scratch: Callable[[], Path]) -> Folder | File:
+def _stored(name: str, scratch: Callable[[], Path], pictures: bool) -> Folder | File:
     if name == STDIN:
         piped = getattr(sys.stdin, "buffer", None) or io.BytesIO(sys.stdin.read().encode())
         return _piped(piped, "stdin", scratch())
@@ -76,7 +83,7 @@ def _stored(name: str, scratch: Callable[[], Path]) -> Folder | File:
     if not entry.is_folder:
         return _file(entry, printable(entry.location), _shown(name))
     refusal = None
-    for found in folders.walk(entry.location):
+    for found in folders.walk(entry.location, pictures):
         if not isinstance(found.format, Format):
             refusal = refusal or f" ({printable(found.entry.name)}: {found.format.detail})"
         elif found.format is not Format.DOCUMENT:

@@ -7,13 +7,14 @@ import dataclasses
 import re
 import tempfile
 import threading
+import uuid
 from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from websim.core.capture import Capture, Problem
 from websim.core.errors import PageError, SourceError, UsageError, WebsimError
-from websim.core.identity import file_url
+from websim.core.logins import without_logins
 from websim.core.meta import Meta
 from websim.indexer.sources import bodies, content, folders, storage
 from websim.indexer.sources.formats import Format
@@ -28,6 +29,7 @@ from websim.indexer.sources.saved_pages import (
 )
 from websim.indexer.sources.selection import selected
 from websim.indexer.sources.storage import Entry
+from websim.indexer.sources.uploads import UploadFolder
 
 if TYPE_CHECKING:
     from websim.indexer.sources.live.crawler import Crawler
@@ -46,8 +48,10 @@ class Reading(Iterator[Capture | Problem]):
         self, sources: Iterable[Source], options: ReadOptions, is_query: bool = False
     ) -> None:
         sources = list(sources)
-        self._uploads = {each.folder.resolve() for each in sources if isinstance(each, Upload)}
-        self._options = options
+        uploaded = {each.folder.resolve() for each in sources if isinstance(each, Upload)}
+        self._uploads = {folder.as_posix(): UploadFolder(folder) for folder in uploaded}
+        self._options, self._id = options, uuid.uuid4().hex
+        self.pictures: dict[str, str] = {}  # in folders of suspects so far: each location's URL
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._archives: dict[Entry, str] = {}
         self._crawler: Crawler | None = None
@@ -56,7 +60,9 @@ class Reading(Iterator[Capture | Problem]):
         self._expected: dict[str, int | None] = {"saved": None, "archived": 0, "live": 0}
         self._items = self._read()
         try:
-            self._named = list(dict.fromkeys(identify(each, self._folder) for each in sources))
+            self._named = list(
+                dict.fromkeys(identify(each, self._folder, options.suspects) for each in sources)
+            )
             self._check_live(is_query)
         except BaseException:
             self.close()
@@ -64,11 +70,21 @@ class Reading(Iterator[Capture | Problem]):
 
     def __next__(self) -> Capture | Problem:
         item = next(self._items)
-        for folder in self._uploads:
-            item = _as_uploaded(item, folder)
+        for folder in self._uploads.values():
+            item = folder.renamed(item)
         if self._options.site and isinstance(item, Capture):
             return dataclasses.replace(item, site=self._options.site, site_is_guess=False)
         return item
+
+    @property
+    def folders(self) -> list[str]:
+        """Those among the sources that last."""
+        roots = (named.root for named in self._named if isinstance(named, Folder))
+        return [root for root in roots if root not in self._uploads]
+
+    @property
+    def has_live_urls(self) -> bool:
+        return self._crawler is not None
 
     @property
     def total(self) -> int | None:
@@ -134,7 +150,11 @@ class Reading(Iterator[Capture | Problem]):
     def _files(self, named: Named) -> Iterator[tuple[folders.Found, str, str]]:
         """Each wanted file, with the folder that it may draw on and the source that it is from."""
         if isinstance(named, Folder):
-            root, source, files = named.root, named.root, folders.walk(named.root)
+            root, source, files = (
+                named.root,
+                named.root,
+                folders.walk(named.root, self._options.suspects),
+            )
         elif isinstance(named, File) and named.format is not Format.TEXT:
             root, source = storage.parent_of(named.entry.location), named.entry.location
             files = iter([folders.Found(named.entry, named.format)])
@@ -157,6 +177,11 @@ class Reading(Iterator[Capture | Problem]):
         entry, kind = found.entry, found.format
         if isinstance(kind, PageError):
             yield content.as_problem(kind, storage.url_of(entry.location), printable(source))
+        elif kind is Format.PICTURE:
+            uploaded = (each.picture_url(Path(entry.location)) for each in self._uploads.values())
+            self.pictures[entry.location] = next(
+                filter(None, uploaded), storage.url_of(entry.location)
+            )
         elif kind is Format.DOCUMENT:
             yield refuse_document(entry, printable(source))
         elif kind in _ARCHIVES:
@@ -166,7 +191,7 @@ class Reading(Iterator[Capture | Problem]):
 
             yield from read_bundle(entry, kind, root, printable(source), self._options)
         else:
-            yield read_saved_page(entry, root, printable(source), self._options.limits)
+            yield read_saved_page(entry, root, printable(source), self._options.limits, self._id)
 
     def _read_piped(self, file: File) -> Capture | Problem:
         limits = self._options.limits
@@ -183,7 +208,8 @@ class Reading(Iterator[Capture | Problem]):
             self._expected["archived"] = count
 
         is_piped = any(isinstance(named, File) and named.is_piped for named in self._named)
-        kept = None if is_piped else self._options.record_indexes
+        has_login = any(without_logins(source) != source for source in self._archives.values())
+        kept = None if is_piped or has_login else self._options.record_indexes
         return read_archives(self._archives, kept or self._folder(), self._options, expect)
 
     def _read_live(self, crawler: "Crawler") -> Iterator[Capture | Problem]:
@@ -236,19 +262,6 @@ def read_page(page: Source, options: ReadOptions | None = None) -> Capture:
     )
     with Reading([page], plain, is_query=True) as reading:
         return _only_page(reading)
-
-
-def _as_uploaded(item: Capture | Problem, folder: Path) -> Capture | Problem:
-    """Without the folder's name, which is another for each upload."""
-    if not Path(item.source).is_relative_to(folder):
-        return item
-    if isinstance(item, Problem):
-        item = dataclasses.replace(item, detail=item.detail.replace(f"{folder}/", ""))
-    elif item.site == folder.name:
-        item = dataclasses.replace(item, site="upload")
-    start = f"{file_url(folder)}/"
-    url = f"upload:{item.url.removeprefix(start)}" if item.url.startswith(start) else item.url
-    return dataclasses.replace(item, url=url, source="upload")
 
 
 def _as_query(file: File) -> File:

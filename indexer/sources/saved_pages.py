@@ -10,9 +10,10 @@ from urllib.parse import quote, unquote_to_bytes, urlsplit
 from websim.core.capture import Capture, Document, Problem, Request, Resource
 from websim.core.errors import PageError
 from websim.core.identity import site_of
+from websim.core.logins import without_logins
 from websim.core.settings import Limits
 from websim.indexer.sources import bodies, charsets, content, storage
-from websim.indexer.sources.formats import suffix_of
+from websim.indexer.sources.formats import IMAGE_SUFFIXES, suffix_of
 from websim.indexer.sources.links import is_domain_name
 from websim.indexer.sources.storage import Entry
 
@@ -22,7 +23,9 @@ _INTEGRITY = re.compile(r"(<link\s[^<>]{0,2000}?)(?<=\s)(?=integrity=)", re.IGNO
 _HOST_NAME = re.compile(r"((?:[a-z0-9-]+\.)+[a-z]{2,})(?:[:_+]\d+)?", re.IGNORECASE)
 
 
-def read_saved_page(entry: Entry, root: str, source: str, limits: Limits) -> Capture | Problem:
+def read_saved_page(
+    entry: Entry, root: str, source: str, limits: Limits, reading: str
+) -> Capture | Problem:
     url, path = storage.url_of(entry.location), path_within(root, entry.location)
     try:
         body = bodies.read_file(entry.location, limits.page_bytes)
@@ -34,16 +37,16 @@ def read_saved_page(entry: Entry, root: str, source: str, limits: Limits) -> Cap
         entry.modified,
         source,
         content.digest_of(body),
-        FileOpener(root, path, limits),
+        FileOpener(root, path, limits, reading),
         top_folder(root, path),
         site_is_guess=True,
-        replaces=True,
+        undated=True,
+        folder=root,
     )
 
 
 def refuse_document(entry: Entry, source: str) -> Problem:
-    media = _TYPES.get(f".{suffix_of(entry.name)}", "")
-    is_image = media.startswith("image/") or suffix_of(entry.name) in ("webp", "avif")
+    is_image = suffix_of(entry.name) in IMAGE_SUFFIXES
     refusal = content.refusal_of("image/*" if is_image else "application/pdf")
     return content.as_problem(refusal, storage.url_of(entry.location), source, entry.modified)
 
@@ -63,8 +66,8 @@ def top_folder(root: str, path: str) -> str:
 
 
 def printable(name: str) -> str:
-    """A file name that can be stored and shown, even if its bytes are no UTF-8."""
-    return os.fsencode(name).decode(errors="replace")
+    """A file's name or URL that can be stored and shown: in UTF-8, and without a login."""
+    return without_logins(os.fsencode(name).decode(errors="replace"))
 
 
 def made_up_origin(name: str) -> str:
@@ -76,13 +79,15 @@ class FileOpener:
     root: str
     path: str
     limits: Limits
+    reading: str  # files change between readings, so no cache may outlast one
 
     def open(self) -> Document:
         body = bodies.read_file(storage.child_of(self.root, self.path), self.limits.page_bytes)
         html, encoding = charsets.decode_html(body)
         html = _INTEGRITY.sub(r"\1data-", html)
         address = f"{made_up_origin(self.root)}/{quote(os.fsencode(self.path))}"
-        resources = FolderResources(self.root, self.path.rpartition("/")[0], encoding, self.limits)
+        folder = self.path.rpartition("/")[0]
+        resources = FolderResources(self.root, folder, encoding, self.limits, self.reading)
         is_xml = suffix_of(self.path) in ("xhtml", "xht") or body.startswith(b"<?xml")
         media = "application/xhtml+xml" if is_xml else "text/html"
         return content.as_document(html, media, address, resources)
@@ -94,25 +99,31 @@ class FolderResources:
     folder: str  # of the page, within the root
     page_encoding: str
     limits: Limits
+    reading: str
 
     @property
     def scope(self) -> str:
         # `/css/a.css` may be a different file for a page in another folder.
-        return f"{made_up_origin(self.root)}/{quote(os.fsencode(self.folder))} {self.page_encoding}"
+        return ascii((self.reading, self.root, self.folder, self.page_encoding))
 
     def fetch(self, request: Request) -> Resource | None:
-        url = request.url
         try:
-            for location in self._candidates(url):
-                entry = storage.entry_at(location)
-                if entry and not entry.is_folder and storage.is_inside(location, self.root):
-                    body = bodies.read_file(location, self.limits.resource_bytes)
-                    media = _TYPES.get(f".{suffix_of(entry.name)}", "")
-                    if media == "text/html" and not content.looks_like_html(body):
-                        media = "text/html" if b"</" in body else ""  # wget -E names CSS so
-                    return content.as_resource(url, media, body, self.page_encoding)
+            if (location := self.location_of(request.url)) is None:
+                return None
+            body = bodies.read_file(location, self.limits.resource_bytes)
         except (PageError, OSError, ValueError):
-            pass
+            return None
+        media = _TYPES.get(f".{suffix_of(storage.name_of(location))}", "")
+        if media == "text/html" and not content.looks_like_html(body):
+            media = "text/html" if b"</" in body else ""  # wget -E names CSS so
+        return content.as_resource(request.url, media, body, self.page_encoding)
+
+    def location_of(self, url: str) -> str | None:
+        """The file that answers a request. Raises OSError or ValueError."""
+        for location in self._candidates(url):
+            entry = storage.entry_at(location)
+            if entry and not entry.is_folder and storage.is_inside(location, self.root):
+                return location
         return None
 
     def _candidates(self, url: str) -> Iterator[str]:

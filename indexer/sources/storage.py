@@ -16,14 +16,29 @@ from urllib.parse import quote
 
 from websim.core.errors import SourceError
 from websim.core.identity import file_url, to_micros
+from websim.core.logins import url_without_login
 
 _REMOTE = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
 _SORTED_AT_ONCE = 10_000  # a larger folder is sorted in runs, so that memory stays flat
 _REMOTE_BLOCK = 1 << 18  # the default reads 50 MB ahead for every record
 _REMOTE_RUN = 1 << 22
 _PAUSES = (0.1, 0.5, 2.0)  # seconds before each further try, after the back end's own tries
-_LASTING = (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError)
 _Result = TypeVar("_Result")
+Version = tuple[int, int]  # of a remote object: its size, and the second in which it was written
+
+
+class ReplacedError(OSError):
+    def __init__(self) -> None:
+        super().__init__("it was replaced while it was being read")
+
+
+_LASTING = (
+    FileNotFoundError,
+    PermissionError,
+    IsADirectoryError,
+    NotADirectoryError,
+    ReplacedError,
+)
 
 
 @dataclass(frozen=True)
@@ -57,7 +72,7 @@ def child_of(folder: str, path: str) -> str:
 
 def url_of(location: str) -> str:
     if is_remote(location):
-        return quote(location, safe=":/@", errors="surrogateescape")
+        return quote(url_without_login(location), safe=":/@", errors="surrogateescape")
     return file_url(Path(location))
 
 
@@ -72,12 +87,15 @@ def is_inside(location: str, folder: str) -> bool:
     return real_location(location).startswith(child_of(folder, ""))
 
 
-def open_file(location: str, in_order: bool = False) -> BinaryIO:
-    """`in_order` says that much of the file will be read, from front to back."""
+def open_file(location: str, in_order: bool = False, version: Version | None = None) -> BinaryIO:
+    """`in_order` says that much of the file will be read, from front to back.
+
+    A remote object raises ReplacedError if it changes during the read, or is not that `version`.
+    """
     if not is_remote(location):
         return Path(location).open("rb")
     block = _REMOTE_RUN if in_order else _REMOTE_BLOCK
-    return cast(BinaryIO, io.BufferedReader(_RemoteFile(location, block)))
+    return cast(BinaryIO, io.BufferedReader(_RemoteFile(location, block, version)))
 
 
 def entry_at(location: str) -> Entry | None:
@@ -198,7 +216,8 @@ class Seekable(io.RawIOBase):
 class _RemoteFile(Seekable):
     """Opens the object again, and goes on at the same place, when a read fails."""
 
-    def __init__(self, location: str, block: int) -> None:
+    def __init__(self, location: str, block: int, version: Version | None) -> None:
+        self._version, self._tag = version, None
         self._file: Any = None
         self._system, self._path = _remote(location)
         self._block = block
@@ -213,6 +232,7 @@ class _RemoteFile(Seekable):
                     raise ConnectionError("the data ended early")
             except Exception:
                 self._let_go()
+                self._system.invalidate_cache()
                 raise
             return data
 
@@ -225,7 +245,17 @@ class _RemoteFile(Seekable):
     def _opened(self) -> Any:
         if self._file is None:
             self._file = self._system.open(self._path, "rb", block_size=self._block)
+            if details := getattr(self._file, "details", None):
+                self._require_same(details)
         return self._file
+
+    def _require_same(self, details: dict[str, Any]) -> None:
+        entry = _remote_entry(self._path, details)
+        version, tag = (entry.size, entry.modified // 1_000_000), details.get("ETag")
+        if self._version not in (None, version) or self._tag not in (None, tag):
+            self._let_go()
+            raise ReplacedError
+        self._version, self._tag = version, tag
 
     def _let_go(self) -> None:
         file, self._file = self._file, None

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import ada_url
 
 from websim.core.errors import SourceError
+from websim.core.logins import without_logins
 from websim.core.meta import Meta
 from websim.indexer.sources import storage
 from websim.indexer.sources.formats import suffix_of
@@ -119,13 +120,18 @@ def read_url_list(location: str, name: str) -> Iterator[Listed | BadLine]:
                 has_begun = True
                 yield Listed(url) if column is None else _labelled(url, row, table.header, column)
             elif text and (has_begun or "://" in text) and _header_rank(text) in (None, 1):
-                yield BadLine(row.line, text)
+                yield BadLine(row.line, _without_password(text))
+
+
+def _without_password(text: str) -> str:
+    """Also where the scheme is left out, as in `name:password@host`."""
+    return re.sub(r"^[^\s/:@]*:(?!//)\S*@", "", without_logins(text))
 
 
 def _labelled(url: str, row: Row, header: list[str], column: int) -> Listed:
     names = dict(enumerate(header))
     cells = {
-        names.get(place) or f"column{place + 1}": unicodedata.normalize("NFC", cell)
+        names.get(place) or f"column{place + 1}": unicodedata.normalize("NFC", without_logins(cell))
         for place, cell in enumerate(row.cells)
         if cell and place != column and len(row.cells) > 1
     }

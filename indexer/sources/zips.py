@@ -34,12 +34,18 @@ def open_zip(location: str, start: int, end: int) -> Iterator[zipfile.ZipFile]:
 
 def holds_archive(entry: Entry) -> bool:
     """A damaged zip file counts if it has a WARC in it or is named as a WACZ."""
+    if (names := member_names(entry)) is None:
+        return bool(WACZ_NAME.fullmatch(entry.name) or first_warc(entry.location, 0, entry.size))
+    return any(WARC_NAME.fullmatch(name) or WACZ_NAME.fullmatch(name) for name in names)
+
+
+def member_names(entry: Entry) -> list[str] | None:
+    """None if the zip file is damaged."""
     try:
         with open_zip(entry.location, 0, entry.size) as bundle:
-            names = bundle.namelist()
-            return any(WARC_NAME.fullmatch(name) or WACZ_NAME.fullmatch(name) for name in names)
+            return bundle.namelist()
     except ZIP_ERRORS:
-        return bool(WACZ_NAME.fullmatch(entry.name) or first_warc(entry.location, 0, entry.size))
+        return None
 
 
 def first_warc(location: str, start: int, end: int) -> tuple[str, int] | None:

@@ -14,6 +14,7 @@ from websim.indexer.store.records import capture_key, encode_json, text_bytes, u
 from websim.indexer.store.settings import IndexSettings
 
 TABLES = ("settings", "aliases", "problems", "notes")
+CACHE_NOTES = "watchlist/"  # made from the pages, and made again if they are missing
 _LONGEST_KEY = 511  # LMDB's limit
 _BATCH = 1000
 _parsed = functools.lru_cache(maxsize=8)(IndexSettings.from_bytes)
@@ -34,6 +35,14 @@ class Catalog:
         """Which of each shard's editions is in use. An index of format 1 has only number 0."""
         with self._read() as txn:
             return _edition(txn)
+
+    def format(self) -> int:
+        """The one that the records have been brought to. The marker's may be ahead of it."""
+        with self._read() as txn:
+            return int(txn.get("settings", b"format") or (2 if _edition(txn) else 1))
+
+    def set_format(self, number: int) -> None:
+        self.database.write(lambda txn: txn.put("settings", b"format", str(number).encode()))
 
     def switch(self, edition: int, settings: IndexSettings, classifier: bytes | None) -> None:
         def change(txn: Transaction) -> None:
@@ -66,8 +75,22 @@ class Catalog:
         if aliases:
             self.database.write(change)
 
+    def drop_aliases(self, requested: Iterable[str]) -> None:
+        keys = [url_key(url) for url in requested]
+
+        def change(txn: Transaction) -> None:
+            for key in keys:
+                txn.delete("aliases", key)
+
+        if keys:
+            self.database.write(change)
+
+    def stored_problems(self) -> Iterator[tuple[Problem, bytes]]:
+        """Each with its record."""
+        return ((Problem(**json.loads(stored)), stored) for stored in self._values("problems"))
+
     def problems(self) -> Iterator[Problem]:
-        return (Problem(**json.loads(stored)) for stored in self._values("problems"))
+        return (problem for problem, _ in self.stored_problems())
 
     def problems_of(self, urls: Iterable[str]) -> list[Problem]:
         """For each URL its problems, oldest first."""
@@ -90,15 +113,15 @@ class Catalog:
         if added or dropped:
             self.database.write(change)
 
-    def drop_solved_problems(self, added: Iterable[PageInfo | Capture], replaced: set[str]) -> None:
-        """Drops those of the same capture, of no known capture, and of the `replaced` URLs."""
+    def drop_solved_problems(self, added: Iterable[PageInfo | Capture], files: set[str]) -> None:
+        """Drops those of the same capture, of no known capture, and all those of the `files`."""
         captures = {(info.url, info.captured_at) for info in added}
         self.change_problems(
             drop=[
                 problem
                 for problem in self.problems_of({url for url, _ in captures})
                 if problem.captured_at is None
-                or problem.url in replaced
+                or problem.url in files
                 or (problem.url, problem.captured_at) in captures
             ]
         )

@@ -140,10 +140,11 @@ def _check_pages(
                 yield Damage(info.url, _cause(error), fix)
             continue
         states[serial] = state = reader.state(serial)
+        is_newest = reader.serials_of_url(info.url, most=1) == [serial]
         if (
             reader.serial_of_id(info.id) != serial
             or reader.serials_of_url(info.url, info.captured_at, most=1) != [serial]
-            or (state == State.LATEST) != (reader.serials_of_url(info.url, most=1) == [serial])
+            or (state == State.LATEST) != (is_newest and info.gone_at is None)
             or shard_of(info.url, store.shard_count) != number
         ):
             yield Damage(info.url, f"is not filed rightly in {where}", _RESTORE)

@@ -24,6 +24,9 @@ T = TypeVar("T")
 SMALLEST_MAP = 1 << 28
 _HEADROOM = 4  # the map is kept this many times the data, so one commit can rewrite all of it
 _HELD_ROOM = 1 << (30 if os.name == "nt" else 36)  # the map cannot grow under a held transaction
+# On macOS LMDB's write lock is a semaphore, which is only reset once nobody has the file open.
+LOCK_OUTLIVES_HOLDER = sys.platform == "darwin"
+_COMMITTING = "committing"  # a file that is there during a commit on such a system
 _MOST_READERS = 1022
 _CHECKSUM_BYTES = 4
 
@@ -51,6 +54,11 @@ class _Attached:
     env: Any
     tables: dict[str, Any]
     writing: bool
+    successor: str
+
+    @property
+    def is_superseded(self) -> bool:
+        return os.access(self.successor, os.F_OK) or self.is_gone
 
     @property
     def is_gone(self) -> bool:
@@ -217,10 +225,12 @@ class Database:
             self._grow()
             while True:
                 try:
-                    with committing(self.path), self._shared() as attached:
+                    with self._turn(), self._shared() as attached:
                         txn = Transaction(attached, write=True)
                         with txn._raw:
-                            return change(txn)
+                            # A compaction may have held the lock that this has just got.
+                            if not os.access(attached.successor, os.F_OK):
+                                return change(txn)
                 except (lmdb.MapFullError, lmdb.MapResizedError):
                     self._grow(needed=True)
 
@@ -238,17 +248,32 @@ class Database:
 
         `advance` is told of the bytes that are copied.
         """
-        with self._reported():
-            with self.hold() as txn:
-                generations.write_next(txn._file, txn._raw, txn._tables, advance)
-            del txn  # the old file's space returns once nobody has it open
+        # As a write, since notes are written without the writer's lock.
+        self.write(lambda txn: generations.write_next(txn._file, txn._raw, txn._tables, advance))
         self.move_on()
 
     def move_on(self) -> None:
         """To the data file that the writer has just put in place."""
         with self._reported(), self._changed:
-            self._follow_compaction(at_once=True)
+            self._follow_compaction()
         generations.drop_others(self.path)
+
+    @contextlib.contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Around a commit. If a killed one still holds LMDB's lock, a new generation gets another."""
+        with committing(self.path):
+            if not LOCK_OUTLIVES_HOLDER:
+                yield
+                return
+            if (mark := self.path / _COMMITTING).exists():
+                with self._shared() as attached, attached.env.begin() as txn:
+                    generations.write_next(attached.file, txn, attached.tables, lambda _: None)
+                self.move_on()
+            mark.touch()
+            try:
+                yield
+            finally:
+                mark.unlink()
 
     def _begin_counting(self) -> None:
         self._active = self._held = 0
@@ -273,6 +298,9 @@ class Database:
 
     def _attach_for_writing(self) -> None:
         if self._attached and not self._attached.writing:
+            if LOCK_OUTLIVES_HOLDER and (self.path / _COMMITTING).exists():
+                with self._turn():  # opening the tables takes the lock too
+                    pass
             with self._alone():
                 if self._attached and not self._attached.writing:
                     self._attach(writing=True)
@@ -302,7 +330,7 @@ class Database:
         env = lmdb.open(
             place,
             subdir=is_folder,
-            map_size=size,
+            map_size=max(size, _size_of(file)),
             max_dbs=len(self._names),
             max_readers=_MOST_READERS,
             readonly=not writing,
@@ -313,15 +341,17 @@ class Database:
         try:
             _require_whole(env, file)
             tables = {name: env.open_db(name.encode(), create=create) for name in self._names}
-            return _Attached(file, file.stat().st_ino, env, tables, writing)
+            return _Attached(
+                file, file.stat().st_ino, env, tables, writing, str(generations.successor_of(file))
+            )
         except BaseException:
             env.close()
             raise
 
-    def _follow_compaction(self, at_once: bool = False) -> None:
+    def _follow_compaction(self) -> None:
         """The old environment closes when the last transaction lets go of it."""
         old = self._attached
-        if old and (at_once or old.is_gone):
+        if old and old.is_superseded:
             file = generations.current(self.path)
             if generations.number_of(file) > generations.number_of(old.file):
                 self._attached = self._opened(old.writing, size=old.env.info()["map_size"])
@@ -336,7 +366,13 @@ class Database:
         with self._alone():
             if self._attached and not self._held:
                 env = self._attached.env
-                env.set_mapsize(max(1 << wanted.bit_length(), env.info()["map_size"]))
+                env.set_mapsize(
+                    max(
+                        1 << wanted.bit_length(),
+                        env.info()["map_size"],
+                        _size_of(self._attached.file),
+                    )
+                )
             elif needed and self._held:
                 raise StoreError(
                     f"{self.path.parent} has outgrown its memory map while an iterator reads it; "
@@ -417,6 +453,14 @@ def _after_fork() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_after_fork)
+
+
+def _size_of(file: Path) -> int:
+    """The least size of a map. On Windows a smaller one cuts the file, which a reader forbids."""
+    try:
+        return file.stat().st_size
+    except FileNotFoundError:
+        return 0
 
 
 def _require_whole(env: Any, file: Path) -> None:

@@ -13,7 +13,7 @@ from websim.core.errors import StoreError, UsageError
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-FORMAT = 2
+FORMAT = 3
 MOST_SHARDS = 256
 MARKER = "websim.json"
 _DRAFT = "websim.json.new"

@@ -1,8 +1,8 @@
 """The data files of one LMDB folder: `data.mdb`, and after each compaction `data-N.mdb`.
 
 A file that others have mapped cannot be replaced under its lock file, so each generation has a name
-and a lock file of its own. The highest number counts. A reader moves on when its file is gone, and
-nothing is written to the new one before that.
+and a lock file of its own. The highest number counts. A reader moves on when its file is gone or
+has a successor.
 """
 
 import contextlib
@@ -33,6 +33,10 @@ def current(folder: Path) -> Path:
 
 def number_of(file: Path) -> int:
     return int(file.stem.partition("-")[2] or 0)
+
+
+def successor_of(file: Path) -> Path:
+    return file.with_name(f"data-{number_of(file) + 1}.mdb")
 
 
 def lock_of(file: Path) -> Path:
@@ -72,7 +76,7 @@ def write_next(
 
 def succeed(file: Path, draft: Path) -> None:
     """Makes `draft` the generation after `file`."""
-    following = file.with_name(f"data-{number_of(file) + 1}.mdb")
+    following = successor_of(file)
     lock_of(following).touch()
     _copy_rights(lock_of(file), lock_of(following))
     _copy_rights(file, draft)
@@ -83,15 +87,22 @@ def succeed(file: Path, draft: Path) -> None:
 
 
 def drop_others(folder: Path) -> None:
-    """Deletes earlier generations, and what an interrupted compaction began."""
+    """Deletes earlier generations, and what an interrupted compaction began.
+
+    Windows keeps a file that a reader has open. The later ones then stay too, since that reader
+    finds its way by them, and the next writer tries again.
+    """
     kept = current(folder)
-    files = [file for file in folder.iterdir() if file.name.startswith(("data", "lock.mdb"))]
+    names = (
+        file.name.removesuffix("-lock").replace("lock.mdb", _FIRST) for file in folder.iterdir()
+    )
+    others = {folder / name for name in names if _DATA.fullmatch(name)} - {kept}
     with disk_errors(folder):
-        for file in sorted(set(files) - {kept, lock_of(kept)}):  # a data file before its lock
-            if file.name in (_DRAFT, "lock.mdb") or _DATA.fullmatch(
-                file.name.removesuffix("-lock")
-            ):
-                file.unlink()
+        (folder / _DRAFT).unlink(missing_ok=True)
+        with contextlib.suppress(PermissionError):
+            for file in sorted(others, key=number_of):
+                file.unlink(missing_ok=True)
+                lock_of(file).unlink(missing_ok=True)
 
 
 def _copy_rights(old: Path, new: Path) -> None:

@@ -23,14 +23,12 @@ from websim.indexer.store.database import Database
 from websim.indexer.store.shard import TABLES, Shard
 from websim.indexer.store.shard_change import add_pages
 
-Replacing = tuple[Page, bool]  # and whether it ends its URL's other captures
 _ACCEPTED = ".pages"
 _COMMIT_PAGES = 512
 
 
 @dataclass(frozen=True)
 class _Records:
-    replaces: bool
     info: bytes
     features: bytes
     details: bytes
@@ -58,9 +56,9 @@ def place_of(index: Path, number: int) -> Path:
     return index / folder.PARCELS / f"{number:03}"
 
 
-def write(place: Path, pages: Iterable[Replacing]) -> Path:
+def write(place: Path, pages: Iterable[Page]) -> Path:
     """Returns a draft, whose name ends with its checksum."""
-    packed = pack(_Parcel(tuple(_encoded(*each) for each in pages)))
+    packed = pack(_Parcel(tuple(map(_encoded, pages))))
     draft = place / f"{uuid.uuid4().hex}-{xxhash.xxh3_64_hexdigest(packed)}.draft"
     with folder.disk_errors(place):
         draft.write_bytes(packed)
@@ -120,9 +118,8 @@ def drop(index: Path, number: int | None = None) -> None:
     shutil.rmtree(place, ignore_errors=True)  # the worker of a killed build may still write there
 
 
-def _encoded(page: Page, replaces: bool) -> _Records:
+def _encoded(page: Page) -> _Records:
     return _Records(
-        replaces,
         records.encode_info(page.info),
         records.encode_features(page.derived),
         records.encode_details(page.derived),
@@ -132,7 +129,7 @@ def _encoded(page: Page, replaces: bool) -> _Records:
     )
 
 
-def _read(file: Path) -> Iterator[Replacing]:
+def _read(file: Path) -> Iterator[Page]:
     with folder.disk_errors(file):
         packed = file.read_bytes()
     if not file.stem.endswith(xxhash.xxh3_64_hexdigest(packed)):
@@ -141,4 +138,4 @@ def _read(file: Path) -> Iterator[Replacing]:
         features, parts = records.decode_features(each.features), records.decode_parts(each.parts)
         rendering = records.decode_rendering(each.rendering, each.screenshot)
         derived = records.decode_derived(features, each.details, parts)
-        yield Page(records.decode_info(each.info), rendering, derived), each.replaces
+        yield Page(records.decode_info(each.info), rendering, derived)

@@ -86,7 +86,7 @@ def encode_json(value: Any) -> bytes:
 
 
 def encode_info(info: PageInfo) -> bytes:
-    return encode_json(vars(info))
+    return encode_json({k: v for k, v in vars(info).items() if k != "gone_at" or v is not None})
 
 
 @functools.lru_cache(maxsize=4096)  # the pages that are hits are so again and again

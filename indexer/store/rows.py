@@ -1,6 +1,6 @@
 """Pages as columns: the form in which segments and the tail are scored and filtered."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -13,10 +13,12 @@ from websim.core.page import PageInfo
 from websim.indexer.store.records import Features, site_hash, tag_hash, text_bytes, url_hash
 from websim.indexer.store.statistics import TermTable, mtf
 
+NEVER = (1 << 63) - 1
+
 
 class State(IntEnum):
     LATEST = 0
-    EARLIER = 1  # its URL has a later capture
+    EARLIER = 1  # its URL has a later capture, or its file is gone
     REMOVED = 2
 
 
@@ -76,6 +78,8 @@ class Rows(TextRows):
     link_targets: NDArray[np.uint64]
     link_counts: NDArray[np.uint32]
 
+    gone_at: NDArray[np.int64]  # for each page, or NEVER; empty before format 3
+
     @property
     def table(self) -> TermTable:
         return TermTable(self.terms, self.holders)
@@ -106,6 +110,7 @@ class Rows(TextRows):
             url=np.array([url_hash(info.url) for info in infos], np.uint64),
             site=np.array([site_hash(info.site) for info in infos], np.uint64),
             captured_at=np.array([info.captured_at for info in infos], np.int64),
+            gone_at=np.array([NEVER if i.gone_at is None else i.gone_at for i in infos], np.int64),
             state=state,
             image_share=np.array([f.image_share for f in features], np.float32),
             flag_set=np.array([_flag_hash(names) for names in flags], np.uint32),
@@ -127,6 +132,22 @@ class Rows(TextRows):
             link_counts=np.array([len(f.links.targets) for f in features], np.uint32),
         )
 
+    def beginning_with(self, prefixes: Sequence[str]) -> NDArray[np.bool_]:
+        """Which rows have a URL that begins with one of these."""
+        starts = self.url_lengths.cumsum(dtype=np.int64) - self.url_lengths
+        mask = np.zeros(len(self), np.bool_)
+        for prefix in map(text_bytes, prefixes):
+            left = np.flatnonzero(self.url_lengths >= len(prefix))
+            for place in reversed(range(len(prefix))):  # URLs differ most towards their ends
+                left = left[self.url_bytes[starts[left] + place] == prefix[place]]
+            mask[left] = True
+        return mask
+
+    def urls(self, chosen: NDArray[np.bool_]) -> Iterator[str]:
+        ends = self.url_lengths.cumsum(dtype=np.int64)[chosen]
+        for end, length in zip(ends.tolist(), self.url_lengths[chosen].tolist(), strict=True):
+            yield self.url_bytes[end - length : end].tobytes().decode(errors="surrogatepass")
+
     def tagged(self, tags: Sequence[int]) -> NDArray[np.bool_]:
         """Which rows have one of these tags."""
         found = np.flatnonzero(np.isin(self.tags, np.array(tags, np.uint64)))
@@ -140,15 +161,15 @@ def tags_of(info: PageInfo, features: Features) -> list[tuple[str, str]]:
     return [("kind", features.kind), ("language", features.language), *labels]
 
 
-FORMAT_2_COLUMNS = (
+LATER_COLUMNS = (  # than format 1
     *("part", "meaning", "link_names", "tags", "tag_counts"),
-    *("url_bytes", "url_lengths", "link_targets", "link_counts"),
+    *("url_bytes", "url_lengths", "link_targets", "link_counts", "gone_at"),
 )
 # Those of several chunks of rows are simply put end to end.
 PAGE_COLUMNS = (
     *("serial", "id", "url", "site", "captured_at"),
     *("state", "image_share", "flag_set", "look"),
-    *FORMAT_2_COLUMNS,
+    *LATER_COLUMNS,
 )
 
 

@@ -16,7 +16,7 @@ from websim.indexer.store.array_file import map_arrays
 from websim.indexer.store.manifest import SegmentEntry
 from websim.indexer.store.meaning_index import MeaningIndex
 from websim.indexer.store.postings import Postings
-from websim.indexer.store.rows import FORMAT_2_COLUMNS, Rows
+from websim.indexer.store.rows import LATER_COLUMNS, Rows
 from websim.indexer.store.sketches import Sketches
 
 T = TypeVar("T")
@@ -36,14 +36,13 @@ class SegmentFiles:
     def __init__(self, folder: Path, entry: SegmentEntry) -> None:
         read = functools.partial(_read, folder, entry)
         self.rows, self.postings, is_sketched = read(ROWS, _map)
-        mapped = faiss.IO_FLAG_MMAP_IFC
 
         def sketches(path: Path) -> Sketches | None:
-            return Sketches(faiss.read_index_binary(str(path), mapped)) if is_sketched else None
+            return Sketches(_mapped(path, faiss.read_index_binary)) if is_sketched else None
 
         self.text, self.look = read(TEXT, sketches), read(LOOK, sketches)
         self.meaning = (
-            MeaningIndex(read(MEANING, lambda path: faiss.read_index(str(path), mapped)))
+            MeaningIndex(read(MEANING, lambda path: _mapped(path, faiss.read_index)))
             if MEANING in entry.files
             else None
         )
@@ -81,10 +80,18 @@ def fault(path: Path, size: int, expected: str | None) -> str | None:
     return None
 
 
+def _mapped(path: Path, read: Callable[[Any], Any]) -> Any:
+    """Python maps the file, since FAISS on Windows opens no path with an accent."""
+    data = np.memmap(path, np.uint8, "r")
+    index = read(faiss.ZeroCopyIOReader(faiss.swig_ptr(data), len(data)))
+    index.referenced_objects = [data]
+    return index
+
+
 def _map(path: Path) -> tuple[Rows, Postings, bool]:
     """The FAISS files of format 1 hold cells around centroids, which no search reads."""
     with path.open("rb") as file:
-        arrays = dict.fromkeys(FORMAT_2_COLUMNS, np.zeros(0, np.uint8)) | map_arrays(file)
+        arrays = dict.fromkeys(LATER_COLUMNS, np.zeros(0, np.uint8)) | map_arrays(file)
     return pick(Rows, arrays), pick(Postings, arrays), "centroids" not in arrays
 
 

@@ -13,13 +13,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from websim.core.identity import page_id
 from websim.core.packing import unpack
 from websim.core.page import Derived, Links, Page, PageInfo, PagePart, Rendering
 from websim.indexer.store import records
 from websim.indexer.store.database import Database, Transaction
 from websim.indexer.store.manifest import Amendments, Manifest, SegmentEntry
 from websim.indexer.store.records import Features, serial_key, serial_of
-from websim.indexer.store.rows import Entry, Rows, State
+from websim.indexer.store.rows import NEVER, Entry, Rows, State
 
 T = TypeVar("T")
 
@@ -28,7 +29,6 @@ DERIVED_TABLES = ("features", "details")
 PAGE_TABLES = ("infos", "renderings", "screenshots")
 TABLES = (*PAGE_TABLES, *DERIVED_TABLES, "ids", "captures", "earlier", "amendments", "state")
 CHUNK_PAGES = 1024
-_END_OF_TIME = (1 << 63) - 1
 
 
 def shard_of(url: str, shards: int) -> int:
@@ -73,15 +73,26 @@ class ShardReader:
     def page_count(self) -> int:
         return self.txn.count("infos") - self.txn.count("earlier")
 
-    def serial_of_id(self, page_id: str) -> int | None:
-        key = self.txn.get("ids", bytes.fromhex(page_id))
+    def serial_of_id(self, id_: str) -> int | None:
+        key = self.txn.get("ids", bytes.fromhex(id_))
         return None if key is None else serial_of(key)
 
     def serials_of_url(self, url: str, at: int | None = None, most: int | None = None) -> list[int]:
         """Its captures up to the time `at`, or the newest `most` of them, oldest first."""
-        last = records.capture_key(url, _END_OF_TIME if at is None else at)
+        last = records.capture_key(url, NEVER if at is None else at)
         newest = self.txn.values_back("captures", records.url_key(url), last)
         return [*map(serial_of, itertools.islice(newest, most))][::-1]
+
+    def place_of(self, url: str, captured_at: int, digest: str) -> tuple[int, int | None]:
+        """The time under which this content is filed, and its serial if it is there already.
+
+        Other content of the same URL and time keeps its id, so this takes the next microsecond.
+        """
+        while (serial := self.serial_of_id(page_id(url, captured_at))) is not None:
+            if self.info(serial).digest == digest:
+                break
+            captured_at += 1
+        return captured_at, serial
 
     def serials(self, start: int = 0, end: int | None = None) -> Iterator[int]:
         numbers = map(serial_of, self.txn.keys("infos", serial_key(start)))

@@ -34,12 +34,12 @@ def put_derived(shard: ShardReader, serial: int, derived: Derived, last: bool = 
         shard.txn.delete("details", shard.parts_key(serial))
 
 
-def add_pages(shard: Shard, pages: Sequence[tuple[Page, bool]]) -> int:
+def add_pages(shard: Shard, pages: Sequence[Page]) -> int:
     """In one commit. Returns how many are new; see `ShardChange.add`."""
 
     def add(reader: ShardReader) -> int:
         change = ShardChange(reader)
-        new = sum(change.add(page, replaces) for page, replaces in pages)
+        new = sum(map(change.add, pages))
         change.finish()
         return new
 
@@ -57,18 +57,14 @@ class ShardChange:
         self._states: dict[int, dict[int, State]] = defaultdict(dict)
         self._corrections: dict[int, list[TermTable]] = defaultdict(list)
 
-    def add(self, page: Page, replaces: bool) -> bool:
-        """True if the page is new, False if it took the place and the labels of another."""
-        info, page_id = page.info, page.info.id
-        if replaces:
-            gone = self.reader.serials_of_url(info.url)
-        else:
-            same = self.reader.serial_of_id(page_id)
-            gone = [] if same is None else [same]
-        labels = self.reader.info(gone[-1]).meta if gone else ()
-        info = replace(info, meta=relabelled(labels, info.meta))
-        for serial in gone:
-            self.remove(serial)
+    def add(self, page: Page) -> bool:
+        """True if the capture is new, False if it was here already. Then it keeps its labels."""
+        info = page.info
+        captured_at, same = self.reader.place_of(info.url, info.captured_at, info.digest)
+        labels = () if same is None else self.reader.info(same).meta
+        info = replace(info, captured_at=captured_at, meta=relabelled(labels, info.meta))
+        if same is not None:
+            self.remove(same)
 
         serial, key = self._next_serial, serial_key(self._next_serial)
         self._next_serial += 1
@@ -77,15 +73,17 @@ class ShardChange:
         put_derived(self.reader, serial, page.derived, last=True)
         self._txn.put("renderings", key, records.encode_rendering(page.rendering), last=True)
         self._txn.put("screenshots", key, page.rendering.screenshot, last=True)
-        self._txn.put("ids", bytes.fromhex(page_id), key)
+        self._txn.put("ids", bytes.fromhex(info.id), key)
         self._txn.put("captures", records.capture_key(info.url, info.captured_at), key)
         captures = self.reader.serials_of_url(info.url, most=2)
-        if len(captures) > 1:
-            self._set_state(captures[-2] if captures[-1] == serial else serial, State.EARLIER)
+        if captures[-1] != serial or info.gone_at is not None:
+            self._set_state(serial, State.EARLIER)
+        if captures[-1] == serial and len(captures) > 1:
+            self._set_state(captures[-2], State.EARLIER)
         if self._manifest.model != page.derived.model:
             look_size = len(page.derived.look)
             self._manifest = replace(self._manifest, model=page.derived.model, look_size=look_size)
-        return not gone
+        return same is None
 
     def remove(self, serial: int) -> None:
         info = self.reader.info(serial)
@@ -98,8 +96,9 @@ class ShardChange:
         self._txn.delete("ids", bytes.fromhex(info.id))
         self._txn.delete("captures", records.capture_key(info.url, info.captured_at))
         self._tail -= serial >= self._manifest.tail_start
-        if remaining := self.reader.serials_of_url(info.url, most=1):
-            self._set_state(remaining[-1], State.LATEST)
+        for newest in self.reader.serials_of_url(info.url, most=1):
+            if self.reader.info(newest).gone_at is None:
+                self._set_state(newest, State.LATEST)
 
     def finish(self) -> None:
         manifest = replace(

@@ -120,6 +120,12 @@ class Store:
             return sum(reader.page_count() for reader in readers.values())
 
     @property
+    def is_empty(self) -> bool:
+        """It has no capture, not even of a file that is gone."""
+        with self.reading() as readers:
+            return not any(reader.capture_count() for reader in readers.values())
+
+    @property
     def shards(self) -> Mapping[int, Database]:
         if not self._release.alive:
             raise StoreError(f"{self.path} was closed; open it again")
@@ -180,6 +186,22 @@ class Store:
         """Whether that capture, or with no time the latest one, is stored with these bytes."""
         info = self.find(url if captured_at is None else page_id(url, captured_at))
         return info is not None and info.digest == digest
+
+    def capture(self, url: str, captured_at: int, digest: str) -> PageInfo | None:
+        """The stored capture of that URL and time with these bytes."""
+        with self.reading() as readers:
+            reader = readers[shard_of(url, self.shard_count)]
+            serial = reader.place_of(url, captured_at, digest)[1]
+            return None if serial is None else reader.info(serial)
+
+    def urls_under(self, prefix: str) -> Iterator[str]:
+        """Those of the latest captures that begin so."""
+        with self.searching() as (snapshot, _):
+            segments = snapshot.segments
+        for segment in segments:
+            if len((rows := segment.rows).url_lengths):  # format 1 has none
+                latest = segment.state == State.LATEST
+                yield from rows.urls(rows.beginning_with([prefix]) & latest)
 
     def derived(self, ref: str, at: int | None = None) -> Derived:
         return self._read(ShardReader.derived, ref, at)
@@ -249,7 +271,7 @@ class Store:
                 int((segment.state == State.REMOVED).sum()) for segment in snapshot.segments
             ),
             disk_bytes=folder.disk_bytes(self.path),
-            format=folder.FORMAT if self.catalog.edition() else 1,
+            format=self.catalog.format(),
             model=self.model,
             kinds=kinds,
             languages=languages,
@@ -393,6 +415,7 @@ def _fill(path: Path, shards: int, settings: IndexSettings | None) -> None:
     opened = [Database.open(folder.catalog_path(path), catalog.TABLES, create=True)]
     try:
         Catalog(opened[0]).switch(1, settings, None)
+        Catalog(opened[0]).set_format(folder.FORMAT)
         for number in range(shards):
             opened.append(Database.open(folder.shard_path(path, number), shard.TABLES, create=True))
             Shard(opened[-1], 1).write(lambda writing: put_manifest(writing, manifest))

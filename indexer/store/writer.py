@@ -4,7 +4,7 @@ import contextlib
 import logging
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -13,7 +13,8 @@ from typing import Self
 
 from websim.core.capture import Capture, Problem
 from websim.core.errors import StoreError, UsageError
-from websim.core.identity import normal_url
+from websim.core.identity import normal_url, site_of
+from websim.core.meta import Meta, relabelled
 from websim.core.page import Page, PageInfo
 from websim.indexer.store import editions, folder, merging, parcels
 from websim.indexer.store.settings import Basis, IndexSettings, render_differences
@@ -59,7 +60,7 @@ class Writer:
         with folder.disk_errors(store.path):
             self._unlock = folder.lock_for_writing(store.path, self._wait).release
         try:
-            for database in store.shards.values():
+            for database in (store.catalog.database, *store.shards.values()):
                 database.clean_up()
             self._drop_other_editions(later_too=False)
             self.take_in_parcels()
@@ -75,8 +76,8 @@ class Writer:
         finally:
             self._release()
 
-    def add(self, pages: Iterable[Page], replaces: bool | Collection[str] = False) -> Added:
-        """`replaces` is True, or the ids of the pages that end their URL's other captures.
+    def add(self, pages: Iterable[Page]) -> Added:
+        """A page takes the place of nothing but the same capture with the same digest.
 
         The pages stay in the tail until the call ends. One call is the fastest way to load many,
         and many calls keep queries fast meanwhile.
@@ -84,7 +85,7 @@ class Writer:
         new = total = 0
         remaining = iter(pages)
         while batch := list(islice(remaining, _COMMIT_PAGES)):
-            new += self._add(batch, replaces)
+            new += self._add(batch)
             total += len(batch)
         self._seal(LONGEST_TAIL, merging.WHILE_BUILDING)
         return Added(new, total - new)
@@ -117,9 +118,9 @@ class Writer:
         self._locked().catalog.change_problems(add=problems)
 
     def solve(self, captures: Sequence[Capture]) -> None:
-        """Forgets the problems of pages that are in parcels now."""
-        replaced = {capture.url for capture in captures if capture.replaces}
-        self._locked().catalog.drop_solved_problems(captures, replaced)
+        """Forgets the problems of pages that are stored now, or in parcels."""
+        files = {capture.url for capture in captures if capture.undated}
+        self._locked().catalog.drop_solved_problems(captures, files)
 
     def forget(self, problems: Iterable[Problem]) -> None:
         self._locked().catalog.change_problems(drop=problems)
@@ -143,7 +144,7 @@ class Writer:
         """Other class coefficients or look weights make the segments anew, which recounts k_V."""
         store = self._locked()
         differences = render_differences(store.settings.render, settings.render)
-        if differences and len(store):
+        if differences and not store.is_empty:
             raise UsageError(
                 f"{store.path} was rendered with other settings ({differences}); "
                 "leave them out, or make a new index"
@@ -159,7 +160,7 @@ class Writer:
             merging.rebuild(shard, replace(shard.manifest(), basis=basis), advance)
 
     def compact(self, progress: Progress | None = None) -> None:
-        """Writes each shard anew without what was removed. Progress is in bytes."""
+        """Writes each shard and the catalog anew without what was removed. Progress is in bytes."""
         self._locked()
         self._drop_other_editions(later_too=True)
         total = done = 0
@@ -178,6 +179,7 @@ class Writer:
 
         for shard in self._shards():
             shard.database.compact(advance)
+        self._store.catalog.database.compact(lambda _: None)
         advance(total)
 
     def derive_again(
@@ -207,32 +209,56 @@ class Writer:
     ) -> Added:
         """Adds the captures that this index lacks, with their aliases, problems and notes.
 
-        `updated` counts the captures that both held. Of those, a rendered one is kept.
+        `updated` counts the captures that both held. Of those, a rendered one is kept, with the
+        labels of both. Where they give one key two values, this index's stays.
         """
         store = self._locked()
         if other.path.resolve() == store.path.resolve():
             raise UsageError(f"cannot merge {store.path} into itself; name another index")
         differences = render_differences(store.settings.render, other.settings.render)
-        if differences and len(other):
+        if differences and not other.is_empty:
             raise StoreError(
                 f"{other.path} was rendered with other settings than {store.path} ({differences}), "
                 "so their looks do not compare; index its sources again with the same settings"
             )
         advance = _counter(other, progress)
-        shared = 0
+        shared = conflicts = 0
+
+        def joined(ours: PageInfo, theirs: PageInfo) -> Meta:
+            nonlocal conflicts
+            meta = relabelled(theirs.meta, ours.meta)
+            conflicts += not set(theirs.meta) <= set(meta)
+            return meta
 
         def lacking() -> Iterator[Page]:
             nonlocal shared
             for page in other.scan(ShardReader.page, all_captures=True):
                 advance(1)
-                held = store.find(page.info.id)
+                info = page.info
+                held = store.capture(info.url, info.captured_at, info.digest)
                 shared += held is not None
-                if held is None or (page.info.is_rendered and not held.is_rendered):
-                    yield replace(page, derived=derive(page))
+                if held is None and (twin := _same_file(store, info)):
+                    if twin.captured_at < info.captured_at:
+                        info = replace(info, meta=joined(twin, info))
+                    elif (meta := joined(twin, info)) != twin.meta:
+                        yield replace(store.page(twin.id), info=replace(twin, meta=meta))
+                if held is None:
+                    yield replace(page, info=info, derived=derive(page))
+                    continue
+                both = {"meta": joined(held, info), "gone_at": held.gone_at or info.gone_at}
+                if info.is_rendered and not held.is_rendered:
+                    yield replace(page, info=replace(info, **both), derived=derive(page))
+                elif replace(held, **both) != held:
+                    yield replace(store.page(held.id), info=replace(held, **both))
 
         new, pages = 0, lacking()
         while (added := self.add(islice(pages, _ABSORBED_AT_ONCE))) != Added():
             new += added.new
+        if conflicts:
+            log.warning(
+                "%s gives %d page(s) another value for a label than %s, whose values stay",
+                *(other.path, conflicts, store.path),
+            )
         store.catalog.add_aliases(dict(other.catalog.aliases()))
         self.record(
             problem
@@ -244,11 +270,10 @@ class Writer:
                 store.notes.put(key, value)
         return Added(new, shared)
 
-    def _add(self, pages: Sequence[Page], replaces: bool | Collection[str]) -> int:
+    def _add(self, pages: Sequence[Page]) -> int:
         store = self._locked()
         model = store.model or pages[0].derived.model
         by_shard = defaultdict(list)
-        replaced = set()
         for page in pages:
             if page.derived.model != model:
                 raise StoreError(
@@ -256,13 +281,10 @@ class Writer:
                     f"{page.derived.model}; "
                     "run `websim rebuild` first"
                 )
-            replacing = replaces if isinstance(replaces, bool) else page.info.id in replaces
-            if replacing:
-                replaced.add(page.info.url)
-            by_shard[shard_of(page.info.url, store.shard_count)].append((page, replacing))
+            by_shard[shard_of(page.info.url, store.shard_count)].append(page)
         shards = self._shards_to_change()
         new = sum(add_pages(shards[number], batch) for number, batch in by_shard.items())
-        store.catalog.drop_solved_problems((page.info for page in pages), replaced)
+        store.catalog.drop_solved_problems((page.info for page in pages), set())
         return new
 
     def _seal(self, least_tail: int, growth: float) -> None:
@@ -303,6 +325,12 @@ class Writer:
         self._unlock = None
 
 
+def _same_file(store: Store, info: PageInfo) -> PageInfo | None:
+    """Two indexes may hold one file or `Html` under two times, and it is still one page."""
+    latest = store.find(info.url) if info.source == "memory" or not site_of(info.url) else None
+    return latest if latest and (latest.url, latest.digest) == (info.url, info.digest) else None
+
+
 def _remove_from_shard(infos: Mapping[int, PageInfo], shard: ShardReader) -> None:
     change = ShardChange(shard)
     for serial in infos:
@@ -330,7 +358,7 @@ def discard_if_empty(store: Store, made: Path) -> None:
         return
     # Under the writer's lock, since another process may have begun to fill it.
     with contextlib.suppress(StoreError, OSError), Writer(store):
-        if len(store):
+        if not store.is_empty:
             return
         store.close()
         path = store.path.absolute()

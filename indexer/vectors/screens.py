@@ -23,7 +23,7 @@ _OTHER_FORMATS = re.compile(
     re.DOTALL,
 )
 _SIGNATURE_BYTES = 12
-_MOST_BYTES = 128 * MIB
+MOST_BYTES = 128 * MIB
 LEAST_SIZE = (480, 200)  # pixels
 MOST_PIXELS = 80_000_000  # a whole page of 14,000 pixels, on a dense screen
 _DENSITIES = (1, 1.25, 1.5, 2)  # pixels of the picture for one of the page
@@ -62,13 +62,13 @@ def screenshot_in(source: object) -> bytes | None:
                 return None
             with path.open("rb") as file:
                 data = file.read(_SIGNATURE_BYTES)
-                data += file.read(_MOST_BYTES) if is_screenshot(data) else b""
+                data += file.read(MOST_BYTES) if is_screenshot(data) else b""
         except (OSError, ValueError, RuntimeError):  # the readers of pages say what is wrong
             return None
     if not isinstance(data, bytes):
         return None
-    if len(data) > _MOST_BYTES:
-        raise PageError("too_large", f"the picture has over {_MOST_BYTES // MIB} MiB; crop it")
+    if len(data) > MOST_BYTES:
+        raise PageError("too_large", f"the picture has over {MOST_BYTES // MIB} MiB; crop it")
     if is_screenshot(data):
         return data
     if other := _OTHER_FORMATS.match(data):

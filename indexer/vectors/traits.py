@@ -34,18 +34,10 @@ class Traits:
         self.scales = functools.lru_cache(maxsize=8)(self._scales)
 
     def resolved(self, weights: Sequence[float] | None) -> tuple[float, ...]:
-        """Weights for version 1 stay with their traits, or go to those that took their place."""
-        if not weights:
-            return self.weights
-        if len(weights) == len(self.names):
-            return tuple(weights)
-        if self is not LATEST or len(weights) != len(TRAITS[1].names):
+        if weights and len(weights) != len(self.names):
             names = ", ".join(self.names)
             raise UsageError(f"got {len(weights)} look weights; give one for each of {names}")
-        sums = dict.fromkeys(self.names, 0.0)
-        for name, weight in TRAITS[1].named(weights).items():
-            sums[_HEIRS.get(name, name)] += weight
-        return tuple(sums.values())
+        return tuple(weights or self.weights)
 
     def named(self, weights: Sequence[float] | None) -> dict[str, float]:
         return dict(zip(self.names, self.resolved(weights), strict=True))
@@ -94,15 +86,6 @@ TRAITS = {
 }
 VERSION = max(TRAITS)
 LATEST = TRAITS[VERSION]
-_HEIRS = {
-    "heading_font": "font_classes",
-    "main_font": "text_styles",
-    "fonts": "text_styles",
-    "positions": "arrangement",
-    "amounts": "arrangement",
-    "palette": "paints",
-    "grid": "detail",
-}
 # A screenshot has these traits alone. Their weights are fitted for that case.
 PICTURE_TRAITS = {"colors": 0.6, "top_colors": 2.7, "accents": 2.4, "tones": 0.7, "detail": 3.7}
 PICTURE_WEIGHTS = tuple(PICTURE_TRAITS.get(name, 0.0) for name in LATEST.names)

@@ -20,21 +20,29 @@ class Answer:
     status: int | None  # None: the request or the page failed, whatever its status
     page: PageInfo | None = None
     target: str | None = None
+    is_missing: bool = False  # a file that is gone has no status
 
     @property
     def is_conclusive(self) -> bool:
         """A server's error or a timeout does not say whether the page exists."""
-        return bool(self.page or self.target) or self.status in _GONE
+        return bool(self.page or self.target or self.is_missing) or self.status in _GONE
 
 
 def answers_of(captures: Iterable[PageInfo], problems: Iterable[Problem]) -> list[Answer]:
     """Those of one URL, oldest first. A page that was fetched again unchanged answers again."""
-    answers = [Answer(info.url, info.captured_at, OK, info) for info in captures]
-    by_digest = {answer.page.digest: answer.page for answer in answers if answer.page}
+    by_time = sorted(captures, key=lambda info: info.captured_at)
+    answers = [Answer(info.url, info.captured_at, OK, info) for info in by_time]
+    answers += [
+        Answer(info.url, info.gone_at, None, is_missing=True)
+        for info in by_time
+        if info.gone_at is not None
+    ]
     for problem in problems:
         if problem.captured_at is None:
             continue
-        page = by_digest.get(problem.digest) if problem.status == OK else None
+        same = (i for i in reversed(by_time) if i.digest == problem.digest)
+        before = (info for info in same if info.captured_at <= problem.captured_at)
+        page = next(before, None) if problem.status == OK else None
         target = problem.target and normal_url(problem.target)
         if page or problem.status != OK:
             answers.append(Answer(problem.url, problem.captured_at, problem.status, page, target))

@@ -16,7 +16,7 @@ from websim.search.context import Context
 class Change:
     """One capture of a URL, and how alike it is to the one before. The first has no scores.
 
-    Where the URL redirected to `moved_to`, or answered 404 or 410, there is no `id`.
+    Where the URL redirected to `moved_to` or was gone, there is no `id`.
     """
 
     id: str | None

@@ -43,6 +43,8 @@ def evidence(status: str, url: str, finding: Finding) -> bytes:
             f"layout distance {signs.layout_distance:.2f}",
             f"suspect captured {from_micros(suspect.page.info.captured_at):%Y-%m-%d %H:%M} UTC",
         ]
+    if not signs.has_look:
+        facts[1:-1] = ["the original was not rendered"]
     asked = asked_fields(suspect)
     return screenshots(
         Shown(f"Suspect: {url}", suspect.model, suspect.screen),
@@ -56,10 +58,13 @@ def evidence(status: str, url: str, finding: Finding) -> bytes:
 
 def _shared(finding: Finding) -> Iterator[Marked]:
     suspect, original = finding.suspect, finding.original
-    yield Marked("same region", *_regions(finding))
+    if finding.signs.has_look:
+        yield Marked("same region", *_regions(finding))
     if isinstance(suspect, Suspect):
         shared = original.phrases.own_in(suspect.phrases)
         yield Marked("same words", *(_runs(p.model, shared) for p in (suspect, original)))
+    if not finding.signs.has_look:
+        return
     fits = original.logos.fits(suspect.marks)
     if fits.max(initial=0) >= SAME_LOGO:
         theirs, ours = np.unravel_index(fits.argmax(), fits.shape)

@@ -10,11 +10,12 @@ from websim.core.boxes import BoxModel
 from websim.core.errors import StoreError, UnknownPageError
 from websim.core.packing import pack, unpack
 from websim.core.page import Rendering
+from websim.indexer.store.catalog import CACHE_NOTES
 from websim.indexer.store.store import Store
 from websim.search.clones.logos import Marks, logos_of
 from websim.search.layout.pictures import THUMBNAIL, Screenshot, decode
 
-_NOTE = "watchlist/gallery/1"  # a cache: raise the number when its entries are made otherwise
+_NOTE = f"{CACHE_NOTES}gallery/1"  # raise the number when its entries are made otherwise
 _WORTH_KEEPING = 100  # new entries; fewer are made again sooner than all are written
 _LEVELS = 400  # of a unit vector's entries, in a byte
 _LIKELY_LOGO = 0.7
@@ -39,7 +40,11 @@ class Gallery:
         note = store.notes.get(_NOTE)
         known = {entry.key: entry for entry in unpack(_Saved, note).entries} if note else {}
         found: dict[str, _Entry] = {}
+        self.lacks_some = False  # those that were never rendered
         for info in store.infos():
+            if not info.is_rendered:
+                self.lacks_some = True
+                continue
             key = f"{info.id} {info.digest}"
             with contextlib.suppress(UnknownPageError):  # removed meanwhile
                 found[info.id] = known.get(key) or _entry(key, store.rendering(info.id))

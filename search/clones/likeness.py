@@ -60,6 +60,12 @@ class Signs:
     weights: tuple[float, ...] = PAGE_WEIGHTS
     backdrop: float = 0.0  # how like the original is what lies behind the suspect's dialog
     asks_for_password: bool = False
+    # For an original without a look: the share of the suspect's own wording that it has too.
+    wording_back: float | None = None
+
+    @property
+    def has_look(self) -> bool:
+        return self.wording_back is None
 
     @property
     def likeness(self) -> float:
@@ -71,6 +77,8 @@ class Signs:
         return max(ways, key=lambda way: ways[way])
 
     def _ways(self) -> dict[str, float]:
+        if self.wording_back is not None:  # a page that quotes the original has words of its own
+            return {"same_words": self.wording * math.sqrt(self.wording_back)}
         layout, colors = 1 - self.layout_distance, self.same_color**2
         appearance = 0.35 * self.vis_sim + 0.35 * layout + 0.3 * self.picture_sim
         same_brand = 1 - _OTHER_BRAND * (1 - self.name) ** 2 * (1 - self.same_color)

@@ -1,7 +1,6 @@
 """`match`: from sources to a verdict on each of their pages."""
 
 import logging
-import os
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -12,15 +11,18 @@ from pathlib import Path
 import xxhash
 
 from websim.core.arguments import as_tuple, check_names
+from websim.core.boxes import Inputs
 from websim.core.capture import Capture, Problem
 from websim.core.errors import PageError, SourceError, UsageError
 from websim.core.identity import site_of
 from websim.core.page import Page
 from websim.indexer.build.screenshots import screenshot_page, screenshot_url
-from websim.indexer.sources.formats import Format, format_of
-from websim.indexer.sources.inputs import Source, Upload
+from websim.indexer.rendering.inputs import Digests, inputs_of
+from websim.indexer.sources import bodies
+from websim.indexer.sources.inputs import Html, Source
 from websim.indexer.sources.reading import read_sources
-from websim.indexer.vectors.screens import screenshot_in
+from websim.indexer.sources.used_files import used_files
+from websim.indexer.vectors.screens import MOST_BYTES, screenshot_in
 from websim.search.clones.evidence import asked_fields, evidence
 from websim.search.clones.likeness import SUSPICIOUS, THRESHOLD
 from websim.search.clones.owners import Owners
@@ -31,7 +33,7 @@ from websim.search.context import Context
 from websim.search.engine.query import Query
 
 log = logging.getLogger("websim")
-_PAGE_FORMATS = (Format.PAGE, Format.MHTML)
+_NO_WEB_PAGE = ("pdf", "image", "not_html", "redirect", "packed")
 
 
 class Matching:
@@ -52,7 +54,15 @@ class Matching:
             raise UsageError(
                 f"{context.store.path} holds no page; index the pages to protect first"
             )
+        if unrendered := sum(not info.is_rendered for info in protected):
+            log.warning(
+                "%d of %d protected pages have no look, so only copies of their words are found; "
+                "index them without --no-render",
+                *(unrendered, len(protected)),
+            )
         self._context, self._given = context, given
+        self._digests = Digests(context.loader.settings)
+        self._saved: list[tuple[Capture, Inputs]] = []  # the pages in folders
         homes = [] if given.get("only_own") else [info.url for info in protected]
         self._owners = Owners(as_tuple(given.get("own")), homes)
         self._recalled: deque[Verdict] = deque()
@@ -62,11 +72,19 @@ class Matching:
             context.loader.read,
             delay=given.get("delay"),
             allow_post=given.get("allow_post", False),
+            suspects=True,
             already_indexed=lambda url: () if self._recall(url) else None,
         )
-        self._pictures, pages = _pictures_apart(sources)
+        self._pictures = [each for each in sources if isinstance(each, bytes) or _is_picture(each)]
+        pages = [e for e in sources if not isinstance(e, bytes) and e not in self._pictures]
         self._reading = read_sources(pages, read)
         try:
+            is_exposed = self._reading.has_live_urls and not given.get("no_sandbox")
+            if is_exposed and not context.loader.renderer().sandboxed():
+                raise UsageError(
+                    "the browser has no sandbox here, and live suspects may attack it; judge saved "
+                    "copies, or in a container or virtual machine add --no-sandbox"
+                )
             if resume := given.get("resume"):
                 held = sorted(f"{info.url} {info.digest}" for info in protected)
                 conditions = ascii((held, self._threshold, self._owners.named, len(homes)))
@@ -89,28 +107,45 @@ class Matching:
             raise SourceError("found no page in the sources; check them")
 
     def _judged(self) -> Iterator[Verdict]:
-        """Screenshots first, then pages in their order, with the browser some pages ahead."""
+        """Named screenshots, then the pages, then the pictures that none of those used."""
         yield from map(self._judge_picture, self._pictures)
         for item in self._context.loader.producer().in_order(self._suspects()):
             if isinstance(item, Verdict):
                 yield item
-            else:
-                verdict = self._judge(*item)
-                if self._journal:
-                    self._journal.keep(_key(item[0]), verdict)
-                yield verdict
+                continue
+            capture, page = item
+            verdict = self._judge(capture, page)
+            inputs = inputs_of(page) if isinstance(page, Page) and not capture.live else Inputs()
+            self._saved += [(capture, inputs)] if capture.undated else []
+            if self._journal:
+                self._journal.keep(_key(capture), verdict, inputs)
+            yield verdict if capture.live else replace(verdict, digest=capture.digest)
+        unused = dict(self._reading.pictures)
+        for location in (used for each in self._saved if unused for used in used_files(*each)):
+            unused.pop(location, None)
+        for location, url in unused.items():
+            try:
+                yield self._judge_picture(Html(bodies.read_file(location, MOST_BYTES), url))
+            except PageError as error:
+                yield _unseen(url, None, error)
 
     def _suspects(self) -> Iterator[Capture | Verdict]:
         for item in self._reading:
             yield from self._take_recalled()
-            if isinstance(item, Capture):
-                if not self._recall(_key(item)):
-                    yield item
-            elif item.url:
-                yield _unseen(item.url, None, item)
-            else:
-                log.warning("%s", self._printable(item.detail))
+            if isinstance(item, Problem):  # damage that belongs to no page may hide some
+                yield _unseen(item.url or item.source, None, item)
+            elif not self._recall_saved(item):
+                yield item
         yield from self._take_recalled()
+
+    def _recall_saved(self, capture: Capture) -> bool:
+        """A verdict holds only while all that the page used stays the same."""
+        inputs = (self._journal.inputs if self._journal else {}).get(_key(capture), Inputs())
+        if inputs.digest and not self._digests.are_equal(capture, inputs):
+            return False
+        if is_known := self._recall(_key(capture)):
+            self._saved += [(capture, inputs)] if capture.undated else []
+        return is_known
 
     def _take_recalled(self) -> Iterator[Verdict]:
         while self._recalled:
@@ -133,7 +168,7 @@ class Matching:
         try:
             page, data = screenshot_page(loader, source), screenshot_in(source)
             if page is None or data is None:
-                raise PageError("unreadable", "it is no PNG, JPEG or WebP")
+                raise PageError("image", "it is no PNG, JPEG or WebP", skipped=True)
             key = f"{page.info.url} {page.info.digest}"
             if self._recall(key):
                 return self._recalled.popleft()
@@ -144,14 +179,15 @@ class Matching:
             return Verdict(screenshot_url(source), None, "skipped", "image", str(error))
         verdict = self._verdict(page.info.url, page.info.url, shot)
         if self._journal:
-            self._journal.keep(key, verdict)
-        return verdict
+            self._journal.keep(key, verdict, Inputs())
+        return replace(verdict, digest=page.info.digest)
 
     def _verdict(self, asked: str, final: str, suspect: Page | Shot) -> Verdict:
         if self._watchlist is None:
             self._watchlist = Watchlist(self._context.searcher)
         if (finding := self._watchlist.likeliest(suspect, self._threshold)) is None:
-            return Verdict(asked, final, "failed", "no_originals", "the index was emptied")
+            detail = "no protected page has what it takes to compare with it"
+            return Verdict(asked, final, "failed", "no_originals", detail)
         page, original, signs = finding.suspect.page, finding.original.page, finding.signs
         verdict = Verdict(
             url=asked,
@@ -160,8 +196,8 @@ class Matching:
             reason="unlike",
             nearest=original.info.url,
             likeness=signs.likeness,
-            vis_sim=signs.vis_sim,
-            picture_sim=signs.picture_sim,
+            vis_sim=signs.vis_sim if signs.has_look else None,
+            picture_sim=signs.picture_sim if signs.has_look else None,
             fields=asked_fields(finding.suspect),
             picture=page.rendering.screenshot,
         )
@@ -172,13 +208,13 @@ class Matching:
                 verdict,
                 score=scores.score,
                 text_sim=scores.sim("text"),
-                vis_sim=scores.sim("vis"),
-                layout_distance=signs.layout_distance,
+                vis_sim=scores.sim("vis") if signs.has_look else None,
+                layout_distance=signs.layout_distance if signs.has_look else None,
             )
         if signs.likeness >= self._threshold:
             found = original.info
             verdict = replace(verdict, status="imitation", match=found.url, match_id=found.id)
-        elif signs.cues and signs.likeness >= SUSPICIOUS * self._threshold:
+        elif (signs.cues or not signs.has_look) and signs.likeness >= SUSPICIOUS * self._threshold:
             verdict = replace(verdict, status="suspicious")
         elif "cut" in page.info.flags:
             detail = "the page did not finish loading; what showed is like no protected page"
@@ -212,7 +248,7 @@ def _key(capture: Capture) -> str:
 
 def _unseen(url: str, final_url: str | None, cause: Problem | PageError) -> Verdict:
     # An error page may hide a clone from this visitor, so it is a failure here.
-    skipped = cause.skipped and cause.reason in ("pdf", "image", "not_html", "redirect")
+    skipped = cause.skipped and cause.reason in _NO_WEB_PAGE
     status: Status = (
         "challenge" if cause.reason == "challenge" else "skipped" if skipped else "failed"
     )
@@ -222,31 +258,6 @@ def _unseen(url: str, final_url: str | None, cause: Problem | PageError) -> Verd
 def _file_name(url: str, page_id: str) -> str:
     name = site_of(url) or url.rpartition("/")[2]
     return f"{re.sub('[^A-Za-z0-9]+', '-', name)[:60].strip('-') or 'page'}-{page_id}.png"
-
-
-def _pictures_apart(sources: Sequence[Source | bytes]) -> tuple[list[Source | bytes], list[Source]]:
-    """The pictures in a folder are screenshots only if it holds no page that they could serve."""
-    pictures: list[Source | bytes] = []
-    others: list[Source] = []
-    for source in sources:
-        if isinstance(source, str | os.PathLike) and os.path.isdir(source):  # noqa: PTH112
-            files = sorted(path for path in Path(source).rglob("[!.]*") if path.is_file())
-            if not any(format_of(str(path)) in _PAGE_FORMATS for path in files):
-                found = [path for path in files if _is_picture(path)]
-                pictures += (_within(source, path) for path in found)
-                if found and len(found) == len(files):
-                    continue
-        if isinstance(source, bytes) or _is_picture(source):
-            pictures.append(source)
-        else:
-            others.append(source)
-    return pictures, others
-
-
-def _within(folder: Source, path: Path) -> Source:
-    if isinstance(folder, Upload):
-        return Upload(folder.folder, path.relative_to(folder.folder).as_posix())
-    return path
 
 
 def _is_picture(source: Source) -> bool:

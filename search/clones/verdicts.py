@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypedDict
 
 from websim.core.arguments import Names, Progress
+from websim.core.boxes import Inputs
 from websim.core.errors import UsageError
 
 Status = Literal["imitation", "suspicious", "clean", "own", "challenge", "skipped", "failed"]
@@ -29,6 +30,7 @@ class MatchArguments(TypedDict, total=False):
     defang: bool
     delay: float | None
     allow_post: bool
+    no_sandbox: bool
     progress: Progress | None
 
 
@@ -59,11 +61,15 @@ class Verdict:
     drawing: InitVar[Callable[[], bytes] | None] = None
     fields: tuple[str, ...] = ()  # what it asks a visitor to type
     picture: InitVar[bytes | None] = None
+    digest: InitVar[str] = ""  # of a saved suspect's content, which tells it from others of its URL
 
-    def __post_init__(self, drawing: Callable[[], bytes] | None, picture: bytes | None) -> None:
+    def __post_init__(
+        self, drawing: Callable[[], bytes] | None, picture: bytes | None, digest: str
+    ) -> None:
         # Not fields, so that tables of verdicts hold no pages.
         object.__setattr__(self, "drawing", drawing and functools.cache(drawing))
         object.__setattr__(self, "picture", picture)
+        object.__setattr__(self, "digest", digest)
         object.__setattr__(self, "fields", tuple(self.fields))
 
     def png(self) -> bytes | None:
@@ -97,6 +103,7 @@ class Journal:
     def __init__(self, path: Path, conditions: str) -> None:
         self._path = path
         self.verdicts: dict[str, Verdict] = {}
+        self.inputs: dict[str, Inputs] = {}  # what a saved suspect used, which may change
         text = path.read_text(encoding="utf-8-sig", errors="replace") if path.exists() else ""
         lines = text.splitlines()
         if not text.strip():
@@ -115,12 +122,14 @@ class Journal:
             except (KeyError, TypeError):  # cut short by a crash; that suspect is judged again
                 continue
             self.verdicts[key] = verdict
+            self.inputs[key] = Inputs(**entry.get("inputs", {}))
         if not text.endswith("\n"):
             self._append("")
 
-    def keep(self, key: str, verdict: Verdict) -> None:
+    def keep(self, key: str, verdict: Verdict, inputs: Inputs) -> None:
         if verdict.status in _SETTLED:
-            self._append(json.dumps({"key": key, "verdict": dataclasses.asdict(verdict)}))
+            entry = {"key": key, "verdict": dataclasses.asdict(verdict), "inputs": vars(inputs)}
+            self._append(json.dumps(entry))
 
     def _append(self, line: str) -> None:
         with self._path.open("a", encoding="utf-8") as file:

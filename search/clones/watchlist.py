@@ -8,16 +8,16 @@ from websim.core.errors import UnknownPageError
 from websim.core.page import Page
 from websim.indexer.vectors.traits import PICTURE_WEIGHTS
 from websim.search.clones.gallery import Gallery
-from websim.search.clones.likeness import SCREENSHOT_WEIGHTS, THRESHOLD, Cues, Signs
+from websim.search.clones.likeness import SCREENSHOT_WEIGHTS, SUSPICIOUS, THRESHOLD, Cues, Signs
 from websim.search.clones.profiles import Profile, Shot, Suspect, Views
-from websim.search.engine.query import Options, Query
+from websim.search.engine.query import Filters, Options, Query
 from websim.search.engine.searcher import Searcher
 from websim.search.layout.distance import align
 from websim.search.layout.pictures import Resemblance, Screenshot
 
 # The powers of each search, and how many candidates it gives. Only the look may be left of a clone.
 _SEARCHES = (({"text": 1.0, "vis": 1.0}, 3), ({"vis": 1.0}, 2))
-_BY_PICTURE, _BY_PICTURE_IF_PICTURED, _BY_PIXELS, _BY_LOGO = 2, 6, 4, 3
+_BY_PICTURE, _BY_PICTURE_IF_PICTURED, _BY_PIXELS, _BY_LOGO, _BY_WORDS = 2, 6, 4, 3, 3
 _UNREAD_WORDS = 1000
 _UNSTYLED_LOOK = 0.3  # all unstyled pages look alike, which says no more than strangers do
 _REMEMBERED = 256  # protected pages, at about 0.4 MB each
@@ -52,7 +52,7 @@ class Watchlist:
         best = None
         # The layout costs most, so it is taken as equal until a candidate could win with that.
         for bound in sorted(self.candidates(suspect), key=rank, reverse=True):
-            could_count = bound.signs.cues or bound.signs.likeness >= threshold
+            could_count = bound.signs.cues or bound.signs.likeness >= SUSPICIOUS * threshold
             if best is None or (could_count and rank(bound) > rank(best)):
                 found = aligned(bound)
                 best = max(best, found, key=rank) if best else found
@@ -66,7 +66,8 @@ class Watchlist:
             for _, picture in given.views + given.backdrops:
                 ids += self._gallery.nearest(picture, 1)
             by_pixels = replace(base.by(vis=1.0), look_weights=PICTURE_WEIGHTS)
-            searches = [Options(_BY_PIXELS, by_pixels)]
+            rendered = Filters(exclude_flags=("unrendered",))
+            searches = [Options(_BY_PIXELS, by_pixels, filters=rendered)]
         else:
             suspect = page = Suspect(given, self._statistics)
             count = _BY_PICTURE_IF_PICTURED if page.may_be_a_picture else _BY_PICTURE
@@ -74,6 +75,9 @@ class Watchlist:
             for _, picture in page.backdrops if page.latest else ():
                 ids += self._gallery.nearest(picture, 1)
             searches = [Options(count, base.by(**powers)) for powers, count in _SEARCHES]
+            if self._gallery.lacks_some:
+                unrendered = Filters(flags=("unrendered",))
+                searches.append(Options(_BY_WORDS, base.by(text=1.0), filters=unrendered))
         for options in searches:
             hits = self._searcher.search(Query.of(suspect.page.derived), options).hits
             ids += [hit.info.id for hit in hits]
@@ -83,7 +87,10 @@ class Watchlist:
         for page_id in dict.fromkeys(ids):
             with contextlib.suppress(UnknownPageError):  # removed meanwhile
                 original = self._profile(page_id)
-                findings.append(Finding(suspect, original, _signs(suspect, original)))
+                if original.page.info.is_rendered:
+                    findings.append(Finding(suspect, original, _signs(suspect, original)))
+                elif isinstance(suspect, Suspect):
+                    findings.append(Finding(suspect, original, _by_words(suspect, original)))
         return findings
 
     def _load(self, page_id: str) -> Profile:
@@ -91,10 +98,16 @@ class Watchlist:
 
 
 def aligned(bound: Finding) -> Finding:
-    if isinstance(bound.suspect, Shot):
+    if isinstance(bound.suspect, Shot) or not bound.signs.has_look:
         return bound
     distance = align(bound.suspect.sketch, bound.original.sketch).distance
     return replace(bound, signs=replace(bound.signs, layout_distance=distance))
+
+
+def _by_words(suspect: Suspect, original: Profile) -> Signs:
+    ours, theirs = suspect.wording, original.wording
+    signs = Signs(theirs.share_in(ours), theirs.name_in(ours), 0, 1, 0, 0, 0, 0, False)
+    return replace(signs, wording_back=ours.share_in(theirs))
 
 
 def _signs(suspect: Suspect | Shot, original: Profile) -> Signs:

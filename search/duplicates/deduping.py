@@ -1,12 +1,13 @@
 """`dedupe`: for every page, keep it or the kept page that it repeats."""
 
 import itertools
+import os
 from dataclasses import dataclass
 from numbers import Real
 
 from websim.core.arguments import Progress
 from websim.core.errors import UsageError
-from websim.core.identity import normal_url
+from websim.core.identity import file_path, normal_url
 from websim.core.page import PageInfo
 from websim.search.context import Context
 from websim.search.engine.query import Filters
@@ -65,14 +66,18 @@ def dedupe(
 
 
 def _by_preference(infos: list[PageInfo], canonical: list[str], words: list[int]) -> list[int]:
-    """Canonical pages first, then the fullest, then those with the plainest URL."""
+    """Canonical pages first, then the fullest, then those with the plainest URL.
+
+    A file that is no longer on the disk comes last, so that no real copy is dropped for it.
+    """
     named = [url and normal_url(url) for url in canonical]
     by_others = {url for url, info in zip(named, infos, strict=True) if url != info.url}
 
     def preference(page: int) -> tuple[object, ...]:
         url = infos[page].url
         scheme, _, address = url.partition("://")
-        standing = url not in by_others, url != named[page]
+        is_lost = url.startswith("file:") and not os.path.exists(file_path(url))  # noqa: PTH110
+        standing = is_lost, url not in by_others, url != named[page]
         plainness = "?" in url, len(address), scheme != "https", url
         return *standing, -words[page], *plainness, -infos[page].captured_at
 

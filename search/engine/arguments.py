@@ -1,16 +1,14 @@
 """The keyword arguments that several calls share, and what they stand for in the lower layers."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, TypedDict, cast
 
 from websim.core.arguments import Names, When, as_tuple, check_names, micros_of
 from websim.core.blocks import by_class
 from websim.core.errors import UsageError
-from websim.core.identity import file_url, normal_url, site_of
+from websim.core.identity import site_of, url_prefixes
 from websim.core.kinds import PageKind
 from websim.core.meta import GivenMeta, pairs_of
 from websim.core.settings import Powers, Scoring
@@ -136,7 +134,7 @@ def filters_from(arguments: UndatedFilterArguments) -> Filters:
         until=micros_of(given.get("until"), end=True),
         at=micros_of(given.get("at"), end=True),
         tags=_tags(given),
-        url_prefixes=tuple(s for p in as_tuple(given.get("url_prefix")) for s in _spellings(p)),
+        url_prefixes=tuple(s for p in as_tuple(given.get("url_prefix")) for s in url_prefixes(p)),
     )
 
 
@@ -167,18 +165,6 @@ def _language(tag: str) -> str:
     if not (found := re.fullmatch(r"([a-z]{2,3})(?:[-_].*)?", tag)):
         raise UsageError(f"{tag!r} is no language code; give one such as en, de or zh")
     return found[1]
-
-
-def _spellings(prefix: str) -> list[str]:
-    """Without a scheme it is a web address, with or without `www.`, or the path of a file."""
-    if "://" in prefix:
-        starts = [prefix]
-    else:
-        starts = [
-            start + prefix for start in ("http://", "https://", "http://www.", "https://www.")
-        ]
-        starts.append(file_url(Path(prefix)) + "/" * prefix.endswith(("/", os.sep)))
-    return [*dict.fromkeys(map(normal_url, starts))]
 
 
 def _sites(names: Names) -> tuple[str, ...]:

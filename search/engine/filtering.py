@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from websim.core.errors import UsageError
-from websim.indexer.store.records import site_hash, text_bytes
-from websim.indexer.store.rows import Rows, State
+from websim.indexer.store.records import site_hash
+from websim.indexer.store.rows import State
 from websim.indexer.store.snapshot import Segment
 from websim.search.engine.query import Filters
 
@@ -50,19 +50,8 @@ def admitted(segments: Sequence[Segment], filters: Filters) -> list[Mask]:
         for tags in filters.tags:
             mask &= rows.tagged(tags)
         if filters.url_prefixes:
-            mask &= _beginning_with(rows, filters.url_prefixes)
+            mask &= rows.beginning_with(filters.url_prefixes)
     return masks
-
-
-def _beginning_with(rows: Rows, prefixes: Sequence[str]) -> Mask:
-    starts = rows.url_lengths.cumsum(dtype=np.int64) - rows.url_lengths
-    mask = np.zeros(len(rows), np.bool_)
-    for prefix in map(text_bytes, prefixes):
-        left = np.flatnonzero(rows.url_lengths >= len(prefix))
-        for place in reversed(range(len(prefix))):  # URLs differ most towards their ends
-            left = left[rows.url_bytes[starts[left] + place] == prefix[place]]
-        mask[left] = True
-    return mask
 
 
 def _hashes(sites: Sequence[str]) -> NDArray[np.uint64]:
@@ -70,7 +59,7 @@ def _hashes(sites: Sequence[str]) -> NDArray[np.uint64]:
 
 
 def _current_at(segments: Sequence[Segment], at: int) -> list[Mask]:
-    """Each URL's last capture up to `at`. Its captures may lie in several segments."""
+    """Each URL's last capture up to `at`, unless it was gone by then."""
     if not segments:
         return []
     urls = np.concatenate([segment.rows.url for segment in segments])
@@ -82,4 +71,8 @@ def _current_at(segments: Sequence[Segment], at: int) -> list[Mask]:
     np.maximum.at(newest, url_of, times[early])
     mask = np.zeros(len(urls), np.bool_)
     mask[early] = times[early] == newest[url_of]  # all parts of that capture, where rows are parts
-    return np.split(mask, np.cumsum([len(segment.rows) for segment in segments])[:-1])
+    masks = np.split(mask, np.cumsum([len(segment.rows) for segment in segments])[:-1])
+    for segment, own in zip(segments, masks, strict=True):
+        if len(segment.rows.gone_at):
+            own &= segment.rows.gone_at > at
+    return masks

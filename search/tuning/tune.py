@@ -2,6 +2,7 @@
 
 import functools
 import heapq
+import logging
 import random
 import typing
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from websim.core.blocks import by_class
 from websim.core.errors import UsageError
 from websim.core.rows import ON_REQUEST
 from websim.core.settings import Scoring
-from websim.indexer.build.upgrade import is_outdated, writing
+from websim.indexer.build.upgrade import LOST_LOOK_WEIGHTS, is_outdated, writing
 from websim.indexer.store.store import Store
 from websim.search.context import Context
 from websim.search.engine.factors.factor import Matrix
@@ -24,6 +25,8 @@ from websim.search.tuning import fitting
 from websim.search.tuning.judgments import Judgments
 from websim.search.tuning.labels import Labels, judgments_of
 from websim.search.tuning.perception import Choices
+
+log = logging.getLogger("websim")
 
 # Unlabelled pages give the term statistics, and rivals to pairs. Up to here all are taken.
 _BACKGROUND_PAGES = 3000
@@ -121,6 +124,15 @@ def fit_to_game(context: Context, agreed: list[list[str]], seed: int) -> fitting
     before, after = (float(np.mean(1 / held_out.ranks(each))) for each in (start, weights))
     scoring = replace(context.scoring, look_weights=weights)
     return fitting.Fitted(scoring, before, after, 2 * (len(agreed) - cut), 2 * cut)
+
+
+def refit_after_upgrade(context: Context, agreed: list[list[str]]) -> None:
+    """An upgrade drops look weights that no longer fit. The game's rounds can give new ones."""
+    if context.scoring.look_weights is None and len(agreed) >= _LEAST_AGREEMENTS:
+        saved = tune(context, lambda frozen: fit_to_game(frozen, agreed, 0), False, 0.0).saved
+        outcome = "they are in use now" if saved else "the defaults did as well, and stay"
+        log.warning("fitted the look weights to the game's %d agreements; %s", len(agreed), outcome)
+    context.store.notes.delete(LOST_LOOK_WEIGHTS)
 
 
 def save_scoring(store: Store, scoring: Callable[[], Scoring], wait: float) -> None:

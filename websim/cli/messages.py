@@ -4,6 +4,8 @@ import logging
 import re
 import sys
 
+from websim.core.logins import without_logins
+
 # Control characters, and those that reorder the rest of a line or end it.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -13,7 +15,7 @@ def one_line(text: str) -> str:
 
 
 def say(line: str = "") -> None:
-    print(one_line(line), file=sys.stderr, flush=True)
+    print(one_line(without_logins(line)), file=sys.stderr, flush=True)
 
 
 def warn(line: str) -> None:

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from websim.core.errors import PageError
 from websim.core.identity import page_id
+from websim.core.logins import without_logins
 from websim.core.meta import Meta
 
 
@@ -70,6 +71,15 @@ class Opener(Protocol):
 
 
 @dataclass(frozen=True)
+class Stored:
+    """The indexed capture that has the same HTML as a new one, and so may be the same page."""
+
+    captured_at: int
+    inputs: str  # the digest of all that it used; empty if that cannot be compared
+    drawing: str  # the digest of what it showed
+
+
+@dataclass(frozen=True)
 class Capture:
     """One page in a source, named but not yet read."""
 
@@ -80,11 +90,15 @@ class Capture:
     opener: Opener
     site: str  # the URL's registrable domain, or for a file its top folder in the source
     site_is_guess: bool = False  # a canonical URL in the page overrides `site`
-    replaces: bool = False  # a file: a changed page takes the place of the earlier one
+    undated: bool = False  # its time says only when it was saved, as a file's does
     live: bool = False
     requested_url: str | None = None  # the URL that was asked for, if it redirected here
     status: int | None = None  # of the HTTP response; a file has none
     meta: Meta = ()  # labels to give it; of two with one key, the later counts
+    folder: str = ""  # for a file: where it may take its resources from
+    # A build fills in these two.
+    is_update: bool = False  # it follows a file's earlier capture, or renders an unrendered one
+    stored: Stored | None = None
 
     @property
     def id(self) -> str:
@@ -105,6 +119,11 @@ class Problem:
     status: int | None = None  # the HTTP status, if the URL answered with an error or a redirect
     target: str | None = None  # where it redirected to
     history_only: bool = False  # no page was lost, so it is stored but not counted or listed
+
+    def __post_init__(self) -> None:
+        for name in ("source", "detail", "target"):
+            if text := getattr(self, name):
+                object.__setattr__(self, name, without_logins(text))
 
 
 def opened(capture: Capture) -> Document:

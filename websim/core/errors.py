@@ -1,8 +1,13 @@
 """The errors that websim raises. Each message is one line: what was wrong, and what to do."""
 
+from websim.core.logins import without_logins
+
 
 class WebsimError(Exception):
     """The base of every error that websim raises on purpose."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*(without_logins(a) if isinstance(a, str) else a for a in args))
 
 
 class UsageError(WebsimError, ValueError):
@@ -35,7 +40,7 @@ class PageError(WebsimError):
     def __init__(self, reason: str, detail: str, skipped: bool = False) -> None:
         super().__init__(reason, detail, skipped)
         self.reason = reason
-        self.detail = detail
+        self.detail = without_logins(detail)
         self.skipped = skipped
 
     def __str__(self) -> str:

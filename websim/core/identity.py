@@ -3,11 +3,15 @@
 import functools
 import hashlib
 import ipaddress
+import os
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import unquote_to_bytes
 
 import ada_url
+
+from websim.core.logins import url_without_login, without_logins
 
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
@@ -18,15 +22,38 @@ _MICROSECOND = timedelta(microseconds=1)
 
 
 def normal_url(url: str) -> str:
-    """The URL as the WHATWG standard writes it, without its fragment. Others stay as they are."""
+    """The URL as the WHATWG standard writes it, without its login and fragment."""
     try:
-        return str(ada_url.normalize_url(url)).partition("#")[0]
+        return url_without_login(str(ada_url.normalize_url(url)).partition("#")[0])
     except ValueError:
-        return url
+        return without_logins(url)
 
 
 def file_url(path: Path) -> str:
     return normal_url(path.resolve().as_uri())
+
+
+def file_path(url: str) -> Path:
+    """The reverse of `file_url`."""
+    from urllib.request import url2pathname
+
+    path = url.removeprefix("file:").removeprefix("//localhost").removeprefix("//")
+    return Path(url2pathname(path) if os.name == "nt" else os.fsdecode(unquote_to_bytes(path)))
+
+
+def url_prefixes(prefix: str) -> list[str]:
+    """How the URLs that a user means by `prefix` begin. It may end anywhere, also in the host.
+
+    Without a scheme it is a web address, with or without `www.`, or the path of a file.
+    """
+    if "://" in prefix:
+        starts = [prefix]
+    else:
+        webs = ("http://", "https://", "http://www.", "https://www.")
+        starts = [start + prefix for start in webs]
+        starts.append(file_url(Path(prefix).expanduser()) + "/" * prefix.endswith(("/", os.sep)))
+    in_host = [url_without_login(start).lower() for start in starts if start.count("/") == 2]
+    return [*dict.fromkeys([*map(normal_url, starts), *in_host])]
 
 
 @functools.lru_cache(maxsize=4096)  # the pages that are hits are so again and again

@@ -41,7 +41,8 @@ def pack(value: Any) -> bytes:
 
 
 def unpack(kind: type[T], packed: bytes, *path: str | int) -> T:
-    """The arrays of the result are read-only. A field that `packed` lacks takes its default.
+    """The arrays of the result are read-only. A field that `packed` lacks takes its default,
+    and one that `kind` lacks is left out.
 
     `path` leads to one field or item, which is then all that is restored.
     """
@@ -52,7 +53,9 @@ def unpack(kind: type[T], packed: bytes, *path: str | int) -> T:
     def restore(wanted: Any, item: Any) -> Any:
         if dataclasses.is_dataclass(wanted) and isinstance(wanted, type):
             types = _field_types(wanted)
-            return wanted(**{name: restore(types[name], part) for name, part in item.items()})
+            return wanted(
+                **{name: restore(types[name], part) for name, part in item.items() if name in types}
+            )
         if wanted is bytes:
             return body[item["at"] : item["at"] + item["shape"][0]]
         if isinstance(item, dict):

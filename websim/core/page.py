@@ -23,6 +23,7 @@ class PageInfo:
     missing_resources: int = 0
     status: int | None = None  # of the HTTP response; a file has none
     meta: Meta = ()
+    gone_at: int | None = None  # when its file was found missing or blank
 
     @property
     def id(self) -> str:

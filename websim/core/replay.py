@@ -4,6 +4,7 @@ import re
 
 from websim.core.errors import UsageError
 from websim.core.identity import from_micros
+from websim.core.logins import without_logins
 from websim.core.page import PageInfo
 
 _FIELDS = ("{timestamp}", "{url}")
@@ -12,7 +13,7 @@ _EXAMPLE = "http://localhost:8080/crawl/{timestamp}/{url}"
 
 def replay_pattern(text: str) -> str | None:
     """The pattern to store. A collection's address stands for the usual one, and "" for none."""
-    if not (text := text.strip()):
+    if not (text := without_logins(text.strip())):
         return None
     fields = re.findall(r"\{[^{}]*\}|[{}]", text)
     if not re.match(r"https?://[^/{\s]", text, re.IGNORECASE):

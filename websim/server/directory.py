@@ -77,10 +77,21 @@ def listing(store: Store, text: str, offset: int, limit: int) -> Listing:
     return Listing(len(found), entries)
 
 
+def _uploaded_as(store: Store, name: str) -> PageInfo | None:
+    """The one upload with this path. Before format 3 its URL had no digest."""
+    path = unquote(name.removeprefix("upload:"))
+    found = [
+        url
+        for url in store.urls_under("upload:")
+        if path in (shown := unquote(url.removeprefix("upload:")), shown.partition("/")[2])
+    ]
+    return store.get(found[0]) if len(found) == 1 else None
+
+
 def page_called(context: Context, name: str) -> PageInfo | None:
     """For a name that is no exact URL: another spelling, a canonical URL, the place of a saved
     page in a mirror, or a site that has one page."""
-    if uploaded := context.store.find(normal_url(f"upload:{name}")):
+    if uploaded := _uploaded_as(context.store, name):
         return uploaded
     url = normal_url(name if "://" in name else f"http://{name}")
     plain = _NOT_SHOWN.sub("", url)

@@ -56,20 +56,25 @@ class Folder:
     def sources(self, pictures: bool) -> tuple[list[Upload], list[str]]:
         """What a job is to read, and why each other thing at the top gives no page.
 
-        With `pictures`, images that lie apart from any page are sources too.
+        With `pictures`, those count as pages do.
         """
-        pages = [Path(found.entry.location) for found in walk(self.root.as_posix())]
+        pages = [Path(found.entry.location) for found in walk(self.root.as_posix(), pictures)]
         tops = {path.relative_to(self.root).parts[0] for path in pages}
         sources, refusals = [], []
-        for name in self._loose(tops, pictures):
+        for name in self._loose(tops):
             try:
-                sources.append(self._checked(name, pictures))
+                sources.append(self._checked(name))
             except SourceError as error:
                 refusals.append(self._in_own_words(str(error)))
         try:
-            identify(self.root, Path)
+            identify(self.root, Path, pictures)
         except SourceError:  # it holds no page, so what the walk met is named one by one
-            return [*(Upload(self.root, str(path)) for path in pages), *sources], refusals
+            for path in pages:
+                try:
+                    sources.append(self._checked(path.relative_to(self.root).as_posix()))
+                except SourceError as error:
+                    refusals.append(self._in_own_words(str(error)))
+            return sources, refusals
         return [Upload(self.root), *sources], refusals
 
     @contextlib.contextmanager
@@ -85,18 +90,16 @@ class Folder:
     def _in_own_words(self, message: str) -> str:
         return message.replace(f"{self.root}/", "").replace(str(self.root), "the upload")
 
-    def _loose(self, tops: set[str], pictures: bool) -> Iterator[str]:
+    def _loose(self, tops: set[str]) -> Iterator[str]:
         """What holds no page, and does not serve one as its style or its folder of resources."""
         stems = tuple(Path(top).stem for top in tops)
         for top in sorted({name.partition("/")[0] for name in self.sizes} - tops):
             is_file = top in self.sizes
             serves = suffix_of(top) in _STYLE_SUFFIXES if is_file else top.startswith(stems)
-            if top.startswith(".") or (serves and tops):
-                continue
-            inside = [name for name in self.sizes if name.startswith(f"{top}/")]
-            yield from (n for n in inside if "/." not in n) if pictures and inside else [top]
+            if not (top.startswith(".") or (serves and tops)):
+                yield top
 
-    def _checked(self, name: str, pictures: bool) -> Upload:
+    def _checked(self, name: str) -> Upload:
         path = self.root / name
         if self.sizes.get(name) and format_of(str(path)) is Format.TEXT:  # never a list to fetch
             raise SourceError(f"{name}: it is plain text, not a page; paste a list of URLs instead")

@@ -26,20 +26,22 @@ class Marks:
         self._unsaved: dict[str, bytes | None] = {}
 
     def of(self, verdict: Verdict) -> Mark | None:
-        key = _key(verdict)
-        stored = self._unsaved.get(key, self._notes.get(key))
+        found = (self._unsaved.get(key, self._notes.get(key)) for key in _keys(verdict))
+        stored = next(filter(None, found), None)
         return json.loads(stored)["mark"] if stored else None
 
     def put(self, verdict: Verdict, mark: Mark | None) -> None:
         row, now = as_row(verdict), f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
         values = *(row[name] for name in _OF_VERDICT), mark, now
         stored = json.dumps(dict(zip(_COLUMNS, values, strict=True))).encode()
-        if not self._save:
-            self._unsaved[_key(verdict)] = stored if mark else None
-        elif mark:
-            self._notes.put(_key(verdict), stored)
-        else:
-            self._notes.delete(_key(verdict))
+        for key in _keys(verdict):
+            if not self._save:
+                self._unsaved[key] = stored if mark else None
+            elif mark:
+                self._notes.put(key, stored)
+            else:
+                self._notes.delete(key)
+            mark = None
 
     def rows(self) -> list[dict[str, Any]]:
         stored = {**dict(self._notes.items(_PREFIX)), **self._unsaved}.values()
@@ -53,10 +55,14 @@ class Marks:
         return text.getvalue()
 
 
-def _key(verdict: Verdict) -> str:
-    """A suspect that is checked again shows its mark for as long as the verdict stays the same."""
+def _keys(verdict: Verdict) -> list[str]:
+    """A suspect that is checked again shows its mark for as long as the verdict stays the same.
+
+    A saved one's own key comes first. Before format 3, a mark did not know the suspect's content.
+    """
     same = verdict.url, verdict.status, verdict.nearest, round(verdict.likeness or 0, 2)
-    return _PREFIX + xxhash.xxh3_128_hexdigest(ascii(same).encode())
+    key, digest = _PREFIX + xxhash.xxh3_128_hexdigest(ascii(same).encode()), vars(verdict)["digest"]
+    return [f"{key}/{digest}", key] if digest else [key]
 
 
 def _inert(cell: object) -> object:

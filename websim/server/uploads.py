@@ -10,12 +10,14 @@ from starlette.exceptions import HTTPException
 
 from websim.core.errors import PageError, SourceError
 from websim.core.identity import site_of
+from websim.core.logins import without_logins
 from websim.core.page import Page
 from websim.core.settings import Limits
 from websim.index import Index
 from websim.indexer.sources.bodies import read_file
+from websim.indexer.sources.content import digest_of
 from websim.indexer.sources.formats import Format, format_of
-from websim.indexer.sources.inputs import Html, Source, Upload
+from websim.indexer.sources.inputs import Html, Source, Upload, upload_url
 from websim.server.errors import busy
 from websim.server.folders import Folder
 from websim.server.settings import KEPT_UPLOADS, RENDER_QUEUE
@@ -78,7 +80,7 @@ class Uploads:
             page = self._index.load(source)
         info = replace(page.info, source="upload")
         if not info.url.startswith(("http://", "https://")):
-            info = replace(info, url=f"upload:{name}", site="upload")
+            info = replace(info, url=upload_url(name, digest_of(body)), site="upload")
         return replace(page, info=info)
 
     def render_folder(self, folder: Folder) -> Page:
@@ -91,6 +93,6 @@ def web_url(text: str) -> str:
     """Anything else could name a file on the server."""
     if not (text.lower().startswith(("http://", "https://")) and site_of(text)):
         raise HTTPException(
-            422, f"{text[:200]!r} is no web URL; give one like https://example.org/"
+            422, f"{without_logins(text)[:200]!r} is no web URL; give one like https://example.org/"
         )
     return text

@@ -83,7 +83,7 @@ def build_on(
             extras=store.settings.extras,
             renders=options.renders,
         )
-        fingerprint = store.settings.fingerprint if len(store) else {}
+        fingerprint = {} if store.is_empty else store.settings.fingerprint
         producer = DaskProducer(
             cluster, job, classifier, fingerprint, store if workers_write else None
         )

@@ -15,6 +15,7 @@ from websim.core.settings import Extras, Limits, RenderSettings
 from websim.indexer.build.batch import as_stored
 from websim.indexer.build.parsing import Parser
 from websim.indexer.build.producer import LocalProducer, Produced, Written
+from websim.indexer.build.recapturing import is_unchanged
 from websim.indexer.derive import Recipe
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.sources import storage
@@ -124,9 +125,11 @@ class _Station:
             if isinstance(result, Page):
                 pages.append((capture, result))
         stored = as_stored(pages, self._job.extras.encoder)
-        replaces = (capture.replaces for capture, _ in pages)
-        parcel = parcels.write(place, zip(stored, replaces, strict=True)) if pages else None
-        told = [Written(each.flags) if isinstance(each, Page) else each for each in results]
+        parcel = parcels.write(place, stored) if stored else None
+        told = [
+            Written(each.flags, is_unchanged(capture, each)) if isinstance(each, Page) else each
+            for capture, each in zip(captures, results, strict=True)
+        ]
         return Reply(told, get_worker().address, self._fingerprint, parcel)
 
     def _start(self) -> None:

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from websim.indexer.sources.archives.parts import Part
 from websim.indexer.sources.matching import stable_key, without_fields
 from websim.indexer.sources.navigation import Asked
+from websim.indexer.sources.storage import Version, is_remote
 
-FILE_NAME = "records-2.sqlite"  # the number changes with the schema, and with what a row means
+FILE_NAME = "records-3.sqlite"  # the number changes with the schema, and with what a row means
 _SCHEMA = """
 BEGIN;
 CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, location BLOB UNIQUE, stamp TEXT);
@@ -130,6 +131,14 @@ class RecordIndex:
         """Whether its file could not be scanned to the end."""
         sql = "SELECT stamp FROM files WHERE id = (SELECT file FROM parts WHERE id = ?)"
         return self._query(sql, part) == [("",)]
+
+    def version_of(self, location: str) -> Version | None:
+        """Of a remote file, when it was scanned."""
+        sql = "SELECT stamp FROM files WHERE location = ? AND stamp != ''"
+        for (stamp,) in self._query(sql, _bytes(location)) if is_remote(location) else ():
+            size, modified, _ = map(int, stamp.split())
+            return size, modified // 1_000_000
+        return None
 
     def clear_part(self, part: int) -> None:
         self._query("DELETE FROM records WHERE part = ?", part)

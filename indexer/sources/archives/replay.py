@@ -49,7 +49,7 @@ class Replay:
         """Keeps a file open while one thread goes through it, which spares remote requests."""
         try:
             with contextlib.suppress(OSError):  # each record will report it
-                self._held[part.location] = storage.open_file(part.location, in_order=True)
+                self._held[part.location] = self._file(part.location, in_order=True)
             yield
         finally:
             while self._held:
@@ -57,7 +57,10 @@ class Replay:
 
     def _open(self, location: str) -> contextlib.AbstractContextManager[BinaryIO]:
         held = self._held.get(location)
-        return contextlib.nullcontext(held) if held else storage.open_file(location)
+        return contextlib.nullcontext(held) if held else self._file(location)
+
+    def _file(self, location: str, in_order: bool = False) -> BinaryIO:
+        return storage.open_file(location, in_order, self.index.version_of(location))
 
     def record(self, row: Row, most: int = 0) -> Record:
         """The record with its block, or with only the block's start if that exceeds `most`."""

@@ -1,6 +1,7 @@
 """Brings a record index up to date with its archives."""
 
 import contextlib
+import errno
 import gzip
 import shutil
 import sqlite3
@@ -11,6 +12,7 @@ from pathlib import Path
 import filelock
 
 from websim.core.errors import SourceError
+from websim.core.machine import require_temporary_room
 from websim.core.settings import Limits
 from websim.indexer.sources import content, storage
 from websim.indexer.sources.archives import cdxj
@@ -54,6 +56,8 @@ def updated_index(
                 (folder / FILE_NAME).unlink()  # damaged, and only a cache
                 return _update(RecordIndex(folder, is_kept), entries, limits, progress)
     except (OSError, sqlite3.Error) as error:
+        if not is_kept:
+            require_temporary_room()
         raise SourceError(
             f"{folder}: cannot write the archives' record index ({error}); "
             "check the free space and the permissions"
@@ -145,6 +149,8 @@ def _fill(index: RecordIndex, number: int, part: Part, is_listed: bool, limits: 
 
 
 def _unreadable(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):  # from the copies, so no fault of the archive
+        raise error
     return f"{UNREADABLE} ({error.strerror or error}), and the next run tries it again"
 
 

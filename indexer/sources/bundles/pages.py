@@ -46,7 +46,17 @@ def read_bundle(
         opener = BundleOpener(entry, kind, number, options.limits)
         site = site_of(url) or top_folder(root, path)
         digest = content.digest_of(body)
-        yield Capture(url, time, source, digest, opener, site, is_local, replaces=is_local)
+        yield Capture(
+            url,
+            time,
+            source,
+            digest,
+            opener,
+            site,
+            is_local,
+            undated=is_local,
+            folder=root * is_local,
+        )
     for item in bundle.history if options.history else ():
         if selected(options, item.url):
             time = item.captured_at or entry.modified

@@ -5,6 +5,8 @@ import time
 import uuid
 from dataclasses import dataclass, field, replace
 
+import ada_url
+
 from websim.core.capture import Capture
 from websim.core.errors import PageError
 from websim.core.identity import site_of, to_micros
@@ -49,7 +51,7 @@ class Visitor:
     """Thread-safe."""
 
     def __init__(self, network: Network, options: ReadOptions) -> None:
-        self._network, self._crawl = network, options.crawl
+        self._network, self._crawl, self._suspects = network, options.crawl, options.suspects
         self._client = network.client()
         self._robots = Robots(self._client)
         self._reading = uuid.uuid4().hex
@@ -61,7 +63,7 @@ class Visitor:
         outcome = Outcome(visit, was_indexed=stored_links is not None)
         try:
             if visit.depth == 0:
-                trusted_host = self._client.trust(visit.url)
+                trusted_host = self._client.trust(visit.url) if self._vouches(visit) else None
                 visit = replace(visit, site=site_of(visit.url), trusted_host=trusted_host)
             if stored_links is not None:
                 outcome.next = self._onward(visit, stored_links)
@@ -74,6 +76,15 @@ class Visitor:
         except Exception as error:  # whatever a server sends, one page must not end the crawl
             outcome.error = PageError("unreadable", f"fetching it failed: {error!r}")
         return outcome
+
+    def _vouches(self, visit: Visit) -> bool:
+        """Whether naming a URL shows that the user means a private host. A list of suspects comes
+        from elsewhere, and a suspect's owner decides what its name resolves to."""
+        host = ada_url.URL(visit.url).hostname
+        is_literal = (
+            host == "localhost" or host.startswith("[") or host.replace(".", "").isdecimal()
+        )
+        return not self._suspects or (visit.source == visit.url and is_literal)
 
     def _read_page(self, visit: Visit, outcome: Outcome) -> None:
         is_first = self._obeys_robots and not self._robots.knows(visit.url)

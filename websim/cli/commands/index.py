@@ -97,7 +97,7 @@ def command(
             say(f"Saved the replay URL of {path}.")
             return
         summarise(report)
-        if not len(index):
+        if not (len(index) or report.gone):
             raise SourceError("no page could be indexed, for the reasons above; check the sources")
         if report.failed:
             say(
@@ -116,6 +116,7 @@ def summarise(report: Report) -> None:
     others = {
         "of them updated": report.updated,
         "unchanged": report.unchanged,
+        "gone": report.gone,
         "skipped": sum(report.skipped.values()),
         "failed": sum(report.failed.values()),
     }

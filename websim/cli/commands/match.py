@@ -42,6 +42,7 @@ _COLUMNS = ("status", "reason", "likeness", "url", "match", "nearest")
 @click.option("--defang", is_flag=True, help="Print suspects' URLs as hxxps://example[.]org.")
 @click.option("--delay", type=float, metavar="SECONDS", help="Between requests to one host.")
 @click.option("--allow-post", is_flag=True, help="Let suspects' scripts send POST requests.")
+@click.option("--no-sandbox", is_flag=True, help="Fetch URLs even if the browser has no sandbox.")
 @options.browser_options
 @options.format_option()
 def command(sources: tuple[str, ...], path: Path, format_: str, **arguments: Any) -> None:
@@ -49,7 +50,7 @@ def command(sources: tuple[str, ...], path: Path, format_: str, **arguments: Any
 
     A SOURCE is a page or a screenshot, a folder of either, an archive, a URL, a list of URLs, or -
     for stdin. URLs are fetched. Pages that end up on a protected page's own site are exempt. The
-    exit status is 4 if there is an imitation, else 3 if a suspect failed or showed a challenge.
+    exit status is 4 if there is an imitation, else 3 if a suspect was not judged.
     """
     statuses: Counter[str] = Counter()
 
@@ -69,5 +70,5 @@ def command(sources: tuple[str, ...], path: Path, format_: str, **arguments: Any
     say(f"{counted(statuses.total(), 'suspect')}: {counts}.")
     if statuses["imitation"]:
         Status.IMITATION_FOUND.exit()
-    if statuses["failed"] or statuses["challenge"]:
+    if statuses["failed"] or statuses["challenge"] or statuses["skipped"]:
         Status.SOME_PAGES_FAILED.exit()

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,13 +13,15 @@ from websim.cli.progress import progress
 @click.argument("pages", nargs=-1, metavar="[PAGE]...")
 @options.index_option()
 @click.option("--site", metavar="SITE", help="Remove every page of this site.")
+@click.option("--url-prefix", multiple=True, metavar="URL", help="Remove all URLs that begin so.")
 @options.wait_option
-def command(pages: tuple[str, ...], path: Path, site: str | None, wait: float) -> None:
-    """Remove pages. An id names one capture; a URL or a path names all of its captures.
+def command(pages: tuple[str, ...], path: Path, **arguments: Any) -> None:
+    """Remove pages. An id names one capture; a URL, a file or a folder names all of its captures.
 
-    If one PAGE is not in the index, nothing is removed.
+    If one PAGE is not in the index, nothing is removed. `websim compact` then erases them from the
+    index's files.
     """
     with websim.Index.open(path) as index, progress("Removing"):
-        removed = index.remove(*pages, site=site, wait=wait)
+        removed = index.remove(*pages, **arguments)
         left = counted(len(index), "page")
     say(f"Removed {counted(len(removed), 'capture')}. {path} holds {left}.")

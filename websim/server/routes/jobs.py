@@ -105,15 +105,18 @@ def remove(
     service: Served,
     page: Annotated[tuple[str, ...], Query(description="An id is one capture; a URL, all.")] = (),
     site: Annotated[str | None, Query(description="All captures of this site.")] = None,
+    url_prefix: Annotated[tuple[str, ...], Query(description="Or a folder, with its `/`.")] = (),
 ) -> Json:
     """Remove pages. The result is the ids that went. Needs `--allow-write`."""
     service.require_write()
-    if not page and site is None:
-        raise HTTPException(422, "there is nothing to remove; give `page` or `site`")
+    if not (page or url_prefix) and site is None:
+        raise HTTPException(422, "there is nothing to remove; give `page`, `site` or `url_prefix`")
     for name in page:  # never a page that the name only resembles
         if name not in service.index:
             raise UnknownPageError(f"{name} is not in the index; give a page's id or exact URL")
-    work = partial(service.index.remove, *page, site=site, wait=_WRITER_SECONDS)
+    work = partial(
+        service.index.remove, *page, site=site, url_prefix=url_prefix, wait=_WRITER_SECONDS
+    )
     return accepted(service.jobs.start("remove", lambda _: work()))
 
 

@@ -27,6 +27,7 @@ class Terms(BaseModel):
     threshold: float | None = Field(None, gt=0, le=1)
     defang: bool = False
     allow_post: bool = Field(False, description="Live suspects' scripts may send POST requests.")
+    no_sandbox: bool = Field(False, description="Fetch URLs even if the browser has no sandbox.")
 
 
 class FileTerms(Terms):
