@@ -3,9 +3,11 @@
 import functools
 import logging
 import os
+import sys
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib import metadata
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -17,12 +19,14 @@ from websim.core.errors import EncoderError, UsageError
 from websim.core.page import Derived
 from websim.core.settings import EncoderRecord
 from websim.indexer.derive import stored_blocks
+from websim.indexer.encoder_process import EncoderProcess
 
 log = logging.getLogger("websim")
 
 # Small encoders read about 128 tokens, so a page's vector is the mean of its first passages.
 _PASSAGE_BYTES, _PASSAGES = 600, 3
 _PROBE = "The harbour bridge opens on Monday, and ferries will still run at night."
+_LEAST_VERSION = 6  # earlier ones run the code in a model's folder, which an index may name
 _SAME_MODEL = 0.999  # the cosine of two probes; other hardware rounds otherwise
 
 
@@ -37,8 +41,13 @@ _models: dict[EncoderRecord, Encoder] = {}  # those that this process has met
 _lock = threading.Lock()  # tokenizers are not thread-safe
 
 
-def record_of(given: EncoderRef, known: EncoderRecord | None = None) -> EncoderRecord:
-    """`known` if that is the same model, wherever it comes from now."""
+def record_of(
+    given: EncoderRef, known: EncoderRecord | None = None, anew: bool = False
+) -> EncoderRecord:
+    """`known` if that is the same model, wherever it comes from now.
+
+    Pages that were encoded without the model's prompts stay so, unless all are encoded `anew`.
+    """
     if isinstance(given, str | os.PathLike):
         name = os.fspath(given)
         if (folder := Path(name).expanduser()).is_dir():
@@ -49,9 +58,10 @@ def record_of(given: EncoderRef, known: EncoderRecord | None = None) -> EncoderR
     else:
         raise UsageError("give as encoder a model's name or folder, or an object with `encode`")
     probe = tuple(_encode(model, [_PROBE])[0].astype(float).round(5).tolist())
-    record = EncoderRecord(name, probe, by_name=model is not given)
+    record = EncoderRecord(name, probe, by_name=model is not given, prompted=_has_prompts(model))
     if known and _is_same(known, record):
-        record = replace(record, probe=known.probe) if record.by_name else known
+        prompted = record.prompted if anew else known.prompted
+        record = replace(record if record.by_name else known, probe=known.probe, prompted=prompted)
     _models[record] = model
     return record
 
@@ -73,15 +83,18 @@ def lend(given: EncoderRef, known: EncoderRecord | None) -> None:
     _models[known] = _models[require_same(given, known)]
 
 
-def meanings(texts: Sequence[str], record: EncoderRecord) -> NDArray[np.float16]:
+def meanings(
+    texts: Sequence[str], record: EncoderRecord, as_query: bool = False
+) -> NDArray[np.float16]:
     """A row of length 1 for each text, or of zeros for an empty one. Raises EncoderError."""
     model = _model(record)
+    method = ("encode_query" if as_query else "encode_document") if record.prompted else "encode"
     passages = [(row, passage) for row, text in enumerate(texts) for passage in _passages(text)]
     sums = np.zeros((len(texts), len(record.probe)), np.float32)
     if passages:
         rows, pieces = zip(*passages, strict=True)
         sizes = np.array([[len(piece.encode())] for piece in pieces])
-        np.add.at(sums, list(rows), _encode(model, list(pieces)) * sizes)
+        np.add.at(sums, list(rows), _encode(model, list(pieces), method) * sizes)
     return _unit(sums).astype(np.float16)
 
 
@@ -100,6 +113,11 @@ def text_of(page: Derived) -> str:
     blocks = stored_blocks(page)
     headings = [blocks.text[at] for at in np.flatnonzero(blocks.classes == BlockClass.HEADING)[:1]]
     return "\n".join([*(h for h in headings if not page.main_text.startswith(h)), page.main_text])
+
+
+def _has_prompts(model: Encoder) -> bool:
+    prompts = getattr(model, "prompts", None)
+    return hasattr(model, "encode_query") and isinstance(prompts, dict) and any(prompts.values())
 
 
 def _passages(text: str) -> list[str]:
@@ -145,12 +163,19 @@ def _model(record: EncoderRecord) -> Encoder:
 @functools.lru_cache(maxsize=1)
 def _load(name: str) -> Encoder:
     try:
-        from sentence_transformers import SentenceTransformer
-    except ImportError:
+        version = metadata.version("sentence-transformers")
+    except metadata.PackageNotFoundError:
+        version = "0"
+    if int(version.partition(".")[0]) < _LEAST_VERSION:
         raise EncoderError(
-            'an encoder needs the extra `meaning`; in a clone, run pip install ".[meaning]"'
-        ) from None
+            f"an encoder needs the extra `meaning`, with sentence-transformers {_LEAST_VERSION} or "
+            'later; in a clone, run pip install ".[meaning]"'
+        )
     try:
+        if sys.platform == "darwin":
+            return EncoderProcess(name)
+        from sentence_transformers import SentenceTransformer
+
         model: Encoder = SentenceTransformer(name)
     except Exception as error:  # the hub's client, the file system and the model's own code
         cause = str(error).strip().partition("\n")[0]
@@ -161,9 +186,9 @@ def _load(name: str) -> Encoder:
     return model
 
 
-def _encode(model: Encoder, texts: list[str]) -> NDArray[np.float32]:
+def _encode(model: Encoder, texts: list[str], method: str = "encode") -> NDArray[np.float32]:
     with _lock:
-        rows = np.asarray(model.encode(texts), np.float32)
+        rows = np.asarray(getattr(model, method)(texts), np.float32)
     if rows.ndim != 2 or len(rows) != len(texts) or not rows.size or not np.isfinite(rows).all():
         raise EncoderError(
             f"the encoder gave an array of shape {rows.shape} for {len(texts)} text(s); "

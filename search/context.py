@@ -81,12 +81,12 @@ class Context:
 
         return replace(query, meaning=self.meaning_of(text_of(page.derived)))
 
-    def meaning_of(self, text: str) -> NDArray[np.float16]:
+    def meaning_of(self, text: str, as_query: bool = False) -> NDArray[np.float16]:
         from websim.indexer.meaning import meanings
 
         encoder = self.store.settings.extras.encoder
         assert encoder, "`scoring_of` has checked that"
-        return np.asarray(meanings([text], encoder)[0])
+        return np.asarray(meanings([text], encoder, as_query)[0])
 
     def stream(
         self, work: Callable[["Context"], Iterator[T]], searching: bool = True

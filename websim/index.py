@@ -380,7 +380,8 @@ class Index:
         no_sandbox: fetch URLs even where the browser has no sandbox.
 
         Yields a `Verdict` for each suspect, in order; one that fails raises nothing. Raises
-        UsageError if the index is empty or URLs need `no_sandbox`, and SourceError if a source is missing.
+        UsageError if the index is empty or URLs need `no_sandbox`, and SourceError if a source is
+        missing.
         """
         from websim.search.clones.matching import Matching
 
@@ -417,7 +418,8 @@ class Index:
             return records.stored_record(context.store, context.loader.get(page))
 
     def screenshot(self, page: Name) -> bytes:
-        """Returns a small JPEG of an indexed `page`'s first screen. Raises UnknownPageError."""
+        """Returns a small JPEG of an indexed `page`'s first screen, or no bytes if it was never
+        rendered. Raises UnknownPageError."""
         with self._context.frozen(searching=False) as context:
             return context.store.screenshot(context.loader.get(page).id)
 

@@ -129,9 +129,9 @@ class _Run:
     def find_gone(self) -> list[Problem]:
         """Marks the files that have left the folders. Returns the failures of such files."""
         read = self._options.read
-        if read.include or self._options.sample or not self._reading.folders:
+        if read.include or self._options.sample or not self._reading.roots:
             return []
-        vanished = Vanished(self._store, self._reading.folders, self._unreadable, read)
+        vanished = Vanished(self._store, self._reading.roots, self._unreadable, read)
         for info in vanished.pages(look_elsewhere=self.tally.added > 0):
             self._mark_gone(info, None)
         return vanished.problems()
@@ -204,7 +204,7 @@ class _Run:
         earlier = self._known.problem(capture.url, _fixed_time(capture))
         if earlier is None or earlier.reason in _MAY_PASS:
             return None
-        if earlier.skipped and capture.folder:  # it may have been blank for want of a resource
+        if earlier.skipped and capture.folder and self._options.renders:  # its data may be back
             return None
         if not (earlier.skipped or self._options.renders):  # the browser failed, not the page
             return None

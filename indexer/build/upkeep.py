@@ -40,7 +40,11 @@ def rebuild(
     progress: Progress | None,
 ) -> None:
     own = None if model is None or model == SHIPPED_MODEL else Classifier.load(Path(model))
-    record = None if encoder is None else meaning.record_of(encoder, store.settings.extras.encoder)
+    record = (
+        None
+        if encoder is None
+        else meaning.record_of(encoder, store.settings.extras.encoder, anew=True)
+    )
     with Writer(store, wait=wait) as writer:
         had = store.settings.extras
         extras = Extras(had.parts if parts is None else parts, record or had.encoder)

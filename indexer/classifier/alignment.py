@@ -135,7 +135,7 @@ def string_labels(structure: Structure, strings: Sequence[tuple[int, str]]) -> L
     labels = np.full(len(structure.layout), UNKNOWN, np.int8)
     blocks = ["".join(words) for words in structure.words]
     ends = np.cumsum([len(block) for block in blocks])
-    starts, page = np.append(0, ends[:-1]), "".join(blocks)
+    starts, page = np.append([0], ends[:-1]), "".join(blocks)
     for label, text in strings:
         squeezed = "".join(words_of(text))
         at = page.find(squeezed) if squeezed else -1

@@ -31,7 +31,7 @@ def shifted(values: Values, by: int, beyond: float = -1.0) -> Values:
 
 def window_sum(values: Values, first: int, last: int) -> Values:
     """The sum over the blocks from `first` to `last` places further on."""
-    sums, here = np.append(0, np.cumsum(values, dtype=np.float64)), np.arange(len(values))
+    sums, here = np.append([0], np.cumsum(values, dtype=np.float64)), np.arange(len(values))
     ends = np.minimum(np.maximum(here + last + 1, 0), len(values))
     return np.asarray(sums[ends] - sums[np.minimum(np.maximum(here + first, 0), len(values))])
 

@@ -108,7 +108,7 @@ def _place(layout: Layout) -> Columns:
     across, down = gaps(rect)
     page_height = model.boxes.rect[0, 3]
     pictures = model.boxes.rect[(model.boxes.kind == Kind.IMAGE) & (model.boxes.rect[:, 3] > 10)]
-    feet = np.sort(np.append(pictures[:, 1] + pictures[:, 3], -1e4))
+    feet = np.sort(np.append(pictures[:, 1] + pictures[:, 3], [-1e4]))
     return {
         "left": x / model.width,
         "right": (x + width) / model.width,
@@ -117,9 +117,9 @@ def _place(layout: Layout) -> Columns:
         "from_bottom": page_height - y - height,
         "top_share": y / page_height,
         "lines": height / layout.font_size,
-        "gap_before": np.append(0, down) / layout.font_size,
-        "gap_after": np.append(down, 0) / layout.font_size,
-        "beside_before": np.append(0, across),
+        "gap_before": np.append([0], down) / layout.font_size,
+        "gap_after": np.append(down, [0]) / layout.font_size,
+        "beside_before": np.append([0], across),
         "indent": x - c.shifted(x, -1, 0),
         "below_picture": y - feet[np.searchsorted(feet, y + 4) - 1],
     }

@@ -88,7 +88,7 @@ def record_features(structure: Structure, records: Records, known: Columns) -> C
         first = np.full(group.max() + 1, len(layout))
         np.minimum.at(first, group, order)
         start = first[group]
-        loose_prose = np.append(0, np.cumsum(prose * loose))
+        loose_prose = np.append([0], np.cumsum(prose * loose))
         found = {
             "count": count,
             "share": mass / (central.sum() + 1),

@@ -103,7 +103,7 @@ def unit_rows(rows: list[frozenset[int]]) -> csr_array:
     sizes = np.fromiter(map(len, rows), np.intp, len(rows))
     buckets = np.fromiter(chain.from_iterable(rows), np.int32, sizes.sum())
     values = np.repeat(1 / np.sqrt(sizes.clip(1)), sizes).astype(np.float32)
-    starts = np.append(0, np.cumsum(sizes)).astype(np.int32)
+    starts = np.append([0], np.cumsum(sizes)).astype(np.int32)
     return csr_array((values, buckets, starts), shape=(len(rows), BUCKETS))
 
 

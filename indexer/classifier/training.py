@@ -70,10 +70,6 @@ def train(
     examples: Sequence[Example], progress: Callable[[str], None] = lambda _: None
 ) -> Classifier:
     """Each pass learns from what the one before it says about families that it has not seen."""
-    try:
-        import sklearn  # noqa: F401
-    except ImportError:
-        raise UsageError("training needs scikit-learn; install websim[train]") from None
     table = _Table(examples)
     _check(table)
     structures = [example.structure for example in examples]

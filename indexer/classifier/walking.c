@@ -43,7 +43,8 @@ static PyObject *add_leaves(PyObject *module, PyObject *arguments) {
     Py_buffer *held[] = {&scores, &rows, &feature, &threshold, &value};
     for (size_t at = 0; at < sizeof held / sizeof *held; at++) PyBuffer_Release(held[at]);
     if (!sound) return PyErr_Format(PyExc_ValueError, "the trees do not fit the features");
-    Py_RETURN_NONE;
+    /* From 3.12 on, the headers' macro for this takes no reference, which 3.11 needs. */
+    return Py_BuildValue("");
 }
 
 static PyMethodDef methods[] = {{"add_leaves", add_leaves, METH_VARARGS, NULL}, {NULL}};

@@ -95,11 +95,11 @@ class Marks:
 
     def of_runs(self, values: NDArray[np.generic]) -> Indexes:
         """A column of the runs as one of the marks, with 0 for those that are no text."""
-        return np.append(values, 0).astype(np.intp)[self.run]
+        return np.append(values, [0]).astype(np.intp)[self.run]
 
     def totals(self, values: NDArray[np.number] | NDArray[np.bool_]) -> NDArray[np.float64]:
         """For each box, the sum of a column over its marks."""
-        sums = np.append(0, np.cumsum(values, dtype=np.float64))
+        sums = np.append([0], np.cumsum(values, dtype=np.float64))
         return np.asarray(sums[self._starts[self.tree.end]] - sums[self._starts[:-1]])
 
     def text(self, marks: Indexes) -> str:
@@ -111,7 +111,7 @@ class Marks:
     def opens(self) -> NDArray[np.bool_]:
         """Whether a mark is an image, a control, or the first run of its box."""
         text = self.kind == Mark.TEXT
-        follows = np.append(False, text[:-1] & (np.diff(self.box) == 0))[: len(text)]
+        follows = np.append([False], text[:-1] & (np.diff(self.box) == 0))[: len(text)]
         return np.asarray(np.where(text, ~follows, self.kind != Mark.PANEL))
 
     @functools.cached_property

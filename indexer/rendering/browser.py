@@ -44,7 +44,9 @@ _ARGUMENTS = (
     "--no-proxy-server",
     "--disable-quic",
     "--disable-gpu",
-    "--disable-3d-apis",  # WebGL runs outside the sandbox
+    # WebGL runs outside the sandbox. The first switch alone leaves it to an offscreen canvas.
+    "--disable-3d-apis",
+    "--disable-software-rasterizer",
     "--disable-site-isolation-trials",
     "--allow-running-insecure-content",
     "--block-new-web-contents",

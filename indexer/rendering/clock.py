@@ -2,9 +2,12 @@
 
 import asyncio
 import contextlib
+import math
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any
+
+from playwright.async_api import Page
 
 from websim.indexer.rendering.routing import Router, Send
 
@@ -12,28 +15,25 @@ _STALLED_SECONDS = 0.25
 # Steps grow, so that a timeout which a page sets on its own work is not reached in one jump.
 _FIRST_STEP, _GROWTH = 0.3, 3
 _REAL_STEP = 0.03  # while work is under way, the page's time keeps to real time
-_BUSY_SHARE = 0.1  # of a core, used off the main thread
-# How long after its last sign of life a worker is waited for, if it has and has not answered.
-_AFTER_AN_ANSWER, _WITHOUT_AN_ANSWER = 0.3, 2.0
-_ELSEWHERE = """(({pending, settled, workers, unanswered}) => [pending, settled, workers,
-  unanswered.size])(self[Symbol.for("websim.seen")])"""
+# Real seconds to wait after the last sign of work, and longer if a worker has not answered yet.
+_AFTER_WORK, _FOR_AN_ANSWER = 0.3, 2.0
+_MOST_BEGUN = 40  # pieces of work that count as such signs; some pages begin one on every tick
+_ELSEWHERE = """(({pending, begun, unanswered}) => [pending, begun, unanswered.size])(
+  self[Symbol.for("websim.seen")])"""
 
 
 class Clock:
     def __init__(
-        self,
-        send: Send,
-        evaluate: Callable[[str], Awaitable[Any]],
-        metrics: Callable[[], Awaitable[dict[str, float]]],
-        router: Router,
+        self, page: Page, send: Send, evaluate: Callable[[str], Awaitable[Any]], router: Router
     ) -> None:
-        self._send, self._evaluate, self._metrics, self._router = send, evaluate, metrics, router
+        self._page, self._send, self._evaluate, self._router = page, send, evaluate, router
         self.is_up = asyncio.Event()
         self.begin_page()
 
     def begin_page(self) -> None:
-        self._worker_cpu: float | None = None
-        self._asked_at = self._active_at = time.monotonic()
+        self._begun = 0
+        self._active_at = self._asked_at = -math.inf
+        self._workers_idle: asyncio.Future[Any] | None = None
 
     async def run(self, seconds: float) -> None:
         """Lets the page's timers run so far ahead, and waits for its work off the main thread."""
@@ -69,18 +69,16 @@ class Clock:
         await self._send(method, policy=policy, maxVirtualTimeTaskStarvationCount=100, **more)
 
     async def _works_elsewhere(self) -> bool:
-        """watching.js counts what must come to an end. A worker shows only by the CPU it uses."""
-        pending, _, workers, unanswered = await self._evaluate(_ELSEWHERE) or (0, 0, 0, 0)
-        if not workers:
-            return bool(pending)
-        metrics, now = await self._metrics(), time.monotonic()
-        cpu = metrics["ProcessTime"] - metrics["ThreadTime"]
-        if (
-            self._worker_cpu is None
-            or self._router.busy
-            or cpu - self._worker_cpu > _BUSY_SHARE * (now - self._asked_at)
+        """watching.js counts what must come to an end. A worker is busy while it cannot answer."""
+        pending, begun, unanswered = await self._evaluate(_ELSEWHERE) or (0, 0, 0)
+        now, asking = time.monotonic(), self._workers_idle
+        is_asking = asking is not None and not asking.done()
+        if min(begun, _MOST_BEGUN) > self._begun or (
+            is_asking and now > self._asked_at + _AFTER_WORK
         ):
-            self._active_at = now
-        self._worker_cpu, self._asked_at = cpu, now
-        patience = _WITHOUT_AN_ANSWER if unanswered else _AFTER_AN_ANSWER
-        return bool(pending) or now - self._active_at < patience
+            self._begun, self._active_at = min(begun, _MOST_BEGUN), now
+        is_waiting = now < self._active_at + (_FOR_AN_ANSWER if unanswered else _AFTER_WORK)
+        if is_waiting and not is_asking and self._page.workers:
+            asked = (worker.evaluate("0") for worker in self._page.workers)
+            self._workers_idle, self._asked_at = asyncio.gather(*asked, return_exceptions=True), now
+        return bool(pending) or is_asking or is_waiting

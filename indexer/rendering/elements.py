@@ -43,7 +43,7 @@ def _elements(
     painting: Painting, nodes: Indexes, depth: Indexes, places: Indexes, strings: Sequence[str]
 ) -> Elements:
     """`nodes` holds each element's node in the snapshot, and `places` its tag, id and classes."""
-    used, inverse = np.unique(np.append(places.ravel(), -1), return_inverse=True)
+    used, inverse = np.unique(np.append(places.ravel(), [-1]), return_inverse=True)
     tag, ids, classes = inverse[:-1].reshape(places.shape).astype(np.int32)
     texts = [strings[place] for place in used[1:].tolist()]
     of_node = np.full(len(painting.snapshot.tree) + 1, -1)  # the last takes the nodes that are -1

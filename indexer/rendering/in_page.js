@@ -179,6 +179,20 @@
       return changed;
     },
 
+    // Of the elements that hold something and have a class, the share that some rule names.
+    styledShare() {
+      const named = new Set();
+      const read = (rules) => {
+        for (const { selectorText, cssRules, styleSheet } of rules) {
+          for (const [, name] of selectorText?.matchAll(/\.((?:\\.|[\w-])+)/g) ?? []) named.add(name.replaceAll("\\", ""));
+          try { read(cssRules ?? styleSheet?.cssRules ?? []); } catch {} // a sheet of another origin
+        }
+      };
+      read([...document.styleSheets].map((styleSheet) => ({ styleSheet })));
+      const classed = all("body [class]").slice(0, 5000).filter((e) => e.firstChild && e.classList.length && shows(e));
+      return classed.length ? classed.filter((e) => [...e.classList].some((c) => named.has(c))).length / classed.length : 1;
+    },
+
     nextFrame,
 
     // How much there is, and whether the page says that more is to come.

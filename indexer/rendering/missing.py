@@ -15,6 +15,7 @@ _REPORTS = re.compile(
     r"|stats?|ping|count(er)?|consent|session|user|me|cart|token)\b",
     re.IGNORECASE,
 )
+_FONTS = re.compile(r"(?<![a-z])(?:web|icon)?(?:font|icon|glyph)", re.IGNORECASE)
 _MOST_LISTED, _LONGEST_URL = 50, 300
 
 
@@ -27,6 +28,13 @@ def listed(failed: Mapping[tuple[str, str], str]) -> Missing:
         missing.kind.append(kind)
         missing.method.append(method)
     return missing
+
+
+def lacks_a_stylesheet(failed: Mapping[tuple[str, str], str], address: str) -> bool:
+    """One that only declares fonts or icons leaves the design as it is."""
+    own = site_of(address) or ""
+    sheets = (url.partition("?")[0] for (_, url), kind in failed.items() if kind == "Stylesheet")
+    return any(not _FONTS.search(url.replace(own, "")) for url in sheets)
 
 
 def is_incomplete(model: BoxModel, address: str) -> bool:

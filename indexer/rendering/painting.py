@@ -30,12 +30,12 @@ class Painting:
         self.width, self.height = width, height
         nodes, layouts = np.unique(snapshot.layout_node, return_index=True)
         is_element = snapshot.type[nodes] == ELEMENT
-        self.node: Indexes = np.append(0, nodes[is_element])
-        self.layout: Indexes = np.append(0, layouts[is_element])
+        self.node: Indexes = np.append([0], nodes[is_element])
+        self.layout: Indexes = np.append([0], layouts[is_element])
         has_box = np.zeros(len(snapshot.tree), bool)
         has_box[self.node] = True
         self.box_of_node: Indexes = (np.cumsum(has_box) - 1)[snapshot.tree.nearest(has_box)]
-        self.tree = Tree(np.append(-1, self.box_of_node[snapshot.tree.up[self.node[1:]]]))
+        self.tree = Tree(np.append([-1], self.box_of_node[snapshot.tree.up[self.node[1:]]]))
         self.tag = snapshot.tag[self.node]
         self.position = self.style("position", str)
         self.edges = to_edges(snapshot.layout_rect[self.layout])

@@ -67,7 +67,7 @@ class Tab:
         self.is_last_try = False
         self.crashed = asyncio.Event()  # or closed, with its browser
         self.router = Router(self._send, frame, scripts)
-        self.clock = Clock(self._send, self.evaluate, self._metrics, self.router)
+        self.clock = Clock(page, self._send, self.evaluate, self.router)
         page.on("crash", lambda _: self.crashed.set())
         page.on("close", lambda _: self.crashed.set())
         session.on("Fetch.requestPaused", self.router.paused)
@@ -220,12 +220,9 @@ class Tab:
         The browser answers this even while a script runs. Its count is the whole process's, with
         what is left of earlier pages.
         """
-        self._nodes = int((await self._metrics()).get("Nodes", self._nodes))
-        return self._nodes - self._nodes_before
-
-    async def _metrics(self) -> dict[str, float]:
         metrics = (await self._send("Performance.getMetrics"))["metrics"]
-        return {metric["name"]: metric["value"] for metric in metrics}
+        self._nodes = next((int(m["value"]) for m in metrics if m["name"] == "Nodes"), self._nodes)
+        return self._nodes - self._nodes_before
 
     async def hide(self, backend_id: int) -> None:
         with contextlib.suppress(Error):  # a script may have removed the element already

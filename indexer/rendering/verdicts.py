@@ -92,13 +92,12 @@ def may_be_veiled(model: BoxModel) -> bool:
     return _plain_chars(model) <= _NOTICE_CHARS and not has_password(model)
 
 
-def looks_unstyled(model: BoxModel) -> bool:
-    """Whether most of the text is in the browser's own font, or most links in its own blue."""
+def browser_defaults(model: BoxModel) -> list[bool]:
+    """Whether most of the text is in the browser's own font, and any links mostly in its blue."""
     runs = model.runs
     links = model.boxes.link[runs.box]
-    if links.any() and (runs.color[links] == DEFAULT_LINK_COLOR).mean() > 0.5:
-        return True
-    return 2 * runs.font.count(DEFAULT_FONT) > len(runs)
+    in_blue = [(runs.color[links] == DEFAULT_LINK_COLOR).mean() > 0.5] if links.any() else []
+    return [2 * runs.font.count(DEFAULT_FONT) > len(runs), *in_blue]
 
 
 def _plain_chars(model: BoxModel) -> int:

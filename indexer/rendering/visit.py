@@ -15,7 +15,7 @@ from websim.indexer.rendering.box_model import box_model
 from websim.indexer.rendering.elements import elements_of_snapshot, elements_of_tree
 from websim.indexer.rendering.fields import form_fields
 from websim.indexer.rendering.markup_limits import check_markup, check_nodes, check_size
-from websim.indexer.rendering.missing import is_incomplete, listed
+from websim.indexer.rendering.missing import is_incomplete, lacks_a_stylesheet, listed
 from websim.indexer.rendering.overlays import find_overlays
 from websim.indexer.rendering.painting import Painting
 from websim.indexer.rendering.rendered import (
@@ -34,6 +34,7 @@ from websim.indexer.rendering.waiting import let_scripts_finish, mend
 
 _COUNT_EVERY_SECONDS = 0.25
 _SCREENSHOT_QUALITY = 60
+_STYLED_SHARE = 0.8
 
 
 class Visit:
@@ -57,7 +58,7 @@ class Visit:
         screenshot = _halved(await self._tab.photograph())
         self._tab.router.raise_failure()
         snapshot, failed = painting.snapshot, self._tab.router.missing
-        if "Stylesheet" in failed.values() and verdicts.looks_unstyled(model):
+        if lacks_a_stylesheet(failed, document.address) and await self._looks_unstyled(model):
             self._flags.add("unstyled")
         model = dataclasses.replace(
             model,
@@ -75,6 +76,13 @@ class Visit:
             await self._tab.wipe()
         hrefs = (a.get("href", "") for _, a in snapshot.elements("a"))
         return Rendered(info, model, screenshot, absolute_links(hrefs, base), moved_to)
+
+    async def _looks_unstyled(self, model: BoxModel) -> bool:
+        """A design may keep the browser's font or link colour. Then its rules know its classes."""
+        defaults = verdicts.browser_defaults(model)
+        if not any(defaults) or (all(defaults) and not model.boxes.filled.any()):
+            return any(defaults)
+        return (await self._tab.call("styledShare") or 0) < _STYLED_SHARE
 
     async def _elements(self, painting: Painting) -> Elements:
         snapshot = painting.snapshot

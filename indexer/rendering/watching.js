@@ -1,7 +1,7 @@
 // Runs in the page's own world, before its scripts. It notes who watches the scrolling, and what
 // work is under way off the main thread, which virtual time would not wait for.
 (() => {
-  const own = { watchesScrolling: false, pending: 0, settled: 0, workers: 0, unanswered: new Set() };
+  const own = { watchesScrolling: false, pending: 0, begun: 0, unanswered: new Set() };
   let seen = own;
   try { seen = top[Symbol.for("websim.seen")] ?? own; } catch {} // a frame of another origin
   Object.defineProperty(self, Symbol.for("websim.seen"), { value: seen });
@@ -25,9 +25,10 @@
   // Counts a piece of work until `whenOver` calls back, or the frame that began it is gone.
   const open = new Set();
   function count(whenOver) {
-    const end = () => { if (open.delete(end)) seen.pending--, seen.settled++; };
+    const end = () => { if (open.delete(end)) seen.pending--; };
     open.add(end);
     seen.pending++;
+    seen.begun++;
     whenOver(end);
   }
   listen.call(self, "pagehide", () => [...open].forEach((end) => end()));
@@ -40,7 +41,8 @@
 
   const promised = (result) => result instanceof Promise && count((end) => then.call(result, end, end));
   const kinds = ["SubtleCrypto", "Blob", "Cache", "CacheStorage", "StorageManager", "OffscreenCanvas",
-    "FileSystemDirectoryHandle", "FileSystemFileHandle", "FileSystemWritableFileStream"];
+    "IDBFactory", "StorageBucketManager", "StorageBucket", "FileSystemDirectoryHandle", "FileSystemFileHandle",
+    "FileSystemWritableFileStream"];
   for (const owner of kinds.map((kind) => self[kind]?.prototype ?? {})) {
     after(owner, Object.keys(owner), promised);
   }
@@ -52,19 +54,19 @@
     (_, reader) => until(reader, "loadend"));
 
   // A worker need not answer, and may answer many times, so it is not counted as pending.
+  const ask = (worker) => (seen.begun++, seen.unanswered.add(worker));
   for (const kind of ["Worker", "SharedWorker"].filter((kind) => kind in self)) {
     self[kind] = new Proxy(self[kind], {
       construct(original, given, target) {
         const worker = Reflect.construct(original, given, target);
-        const heard = () => { seen.unanswered.delete(worker); seen.settled++; };
-        seen.workers++;
-        seen.unanswered.add(worker);
+        const heard = () => seen.unanswered.delete(worker);
+        ask(worker);
         listen.call(worker.port ?? worker, "message", heard);
         listen.call(worker, "error", heard);
         return worker;
       },
     });
   }
-  after(Worker.prototype, ["postMessage"], (_, worker) => seen.unanswered.add(worker));
+  after(Worker.prototype, ["postMessage"], (_, worker) => ask(worker));
   after(Worker.prototype, ["terminate"], (_, worker) => seen.unanswered.delete(worker));
 })();

@@ -28,5 +28,5 @@ def side_by_side(rects: Rects) -> NDArray[np.bool_]:
 
 def stretches(joined: NDArray[np.bool_]) -> tuple[Indexes, Indexes]:
     """From "each row is joined to the next": each row's stretch, and each stretch's first row."""
-    begins = np.append(True, ~joined)
+    begins = np.append([True], ~joined)
     return np.cumsum(begins) - 1, np.flatnonzero(begins)

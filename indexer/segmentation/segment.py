@@ -124,7 +124,7 @@ def _areas(
     number = np.cumsum(is_area) - 1
     area_boxes = np.flatnonzero(is_area)
     rects = [model.boxes.rect[area_boxes]]
-    parents = [np.append(-1, number[tree.nearest(is_area)[tree.up[area_boxes[1:]]]])]
+    parents = [np.append([-1], number[tree.nearest(is_area)[tree.up[area_boxes[1:]]]])]
     area = number[enclosure]
 
     across, down = gaps(rect)

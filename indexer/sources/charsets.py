@@ -9,9 +9,9 @@ _UTF8 = "UTF-8"
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE | re.ASCII)
 
 
-def decode_html(body: bytes, content_type: str = "") -> tuple[str, str]:
+def decode_html(body: bytes, content_type: str = "", url: str | None = None) -> tuple[str, str]:
     """The text, and the encoding that it was in."""
-    encoding = encoding_of(body, content_type)
+    encoding = encoding_of(body, content_type, url)
     return whatwg.decode(body, encoding).removeprefix("\ufeff"), encoding
 
 
@@ -31,20 +31,20 @@ def linked_encoding(body: bytes, content_type: str, page_encoding: str) -> str:
     return encoding_of(body, f"{content_type}; charset={rule[1].decode() if rule else inherited}")
 
 
-def encoding_of(body: bytes, content_type: str = "") -> str:
-    """By the byte order mark, the header, a `<meta>`, or else the bytes.
+def encoding_of(body: bytes, content_type: str = "", url: str | None = None) -> str:
+    """By the byte order mark, the header, a `<meta>`, or else the bytes and the URL's domain.
 
     Only on UTF-8 do the bytes overrule a declaration: a page that a script saved keeps its `<meta>`
     in whatever encoding it was written.
     """
     label = _CHARSET.search(content_type)
     # One more byte, because frostwork panics on a body that ends in "<meta".
-    encoding: str = whatwg.detect_encoding(body + b"_", label and label[1])
+    encoding: str = whatwg.detect_encoding(body + b"_", label and label[1], url=url)
     if body.isascii() or encoding.startswith("UTF-16"):
         return encoding
     if _is_utf8(body):
         return _UTF8
-    return whatwg.autodetect_encoding(body) if encoding == _UTF8 else encoding
+    return whatwg.autodetect_encoding(body, url=url) if encoding == _UTF8 else encoding
 
 
 def _is_utf8(body: bytes) -> bool:

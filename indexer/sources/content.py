@@ -159,7 +159,7 @@ def as_resource(url: str, content_type: str, body: bytes, page_encoding: str) ->
     if media in VAGUE_TYPES or media == "text/plain":
         media = _guessed_type(url, body) or media
     if media in HTML_TYPES:
-        html, _ = charsets.decode_html(body, content_type)
+        html, _ = charsets.decode_html(body, content_type, url)
         return Resource(url, "text/html; charset=utf-8", html.encode(errors="replace"))
     if media == "text/css" or media.endswith("javascript"):
         # The bytes stay as they are, or an `integrity` attribute would reject them.

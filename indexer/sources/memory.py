@@ -45,7 +45,7 @@ class TextOpener:
     address: str
 
     def open(self) -> Document:
-        html, _ = charsets.decode_html(self.body)
+        html, _ = charsets.decode_html(self.body, url=self.address)
         return content.as_document(html, "text/html", self.address, NoResources())
 
 

@@ -217,7 +217,7 @@ class _Document:
 @functools.lru_cache(maxsize=2)
 def _linked_keys(body: bytes, url: str) -> frozenset[str]:
     """The members of a frameset count as linked: they are all the content that such a site has."""
-    return frozenset(map(request_key, links_of(charsets.decode_html(body)[0], url).linked))
+    return frozenset(map(request_key, links_of(charsets.decode_html(body, url=url)[0], url).linked))
 
 
 def _has_few_words(body: bytes) -> bool:

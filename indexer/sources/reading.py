@@ -77,8 +77,8 @@ class Reading(Iterator[Capture | Problem]):
         return item
 
     @property
-    def folders(self) -> list[str]:
-        """Those among the sources that last."""
+    def roots(self) -> list[str]:
+        """The folders among the sources, without those of uploads."""
         roots = (named.root for named in self._named if isinstance(named, Folder))
         return [root for root in roots if root not in self._uploads]
 

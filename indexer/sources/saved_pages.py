@@ -83,7 +83,9 @@ class FileOpener:
 
     def open(self) -> Document:
         body = bodies.read_file(storage.child_of(self.root, self.path), self.limits.page_bytes)
-        html, encoding = charsets.decode_html(body)
+        html, encoding = charsets.decode_html(
+            body, url=f"http://{top_folder(self.root, self.path)}/"
+        )
         html = _INTEGRITY.sub(r"\1data-", html)
         address = f"{made_up_origin(self.root)}/{quote(os.fsencode(self.path))}"
         folder = self.path.rpartition("/")[0]

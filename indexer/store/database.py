@@ -260,7 +260,7 @@ class Database:
 
     @contextlib.contextmanager
     def _turn(self) -> Iterator[None]:
-        """Around a commit. If a killed one still holds LMDB's lock, a new generation gets another."""
+        """Around a commit. If a killed one holds LMDB's lock, a new generation has another."""
         with committing(self.path):
             if not LOCK_OUTLIVES_HOLDER:
                 yield

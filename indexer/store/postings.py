@@ -41,12 +41,12 @@ def write_postings(
     out: ArrayWriter, runs: Sequence[NDArray[np.uint64]], lengths: NDArray[np.int64]
 ) -> None:
     """Merges mapped runs of sorted keys, a range of columns at a time, which bounds the memory."""
-    starts = np.append(0, lengths.cumsum())
+    starts = np.append([0], lengths.cumsum())
     total = int(starts[-1])
     out.add("posting_starts", starts)
     out.reserve("posting_rows", np.int32, (total,))
     out.reserve("posting_impacts", np.uint16, (total,))
-    cuts = np.append(starts.searchsorted(np.arange(0, total, _KEYS_IN_MEMORY)), len(lengths))
+    cuts = np.append(starts.searchsorted(np.arange(0, total, _KEYS_IN_MEMORY)), [len(lengths)])
     bounds = cuts.astype(np.uint64) << np.uint64(_COLUMN_SHIFT)
     pieces = []
     for run in runs:

@@ -83,7 +83,7 @@ def fault(path: Path, size: int, expected: str | None) -> str | None:
 def _mapped(path: Path, read: Callable[[Any], Any]) -> Any:
     """Python maps the file, since FAISS on Windows opens no path with an accent."""
     data = np.memmap(path, np.uint8, "r")
-    index = read(faiss.ZeroCopyIOReader(faiss.swig_ptr(data), len(data)))
+    index = read(faiss.ZeroCopyIOReader(faiss.swig_ptr(data), len(data)))  # type: ignore[attr-defined]
     index.referenced_objects = [data]
     return index
 

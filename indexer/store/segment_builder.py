@@ -115,7 +115,9 @@ def _write_terms(
     statistics: Statistics,
     runs_file: IO[bytes],
 ) -> Sketches:
-    starts = np.append(0, np.concatenate([np.diff(chunk.starts) for chunk in _each(kept)]).cumsum())
+    starts = np.append(
+        [0], np.concatenate([np.diff(chunk.starts) for chunk in _each(kept)]).cumsum()
+    )
     out.add("terms", table.terms)
     out.add("holders", table.pages)
     out.add("starts", starts)

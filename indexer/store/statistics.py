@@ -47,7 +47,7 @@ class TermTable:
             return cls(terms, pages)
         order = terms.argsort()
         terms = terms[order]
-        firsts = np.flatnonzero(np.append(True, terms[1:] != terms[:-1]))
+        firsts = np.flatnonzero(np.append([True], terms[1:] != terms[:-1]))
         sums = np.add.reduceat(pages[order], firsts, dtype=np.int32)
         kept = slice(None) if keep_zeros else sums != 0
         return cls(terms[firsts][kept], sums[kept])

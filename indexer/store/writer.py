@@ -245,11 +245,12 @@ class Writer:
                 if held is None:
                     yield replace(page, info=info, derived=derive(page))
                     continue
-                both = {"meta": joined(held, info), "gone_at": held.gone_at or info.gone_at}
+                meta, gone_at = joined(held, info), held.gone_at or info.gone_at
                 if info.is_rendered and not held.is_rendered:
-                    yield replace(page, info=replace(info, **both), derived=derive(page))
-                elif replace(held, **both) != held:
-                    yield replace(store.page(held.id), info=replace(held, **both))
+                    info = replace(info, meta=meta, gone_at=gone_at)
+                    yield replace(page, info=info, derived=derive(page))
+                elif (both := replace(held, meta=meta, gone_at=gone_at)) != held:
+                    yield replace(store.page(held.id), info=both)
 
         new, pages = 0, lacking()
         while (added := self.add(islice(pages, _ABSORBED_AT_ONCE))) != Added():

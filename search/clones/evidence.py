@@ -12,6 +12,7 @@ from websim.search.clones.likeness import SAME_LOGO
 from websim.search.clones.profiles import Shot, Suspect
 from websim.search.clones.watchlist import Finding, closest
 from websim.search.clones.wording import phrases_in
+from websim.search.layout.pictures import screen_of
 
 Areas = list[np.ndarray]
 _NOT_ASKED = ("hidden", "submit", "button", "reset", "image", "checkbox", "radio")
@@ -48,7 +49,11 @@ def evidence(status: str, url: str, finding: Finding) -> bytes:
     asked = asked_fields(suspect)
     return screenshots(
         Shown(f"Suspect: {url}", suspect.model, suspect.screen),
-        Shown(f"Original: {original.page.info.url}", original.model, original.screen),
+        Shown(
+            f"Original: {original.page.info.url}",
+            original.model,
+            screen_of(original.page.rendering),
+        ),
         f"{status.capitalize()}, likeness {signs.likeness:.2f}",
         "      ".join(facts),
         [marked for marked in _shared(finding) if marked.a and marked.b],

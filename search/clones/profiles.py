@@ -45,6 +45,7 @@ class Profile:
 
     @property
     def screen(self) -> Image.Image:
+        """Of a page that was rendered."""
         return decode(self.page.rendering.screenshot)
 
     @cached_property

@@ -1,8 +1,9 @@
 """`cluster`: the groups that an index's pages fall into."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
 from typing import overload
@@ -12,7 +13,7 @@ from websim.core.errors import UsageError
 from websim.core.page import PageInfo
 from websim.core.tree import Indexes
 from websim.reports.cluster_page import cluster_page
-from websim.reports.wireframe import distance_from_wireframe
+from websim.reports.wireframe import is_near_wireframe
 from websim.search.clusters.chart import chart
 from websim.search.clusters.grouping import BANDS, cluster_labels
 from websim.search.clusters.linkage import Band
@@ -22,6 +23,8 @@ from websim.search.clusters.summaries import summaries
 from websim.search.context import Context
 from websim.search.engine.arguments import check_wireframe_distance
 from websim.search.engine.query import Filters
+
+log = logging.getLogger("websim")
 
 _LISTED_SITES = 5
 _DIGITS = 5
@@ -113,9 +116,10 @@ def cluster(
     check_wireframe_distance(max_wireframe_distance)
 
     def is_selected(info: PageInfo) -> bool:
-        distance = distance_from_wireframe(context.store.rendering(info.id))
-        return distance <= (max_wireframe_distance or 0.0)
+        return is_near_wireframe(context.store.rendering(info.id), max_wireframe_distance or 0.0)
 
+    if by == "look":
+        filters = _with_a_look(context, filters)
     scoring = context.scoring.by(text=float(by != "look"), vis=float(by != "text"))
     wanted = None if max_wireframe_distance is None else is_selected
     pages = Pages.of(context.searcher, scoring, filters, wanted)
@@ -128,6 +132,19 @@ def cluster(
         lambda: neighbour_links(context.searcher, pages, filters, band, progress),
     )
     return Clustering(by, *_described(context, pages, labels), context.store.path.resolve())
+
+
+def _with_a_look(context: Context, filters: Filters) -> Filters:
+    rendered = replace(filters, exclude_flags=(*filters.exclude_flags, "unrendered"))
+    with context.searcher.moment() as moment:
+        chosen, left = (sum(len(rows) for _, rows in moment.chosen(f)) for f in (filters, rendered))
+    if chosen and not left:
+        raise UsageError(
+            "these pages have no look; index them without --no-render, or use --by text"
+        )
+    if left < chosen:
+        log.warning("%d unrendered page(s) have no look, and are left out", chosen - left)
+    return rendered
 
 
 def _described(

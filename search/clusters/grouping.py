@@ -62,4 +62,4 @@ def _largest_first(labels: Indexes, urls: list[str]) -> Indexes:
         first[label] = min(first.get(label, url), url)
     sizes = np.bincount(labels[labels >= 0])
     order = sorted(range(len(sizes)), key=lambda label: (-sizes[label], first[label]))
-    return np.asarray(np.append(np.argsort(order), -1).astype(np.intp)[labels])
+    return np.asarray(np.append(np.argsort(order), [-1]).astype(np.intp)[labels])

@@ -18,7 +18,7 @@ from websim.reports.side_by_side import Shown
 from websim.search.engine.query import Query
 from websim.search.layout.distance import Alignment, align
 from websim.search.layout.parts import cut_out, find_part
-from websim.search.layout.pictures import Screenshot, decode
+from websim.search.layout.pictures import Screenshot, screen_of
 from websim.search.layout.sketch import Shape, Sketch, sketch_of
 
 
@@ -80,7 +80,7 @@ def side_of(
 ) -> tuple[Query, Shown]:
     """A page, or a part of it taken as a page of its own."""
     url, rendering = page.info.url, page.rendering
-    model, screenshot = unpack(BoxModel, rendering.box_model), decode(rendering.screenshot)
+    model, screenshot = unpack(BoxModel, rendering.box_model), screen_of(rendering)
     if part is None:
         return query_of(page), Shown(url, model, screenshot)
     from websim.indexer.derive import derive
@@ -91,10 +91,11 @@ def side_of(
     except UsageError as error:
         raise UsageError(f"{url}: {error}") from None
     photo: Image.Image | None = None
-    if area.min() >= 0 and area[2] <= model.width and area[3] <= model.height:
+    unrendered = None if page.info.is_rendered else page.info  # then a part has no look either
+    if screenshot and area.min() >= 0 and area[2] <= model.width and area[3] <= model.height:
         left, top, right, bottom = (area * screenshot.width / model.width).astype(int).tolist()
         photo = screenshot.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
-    query = query_of(replace(page, derived=derive(cut, None, loader.recipe)))
+    query = query_of(replace(page, derived=derive(cut, None, loader.recipe, None, unrendered)))
     return replace(query, links=None), Shown(f"{url} ({part})", cut, photo)
 
 

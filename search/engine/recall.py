@@ -8,6 +8,7 @@ import numpy as np
 
 from websim.core.errors import StoreError, UsageError
 from websim.search.engine.query import Options, Query, Result
+from websim.search.engine.scoring import nothing_counts
 from websim.search.engine.searcher import Moment, Searcher, stored_query
 
 EFFORTS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
@@ -96,7 +97,12 @@ def measure_recall(
 
 
 def _sample(moment: Moment, options: Options, count: int, seed: int) -> list[Query]:
-    drawn = moment.view.draw(options.filters, count, seed)
+    filters = options.filters
+    if [*moment.scoring.powers] == ["vis"]:
+        filters = replace(filters, exclude_flags=(*filters.exclude_flags, "unrendered"))
+    drawn = moment.view.draw(filters, count, seed)
+    if not drawn and moment.view.draw(options.filters, 1, seed):
+        raise nothing_counts()
     if not drawn:
         raise StoreError("there is no page to query with; index some, or loosen the filters")
     return [

@@ -25,7 +25,8 @@ def score(sims: Mapping[str, ArrayLike], powers: Powers) -> NDArray[np.float64]:
 
 def nothing_counts() -> UsageError:
     return UsageError(
-        "words and unrendered pages have no look, so M cannot be 0; give an M above 0"
+        "words and unrendered pages have no look to compare; give an M above 0, or index the "
+        "pages without --no-render"
     )
 
 

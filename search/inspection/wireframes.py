@@ -6,8 +6,7 @@ from websim.core.boxes import BoxModel
 from websim.core.packing import unpack
 from websim.core.page import Page
 from websim.reports.canvas import Canvas
-from websim.reports.wireframe import wireframe, wireframe_distance
-from websim.search.layout.pictures import decode
+from websim.reports.wireframe import distance_from_wireframe, wireframe
 
 
 @dataclass(frozen=True)
@@ -15,7 +14,8 @@ class Wireframe:
     """A page drawn from its boxes alone, with pseudo-words for its text.
 
     `image_share` is the part of the first screen that images cover, and `wireframe_distance` how
-    far the drawing is from the screenshot. Both lie from 0 to 1.
+    far the drawing is from the screenshot. Both lie from 0 to 1. An unrendered page has no
+    distance.
     """
 
     id: str
@@ -24,7 +24,7 @@ class Wireframe:
     height: int
     boxes: int
     image_share: float
-    wireframe_distance: float
+    wireframe_distance: float | None
     _model: BoxModel = field(repr=False, compare=False)
 
     def svg(self, full: bool = False) -> str:
@@ -51,6 +51,6 @@ def wireframe_of(page: Page) -> Wireframe:
         height=round(float(model.boxes.rect[0, 3])),
         boxes=len(model.boxes),
         image_share=page.derived.image_share,
-        wireframe_distance=wireframe_distance(model, decode(rendering.screenshot)),
+        wireframe_distance=distance_from_wireframe(rendering),
         _model=model,
     )

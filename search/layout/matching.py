@@ -47,7 +47,7 @@ class _Pairs:
         self.number = np.full(np.add(change.shape, 1), -1)
         self.number[self.row, self.column] = np.arange(self.count)
         saved = costs.mass[self.row, self.column] * (1 - change[self.row, self.column])
-        self.own: Floats = np.append(-saved, 0)
+        self.own: Floats = np.append(-saved, [0])
         self.shared = np.zeros((self.count + 1,) * 2, np.float32)
         self._add_relations(costs.a, costs.b, self.row, self.column)
         self._add_relations(costs.b, costs.a, self.column, self.row)
@@ -79,7 +79,7 @@ class _Pairs:
 def _refine(pairs: _Pairs, start: Indexes) -> Indexes:
     if not pairs.count:
         return start
-    row, column = np.append(pairs.row, -1), np.append(pairs.column, -1)
+    row, column = np.append(pairs.row, [-1]), np.append(pairs.column, [-1])
     shared, every = pairs.shared, np.arange(pairs.count)
     in_row, in_column = (np.full(size, -1) for size in pairs.number.shape)
     in_row[row[start]] = in_column[column[start]] = start

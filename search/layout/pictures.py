@@ -15,6 +15,7 @@ from PIL import Image, ImageFilter
 from scipy import fft, ndimage
 
 from websim.core.colors import oklab
+from websim.core.page import Rendering
 
 Plane = NDArray[np.float32]
 Colors = NDArray[np.float64]
@@ -50,6 +51,11 @@ def decode(jpeg: bytes, least_width: int | None = None) -> Image.Image:
         if least_width:
             image.draft("RGB", (least_width, 1))
         return image.convert("RGB")
+
+
+def screen_of(rendering: Rendering) -> Image.Image | None:
+    """None for a page that was never rendered."""
+    return decode(rendering.screenshot) if rendering.screenshot else None
 
 
 class Screenshot:

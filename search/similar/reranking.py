@@ -84,10 +84,10 @@ class Reranker:
         return matches
 
     def _passes(self, page_id: str) -> bool:
-        from websim.reports.wireframe import distance_from_wireframe
+        from websim.reports.wireframe import is_near_wireframe
 
-        distance = distance_from_wireframe(self._context.store.rendering(page_id))
-        return distance <= (self._wanted.max_wireframe_distance or 0.0)
+        rendering = self._context.store.rendering(page_id)
+        return is_near_wireframe(rendering, self._wanted.max_wireframe_distance or 0.0)
 
     def _stored_sketch(self, page_id: str) -> "Sketch":
         from websim.search.layout.sketch import sketch_from

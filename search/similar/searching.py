@@ -13,6 +13,7 @@ from websim.core.settings import Powers
 from websim.reports.displays import DisplayedList
 from websim.search.context import Context
 from websim.search.engine.query import Options, Query, Scored
+from websim.search.engine.scoring import nothing_counts
 from websim.search.engine.weighing import Weighing
 from websim.search.similar.chance import chance_level
 from websim.search.similar.hits import Hit, hit_of_all_fields
@@ -56,7 +57,7 @@ def similar_to_words(
         raise UsageError("the text to search for is empty; give some words")
     query = Query(count_words(text, context.text_version))
     if "meaning" in _powers(options):
-        query = replace(query, meaning=context.meaning_of(text))
+        query = replace(query, meaning=context.meaning_of(text, as_query=True))
     found = Reranker(context, options, layout).search(query, None)
     return _hits(context, text, query, found, options, explain)
 
@@ -70,6 +71,8 @@ def similar_to_all(
     for info, matches in all_neighbours(context.searcher, reranker.first_options, progress):
         options = weighing.for_page(info)
         rendering = partial(context.store.rendering, info.id)
+        if not info.is_rendered and [*_powers(options)] == ["vis"]:
+            continue
         if options is weighing.options:
             found = reranker.search(info.id, rendering, matches)
         else:
@@ -93,6 +96,8 @@ def _hits(
     if not found:
         return []
     powers, known = _powers(options), {factor for page, _ in found for factor in page.sims}
+    if known.isdisjoint(powers):  # a screenshot among unrendered pages
+        raise nothing_counts()
     if not known.issuperset(powers):
         powers = Powers(**{name: powers[name] for name in powers if name in known})
     text_power, vis_power = powers["text"], powers["vis"]

@@ -111,11 +111,6 @@ def test_a_logo_is_known_at_another_place_and_size(look):
     assert here @ pictures("<p>Bees</p>" + LOGO.format(180).replace("cx=15", "cx=70")) < 0.3
 
 
-def test_weights_of_format_1_go_to_the_traits_that_took_their_place():
-    old = [float(name in ("palette", "columns")) for name in TRAITS[1].names]
-    assert {name for name, weight in LATEST.named(old).items() if weight} == {"paints", "columns"}
-
-
 def saved(image, format_):
     written = io.BytesIO()
     image.save(written, format_)

@@ -58,13 +58,13 @@ def run(store, site, renderer):
     return run
 
 
-def test_only_a_changed_file_is_rendered_again_and_it_replaces_its_page(run, site, store):
+def test_only_a_changed_file_is_rendered_again_as_a_further_capture(run, site, store):
     assert run()[0].added == 4
     os.utime(site / "0.html", (1e9, 1e9))
     (site / "1.html").write_text(page("one"))
     report, rendered = run()
     assert (report.added, report.updated, report.unchanged, rendered) == (0, 1, 3, ["1.html"])
-    assert store.summary().captures == 4
+    assert (len(store), store.summary().captures) == (4, 5)
 
 
 def test_a_capture_that_comes_twice_is_rendered_once(run):

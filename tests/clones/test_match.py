@@ -153,6 +153,7 @@ def test_a_list_resumes_and_tries_again_only_what_failed(cli, one_brand, serve, 
     urls, journal = tmp_path / "urls.txt", tmp_path / "journal"
     urls.write_text("\n".join(defang(site.url + path) for path in ("/kit", "/bread", "/late")))
     command = ("match", urls, "-i", one_brand.path, "--resume", journal, "--format", "json")
+    command += ("--allow-private", "--no-sandbox")
     first = cli(*command, "--evidence", tmp_path / "evidence")
     rows = {row["status"]: row for row in first.rows}
     assert (first.status, sorted(rows)) == (4, ["clean", "failed", "imitation"])

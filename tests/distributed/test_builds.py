@@ -1,4 +1,5 @@
 import functools
+import os
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from tests.sources.samples import by_record, page, response, wacz, write
 from websim.indexer.build import upgrade
 from websim.indexer.classifier.model import shipped
 from websim.indexer.derive import Recipe
+from websim.indexer.sources.reading import read_sources
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
 
@@ -169,3 +171,16 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def test_an_s3_object_that_is_replaced_after_its_scan_is_not_read(bucket):
+    def crawl(version):
+        return response("http://a.test/", page(version))
+
+    write(bucket, {"a.warc": crawl("one")})
+    os.utime(bucket / "a.warc", (1e9, 1e9))
+    with read_sources(["s3://crawl/a.warc"]) as reading:
+        [capture] = reading
+        write(bucket, {"a.warc": crawl("two")})
+        with pytest.raises(websim.PageError, match=r"unreadable.*replaced"):
+            capture.opener.open()

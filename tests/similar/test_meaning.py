@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 import websim
+from tests.sources.samples import write
 from websim import Html
 from websim.indexer import meaning
+from websim.indexer.encoder_process import EncoderProcess
 
 CONCEPTS = [("bridge", "brücke"), ("bread", "brot"), ("river", "fluss"), ("oven", "ofen")]
 BY_MEANING = {"text_power": 0, "vis_power": 0, "meaning_power": 1}
@@ -72,3 +74,77 @@ def test_without_its_encoder_the_rest_of_the_index_works(folder, tmp_path, monke
 def test_an_index_without_meanings_names_the_fix(index):
     with pytest.raises(websim.UsageError, match="rebuild --encoder"):
         index.similar(text="tide", meaning_power=1)
+
+
+class Prompted(Dictionary):
+    """Without its prompts it knows nothing."""
+
+    prompts = {"query": "query: ", "document": "passage: "}  # noqa: RUF012
+
+    def __init__(self):
+        super().__init__()
+        self.asked = []
+
+    def encode(self, texts):
+        return np.ones((len(texts), len(CONCEPTS)))
+
+    def encode_query(self, texts):
+        self.asked += texts
+        return super().encode(texts)
+
+    def encode_document(self, texts):
+        return super().encode(texts)
+
+
+def test_words_and_pages_get_the_models_prompts_once_all_pages_have(tmp_path):
+    bare, prompted = Prompted(), Prompted()
+    bare.prompts = {}
+    with websim.Index.open(tmp_path / "index", create=True) as index:
+        index.add(page("crossing", "A bridge spans the river."), encoder=bare, no_render=True)
+        index.add(page("baking", "Put the bread in the oven."), encoder=prompted, no_render=True)
+        assert [round(hit.score, 2) for hit in index.similar(text="Brot", **BY_MEANING)] == [1, 1]
+        index.rebuild(encoder=prompted)
+        best, other = index.similar(text="Brot", **BY_MEANING)
+    assert (best.url, other.score < 0.1) == ("https://baking.example/", True)
+    assert prompted.asked == ["Brot"]
+
+
+FAKE_LIBRARY = """
+import sys
+
+class SentenceTransformer:
+    prompts = {}
+
+    def __init__(self, name):
+        if name == "absent":
+            raise OSError("no such model")
+
+    def encode(self, texts):
+        return [[len(text), 1 + 100 * ("faiss" in sys.modules)] for text in texts]
+"""
+
+
+@pytest.fixture
+def library(tmp_path, monkeypatch):
+    """Installs a stand-in for sentence-transformers, of this version."""
+
+    def install(version):
+        metadata = f"Name: sentence-transformers\nVersion: {version}\n".encode()
+        files = {f"sentence_transformers-{version}.dist-info/METADATA": metadata}
+        write(tmp_path, files | {"sentence_transformers.py": FAKE_LIBRARY.encode()})
+        monkeypatch.syspath_prepend(tmp_path)
+
+    return install
+
+
+def test_a_library_that_would_run_a_models_code_is_refused(library):
+    library("5.9.0")
+    with pytest.raises(websim.EncoderError, match="sentence-transformers 6 or later"):
+        meaning.record_of("some/model")
+
+
+def test_an_encoder_can_run_in_a_process_without_faiss(library):
+    library("6.0.0")
+    assert EncoderProcess("some/model").encode(["ab"]) == [[2, 1]]
+    with pytest.raises(RuntimeError, match="no such model"):
+        EncoderProcess("absent")

@@ -4,6 +4,7 @@ import pytest
 from frostwork import encoding as whatwg
 
 from tests.sources.samples import Read, write
+from websim import Html
 from websim.core.capture import Request
 from websim.indexer.sources import charsets
 
@@ -101,3 +102,9 @@ def test_sniffing_agrees_with_the_html5lib_cases(shared_data):
     kinds = rb'<(script|style)[^>]*>[^<]*<meta|"Content-Type "|\xe3\x83\x95'
     assert len(differing) == 6 and all(re.search(kinds, body) for body in differing)
     assert charsets.decode_html((folder / "test_big5.txt").read_bytes())[1] == "Big5"
+
+
+def test_the_domain_of_a_page_helps_to_guess_its_encoding():
+    body = "<p>čaj</p>".encode("iso-8859-2")
+    read = Read(Html(body, "https://novine.example.hr/"), Html(body, "https://paper.example.com/"))
+    assert ["čaj" in capture.opener.open().html for capture in read.captures] == [True, False]

@@ -200,3 +200,26 @@ def test_live_redirects_and_gone_urls_are_kept_with_their_time(serve):
     assert [(p.reason, p.captured_at) for p in read.problems if not p.history_only] == [
         ("http_error", None)
     ]
+
+
+@pytest.mark.parametrize(
+    ("rules", "fetched"),
+    [
+        ("Disallow: /d\nAllow: /d/index.html", ["/d/index.html", "/d/index.html?a"]),
+        ("Allow: /d/index.html # home\nDisallow: /d\nDisallow: /d/index.html?", ["/d/index.html"]),
+        ("Crawl-delay: 0\n\nUser-agent: other\nDisallow: /d/i", ["/d/"]),
+    ],
+)
+def test_robots_txt_is_read_as_the_rfc_says(serve, rules, fetched):
+    paths = ("/d/", "/d/index.html", "/d/index.html?a")
+    site = serve({"/": linking(*paths)} | dict.fromkeys(paths, linking()))
+    site.routes["/robots.txt"] = (200, TEXT, f"User-agent: *\n{rules}".encode())
+    assert crawl(site).paths == ["/", *fetched]
+
+
+def test_a_sitemap_may_give_its_namespace_a_prefix(serve):
+    site = serve({path: linking() for path in ("/", "/x", "/no")})
+    entry = f"<s:loc>{site.url}/x</s:loc><image:loc>{site.url}/no</image:loc>"
+    urls = f"<?xml version='1.0'?><s:urlset><s:url>{entry}</s:url></s:urlset>"
+    site.routes["/sitemap.xml"] = (200, TEXT, urls.encode())
+    assert crawl(site, sitemaps=True).paths == ["/", "/x"]

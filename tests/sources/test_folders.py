@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 import pytest
 from ada_url import join_url
 
-from tests.sources.samples import Read, page, response, write
+from tests.sources.samples import Read, page, response, wacz, write
 from websim.core.capture import Request
 from websim.core.errors import PageError, SourceError
 from websim.core.settings import Limits
@@ -68,7 +68,7 @@ def test_a_file_is_known_by_its_path_time_and_content(tmp_path):
     first, second = Read(tmp_path).captures
     assert (first.url, first.captured_at) == ((tmp_path / "blog/a.html").as_uri(), 5_000_000)
     assert (first.site, second.site) == ("blog", "shop.co.uk")
-    assert first.replaces and first.site_is_guess
+    assert first.undated and first.site_is_guess
     (tmp_path / "blog/a.html").write_bytes(page("uno"))
     changed = Read(tmp_path, site="mine").captures[0]
     assert changed.digest != first.digest
@@ -178,7 +178,7 @@ def test_html_in_memory_keeps_its_url_and_time():
     moment = datetime(1970, 1, 1, 0, 0, 9, tzinfo=UTC)
     dated = read_page(Html("<p>é", "https://WWW.Example.org/a#top", moment))
     assert (dated.url, dated.site) == ("https://www.example.org/a", "example.org")
-    assert (dated.captured_at, dated.replaces) == (9_000_000, False)
+    assert (dated.captured_at, dated.undated) == (9_000_000, False)
     assert dated.opener.open().html == "<p>é"
     assert read_page(Html("<p>a")).url == read_page(Html("<p>a")).url != read_page(Html("b")).url
 
@@ -222,8 +222,25 @@ def test_another_process_can_open_a_page(tmp_path):
 def test_an_uploaded_page_is_named_by_its_place_and_not_by_the_temporary_folder(tmp_path):
     write(tmp_path, {"a.html": page("a"), "news/b c.html": page("b"), "c.pdf": b"%PDF-1.4"})
     read = Read(Upload(tmp_path))
-    assert sorted(read.urls) == ["upload:a.html", "upload:news/b%20c.html"]
-    assert [problem.url for problem in read.problems] == ["upload:c.pdf"]
+    assert sorted(url.partition("/")[2] for url in read.urls) == ["a.html", "news/b%20c.html"]
+    assert [problem.url.partition("/")[2] for problem in read.problems] == ["c.pdf"]
     named = [(c.site, c.source) for c in read.captures], read.problems
     assert tmp_path.name not in repr(named)
-    assert Read(Upload(tmp_path, "a.html")).urls == ["upload:a.html"]
+    [alone] = Read(Upload(tmp_path, "a.html")).urls
+    assert alone.startswith("upload:") and alone in read.urls
+
+
+def test_uploads_of_one_name_are_one_page_only_if_page_and_resources_agree(tmp_path):
+    def url(name, words, data):
+        return Read(Upload(write(tmp_path / name, {"i.html": page(words), "d.json": data}))).urls[0]
+
+    first, *others = url("a", "x", b"1"), url("b", "y", b"1"), url("c", "x", b"2")
+    assert first == url("d", "x", b"1") and first not in others
+
+
+def test_a_packed_file_that_may_hold_pages_is_reported(tmp_path):
+    write(tmp_path, {"a.html": page("a"), "kit.7z": b"7z\xbc\xaf\x27\x1c\0\4" * 9})
+    wacz(tmp_path / "saved.zip", {"site/index.html": page("b")})
+    wacz(tmp_path / "fonts.zip", {"a.woff": b"wOFF"})
+    told = [(p.url.rpartition("/")[2], p.reason) for p in Read(tmp_path).problems]
+    assert told == [("kit.7z", "packed"), ("saved.zip", "packed")]

@@ -115,3 +115,25 @@ def test_a_page_is_not_rendered_without_resources_that_could_not_be_read(bucket,
     for read in (scanned, Read(source)):
         with pytest.raises(PageError, match="unreadable"):
             read.fetch("s")
+
+
+def test_an_object_that_is_replaced_during_a_read_is_not_spliced(bucket, monkeypatch):
+    """As s3fs does, the back end refuses to go on with a file whose tag has changed."""
+    versions = iter([b"1", b"2"])
+
+    class Expiring(io.BytesIO):
+        def __init__(self, *_, **__):
+            version = next(versions)
+            super().__init__(version * 100_000)
+            self.details = {"type": "file", "size": 100_000, "ETag": version}
+
+        def read(self, size=-1):
+            if self.tell() and self.details["ETag"] == b"1":
+                raise OSError(16, "the remote file no longer has this tag")
+            return super().read(size)
+
+    monkeypatch.setattr(type(fsspec.filesystem("memory")), "_open", Expiring)
+    with storage.open_file(f"{bucket}/x.warc.gz") as file:
+        assert file.read(3) == b"111"
+        with pytest.raises(OSError, match="replaced while"):
+            file.read()

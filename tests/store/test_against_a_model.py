@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -44,12 +45,12 @@ class IndexAndModel(RuleBasedStateMachine):
         self.searcher = Searcher(self.store)
         self.writer = writer.Writer(self.store).__enter__()
 
-    @rule(batch=st.lists(pages, min_size=1, max_size=8), replaces=st.booleans())
-    def add(self, batch, replaces):
-        self.writer.add(batch, replaces)
+    @rule(batch=st.lists(pages, min_size=1, max_size=8))
+    def add(self, batch):
+        self.writer.add(batch)
         for page in batch:
-            if replaces:
-                self.drop(page.info.url)
+            while (held := self.model.get(page.info.id)) and held.info.digest != page.info.digest:
+                page = replace(page, info=replace(page.info, captured_at=page.info.captured_at + 1))
             self.model[page.info.id] = page
 
     @precondition(lambda self: self.model)

@@ -76,16 +76,12 @@ def test_the_work_for_a_capture_does_not_grow_with_its_urls_captures(store, monk
         assert 0 < reads.count("captures") < 10
 
 
-def test_a_changed_file_replaces_its_page(store):
-    before, after = made_page(1, at=9), made_page(1, at=3, seed=2)
+def test_other_content_of_the_same_url_and_time_is_kept_beside_the_first(store):
+    first, other = made_page(1, at=9), made_page(1, at=9, seed=2)
     with Writer(store) as writer:
-        writer.add([before])
-        assert writer.add([after], replaces={after.info.id}) == Added(new=0, updated=1)
-    url = after.info.url
-    assert store.captures(url) == [after.info]
-    assert store.holds(url, 3, after.info.digest) and store.holds(url, None, after.info.digest)
-    assert not store.holds(url, 9, before.info.digest)
-    assert not store.holds(url, 3, before.info.digest)
+        assert writer.add([first, other, other]) == Added(new=2, updated=1)
+    stored = [(info.captured_at, info.digest) for info in store.captures(first.info.url)]
+    assert stored == [(9, first.info.digest), (10, other.info.digest)]
 
 
 def test_a_redirected_url_finds_its_page_and_a_loop_finds_none(store):

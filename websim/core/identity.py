@@ -46,7 +46,7 @@ def url_prefixes(prefix: str) -> list[str]:
 
     Without a scheme it is a web address, with or without `www.`, or the path of a file.
     """
-    if "://" in prefix:
+    if "://" in prefix or prefix.startswith(("upload:", "html:")):
         starts = [prefix]
     else:
         webs = ("http://", "https://", "http://www.", "https://www.")

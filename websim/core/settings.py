@@ -52,10 +52,11 @@ class EncoderRecord:
     name: str
     probe: tuple[float, ...]  # its vector of a fixed text, which tells it from other encoders
     by_name: bool = True  # the name loads it; otherwise it was an object of the caller's
+    prompted: bool = False  # pages and words are encoded with the model's prompts for them
 
     @property
     def version(self) -> int:
-        return zlib.crc32(repr(self.probe).encode()) or 1
+        return zlib.crc32(repr(self.probe).encode(), self.prompted) or 1
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
@@ -10,9 +9,9 @@ from pathlib import Path
 from string import Template
 from typing import TYPE_CHECKING
 
-from websim.core.errors import UnknownPageError
 from websim.indexer.store.store import Store
 from websim.reports.canvas import encoded
+from websim.reports.thumbnails import image, stored_screenshot
 from websim.search.layout.pictures import decode
 
 if TYPE_CHECKING:
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
 
 # Together these keep the file under about 20 MB.
 _MOST_CLUSTERS, _THUMBNAILS, _OUTLIER_THUMBNAILS, _LISTED = 200, 6, 18, 100
+_NO_PICTURE = '<span class="missing">No picture</span>'
 _THUMBNAIL_WIDTH = 320
 _MOST_DISCS, _MOST_DOTS = 3000, 4000
 _BY = {"both": "text and look", "text": "text", "look": "look"}
@@ -83,14 +83,11 @@ def _pages(store: Store, members: list[Member], thumbnails: int) -> str:
 
 
 def _figure(store: Store, page: Member) -> str:
-    try:
-        thumbnail = encoded(decode(store.screenshot(page.id), _THUMBNAIL_WIDTH), "JPEG")
-    except UnknownPageError:  # removed since it was clustered
-        return ""
+    jpeg = stored_screenshot(store, page.id)
+    picture = image(encoded(decode(jpeg, _THUMBNAIL_WIDTH), "JPEG"), "") if jpeg else _NO_PICTURE
     return (
         f'<figure title="{escape(page.url)}">{"<em>typical</em>" * page.typical}'
-        f'<img alt="" src="data:image/jpeg;base64,{base64.b64encode(thumbnail).decode()}">'
-        f'<figcaption dir="auto">{escape(page.title or page.url)}</figcaption></figure>'
+        f'{picture}<figcaption dir="auto">{escape(page.title or page.url)}</figcaption></figure>'
     )
 
 

@@ -31,6 +31,7 @@ def inspection_page(inspection: Inspection, model: BoxModel) -> str:
         inspection.language,
         inspection.kind,
     ]
+    jpeg = inspection.screenshot()
     bottom = max((block.y + block.height + _MARGIN for block in inspection.blocks), default=0)
     return Template(template).substitute(
         title=escape(inspection.title or "Untitled page"),
@@ -44,8 +45,8 @@ def inspection_page(inspection: Inspection, model: BoxModel) -> str:
         width=model.width,
         screen_height=model.height,
         page_height=max(model.height, bottom),
-        screenshot=base64.b64encode(inspection.screenshot()).decode(),
-        lower_text="".join(_lower_text(model)),
+        screenshot=_screenshot(jpeg, model) if jpeg else "",
+        lower_text="".join(_lower_text(model, model.height if jpeg else 0)),
         outlines="".join(map(_outline, inspection.blocks)),
         terms=" ".join(
             f"<span>{escape(word)} <small>{weight:.2f}</small></span>"
@@ -61,10 +62,15 @@ def inspection_page(inspection: Inspection, model: BoxModel) -> str:
     )
 
 
-def _lower_text(model: BoxModel) -> Iterator[str]:
-    """The screenshot ends with the first screen. Below it, the text is drawn in its place."""
+def _screenshot(jpeg: bytes, model: BoxModel) -> str:
+    data = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+    return f'<image width="{model.width}" height="{model.height}" href="{data}"/>'
+
+
+def _lower_text(model: BoxModel, top: int) -> Iterator[str]:
+    """Below the screenshot, which ends at `top`, the text is drawn in its place."""
     runs = model.runs
-    for run in np.flatnonzero(runs.rect[:, 1] >= model.height)[:_MAX_RUNS]:
+    for run in np.flatnonzero(runs.rect[:, 1] >= top)[:_MAX_RUNS]:
         x, y, width, height = runs.rect[run]
         yield (
             f'<text x="{x:.0f}" y="{y + height / 2:.0f}" font-size="{runs.font_size[run]:.0f}" '

@@ -10,7 +10,7 @@ from websim.core.boxes import BORDER_BOTTOM, BORDER_LEFT, BORDER_RIGHT, BORDER_T
 from websim.core.packing import unpack
 from websim.core.page import Rendering
 from websim.reports.canvas import Canvas, Line, PseudoWords, Rectangle
-from websim.search.layout.pictures import decode
+from websim.search.layout.pictures import screen_of
 
 TALLEST = 16_000  # pixels; viewers refuse pictures that are much taller
 _MOST_MARKS = 20_000  # of boxes, and of runs
@@ -104,5 +104,12 @@ def _pseudo_words(text: str, room: float) -> str:
     return "".join(" " if text[int(slot * step)].isspace() else "i" for slot in range(slots))
 
 
-def distance_from_wireframe(rendering: Rendering) -> float:
-    return wireframe_distance(unpack(BoxModel, rendering.box_model), decode(rendering.screenshot))
+def distance_from_wireframe(rendering: Rendering) -> float | None:
+    screen = screen_of(rendering)
+    return wireframe_distance(unpack(BoxModel, rendering.box_model), screen) if screen else None
+
+
+def is_near_wireframe(rendering: Rendering, most: float) -> bool:
+    """An unrendered page has no screenshot that its boxes could be near."""
+    distance = distance_from_wireframe(rendering)
+    return distance is not None and distance <= most

@@ -86,7 +86,7 @@ class ArchiveOpener:
             raise PageError("unreadable", f"{self.part} has changed, or this machine cannot see it")
         limit = replay.limits.page_bytes
         page = replay.content(replay.record(row, limit), limit, "page_bytes")
-        html, encoding = charsets.decode_html(page.body, page.content_type)
+        html, encoding = charsets.decode_html(page.body, page.content_type, row.url)
         resources = ArchiveResources(
             replay, row.time, encoding, replay.index.is_unfinished(row.part)
         )

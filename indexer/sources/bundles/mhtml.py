@@ -83,7 +83,8 @@ def _item(fields: dict[str, str], body: bytes, base: str, saved_at: int | None) 
         body = binascii.a2b_base64(letters[: len(letters) - (len(letters) % 4 == 1)] + b"==")
     content_type = fields.get("content-type", "")
     if _media(fields) in content.HTML_TYPES:
-        body = charsets.decode_html(body, content_type)[0].encode(errors="replace")
+        url = fields.get("content-location")
+        body = charsets.decode_html(body, content_type, url)[0].encode(errors="replace")
         body = _SHADOW_MODE.sub(rb"\1root", body)
         content_type = f"{_media(fields)}; charset=utf-8"
     if _media(fields) in (*content.HTML_TYPES, "text/css"):

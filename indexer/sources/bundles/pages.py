@@ -106,7 +106,9 @@ class BundleOpener:
         if self.number >= len(bundle.documents):
             raise PageError("unreadable", "the file changed while it was read")
         page = bundle.documents[self.number]
-        html, encoding = charsets.decode_html(_page_body(page, self.limits), page.content_type)
+        html, encoding = charsets.decode_html(
+            _page_body(page, self.limits), page.content_type, page.url
+        )
         resources = BundleResources(bundle, page.captured_at or 0, encoding, self.limits)
         return replace(
             content.as_document(html, page.content_type, page.url, resources),

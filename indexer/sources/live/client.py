@@ -217,8 +217,8 @@ def _target(url: ada_url.URL) -> httpcore.URL:
 
 
 def _proxy(setting: str) -> httpcore.Proxy:
-    url = join_url("http://proxy", setting if "://" in setting else f"http://{setting}")
-    if url is None:
+    url = setting if "://" in setting else f"http://{setting}"
+    if join_url("http://proxy", url) is None:
         raise UsageError("the proxy is no http or https URL; give one like http://proxy:3128")
     parts = ada_url.URL(url)
     login = unquote(parts.username).encode(), unquote(parts.password).encode()

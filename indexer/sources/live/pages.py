@@ -26,7 +26,7 @@ def capture_of(
     content_type = answer.response.content_type
     body = answer.body(network.limits.page_bytes)
     content.check_page(body, content_type)
-    html, encoding = charsets.decode_html(body, content_type)
+    html, encoding = charsets.decode_html(body, content_type, answer.url)
     resources = LiveResources(network, reading, answer.trusted_host, encoding, site_of(answer.url))
     links = links_of(html, answer.url)
     if network.save_warc:  # the page may never be rendered, and must still replay with its CSS

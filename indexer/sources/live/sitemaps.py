@@ -16,6 +16,7 @@ _TAG = re.compile(
     r"\s*+(?:<!\[CDATA\[(?P<literal>[^<]*?)\]\]>|(?P<text>[^<]*+))",
     re.DOTALL,
 )
+_OWN_PREFIX = re.compile(r"""xmlns:([\w.-]+)\s*=\s*["'][^"']*/schemas/sitemap/[\d.]+["']""")
 
 
 def sitemap_entries(answer: Answer) -> Iterator[tuple[str, bool]]:
@@ -35,8 +36,16 @@ def sitemap_entries(answer: Answer) -> Iterator[tuple[str, bool]]:
 def _in_xml(text: str) -> Iterator[tuple[str, bool]]:
     is_index = in_entry = False
     link = permalink = ""
+    prefixes: set[str] = set()
     for tag in _TAG.finditer(text):
-        name = tag["name"]
+        if not tag["name"]:
+            continue
+        prefix, _, name = tag["name"].lstrip("/").rpartition(":")
+        # Those of the root's namespace count, and not an extension's, such as `image:loc`.
+        prefixes = prefixes or {prefix, "", *_OWN_PREFIX.findall(tag["attributes"])}
+        if prefix not in prefixes:
+            continue
+        name = f"/{name}" if tag["name"].startswith("/") else name
         if name in ("item", "entry"):
             in_entry, link, permalink = True, "", ""
         elif name in ("/item", "/entry"):

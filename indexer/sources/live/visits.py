@@ -129,7 +129,7 @@ class Visitor:
 
     def _sitemaps(self, visit: Visit) -> list[str]:
         try:
-            named = list(self._robots.rules(visit.url, visit.trusted_host).sitemaps)
+            named = list(self._robots.rules(visit.url, visit.trusted_host).access.sitemaps)
         except PageError:
             named = []
         urls = (join_url(visit.url, name) for name in named)

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 
 from websim.core.page import Page
 from websim.search.changes.history import Change
@@ -83,6 +84,8 @@ def screenshot(service: Served, id: Id) -> Response:
     """The first screen, at half size."""
     page = service.page(id)
     jpeg = service.index.screenshot(page) if isinstance(page, str) else page.rendering.screenshot
+    if not jpeg:
+        raise HTTPException(404, "this page was indexed without a browser, so it has no screenshot")
     return Response(jpeg, media_type="image/jpeg", headers=_CACHED)
 
 

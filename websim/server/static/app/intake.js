@@ -28,7 +28,7 @@ export function intake({ about, parameters, signal, takeDrops }, { route, verb, 
     fill(status, h("div", { class: "row" }, h("span", {}, text), bar, button("Cancel", oncancel)));
     return onprogress;
   };
-  const follow = async (started) => {
+  const follow = async (started, json) => {
     const onprogress = working(`${verb}ing…`, () => remove(`/jobs/${started.id}`).catch(() => {}));
     let summary;
     const tell = async (job) => (onprogress(job), (summary = await onjob(job)));
@@ -37,6 +37,11 @@ export function intake({ about, parameters, signal, takeDrops }, { route, verb, 
       status,
       job.status === "cancelled" && h("p", {}, "Cancelled. What was finished is kept."),
       job.error && problemOf({ message: job.error }),
+      json &&
+        job.error?.includes("--no-sandbox") &&
+        button(`${verb} them without the sandbox`, () =>
+          run(() => start(json, { no_sandbox: true })),
+        ),
       summary && h("p", {}, summary),
       job.warnings.map((warning) => h("p", { class: "problem" }, prose(sentence(warning)))),
     );
@@ -58,10 +63,10 @@ export function intake({ about, parameters, signal, takeDrops }, { route, verb, 
     }
     isBusy = false;
   };
-  const start = async (json) => {
-    const job = await post(route, {}, { json, signal });
+  const start = async (json, options = {}) => {
+    const job = await post(route, options, { json, signal });
     remember({ job: job.id });
-    await follow(job);
+    await follow(job, json);
   };
   const sendFiles = (files) =>
     run(async () => {

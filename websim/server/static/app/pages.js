@@ -8,7 +8,7 @@ const LISTED = 60; // at a time
 
 export const titleOf = (page) => page.title.trim() || shortUrl(page.url);
 export const shortUrl = (url) =>
-  url.replace(/^https?:\/\/(www\.)?|^file:\/\/|^upload:/, "").replace(/\/$/, "");
+  url.replace(/^https?:\/\/(www\.)?|^file:\/\/|^upload:([0-9a-f]{12}\/)?/, "").replace(/\/$/, "");
 export const searchFor = (page, more) => address("/search", { page: page.id, ...more });
 
 const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });

@@ -5,7 +5,7 @@ import { button, confirmed, counted, fill, h } from "../app/dom.js";
 import { intake, tally } from "../app/intake.js";
 import { card, grid, growing, searchFor, shortUrl } from "../app/pages.js";
 import { indexChanged, keep, kept, remember } from "../app/router.js";
-import { prose, sentence } from "../app/states.js";
+import { problemOf, prose, sentence } from "../app/states.js";
 
 const BATCH = 48;
 const sum = (counts) => Object.values(counts).reduce((a, b) => a + b, 0);
@@ -38,14 +38,43 @@ export async function pagesView(context) {
     keep({ listed: (wanted += BATCH) });
     draw().catch(fail);
   };
-  const erase = async (page) => {
-    const detail = `${page.url} and all its captures leave the index.`;
-    if (!(await confirmed("Remove this page?", detail, "Remove"))) return;
-    await finished(await remove("/pages", { page: page.url }, { signal }), () => {}, signal);
+  const erase = async (what, question, detail) => {
+    if (!(await confirmed(question, detail, "Remove"))) return;
+    const job = await finished(await remove("/pages", what, { signal }), () => {}, signal);
     indexChanged();
     await draw();
+    return job.result;
   };
-  const remover = (page) => button("Remove", () => erase(page).catch(fail), "quiet small above");
+  const remover = ({ url }) =>
+    button(
+      "Remove",
+      () =>
+        erase(
+          { page: url },
+          "Remove this page?",
+          `${url} and all its captures leave the index.`,
+        ).catch(fail),
+      "quiet small above",
+    );
+  const prefix = h("input", {
+    type: "text",
+    required: true,
+    spellcheck: "false",
+    "aria-label": "The start of the URLs to remove, or a folder",
+    placeholder: "https://example.org/news/ or a folder",
+  });
+  const removal = h("div", { class: "note", "aria-live": "polite" });
+  const onsubmit = async (event) => {
+    event.preventDefault();
+    const start = prefix.value.trim();
+    const detail = `Every capture whose URL begins with ${start} leaves the index.`;
+    try {
+      const ids = await erase({ url_prefix: start }, "Remove these pages?", detail);
+      fill(removal, ids && `Removed ${counted(ids.length, "capture")}.`);
+    } catch (error) {
+      fill(removal, problemOf(error));
+    }
+  };
   const oninput = (event) => {
     remember({ text: (text = event.target.value.trim()) });
     draw().catch(fail);
@@ -78,6 +107,14 @@ export async function pagesView(context) {
           { class: "notice" },
           prose("To add or remove pages, start the server with `--allow-write`."),
         ),
+    about.allow_write &&
+      h(
+        "details",
+        { class: "panel removal" },
+        h("summary", {}, "Remove many pages"),
+        h("form", { onsubmit }, prefix, h("button", { class: "button" }, "Remove all that begin so")),
+        removal,
+      ),
     leftOut,
     h(
       "div",

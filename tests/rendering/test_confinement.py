@@ -1,0 +1,242 @@
+"""What a page can reach and learn, and what happens when the browser or the machine fails."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+import websim
+from tests.sources.samples import page, write
+from websim.core.settings import Limits, RenderSettings
+from websim.indexer.rendering.browser import find_browser
+from websim.indexer.rendering.renderer import Renderer
+from websim.indexer.sources.reading import read_page
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's processes")
+
+IPHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) Mobile/15E148 Safari/604.1"
+ANDROID = "Mozilla/5.0 (Linux; Android 14; K) Chrome/126.0.0.0 Mobile Safari/537.36"
+PROSE = "<p>An ordinary paragraph, long enough to be a page.</p>" * 20
+
+
+def worker(code):
+    return f"new Worker(URL.createObjectURL(new Blob([`{code}`])))"
+
+
+SPIN = "for (let i = 0, x = 0; i < 3e8; i++) x += i;"
+OFF_THE_MAIN_THREAD = {
+    "a worker": f"new Promise(r => {worker(SPIN + 'postMessage(1)')}.onmessage = r)",
+    "a worker that reports its progress": f"""new Promise(r =>
+        {worker("postMessage(0);" + SPIN + "postMessage(1)")}.onmessage = e => e.data && r())""",
+    "a worker that sleeps": f"""new Promise(r =>
+        {worker("setTimeout(() => postMessage(1), 400)")}.onmessage = r)""",
+    "WebCrypto": """crypto.subtle
+        .importKey("raw", new Uint8Array(9), "PBKDF2", false, ["deriveBits"])
+        .then(key => crypto.subtle.deriveBits(
+            {name: "PBKDF2", hash: "SHA-256", salt: new Uint8Array(9), iterations: 1e6}, key, 8
+        ))""",
+    "IndexedDB": """new Promise(done => {
+        const open = indexedDB.open("d");
+        open.onupgradeneeded = () => open.result.createObjectStore("s");
+        const put = n => {
+            const change = open.result.transaction("s", "readwrite");
+            change.objectStore("s").put(n, n);
+            change.oncomplete = () => n ? put(n - 1) : done();
+        };
+        open.onsuccess = () => put(20);
+    })""",
+}
+
+
+@pytest.fixture(scope="module")
+def scripted():
+    with Renderer(RenderSettings(scripts=True), Limits(seconds=120), tabs=1) as renderer:
+        yield renderer
+
+
+def said(renderer, expression):
+    """The value of a script's expression, as the page shows it."""
+    html = (
+        f"{PROSE}<script>(async () => document.body.append('=', await ({expression})))()</script>"
+    )
+    rendered = renderer.render(read_page(websim.Html(html, "https://a.example/")))
+    return "".join(rendered.model.runs.text).partition("=")[2].strip()
+
+
+@pytest.mark.parametrize("work", OFF_THE_MAIN_THREAD)
+def test_text_that_waits_for_work_off_the_main_thread_is_read(scripted, work):
+    """Also if the page gives that work a timeout, which virtual time must not reach first."""
+    late = "new Promise(r => setTimeout(r, 60000, 'too late'))"
+    race = f"Promise.race([{OFF_THE_MAIN_THREAD[work]}.then(() => 'done'), {late}])"
+    assert [said(scripted, race) for _ in range(3)] == ["done"] * 3
+
+
+def test_a_worker_that_never_ends_gets_its_page_flagged():
+    html = f"{PROSE}<script>{worker('for (;;);')}</script>"
+    with Renderer(RenderSettings(scripts=True), Limits(seconds=16), tabs=1) as renderer:
+        assert "cut" in renderer.render(read_page(websim.Html(html))).info.flags
+
+
+def test_a_page_gets_no_3d_and_does_not_see_that_it_is_driven(scripted):
+    contexts = """[document.createElement("canvas"), new OffscreenCanvas(1, 1)]
+        .map(canvas => !!canvas.getContext("webgl"))"""
+    asked = f"[{contexts}, !!await navigator.gpu?.requestAdapter(), navigator.webdriver]"
+    assert said(scripted, asked) == "false,false,false,false"
+
+
+def test_nothing_that_a_page_stored_is_there_for_the_next(scripted):
+    keep = """(async () => {
+        const root = await navigator.storage.getDirectory();
+        const found = [(await caches.keys()).length, (await Array.fromAsync(root.keys())).length,
+            (await indexedDB.databases()).length, localStorage.length, document.cookie.length,
+            (await navigator.storageBuckets.keys()).length];
+        await caches.open("c");
+        await root.getFileHandle("f", {create: true});
+        await navigator.storageBuckets.open("b");
+        await new Promise(r => indexedDB.open("d").onsuccess = r);
+        localStorage.a = document.cookie = "a=1";
+        return found;
+    })()"""
+    assert [said(scripted, keep) for _ in range(2)] == ["0,0,0,0,0,0"] * 2
+
+
+@pytest.mark.parametrize(
+    ("agent", "seen"),
+    [
+        (IPHONE, "iPhone,true,true,true,false"),
+        (ANDROID, "Linux armv81,true,true,true,true"),
+        ("Mozilla/5.0 (Windows NT 10.0) Chrome/126.0", "Win32,false,false,false,false"),
+    ],
+)
+def test_a_page_sees_the_platform_and_touch_of_the_user_agent(agent, seen):
+    asked = """[navigator.platform, navigator.maxTouchPoints > 0, "ontouchstart" in self,
+        matchMedia("(pointer: coarse)").matches, !!navigator.userAgentData?.mobile]"""
+    with Renderer(RenderSettings(scripts=True, user_agent=agent), tabs=1) as renderer:
+        assert said(renderer, asked) == seen
+
+
+@pytest.mark.parametrize(
+    ("head", "flags"),
+    [
+        ("<script>new EventSource('/live')</script>", set()),
+        ("<link rel=prefetch href=/next.json><script>1</script>", set()),
+        ("<script>fetch('/next.json')</script>", {"incomplete"}),
+        ("<link rel=stylesheet href=//cdn.example/icons.css>", set()),
+        ("<link rel=stylesheet href=/all.css><style>.top { background: #eee }</style>", set()),
+        (
+            "<link rel=stylesheet href=/all.css><style>.ad { background: #eee }</style>",
+            {"unstyled"},
+        ),
+    ],
+)
+def test_only_what_is_missed_flags_a_page(scripted, tmp_path, head, flags):
+    body = f"<h1 class=top><i class=star></i>Kites</h1><a href=/>Home</a>{PROSE}"
+    saved = write(tmp_path, {"p.html": page(body, head)}) / "p.html"
+    assert set(scripted.render(read_page(saved)).info.flags) == {"scripted", *flags}
+
+
+@contextlib.contextmanager
+def browser_of(renderer):
+    """Its processes, without Playwright's driver."""
+    before = set(psutil.Process().children(recursive=True))
+    with renderer:
+        renderer.render(read_page(websim.Html(PROSE)))
+        new = set(psutil.Process().children(recursive=True)) - before
+        yield [process for process in new if process.ppid() != os.getpid()]
+
+
+@linux_only
+def test_the_browser_is_never_root_and_listens_on_no_port():
+    renderer = Renderer(tabs=1)
+    with browser_of(renderer) as processes:
+        if not renderer.sandboxed():
+            pytest.skip("this machine allows no sandbox")
+        assert {process.uids().effective == 0 for process in processes} == {False}
+        assert not any("--no-sandbox" in " ".join(process.cmdline()) for process in processes)
+        assert [found for process in processes for found in process.net_connections()] == []
+
+
+@linux_only
+@pytest.mark.parametrize("only", ["", "--type=renderer"])
+def test_a_frozen_browser_costs_no_page(only):
+    renderer = Renderer(RenderSettings(scripts=True), Limits(seconds=12), tabs=1)
+    with browser_of(renderer) as processes:
+        for process in processes:
+            if only in " ".join(process.cmdline()):
+                process.suspend()
+        assert said(renderer, "'awake'") == "awake"
+    left = psutil.wait_procs(processes, timeout=5)[1]
+    assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []
+
+
+@linux_only
+def test_a_killed_driver_is_replaced():
+    renderer = Renderer(RenderSettings(scripts=True), tabs=1)
+    with browser_of(renderer) as processes:
+        next(up for up in processes[0].parents() if up.ppid() == os.getpid()).kill()
+        time.sleep(0.5)
+        assert said(renderer, "'back'") == "back"
+
+
+@pytest.fixture
+def refusing():
+    """Makes a browser that ends with these words unless it is told to go without its sandbox."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "chromium")
+
+        def make(words):
+            unless = f'case "$*" in *--no-sandbox*) exec {find_browser()} "$@";; esac'
+            path.write_text(f"#!/bin/sh\n{unless}\necho '{words}' >&2; exit 1")
+            for each in (path, path.parent):
+                each.chmod(0o755)
+            return str(path)
+
+        if not find_browser():
+            pytest.skip("it needs a browser on PATH")
+        yield make
+
+
+@linux_only
+def test_no_other_failure_costs_the_sandbox(refusing):
+    with (
+        Renderer(browser=refusing("Out of memory")) as renderer,
+        pytest.raises(websim.BrowserError, match="Out of memory"),
+    ):
+        renderer.start()
+
+
+@linux_only
+def test_without_a_sandbox_the_jit_is_off_and_live_suspects_need_consent(refusing, tmp_path):
+    browser = refusing("[0101/0:FATAL:zygote.cc] No usable sandbox! See the docs")
+    renderer = Renderer(browser=browser, tabs=1)
+    with browser_of(renderer) as processes:
+        lines = [" ".join(process.cmdline()) for process in processes]
+        assert {"--jitless" in line for line in lines if "--type=renderer" in line} == {True}
+
+    def run(*arguments):
+        command = [sys.executable, "-m", "websim", *arguments, "-i", tmp_path / "index"]
+        return subprocess.run([*command, "--browser", browser], capture_output=True, text=True)
+
+    saved = write(tmp_path, {"p.html": page(PROSE)}) / "p.html"
+    assert run("index", saved).stderr.count("no sandbox here (No usable sandbox)") == 1
+    assert run("match", saved).returncode == 4
+    refused = run("match", "http://127.0.0.1:1/")
+    assert refused.returncode == 2 and "--no-sandbox" in refused.stderr
+    assert "connection" in run("match", "http://127.0.0.1:1/", "--no-sandbox").stdout
+
+
+def test_a_full_temporary_folder_is_named_and_fails_no_page(tmp_path, monkeypatch):
+    saved = write(tmp_path, {"p.html": page(PROSE)}) / "p.html"
+    usage = shutil.disk_usage(tmp_path)._replace(free=0)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    with websim.Index.open(tmp_path / "index", create=True) as index:
+        with pytest.raises(websim.StoreError, match=r"temporary folder .* is full"):
+            index.add(saved)
+        assert list(index.failures()) == []
