@@ -3,6 +3,8 @@
 import asyncio
 import base64
 import contextlib
+import functools
+import inspect
 import time
 from collections.abc import Awaitable
 from importlib import resources
@@ -18,7 +20,7 @@ from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering import device
 from websim.indexer.rendering.browser import CLOSING_SECONDS, Chromium
 from websim.indexer.rendering.clock import Clock
-from websim.indexer.rendering.routing import Message, Router
+from websim.indexer.rendering.routing import Message, Router, Send
 from websim.indexer.rendering.styles import STYLES
 
 T = TypeVar("T")
@@ -55,7 +57,7 @@ class Tab:
         self, chromium: Chromium, page: Page, session: CDPSession, frame: str, scripts: bool
     ) -> None:
         self.chromium, self.scripts = chromium, scripts
-        self._page, self._session, self._main_frame = page, session, frame
+        self._page, self._command, self._main_frame = page, _sender(session), frame
         self._loaded = asyncio.Event()
         self._pages = 0
         self._nodes = self._nodes_before = 0
@@ -109,7 +111,7 @@ class Tab:
         return tab
 
     async def _send(self, method: str, /, **parameters: Any) -> Message:
-        reply = await self._session.send(method, parameters)
+        reply = await self._command(method, parameters)
         self._heard_at, self._silence = time.monotonic(), self._longest_silence()
         return reply
 
@@ -263,3 +265,10 @@ class Tab:
             await asyncio.wait_for(self._page.context.close(), CLOSING_SECONDS)
         except Exception:  # a browser that cannot close a tab is past saving
             self.chromium.broken = True
+
+
+def _sender(session: CDPSession) -> Send:
+    """Playwright's public `send` copies each number of a snapshot in Python, which costs a
+    twentieth of a page's CPU time. So the method that it wraps is taken, if that is there."""
+    send: Send = getattr(getattr(session, "_impl_obj", session), "send", session.send)
+    return functools.partial(send, **dict.fromkeys(list(inspect.signature(send).parameters)[2:]))
