@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 STDIN = "-"
 _ID = re.compile(f"[0-9a-f]{{{2 * ID_BYTES}}}")
+_PACKED = (".gz", ".zst", ".mhtml", ".mht")
 _WEB_URL = re.compile("https?://", re.IGNORECASE)
 
 
@@ -104,6 +105,8 @@ class Loader:
         info = self._store.find(file_url(path)) if path.is_file() else None
         if info is None or path.stat().st_size > self.limits.page_bytes:
             return None
+        if path.suffix.lower() in _PACKED:  # the digest is of the page inside
+            return info if abs(path.stat().st_mtime_ns // 1000 - info.captured_at) <= 1 else None
         return info if xxhash.xxh3_128_hexdigest(path.read_bytes()) == info.digest else None
 
     def lookup(self, name: str | os.PathLike[str], at: int | None = None) -> PageInfo | None:

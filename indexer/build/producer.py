@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from websim.core.capture import Capture
 from websim.core.errors import PageError, WebsimError
+from websim.core.machine import require_temporary_room
 from websim.core.page import Page
 from websim.indexer.derive import LATEST, Recipe, finish
 
@@ -115,4 +116,5 @@ def page_or_error(make: Callable[[], Page]) -> Page | PageError:
     except WebsimError:
         raise
     except Exception as error:  # a fault that one odd page finds must not stop the others
+        require_temporary_room(error)
         return PageError("internal_error", f"{type(error).__name__}: {error}")

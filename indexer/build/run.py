@@ -214,8 +214,10 @@ class _Run:
         problem = _as_problem(capture, error)
         if not self._options.renders:
             problem = replace(problem, digest="")  # the browser may make more of the same bytes
-        elif error.skipped and capture.is_update and not capture.undated:
-            batch.drop(capture.id)  # its markup passed for content, and the browser knows better
+        elif error.skipped and site_of(capture.url):  # a file is marked as gone instead
+            held = self._known.capture(capture.url, capture.captured_at, capture.digest)
+            if held and not held.is_rendered:
+                batch.drop(held.id)  # its markup passed for content, and the browser knows better
         self._problem(problem)
 
     def _check_browser(self, writer: Writer, fingerprint: dict[str, str]) -> None:

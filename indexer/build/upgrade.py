@@ -45,6 +45,8 @@ def upgrade(store: Store, writer: Writer, progress: Progress | None = None) -> b
     if derives:
         apply(store, writer, store.classifier(), store.settings.extras, progress)
     if store.catalog.format() < folder.FORMAT:
+        if not derives:
+            log.warning("upgrading %s to format %d, which reads it once", store.path, folder.FORMAT)
         with folder.disk_errors(store.path):
             folder.mark_as_current(store.path, store.shard_count)
         scoring = for_latest_look(store.settings.scoring, store)

@@ -5,6 +5,5 @@
 for argument; do
     case $argument in --user-data-dir=*) cd "${argument#*=}" && chown 65534:65534 . ;; esac
 done
-unset XDG_CACHE_HOME XDG_CONFIG_HOME XDG_RUNTIME_DIR
 export HOME=/proc/self/cwd TMPDIR=/proc/self/cwd
 exec setpriv --reuid=65534 --regid=65534 --clear-groups "$WEBSIM_BROWSER" "$@" --user-data-dir="$HOME"

@@ -60,6 +60,7 @@ _ARGUMENTS = (
 )
 _NOT_WANTED = ("--disable-popup-blocking", "--enable-unsafe-swiftshader")  # of Playwright's own
 _AS_NOBODY = Path(__file__).with_name("as_nobody.sh")
+_NO_SECRET = re.compile(r"PATH|LANG|TZ|(LC|LD|FONTCONFIG|CHROME|XDG_DATA)_\w+")  # variables
 _BROWSERS_LINE = re.compile(r"\[err\] (?:\[[^\]]*\] *)?(.+)")  # in Playwright's log of a start
 _CANNOT_CONFINE = re.compile(r"sandbox|namespace|setpriv|chown|permission denied", re.IGNORECASE)
 CLOSING_SECONDS = 5.0
@@ -201,7 +202,8 @@ def _options(name: str, is_path: bool, confinement: Confinement) -> dict[str, An
         "timeout": 1000 * _STARTING_SECONDS,
     }
     if confinement.as_nobody:
-        options |= {"executable_path": _AS_NOBODY, "env": os.environ | {"WEBSIM_BROWSER": name}}
+        env = {key: value for key, value in os.environ.items() if _NO_SECRET.fullmatch(key)}
+        options |= {"executable_path": _AS_NOBODY, "env": env | {"WEBSIM_BROWSER": name}}
     return options
 
 

@@ -12,6 +12,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, Self, TypeVar
 
+from playwright.async_api import Error as PlaywrightError
+
 from websim.core.capture import Capture, Document, first_line, opened
 from websim.core.errors import BrowserError, PageError
 from websim.core.machine import cores, require_temporary_room
@@ -31,6 +33,7 @@ __all__ = ["Rendered", "Renderer"]
 
 T = TypeVar("T")
 _MOST_TABS = 8  # one Python process cannot feed more
+_ASKING_SECONDS = 30.0
 _THREADS = 32  # most of them wait for a live page's resources
 _MEASURE_FONTS = """(() => {
   const pen = document.createElement("canvas").getContext("2d");
@@ -137,9 +140,16 @@ class Renderer:
     async def _chromium(self) -> Chromium:
         return await self._pool.chromium()
 
-    async def _fingerprint(self) -> dict[str, str]:
-        async with self._pool.tab() as tab:
-            widths = await tab.evaluate(_MEASURE_FONTS)
+    async def _fingerprint(self, alone: bool = False) -> dict[str, str]:
+        try:
+            async with self._pool.tab(alone=alone) as tab:
+                widths = await self._within_deadline(
+                    tab, tab.evaluate(_MEASURE_FONTS), _ASKING_SECONDS
+                )
+        except (PageError, PlaywrightError, TimeoutError) as error:
+            if alone:
+                raise BrowserError(f"the browser does not work ({first_line(error)})") from error
+            return await self._fingerprint(alone=True)
         fonts = hashlib.blake2b(str(widths).encode(), digest_size=6).hexdigest()
         return {"browser": tab.chromium.browser.version, "fonts": fonts}
 
@@ -203,7 +213,9 @@ class Renderer:
     ) -> Rendered:
         try:
             async with self._pool.tab(scripts, alone) as tab:
-                return await self._within_deadline(tab, self._visit(tab, capture, document))
+                return await self._within_deadline(
+                    tab, self._visit(tab, capture, document), self.limits.seconds
+                )
         except BrowserError:
             raise
         except Exception as error:  # one bad page never stops a build
@@ -218,10 +230,9 @@ class Renderer:
             document.resources.used.update(await tab.resources())
         return rendered
 
-    async def _within_deadline(self, tab: Tab, work: Awaitable[T]) -> T:
+    async def _within_deadline(self, tab: Tab, work: Awaitable[T], seconds: float) -> T:
         """A call to a crashed or busy tab never returns, so both are watched from outside."""
         task, crash = asyncio.ensure_future(work), asyncio.ensure_future(tab.crashed.wait())
-        seconds = self.limits.seconds
         try:
             await asyncio.wait((task, crash), timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
             if task.done():

@@ -1,6 +1,5 @@
 """Works out what each source is, and refuses those that cannot give a page."""
 
-import errno
 import io
 import os
 import re
@@ -13,7 +12,7 @@ from typing import IO, TypeAlias
 from urllib.parse import urlsplit
 
 from websim.core.errors import SourceError, UsageError
-from websim.core.machine import require_temporary_room
+from websim.core.machine import is_out_of_room, require_temporary_room
 from websim.indexer.sources import folders, storage
 from websim.indexer.sources.formats import Format, format_of
 from websim.indexer.sources.inputs import Html, Source
@@ -63,8 +62,8 @@ def identify(source: Source, scratch: Callable[[], Path], pictures: bool = False
     try:
         return _stored(name, scratch, pictures)
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            require_temporary_room()
+        if is_out_of_room(error):
+            require_temporary_room(error)
         cause = _shown(error.strerror or str(error))
         raise SourceError(f"{_shown(name)}: cannot read it ({cause}); check the access") from error
 

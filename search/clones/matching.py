@@ -75,8 +75,13 @@ class Matching:
             suspects=True,
             already_indexed=lambda url: () if self._recall(url) else None,
         )
-        self._pictures = [each for each in sources if isinstance(each, bytes) or _is_picture(each)]
-        pages = [e for e in sources if not isinstance(e, bytes) and e not in self._pictures]
+        self._pictures: list[Source | bytes] = []
+        pages: list[Source] = []
+        for source in sources:
+            if isinstance(source, bytes) or _is_picture(source):
+                self._pictures.append(source)
+            else:
+                pages.append(source)
         self._reading = read_sources(pages, read)
         try:
             is_exposed = self._reading.has_live_urls and not given.get("no_sandbox")

@@ -1,4 +1,5 @@
 import contextlib
+import errno
 import http.server
 import os
 import threading
@@ -173,3 +174,13 @@ def test_a_url_is_fetched_only_when_that_is_asked_for(index):
             index.similar(url)
         assert requested == []
         assert index.similar(url, live=True, text_power=0)[0].query == url
+
+
+def test_a_library_that_finds_the_temporary_folder_full_fails_no_page(run, store, monkeypatch):
+    def unpack_model(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("websim.indexer.build.producer.finish", unpack_model)
+    with pytest.raises(websim.StoreError, match=r"temporary folder .* is full"):
+        run()
+    assert list(store.problems()) == []

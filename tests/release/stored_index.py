@@ -22,7 +22,7 @@ SETTINGS = ({}, {"vis_power": 0}, {"text_power": 0, "per_site": 1}, {"preset": "
 def answers(index):
     """Everything here is read from the index, so no later model may change it."""
     records = sorted(index.export(all_captures=True), key=lambda record: record.id)
-    urls = sorted({record.url for record in records})
+    urls = sorted({record.url for record in index.export()})
     return {
         "pages": [
             [r.id, r.url, r.title, r.site, r.captured_at.isoformat(), _digest(r.main_text.encode())]
@@ -49,7 +49,7 @@ def _digest(content):
 
 
 def _make(folder):
-    """Two shards, an earlier capture, a removed page and a skipped one."""
+    """Two shards, an earlier capture, a removed page, a skipped one and a file that is gone."""
     write_crawl(folder / "crawl.warc.gz")
     with websim.Index.open(folder / "index", create=True, shards=2) as index:
         index.add(folder / "crawl.warc.gz", sample=10)
@@ -58,6 +58,12 @@ def _make(folder):
             index.add(websim.Html(html, url=NOTE, captured_at=datetime(year, 1, 1)))
         index.add(websim.Html("<title>Just a moment...</title>Wait", url="https://wall.example/"))
         index.remove(min(record.url for record in index.export()))
+        (saved := folder / "saved").mkdir()
+        for name, words in (("gone", "Spring tides flood the quay."), ("kept", "Kites need wind.")):
+            (saved / f"{name}.html").write_text(f"<h1>{words}</h1>")
+        index.add(saved)
+        (saved / "gone.html").unlink()
+        index.add(saved)
         name = f"format-{index.info().format}"
         (FOLDER / f"{name}.json").write_text(json.dumps(answers(index), indent=0) + "\n")
     for lock in folder.glob("index/**/*lock*"):

@@ -149,7 +149,8 @@ def browser_of(renderer):
     with renderer:
         renderer.render(read_page(websim.Html(PROSE)))
         new = set(psutil.Process().children(recursive=True)) - before
-        yield [process for process in new if process.ppid() != os.getpid()]
+        living = (process for process in new if process.status() != psutil.STATUS_ZOMBIE)
+        yield [process for process in living if process.ppid() != os.getpid()]
 
 
 @linux_only

@@ -126,3 +126,15 @@ def test_duplicates_and_changes_show_what_python_gives(visit, serve, two_crawls)
     expect(tab.locator(".passages ins").first).to_be_visible()
     tab.reload()
     expect(tab.locator(".changes [open] .thumbnail img")).to_have_count(2)
+
+
+def test_many_pages_are_removed_by_the_start_of_their_urls(visit, serve, index_copy):
+    client = serve(index_copy, allow_write=True)
+    tab = visit(client, "/pages")
+    tab.get_by_text("Remove many pages").click()
+    tab.get_by_label("The start of the URLs").fill("https://lumen")
+    tab.get_by_role("button", name="Remove all").click()
+    tab.get_by_role("dialog").get_by_role("button", name="Remove").click()
+    expect(tab.locator(".removal")).to_contain_text("Removed")
+    sites = {page["site"] for page in client.json("listing")["pages"]}
+    assert sites and "lumen.example" not in sites

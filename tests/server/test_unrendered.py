@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from playwright.sync_api import expect
 
 import websim
 from websim.cli.group import SECTIONS
@@ -129,3 +130,8 @@ def test_the_game_deals_only_pages_with_a_picture(built):
         for player in "abcdef":
             turn = game.ready(player, alone=True)
             assert all(map(index.screenshot, (turn.page, *turn.options)))
+
+
+def test_the_interface_shows_wireframes_in_place_of_screenshots(built, serve, visit):
+    tab = visit(serve(built[0]), f"/compare?a={PLAIN}&b={OTHER}")
+    expect(tab.get_by_alt_text("Wireframe")).to_have_count(1 if built[1] else 2)

@@ -1,5 +1,6 @@
 """What this machine offers."""
 
+import errno
 import os
 import shutil
 import tempfile
@@ -14,13 +15,18 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def require_temporary_room() -> None:
-    """The browser and the readers keep files there, and their errors would blame the pages."""
+def is_out_of_room(error: Exception | None) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def require_temporary_room(error: Exception | None = None) -> None:
+    """The browser, the readers and the libraries keep files there. Ask before a page or a source is
+    blamed for an `error`."""
     # Python would pass over a full folder for the next one, which other programs do not.
     folder = next(filter(None, map(os.environ.get, ("TMPDIR", "TEMP"))), "")
     folder = folder if Path(folder or "\0").is_dir() else tempfile.gettempdir()
-    if (free := shutil.disk_usage(folder).free) < _LEAST_ROOM:
+    if (free := shutil.disk_usage(folder).free) < _LEAST_ROOM or is_out_of_room(error):
         raise StoreError(
-            f"the temporary folder {folder} is full ({free >> 20} MiB free); make room there, "
-            "or set TMPDIR to another folder"
+            f"the temporary folder {folder} is full, or nearly ({free >> 20} MiB left); make space "
+            "there, or set TMPDIR to another folder"
         )

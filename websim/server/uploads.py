@@ -34,11 +34,11 @@ def source_of(body: bytes, url: str | None) -> Iterator[Source]:
     if not body.strip():
         raise SourceError("the file is empty; save the page again, and send that")
     with tempfile.TemporaryDirectory(prefix="websim-") as folder:
-        path = Path(folder, "upload")
+        path = Path(folder, "upload").resolve()
         path.write_bytes(body)
         try:
             if format_of(str(path)) in _READ_AS_FILES:
-                yield path
+                yield Upload(path.parent, path.name)
             else:
                 yield Html(read_file(str(path), Limits.page_bytes), url)
         except PageError as error:
@@ -79,7 +79,7 @@ class Uploads:
         with source_of(body, None) as source:
             page = self._index.load(source)
         info = replace(page.info, source="upload")
-        if not info.url.startswith(("http://", "https://")):
+        if not site_of(info.url):
             info = replace(info, url=upload_url(name, digest_of(body)), site="upload")
         return replace(page, info=info)
 

@@ -1,7 +1,6 @@
 """Brings a record index up to date with its archives."""
 
 import contextlib
-import errno
 import gzip
 import shutil
 import sqlite3
@@ -12,7 +11,7 @@ from pathlib import Path
 import filelock
 
 from websim.core.errors import SourceError
-from websim.core.machine import require_temporary_room
+from websim.core.machine import is_out_of_room, require_temporary_room
 from websim.core.settings import Limits
 from websim.indexer.sources import content, storage
 from websim.indexer.sources.archives import cdxj
@@ -57,7 +56,7 @@ def updated_index(
                 return _update(RecordIndex(folder, is_kept), entries, limits, progress)
     except (OSError, sqlite3.Error) as error:
         if not is_kept:
-            require_temporary_room()
+            require_temporary_room(error)
         raise SourceError(
             f"{folder}: cannot write the archives' record index ({error}); "
             "check the free space and the permissions"
@@ -149,7 +148,7 @@ def _fill(index: RecordIndex, number: int, part: Part, is_listed: bool, limits: 
 
 
 def _unreadable(error: OSError) -> str:
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):  # from the copies, so no fault of the archive
+    if is_out_of_room(error):  # from the copies, so no fault of the archive
         raise error
     return f"{UNREADABLE} ({error.strerror or error}), and the next run tries it again"
 

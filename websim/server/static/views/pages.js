@@ -112,7 +112,12 @@ export async function pagesView(context) {
         "details",
         { class: "panel removal" },
         h("summary", {}, "Remove many pages"),
-        h("form", { onsubmit }, prefix, h("button", { class: "button" }, "Remove all that begin so")),
+        h(
+          "form",
+          { onsubmit },
+          prefix,
+          h("button", { class: "button" }, "Remove all that begin so"),
+        ),
         removal,
       ),
     leftOut,

@@ -17,7 +17,7 @@ const CLASSES = {
 export function stage(page, side, { mode, boxes, full }, [width, height], matched, inspection) {
   const isWhole = full && mode !== "screenshot";
   const wireframe = address(`/api/pages/${page.id}/wireframe`, { full: isWhole });
-  const isDrawn = mode === "wireframe" || isWhole;
+  const isDrawn = mode === "wireframe" || isWhole || page.flags.includes("unrendered");
   const picture = h("img", {
     src: isDrawn ? wireframe : screenshotOf(page.id),
     alt: isDrawn ? "Wireframe" : "Screenshot",
