@@ -6,4 +6,9 @@ for argument; do
     case $argument in --user-data-dir=*) cd "${argument#*=}" && chown 65534:65534 . ;; esac
 done
 export HOME=/proc/self/cwd TMPDIR=/proc/self/cwd
-exec setpriv --reuid=65534 --regid=65534 --clear-groups "$WEBSIM_BROWSER" "$@" --user-data-dir="$HOME"
+as_nobody="setpriv --reuid=65534 --regid=65534 --clear-groups"
+if [ -f "$FONTCONFIG_FILE" ] && ! $as_nobody test -r "$FONTCONFIG_FILE"; then
+    install -m 644 "$FONTCONFIG_FILE" fonts.conf
+    export FONTCONFIG_FILE="$HOME/fonts.conf"
+fi
+exec $as_nobody "$WEBSIM_BROWSER" "$@" --user-data-dir="$HOME"

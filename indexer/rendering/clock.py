@@ -73,9 +73,9 @@ class Clock:
         pending, begun, unanswered = await self._evaluate(_ELSEWHERE) or (0, 0, 0)
         now, asking = time.monotonic(), self._workers_idle
         is_asking = asking is not None and not asking.done()
-        if min(begun, _MOST_BEGUN) > self._begun or (
-            is_asking and now > self._asked_at + _AFTER_WORK
-        ):
+        computes = is_asking and now > self._asked_at + _AFTER_WORK
+        fetches = self._page.workers and self._router.busy and not self._router.is_held_up
+        if min(begun, _MOST_BEGUN) > self._begun or computes or fetches:
             self._begun, self._active_at = min(begun, _MOST_BEGUN), now
         is_waiting = now < self._active_at + (_FOR_AN_ANSWER if unanswered else _AFTER_WORK)
         if is_waiting and not is_asking and self._page.workers:

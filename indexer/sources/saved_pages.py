@@ -17,7 +17,8 @@ from websim.indexer.sources.formats import IMAGE_SUFFIXES, suffix_of
 from websim.indexer.sources.links import is_domain_name
 from websim.indexer.sources.storage import Entry
 
-_TYPES = mimetypes.MimeTypes().types_map[True]  # Python's own table, the same on every machine
+# Python's own table, not the machine's. A server's script may have given anything.
+_TYPES = mimetypes.MimeTypes().types_map[True] | {".php": ""}
 # Mirroring tools rewrite the links in a stylesheet, after which it fails its page's checksum.
 _INTEGRITY = re.compile(r"(<link\s[^<>]{0,2000}?)(?<=\s)(?=integrity=)", re.IGNORECASE)
 _HOST_NAME = re.compile(r"((?:[a-z0-9-]+\.)+[a-z]{2,})(?:[:_+]\d+)?", re.IGNORECASE)

@@ -21,6 +21,7 @@ from websim.core.logins import url_without_login
 _REMOTE = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
 _SORTED_AT_ONCE = 10_000  # a larger folder is sorted in runs, so that memory stays flat
 _REMOTE_BLOCK = 1 << 18  # the default reads 50 MB ahead for every record
+_LEAST_READ = 1 << 13  # Python's own default depends on its version
 _REMOTE_RUN = 1 << 22
 _PAUSES = (0.1, 0.5, 2.0)  # seconds before each further try, after the back end's own tries
 _Result = TypeVar("_Result")
@@ -95,7 +96,7 @@ def open_file(location: str, in_order: bool = False, version: Version | None = N
     if not is_remote(location):
         return Path(location).open("rb")
     block = _REMOTE_RUN if in_order else _REMOTE_BLOCK
-    return cast(BinaryIO, io.BufferedReader(_RemoteFile(location, block, version)))
+    return cast(BinaryIO, io.BufferedReader(_RemoteFile(location, block, version), _LEAST_READ))
 
 
 def entry_at(location: str) -> Entry | None:

@@ -36,7 +36,8 @@ def deal(context: Context, moves: Moves, rng: random.Random, met: Sequence[Deal]
         drawn = context.sample(filters, count, rng.getrandbits(32))
     if len(drawn) <= OPTIONS:
         raise UsageError(
-            f"a round needs {OPTIONS + 1} rendered pages and the index has {len(drawn)}; add more"
+            f"a round needs {OPTIONS + 1} pages and the index has {len(drawn)} that are "
+            "rendered; add more"
         )
     links = _links(moves)
     page = min(drawn, key=lambda info: (asked_about.get(info.id, -1), info.id in seen))

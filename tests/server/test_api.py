@@ -1,4 +1,5 @@
 import gzip
+import re
 import signal
 import subprocess
 import sys
@@ -90,7 +91,7 @@ def test_an_upload_is_a_query_and_stays_out_of_the_index(writer, demo):
     pages = writer.json("info")["index"]["pages"]
     body = gzip.compress((demo / "suspect.html").read_bytes())
     upload = writer.post("/api/uploads/file?name=mail.html", content=body).json()
-    assert upload["url"] == "upload:mail.html"
+    assert re.fullmatch(r"upload:\w{12}/mail\.html", upload["url"])
     best = writer.json("similar", page=upload["id"])[0]
     assert best["url"] == SIGN_IN
     assert writer.json("compare", a=upload["id"], b=SIGN_IN)["score"] == pytest.approx(

@@ -132,7 +132,7 @@ def test_many_pages_are_removed_by_the_start_of_their_urls(visit, serve, index_c
     client = serve(index_copy, allow_write=True)
     tab = visit(client, "/pages")
     tab.get_by_text("Remove many pages").click()
-    tab.get_by_label("The start of the URLs").fill("https://lumen")
+    tab.get_by_label("The start of the addresses").fill("https://lumen")
     tab.get_by_role("button", name="Remove all").click()
     tab.get_by_role("dialog").get_by_role("button", name="Remove").click()
     expect(tab.locator(".removal")).to_contain_text("Removed")

@@ -12,7 +12,7 @@ PLAIN = "https://quayside-savings.example/sign-in"
 OTHER = "https://lumen.example/why-two-tides"
 NO_INDEX = {"demo", "doctor", "serve"}
 # What a page without a look cannot do is refused in words that say so.
-NEEDS_A_LOOK = ("no look", "rendered pages", "no parts")
+NEEDS_A_LOOK = ("no look", "no parts")
 
 
 @pytest.fixture(scope="module", params=["mixed", "unrendered"])
@@ -124,7 +124,7 @@ def test_the_game_deals_only_pages_with_a_picture(built):
     with websim.Index.open(built[0]) as index:
         game = index.game(save=False, seed=0)
         if not built[1]:
-            with pytest.raises(websim.UsageError, match="6 rendered pages"):
+            with pytest.raises(websim.UsageError, match="has 0 that are rendered"):
                 game.ready("ann", alone=True)
             return
         for player in "abcdef":

@@ -44,7 +44,8 @@ def source_of(body: bytes, url: str | None) -> Iterator[Source]:
         except PageError as error:
             raise PageError(error.reason, error.detail.replace(str(path), "the file")) from None
         except SourceError as error:
-            raise SourceError(str(error).replace(str(path), "the file")) from None
+            message = str(error).replace(str(path), "the file")
+            raise SourceError(message.replace("upload: ", "the file: ", 1)) from None
 
 
 class Uploads:

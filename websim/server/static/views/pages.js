@@ -60,7 +60,7 @@ export async function pagesView(context) {
     type: "text",
     required: true,
     spellcheck: "false",
-    "aria-label": "The start of the URLs to remove, or a folder",
+    "aria-label": "The start of the addresses to remove, or a folder",
     placeholder: "https://example.org/news/ or a folder",
   });
   const removal = h("div", { class: "note", "aria-live": "polite" });
