@@ -11,7 +11,7 @@ from playwright.async_api import Page
 
 from websim.indexer.rendering.routing import Router, Send
 
-_STALLED_SECONDS = 0.25
+_STALLED_SECONDS, _LEAD = 0.25, 1.0
 # Steps grow, so that a timeout which a page sets on its own work is not reached in one jump.
 _FIRST_STEP, _GROWTH = 0.3, 3
 _REAL_STEP = 0.03  # while work is under way, the page's time keeps to real time
@@ -28,10 +28,11 @@ class Clock:
     ) -> None:
         self._page, self._send, self._evaluate, self._router = page, send, evaluate, router
         self.is_up = asyncio.Event()
-        self.begin_page()
+        self._shows = math.inf  # the tab's time, on the scale of the real one
 
-    def begin_page(self) -> None:
-        self._begun = 0
+    async def begin_page(self) -> None:
+        await self._catch_up()  # the tab's time stood still while it was idle
+        self._shows, self._begun = time.monotonic(), 0
         self._active_at = self._asked_at = -math.inf
         self._workers_idle: asyncio.Future[Any] | None = None
 
@@ -52,6 +53,7 @@ class Clock:
     async def jump(self, seconds: float) -> None:
         """Real time passes only for the page's requests."""
         self.is_up.clear()
+        self._shows += seconds
         router = self._router
         await self._set(
             "advance" if router.is_held_up else "pauseIfNetworkFetchesPending",
@@ -63,6 +65,16 @@ class Clock:
             # A response that no script reads, or an open stream, would stop the clock for good.
             if not self.is_up.is_set() and (router.is_held_up or not router.busy):
                 await self._set("advance")
+
+    async def stay_ahead(self) -> None:
+        """Runs until it is cancelled. No frame is drawn while a page's time is behind real time."""
+        while True:
+            await asyncio.sleep(_STALLED_SECONDS)
+            await self._catch_up()
+
+    async def _catch_up(self) -> None:
+        if (behind := time.monotonic() - self._shows) > 0:
+            await self.jump(behind + _LEAD)
 
     async def _set(self, policy: str, **more: float) -> None:
         method = "Emulation.setVirtualTimePolicy"

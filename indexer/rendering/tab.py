@@ -154,7 +154,7 @@ class Tab:
         self._nodes_before = self._nodes
         if self.scripts:
             self._is_clean = False
-            self.clock.begin_page()
+            await self.clock.begin_page()
             await self._send("Emulation.setScriptExecutionDisabled", value=False)
         self.router.serve(document, limits)
         await self._navigate(document.address.partition("#")[0])
@@ -208,10 +208,14 @@ class Tab:
 
     async def drawn(self, work: Awaitable[T]) -> T:
         """For work that waits for a frame. Now and then a tab stops drawing for good."""
+        ticking = asyncio.ensure_future(self.clock.stay_ahead()) if self.scripts else None
         try:
             return await asyncio.wait_for(work, None if self.is_last_try else _DRAWING_SECONDS)
         except TimeoutError:
             raise PageError("crashed", "the browser's tab stopped drawing") from None
+        finally:
+            if ticking and not ticking.cancel():
+                ticking.exception()  # it ended with the tab, as the work did
 
     async def watches_scrolling(self) -> bool:
         return bool(await self.evaluate(_WATCHES_SCROLLING))

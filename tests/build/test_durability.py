@@ -75,6 +75,11 @@ def building(site, path, **popen):
             process.kill()
 
 
+def complaints(process):
+    """Its lines of errors, but for the one that some machines get on every run."""
+    return [line for line in process.stderr.read().splitlines() if "no sandbox here" not in line]
+
+
 def wait_for_pages(process, path, count):
     while process.poll() is None and pages_in(path) < count:
         time.sleep(0.02)
@@ -119,7 +124,7 @@ def test_a_build_goes_on_after_a_dead_browser_ctrl_c_and_a_full_disk(site, undis
         kill_all(psutil.Process(process.pid).children(recursive=True))
         wait_for_pages(process, path, pages_in(path) + 6)
         os.killpg(process.pid, signal.SIGINT)
-        [line] = process.stderr.read().splitlines()
+        [line] = complaints(process)
         assert (process.wait(), line[:12]) == (130, "Interrupted.")
     with websim.Index.open(path) as index:
         assert list(index.failures()) == []
@@ -129,7 +134,7 @@ def test_a_build_goes_on_after_a_dead_browser_ctrl_c_and_a_full_disk(site, undis
         # From now on the database cannot grow, as on a full disk. The browser is not affected.
         size = max(file.stat().st_size for file in path.rglob("data.mdb"))
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (size, size))
-        [line] = process.stderr.read().splitlines()
+        [line] = complaints(process)
         assert process.wait() == 1
     assert "space" in line
 

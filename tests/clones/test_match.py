@@ -91,7 +91,8 @@ def test_a_suspect_that_was_not_seen_is_never_clean(one_brand, serve):
     site = serve(
         {"/check": CHALLENGE.encode(), "/empty": b"<html></html>", "/busy": (500, {}, b"")}
     )
-    verdicts = one_brand.match(*(site.url + path for path in ("/check", "/empty", "/busy", "/no")))
+    urls = (site.url + path for path in ("/check", "/empty", "/busy", "/no"))
+    verdicts = one_brand.match(*urls, no_sandbox=True)
     assert {v.url.removeprefix(site.url): (v.status, v.reason) for v in verdicts} == {
         "/check": ("challenge", "challenge"),
         "/empty": ("failed", "blank"),
@@ -116,7 +117,7 @@ def test_the_owner_is_known_by_the_final_url(one_brand, serve):
         f"{owner.url}/meta": ("imitation", kit),
     }
     with websim.Index.open(one_brand.path, allow_private=True) as opened:
-        verdicts = opened.match(*expected, own="127.0.0.2")
+        verdicts = opened.match(*expected, own="127.0.0.2", no_sandbox=True)
         assert {v.url: (v.status, v.final_url) for v in verdicts} == expected
 
 

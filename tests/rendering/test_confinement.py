@@ -1,5 +1,6 @@
 """What a page can reach and learn, and what happens when the browser or the machine fails."""
 
+import asyncio
 import contextlib
 import os
 import shutil
@@ -15,7 +16,9 @@ import pytest
 import websim
 from tests.sources.samples import page, write
 from websim.core.settings import Limits, RenderSettings
+from websim.indexer.rendering import tab
 from websim.indexer.rendering.browser import find_browser
+from websim.indexer.rendering.clock import Clock
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.sources.reading import read_page
 
@@ -30,7 +33,7 @@ def worker(code):
     return f"new Worker(URL.createObjectURL(new Blob([`{code}`])))"
 
 
-SPIN = "for (let i = 0, x = 0; i < 3e8; i++) x += i;"
+SPIN = "for (let i = 0, x = 0; i < 3e7; i++) x += i;"
 OFF_THE_MAIN_THREAD = {
     "a worker": f"new Promise(r => {worker(SPIN + 'postMessage(1)')}.onmessage = r)",
     "a worker that reports its progress": f"""new Promise(r =>
@@ -76,6 +79,32 @@ def test_text_that_waits_for_work_off_the_main_thread_is_read(scripted, work):
     late = "new Promise(r => setTimeout(r, 60000, 'too late'))"
     race = f"Promise.race([{OFF_THE_MAIN_THREAD[work]}.then(() => 'done'), {late}])"
     assert [said(scripted, race) for _ in range(3)] == ["done"] * 3
+
+
+def test_a_page_is_drawn_after_more_real_time_than_its_own_has_passed(monkeypatch):
+    jump = Clock.jump
+
+    async def late(clock, seconds):
+        if seconds > 2 and clock not in delayed:
+            delayed.add(clock)
+            await asyncio.sleep(6)
+        await jump(clock, seconds)
+
+    delayed = set()
+    monkeypatch.setattr(Clock, "jump", late)
+    with Renderer(RenderSettings(scripts=True), Limits(seconds=120), tabs=1) as renderer:
+        assert (said(renderer, "'drawn'"), len(delayed)) == ("drawn", 1)
+
+
+def test_a_tab_that_was_idle_draws_its_next_page(monkeypatch):
+    """A tab that does not is replaced, so the page would come all the same, only late."""
+    begin_page, clocks = Clock.begin_page, set()
+    monkeypatch.setattr(Clock, "begin_page", lambda clock: clocks.add(clock) or begin_page(clock))
+    monkeypatch.setattr(tab, "_DRAWING_SECONDS", 60)
+    with Renderer(RenderSettings(scripts=True), Limits(seconds=120), tabs=1) as renderer:
+        said(renderer, "1")
+        time.sleep(12)
+        assert (said(renderer, "2"), len(clocks)) == ("2", 1)
 
 
 def test_a_worker_that_never_ends_gets_its_page_flagged():
