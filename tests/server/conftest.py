@@ -66,8 +66,11 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser):
-    """Opens a tab. `refusals` are the errors that the test provokes, which Chromium logs."""
+def visit(browser, serve):
+    """Opens a tab. `refusals` are the errors that the test provokes, which Chromium logs.
+
+    It asks for `serve` so that tabs, which may poll, close before their servers do.
+    """
     faults, contexts = [], []
 
     def open_tab(client, path="/", refusals=(), **options):
