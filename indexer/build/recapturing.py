@@ -27,7 +27,7 @@ class Recaptures:
 
         With such a one, it needs a render only if it comes back with `is_update` or `stored`.
         """
-        if capture.undated or capture.live:
+        if capture.is_known_by_bytes:
             latest = store.find(capture.url)
             is_same = latest and latest.digest == capture.digest and latest.gone_at is None
             held = latest if is_same else None

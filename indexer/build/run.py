@@ -178,7 +178,7 @@ class _Run:
         self._count(Outcome(capture.url, moment, status, reason, detail, capture.source))
 
     def _is_repeat(self, capture: Capture) -> bool:
-        key = f"{capture.url} {capture.digest}" if _is_undated(capture) else capture.id
+        key = f"{capture.url} {capture.digest}" if capture.is_known_by_bytes else capture.id
         if key in self._recent:
             return True
         self._recent[key] = None
@@ -279,13 +279,8 @@ class _Run:
             self._options.progress(self.tally.seen, total and max(total, self.tally.seen))
 
 
-def _is_undated(capture: Capture) -> bool:
-    """Its time says when it was saved or fetched, so only its bytes tell whether it changed."""
-    return capture.undated or capture.live
-
-
 def _fixed_time(capture: Capture) -> int | None:
-    return None if _is_undated(capture) else capture.captured_at
+    return None if capture.is_known_by_bytes else capture.captured_at
 
 
 def _as_problem(capture: Capture, error: PageError) -> Problem:

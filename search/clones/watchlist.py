@@ -66,7 +66,7 @@ class Watchlist:
             for _, picture in given.views + given.backdrops:
                 ids += self._gallery.nearest(picture, 1)
             by_pixels = replace(base.by(vis=1.0), look_weights=PICTURE_WEIGHTS)
-            rendered = Filters(exclude_flags=("unrendered",))
+            rendered = Filters().rendered()
             searches = [Options(_BY_PIXELS, by_pixels, filters=rendered)]
         else:
             suspect = page = Suspect(given, self._statistics)

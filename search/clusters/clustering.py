@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
 from typing import overload
@@ -135,7 +135,7 @@ def cluster(
 
 
 def _with_a_look(context: Context, filters: Filters) -> Filters:
-    rendered = replace(filters, exclude_flags=(*filters.exclude_flags, "unrendered"))
+    rendered = filters.rendered()
     with context.searcher.moment() as moment:
         chosen, left = (sum(len(rows) for _, rows in moment.chosen(f)) for f in (filters, rendered))
     if chosen and not left:

@@ -1,7 +1,7 @@
 """What a search is asked, and what it answers."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 
 import numpy as np
@@ -65,6 +65,10 @@ class Filters:
                 f"the image share is to lie from {self.min_image_share} to "
                 f"{self.max_image_share}; give numbers from 0 to 1, the smaller first"
             )
+
+    def rendered(self) -> "Filters":
+        """These, and only the pages that have a look."""
+        return replace(self, exclude_flags=(*self.exclude_flags, "unrendered"))
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ def measure_recall(
 def _sample(moment: Moment, options: Options, count: int, seed: int) -> list[Query]:
     filters = options.filters
     if [*moment.scoring.powers] == ["vis"]:
-        filters = replace(filters, exclude_flags=(*filters.exclude_flags, "unrendered"))
+        filters = filters.rendered()
     drawn = moment.view.draw(filters, count, seed)
     if not drawn and moment.view.draw(options.filters, 1, seed):
         raise nothing_counts()

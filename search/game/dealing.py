@@ -15,7 +15,7 @@ from websim.search.engine.query import Filters, Options
 from websim.search.game.moves import OPTIONS, Deal, Moves
 
 # The paper plays with pages whose look lies in their boxes, not in their pictures.
-_WELL_DRAWN = Filters(exclude_flags=("unstyled", "unrendered"), max_image_share=0.5)
+_WELL_DRAWN = Filters(exclude_flags=("unstyled",), max_image_share=0.5).rendered()
 _NEIGHBOURS = 20  # options come from these, so that the choice is neither plain nor a toss-up
 _FROM_PLAYERS = 2
 _REVISITS = 0.25  # the share of rounds that start from a page that players have agreed on
@@ -32,7 +32,7 @@ def deal(context: Context, moves: Moves, rng: random.Random, met: Sequence[Deal]
     filters = _WELL_DRAWN
     drawn = context.sample(filters, count, rng.getrandbits(32))
     if len(drawn) <= OPTIONS:
-        filters = Filters(exclude_flags=("unrendered",))
+        filters = Filters().rendered()
         drawn = context.sample(filters, count, rng.getrandbits(32))
     if len(drawn) <= OPTIONS:
         raise UsageError(

@@ -101,6 +101,11 @@ class Capture:
     stored: Stored | None = None
 
     @property
+    def is_known_by_bytes(self) -> bool:
+        """Its time says when it was saved or fetched, so only its bytes tell whether it changed."""
+        return self.undated or self.live
+
+    @property
     def id(self) -> str:
         return page_id(self.url, self.captured_at)
 
