@@ -245,10 +245,10 @@ def test_no_other_failure_costs_the_sandbox(refusing):
 @linux_only
 def test_without_a_sandbox_the_jit_is_off_and_live_suspects_need_consent(refusing, tmp_path):
     browser = refusing("[0101/0:FATAL:zygote.cc] No usable sandbox! See the docs")
-    renderer = Renderer(browser=browser, tabs=1)
-    with browser_of(renderer) as processes:
-        lines = [" ".join(process.cmdline()) for process in processes]
-        assert {"--jitless" in line for line in lines if "--type=renderer" in line} == {True}
+    # WebAssembly needs the JIT. A renderer's command line cannot tell: Chromium cuts it short.
+    scripts = RenderSettings(scripts=True)
+    with Renderer(scripts, Limits(seconds=120), browser=browser, tabs=1) as renderer:
+        assert said(renderer, "typeof WebAssembly") == "undefined"
 
     def run(*arguments):
         command = [sys.executable, "-m", "websim", *arguments, "-i", tmp_path / "index"]
