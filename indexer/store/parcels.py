@@ -48,8 +48,6 @@ class Filled:
 
     number: int
     copy: Path
-    new: int
-    updated: int
 
 
 def place_of(index: Path, number: int) -> Path:
@@ -78,15 +76,12 @@ def waiting(index: Path) -> list[int]:
     return [int(place.name) for place in places if any(place.glob(f"*{_ACCEPTED}"))]
 
 
-def add_to(shard: Shard, place: Path) -> tuple[int, int]:
-    """Adds the pages that wait in `place`, oldest first. Returns how many are new, and updated."""
+def add_to(shard: Shard, place: Path) -> None:
+    """Adds the pages that wait in `place`, oldest first."""
     files = sorted(place.glob(f"*{_ACCEPTED}"))
     pages = (page for file in files for page in _read(file))
-    new = total = 0
     while batch := list(islice(pages, _COMMIT_PAGES)):
-        new += add_pages(shard, batch)
-        total += len(batch)
-    return new, total - new
+        add_pages(shard, batch)
 
 
 def fill(index: Path, number: int, edition: int) -> Filled:
@@ -98,14 +93,14 @@ def fill(index: Path, number: int, edition: int) -> Filled:
     database = Database.open(copy, TABLES)
     try:
         shard = Shard(database, edition)
-        new, updated = add_to(shard, place)
+        add_to(shard, place)
         merging.seal(shard, 0, merging.AT_REST)
     finally:
         database.release()
     with folder.disk_errors(copy):
         for file in copy.iterdir():
             folder.sync(file)
-    return Filled(number, copy, new, updated)
+    return Filled(number, copy)
 
 
 def drop(index: Path, number: int | None = None) -> None:

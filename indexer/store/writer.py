@@ -13,10 +13,10 @@ from typing import Self
 
 from websim.core.capture import Capture, Problem
 from websim.core.errors import StoreError, UsageError
-from websim.core.identity import normal_url, site_of
-from websim.core.meta import Meta, relabelled
+from websim.core.identity import normal_url
 from websim.core.page import Page, PageInfo
 from websim.indexer.store import editions, folder, merging, parcels
+from websim.indexer.store.absorbing import Absorption
 from websim.indexer.store.settings import Basis, IndexSettings, render_differences
 from websim.indexer.store.shard import TABLES, Shard, ShardReader, shard_of
 from websim.indexer.store.shard_change import ShardChange, add_pages
@@ -90,24 +90,21 @@ class Writer:
         self._seal(LONGEST_TAIL, merging.WHILE_BUILDING)
         return Added(new, total - new)
 
-    def take_in_parcels(self) -> Added:
-        path, new, updated = self._locked().path.resolve(), 0, 0
+    def take_in_parcels(self) -> None:
+        path = self._locked().path.resolve()
         numbers = parcels.waiting(path)
         if numbers and self._fill:
             shards = self._shards_to_change()
             for filled in self._fill(path, numbers, shards[0].edition):
                 merging.adopt(shards[filled.number], filled.copy)
                 parcels.drop(path, filled.number)
-                new, updated = new + filled.new, updated + filled.updated
         elif numbers:
             log.warning("adding the pages that workers finished before their build was stopped")
             shards = self._shards_to_change()
             for number in numbers:
-                added, replaced = parcels.add_to(shards[number], parcels.place_of(path, number))
+                parcels.add_to(shards[number], parcels.place_of(path, number))
                 parcels.drop(path, number)
-                new, updated = new + added, updated + replaced
         parcels.drop(path)
-        return Added(new, updated)
 
     def alias(self, aliases: Mapping[str, str]) -> None:
         """Lets each requested URL name the page that it redirected to."""
@@ -221,44 +218,20 @@ class Writer:
                 f"{other.path} was rendered with other settings than {store.path} ({differences}), "
                 "so their looks do not compare; index its sources again with the same settings"
             )
-        advance = _counter(other, progress)
-        shared = conflicts = 0
-
-        def joined(ours: PageInfo, theirs: PageInfo) -> Meta:
-            nonlocal conflicts
-            meta = relabelled(theirs.meta, ours.meta)
-            conflicts += not set(theirs.meta) <= set(meta)
-            return meta
+        advance, absorption = _counter(other, progress), Absorption(store, derive)
 
         def lacking() -> Iterator[Page]:
-            nonlocal shared
             for page in other.scan(ShardReader.page, all_captures=True):
                 advance(1)
-                info = page.info
-                held = store.capture(info.url, info.captured_at, info.digest)
-                shared += held is not None
-                if held is None and (twin := _same_file(store, info)):
-                    if twin.captured_at < info.captured_at:
-                        info = replace(info, meta=joined(twin, info))
-                    elif (meta := joined(twin, info)) != twin.meta:
-                        yield replace(store.page(twin.id), info=replace(twin, meta=meta))
-                if held is None:
-                    yield replace(page, info=info, derived=derive(page))
-                    continue
-                meta, gone_at = joined(held, info), held.gone_at or info.gone_at
-                if info.is_rendered and not held.is_rendered:
-                    info = replace(info, meta=meta, gone_at=gone_at)
-                    yield replace(page, info=info, derived=derive(page))
-                elif (both := replace(held, meta=meta, gone_at=gone_at)) != held:
-                    yield replace(store.page(held.id), info=both)
+                yield from absorption.to_store(page)
 
         new, pages = 0, lacking()
         while (added := self.add(islice(pages, _ABSORBED_AT_ONCE))) != Added():
             new += added.new
-        if conflicts:
+        if absorption.conflicts:
             log.warning(
                 "%s gives %d page(s) another value for a label than %s, whose values stay",
-                *(other.path, conflicts, store.path),
+                *(other.path, absorption.conflicts, store.path),
             )
         store.catalog.add_aliases(dict(other.catalog.aliases()))
         self.record(
@@ -269,7 +242,7 @@ class Writer:
         for key, value in other.notes.items():
             if store.notes.get(key) is None:
                 store.notes.put(key, value)
-        return Added(new, shared)
+        return Added(new, absorption.shared)
 
     def _add(self, pages: Sequence[Page]) -> int:
         store = self._locked()
@@ -324,12 +297,6 @@ class Writer:
         if self._unlock:
             self._unlock()
         self._unlock = None
-
-
-def _same_file(store: Store, info: PageInfo) -> PageInfo | None:
-    """Two indexes may hold one file or `Html` under two times, and it is still one page."""
-    latest = store.find(info.url) if info.source == "memory" or not site_of(info.url) else None
-    return latest if latest and (latest.url, latest.digest) == (info.url, info.digest) else None
 
 
 def _remove_from_shard(infos: Mapping[int, PageInfo], shard: ShardReader) -> None:
