@@ -60,22 +60,18 @@ class Folder:
         """
         pages = [Path(found.entry.location) for found in walk(self.root.as_posix(), pictures)]
         tops = {path.relative_to(self.root).parts[0] for path in pages}
-        sources, refusals = [], []
-        for name in self._loose(tops):
+        names, sources, refusals = list(self._loose(tops)), [], []
+        try:
+            identify(self.root, Path, pictures)
+            sources.append(Upload(self.root))
+        except SourceError:  # it holds no page, so what the walk met is named one by one
+            names += (path.relative_to(self.root).as_posix() for path in pages)
+        for name in names:
             try:
                 sources.append(self._checked(name))
             except SourceError as error:
                 refusals.append(self._in_own_words(str(error)))
-        try:
-            identify(self.root, Path, pictures)
-        except SourceError:  # it holds no page, so what the walk met is named one by one
-            for path in pages:
-                try:
-                    sources.append(self._checked(path.relative_to(self.root).as_posix()))
-                except SourceError as error:
-                    refusals.append(self._in_own_words(str(error)))
-            return sources, refusals
-        return [Upload(self.root), *sources], refusals
+        return sources, refusals
 
     @contextlib.contextmanager
     def read(self) -> Iterator[None]:
