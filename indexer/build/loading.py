@@ -9,11 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypedDict
 
-import xxhash
-
 from websim.core.capture import Capture
 from websim.core.errors import PageError, SourceError, UnknownPageError, UsageError
-from websim.core.identity import ID_BYTES, file_path, file_url, from_micros
+from websim.core.identity import ID_BYTES, digest_of, file_path, file_url, from_micros
 from websim.core.page import Page, PageInfo
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.build.drift import warn_of_other_browser, warn_of_other_model
@@ -107,7 +105,7 @@ class Loader:
             return None
         if path.suffix.lower() in _PACKED:  # the digest is of the page inside
             return info if abs(path.stat().st_mtime_ns // 1000 - info.captured_at) <= 1 else None
-        return info if xxhash.xxh3_128_hexdigest(path.read_bytes()) == info.digest else None
+        return info if digest_of(path.read_bytes()) == info.digest else None
 
     def lookup(self, name: str | os.PathLike[str], at: int | None = None) -> PageInfo | None:
         """The indexed page of an id, a URL with or without its scheme, or a path."""

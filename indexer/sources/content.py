@@ -4,8 +4,6 @@ import codecs
 import re
 from dataclasses import replace
 
-import xxhash
-
 from websim.core.capture import Document, Problem, Resource, Resources
 from websim.core.errors import PageError
 from websim.indexer.sources import charsets
@@ -42,10 +40,6 @@ _SELF_CLOSED = re.compile(r"<(?:script|title|div|a|span|iframe|textarea|style)\b
 
 def media_type(content_type: str) -> str:
     return re.split(r"[;,\s]", content_type.strip().lower(), maxsplit=1)[0]
-
-
-def digest_of(body: bytes) -> str:
-    return xxhash.xxh3_128_hexdigest(body)
 
 
 def ascii_start(body: bytes) -> bytes:

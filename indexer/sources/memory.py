@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from websim.core.capture import Capture, Document, Problem, Request, Resource
 from websim.core.errors import PageError
-from websim.core.identity import normal_url, site_of, to_micros
+from websim.core.identity import digest_of, normal_url, site_of, to_micros
 from websim.core.settings import Limits
 from websim.indexer.sources import bodies, charsets, content
 from websim.indexer.sources.inputs import Html
@@ -16,7 +16,7 @@ SOURCE = "memory"
 
 def read_html(page: Html, limits: Limits) -> Capture | Problem:
     body = page.text if isinstance(page.text, bytes) else page.text.encode(errors="replace")
-    digest = content.digest_of(body)
+    digest = digest_of(body)
     url = normal_url(page.url) if page.url else f"html:{digest[:16]}"
     captured_at = to_micros(page.captured_at) if page.captured_at else time.time_ns() // 1000
     try:

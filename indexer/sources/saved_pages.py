@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from websim.core.capture import Capture, Document, Problem, Request, Resource
 from websim.core.errors import PageError
-from websim.core.identity import site_of
+from websim.core.identity import digest_of, site_of
 from websim.core.logins import without_logins
 from websim.core.settings import Limits
 from websim.indexer.sources import bodies, charsets, content, storage
@@ -37,7 +37,7 @@ def read_saved_page(
         url,
         entry.modified,
         source,
-        content.digest_of(body),
+        digest_of(body),
         FileOpener(root, path, limits, reading),
         top_folder(root, path),
         site_is_guess=True,
@@ -72,7 +72,7 @@ def printable(name: str) -> str:
 
 
 def made_up_origin(name: str) -> str:
-    return f"http://{content.digest_of(os.fsencode(name))[:16]}.invalid"
+    return f"http://{digest_of(os.fsencode(name))[:16]}.invalid"
 
 
 @dataclass(frozen=True)

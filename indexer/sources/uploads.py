@@ -8,8 +8,8 @@ from pathlib import Path
 import xxhash
 
 from websim.core.capture import Capture, Problem
-from websim.core.identity import file_path, file_url
-from websim.indexer.sources import content, folders
+from websim.core.identity import digest_of, file_path, file_url
+from websim.indexer.sources import folders
 from websim.indexer.sources.inputs import upload_url
 
 
@@ -29,7 +29,7 @@ class UploadFolder:
             item = dataclasses.replace(item, site=site, folder="")
         start, url = f"{file_url(folder)}/", item.url
         if url.startswith(start):
-            digest = content.digest_of(_digest(file_path(url)) + self._resources)
+            digest = digest_of(_digest(file_path(url)) + self._resources)
             url = upload_url(url.removeprefix(start), digest)
         return dataclasses.replace(item, url=url, source="upload")
 

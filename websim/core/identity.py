@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote_to_bytes
 
 import ada_url
+import xxhash
 
 from websim.core.logins import url_without_login, without_logins
 
@@ -61,6 +62,11 @@ def page_id(url: str, captured_at: int) -> str:
     """The id of a capture. It is the same in every index, so shards and merges agree."""
     key = f"{captured_at} {url}".encode(errors="surrogatepass")
     return hashlib.blake2b(key, digest_size=ID_BYTES).hexdigest()
+
+
+def digest_of(body: bytes) -> str:
+    """What tells two contents of one URL apart."""
+    return xxhash.xxh3_128_hexdigest(body)
 
 
 def site_of(url: str) -> str | None:

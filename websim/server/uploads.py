@@ -9,13 +9,12 @@ from pathlib import Path
 from starlette.exceptions import HTTPException
 
 from websim.core.errors import PageError, SourceError
-from websim.core.identity import site_of
+from websim.core.identity import digest_of, site_of
 from websim.core.logins import without_logins
 from websim.core.page import Page
 from websim.core.settings import Limits
 from websim.index import Index
 from websim.indexer.sources.bodies import read_file
-from websim.indexer.sources.content import digest_of
 from websim.indexer.sources.formats import Format, format_of
 from websim.indexer.sources.inputs import Html, Source, Upload, upload_url
 from websim.server.errors import busy

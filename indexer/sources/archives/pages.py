@@ -8,7 +8,7 @@ from pathlib import Path
 
 from websim.core.capture import Capture, Problem, Request
 from websim.core.errors import PageError
-from websim.core.identity import site_of
+from websim.core.identity import digest_of, site_of
 from websim.indexer.sources import content, navigation, storage
 from websim.indexer.sources.archives.collection import ArchiveOpener, Collection
 from websim.indexer.sources.archives.parts import Part
@@ -40,9 +40,9 @@ def read_archives(
     `expect` is told about how many items will come, once the files are scanned.
     """
     limits, sources = options.limits, tuple(sorted(set(archives.values())))
-    folder = indexes.absolute() / content.digest_of(os.fsencode("\0".join(sources)))[:16]
+    folder = indexes.absolute() / digest_of(os.fsencode("\0".join(sources)))[:16]
     stamps = "\0".join(f"{entry.location} {stamp_of(entry, limits)}" for entry in archives)
-    collection = Collection(sources, content.digest_of(os.fsencode(stamps)), folder, limits)
+    collection = Collection(sources, digest_of(os.fsencode(stamps)), folder, limits)
     index = updated_index(
         folder, indexes == options.record_indexes, list(archives), limits, options.progress
     )
@@ -126,7 +126,7 @@ class _Listing:
         except PageError as error:
             return content.as_problem(error, row.url, source, time)
         opener = ArchiveOpener(self._collection, part.name, row.offset, row.skip)
-        digest = content.digest_of(body)
+        digest = digest_of(body)
         site = site_of(row.url) or row.url
         return Capture(row.url, time, source, digest, opener, site, status=response.status)
 

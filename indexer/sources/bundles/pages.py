@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from websim.core.capture import Capture, Document, Problem, Request, Resource
 from websim.core.errors import PageError
-from websim.core.identity import normal_url, site_of
+from websim.core.identity import digest_of, normal_url, site_of
 from websim.core.settings import Limits
 from websim.indexer.sources import bodies, charsets, content, matching, storage
 from websim.indexer.sources.bundles.bundle import Bundle, Item
@@ -45,7 +45,7 @@ def read_bundle(
             continue
         opener = BundleOpener(entry, kind, number, options.limits)
         site = site_of(url) or top_folder(root, path)
-        digest = content.digest_of(body)
+        digest = digest_of(body)
         yield Capture(
             url,
             time,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from websim.core.capture import Capture, Document, Request, Resource
 from websim.core.errors import PageError
-from websim.core.identity import site_of
+from websim.core.identity import digest_of, site_of
 from websim.core.settings import MIB
 from websim.indexer.sources import charsets, content
 from websim.indexer.sources.links import Links, imports_of, links_of
@@ -36,7 +36,7 @@ def capture_of(
         answer.url,
         answer.received_at,
         source,
-        content.digest_of(body),
+        digest_of(body),
         LiveOpener(packed, content_type, answer.url, resources, answer.cookies),
         site_of(answer.url) or answer.url,
         live=True,
