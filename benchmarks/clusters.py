@@ -107,8 +107,10 @@ def _smaller_first(index: Path, counts: list[int]) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder, Store.open(index) as whole:
         for count in sorted(counts):
             with Store.open(Path(folder) / str(count), create=True) as part, Writer(part) as writer:
-                infos = itertools.islice(whole.infos(), count)
-                while batch := [whole.page(info.id) for info in itertools.islice(infos, 2000)]:
+                infos = itertools.islice(whole.reader().infos(), count)
+                while batch := [
+                    whole.reader().page(info.id) for info in itertools.islice(infos, 2000)
+                ]:
                     writer.add(batch)
             yield part.path
     yield index

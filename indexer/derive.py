@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +13,7 @@ from websim.core.page import Derived, Page, PageInfo, Rendering
 from websim.core.settings import Extras
 from websim.core.versions import Versions
 from websim.indexer import links
-from websim.indexer.classifier.model import Classifier
+from websim.indexer.classifier.model import Classifier, shipped
 from websim.indexer.kinds import model as kinds
 from websim.indexer.parts import extraction
 from websim.indexer.vectors import text, traits
@@ -35,37 +34,22 @@ class ClassifiedBlocks:
 
 @dataclass(frozen=True)
 class Recipe:
-    """How pages are derived. An index keeps its recipe until it is upgraded."""
+    """How pages are derived."""
 
     own_classifier: Classifier | None = None
-    text_version: int = text.VERSION
-    look_version: int = traits.VERSION
     extras: Extras = field(default_factory=Extras)
 
-    @classmethod
-    def latest(cls, classifier: bytes | None, extras: Extras) -> Self:
-        return cls(Classifier.from_bytes(classifier) if classifier else None, extras=extras)
-
-    @classmethod
-    def of(cls, model: str | None, classifier: bytes | None) -> Self:
-        """The recipe of an index's queries, which need no extras. With no model, the latest."""
-        latest = cls.latest(classifier, Extras())
-        if model is None:
-            return latest
-        versions = Versions.of(model)
-        return cls(latest.own_classifier, versions.text, versions.look)
-
-    @cached_property
+    @property
     def classifier(self) -> Classifier:
-        return self.own_classifier or text.shipped_classifier(self.text_version)
+        return self.own_classifier or shipped()
 
     @property
     def versions(self) -> Versions:
         encoder = self.extras.encoder
         return Versions(
             self.classifier.digest,
-            self.text_version,
-            self.look_version,
+            text.VERSION,
+            traits.VERSION,
             kind=kinds.VERSION,
             links=links.VERSION,
             parts=extraction.VERSION if self.extras.parts else 0,
@@ -102,12 +86,12 @@ def derive(
     fresh: dict[str, Any] = {"model": wanted.model}
     if outdated("classifier", "text"):
         blocks = ClassifiedBlocks(analysis.blocks.rect, analysis.blocks.text, analysis.classes)
-        fresh |= vars(text.text_of(analysis, wanted.text)) | {"blocks": pack(blocks)}
+        fresh |= vars(text.text_of(analysis)) | {"blocks": pack(blocks)}
     if not is_rendered:
-        fresh["look"] = np.zeros(traits.TRAITS[wanted.look].size, np.float16)
+        fresh["look"] = np.zeros(traits.LATEST.size, np.float16)
     elif outdated("classifier", "look"):
         raster = rasterise(model)
-        fresh["look"] = look_of(analysis.layout, analysis.visual, raster, screenshot, wanted.look)
+        fresh["look"] = look_of(analysis.layout, analysis.visual, raster, screenshot)
         fresh["image_share"] = raster.first_screen_picture_share()
     if outdated("classifier", "kind"):
         fresh["kind"] = str(kinds.kind_of(analysis.layout, analysis.classes, url))

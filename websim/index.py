@@ -1,15 +1,16 @@
-"""An open index. Each method gives one state of it to a feature, loaded on first use."""
+"""An open index. Each method hands a Reader to one feature, which is loaded on first use."""
 
 import contextlib
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
-from websim.core.arguments import Names, Part, Progress, When, check_names, micros_of
+from websim import migrations
+from websim.core.arguments import Name, Names, Part, Progress, When, check_names
 from websim.core.errors import UsageError
+from websim.core.filters import FilterArguments, Filters, UndatedFilterArguments
 from websim.core.page import Page, is_screenshot
 from websim.indexer.build import adding
 from websim.indexer.build.adding import AddArguments
@@ -17,35 +18,27 @@ from websim.indexer.build.loading import BrowserArguments, Loader, PageRef
 from websim.indexer.build.report import Outcome, Report
 from websim.indexer.sources.inputs import Source
 from websim.indexer.store.folder import about_to_be_made
+from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
-from websim.indexer.store.writer import Added, discard_if_empty
+from websim.indexer.store.writer import Added, Writer, discard_if_empty
 from websim.reports.displays import DisplayedStream
 from websim.search.changes.history import Change, history
 from websim.search.clones.verdicts import MatchArguments, Verdict
 from websim.search.contents import records
 from websim.search.contents.info import Info, describe, version
-from websim.search.context import Context
 from websim.search.engine.arguments import (
-    FilterArguments,
-    FurtherFilterArguments,
     ScoringArguments,
     SearchArguments,
-    UndatedFilterArguments,
     check_scoring_names,
-    filters_from,
     options_from,
-    scoring_from,
     scoring_of,
 )
+from websim.search.engine.exponents import Exponents
 from websim.search.engine.presets import AUTO
-from websim.search.engine.query import Options
-from websim.search.engine.searcher import Searcher
-from websim.search.engine.weighing import Weighing
-from websim.search.similar import searching
 from websim.search.similar.hits import Hit
 from websim.search.similar.reranking import ByLayout
-from websim.workers.scheduler import Scheduler
-from websim.workers.scheduling import Connections, build_on
+from websim.search.similar.searching import Similar
+from websim.workers.scheduling import Connections, Scheduler, build_on
 
 if TYPE_CHECKING:
     from websim.indexer.meaning import EncoderRef
@@ -66,7 +59,7 @@ if TYPE_CHECKING:
     from websim.search.tuning.training import Training
     from websim.search.tuning.tune import Tuning
 
-Name = str | os.PathLike[str]
+T = TypeVar("T")
 
 
 class Index:
@@ -86,11 +79,11 @@ class Index:
     BrowserError (no Chromium starts).
     """
 
-    def __init__(self, context: Context, made: Path | None = None) -> None:
-        self._context = context
-        self._store = context.store
+    def __init__(self, store: Store, loader: Loader, made: Path | None = None) -> None:
+        self._store = store
+        self._loader = loader
         self._made = made
-        self._connections = Connections(context)
+        self._connections = Connections()
 
     @classmethod
     def open(
@@ -102,7 +95,7 @@ class Index:
         encoder: "EncoderRef | None" = None,
         **arguments: Unpack[BrowserArguments],
     ) -> Self:
-        """Open the index in the folder `path`.
+        """Open the index in the folder `path`. One of an earlier format is first migrated.
 
         create: make it if it is missing, with so many `shards` (1).
         encoder: the index's own encoder, if that is an object or has moved to another folder.
@@ -114,12 +107,13 @@ class Index:
             you name.
 
         Returns the index, which `close` or a `with` block closes. Raises StoreError if the folder
-        is missing, no index, damaged, or of a newer format.
+        is missing, no index, damaged, of a newer format, or of an earlier one and read-only.
         """
         check_names(arguments, BrowserArguments)
         path = Path(path).expanduser()
+        loader = Loader(arguments)
         made = about_to_be_made(path) if create else None
-        store = Store.open(path, create=create, shards=shards)
+        store = migrations.open_store(path, create, shards)
         if encoder is not None:
             from websim.indexer import meaning
 
@@ -127,7 +121,7 @@ class Index:
                 unless_accepted.callback(store.close)
                 meaning.lend(encoder, store.settings.extras.encoder)
                 unless_accepted.pop_all()
-        return cls(Context(store, Searcher(store), Loader(store, arguments)), made)
+        return cls(store, loader, made)
 
     @property
     def path(self) -> Path:
@@ -137,7 +131,8 @@ class Index:
     @property
     def version(self) -> str:
         """Changes whenever pages or weights do, so it can key a cache."""
-        return version(self._context)
+        with self._store.reader() as reader:
+            return version(reader)
 
     def add(self, *sources: Source, **arguments: Unpack[AddArguments]) -> Report:
         """Index `sources`: folders, files, archives, URL lists, URLs and `Html`. Safe to run again.
@@ -145,8 +140,8 @@ class Index:
         scripts, viewport, user_agent: how pages are rendered; the first pages fix the viewport.
         include, exclude, sample: which pages are taken, by patterns of their URL or at random.
         site: the site of saved pages that name none.
-        no_render: read only the markup, with no browser. Such pages have no look until a later
-            call without it renders them.
+        render: False, like `no_render=True`, reads only the markup and needs no browser. Such pages
+            have no look until a later call renders them.
         frames: take the frames in an archive or HAR as pages too.
         meta: labels for these pages, such as {"crawl": "2024"}. Indexed ones are not rendered
             again for it, and an empty value takes a label away.
@@ -159,15 +154,13 @@ class Index:
         depth, max_pages, same_site, robots, sitemaps: crawl from the URLs.
         delay: seconds between requests to a host. save_warc: a file for all that is fetched.
         scheduler: build on Dask workers: "local", an address or a `distributed.Client`.
-        workers_write: they also write the shards, and so need the index's folder. For large builds.
         on_page: called with each page's `Outcome`.
 
         Returns a `Report`. A page that fails is in it, and raises nothing. Raises SourceError if
         a source is missing or none holds a page, and ClusterError if the workers fail.
         """
-        on_workers = partial(build_on, self._context)
-        with self._upgrading():
-            return adding.add(self._store, self._context.loader, sources, arguments, on_workers)
+        on_workers = partial(build_on, self._store, self._loader)
+        return adding.add(self._store, self._loader, sources, arguments, on_workers)
 
     def similar(
         self,
@@ -200,25 +193,22 @@ class Index:
         Returns the hits, best first. Raises UnknownPageError for a page that the index lacks.
         """
         layout = ByLayout(rerank, max_wireframe_distance)
-        context = self._connections.searching_on(scheduler)
+        workers = None if scheduler is None else self._connections.to(scheduler)
         if (page is None) == (text is None):
             raise UsageError("give either a page or text")
         if page is None and part is not None:
             raise UsageError("words have no parts; give the page that the part is in")
-        at = micros_of(arguments.get("at"), end=True)
-        check_scoring_names(arguments, SearchArguments)
-        with context.holding([] if page is None else [page], live, at, parts=part is not None) as (
-            context,
-            pages,
-        ):
-            options = options_from(context.store, arguments)
-            if text is not None:
-                return searching.similar_to_words(context, text, options, layout, explain)
-            weighing = Weighing.of(context.store, options, arguments)
-            if part is not None:
-                whole = context.whole(pages[0])
-                return searching.similar_to_part(context, whole, part, weighing, layout, explain)
-            return searching.similar_to_page(context, pages[0], weighing, layout, explain)
+        with self._store.reader() as reader:
+            exponents = Exponents(reader, arguments, workers)
+            similar = Similar(reader, exponents, layout, explain)
+            if page is None:
+                return similar.to_words(text or "")
+            found = self._loader.resolve(reader, page, live, exponents.options.filters.get("at"))
+            return (
+                similar.to_page(found)
+                if part is None
+                else similar.to_part(reader.whole(found), part)
+            )
 
     def similar_all(
         self,
@@ -232,19 +222,19 @@ class Index:
     ) -> Iterator[Hit]:
         """Yields the hits of every indexed page, one page after another. See `similar`."""
         layout = ByLayout(rerank, max_wireframe_distance)
+        workers = None if scheduler is None else self._connections.to(scheduler)
 
-        def hits(context: Context) -> Iterator[Hit]:
-            options = options_from(context.store, arguments)
-            weighing = Weighing.of(context.store, options, arguments)
-            return searching.similar_to_all(context, weighing, layout, explain, progress)
+        def hits(reader: Reader) -> Iterator[Hit]:
+            exponents = Exponents(reader, arguments, workers)
+            return Similar(reader, exponents, layout, explain).to_all(progress)
 
-        return self._connections.searching_on(scheduler).stream(hits)
+        return self._stream(hits)
 
     def parts(self, page: PageRef, *, live: bool = False) -> "list[FoundPart]":
         """Returns the forms, tables, menus, lists and cards of a `page`, for `similar`."""
         from websim.search.parts.finding import parts_in
 
-        return parts_in(self._context, self.load(page, live=live))
+        return parts_in(self.load(page, live=live))
 
     def compare(
         self,
@@ -268,15 +258,17 @@ class Index:
         from websim.search.compare.comparing import compare_pages
 
         check_scoring_names(arguments, ScoringArguments)
-        with self._context.holding([a, b], live) as (context, (first, second)):
-            options = Options(scoring=scoring_of(context.store, arguments))
+        with self._store.reader() as reader:
+            exponents = Exponents(reader, arguments)
+            pages = first, second = (
+                self._loader.load(reader, a, live),
+                self._loader.load(reader, b, live),
+            )
+            scoring = exponents.scoring
             if arguments.get("preset") == AUTO or is_screenshot(first) or is_screenshot(second):
                 deciding = second if is_screenshot(second) else first
-                options = Weighing.of(context.store, options, arguments).for_page(deciding)
-            with context.searcher.moment(options.scoring) as moment:
-                queries = partial(context.query_of, powers=moment.scoring.powers)
-                pages = context.whole(first), context.whole(second)
-                return compare_pages(context.loader, pages, (part_a, part_b), moment, queries)
+                scoring = exponents.for_page(deciding).scoring or scoring
+            return compare_pages(reader, pages, (part_a, part_b), scoring)
 
     def wireframe(self, page: PageRef, *, live: bool = False) -> "Wireframe":
         """Returns the `page` drawn from its boxes alone, with pseudo-words for its text."""
@@ -290,12 +282,9 @@ class Index:
         *,
         min_size: int = 3,
         threshold: float | None = None,
-        site: Names = (),
-        exclude_flag: Names = (),
-        max_image_share: float = 1.0,
         max_wireframe_distance: float | None = None,
         progress: Progress | None = None,
-        **arguments: Unpack[FurtherFilterArguments],
+        **arguments: Unpack[FilterArguments],
     ) -> "Clustering":
         """Group the pages `by` "text", "look" or "both".
 
@@ -307,15 +296,10 @@ class Index:
         """
         from websim.search.clusters.clustering import cluster
 
-        check_names(arguments, FurtherFilterArguments)
-        filters = filters_from(
-            FilterArguments(
-                site=site, exclude_flag=exclude_flag, max_image_share=max_image_share, **arguments
-            )
-        )
-        with self._context.frozen(lasting=True) as context:
+        filters = _filters(arguments, FilterArguments)
+        with self._store.reader() as reader:
             return cluster(
-                context, by, min_size, threshold, filters, max_wireframe_distance, progress
+                reader, by, min_size, threshold, filters, max_wireframe_distance, progress
             )
 
     def dedupe(
@@ -334,10 +318,9 @@ class Index:
         """
         from websim.search.duplicates.deduping import OVERLAP, dedupe
 
-        check_names(arguments, FilterArguments)
         least = OVERLAP if overlap is None else overlap
-        with self._context.frozen(lasting=True) as context:
-            return dedupe(context, least, filters_from(arguments), progress)
+        with self._store.reader() as reader:
+            return dedupe(reader, least, _filters(arguments, FilterArguments), progress)
 
     def changes(
         self,
@@ -357,9 +340,9 @@ class Index:
         """
         from websim.search.changes.changes import changes
 
-        check_names(arguments, UndatedFilterArguments)
-        with self._context.frozen(lasting=True) as context:
-            return changes(context, from_, to, page, filters_from(arguments), progress)
+        filters = _filters(arguments, UndatedFilterArguments)
+        with self._store.reader() as reader:
+            return changes(reader, from_, to, page, filters, progress)
 
     def match(
         self, *sources: Source | bytes, **arguments: Unpack[MatchArguments]
@@ -385,48 +368,46 @@ class Index:
         """
         from websim.search.clones.matching import Matching
 
-        return DisplayedStream(
-            self._context.stream(lambda context: Matching(context, sources, arguments).verdicts())
-        )
+        def verdicts(reader: Reader) -> Iterator[Verdict]:
+            return Matching(self._store, reader, self._loader, sources, arguments).verdicts()
+
+        return DisplayedStream(self._stream(verdicts))
 
     def inspect(self, page: PageRef, *, live: bool = False) -> "Inspection":
         """Returns the `page`'s blocks and their classes, its visual attributes and top terms."""
         from websim.search.inspection.inspecting import inspect_page
 
-        with (
-            self._context.holding([page], live) as (context, (found,)),
-            context.searcher.moment() as moment,
-        ):
-            return inspect_page(context.loader, context.whole(found), moment)
+        with self._store.reader() as reader:
+            return inspect_page(reader, self._loader.load(reader, page, live))
 
     def load(self, page: PageRef, *, live: bool = False) -> Page:
         """Render a `page` once, without indexing it. Returns what can stand for it in any query."""
-        with self._context.holding([page], live, searching=False) as (context, (found,)):
-            return context.whole(found)
+        with self._store.reader() as reader:
+            return self._loader.load(reader, page, live)
 
     def history(self, page: Name) -> list[Change]:
         """Returns the captures of a `page`'s URL, oldest first, each scored against the one before.
 
         Raises UnknownPageError if the index has none.
         """
-        with self._context.frozen() as context:
-            return history(context, page)
+        with self._store.reader() as reader:
+            return history(reader, page)
 
     def get(self, page: Name) -> records.Record:
         """Returns the indexed `page` of a URL, an id or a path. Raises UnknownPageError."""
-        with self._context.frozen(searching=False) as context:
-            return records.stored_record(context.store, context.loader.get(page))
+        with self._store.reader() as reader:
+            return records.record_of(reader, reader.get(page))
 
     def screenshot(self, page: Name) -> bytes:
         """Returns a small JPEG of an indexed `page`'s first screen, or no bytes if it was never
         rendered. Raises UnknownPageError."""
-        with self._context.frozen(searching=False) as context:
-            return context.store.screenshot(context.loader.get(page).id)
+        with self._store.reader() as reader:
+            return reader.screenshot(reader.get(page).id)
 
     def sample(self, count: int = 1, *, seed: int | None = None) -> list[records.Record]:
         """Returns up to `count` different pages, drawn at random. A `seed` repeats the draw."""
-        with self._context.frozen() as context:
-            return records.sample(context, count, seed)
+        with self._store.reader() as reader:
+            return records.sample(reader, count, seed)
 
     def export(
         self, *, all_captures: bool = False, **arguments: Unpack[FilterArguments]
@@ -435,41 +416,40 @@ class Index:
 
         The filters of `similar` choose the pages.
         """
-        check_names(arguments, FilterArguments)
-        filters = filters_from(arguments)
-        return self._context.stream(
-            lambda context: records.export_filtered(context, all_captures, filters),
-            searching=filters != filters_from({}),
-        )
+        filters = _filters(arguments, FilterArguments)
+        return self._stream(lambda reader: records.export(reader, all_captures, filters))
 
-    def vectors(self, **arguments: Unpack[ScoringArguments]) -> "Vectors":
-        """Returns `ids`, `urls`, `text` (SciPy CSR) and `visual`: rows whose products are the
-        similarities. `preset` and `coefficients` are those of `similar`."""
-        from websim.search.contents.vectors import latest_vectors
+    def vectors(
+        self, *pages: PageRef, live: bool = False, **arguments: Unpack[ScoringArguments]
+    ) -> "Vectors":
+        """The vectors of `pages`, which need not be indexed, or else of all latest captures.
+
+        `preset` and `coefficients` are those of `similar`. Returns `ids`, `urls`, `text` (SciPy
+        CSR), `visual`, `has_look` and `meaning`: rows whose products are the similarities.
+        """
+        from websim.search.contents.vectors import latest_vectors, vectors_of
 
         check_scoring_names(arguments, ScoringArguments)
-        with (
-            self._context.frozen() as context,
-            context.searcher.moment(scoring_of(context.store, arguments)) as moment,
-        ):
-            return latest_vectors(moment)
+        with self._store.reader() as reader:
+            scoring = scoring_of(reader.settings, arguments)
+            loaded = [self._loader.load(reader, page, live) for page in pages]
+            return vectors_of(reader, scoring, loaded) if pages else latest_vectors(reader, scoring)
 
     def info(self) -> Info:
         """Returns what the index holds, and the settings that it was built with."""
-        with self._context.frozen() as context:
-            return describe(context.store)
+        with self._store.reader() as reader:
+            return describe(reader)
 
     def failures(self) -> Iterator[Outcome]:
         """Yields the pages that failed or were skipped, each with its reason."""
-        return self._context.stream(
-            lambda context: map(Outcome.of, context.store.failures()), searching=False
-        )
+        return self._stream(lambda reader: map(Outcome.of, reader.catalog.failures()))
 
     def check(self, *, progress: Progress | None = None) -> "list[Damage]":
         """Read everything. Returns what is damaged, and how to mend it; nothing if all is sound."""
         from websim.indexer.store.check import check
 
-        return check(self._store, progress)
+        with self._store.reader() as reader:
+            return check(reader, progress)
 
     def remove(
         self, *pages: Name, site: str | None = None, wait: float = 0.0, url_prefix: Names = ()
@@ -483,8 +463,7 @@ class Index:
         """
         from websim.indexer.build.removing import remove
 
-        with self._upgrading():
-            return remove(self._context.loader, self._store, pages, site, url_prefix, wait)
+        return remove(self._store, pages, site, url_prefix, wait)
 
     def rebuild(
         self,
@@ -495,7 +474,7 @@ class Index:
         parts: bool | None = None,
         encoder: "EncoderRef | None" = None,
     ) -> None:
-        """Make the search files anew, and upgrade an index of an earlier websim. No browser.
+        """Write the index anew from its stored pages, with new search files. It needs no browser.
 
         model: classify the blocks with this file from `train`; "default" is the shipped one.
         parts: store the pages' parts, or with False drop them.
@@ -505,15 +484,13 @@ class Index:
         """
         from websim.indexer.build import upkeep
 
-        with self._upgrading():
-            upkeep.rebuild(self._store, model, parts, encoder, wait, progress)
+        upkeep.rebuild(self._store, model, parts, encoder, wait, progress)
 
     def compact(self, *, wait: float = 0.0, progress: Progress | None = None) -> int:
         """Erase removed pages from the files, while queries go on. Returns the bytes given back."""
         from websim.indexer.build import upkeep
 
-        with self._upgrading():
-            return upkeep.compact(self._store, wait, progress)
+        return upkeep.compact(self._store, wait, progress)
 
     def merge(self, *others: Name, wait: float = 0.0, progress: Progress | None = None) -> Added:
         """Copy in the pages of the indexes in the folders `others`, which stay as they are.
@@ -521,10 +498,12 @@ class Index:
         Returns how many captures were `new`, and as `updated` how many were here already. Raises
         StoreError if one was rendered with other settings.
         """
-        from websim.indexer.build import upkeep
+        from websim.indexer.build.merging import merge
 
-        with self._upgrading():
-            return upkeep.merge(self._store, others, wait, progress)
+        self._store.require_writable()
+        with contextlib.ExitStack() as stack:
+            opened = (migrations.opened_unchanged(Path(o).expanduser(), self.path) for o in others)
+            return merge(self._store, [*map(stack.enter_context, opened)], wait, progress)
 
     def tune(
         self,
@@ -552,11 +531,11 @@ class Index:
         if by_kind and labels is None:
             raise UsageError("tuning by kind needs labels")
         return tune.tune(
-            self._context,
-            lambda context: (
-                tune.fit_to_game(context, agreements(context.store), seed)
+            self._store,
+            lambda reader: (
+                tune.fit_to_game(reader, agreements(reader), seed)
                 if labels is None
-                else tune.fit_to_labels(context, labels, fit, seed, by_kind)
+                else tune.fit_to_labels(reader, labels, fit, seed, by_kind)
             ),
             dry_run,
             wait,
@@ -564,34 +543,32 @@ class Index:
 
     def set_scoring(self, *, wait: float = 0.0, **arguments: Unpack[ScoringArguments]) -> None:
         """Save a `preset`, powers or `coefficients`, as for `similar`, as the index's own."""
-        from websim.search.tuning.tune import save_scoring
-
         check_scoring_names(arguments, ScoringArguments)
         if arguments.get("preset") == AUTO:
             raise UsageError("the preset `auto` is given with each query; `tune --by-kind` fits it")
-        # A wrong value must not start an upgrade.
-        scoring_from(self._store.settings.scoring, self._store.traits, arguments)
-        with self._upgrading():
-            save_scoring(self._store, partial(scoring_of, self._store, arguments), wait)
+        with Writer(self._store, wait) as writer:
+            writer.configure(scoring=scoring_of(self._store.settings, arguments))
 
     def game(self, *, save: bool = True, seed: int | None = None) -> "Game":
         """Returns a table for the perception game, dealt by `seed`. Without `save` its rounds
         stay in memory."""
         from websim.search.game.table import Game
 
-        return Game(self._context, save, seed)
+        return Game(self._store, save, seed)
 
     def game_export(self, *, all_rounds: bool = False) -> "list[Round]":
         """Returns the rounds on which two players agreed, or `all_rounds`, oldest first."""
         from websim.search.game.findings import rounds
 
-        return rounds(self._store, agreed_only=not all_rounds)
+        with self._store.reader() as reader:
+            return rounds(reader, agreed_only=not all_rounds)
 
     def game_report(self) -> "GameReport":
         """Returns how often players agree, and how often websim predicts their choice."""
         from websim.search.game.findings import report
 
-        return report(self._store)
+        with self._store.reader() as reader:
+            return report(reader)
 
     def train(self, labels: Name, out: Name) -> "Training":
         """Train a block classifier for `rebuild`, and write it to the file `out`.
@@ -603,8 +580,8 @@ class Index:
         """
         from websim.search.tuning.training import train
 
-        with self._context.frozen(lasting=True, searching=False) as context:
-            return train(context, Path(labels), Path(out))
+        with self._store.reader() as reader:
+            return train(reader, Path(labels), Path(out))
 
     def bench_recall(
         self,
@@ -621,10 +598,10 @@ class Index:
         """
         from websim.search.engine.recall import measure_recall
 
-        with self._context.frozen(lasting=True) as context:
-            options = options_from(context.store, arguments)
+        with self._store.reader() as reader:
+            options = options_from(reader.settings, arguments)
             return measure_recall(
-                context.searcher, options, tuple(ks), queries=queries, seed=seed, progress=progress
+                reader, options, tuple(ks), queries=queries, seed=seed, progress=progress
             )
 
     def bench_labels(
@@ -642,34 +619,38 @@ class Index:
         """
         from websim.search.tuning.evaluating import evaluate
 
-        with self._context.frozen(lasting=True) as context:
-            options = options_from(context.store, arguments)
-            weighing = Weighing.of(context.store, options, arguments)
-            return evaluate(context, labels, weighing, run, qrels, progress)
+        with self._store.reader() as reader:
+            return evaluate(reader, labels, Exponents(reader, arguments), run, qrels, progress)
 
     def close(self) -> None:
         """End the browser and the connections to workers. Later calls raise StoreError."""
         self._connections.close()
-        self._context.loader.close()
+        self._loader.close()
         self._store.close()
 
-    @contextlib.contextmanager
-    def _upgrading(self) -> Iterator[None]:
-        """Around a write, which upgrades an index of an earlier format."""
-        yield
-        from websim.indexer.build.upgrade import LOST_LOOK_WEIGHTS
+    def _stream(self, work: Callable[[Reader], Iterator[T]]) -> Iterator[T]:
+        """What `work` yields from the commit of now, however late it is iterated."""
 
-        if self._store.notes.get(LOST_LOOK_WEIGHTS) is not None:
-            from websim.search.game.findings import agreements
-            from websim.search.tuning.tune import refit_after_upgrade
+        def run() -> Iterator[Any]:
+            with self._store.reader() as reader:
+                results = work(reader)
+                yield
+                self._store.require_open()
+                for result in results:
+                    yield result
+                    self._store.require_open()
 
-            refit_after_upgrade(self._context, agreements(self._store))
+        started = run()
+        next(started)
+        return started
 
     def __len__(self) -> int:
-        return len(self._store)
+        with self._store.reader() as reader:
+            return reader.page_count
 
     def __contains__(self, page: Name) -> bool:
-        return self._context.loader.lookup(page) is not None
+        with self._store.reader() as reader:
+            return reader.lookup(page) is not None
 
     def __repr__(self) -> str:
         return f"Index({str(self.path)!r})"
@@ -686,3 +667,8 @@ class Index:
                 discard_if_empty(self._store, self._made)
         finally:
             self.close()
+
+
+def _filters(given: Any, accepted: Any) -> Filters:
+    check_names(given, accepted)
+    return Filters.of(given)

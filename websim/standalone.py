@@ -4,14 +4,14 @@ from typing import Unpack
 
 from websim.core.arguments import Part, check_names
 from websim.core.errors import UsageError
-from websim.core.settings import RenderSettings, Scoring
+from websim.core.settings import RenderSettings
 from websim.indexer.build.loading import BrowserArguments, Loader
 from websim.indexer.sources.inputs import Source
-from websim.indexer.vectors.traits import LATEST
+from websim.indexer.store.reader import Reader
+from websim.indexer.store.settings import IndexSettings
 from websim.search.compare.comparing import Comparison, compare_pages
-from websim.search.engine.arguments import ScoringArguments, scoring_from
+from websim.search.engine.arguments import ScoringArguments, scoring_of
 from websim.search.engine.presets import AUTO
-from websim.search.engine.searcher import Moment
 from websim.search.inspection.inspecting import Inspection, inspect_page
 from websim.search.inspection.wireframes import Wireframe, wireframe_of
 
@@ -40,12 +40,13 @@ def compare(
     Returns a `Comparison`. Raises SourceError, PageError or BrowserError if a page does not render.
     """
     check_names(arguments, _CompareArguments)
-    scoring = scoring_from(Scoring(), LATEST, arguments)
-    if scoring.powers.keys() - {"text", "vis"} or arguments.get("preset") == AUTO:
+    if any(map(arguments.get, ("link_power", "meaning_power"))) or arguments.get("preset") == AUTO:
         raise UsageError("links, meaning and the preset `auto` need an index; give --index")
-    with Loader(None, arguments, _settings(scripts, viewport)) as loader:
-        pages = loader.load(a, live), loader.load(b, live)
-        return compare_pages(loader, pages, (part_a, part_b), Moment.without_index(scoring))
+    reader = _reader(scripts, viewport)
+    scoring = scoring_of(reader.settings, arguments)
+    with Loader(arguments) as loader:
+        pages = loader.load(reader, a, live), loader.load(reader, b, live)
+        return compare_pages(reader, pages, (part_a, part_b), scoring)
 
 
 def inspect(
@@ -61,8 +62,9 @@ def inspect(
     The options and errors are those of `compare`.
     """
     check_names(arguments, BrowserArguments)
-    with Loader(None, arguments, _settings(scripts, viewport)) as loader:
-        return inspect_page(loader, loader.load(page, live), Moment.without_index(Scoring()))
+    reader = _reader(scripts, viewport)
+    with Loader(arguments) as loader:
+        return inspect_page(reader, loader.load(reader, page, live))
 
 
 def wireframe(
@@ -78,10 +80,10 @@ def wireframe(
     The options and errors are those of `compare`.
     """
     check_names(arguments, BrowserArguments)
-    with Loader(None, arguments, _settings(scripts, viewport)) as loader:
-        return wireframe_of(loader.load(page, live))
+    with Loader(arguments) as loader:
+        return wireframe_of(loader.load(_reader(scripts, viewport), page, live))
 
 
-def _settings(scripts: bool | None, viewport: tuple[int, int] | None) -> RenderSettings:
+def _reader(scripts: bool | None, viewport: tuple[int, int] | None) -> Reader:
     width, height = viewport or (RenderSettings.width, RenderSettings.height)
-    return RenderSettings(width, height, scripts)
+    return Reader.without_index(IndexSettings(RenderSettings(width, height, scripts)))

@@ -25,7 +25,6 @@ from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
 from websim.search.clones.likeness import THRESHOLD
 from websim.search.clones.watchlist import Watchlist
-from websim.search.engine.searcher import Searcher
 
 FALSE_ALARMS = 0.001
 METHODS = ("websim", "pHash", "html-similarity")
@@ -46,7 +45,7 @@ class Judges:
             writer.add([page for page, _ in protected])
         self.seconds = 0.0
         self._urls = [page.info.url for page, _ in protected]
-        self._watchlist = Watchlist(Searcher(store))
+        self._watchlist = Watchlist(store)
         self._hashes = np.array([_phash(page) for page, _ in protected])
         self._classes = [_classes(capture) for _, capture in protected]
 

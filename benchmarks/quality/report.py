@@ -17,7 +17,6 @@ from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
 from websim.search.contents.vectors import latest_vectors
-from websim.search.engine.searcher import Searcher
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ def similarities(pages: Sequence[Page | None], scoring: Scoring | None = None) -
     with tempfile.TemporaryDirectory() as folder, Store.open(f"{folder}/i", create=True) as store:
         with Writer(store) as writer:
             writer.add(found)
-        with Searcher(store).moment(scoring) as moment:
+        with store.moment(scoring) as moment:
             vectors = latest_vectors(moment)
     order = [vectors.ids.index(page.info.id) for page in found]
     text, visual = vectors.text[order], vectors.visual[order]

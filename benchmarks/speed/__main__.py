@@ -35,11 +35,13 @@ def steps(
     small, middle, large = map(str, sizes)
 
     def race_on(name: str) -> dict[str, Any]:
-        searcher = indexes.searcher(name)
-        peers = indexes.folder / f"{name}.peers" if len(searcher.store) <= peers_up_to else None
+        store = indexes.store(name)
+        peers = (
+            indexes.folder / f"{name}.peers" if store.reader().page_count <= peers_up_to else None
+        )
         if peers:
-            build_bm25s(searcher, peers)
-        return race(Corpus(searcher), queries, peers)
+            build_bm25s(store, peers)
+        return race(Corpus(store), queries, peers)
 
     return {
         **{f"race-{name}": partial(race_on, name) for name in (*REAL, middle, large)},

@@ -26,7 +26,7 @@ class Engine:
 
 def websim(corpus: Corpus, task: Task, effort: float, name: str = "websim") -> Engine:
     """Through `index.similar`. Unlike the peers, it reads the query and its hits from LMDB."""
-    index = Index.open(corpus.searcher.store.path)  # anew, with no page's length worked out yet
+    index = Index.open(corpus.store.path)  # anew, with no page's length worked out yet
     arguments = {"text_power": task.text_power, "vis_power": task.vis_power, "effort": effort}
     arguments["per_site"] = 1 if task.one_per_site else None
 

@@ -23,7 +23,7 @@ _ONE_IN = 1000
 
 
 def with_links(indexes: Indexes, queries: int) -> dict[str, Figures]:
-    ids = some_ids(indexes.searcher(LINKED), queries)
+    ids = some_ids(indexes.store(LINKED), queries)
     with websim.Index.open(indexes.path(LINKED)) as index:
         calls = [{"page": page, "link_power": 1} for page in ids]
         return {f"`-L 1`, {len(index):,} linked pages": _measured(index, calls)}
@@ -31,7 +31,7 @@ def with_links(indexes: Indexes, queries: int) -> dict[str, Figures]:
 
 def with_meaning(indexes: Indexes, queries: int) -> dict[str, Figures]:
     cases = {"`-E 1`": {}, "`-M 0 -N 0 -E 1`": {"text_power": 0, "vis_power": 0}}
-    ids = some_ids(indexes.searcher("documentation"), queries)
+    ids = some_ids(indexes.store("documentation"), queries)
     with _copy_of(indexes, "documentation") as index:
         index.rebuild(encoder=ENCODER)
         return {
@@ -43,7 +43,7 @@ def with_meaning(indexes: Indexes, queries: int) -> dict[str, Figures]:
 
 
 def with_parts(indexes: Indexes, queries: int) -> dict[str, Figures]:
-    ids = some_ids(indexes.searcher("mixed"), queries)
+    ids = some_ids(indexes.store("mixed"), queries)
     with _copy_of(indexes, "mixed") as index:
         index.rebuild(parts=True)
         calls = list(_one_part_each(index, ids))
@@ -52,15 +52,15 @@ def with_parts(indexes: Indexes, queries: int) -> dict[str, Figures]:
 
 def filtered(indexes: Indexes, name: str, queries: int) -> dict[str, Figures]:
     """By a few sites that together hold one page in a thousand, or else by the smallest."""
-    searcher = indexes.searcher(name)
-    sizes = Counter(info.site for info in searcher.store.infos())
+    store = indexes.store(name)
+    sizes = Counter(info.site for info in store.reader().infos())
     room, sites = max(sizes.total() // _ONE_IN, min(sizes.values())), []
     for site, size in sizes.most_common():
         if size <= room:
             room -= size
             sites.append(site)
     with websim.Index.open(indexes.path(name)) as index:
-        calls = [{"page": page, "site": sites} for page in some_ids(searcher, queries)]
+        calls = [{"page": page, "site": sites} for page in some_ids(store, queries)]
         label = f"`--site`, {sum(sizes[site] for site in sites):,} of {len(index):,} synthetic"
         return {label: _measured(index, calls)}
 

@@ -12,7 +12,6 @@ from websim.indexer.store.settings import IndexSettings
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
 from websim.indexer.vectors.traits import LATEST
-from websim.search.engine.searcher import Searcher
 
 REAL = ("documentation", "mixed")
 LINKED = "webkb"
@@ -49,5 +48,5 @@ class Indexes:
             draft.rename(path)
         return path
 
-    def searcher(self, name: str) -> Searcher:
+    def store(self, name: str) -> Searcher:
         return Searcher(Store.open(self.path(name)))

@@ -16,7 +16,6 @@ from benchmarks.speed.truth import Corpus, Rows, Task, top
 from websim.core.settings import Scoring
 from websim.indexer.store.statistics import mtf
 from websim.search.contents.vectors import latest_vectors
-from websim.search.engine.searcher import Searcher
 
 CANDIDATES = (30, 100, 300, 1000, 3000)  # from each side
 _SKETCH_SIZE = 512
@@ -25,18 +24,18 @@ _BM25_QUERY_TERMS = 32
 _BM25_MOST_REPEATS = 8
 
 
-def build_bm25s(searcher: Searcher, folder: Path) -> None:
+def build_bm25s(store: Searcher, folder: Path) -> None:
     """Apart from the other peers, because at a million pages it leaves no memory for a Corpus."""
     import bm25s
 
     if (folder / "bm25s").exists():
         return
-    with searcher.moment() as moment:
+    with store.moment() as moment:
         ids, terms = attrgetter("ids", "terms")(latest_vectors(moment))
     counted = [float(v > 0) for v in Scoring().coefficients]
     pages = []
     for page_id in ids:
-        counts = searcher.store.derived(page_id).counts
+        counts = store.reader().derived(page_id).counts
         frequencies = mtf(counts.counts, counted)
         repeats = np.minimum(frequencies, _BM25_MOST_REPEATS).astype(int)
         columns = np.repeat(terms.searchsorted(counts.terms), repeats)

@@ -35,20 +35,20 @@ def race(corpus: Corpus, queries: int, peers_folder: Path | None) -> dict[str, A
     points = {}
     for task in TASKS:
         entrants = list(_entrants(corpus, task, peers))
-        read_into_cache(corpus.searcher.store.path)
+        read_into_cache(corpus.store.path)
         for query in corpus.draw(queries, QUERY_SEED + 2):  # maps the files, for whichever is first
-            corpus.searcher.search(corpus.ids[query])
+            corpus.search(store.reader(), corpus.ids[query])
         with one_core():
             points[str(task)] = _run(corpus, task, entrants, rows, truths[task])
         del entrants  # at a million pages, memory holds the peers of one task only
     return {
         "pages": len(corpus),
-        "grown_from": int(corpus.searcher.store.notes.get(GROWN_FROM) or 0),
+        "grown_from": int(corpus.store.notes.get(GROWN_FROM) or 0),
         "queries": len(rows),
         "terms": corpus.text.shape[1],
         "terms_per_page": corpus.text.nnz / len(corpus),
         "largest_site": int(np.bincount(corpus.site).max()),
-        "bytes_per_page": disk_bytes(corpus.searcher.store.path) / len(corpus),
+        "bytes_per_page": disk_bytes(corpus.store.path) / len(corpus),
         "tenth_neighbour": {str(task): _tenth(truths[task]) for task in (TEXT, LOOK, BOTH)},
         "points": points,
     }

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from benchmarks.speed.indexes import Indexes
 from benchmarks.speed.races import QUERY_SEED, one_core, read_into_cache
+from websim.core.filters import Filters
 from websim.indexer.store.writer import Writer
-from websim.search.engine.query import Filters
-from websim.search.engine.searcher import Searcher
+from websim.search.engine.search import search
 
 _ROUNDS = 7
 _ADDED = 100
@@ -22,11 +22,11 @@ _UNUSED_WORLD = 10_000
 _QUERY_AND_WEIGH = """
 import sys, psutil
 from websim.indexer.store.store import Store
-from websim.search.engine.searcher import Searcher
+from websim.search.engine.search import search
 
-searcher = Searcher(Store.open(sys.argv[1]))
+store = Searcher(Store.open(sys.argv[1]))
 for page_id in sys.stdin.read().split():
-    searcher.search(page_id)
+    search(store.reader(), page_id)
 memory = psutil.Process().memory_info()
 print(memory.rss - memory.shared)
 """
@@ -48,18 +48,18 @@ def interleaved(
 def query_seconds(indexes: Indexes, names: list[str], queries: int) -> dict[str, float]:
     """CPU time on one core, after as many other queries have mapped the files."""
 
-    def ask(searcher: Searcher, ids: list[str], turn: int) -> None:
+    def ask(store: Searcher, ids: list[str], turn: int) -> None:
         for page_id in ids[turn::_ROUNDS]:
-            searcher.search(page_id)
+            search(store.reader(), page_id)
 
     sides, counts = {}, {}
     for name in names:
-        searcher = indexes.searcher(name)
-        read_into_cache(searcher.store.path)
-        ids = some_ids(searcher, 2 * queries)
+        store = indexes.store(name)
+        read_into_cache(store.path)
+        ids = some_ids(store, 2 * queries)
         for page_id in ids[::2]:
-            searcher.search(page_id)
-        sides[name], counts[name] = partial(ask, searcher, ids[1::2]), len(ids) // 2
+            search(store.reader(), page_id)
+        sides[name], counts[name] = partial(ask, store, ids[1::2]), len(ids) // 2
     with one_core():
         return {
             name: sum(taken) / counts[name]
@@ -69,7 +69,7 @@ def query_seconds(indexes: Indexes, names: list[str], queries: int) -> dict[str,
 
 def private_bytes(indexes: Indexes, name: str, queries: int) -> int:
     """Resident memory that no file backs, in a process that has answered so many queries."""
-    ids = " ".join(some_ids(indexes.searcher(name), queries))
+    ids = " ".join(some_ids(indexes.store(name), queries))
     command = [sys.executable, "-c", _QUERY_AND_WEIGH, str(indexes.path(name))]
     return int(
         subprocess.run(command, input=ids, text=True, check=True, capture_output=True).stdout
@@ -82,7 +82,7 @@ def cold_seconds(indexes: Indexes, names: list[str]) -> dict[str, float]:
         subprocess.run(command, check=True, capture_output=True)
 
     sides = {
-        name: partial(similar, indexes.path(name), some_ids(indexes.searcher(name), _ROUNDS))
+        name: partial(similar, indexes.path(name), some_ids(indexes.store(name), _ROUNDS))
         for name in names
     }
     return {name: statistics.median(taken) for name, taken in interleaved(sides).items()}
@@ -91,7 +91,7 @@ def cold_seconds(indexes: Indexes, names: list[str]) -> dict[str, float]:
 def adding_seconds(indexes: Indexes, names: list[str]) -> dict[str, float]:
     """From taking the lock to the sealed segment, with no rendering. The pages then go again."""
     pages = list(indexes.grower.pages(_ADDED * _ROUNDS, _UNUSED_WORLD))
-    stores = {name: indexes.searcher(name).store for name in names}
+    stores = {name: indexes.store(name).store for name in names}
 
     def add(name: str, turn: int) -> None:
         with Writer(stores[name]) as writer:
@@ -105,12 +105,12 @@ def adding_seconds(indexes: Indexes, names: list[str]) -> dict[str, float]:
     finally:
         for store in stores.values():
             with Writer(store) as writer:
-                writer.remove(page.info.id for page in pages if store.find(page.info.id))
+                writer.remove(page.info.id for page in pages if store.reader().find(page.info.id))
     return {name: statistics.median(taken) for name, taken in seconds.items()}
 
 
-def some_ids(searcher: Searcher, count: int) -> list[str]:
-    with searcher.moment() as moment:
+def some_ids(store: Searcher, count: int) -> list[str]:
+    with store.moment() as moment:
         pages = moment.view.draw(Filters(), count, QUERY_SEED)
         return [
             moment.readers[part.shard].info(int(part.rows.serial[row])).id for part, row in pages

@@ -30,13 +30,13 @@ JOBS = {
 
 def thread_seconds(indexes: Indexes, name: str, queries: int) -> dict[str, Pair]:
     """It needs two idle cores."""
-    index, ids = websim.Index.open(indexes.path(name)), some_ids(indexes.searcher(name), queries)
+    index, ids = websim.Index.open(indexes.path(name)), some_ids(indexes.store(name), queries)
     label = f"A query at {len(index):,} pages, on two threads and on one"
     return {label: _in_turns(ids, (index, 2), (index, 1))}
 
 
 def segment_seconds(indexes: Indexes, name: str, queries: int) -> dict[str, Pair]:
-    one, ids = websim.Index.open(indexes.path(name)), some_ids(indexes.searcher(name), queries)
+    one, ids = websim.Index.open(indexes.path(name)), some_ids(indexes.store(name), queries)
     eight = _made(indexes, "eight", indexes.grower.pages(len(one)), shards=8)
     label = f"A query at {len(one):,} pages, in one segment and in eight"
     return {label: _in_turns(ids, (one, 1), (eight, 1))}
@@ -77,8 +77,8 @@ def _with_own_word(page: Page, number: int) -> Page:
 
 def capture_seconds(indexes: Indexes, most: int) -> dict[str, Pair]:
     """The captures are real pages, since `history` reads their blocks."""
-    url, taken, store = "https://one.example/", [], indexes.searcher(LINKED).store
-    pages = [store.page(info.id) for info in islice(store.infos(), most // 10)]
+    url, taken, store = "https://one.example/", [], indexes.store(LINKED).store
+    pages = [store.reader().page(info.id) for info in islice(store.reader().infos(), most // 10)]
     _made(indexes, "first-write", pages[:1])  # loads what a first write needs
     for size in (most // 10, most):
         captures = [_named(each, url, n) for n, each in enumerate(islice(cycle(pages), size))]

@@ -9,7 +9,6 @@ from scipy.sparse._sparsetools import csc_matvec
 
 from websim.search.contents.vectors import latest_vectors
 from websim.search.engine.recall import count_found
-from websim.search.engine.searcher import Searcher
 
 K = 10
 Rows = NDArray[np.integer]
@@ -33,15 +32,15 @@ TASKS = (BOTH, Task(1, 3), Task(3, 1), TEXT, LOOK, Task(1, 1, True), Task(0, 1, 
 class Corpus:
     """An index and its vectors in memory."""
 
-    def __init__(self, searcher: Searcher) -> None:
-        self.searcher = searcher
-        with searcher.moment() as moment:
+    def __init__(self, store: Searcher) -> None:
+        self.store = store
+        with store.moment() as moment:
             vectors = latest_vectors(moment)
         self.ids, self.text, self.visual = vectors.ids, vectors.text, vectors.visual
         self.terms = vectors.terms
         self.row_of = {page_id: row for row, page_id in enumerate(self.ids)}
         self.postings = self.text.T.tocsr()
-        sites = {info.id: info.site for info in searcher.store.infos()}
+        sites = {info.id: info.site for info in store.reader().infos()}
         self.site = np.unique([sites[page_id] for page_id in self.ids], return_inverse=True)[1]
         self._dense = np.zeros(self.text.shape[1], np.float32)
 

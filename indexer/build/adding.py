@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from websim.indexer.build.producer import Producer
     from websim.indexer.build.run import BuildOptions
     from websim.indexer.meaning import EncoderRef
-    from websim.workers.scheduler import Scheduler
+    from websim.workers.scheduling import Scheduler
 
 log = logging.getLogger("websim")
 
@@ -39,7 +39,7 @@ class AddArguments(TypedDict, total=False):
     retry_failed: bool
     wait: float
     scheduler: "Scheduler | None"
-    workers_write: bool
+    workers_write: bool  # has no effect
     depth: int | None
     max_pages: int | None
     same_site: bool | None
@@ -47,6 +47,7 @@ class AddArguments(TypedDict, total=False):
     sitemaps: bool | None
     delay: float | None
     frames: bool
+    render: bool
     no_render: bool
     replay_url: str | None
     parts: bool
@@ -62,19 +63,17 @@ def add(
     loader: Loader,
     sources: Sequence[Source],
     given: AddArguments,
-    build_on: Callable[["Scheduler", Sequence[Source], "BuildOptions", bool], Report],
+    build_on: Callable[["Scheduler", Sequence[Source], "BuildOptions"], Report],
 ) -> Report:
     from websim.indexer.build.run import BuildOptions, build
 
     check_names(given, AddArguments)
-    scheduler, workers_write = given.get("scheduler"), given.get("workers_write", False)
-    if workers_write and scheduler is None:
-        raise UsageError("--workers-write needs workers; give --scheduler too")
+    scheduler = given.get("scheduler")
     settings = _render_settings(store, given)
     options = BuildOptions(
-        read=_read_options(loader.read, settings, given),
+        read=_read_options(loader.read_options(settings), given),
         render=settings,
-        renders=not given.get("no_render", False),
+        renders=given.get("render", True) and not given.get("no_render"),
         meta=meta_of(given.get("meta")),
         dry_run=given.get("dry_run", False),
         sample=given.get("sample"),
@@ -87,25 +86,25 @@ def add(
         pattern = replay_pattern(replay_url)
         if pattern != store.settings.replay_url and not options.dry_run:
             with Writer(store, wait=options.wait) as writer:
-                writer.configure(replace(store.settings, replay_url=pattern))
+                writer.configure(replay_url=pattern)
         if not sources:
             return Tally().report()
-    if settings != store.settings.render and store.is_empty and not options.dry_run:
+    if settings != store.settings.render and not (options.dry_run or store.reader().capture_count):
         with Writer(store, wait=options.wait) as writer:
-            writer.configure(replace(store.settings, render=settings))
+            writer.configure(render=settings)
     if not options.dry_run:
         _take_on_extras(store, given, options)
     if scheduler is not None and not options.dry_run:
-        return build_on(scheduler, sources, options, workers_write)
+        return build_on(scheduler, sources, options)
     return build(store, sources, _local_producer(store, loader, options), options)
 
 
 def _local_producer(store: Store, loader: Loader, options: "BuildOptions") -> "Producer":
+    from websim.indexer.build.deriving import recipe_of
     from websim.indexer.build.parsing import Parser, ParsingProducer
     from websim.indexer.build.producer import LocalProducer
-    from websim.indexer.build.upgrade import latest_recipe
 
-    recipe = latest_recipe(store)
+    recipe = recipe_of(store.reader())
     if options.renders:
         return LocalProducer(loader.renderer(options.render), recipe)
     return ParsingProducer(Parser(options.render, loader.limits, recipe), loader.tabs)
@@ -114,7 +113,7 @@ def _local_producer(store: Store, loader: Loader, options: "BuildOptions") -> "P
 def _take_on_extras(store: Store, given: AddArguments, options: "BuildOptions") -> None:
     """They hold for the whole index, so the pages that it has get them first."""
     from websim.indexer import meaning
-    from websim.indexer.build import upgrade
+    from websim.indexer.build.deriving import change_recipe, recipe_of
 
     had = store.settings.extras
     record = had.encoder
@@ -123,7 +122,7 @@ def _take_on_extras(store: Store, given: AddArguments, options: "BuildOptions") 
     extras = Extras(had.parts or given.get("parts", False), record)
     if extras != had:
         with Writer(store, wait=options.wait) as writer:
-            upgrade.apply(store, writer, store.classifier(), extras, None)
+            change_recipe(writer, replace(recipe_of(store.reader()), extras=extras))
 
 
 def _render_settings(store: Store, given: AddArguments) -> RenderSettings:
@@ -137,7 +136,7 @@ def _render_settings(store: Store, given: AddArguments) -> RenderSettings:
         recorded.scripts if scripts is None else scripts,
         given.get("user_agent") or recorded.user_agent,
     )
-    if wanted == recorded or store.is_empty:
+    if wanted == recorded or not store.reader().capture_count:
         return wanted
     if (width, height) != (recorded.width, recorded.height):
         raise UsageError(
@@ -152,7 +151,7 @@ def _render_settings(store: Store, given: AddArguments) -> RenderSettings:
     return wanted
 
 
-def _read_options(base: ReadOptions, settings: RenderSettings, given: AddArguments) -> ReadOptions:
+def _read_options(base: ReadOptions, given: AddArguments) -> ReadOptions:
     # Any of the crawler's options starts a crawl.
     crawl = {field.name: given.get(field.name) for field in fields(Crawl)}
     crawl = {name: value for name, value in crawl.items() if value is not None}
@@ -165,7 +164,6 @@ def _read_options(base: ReadOptions, settings: RenderSettings, given: AddArgumen
         frames=given.get("frames", False),
         crawl=Crawl(**crawl) if crawl else None,  # type: ignore[arg-type]
         delay=given.get("delay"),
-        user_agent=settings.user_agent,
         save_warc=Path(save_warc) if save_warc else None,
         progress=lambda work: log.info("%s", work),
     )

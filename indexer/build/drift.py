@@ -2,17 +2,12 @@
 
 import logging
 
-from websim.core.versions import Versions
-from websim.indexer.store.store import Store
-
 log = logging.getLogger("websim")
 
 
-def warn_of_other_browser(store: Store, fingerprint: dict[str, str], where: str = "here") -> None:
-    warn_of_difference(store.settings.fingerprint, fingerprint, where)
-
-
-def warn_of_difference(recorded: dict[str, str], fingerprint: dict[str, str], where: str) -> None:
+def warn_of_other_browser(
+    recorded: dict[str, str], fingerprint: dict[str, str], where: str = "here"
+) -> None:
     if not recorded or not fingerprint:
         return
     if _major(recorded.get("browser", "")) != _major(fingerprint["browser"]):
@@ -28,17 +23,6 @@ def warn_of_difference(recorded: dict[str, str], fingerprint: dict[str, str], wh
             "the index was rendered with other fonts than pages %s, so looks may differ; "
             "install the same fonts on every machine",
             where,
-        )
-
-
-def warn_of_other_model(store: Store, versions: Versions) -> None:
-    if store.model and Versions.of(store.model).of_scores != versions.of_scores:
-        log.warning(
-            "the index was built with model %s and this is %s, so scores may be off; "
-            "run `websim rebuild --index %s`",
-            store.model,
-            versions.model,
-            store.path,
         )
 
 

@@ -12,16 +12,16 @@ from websim.core.page import PageInfo
 from websim.indexer.sources import storage
 from websim.indexer.sources.inputs import ReadOptions
 from websim.indexer.sources.selection import selected
-from websim.indexer.store.store import Store
+from websim.indexer.store.reader import Reader
 
 _NO_PAGE = ("blank", "not_html", "pdf", "image", "error_page", "challenge", "needs_rendering")
 
 
-def emptied(store: Store, problem: Problem) -> PageInfo | None:
+def emptied(reader: Reader, problem: Problem) -> PageInfo | None:
     """The indexed page of a file that is still there, if the problem says that it holds none."""
     if problem.reason not in _NO_PAGE or site_of(problem.url):
         return None
-    info = store.find(problem.url)
+    info = reader.find(problem.url)
     return info if info and info.gone_at is None else None
 
 
@@ -32,9 +32,13 @@ class Vanished:
     """
 
     def __init__(
-        self, store: Store, folders: Sequence[str], unreadable: Sequence[str], options: ReadOptions
+        self,
+        reader: Reader,
+        folders: Sequence[str],
+        unreadable: Sequence[str],
+        options: ReadOptions,
     ) -> None:
-        self._store, self._options = store, options
+        self._reader, self._options = reader, options
         self._folders = {storage.child_of(storage.url_of(each), ""): each for each in folders}
         self._unreadable = tuple(storage.child_of(url, "") for url in unreadable)
 
@@ -42,14 +46,16 @@ class Vanished:
         """With `look_elsewhere`, also the files of a folder that has been moved here."""
         own = dict.fromkeys(filter(self._is_missing, self._own_urls()))
         moved = list(self._moved(own)) if look_elsewhere else []
-        yield from map(self._store.get, own)
+        yield from map(self._reader.get, own)
         yield from moved
 
     def problems(self) -> list[Problem]:
-        return [problem for problem in self._store.problems() if self._is_missing(problem.url)]
+        return [
+            problem for problem in self._reader.catalog.problems() if self._is_missing(problem.url)
+        ]
 
     def _own_urls(self) -> Iterator[str]:
-        return (url for prefix in self._folders for url in self._store.urls_under(prefix))
+        return (url for prefix in self._folders for url in self._reader.urls_under(prefix))
 
     def _is_missing(self, url: str) -> bool:
         prefix = next(filter(url.startswith, self._folders), None)
@@ -63,12 +69,12 @@ class Vanished:
         """A missing folder may only be unmounted, unless copies of its files are here."""
         is_absent = functools.lru_cache(1024)(lambda url: _is_absent(file_path(url).as_posix()))
         lost: defaultdict[str, list[PageInfo]] = defaultdict(list)
-        for url in self._store.urls_under("file:"):
+        for url in self._reader.urls_under("file:"):
             if not url.startswith(tuple(self._folders)) and is_absent(storage.parent_of(url)):
-                info = self._store.get(url)
+                info = self._reader.get(url)
                 lost[info.source].append(info)
         present = (url for url in self._own_urls() if url not in missing)
-        here = {self._store.get(url).digest for url in present} if lost else set()
+        here = {self._reader.get(url).digest for url in present} if lost else set()
         for infos in lost.values():
             copied = [info for info in infos if info.digest in here]
             yield from infos if 2 * len(copied) >= len(infos) else copied

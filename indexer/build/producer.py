@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -24,21 +23,10 @@ Produced = tuple[Capture, Page | PageError]
 _QUEUED_PER_TAB, _QUEUED_IN_ORDER = 4, 8
 
 
-@dataclass(frozen=True)
-class Written:
-    """A page that its worker has put in a parcel."""
-
-    flags: tuple[str, ...]
-    is_unchanged: bool
-
-
-Results = Iterator[tuple[Capture, Page | Written | PageError]]
-
-
 class Producer(Protocol):
     """The seam between a local build and a cluster."""
 
-    def produce(self, captures: Iterable[Capture]) -> Results:
+    def produce(self, captures: Iterable[Capture]) -> Iterator[Produced]:
         """One result for each capture, in any order, reading ahead by a bounded number."""
 
     def fingerprint(self) -> dict[str, str]:

@@ -15,54 +15,54 @@ from websim.core.settings import RenderSettings
 from websim.indexer.rendering.inputs import Digests, content_digest, inputs_of
 from websim.indexer.sources import storage
 from websim.indexer.sources.saved_pages import printable
-from websim.indexer.store.store import Store
+from websim.indexer.store.reader import Reader
 
 
 class Recaptures:
     def __init__(self, settings: RenderSettings, renders: bool) -> None:
         self._digests, self._renders = Digests(settings), renders
 
-    def placed(self, store: Store, capture: Capture) -> tuple[Capture, PageInfo | None]:
+    def placed(self, reader: Reader, capture: Capture) -> tuple[Capture, PageInfo | None]:
         """The capture as it is to be stored, and the stored one that has the same HTML.
 
         With such a one, it needs a render only if it comes back with `is_update` or `stored`.
         """
         if capture.is_known_by_bytes:
-            latest = store.find(capture.url)
+            latest = reader.find(capture.url)
             is_same = latest and latest.digest == capture.digest and latest.gone_at is None
             held = latest if is_same else None
         else:
-            latest, held = None, store.capture(capture.url, capture.captured_at, capture.digest)
+            latest, held = None, reader.capture(capture.url, capture.captured_at, capture.digest)
         if held and not self._renders:
             return capture, held
         if held and not held.is_rendered:  # it keeps its id, even if its file was touched
             return replace(capture, captured_at=held.captured_at, is_update=True), held
         if held:
-            if (stored := self._in_doubt(store, capture, held)) is None:
+            if (stored := self._in_doubt(reader, capture, held)) is None:
                 return capture, held
             capture = replace(capture, stored=stored)
         return (_after(latest, capture) if latest and latest.url == capture.url else capture), held
 
-    def reused(self, store: Store, capture: Capture) -> Page | None:
+    def reused(self, reader: Reader, capture: Capture) -> Page | None:
         """The render of its URL's latest capture, if that had the same HTML and resources."""
-        info = None if capture.live or capture.stored else store.find(capture.url)
+        info = None if capture.live or capture.stored else reader.find(capture.url)
         if not (info and info.digest == capture.digest and info.is_rendered) or "cut" in info.flags:
             return None
-        page = store.page(info.id)
+        page = reader.page(info.id)
         if not self._digests.are_equal(capture, inputs_of(page)):
             return None
         site = info.site if capture.site_is_guess else capture.site
         info = replace(info, captured_at=capture.captured_at, source=capture.source, site=site)
         return replace(page, info=replace(info, gone_at=None))
 
-    def _in_doubt(self, store: Store, capture: Capture, held: PageInfo) -> Stored | None:
+    def _in_doubt(self, reader: Reader, capture: Capture, held: PageInfo) -> Stored | None:
         """None if it is known without a render that the page has not changed."""
         if held.url != capture.url or not (capture.live or capture.folder):
             return None
         narrower = 0 if capture.live else len(printable(capture.folder)) - len(_folder_of(held))
         if narrower > 0:  # it would only lack what the wider source gave it
             return None
-        page = store.page(held.id)
+        page = reader.page(held.id)
         inputs = inputs_of(page)
         # A live page's requests depend on its scripts and cookies, so only a render can make them.
         if not capture.live and self._digests.are_equal(capture, inputs, any_settings=True):
@@ -79,10 +79,10 @@ def is_unchanged(capture: Capture, page: Page) -> bool:
     return _drawing(page) == stored.drawing
 
 
-def to_store(capture: Capture, page: Page) -> Page | None:
+def to_store(capture: Capture, page: Page, is_same: bool) -> Page | None:
     """With what only its capture knows. An unchanged page is stored only for its inputs."""
     info = replace(page.info, status=capture.status, meta=capture.meta)
-    if capture.stored and is_unchanged(capture, page):
+    if capture.stored and is_same:
         if capture.stored.inputs or not content_digest(inputs_of(page)):
             return None
         info = replace(info, captured_at=capture.stored.captured_at)

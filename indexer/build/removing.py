@@ -4,17 +4,16 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from websim.core.arguments import Names, as_tuple
 from websim.core.capture import Problem
 from websim.core.errors import UnknownPageError, UsageError, WebsimError
 from websim.core.identity import file_path, site_of, url_prefixes
 from websim.core.page import PageInfo
-from websim.indexer.build import upgrade
-from websim.indexer.build.loading import Loader
 from websim.indexer.sources import storage
 from websim.indexer.sources.saved_pages import path_within, printable, top_folder
-from websim.indexer.store.catalog import CACHE_NOTES
+from websim.indexer.store.catalog import CACHE_NOTES, Catalog
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
 
@@ -51,7 +50,6 @@ class _Scope:
 
 
 def remove(
-    loader: Loader,
     store: Store,
     pages: Sequence[str | os.PathLike[str]],
     site: str | None,
@@ -65,37 +63,40 @@ def remove(
     if not (pages or scopes):
         raise UsageError("nothing to remove; name pages, a folder, a site or a URL prefix")
     with Writer(store, wait=wait) as writer:
-        refs = []
-        for page in pages:
-            if info := loader.lookup(page):
-                refs.append(info.id if page == info.id else info.url)
-            else:
-                scopes.append(_folder(os.fspath(page)))
-        for scope in scopes:
-            found = [info for info in store.infos(all_captures=True) if scope.has_page(info)]
-            if not (found or any(map(scope.has_problem, store.problems()))):
-                raise scope.if_empty
-            refs += (info.id for info in found)
+        with store.reader() as reader:
+            refs = []
+            for page in pages:
+                if info := reader.lookup(page):
+                    refs.append(info.id if page == info.id else info.url)
+                else:
+                    scopes.append(_folder(os.fspath(page)))
+            unmet = dict.fromkeys(scopes)
+            for info in reader.infos(all_captures=True) if scopes else ():
+                for scope in (scope for scope in scopes if scope.has_page(info)):
+                    refs.append(info.id)
+                    unmet.pop(scope, None)
+            for scope in unmet:
+                if not any(map(scope.has_problem, reader.catalog.problems())):
+                    raise scope.if_empty
         removed = writer.remove(dict.fromkeys(refs))
-        _forget(store, writer, scopes, {info.url for info in removed})
-        upgrade.upgrade(store, writer)  # only now, since a damaged page would stop it
+        with store.reader() as reader:
+            ended = {info.url for info in removed if not reader.captures(info.url)}
+        store.write_catalog(partial(_forget, scopes, ended))
     return [info.id for info in removed]
 
 
-def _forget(store: Store, writer: Writer, scopes: list[_Scope], urls: set[str]) -> None:
-    ended = {url for url in urls if (info := store.find(url)) is None or info.url != url}
-    writer.forget(
+def _forget(scopes: list[_Scope], ended: set[str], catalog: Catalog) -> None:
+    catalog.drop_problems(
         problem
-        for problem in store.problems()
+        for problem in catalog.problems()
         if problem.url in ended or any(scope.has_problem(problem) for scope in scopes)
     )
-    store.catalog.drop_aliases(
+    catalog.drop_aliases(
         requested
-        for requested, final in store.catalog.aliases()
+        for requested, final in catalog.aliases().items()
         if final in ended or any(s.has_url(requested) or s.has_url(final) for s in scopes)
     )
-    for key, _ in store.notes.items(CACHE_NOTES):  # they hold the pages' thumbnails
-        store.notes.delete(key)
+    catalog.put_notes(dict.fromkeys(catalog.notes(CACHE_NOTES)))  # they hold the pages' thumbnails
 
 
 def _prefix(prefix: str) -> _Scope:

@@ -25,28 +25,24 @@ class Attempt:
         names = sorted(os.fsencode(source) for source in sources if not isinstance(source, Html))
         self._store, self._renders = store, renders
         self._key = "unfinished-build/" + hashlib.sha256(b"\0".join(names)).hexdigest()[:16]
-        noted = store.notes.get(self._key)
+        with store.reader() as reader:
+            noted, earlier = reader.catalog.note(self._key), reader.catalog.note(_CONDITIONS)
         self.resumed = noted is not None
         self._began = int(noted) if noted else time.time_ns() // 1000
         self._conditions = conditions.encode()
-        self.conditions_changed = store.notes.get(_CONDITIONS) not in (None, self._conditions)
+        self.conditions_changed = earlier not in (None, self._conditions)
 
     def begin(self) -> None:
-        self._store.notes.put(self._key, str(self._began).encode())
-        if not self.conditions_changed:
-            self._store.notes.put(_CONDITIONS, self._conditions)
+        unchanged = {} if self.conditions_changed else {_CONDITIONS: self._conditions}
+        self._store.put_notes({self._key: str(self._began).encode(), **unchanged})
 
     def finish(self) -> None:
-        self._store.notes.put(_CONDITIONS, self._conditions)
-        self._store.notes.delete(self._key)
+        self._store.put_notes({_CONDITIONS: self._conditions, self._key: None})
 
     def links_if_done(self, url: str) -> Sequence[str] | None:
         """The links of a page that an earlier run of this build indexed, else None."""
-        info = self._store.find(url) if self.resumed else None
-        if (
-            info is None
-            or info.captured_at < self._began
-            or (self._renders and not info.is_rendered)
-        ):
-            return None
-        return self._store.rendering(info.id).links
+        with self._store.reader() as reader:
+            info = reader.find(url) if self.resumed else None
+            if info and info.captured_at >= self._began and (info.is_rendered or not self._renders):
+                return reader.rendering(info.id).links
+        return None

@@ -4,9 +4,9 @@ import contextlib
 import logging
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from typing import Any
 
 from websim.core.capture import Capture, Problem
 from websim.core.errors import PageError, SourceError, StoreError, UsageError
@@ -17,23 +17,22 @@ from websim.core.settings import RenderSettings
 from websim.indexer.build.batch import Batch
 from websim.indexer.build.drift import warn_of_other_browser
 from websim.indexer.build.gone import Vanished, emptied
-from websim.indexer.build.producer import Producer, Written
-from websim.indexer.build.recapturing import Recaptures, is_unchanged
+from websim.indexer.build.producer import Producer
+from websim.indexer.build.recapturing import Recaptures, is_unchanged, to_store
 from websim.indexer.build.report import Outcome, Report, Status, Tally
 from websim.indexer.build.resuming import Attempt
 from websim.indexer.build.sampling import sampled
-from websim.indexer.build.upgrade import writing
 from websim.indexer.sources.inputs import ReadOptions, Source
 from websim.indexer.sources.reading import Reading, read_sources
 from websim.indexer.store.folder import RECORD_INDEXES
+from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
-from websim.indexer.store.writer import Fill, Writer
+from websim.indexer.store.writer import Writer
 
 log = logging.getLogger("websim")
 
 _MAY_PASS = ("crashed", "unreadable", "internal_error")  # tried again on every run
 _RECENT = 4096  # captures remembered to catch repeats; older ones are in the store by then
-_ASKED_AT_ONCE = 1024  # of one state of the index, which takes a transaction for each shard
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,6 @@ class BuildOptions:
     read: ReadOptions = field(default_factory=ReadOptions)
     render: RenderSettings = field(default_factory=RenderSettings)  # the producer's
     renders: bool = True  # otherwise the producer only parses
-    fill: Fill | None = None  # if the producer's workers write the pages and the shards
     meta: Meta = ()  # labels for every page; a capture's own go before them
     dry_run: bool = False
     sample: int | None = None
@@ -68,7 +66,7 @@ def build(
     if options.dry_run:
         read = replace(read, save_warc=None)
     else:
-        read = replace(read, record_indexes=store.path / RECORD_INDEXES)
+        read = replace(read, record_indexes=store.folder / RECORD_INDEXES)
 
     with read_sources(sources, read) as reading:
         run = _Run(store, reading, options)
@@ -77,7 +75,7 @@ def build(
                 run.note(capture, "pending")
             run.find_gone()
         else:
-            with writing(store, options.wait, fill=options.fill) as writer:
+            with Writer(store, options.wait) as writer:
                 attempt.begin()
                 run.index(writer, producer)
             attempt.finish()
@@ -92,7 +90,7 @@ class _Run:
     def __init__(self, store: Store, reading: Reading, options: BuildOptions) -> None:
         self.tally = Tally()
         self.lost_a_source = False  # which says nothing of whether it holds pages
-        self._store = self._known = store
+        self._store = store
         self._reading = reading
         self._options = options
         self._recaptures = Recaptures(options.render, options.renders)
@@ -101,17 +99,18 @@ class _Run:
         self._recent: OrderedDict[str, None] = OrderedDict()
 
     def index(self, writer: Writer, producer: Producer) -> None:
-        batch = self._batch = Batch(writer, self._store.settings.extras.encoder)
+        batch = self._batch = Batch(writer)
         first, captures = True, self.new_captures()
         try:
             for capture, result in producer.produce(captures):
                 if isinstance(result, PageError):
                     self._refused(capture, result, batch)
-                    continue
-                if first and self._options.renders:
-                    self._check_browser(writer, producer.fingerprint())
-                    first = False
-                self._produced(capture, result, batch)
+                else:
+                    if first and self._options.renders:
+                        self._check_browser(writer, producer.fingerprint())
+                        first = False
+                    self._produced(capture, result, batch)
+                batch.commit_if_due()
         except StoreError:
             raise
         except BaseException:
@@ -122,56 +121,52 @@ class _Run:
         finally:
             captures.close()
         batch.commit()
-        writer.take_in_parcels()
-        writer.forget(self.find_gone())
+        self.find_gone()
         batch.commit()
 
-    def find_gone(self) -> list[Problem]:
-        """Marks the files that have left the folders. Returns the failures of such files."""
+    def find_gone(self) -> None:
+        """Marks the files that have left the folders, and forgets the failures of such files."""
         read = self._options.read
         if read.include or self._options.sample or not self._reading.roots:
-            return []
-        vanished = Vanished(self._store, self._reading.roots, self._unreadable, read)
-        for info in vanished.pages(look_elsewhere=self.tally.added > 0):
+            return
+        with self._store.reader() as reader:
+            vanished = Vanished(reader, self._reading.roots, self._unreadable, read)
+            gone, problems = list(vanished.pages(self.tally.added > 0)), vanished.problems()
+        for info in gone:
             self._mark_gone(info, None)
-        return vanished.problems()
+        if self._batch:
+            self._batch.forget(problems)
 
     def new_captures(self) -> Generator[Capture]:
         """The captures to render. All others are counted here."""
         items: Iterator[Capture | Problem] = self._reading
-        if self._options.sample:
-            items = iter(sampled(items, self._options.sample))
-        if not self._options.fill:
-            yield from self._new_among(items)
-            return
-        for first in items:
-            with self._store.frozen(lasting=True) as self._known:
-                try:
-                    yield from self._new_among(chain([first], islice(items, _ASKED_AT_ONCE)))
-                finally:
-                    self._known = self._store
-
-    def _new_among(self, items: Iterable[Capture | Problem]) -> Iterator[Capture]:
-        for item in items:
+        for item in sampled(items, self._options.sample) if self._options.sample else items:
             if isinstance(item, Problem):
                 self._problem(item)
-                continue
-            if self._options.meta:
-                item = replace(item, meta=(*self._options.meta, *item.meta))
-            if self._is_repeat(item):
-                self.note(item, "skipped", "duplicate", "the sources hold this capture twice")
-                continue
-            item, held = self._recaptures.placed(self._known, item)
-            if held and not (item.stored or item.is_update):
-                self._seen_again(item, held)
-            elif earlier := self._earlier_problem(item):
-                self._count(Outcome.of(earlier))
-            elif self._batch and (page := self._recaptures.reused(self._known, item)):
-                self._produced(item, page, self._batch)
-            else:
+            elif capture := self._if_new(item):
                 if not self.tally.seen:
                     self._tell_progress()
-                yield item
+                yield capture
+            if self._batch:
+                self._batch.commit_if_due()
+
+    def _if_new(self, capture: Capture) -> Capture | None:
+        if self._options.meta:
+            capture = replace(capture, meta=(*self._options.meta, *capture.meta))
+        if self._is_repeat(capture):
+            self.note(capture, "skipped", "duplicate", "the sources hold this capture twice")
+            return None
+        with self._store.reader() as reader:
+            capture, held = self._recaptures.placed(reader, capture)
+            if held and not (capture.stored or capture.is_update):
+                self._seen_again(capture, held)
+            elif earlier := self._earlier_problem(reader, capture):
+                self._count(Outcome.of(earlier))
+            elif self._batch and (page := self._recaptures.reused(reader, capture)):
+                self._produced(capture, page, self._batch)
+            else:
+                return capture
+        return None
 
     def note(self, capture: Capture, status: Status, reason: str = "", detail: str = "") -> None:
         moment = from_micros(capture.captured_at)
@@ -194,14 +189,15 @@ class _Run:
                 same = replace(same, captured_at=capture.captured_at, status=capture.status or 200)
                 batch.record(replace(same, history_only=True))
             if capture.meta and relabelled(info.meta, capture.meta) != info.meta:
-                batch.relabel(self._store.page(info.id), capture.meta)
+                batch.add(self._changed(info, meta=capture.meta))
         self.note(capture, "unchanged")
 
-    def _earlier_problem(self, capture: Capture) -> Problem | None:
+    def _earlier_problem(self, reader: Reader, capture: Capture) -> Problem | None:
         """Why the same bytes failed before. Trying again would cost a whole timeout for some."""
         if self._options.retry_failed or capture.live:
             return None
-        earlier = self._known.problem(capture.url, _fixed_time(capture))
+        failures, at = reader.catalog.failures(capture.url), _fixed_time(capture)
+        earlier = next((p for p in reversed([*failures]) if at in (None, p.captured_at)), None)
         if earlier is None or earlier.reason in _MAY_PASS:
             return None
         if earlier.skipped and capture.folder and self._options.renders:  # its data may be back
@@ -215,26 +211,27 @@ class _Run:
         if not self._options.renders:
             problem = replace(problem, digest="")  # the browser may make more of the same bytes
         elif error.skipped and site_of(capture.url):  # a file is marked as gone instead
-            held = self._known.capture(capture.url, capture.captured_at, capture.digest)
+            held = self._store.reader().capture(capture.url, capture.captured_at, capture.digest)
             if held and not held.is_rendered:
                 batch.drop(held.id)  # its markup passed for content, and the browser knows better
         self._problem(problem)
 
     def _check_browser(self, writer: Writer, fingerprint: dict[str, str]) -> None:
-        if self._store.settings.fingerprint and not self._store.is_empty:
-            warn_of_other_browser(self._store, fingerprint)
+        recorded = self._store.settings.fingerprint
+        if recorded and self._store.reader().capture_count:
+            warn_of_other_browser(recorded, fingerprint)
         else:
-            writer.configure(replace(self._store.settings, fingerprint=fingerprint))
+            writer.configure(fingerprint=fingerprint)
 
-    def _produced(self, capture: Capture, page: Page | Written, batch: Batch) -> None:
-        if isinstance(page, Written):
-            batch.note_written(capture)
-        else:
-            batch.add(capture, page)
-        is_same = page.is_unchanged if isinstance(page, Written) else is_unchanged(capture, page)
+    def _produced(self, capture: Capture, page: Page, batch: Batch) -> None:
+        is_same = is_unchanged(capture, page)
+        batch.solve(capture)
+        if stored := to_store(capture, page, is_same):
+            batch.add(stored)
         if is_same and capture.stored:
             held = page_id(capture.url, capture.stored.captured_at)
-            return self._seen_again(capture, self._store.get(held))
+            return self._seen_again(capture, self._store.reader().get(held))
+        batch.alias(capture)
         self.tally.updated += capture.is_update
         self.tally.added += not capture.is_update
         self.tally.flags.update(page.flags)
@@ -245,8 +242,11 @@ class _Run:
         if self._batch:
             now = max(time.time_ns() // 1000, info.captured_at + 1)
             at = at if at is not None and info.captured_at < at < now else now
-            self._batch.mark_gone(self._store.page(info.id), at)
+            self._batch.add(self._changed(info, gone_at=at))
             self._batch.commit_if_due()
+
+    def _changed(self, info: PageInfo, **changes: Any) -> Page:
+        return replace(self._store.reader().page(info.id), info=replace(info, **changes))
 
     def _problem(self, problem: Problem) -> None:
         if not problem.url:
@@ -256,19 +256,15 @@ class _Run:
             return
         if problem.reason == "unreadable" and not site_of(problem.url):
             self._unreadable.append(problem.url)
-        if info := emptied(self._known, problem):
+        if info := emptied(self._store.reader(), problem):
             self._mark_gone(info, problem.captured_at)
         if self._batch:
             self._batch.record(problem)
         if not problem.history_only:
             self._count(Outcome.of(problem))
-        elif self._batch:
-            self._batch.commit_if_due()
 
     def _count(self, outcome: Outcome) -> None:
         self.tally.count(outcome)
-        if self._batch:
-            self._batch.commit_if_due()
         if self._options.on_page:
             self._options.on_page(outcome)
         self._tell_progress()

@@ -13,23 +13,23 @@ from websim.core.boxes import Boxes, BoxModel, Runs
 from websim.core.identity import file_url, normal_url
 from websim.core.packing import pack
 from websim.core.page import Page, PageInfo, Rendering
-from websim.indexer.build.loading import Loader
+from websim.indexer.build.deriving import recipe_of
 from websim.indexer.derive import derive
 from websim.indexer.sources.inputs import Html, Upload, upload_url
+from websim.indexer.store.reader import Reader
 from websim.indexer.vectors.look import look_of_picture
 from websim.indexer.vectors.screens import first_screen, read_screenshot, screenshot_in
-from websim.indexer.vectors.traits import TRAITS
 
 _THUMBNAIL_WIDTH = 640
 
 
-def screenshot_page(loader: Loader, source: object) -> Page | None:
+def screenshot_page(reader: Reader, source: object) -> Page | None:
     """None if the source is no picture. Raises PageError for one that cannot be read."""
     if (picture := screenshot_in(source)) is None:
         return None
-    settings, recipe = loader.settings, loader.recipe
+    settings, recipe = reader.settings.render, recipe_of(reader, for_query=True)
     proportion = settings.height / settings.width
-    look = look_of_picture(picture, TRAITS[recipe.look_version], proportion)
+    look = look_of_picture(picture, proportion)
     thumbnail = io.BytesIO()
     screen = first_screen(read_screenshot(picture), _THUMBNAIL_WIDTH, proportion)
     screen.convert("RGB").save(thumbnail, "JPEG")

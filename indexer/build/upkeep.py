@@ -1,34 +1,30 @@
-"""Changes to an index that need no browser: `compact`, `rebuild` and `merge`."""
+"""`compact` and `rebuild`, which need no browser."""
 
-import contextlib
 import os
 import shutil
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from websim.core.arguments import Progress
-from websim.core.errors import UsageError
 from websim.core.settings import Extras
 from websim.indexer import meaning
-from websim.indexer.build import upgrade
-from websim.indexer.build.drift import warn_of_other_browser
+from websim.indexer.build.deriving import change_recipe, recipe_of
 from websim.indexer.classifier.model import Classifier
+from websim.indexer.derive import Recipe
 from websim.indexer.store import folder
 from websim.indexer.store.store import Store
-from websim.indexer.store.writer import Added, Writer
+from websim.indexer.store.writer import Writer
 
 SHIPPED_MODEL = "default"
 
 
 def compact(store: Store, wait: float, progress: Progress | None) -> int:
     """Returns the bytes that were given back."""
-    with upgrade.writing(store, wait) as writer:
-        before = folder.disk_bytes(store.path)
+    with Writer(store, wait) as writer:
+        before = folder.disk_bytes(store.folder)
         # They hold copies of the records of an archive that is packed as one stream.
-        shutil.rmtree(store.path / folder.RECORD_INDEXES, ignore_errors=True)
+        shutil.rmtree(store.folder / folder.RECORD_INDEXES, ignore_errors=True)
         writer.compact(progress)
-        return max(before - folder.disk_bytes(store.path), 0)
+        return max(before - folder.disk_bytes(store.folder), 0)
 
 
 def rebuild(
@@ -45,39 +41,12 @@ def rebuild(
         if encoder is None
         else meaning.record_of(encoder, store.settings.extras.encoder, anew=True)
     )
-    with Writer(store, wait=wait) as writer:
-        had = store.settings.extras
-        extras = Extras(had.parts if parts is None else parts, record or had.encoder)
-        if model is not None or record or extras != had:
-            given = own.to_bytes() if own else None
-            classifier = store.classifier() if model is None else given
-            upgrade.apply(store, writer, classifier, extras, progress)
-            upgrade.upgrade(store, writer)
-        elif not upgrade.upgrade(store, writer, progress):
-            writer.rebuild(progress)
-
-
-def merge(
-    store: Store, others: Sequence[str | os.PathLike[str]], wait: float, progress: Progress | None
-) -> Added:
-    """An empty index takes the first one's settings. Pages of another recipe are derived again."""
-    if not others:
-        raise UsageError("nothing to merge; name the indexes whose pages should be copied")
-    with contextlib.ExitStack() as stack:
-        donors = [stack.enter_context(Store.open(Path(other))) for other in others]
-        writer = stack.enter_context(upgrade.writing(store, wait))
-        added = []
-        for donor in donors:
-            if store.is_empty:
-                scoring = upgrade.for_latest_look(donor.settings.scoring, store)
-                writer.configure(replace(donor.settings, scoring=scoring))
-                upgrade.apply(store, writer, donor.classifier(), donor.settings.extras, None)
-            derive = upgrade.deriver(upgrade.latest_recipe(store))
-            # What comes from an earlier format needs that format's upgrade.
-            store.catalog.set_format(donor.catalog.format())
-            added.append(writer.absorb(donor, derive, progress))
-            upgrade.upgrade(store, writer)
-            if not store.settings.fingerprint:
-                writer.configure(replace(store.settings, fingerprint=donor.settings.fingerprint))
-            warn_of_other_browser(store, donor.settings.fingerprint, f"in {donor.path}")
-    return Added(sum(each.new for each in added), sum(each.updated for each in added))
+    with Writer(store, wait) as writer:
+        with store.reader() as reader:
+            had, stored_model = recipe_of(reader), reader.model
+        extras = Extras(had.extras.parts if parts is None else parts, record or had.extras.encoder)
+        recipe = Recipe(had.own_classifier if model is None else own, extras)
+        if record or stored_model != recipe.versions.model:
+            change_recipe(writer, recipe, progress)
+        else:
+            writer.rebuild(store.settings, None, progress)

@@ -24,7 +24,6 @@ from websim.indexer.segmentation.layout import Layout
 
 FEATURES = 2  # the version of the feature code; a model is given those that it was trained on
 SHIPPED = "blocks.model"
-SHIPPED_IN_FORMAT_1 = "blocks-1.model"
 # What each forest tells apart. In ROLES, Others stands for all of RESTS.
 SEEN = (BlockClass.HEADING, BlockClass.MAIN_TEXT, BlockClass.LINKS, BlockClass.OTHERS)
 ROLES = (BlockClass.HEADING, BlockClass.MAIN_TEXT, BlockClass.DATE_AUTHORS, BlockClass.OTHERS)
@@ -111,5 +110,5 @@ class Classifier:
 
 
 @functools.cache
-def shipped(name: str = SHIPPED) -> Classifier:
-    return Classifier.from_bytes(resources.files(__package__).joinpath(name).read_bytes())
+def shipped() -> Classifier:
+    return Classifier.from_bytes(resources.files(__package__).joinpath(SHIPPED).read_bytes())

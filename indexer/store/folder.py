@@ -1,97 +1,132 @@
-"""The folder of an index: its marker file, its shards and the one-writer lock."""
+"""The folder of an index: the pointer to its databases, and its locks."""
 
 import contextlib
 import json
 import os
+import re
+import secrets
+import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Self
 
-from websim.core.errors import StoreError, UsageError
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
+from websim.core.errors import StoreError
+from websim.indexer.store.settings import IndexSettings
 
 FORMAT = 3
 MOST_SHARDS = 256
-MARKER = "websim.json"
-_DRAFT = "websim.json.new"
+POINTER = "websim.json"
+NEXT_POINTER = "websim.json.new"
+WRITER_LOCK, CATALOG_LOCK = "writer.lock", "catalog.lock"
 RECORD_INDEXES = "records"  # what a build has learnt of its archives; it can scan them again
-PARCELS = "parcels"  # pages that workers have written, on their way into the shards
-_LOCK = "writer.lock"
-_POLL_SECONDS = 0.05
-_CREATION_SECONDS = 60.0
+DRAFT = "draft-"  # begins the name of a folder that is still being written
+_DATABASE = re.compile(r"(?:catalog|shard-\d{3})(?:-[0-9a-f]+)?")
 
 
-def shard_path(path: Path, number: int) -> Path:
-    return path / f"shard-{number:03}"
+class OldFormatError(StoreError):
+    """The index has to be migrated before it can be read."""
 
 
-def catalog_path(path: Path) -> Path:
-    return path / "catalog"
+@dataclass(frozen=True)
+class Pointer:
+    """Which folders make up the index, and its settings. One rename switches them all."""
 
+    catalog: str
+    shards: tuple[str, ...]
+    settings: IndexSettings
 
-def read_shard_count(path: Path) -> int:
-    """Refuses what is no index of this format, before anything in it is opened or locked."""
-    if not path.exists():
-        raise StoreError(
-            f"there is no index at {path}; check the path, "
-            f"or make one with `websim index SOURCE --index {path}`"
-        )
-    if not (path / MARKER).is_file():
-        raise StoreError(
-            f"{path} is not a websim index (it has no {MARKER}); "
-            "name an index, or a new or empty folder to make one in"
-        )
-    try:
-        marker = json.loads((path / MARKER).read_bytes())
-        if marker["format"] > FORMAT:
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Refuses what is no index of this format, before anything in it is opened or locked."""
+        if not path.exists():
             raise StoreError(
-                f"{path} has format {marker['format']}, and this websim reads up to {FORMAT}; "
-                "upgrade websim"
+                f"there is no index at {path}; check the path, "
+                f"or make one with `websim index SOURCE --index {path}`"
             )
-        return range(1, MOST_SHARDS + 1).index(marker["shards"]) + 1
-    except (ValueError, KeyError, TypeError) as error:
-        raise StoreError(
-            f"{path / MARKER} is damaged; it should read like {_marker(1)}, "
-            "with the number of shard folders"
-        ) from error
-
-
-def create_if_absent(path: Path, shards: int, fill: Callable[[], None]) -> None:
-    """The marker comes last, so a creation that was killed is simply done again."""
-    if not 1 <= shards <= MOST_SHARDS:
-        raise UsageError(f"asked for {shards} shards; give a number from 1 to {MOST_SHARDS}")
-    deadline = time.monotonic() + _CREATION_SECONDS
-    while _is_vacant(path):
-        path.mkdir(parents=True, exist_ok=True)
-        lock = _try_lock(path)
-        if lock is None:
-            _pause(path, deadline)
-            continue
+        if not (path / POINTER).is_file():
+            raise StoreError(
+                f"{path} is not a websim index (it has no {POINTER}); "
+                "name an index, or a new or empty folder to make one in"
+            )
         try:
-            if not (path / MARKER).exists():
-                _write_draft(path, shards)
-                fill()
-                mark_as_current(path, shards)
-        finally:
-            lock.release()
+            stored = json.loads((path / POINTER).read_bytes())
+            if stored["format"] > FORMAT:
+                raise StoreError(
+                    f"{path} has format {stored['format']}, and this websim reads up to {FORMAT}; "
+                    "upgrade websim"
+                )
+            if stored["format"] < FORMAT or isinstance(stored["shards"], int):
+                raise OldFormatError(f"{path} was written by an earlier websim; open it again")
+            catalog, first, *rest = names = stored["catalog"], *stored["shards"]
+            if not all(map(_DATABASE.fullmatch, names)):
+                raise ValueError(names)
+            return cls(catalog, (first, *rest), IndexSettings.from_json(stored["settings"]))
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise StoreError(
+                f"{path / POINTER} is damaged; restore it from a copy of the index"
+            ) from error
+
+    def write(self, path: Path) -> None:
+        stored = {"format": FORMAT, **vars(self), "settings": self.settings.to_json()}
+        draft = path / NEXT_POINTER
+        draft.write_text(json.dumps(stored) + "\n")
+        if (path / POINTER).exists():
+            copy_rights(path / POINTER, draft)
+        # Readers tell pointers apart by their times, and the system's own are too coarse.
+        os.utime(draft, ns=(time.time_ns(),) * 2)
+        sync(draft)
+        sync(path)
+        draft.replace(path / POINTER)
+        sync(path)
 
 
-def mark_as_current(path: Path, shards: int) -> None:
-    """From here on, a websim that knows only an older format refuses the folder."""
-    _write_draft(path, shards)
-    (path / _DRAFT).replace(path / MARKER)
-    sync(path)
+def new_name(shard: int | None) -> str:
+    """For a shard's folder, or with None the catalog's. No name is ever used twice."""
+    return f"{'catalog' if shard is None else f'shard-{shard:03}'}-{secrets.token_hex(4)}"
 
 
-def lock_for_writing(path: Path, wait: float) -> "BaseFileLock":
-    """The system drops the lock when its process ends, so a killed writer leaves none behind."""
-    deadline = time.monotonic() + wait
-    while (lock := _try_lock(path)) is None:
-        _pause(path, deadline)
-    return lock
+def is_vacant(path: Path) -> bool:
+    """Whether an index may be made here. A creation that was killed has left its next pointer."""
+    if not path.is_dir():
+        return not path.exists()
+    names = {entry.name for entry in path.iterdir()}
+    is_empty = names <= {WRITER_LOCK, CATALOG_LOCK, "lost+found", ".DS_Store"}
+    return POINTER not in names and (is_empty or NEXT_POINTER in names)
+
+
+def sweep(path: Path, kept: Container[str] = ()) -> None:
+    """Deletes the drafts, and the databases that the pointer does not name.
+
+    Readers go on with the files that they have open. Windows keeps those, for the next sweep.
+    """
+    with locked(path, CATALOG_LOCK):
+        pointer = Pointer.read(path)
+        for entry in path.iterdir():
+            is_ours = _DATABASE.fullmatch(entry.name) or entry.name.startswith(DRAFT)
+            is_used = entry.name in (pointer.catalog, *pointer.shards) or entry.name in kept
+            if is_ours and not is_used:
+                shutil.rmtree(entry, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def locked(path: Path, name: str, wait: float = -1) -> Iterator[None]:
+    """Holds one of the index's locks, which the system drops when its process ends."""
+    import filelock  # it imports asyncio, which a query should not wait for
+
+    lock = filelock.FileLock(path / name, thread_local=False)
+    with disk_errors(path):
+        try:
+            lock.acquire(wait)
+        except filelock.Timeout:
+            raise StoreError(
+                f"another writer is changing {path}; wait until it ends (queries work meanwhile)"
+            ) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def sync(path: Path) -> None:
@@ -105,11 +140,18 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
+def copy_rights(old: Path, new: Path) -> None:
+    shutil.copymode(old, new)
+    with contextlib.suppress(OSError, AttributeError):  # only some users may give a file away
+        shutil.chown(new, old.stat().st_uid, old.stat().st_gid)
+
+
 def disk_bytes(path: Path, pattern: str = "*/**/*") -> int:
     total = 0
-    for file in path.glob(pattern):
-        with contextlib.suppress(FileNotFoundError):  # merged away meanwhile
-            total += file.stat().st_size if file.is_file() else 0
+    with contextlib.suppress(FileNotFoundError):  # a whole folder was replaced meanwhile
+        for file in path.glob(pattern):
+            with contextlib.suppress(FileNotFoundError):
+                total += file.stat().st_size if file.is_file() else 0
     return total
 
 
@@ -122,41 +164,6 @@ def disk_errors(path: Path) -> Iterator[None]:
             f"{error.filename or path}: {error.strerror or error}; "
             "check the path, its permissions and the disk's free space, then try again"
         ) from error
-
-
-def _write_draft(path: Path, shards: int) -> None:
-    (path / _DRAFT).write_text(_marker(shards) + "\n")
-    sync(path / _DRAFT)
-
-
-def _marker(shards: int) -> str:
-    return json.dumps({"format": FORMAT, "shards": shards})
-
-
-def _is_vacant(path: Path) -> bool:
-    if not path.is_dir():
-        return not path.exists()
-    names = {entry.name for entry in path.iterdir()}
-    return MARKER not in names and (_DRAFT in names or names <= {_LOCK, "lost+found", ".DS_Store"})
-
-
-def _try_lock(path: Path) -> "BaseFileLock | None":
-    import filelock  # it imports asyncio, which a query should not wait for
-
-    lock = filelock.FileLock(path / _LOCK, thread_local=False)
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        return None
-    return lock
-
-
-def _pause(path: Path, deadline: float) -> None:
-    if time.monotonic() >= deadline:
-        raise StoreError(
-            f"another writer is changing {path}; wait until it ends (queries work meanwhile)"
-        )
-    time.sleep(_POLL_SECONDS)
 
 
 def about_to_be_made(path: Path) -> Path | None:

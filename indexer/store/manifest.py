@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.versions import Versions
 from websim.indexer.store.records import encode_json
-from websim.indexer.store.settings import Basis
 from websim.indexer.store.statistics import TermTable
 
 
@@ -27,26 +25,19 @@ class SegmentEntry:
 
     @classmethod
     def of(cls, fields: dict[str, Any]) -> "SegmentEntry":
-        return cls(**dict[str, Any](fields, parts=tuple(map(cls.of, fields.get("parts", ())))))
+        return cls(**dict[str, Any](fields, parts=tuple(map(cls.of, fields["parts"]))))
 
 
 @dataclass(frozen=True)
 class Manifest:
-    basis: Basis
-    generation: int = 0  # rises with every commit
     next_serial: int = 0
     tail: int = 0  # pages in no segment
-    model: str | None = None
-    look_size: int = 0
+    model: str | None = None  # what derived the pages
     segments: tuple[SegmentEntry, ...] = ()
 
     @property
     def tail_start(self) -> int:
         return self.segments[-1].end if self.segments else 0
-
-    @property
-    def has_parts(self) -> bool:
-        return bool(self.model and Versions.of(self.model).parts)
 
     @property
     def entries(self) -> list[SegmentEntry]:
@@ -60,7 +51,6 @@ class Manifest:
     @functools.lru_cache(maxsize=1024)
     def from_bytes(cls, stored: bytes) -> "Manifest":
         fields = json.loads(stored)
-        fields["basis"] = Basis(**{name: tuple(row) for name, row in fields["basis"].items()})
         fields["segments"] = tuple(map(SegmentEntry.of, fields["segments"]))
         return cls(**fields)
 

@@ -1,72 +1,54 @@
-"""When to seal the tail and merge segments, and the commits that swap segments in."""
+"""When to seal the tail and merge segments, and the commit that puts new segments in place."""
 
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
 
-from websim.indexer.store import generations
-from websim.indexer.store.database import Database
+from websim.indexer.store.database import DATA, Database
 from websim.indexer.store.folder import disk_errors
+from websim.indexer.store.madvise import let_go_of_file
 from websim.indexer.store.manifest import Manifest, SegmentEntry
 from websim.indexer.store.rows import Rows
 from websim.indexer.store.segment import SUFFIXES, SegmentError, read_rows
 from websim.indexer.store.segment_builder import MOST_ROWS, MOST_TERMS, build_segment
-from websim.indexer.store.settings import Basis
-from websim.indexer.store.shard import CHUNK_PAGES, Shard, ShardReader
+from websim.indexer.store.settings import IndexSettings, Weights
+from websim.indexer.store.shard import CHUNK_PAGES, Shard
 from websim.indexer.store.shard_change import put_manifest
 from websim.indexer.store.statistics import Statistics
+from websim.indexer.store.transaction import Transaction
 
 # A segment merges with all that is newer once that has grown to so many times its size. While a
 # build runs few rewrites matter most, and once it ends few segments do.
 WHILE_BUILDING = 5.0
 AT_REST = 0.5
-_MOST_AMENDED = 0.2  # of a segment's rows
+MOST_AMENDED = 0.2  # of a segment's rows
 
-Advance = Callable[[int], None]
-
-
-def seal(shard: Shard, least_tail: int, growth: float) -> None:
-    """Seals a tail of at least `least_tail` pages, and rewrites what is worn by tombstones."""
-    manifest = shard.manifest()
-    first = _first_to_merge(manifest, growth)
-    if manifest.tail >= least_tail and (manifest.tail or first < len(manifest.segments)):
-        _rewrite(shard, first, None)
-    for place, segment in reversed(list(enumerate(shard.manifest().segments))):
-        if segment.amended > _MOST_AMENDED * segment.rows:
-            _rewrite(shard, place, place + 1)
+Advance = Callable[[int], None]  # told how many more pages are done
 
 
-def rebuild(shard: Shard, manifest: Manifest, advance: Advance) -> None:
-    """Makes all segments anew for the basis of `manifest`, which then becomes the shard's."""
-    with _sweeping(shard):
-        with shard.read() as reader:
-            chunks = _counted(_chunks(reader, manifest.basis), advance)
-            built = _with_parts(shard, reader, manifest, 0, _build(shard, chunks, manifest.basis))
-        shard.write(lambda writing: _swap(writing, manifest, 0, None, built))
+def seal(
+    database: Database,
+    settings: IndexSettings,
+    least_tail: int,
+    growth: float,
+    advance: Advance | None = None,
+) -> None:
+    """Seals a tail of at least `least_tail` pages, and replaces segments with many tombstones."""
+    try:
+        manifest = _manifest(database)
+        first = _first_to_merge(manifest, growth)
+        if manifest.tail >= least_tail and (manifest.tail or first < len(manifest.segments)):
+            _replace(database, settings, slice(first, None), advance)
+        for place, segment in reversed(list(enumerate(_manifest(database).segments))):
+            if segment.amended > MOST_AMENDED * segment.rows:
+                _replace(database, settings, slice(place, place + 1), None)
+    finally:
+        _sweep(database)
 
 
-def adopt(shard: Shard, copy: Path) -> None:
-    """Takes over a copy of the shard that was written further. The last rename commits it."""
-    own = shard.database.path
-    with disk_errors(own):
-        for path in copy.iterdir():
-            if path.name.endswith(SUFFIXES) and not (own / path.name).exists():
-                path.rename(own / path.name)
-        generations.succeed(generations.current(own), generations.current(copy))
-    shard.database.move_on()
-    sweep(shard.database)
-
-
-def sweep(database: Database) -> None:
-    """Deletes the files that no manifest names. Readers keep their maps of them."""
+def _manifest(database: Database) -> Manifest:
     with database.read() as txn:
-        manifests = [Manifest.from_bytes(stored) for _, stored in txn.items("state")]
-    named = {entry.name for manifest in manifests for entry in manifest.entries}
-    for path in database.path.iterdir():
-        if path.name.endswith(SUFFIXES) and path.name.partition(".")[0] not in named:
-            with contextlib.suppress(OSError):  # Windows keeps a mapped file; the next sweep tries
-                path.unlink()
+        return Shard(txn, database).manifest()
 
 
 def _first_to_merge(manifest: Manifest, growth: float) -> int:
@@ -82,86 +64,67 @@ def _first_to_merge(manifest: Manifest, growth: float) -> int:
     return first
 
 
-def _rewrite(shard: Shard, first: int, stop: int | None) -> None:
-    """Replaces `segments[first:stop]`, and takes in the tail if `stop` is None."""
-    with _sweeping(shard):
-        with shard.read() as reader:
-            manifest = reader.manifest()
-            before = manifest.segments[:first]
-            after = () if stop is None else manifest.segments[stop:]
-            start = before[-1].end if before else 0
-            end = None if stop is None else manifest.segments[stop - 1].end
-            chunks = _chunks(reader, manifest.basis, start, end)
-            built = _build(shard, chunks, manifest.basis, before + after)
-            built = _with_parts(shard, reader, manifest, start, built)
-        shard.write(lambda writing: _swap(writing, manifest, first, stop, built))
+def _replace(
+    database: Database, settings: IndexSettings, span: slice, advance: Advance | None
+) -> None:
+    """Builds the pages of these segments anew. A span without an end takes in the tail."""
+    with database.read() as txn, disk_errors(database.path):
+        shard = Shard(txn, database)
+        manifest = shard.manifest()
+        before = manifest.segments[: span.start]
+        after = () if span.stop is None else manifest.segments[span.stop :]
+        start = before[-1].end if before else 0
+        end = None if span.stop is None else manifest.segments[span.stop - 1].end
+        others = _statistics(database, before + after)
+        built = _build(shard, Weights.of(settings.scoring), start, end, False, others, advance)
+        for place, entry in enumerate(built if settings.extras.parts else ()):
+            weights = Weights.of(settings.scoring, parts=True)
+            parts = _build(shard, weights, start, entry.end, True, Statistics(0, ()), None)
+            built[place], start = replace(entry, parts=tuple(parts)), entry.end
+
+    def swap(txn: Transaction) -> None:
+        for old in manifest.segments[span]:
+            txn.delete("amendments", old.name.encode())
+        tail = 0 if span.stop is None else manifest.tail
+        put_manifest(txn, replace(manifest, segments=(*before, *built, *after), tail=tail))
+
+    database.write(swap)
+
+
+def _statistics(database: Database, entries: tuple[SegmentEntry, ...]) -> Statistics:
+    pages, tables = 0, []
+    for entry in entries:
+        with contextlib.suppress(SegmentError):  # they only order the postings
+            tables.append(read_rows(database.path, entry).table)
+            pages += entry.rows
+    return Statistics(pages, tuple(tables))
 
 
 def _build(
-    shard: Shard, chunks: Iterator[Rows], basis: Basis, others: tuple[SegmentEntry, ...] = ()
-) -> tuple[SegmentEntry, ...]:
-    pages, tables = 0, []
-    for entry in others:
-        with contextlib.suppress(SegmentError):  # they only order the postings
-            tables.append(read_rows(shard.database.path, entry).table)
-            pages += entry.rows
-    statistics = Statistics(pages, tuple(tables))
-    with disk_errors(shard.database.path):
-        return tuple(
-            iter(lambda: build_segment(shard.database.path, chunks, basis, statistics), None)
-        )
-
-
-def _with_parts(
     shard: Shard,
-    reader: ShardReader,
-    manifest: Manifest,
+    weights: Weights,
     start: int,
-    built: tuple[SegmentEntry, ...],
-) -> tuple[SegmentEntry, ...]:
-    if not manifest.has_parts:
-        return built
-    basis, whole = manifest.basis.for_parts(), []
-    for entry in built:
-        chunks = _chunks(reader, basis, start, entry.end, parts=True)
-        whole.append(replace(entry, parts=_build(shard, chunks, basis)))
-        start = entry.end
-    return tuple(whole)
+    end: int | None,
+    parts: bool,
+    others: Statistics,
+    advance: Advance | None,
+) -> list[SegmentEntry]:
+    def read() -> Iterator[Rows]:
+        """What was read for a chunk leaves resident memory before the next."""
+        for chunk in shard.chunks(weights.coefficients, start, end, parts):
+            yield chunk
+            let_go_of_file(shard.txn.path / DATA)
+            if advance:
+                advance(len(chunk))
+
+    chunks = read()
+    return list(iter(lambda: build_segment(shard.txn.path, chunks, weights, others), None))
 
 
-def _swap(
-    shard: ShardReader,
-    manifest: Manifest,
-    first: int,
-    stop: int | None,
-    built: tuple[SegmentEntry, ...],
-) -> None:
-    segments = list(manifest.segments)
-    for old in segments[first:stop]:
-        shard.txn.delete("amendments", old.name.encode())
-    segments[first:stop] = built
-    tail = 0 if stop is None else manifest.tail
-    put_manifest(shard, replace(manifest, segments=tuple(segments), tail=tail))
-
-
-def _chunks(
-    reader: ShardReader, basis: Basis, start: int = 0, end: int | None = None, parts: bool = False
-) -> Iterator[Rows]:
-    """What was read for a chunk leaves resident memory before the next."""
-    for chunk in reader.chunks(basis.coefficients, start, end, parts):
-        yield chunk
-        reader.txn.let_go()
-
-
-def _counted(chunks: Iterator[Rows], advance: Advance) -> Iterator[Rows]:
-    for chunk in chunks:
-        yield chunk
-        advance(len(chunk))
-
-
-@contextlib.contextmanager
-def _sweeping(shard: Shard) -> Iterator[None]:
-    try:
-        yield
-    finally:
-        sweep(shard.database)
+def _sweep(database: Database) -> None:
+    """Deletes the files that the manifest does not name. Readers keep their maps of them."""
+    named = {entry.name for entry in _manifest(database).entries}
+    for path in database.path.iterdir():
+        if path.name.endswith(SUFFIXES) and path.name.partition(".")[0] not in named:
+            with contextlib.suppress(OSError):  # Windows keeps a mapped file; the next sweep tries
+                path.unlink()

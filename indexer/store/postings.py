@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from websim.indexer.store.array_file import ArrayWriter
-from websim.indexer.store.residence import let_go_of_array
+from websim.indexer.store.madvise import let_go_of_array
 
 # A posting sorts as one 64-bit key: column, then falling impact, then row.
 ROW_BITS = 20

@@ -1,11 +1,10 @@
 """Keys and values of the LMDB tables. docs/store-format.md gives the bytes."""
 
-import functools
 import json
 import struct
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,10 +17,9 @@ from websim.core.errors import UsageError
 from websim.core.packing import pack, unpack
 from websim.core.page import Derived, Links, PageInfo, PagePart, Rendering, TermCounts
 
-URL_KEY_BYTES = 16
 _CLASSES = len(BlockClass)
 _FEATURES_HEAD = struct.Struct("<IIdH")  # terms, look size, image share, bytes of the flags
-# After the look, since format 2: the page's two names, and the sizes of what follows them.
+# After the look: the page's two names, and the sizes of what follows them.
 _FEATURES_REST = struct.Struct("<QQIIH")  # targets of links, meaning, bytes of kind and language
 _codecs = threading.local()  # a zstd context is costly to make, and not thread-safe
 
@@ -35,10 +33,10 @@ class Features:
     look: NDArray[np.float16]
     image_share: float
     flags: tuple[str, ...]
-    kind: str = ""
-    language: str = ""
-    links: Links = field(default_factory=Links)
-    meaning: NDArray[np.float16] = field(default_factory=lambda: np.zeros(0, np.float16))
+    kind: str
+    language: str
+    links: Links
+    meaning: NDArray[np.float16]
 
 
 @dataclass(frozen=True)
@@ -68,16 +66,19 @@ def tag_hash(name: str, value: str) -> int:
 
 
 def capture_key(url: str, captured_at: int) -> bytes:
-    """Sorts a URL's captures by time, also those before 1970."""
-    return url_key(url) + (captured_at + (1 << 63)).to_bytes(8, "big")
+    return url_key(url) + time_key(captured_at)
+
+
+def time_key(micros: int) -> bytes:
+    """Sorts by time, also before 1970."""
+    return (micros + (1 << 63)).to_bytes(8, "big")
 
 
 def serial_key(serial: int) -> bytes:
     return serial.to_bytes(8, "big")
 
 
-def serial_of(key: bytes) -> int:
-    return int.from_bytes(key, "big")
+serial_of = int.from_bytes
 
 
 def encode_json(value: Any) -> bytes:
@@ -89,7 +90,6 @@ def encode_info(info: PageInfo) -> bytes:
     return encode_json({k: v for k, v in vars(info).items() if k != "gone_at" or v is not None})
 
 
-@functools.lru_cache(maxsize=4096)  # the pages that are hits are so again and again
 def decode_info(stored: bytes) -> PageInfo:
     fields = json.loads(stored.decode())
     fields["flags"] = tuple(fields["flags"])
@@ -128,22 +128,20 @@ def decode_features(stored: bytes) -> Features:
     at = _FEATURES_HEAD.size + flag_bytes
     body = _decompress(stored[at + 8 * count :])
     rest = 2 * (count * _CLASSES + look_size)
+    own, canonical, targets, size, name_bytes = _FEATURES_REST.unpack_from(body, rest)
+    first = rest + _FEATURES_REST.size
+    kind, _, language = body[-name_bytes:].decode(errors="surrogatepass").partition(" ")
     return Features(
         np.frombuffer(stored[at : at + 8 * count], "<u8"),
-        np.frombuffer(body, "<u2", count * _CLASSES).reshape(_CLASSES, count).T,
+        np.ndarray((count, _CLASSES), "<u2", body, order="F"),
         np.frombuffer(body, "<f2", look_size, 2 * count * _CLASSES),
         image_share,
         tuple(stored[_FEATURES_HEAD.size : at].decode().split()),
-        *(_decode_rest(body[rest:]) if len(body) > rest else ()),
+        kind,
+        language,
+        Links((own, canonical), np.frombuffer(body[first : first + 8 * targets], "<u8")),
+        np.frombuffer(body, "<f2", size, first + 8 * targets),
     )
-
-
-def _decode_rest(stored: bytes) -> tuple[str, str, Links, NDArray[np.float16]]:
-    own, canonical, targets, size, name_bytes = _FEATURES_REST.unpack_from(stored)
-    end = _FEATURES_REST.size + 8 * targets
-    kind, _, language = stored[-name_bytes:].decode(errors="surrogatepass").partition(" ")
-    links = Links((own, canonical), np.frombuffer(stored[_FEATURES_REST.size : end], "<u8"))
-    return kind, language, links, np.frombuffer(stored, "<f2", size, end)
 
 
 def encode_details(derived: Derived) -> bytes:
@@ -152,7 +150,7 @@ def encode_details(derived: Derived) -> bytes:
 
 
 def decode_derived(features: Features, details: bytes, parts: tuple[PagePart, ...]) -> Derived:
-    (model, language, main_text, words, *canonical), blocks = _split(details)
+    (model, language, main_text, words, canonical), blocks = _split(details)
     return Derived(
         model=model,
         counts=TermCounts(features.terms, features.counts, words),
@@ -163,7 +161,7 @@ def decode_derived(features: Features, details: bytes, parts: tuple[PagePart, ..
         image_share=features.image_share,
         flags=features.flags,
         kind=features.kind,
-        canonical="".join(canonical),  # format 1 has none
+        canonical=canonical,
         links=features.links,
         meaning=features.meaning,
         parts=parts,

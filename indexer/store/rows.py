@@ -1,7 +1,7 @@
 """Pages as columns: the form in which segments and the tail are scored and filtered."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import IntEnum
 
 import numpy as np
@@ -34,24 +34,13 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class TextRows:
-    """The MTF of pages' content terms, as a CSR matrix."""
-
+class Rows:
+    # The MTF of the pages' content terms, as a CSR matrix.
     starts: NDArray[np.int64]
     columns: NDArray[np.int32]
     mtf: NDArray[np.float32]
     terms: NDArray[np.uint64]  # of each column, ascending
 
-    def __len__(self) -> int:
-        return len(self.starts) - 1
-
-    @property
-    def text(self) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
-        return self.starts, self.columns, self.mtf
-
-
-@dataclass(frozen=True)
-class Rows(TextRows):
     # One value for each page, in the order of their serial numbers. A part has its page's.
     look: NDArray[np.float16]  # unweighted, so that other weights need no other rows
     serial: NDArray[np.int64]
@@ -62,14 +51,11 @@ class Rows(TextRows):
     state: NDArray[np.uint8]  # when the rows were made
     image_share: NDArray[np.float32]
     flag_set: NDArray[np.uint32]  # the hash of one of `flag_sets`
-
-    holders: NDArray[np.int32]  # for each term, k_V among these rows
-    flag_sets: NDArray[np.str_]  # each combination of flags that occurs, joined by spaces
-
-    # Format 1 has none of the rest, so there each is empty.
+    gone_at: NDArray[np.int64]  # or NEVER
     part: NDArray[np.uint16]
     meaning: NDArray[np.float16]  # (pages, size of the encoder's vectors)
     link_names: NDArray[np.uint64]  # (pages, 2)
+
     # These have a run of values for each page, and the runs' lengths.
     tags: NDArray[np.uint64]  # see `tag_hash`
     tag_counts: NDArray[np.uint32]
@@ -78,7 +64,15 @@ class Rows(TextRows):
     link_targets: NDArray[np.uint64]
     link_counts: NDArray[np.uint32]
 
-    gone_at: NDArray[np.int64]  # for each page, or NEVER; empty before format 3
+    holders: NDArray[np.int32]  # for each term, k_V among these rows
+    flag_sets: NDArray[np.str_]  # each combination of flags that occurs, joined by spaces
+
+    def __len__(self) -> int:
+        return len(self.serial)
+
+    @property
+    def text(self) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
+        return self.starts, self.columns, self.mtf
 
     @property
     def table(self) -> TermTable:
@@ -161,15 +155,11 @@ def tags_of(info: PageInfo, features: Features) -> list[tuple[str, str]]:
     return [("kind", features.kind), ("language", features.language), *labels]
 
 
-LATER_COLUMNS = (  # than format 1
-    *("part", "meaning", "link_names", "tags", "tag_counts"),
-    *("url_bytes", "url_lengths", "link_targets", "link_counts", "gone_at"),
-)
 # Those of several chunks of rows are simply put end to end.
-PAGE_COLUMNS = (
-    *("serial", "id", "url", "site", "captured_at"),
-    *("state", "image_share", "flag_set", "look"),
-    *LATER_COLUMNS,
+PAGE_COLUMNS = tuple(
+    field.name
+    for field in fields(Rows)
+    if field.name not in ("starts", "columns", "mtf", "terms", "holders", "flag_sets")
 )
 
 
@@ -197,7 +187,11 @@ def widen(halves: NDArray[np.float16]) -> NDArray[np.float32]:
     import faiss
 
     decoder = faiss.ScalarQuantizer(halves.shape[1], faiss.ScalarQuantizer.QT_fp16)
+    threads = faiss.omp_get_max_threads()
+    # Waking other threads costs more than so short a loop, and in a forked child they are gone.
+    faiss.omp_set_num_threads(1)
     wide: NDArray[np.float32] = decoder.decode(halves.view(np.uint8))
+    faiss.omp_set_num_threads(threads)
     return wide
 
 

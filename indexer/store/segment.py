@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import hashlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,16 +15,13 @@ from numpy.typing import NDArray
 from websim.core.errors import StoreError
 from websim.indexer.store.array_file import map_arrays
 from websim.indexer.store.manifest import SegmentEntry
-from websim.indexer.store.meaning_index import MeaningIndex
 from websim.indexer.store.postings import Postings
-from websim.indexer.store.rows import LATER_COLUMNS, Rows
+from websim.indexer.store.rows import Rows
 from websim.indexer.store.sketches import Sketches
 
 T = TypeVar("T")
 
-ROWS, TEXT, LOOK, MEANING = ".rows", ".text.faiss", ".look.faiss", ".meaning.faiss"
-SUFFIXES = (ROWS, TEXT, LOOK, MEANING)
-_PIECE_BYTES = 1 << 20
+SUFFIXES = ROWS, TEXT, LOOK = ".rows", ".text.faiss", ".look.faiss"
 # Files up to this size are checked whole on opening. Larger ones would slow a cold query down.
 _VERIFIED_BYTES = 8 << 20
 
@@ -35,17 +33,8 @@ class SegmentError(StoreError):
 class SegmentFiles:
     def __init__(self, folder: Path, entry: SegmentEntry) -> None:
         read = functools.partial(_read, folder, entry)
-        self.rows, self.postings, is_sketched = read(ROWS, _map)
-
-        def sketches(path: Path) -> Sketches | None:
-            return Sketches(_mapped(path, faiss.read_index_binary)) if is_sketched else None
-
-        self.text, self.look = read(TEXT, sketches), read(LOOK, sketches)
-        self.meaning = (
-            MeaningIndex(read(MEANING, lambda path: _mapped(path, faiss.read_index)))
-            if MEANING in entry.files
-            else None
-        )
+        self.rows, self.postings = read(ROWS, _map)
+        self.text, self.look = read(TEXT, _sketches), read(LOOK, _sketches)
 
 
 def read_rows(folder: Path, entry: SegmentEntry) -> Rows:
@@ -60,11 +49,8 @@ def pick(kind: type[T], arrays: Mapping[str, NDArray[Any]], prefix: str = "") ->
 
 
 def checksum(path: Path) -> str:
-    digest = xxhash.xxh3_64()
     with path.open("rb") as file:
-        while piece := file.read(_PIECE_BYTES):
-            digest.update(piece)
-    return digest.hexdigest()
+        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
 
 
 def fault(path: Path, size: int, expected: str | None) -> str | None:
@@ -80,19 +66,18 @@ def fault(path: Path, size: int, expected: str | None) -> str | None:
     return None
 
 
-def _mapped(path: Path, read: Callable[[Any], Any]) -> Any:
+def _sketches(path: Path) -> Sketches:
     """Python maps the file, since FAISS on Windows opens no path with an accent."""
     data = np.memmap(path, np.uint8, "r")
-    index = read(faiss.ZeroCopyIOReader(faiss.swig_ptr(data), len(data)))  # type: ignore[attr-defined]
+    index: Any = faiss.read_index_binary(faiss.ZeroCopyIOReader(faiss.swig_ptr(data), len(data)))  # type: ignore[attr-defined]
     index.referenced_objects = [data]
-    return index
+    return Sketches(index)
 
 
-def _map(path: Path) -> tuple[Rows, Postings, bool]:
-    """The FAISS files of format 1 hold cells around centroids, which no search reads."""
+def _map(path: Path) -> tuple[Rows, Postings]:
     with path.open("rb") as file:
-        arrays = dict.fromkeys(LATER_COLUMNS, np.zeros(0, np.uint8)) | map_arrays(file)
-    return pick(Rows, arrays), pick(Postings, arrays), "centroids" not in arrays
+        arrays = map_arrays(file)
+    return pick(Rows, arrays), pick(Postings, arrays)
 
 
 def _read(folder: Path, entry: SegmentEntry, suffix: str, reader: Callable[[Path], T]) -> T:

@@ -8,20 +8,19 @@ import secrets
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import faiss
 import numpy as np
 
 from websim.indexer.store.array_file import HUGE_PAGE, ArrayWriter, map_arrays
 from websim.indexer.store.folder import sync
+from websim.indexer.store.madvise import let_go_of_array
 from websim.indexer.store.manifest import SegmentEntry
-from websim.indexer.store.meaning_index import MeaningIndex
 from websim.indexer.store.postings import ROW_BITS, sorted_keys, write_postings
-from websim.indexer.store.residence import let_go_of_array
 from websim.indexer.store.rows import PAGE_COLUMNS, Rows, State, row_sums
-from websim.indexer.store.segment import LOOK, MEANING, ROWS, SUFFIXES, TEXT, checksum, pick
-from websim.indexer.store.settings import Basis
+from websim.indexer.store.segment import LOOK, ROWS, SUFFIXES, TEXT, checksum, pick
+from websim.indexer.store.settings import Weights
 from websim.indexer.store.shard import CHUNK_PAGES
 from websim.indexer.store.sketches import Sketches
 from websim.indexer.store.statistics import Statistics, TermTable
@@ -31,7 +30,7 @@ MOST_TERMS = 1 << 25  # bounds the memory that a merge takes
 
 
 def build_segment(
-    folder: Path, chunks: Iterator[Rows], basis: Basis, others: Statistics
+    folder: Path, chunks: Iterator[Rows], weights: Weights, others: Statistics
 ) -> SegmentEntry | None:
     """Takes chunks until they end or the segment is full. None if there was none.
 
@@ -49,17 +48,11 @@ def build_segment(
             out = ArrayWriter(file)
             _write_pages(out, kept)
             text = _write_terms(out, kept, table, statistics, runs)
-            _write_faiss(faiss.write_index_binary, text.index, paths[TEXT])
+            _write_faiss(text, paths[TEXT])
             del text
             out.finish()
-            written = map_arrays(file)
-            look = Sketches.of_looks((chunk.look for chunk in _each(kept)), basis.look_weights)
-            _write_faiss(faiss.write_index_binary, look.index, paths[LOOK])
-            if written["meaning"].size:
-                meanings = MeaningIndex.build(written["meaning"])
-                _write_faiss(faiss.write_index, meanings.index, paths[MEANING])
-            else:
-                del paths[MEANING]
+        look = Sketches.of_looks((chunk.look for chunk in _each(kept)), weights.look)
+        _write_faiss(look, paths[LOOK])
     for path in (*paths.values(), folder):
         sync(path)
     return SegmentEntry(
@@ -146,7 +139,7 @@ def _write_terms(
     return text
 
 
-def _write_faiss(write: Any, index: Any, path: Path) -> None:
+def _write_faiss(sketches: Sketches, path: Path) -> None:
     # Through Python's file, because FAISS only prints an error that comes as its own file closes.
     with path.open("wb", buffering=8 * HUGE_PAGE) as file:
         failures: list[OSError] = []
@@ -158,6 +151,6 @@ def _write_faiss(write: Any, index: Any, path: Path) -> None:
                 failures.append(error)
                 return len(piece)
 
-        write(index, faiss.PyCallbackIOWriter(take))  # type: ignore[attr-defined]
+        faiss.write_index_binary(sketches.index, faiss.PyCallbackIOWriter(take))  # type: ignore[attr-defined]
         if failures:
             raise failures[0]

@@ -1,11 +1,11 @@
 """What an index remembers about how its pages are rendered and scored."""
 
 import dataclasses
-import json
 from dataclasses import dataclass, field
+from typing import Any, Self
 
 from websim.core.settings import EncoderRecord, Extras, Powers, RenderSettings, Scoring
-from websim.indexer.vectors.traits import PART_TRAITS, Traits
+from websim.indexer.vectors.traits import LATEST, PART_TRAITS
 
 
 @dataclass(frozen=True)
@@ -16,46 +16,44 @@ class IndexSettings:
     extras: Extras = field(default_factory=Extras)
     powers_by_kind: dict[str, tuple[float, float]] = field(default_factory=dict)  # M and N
     replay_url: str | None = None  # a pattern
+    classifier: str | None = None  # the note that holds the index's own; None: the shipped one
 
-    def to_bytes(self) -> bytes:
-        stored = dataclasses.asdict(self)
-        powers = stored["scoring"].pop("powers")
-        stored["scoring"] |= {f"{name}_power": power for name, power in powers.items()}
-        return json.dumps(stored).encode()
+    def to_json(self) -> dict[str, Any]:
+        scoring = dict(vars(self.scoring))
+        scoring |= {f"{name}_power": power for name, power in scoring.pop("powers").items()}
+        render, extras = dataclasses.asdict(self.render), dataclasses.asdict(self.extras)
+        return vars(self) | {"render": render, "scoring": scoring, "extras": extras}
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "IndexSettings":
-        fields = json.loads(stored)
-        rest = fields["scoring"]
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        rest = stored["scoring"]
         coefficients, weights = rest.pop("coefficients"), rest.pop("look_weights")
         powers = Powers(**{key.removesuffix("_power"): power for key, power in rest.items()})
-        scoring = Scoring(powers, tuple(coefficients), weights and tuple(weights))
-        extras = fields.get("extras", {})
+        extras = stored.get("extras", {})
         if encoder := extras.get("encoder"):
             extras["encoder"] = EncoderRecord(**encoder | {"probe": tuple(encoder["probe"])})
         return cls(
-            RenderSettings(**fields["render"]),
-            scoring,
-            fields["fingerprint"],
+            RenderSettings(**stored["render"]),
+            Scoring(powers, tuple(coefficients), weights and tuple(weights)),
+            stored["fingerprint"],
             Extras(**extras),
-            {kind: (m, n) for kind, (m, n) in fields.get("powers_by_kind", {}).items()},
-            fields.get("replay_url"),
+            {kind: (m, n) for kind, (m, n) in stored.get("powers_by_kind", {}).items()},
+            stored.get("replay_url"),
+            stored.get("classifier"),
         )
 
 
 @dataclass(frozen=True)
-class Basis:
-    """The weights of a Scoring, which segments are built with."""
+class Weights:
+    """The weights inside the factors. Segments are built with those of the index's scoring."""
 
     coefficients: tuple[float, ...]
-    look_weights: tuple[float, ...]
+    look: tuple[float, ...]
 
     @classmethod
-    def of(cls, scoring: Scoring, traits: Traits) -> "Basis":
-        return cls(tuple(scoring.coefficients), traits.resolved(scoring.look_weights))
-
-    def for_parts(self) -> "Basis":
-        return Basis(self.coefficients, PART_TRAITS.weights)
+    def of(cls, scoring: Scoring, parts: bool = False) -> Self:
+        look = PART_TRAITS.weights if parts else LATEST.resolved(scoring.look_weights)
+        return cls(tuple(scoring.coefficients), look)
 
 
 def render_differences(ours: RenderSettings, theirs: RenderSettings) -> str:

@@ -2,32 +2,28 @@
 
 A stored page has a serial number, which keys its records. Numbers only rise and are never used
 again, so writes append, and a segment is a range of them.
-
-Derived records and the manifest belong to an edition. An upgrade writes the next edition beside the
-one in use, and the catalog then switches all shards to it in one commit.
 """
 
-import contextlib
 import itertools
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from websim.core.identity import page_id
 from websim.core.packing import unpack
 from websim.core.page import Derived, Links, Page, PageInfo, PagePart, Rendering
 from websim.indexer.store import records
-from websim.indexer.store.database import Database, Transaction
+from websim.indexer.store.database import DATA, Database
 from websim.indexer.store.manifest import Amendments, Manifest, SegmentEntry
 from websim.indexer.store.records import Features, serial_key, serial_of
 from websim.indexer.store.rows import NEVER, Entry, Rows, State
-
-T = TypeVar("T")
+from websim.indexer.store.transaction import Transaction
 
 # By serial number. A query reads only `infos` and `features`, apart from the large records.
-DERIVED_TABLES = ("features", "details")
+DERIVED_TABLES = ("features", "details", "parts")
 PAGE_TABLES = ("infos", "renderings", "screenshots")
-TABLES = (*PAGE_TABLES, *DERIVED_TABLES, "ids", "captures", "earlier", "amendments", "state")
+RECORD_TABLES = (*PAGE_TABLES, *DERIVED_TABLES, "ids", "captures", "earlier")
+TABLES = (*RECORD_TABLES, "amendments", "state")  # the last two describe the segments
+MANIFEST = b"manifest"
 CHUNK_PAGES = 1024
 
 
@@ -35,43 +31,26 @@ def shard_of(url: str, shards: int) -> int:
     return records.url_hash(url) % shards
 
 
-@dataclass(frozen=True)
-class ShardReader:
-    txn: Transaction
-    edition: int
+class Shard:
+    """One transaction of a shard."""
 
-    @property
-    def prefix(self) -> bytes:
-        """Of the edition's keys. Format 1 has none, and later ones sort after it."""
-        return b"e" + self.edition.to_bytes(4, "big") if self.edition else b""
+    def __init__(self, txn: Transaction, database: Database) -> None:
+        self.txn = txn
+        self.database = database
 
-    @property
-    def manifest_key(self) -> bytes:
-        return self.prefix or b"manifest"
-
-    def derived_key(self, serial: int) -> bytes:
-        return self.prefix + serial_key(serial)
-
-    def parts_key(self, serial: int) -> bytes:
-        """In the table `details`, right after the page's own record."""
-        return self.derived_key(serial) + b"p"
-
-    def manifest_bytes(self) -> bytes:
-        return self.txn.require("state", self.manifest_key)
+    def is_latest(self) -> bool:
+        """Whether no writer has committed to the shard, or replaced it, since."""
+        last: int = self.database.env.info()["last_txnid"]
+        return last == self.txn.id and (self.txn.path / DATA).exists()
 
     def manifest(self) -> Manifest:
-        return Manifest.from_bytes(self.manifest_bytes())
+        stored = self.txn.get("state", MANIFEST)
+        return Manifest() if stored is None else Manifest.from_bytes(stored)
 
     def amendments(self, segment: SegmentEntry) -> Amendments | None:
         if not segment.amended:
             return None
         return unpack(Amendments, self.txn.require("amendments", segment.name.encode()))
-
-    def capture_count(self) -> int:
-        return self.txn.count("infos")
-
-    def page_count(self) -> int:
-        return self.txn.count("infos") - self.txn.count("earlier")
 
     def serial_of_id(self, id_: str) -> int | None:
         key = self.txn.get("ids", bytes.fromhex(id_))
@@ -79,9 +58,9 @@ class ShardReader:
 
     def serials_of_url(self, url: str, at: int | None = None, most: int | None = None) -> list[int]:
         """Its captures up to the time `at`, or the newest `most` of them, oldest first."""
-        last = records.capture_key(url, NEVER if at is None else at)
-        newest = self.txn.values_back("captures", records.url_key(url), last)
-        return [*map(serial_of, itertools.islice(newest, most))][::-1]
+        first = records.url_key(url)
+        last = first + records.time_key(NEVER if at is None else at)
+        return [*map(serial_of, self.txn.last_values("captures", first, last, most))]
 
     def place_of(self, url: str, captured_at: int, digest: str) -> tuple[int, int | None]:
         """The time under which this content is filed, and its serial if it is there already.
@@ -98,9 +77,6 @@ class ShardReader:
         numbers = map(serial_of, self.txn.keys("infos", serial_key(start)))
         return numbers if end is None else itertools.takewhile(end.__gt__, numbers)
 
-    def holds(self, serial: int) -> bool:
-        return self.txn.has("infos", serial_key(serial))
-
     def state(self, serial: int) -> State:
         return State.EARLIER if self.txn.has("earlier", serial_key(serial)) else State.LATEST
 
@@ -108,20 +84,18 @@ class ShardReader:
         return records.decode_info(self.txn.require("infos", serial_key(serial)))
 
     def features(self, serial: int) -> Features:
-        return records.decode_features(self.txn.require("features", self.derived_key(serial)))
+        return records.decode_features(self.txn.require("features", serial_key(serial)))
 
     def derived(self, serial: int) -> Derived:
-        details = self.txn.require("details", self.derived_key(serial))
+        details = self.txn.require("details", serial_key(serial))
         return records.decode_derived(self.features(serial), details, self.parts(serial))
 
     def parts(self, serial: int) -> tuple[PagePart, ...]:
-        stored = self.txn.get("details", self.parts_key(serial))
+        stored = self.txn.get("parts", serial_key(serial))
         return () if stored is None else records.decode_parts(stored)
 
     def part(self, serial: int, number: int) -> PagePart:
-        stored = self.txn.get("details", self.parts_key(serial))
-        assert stored, "a row of parts names it"
-        return records.decode_part(stored, number)
+        return records.decode_part(self.txn.require("parts", serial_key(serial)), number)
 
     def screenshot(self, serial: int) -> bytes:
         return self.txn.require("screenshots", serial_key(serial))
@@ -157,23 +131,3 @@ class ShardReader:
             terms, counts = part.counts.terms, part.counts.counts
             features = replace(bare, terms=terms, counts=counts, look=part.look)
             yield replace(page, features=features, part=number)
-
-
-@dataclass(frozen=True)
-class Shard:
-    """One edition of a shard, for the writer."""
-
-    database: Database
-    edition: int
-
-    @contextlib.contextmanager
-    def read(self) -> Iterator[ShardReader]:
-        with self.database.read() as txn:
-            yield ShardReader(txn, self.edition)
-
-    def write(self, change: Callable[[ShardReader], T]) -> T:
-        return self.database.write(lambda txn: change(ShardReader(txn, self.edition)))
-
-    def manifest(self) -> Manifest:
-        with self.read() as reader:
-            return reader.manifest()

@@ -3,7 +3,7 @@
 import bisect
 import contextlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,44 +13,56 @@ from websim.core.meta import relabelled
 from websim.core.packing import pack
 from websim.core.page import Derived, Page
 from websim.indexer.store import records
+from websim.indexer.store.database import Database
 from websim.indexer.store.manifest import Amendments, Manifest, SegmentEntry
 from websim.indexer.store.records import serial_key
 from websim.indexer.store.rows import State
-from websim.indexer.store.shard import DERIVED_TABLES, PAGE_TABLES, Shard, ShardReader
+from websim.indexer.store.shard import DERIVED_TABLES, MANIFEST, PAGE_TABLES, Shard
 from websim.indexer.store.statistics import TermTable, mtf
+from websim.indexer.store.transaction import Transaction
 
 
-def put_manifest(shard: ShardReader, manifest: Manifest) -> None:
-    raised = replace(manifest, generation=manifest.generation + 1)
-    shard.txn.put("state", shard.manifest_key, raised.to_bytes())
+def put_manifest(txn: Transaction, manifest: Manifest) -> None:
+    txn.put("state", MANIFEST, manifest.to_bytes())
 
 
-def put_derived(shard: ShardReader, serial: int, derived: Derived, last: bool = False) -> None:
-    shard.txn.put("features", shard.derived_key(serial), records.encode_features(derived), last)
-    shard.txn.put("details", shard.derived_key(serial), records.encode_details(derived), last)
+def put_derived(txn: Transaction, serial: int, derived: Derived) -> None:
+    key = serial_key(serial)
+    txn.put("features", key, records.encode_features(derived), last=True)
+    txn.put("details", key, records.encode_details(derived), last=True)
     if derived.parts:
-        shard.txn.put("details", shard.parts_key(serial), records.encode_parts(derived.parts), last)
-    elif not last:
-        shard.txn.delete("details", shard.parts_key(serial))
+        txn.put("parts", key, records.encode_parts(derived.parts), last=True)
 
 
-def add_pages(shard: Shard, pages: Sequence[Page]) -> int:
-    """In one commit. Returns how many are new; see `ShardChange.add`."""
+def add_pages(database: Database, coefficients: Sequence[float], pages: Sequence[Page]) -> int:
+    """In one commit. Returns how many are new."""
 
-    def add(reader: ShardReader) -> int:
-        change = ShardChange(reader)
+    def add(txn: Transaction) -> int:
+        change = _Change(Shard(txn, database), coefficients)
         new = sum(map(change.add, pages))
         change.finish()
         return new
 
-    return shard.write(add)
+    return database.write(add)
 
 
-class ShardChange:
-    def __init__(self, reader: ShardReader) -> None:
-        self._txn = reader.txn
-        self.reader = reader
-        self._manifest = self.reader.manifest()
+def remove_pages(database: Database, coefficients: Sequence[float], serials: Iterable[int]) -> None:
+    def remove(txn: Transaction) -> None:
+        change = _Change(Shard(txn, database), coefficients)
+        for serial in serials:
+            change.remove(serial)
+        change.finish()
+
+    database.write(remove)
+
+
+class _Change:
+    def __init__(self, shard: Shard, coefficients: Sequence[float]) -> None:
+        self._txn = shard.txn
+        self._shard = shard
+        self._coefficients = coefficients
+        self._manifest = shard.manifest()
+        self._model = self._manifest.model
         self._next_serial = self._manifest.next_serial
         self._tail = self._manifest.tail
         # By the segment's place in the manifest.
@@ -60,8 +72,8 @@ class ShardChange:
     def add(self, page: Page) -> bool:
         """True if the capture is new, False if it was here already. Then it keeps its labels."""
         info = page.info
-        captured_at, same = self.reader.place_of(info.url, info.captured_at, info.digest)
-        labels = () if same is None else self.reader.info(same).meta
+        captured_at, same = self._shard.place_of(info.url, info.captured_at, info.digest)
+        labels = () if same is None else self._shard.info(same).meta
         info = replace(info, captured_at=captured_at, meta=relabelled(labels, info.meta))
         if same is not None:
             self.remove(same)
@@ -70,49 +82,38 @@ class ShardChange:
         self._next_serial += 1
         self._tail += 1
         self._txn.put("infos", key, records.encode_info(info), last=True)
-        put_derived(self.reader, serial, page.derived, last=True)
+        put_derived(self._txn, serial, page.derived)
         self._txn.put("renderings", key, records.encode_rendering(page.rendering), last=True)
         self._txn.put("screenshots", key, page.rendering.screenshot, last=True)
         self._txn.put("ids", bytes.fromhex(info.id), key)
         self._txn.put("captures", records.capture_key(info.url, info.captured_at), key)
-        captures = self.reader.serials_of_url(info.url, most=2)
+        captures = self._shard.serials_of_url(info.url, most=2)
         if captures[-1] != serial or info.gone_at is not None:
             self._set_state(serial, State.EARLIER)
         if captures[-1] == serial and len(captures) > 1:
             self._set_state(captures[-2], State.EARLIER)
-        if self._manifest.model != page.derived.model:
-            look_size = len(page.derived.look)
-            self._manifest = replace(self._manifest, model=page.derived.model, look_size=look_size)
+        self._model = page.derived.model
         return same is None
 
     def remove(self, serial: int) -> None:
-        info = self.reader.info(serial)
+        info = self._shard.info(serial)
         self._set_state(serial, State.REMOVED)
-        for table in PAGE_TABLES:
+        for table in (*PAGE_TABLES, *DERIVED_TABLES):
             self._txn.delete(table, serial_key(serial))
-        for table in DERIVED_TABLES:
-            self._txn.delete(table, self.reader.derived_key(serial))
-        self._txn.delete("details", self.reader.parts_key(serial))
         self._txn.delete("ids", bytes.fromhex(info.id))
         self._txn.delete("captures", records.capture_key(info.url, info.captured_at))
         self._tail -= serial >= self._manifest.tail_start
-        for newest in self.reader.serials_of_url(info.url, most=1):
-            if self.reader.info(newest).gone_at is None:
+        for newest in self._shard.serials_of_url(info.url, most=1):
+            if self._shard.info(newest).gone_at is None:
                 self._set_state(newest, State.LATEST)
 
     def finish(self) -> None:
-        manifest = replace(
-            self._manifest,
-            next_serial=self._next_serial,
-            tail=self._tail,
-            segments=tuple(map(self._amended, range(len(self._manifest.segments)))),
-        )
-        if not self.reader.capture_count():
-            manifest = replace(manifest, model=None, look_size=0)
-        put_manifest(self.reader, manifest)
+        model = self._model if self._txn.count("infos") else None
+        segments = tuple(map(self._amended, range(len(self._manifest.segments))))
+        put_manifest(self._txn, Manifest(self._next_serial, self._tail, model, segments))
 
     def _set_state(self, serial: int, state: State) -> None:
-        before = self.reader.state(serial)
+        before = self._shard.state(serial)
         if state == before:
             return
         if state == State.EARLIER:
@@ -126,8 +127,8 @@ class ShardChange:
         if step := (state == State.LATEST) - (before == State.LATEST):
             # A damaged page must be removable. `check` then asks for a rebuild, to recount k_V.
             with contextlib.suppress(StoreError):
-                features = self.reader.features(serial)
-                terms = features.terms[mtf(features.counts, self._manifest.basis.coefficients) > 0]
+                features = self._shard.features(serial)
+                terms = features.terms[mtf(features.counts, self._coefficients) > 0]
                 steps = np.full(len(terms), step, np.int32)
                 self._corrections[place].append(TermTable(terms, steps))
 
@@ -137,7 +138,7 @@ class ShardChange:
             return segment
         states: dict[int, int] = {}
         corrections = self._corrections[place]
-        if earlier := self.reader.amendments(segment):
+        if earlier := self._shard.amendments(segment):
             states = dict(zip(earlier.serials.tolist(), earlier.states.tolist(), strict=True))
             corrections.append(earlier.correction)
         states.update(self._states[place])

@@ -80,6 +80,3 @@ class Statistics:
                 places, found = locate(table.terms, wanted)
                 holders += table.pages[places] * found
         return np.asarray(1 + np.log(max(self.pages, 1) / np.maximum(holders, 1)), np.float32)
-
-
-NO_STATISTICS = Statistics(0, ())  # MIDF is 1 for every term

@@ -16,8 +16,6 @@ _MOST_BOXES = 1500
 class Raster:
     background: NDArray[np.uint32]
     picture: NDArray[np.bool_]  # an image or a background image covers the cell
-    control: NDArray[np.bool_]  # a field or a button does
-    text: NDArray[np.bool_]
 
     def first_screen_picture_share(self) -> float:
         return float(self.picture[: len(self.picture) // SCREENS].mean())
@@ -27,7 +25,7 @@ def rasterise(model: BoxModel) -> Raster:
     boxes = model.boxes
     shape = (SCREENS * (model.height // CELL), model.width // CELL)
     background = np.full(shape, boxes.background[0], np.uint32)
-    picture, control, text = np.zeros((3, *shape), bool)
+    picture, text = np.zeros((2, *shape), bool)
     is_picture = boxes.pictured | (boxes.kind == Kind.IMAGE)
     is_picture[0] = boxes.pictured[0] and not len(model.runs)
     is_control = (boxes.kind >= Kind.FIELD) & (boxes.kind != Kind.FRAME)
@@ -37,11 +35,10 @@ def rasterise(model: BoxModel) -> Raster:
         if boxes.filled[box]:
             background[cells] = boxes.background[box]
         picture[cells] = is_picture[box]
-        control[cells] = is_control[box]
     rect = model.runs.rect
     for cells in _cells(rect[rect[:, 1] < shape[0] * CELL][:_MOST_BOXES]):
         text[cells] = True
-    return Raster(background, picture & ~text, control, text)
+    return Raster(background, picture & ~text)
 
 
 def _cells(rects: NDArray[np.float32]) -> list[tuple[slice, slice]]:

@@ -1,4 +1,4 @@
-"""What all versions of the text share: stemmers, a term's length, and the table of counts."""
+"""Stemmers, a term's length, and the table of counts."""
 
 import functools
 import threading

@@ -15,7 +15,6 @@ import xxhash
 
 from websim.core.blocks import BlockClass
 from websim.core.page import TermCounts
-from websim.indexer.vectors import text_version1
 from websim.indexer.vectors.languages import function_words, likely_languages
 from websim.indexer.vectors.stems import OTHER_SCRIPTS, Entry, has_length, stem, tabulate
 from websim.indexer.vectors.words import (
@@ -46,13 +45,11 @@ def count_terms(texts: Sequence[str], language: str) -> TermCounts:
     return tabulate(entries + for_queries)
 
 
-def count_words(text: str, version: int) -> TermCounts:
+def count_words(text: str) -> TermCounts:
     """The words of a query, read as English and in the languages that they may be in.
 
     A stem that only a guessed language gives counts half, since it may be another word's.
     """
-    if version == 1:
-        return text_version1.count_words(text)
     languages = likely_languages(text)
     if len(languages) == 1 and languages != ["en"]:  # long enough to be sure
         return count_terms(["", text, "", "", "", ""], languages[0])

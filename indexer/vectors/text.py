@@ -7,8 +7,6 @@ from numpy.typing import NDArray
 
 from websim.core.blocks import BlockClass
 from websim.core.page import TermCounts
-from websim.indexer.classifier.model import SHIPPED_IN_FORMAT_1, Classifier, shipped
-from websim.indexer.vectors import text_version1
 from websim.indexer.vectors.analysis import Analysis
 from websim.indexer.vectors.languages import detect_language
 from websim.indexer.vectors.terms import count_terms
@@ -26,13 +24,9 @@ class Text:
     flags: tuple[str, ...]
 
 
-def shipped_classifier(version: int) -> Classifier:
-    return shipped(SHIPPED_IN_FORMAT_1) if version == 1 else shipped()
-
-
-def text_of(analysis: Analysis, version: int) -> Text:
+def text_of(analysis: Analysis) -> Text:
     model = analysis.layout.model
-    classes = analysis.classes if version == 1 else _without_teasers(analysis)
+    classes = _without_teasers(analysis)
     blocks = analysis.blocks.text
     texts = ["\n".join(blocks[i] for i in np.flatnonzero(classes == kind)) for kind in BlockClass]
     content = f"{texts[BlockClass.HEADING]}\n{texts[BlockClass.MAIN_TEXT]}"
@@ -43,8 +37,7 @@ def text_of(analysis: Analysis, version: int) -> Text:
         texts = [texts[BlockClass.HEADING], content, *[""] * (len(BlockClass) - 2)]
     language = detect_language(content, model.language)
     flags = () if has_content else ("no_content_block",)
-    count = text_version1.count_terms if version == 1 else count_terms
-    return Text(count(texts, language), main_text, language, flags)
+    return Text(count_terms(texts, language), main_text, language, flags)
 
 
 def _without_teasers(analysis: Analysis) -> NDArray[np.uint8]:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.errors import StoreError, UsageError
+from websim.core.errors import UsageError
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Trait:
 
 
 class Traits:
-    """The layout of one version of the look. Weights of None stand for its defaults."""
+    """The layout of a look. Weights of None stand for its defaults."""
 
     def __init__(self, *traits: Trait) -> None:
         self.names = tuple(trait.name for trait in traits)
@@ -46,46 +46,28 @@ class Traits:
         return np.repeat(np.sqrt(weights), self.sizes).astype(np.float32)
 
 
-# By the look's version. No two have one size, so a look's size tells which it is.
-TRAITS = {
-    1: Traits(
-        Trait("heading_font", 48, 1.0),
-        Trait("main_font", 48, 1.0),
-        Trait("positions", 80, 0.5),
-        Trait("amounts", 64, 0.5),
-        Trait("text_styles", 160, 3.0),
-        Trait("fonts", 96, 2.0),
-        Trait("palette", 96, 1.0),
-        Trait("box_styles", 64, 1.0),
-        Trait("columns", 96, 1.0),
-        Trait("masthead", 112, 2.0),
-        Trait("grid", 128, 1.0),
-        Trait("raw_attributes", 32, 0.0),
-    ),
-    # Version 2 was never released. The weights are fitted by benchmarks.quality.appearance.
-    3: Traits(
-        Trait("text_styles", 80, 3.0),
-        Trait("box_styles", 64, 1.6),
-        Trait("columns", 48, 1.6),
-        Trait("masthead", 48, 1.8),
-        Trait("raw_attributes", 32, 0.0),
-        Trait("font_classes", 32, 1.1),
-        Trait("inks", 80, 1.8),
-        Trait("paints", 80, 2.2),
-        Trait("controls", 64, 4.1),
-        Trait("fields", 32, 2.7),
-        Trait("arrangement", 48, 0.5),
-        Trait("picture_shapes", 48, 2.8),
-        Trait("pictures", 64, 2.1),
-        Trait("colors", 64, 0.5),
-        Trait("top_colors", 40, 3.1),
-        Trait("accents", 72, 3.5),
-        Trait("tones", 48, 0.6),
-        Trait("detail", 64, 0.8),
-    ),
-}
-VERSION = max(TRAITS)
-LATEST = TRAITS[VERSION]
+VERSION = 3  # raise it when the same box model and screenshot give another look
+# The weights are fitted by benchmarks.quality.appearance.
+LATEST = Traits(
+    Trait("text_styles", 80, 3.0),
+    Trait("box_styles", 64, 1.6),
+    Trait("columns", 48, 1.6),
+    Trait("masthead", 48, 1.8),
+    Trait("raw_attributes", 32, 0.0),
+    Trait("font_classes", 32, 1.1),
+    Trait("inks", 80, 1.8),
+    Trait("paints", 80, 2.2),
+    Trait("controls", 64, 4.1),
+    Trait("fields", 32, 2.7),
+    Trait("arrangement", 48, 0.5),
+    Trait("picture_shapes", 48, 2.8),
+    Trait("pictures", 64, 2.1),
+    Trait("colors", 64, 0.5),
+    Trait("top_colors", 40, 3.1),
+    Trait("accents", 72, 3.5),
+    Trait("tones", 48, 0.6),
+    Trait("detail", 64, 0.8),
+)
 # A screenshot has these traits alone. Their weights are fitted for that case.
 PICTURE_TRAITS = {"colors": 0.6, "top_colors": 2.7, "accents": 2.4, "tones": 0.7, "detail": 3.7}
 PICTURE_WEIGHTS = tuple(PICTURE_TRAITS.get(name, 0.0) for name in LATEST.names)
@@ -103,11 +85,8 @@ PART_TRAITS = Traits(
 
 
 def traits_of(size: int) -> Traits:
-    """The layout of a look of so many numbers."""
-    for traits in (*TRAITS.values(), PART_TRAITS):
-        if traits.size == size:
-            return traits
-    raise StoreError(f"no known look has {size} numbers; run `websim rebuild`, or upgrade websim")
+    """The layout of a look of so many numbers: a part's or a page's."""
+    return PART_TRAITS if size == PART_TRAITS.size else LATEST
 
 
 def visual_vectors(

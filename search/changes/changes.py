@@ -4,20 +4,21 @@ import logging
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
 from websim.core.arguments import Progress, When, micros_of
 from websim.core.errors import UnknownPageError, UsageError
+from websim.core.filters import Filters
 from websim.core.identity import to_micros
+from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
 from websim.search.changes.comparing import Kind, step_between
 from websim.search.changes.difference import Difference, difference
 from websim.search.changes.fates import Fate, Fates, Reason
 from websim.search.changes.history import history
-from websim.search.context import Context
-from websim.search.engine.query import Filters
+from websim.search.engine.filtering import passing
 
 log = logging.getLogger("websim")
 
@@ -91,34 +92,34 @@ class Changes(list[PageChange]):
 
         Raises UnknownPageError if there is no such row, or the index has lost its captures.
         """
-        with Store.open(self._index) as store:
-            return _difference(store, _row_of(self, url))
+        with Store.open(self._index) as store, store.reader() as reader:
+            return _difference(reader, _row_of(self, url))
 
     def html(self) -> str:
         """Returns one self-contained page, with the words and screenshots of each change."""
         from websim.reports.changes_page import changes_page
 
-        with Store.open(self._index) as store:
-            return changes_page(self, self._period, store, lambda row: _difference(store, row))
+        with Store.open(self._index) as store, store.reader() as reader:
+            return changes_page(self, self._period, reader, lambda row: _difference(reader, row))
 
 
 def changes(
-    context: Context,
+    reader: Reader,
     from_: When | None,
     to: When | None,
     page: str | os.PathLike[str] | None,
     filters: Filters,
     progress: Progress | None,
 ) -> Changes:
-    url = None if page is None else context.loader.get(page).url
-    start, end = _period(context, from_, to, url)
+    url = None if page is None else reader.get(page).url
+    start, end = _period(reader, from_, to, url)
     period = f"From {from_ or 'the capture before'} to {to or 'the latest'}"
 
     def report(done: int, total: int | None) -> None:
         if progress:
             progress(done, total)
 
-    fates = Fates(context.store, start, end)
+    fates = Fates(reader, start, end)
     own = url and fates.of_url(url)
     if own and own.before and own.after:
         found = [own]
@@ -131,22 +132,22 @@ def changes(
         if not found:
             raise UnknownPageError(f"{url} has no page at either time; see `websim history {url}`")
     rows = []
-    found = _admitted(context, found, filters)
+    found = _admitted(reader, found, filters)
     for fate in found:
-        rows.append(_row(context, fate))
+        rows.append(_row(reader, fate))
         report(len(rows), len(found))
-    return Changes(rows, context.store.path.absolute(), period)
+    return Changes(rows, reader.path.absolute(), period)
 
 
 def _period(
-    context: Context, from_: When | None, to: When | None, url: str | None
+    reader: Reader, from_: When | None, to: When | None, url: str | None
 ) -> tuple[int, int]:
     start, end = micros_of(from_, end=True), micros_of(to, end=True)
     end = _EVER if end is None else end
     if start is None:
         if url is None:
             raise UsageError("give the time to compare from, such as the day the first crawl ended")
-        times = [to_micros(row.captured_at) for row in history(context, url)]
+        times = [to_micros(row.captured_at) for row in history(reader, url)]
         start = max((time for time in times if time <= end), default=end) - 1
     if start >= end:
         raise UsageError(
@@ -166,18 +167,17 @@ def _warn_of_empty_sides(fates: list[Fate]) -> None:
         log.warning("nothing was crawled between the two dates; check them")
 
 
-def _admitted(context: Context, fates: list[Fate], filters: Filters) -> list[Fate]:
+def _admitted(reader: Reader, fates: list[Fate], filters: Filters) -> list[Fate]:
     """Those with a capture that passes the filters, at either time."""
-    if filters == Filters():
+    if not filters:
         return fates
-    with context.searcher.moment() as moment:
-        passing = {info.id for info in moment.infos(moment.chosen(replace(filters, until=_EVER)))}
-    return [f for f in fates if any(info and info.id in passing for info in (f.before, f.after))]
+    ids = {info.id for info in passing(reader, Filters(filters, until=_EVER))}
+    return [f for f in fates if any(info and info.id in ids for info in (f.before, f.after))]
 
 
-def _row(context: Context, fate: Fate) -> PageChange:
+def _row(reader: Reader, fate: Fate) -> PageChange:
     before, after = fate.before, fate.after
-    step = step_between(context, before, after) if before and after else None
+    step = step_between(reader, before, after) if before and after else None
     first, last = before or after, after or before
     assert first and last
     change: Kind = (
@@ -207,5 +207,5 @@ def _row_of(rows: list[PageChange], url: str) -> PageChange:
     raise UnknownPageError(f"{url} is not among these changes; give the `url` of one of the rows")
 
 
-def _difference(store: Store, row: PageChange) -> Difference:
-    return difference(*(store.derived(id_) if id_ else None for id_ in (row.before, row.after)))
+def _difference(reader: Reader, row: PageChange) -> Difference:
+    return difference(*(reader.derived(id_) if id_ else None for id_ in (row.before, row.after)))

@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from websim.core.capture import Problem
 from websim.core.page import PageInfo
 from websim.indexer.sources.links import MOST_REDIRECTS
-from websim.indexer.store.store import Store
+from websim.indexer.store.reader import Reader
 from websim.search.changes.answers import Answer, answers_of
 from websim.search.overlap.originals import Originals
 
@@ -33,19 +32,18 @@ class Fate:
 
 
 class Fates:
-    def __init__(self, store: Store, start: int, end: int) -> None:
-        self._store, self._start, self._end = store, start, end
+    def __init__(self, reader: Reader, start: int, end: int) -> None:
+        self._reader, self._start, self._end = reader, start, end
 
     def of_url(self, url: str) -> Fate | None:
         """Without looking for it at other URLs. None if it has a page at neither time."""
-        return self._fate(url, self._captures(url), self._store.catalog.problems_of([url]))
+        return self._fate(url, self._reader.captures(url))
 
     def of_all(self) -> list[Fate]:
         captures: defaultdict[str, list[PageInfo]] = defaultdict(list)
-        for info in self._store.infos(all_captures=True):
+        for info in self._reader.infos(all_captures=True):
             captures[info.url].append(info)
-        problems_of = self._store.catalog.problems_of
-        fates = (self._fate(url, captures[url], problems_of([url])) for url in sorted(captures))
+        fates = (self._fate(url, captures[url]) for url in sorted(captures))
         return [fate for fate in fates if fate]
 
     def with_moves(self, fates: list[Fate], advance: Callable[[], None]) -> list[Fate]:
@@ -59,7 +57,7 @@ class Fates:
         pages = new | {url: found.page for url, found in landings.items() if found and found.page}
         places = {url: place for place, url in enumerate(pages)}
         infos = [*pages.values(), *(fate.before for fate in left if fate.before)]
-        originals = Originals(self._store, infos if pages else [], advance)
+        originals = Originals(self._reader, infos if pages else [], advance)
         for url in new:
             originals.add(places[url])
 
@@ -81,7 +79,8 @@ class Fates:
         arrivals = new.keys() & {fate.moved_to for fate in moved.values()}
         return [moved.get(fate.url, fate) for fate in fates if fate.url not in arrivals]
 
-    def _fate(self, url: str, captures: Iterable[PageInfo], problems: list[Problem]) -> Fate | None:
+    def _fate(self, url: str, captures: Iterable[PageInfo]) -> Fate | None:
+        problems = list(self._reader.catalog.problems(url))
         answers = answers_of(captures, problems)
         earlier = _last_conclusive(answer for answer in answers if answer.at <= self._start)
         between = [answer for answer in answers if self._start < answer.at <= self._end]
@@ -111,12 +110,8 @@ class Fates:
         return url
 
     def _last_answer(self, url: str) -> Answer | None:
-        answers = answers_of(self._captures(url), self._store.catalog.problems_of([url]))
+        answers = answers_of(self._reader.captures(url), list(self._reader.catalog.problems(url)))
         return _last_conclusive(answer for answer in answers if answer.at <= self._end)
-
-    def _captures(self, url: str) -> list[PageInfo]:
-        info = self._store.find(url)  # for a URL that redirected, this may be its target
-        return self._store.captures(info.id) if info and info.url == url else []
 
 
 def _last_conclusive(answers: Iterable[Answer]) -> Answer | None:

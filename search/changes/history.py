@@ -7,9 +7,9 @@ from datetime import datetime
 from websim.core.errors import UnknownPageError
 from websim.core.identity import from_micros, normal_url
 from websim.core.page import PageInfo
+from websim.indexer.store.reader import Reader
 from websim.search.changes.answers import Answer, answers_of
 from websim.search.changes.comparing import Kind, step_between
-from websim.search.context import Context
 
 
 @dataclass(frozen=True)
@@ -30,17 +30,17 @@ class Change:
     moved_to: str | None = None
 
 
-def history(context: Context, page: str | os.PathLike[str]) -> list[Change]:
+def history(reader: Reader, page: str | os.PathLike[str]) -> list[Change]:
     changes: list[Change] = []
     last: PageInfo | None = None
-    for answer in _answers(context, os.fspath(page)):
+    for answer in _answers(reader, os.fspath(page)):
         info, moment = answer.page, from_micros(answer.at)
         kind: Kind = "added" if info else "moved" if answer.target else "gone"
         sims: tuple[float | None, float | None] = None, None
         if info and last:
             if info == last and changes[-1].id:
                 continue  # fetched again, which made no capture
-            step = step_between(context, last, info)
+            step = step_between(reader, last, info)
             sims = step.text_sim, step.vis_sim
             kind = step.change if changes[-1].id else kind
         id_, title = (info.id, info.title) if info else (None, "")
@@ -51,13 +51,15 @@ def history(context: Context, page: str | os.PathLike[str]) -> list[Change]:
     return changes
 
 
-def _answers(context: Context, name: str) -> list[Answer]:
+def _answers(reader: Reader, name: str) -> list[Answer]:
     """A URL that only ever redirected also stands for the page that it led to."""
-    store, info = context.store, context.loader.lookup(name)
+    info = reader.lookup(name)
     spellings = [name] if "://" in name else [f"https://{name}", f"http://{name}"]
     urls = {info.url} if info else set()
-    problems = store.catalog.problems_of(urls | set(map(normal_url, spellings)))
-    answers = answers_of(store.captures(info.id) if info else (), problems)
+    problems = [
+        p for url in urls | set(map(normal_url, spellings)) for p in reader.catalog.problems(url)
+    ]
+    answers = answers_of(reader.captures(info.url) if info else (), problems)
     if conclusive := [answer for answer in answers if answer.is_conclusive]:
         return conclusive
     raise UnknownPageError(f"{name} is not in the index; `websim export` lists its pages")

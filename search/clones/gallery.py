@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from websim.core.boxes import BoxModel
-from websim.core.errors import StoreError, UnknownPageError
+from websim.core.errors import StoreError
 from websim.core.packing import pack, unpack
 from websim.core.page import Rendering
 from websim.indexer.store.catalog import CACHE_NOTES
+from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
 from websim.search.clones.logos import Marks, logos_of
 from websim.search.layout.pictures import THUMBNAIL, Screenshot, decode
@@ -36,18 +37,17 @@ class _Saved:
 class Gallery:
     """Made once for each page, and kept in the index's notes."""
 
-    def __init__(self, store: Store) -> None:
-        note = store.notes.get(_NOTE)
+    def __init__(self, reader: Reader, kept_in: Store) -> None:
+        note = reader.catalog.note(_NOTE)
         known = {entry.key: entry for entry in unpack(_Saved, note).entries} if note else {}
         found: dict[str, _Entry] = {}
         self.lacks_some = False  # those that were never rendered
-        for info in store.infos():
+        for info in reader.infos():
             if not info.is_rendered:
                 self.lacks_some = True
                 continue
             key = f"{info.id} {info.digest}"
-            with contextlib.suppress(UnknownPageError):  # removed meanwhile
-                found[info.id] = known.get(key) or _entry(key, store.rendering(info.id))
+            found[info.id] = known.get(key) or _entry(key, reader.rendering(info.id))
         self._ids, entries = list(found), tuple(found.values())
         thumbnails = np.array([entry.thumbnail for entry in entries], np.float32)
         self._thumbnails = thumbnails.reshape(-1, np.prod(THUMBNAIL))
@@ -55,7 +55,7 @@ class Gallery:
         self._owners = [key for key, entry in found.items() for _ in range(len(entry.logos))]
         if sum(entry.key not in known for entry in entries) >= _WORTH_KEEPING:
             with contextlib.suppress(StoreError):  # the index may be read-only
-                store.notes.put(_NOTE, pack(_Saved(entries)))
+                kept_in.put_notes({_NOTE: pack(_Saved(entries))})
 
     def nearest(self, picture: Screenshot, count: int) -> list[str]:
         likeness = (self._thumbnails @ picture.slid_thumbnails().T).max(axis=1)

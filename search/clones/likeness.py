@@ -55,17 +55,16 @@ class Signs:
     shown_words: int  # how many words the suspect shows as text
     own_words: float  # about how many of them the original lacks
     pictured: bool  # images cover much of the suspect
-    # An index of format 1 has none of the rest.
-    cues: Cues | None = None
+    cues: Cues | None = None  # None for an original without a look
     weights: tuple[float, ...] = PAGE_WEIGHTS
     backdrop: float = 0.0  # how like the original is what lies behind the suspect's dialog
     asks_for_password: bool = False
     # For an original without a look: the share of the suspect's own wording that it has too.
-    wording_back: float | None = None
+    wording_back: float = 0.0
 
     @property
     def has_look(self) -> bool:
-        return self.wording_back is None
+        return self.cues is not None
 
     @property
     def likeness(self) -> float:
@@ -77,7 +76,7 @@ class Signs:
         return max(ways, key=lambda way: ways[way])
 
     def _ways(self) -> dict[str, float]:
-        if self.wording_back is not None:  # a page that quotes the original has words of its own
+        if self.cues is None:  # a page that quotes the original has words of its own
             return {"same_words": self.wording * math.sqrt(self.wording_back)}
         layout, colors = 1 - self.layout_distance, self.same_color**2
         appearance = 0.35 * self.vis_sim + 0.35 * layout + 0.3 * self.picture_sim
@@ -87,20 +86,16 @@ class Signs:
         overlaid = (
             self.pictured * colors * (0.6 + 0.4 * math.exp(-self.own_words / _MANY_OWN_WORDS))
         )
-        ways = {
+        odds = sum(map(math.prod, zip(self.weights, self.cues.terms(), strict=True)))
+        has_logo = self.cues.logo >= SAME_LOGO
+        # Two firms may use one sign-in template, each with its own name and colours.
+        own_brand = 1 if has_logo else same_brand**2
+        named = has_logo or max(self.name, self.cues.name) >= _LEAST_NAME
+        return {
             "same_words_and_look": self.wording * same_brand * appearance,
             "same_look": math.sqrt(self.vis_sim * layout * self.picture_sim) * colors,
             "same_picture": self.picture_sim * (mute + (1 - mute) * overlaid),
+            "same_design": min(own_brand / (1 + math.exp(-odds)), 1 if named else _NAMELESS),
+            "same_backdrop": self.backdrop,
+            "same_logo": _LOGO_AND_PASSWORD * (has_logo and self.asks_for_password),
         }
-        if self.cues:
-            odds = sum(map(math.prod, zip(self.weights, self.cues.terms(), strict=True)))
-            has_logo = self.cues.logo >= SAME_LOGO
-            # Two firms may use one sign-in template, each with its own name and colours.
-            own_brand = 1 if has_logo else same_brand**2
-            named = has_logo or max(self.name, self.cues.name) >= _LEAST_NAME
-            ways |= {
-                "same_design": min(own_brand / (1 + math.exp(-odds)), 1 if named else _NAMELESS),
-                "same_backdrop": self.backdrop,
-                "same_logo": _LOGO_AND_PASSWORD * (has_logo and self.asks_for_password),
-            }
-        return ways

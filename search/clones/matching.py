@@ -16,12 +16,15 @@ from websim.core.capture import Capture, Problem
 from websim.core.errors import PageError, SourceError, UsageError
 from websim.core.identity import site_of
 from websim.core.page import Page
+from websim.indexer.build.loading import Loader
 from websim.indexer.build.screenshots import screenshot_page, screenshot_url
 from websim.indexer.rendering.inputs import Digests, inputs_of
 from websim.indexer.sources import bodies
 from websim.indexer.sources.inputs import Html, Source
 from websim.indexer.sources.reading import read_sources
 from websim.indexer.sources.used_files import used_files
+from websim.indexer.store.reader import Reader
+from websim.indexer.store.store import Store
 from websim.indexer.vectors.screens import MOST_BYTES, screenshot_in
 from websim.search.clones.evidence import asked_fields, evidence
 from websim.search.clones.likeness import SUSPICIOUS, THRESHOLD
@@ -29,8 +32,8 @@ from websim.search.clones.owners import Owners
 from websim.search.clones.profiles import Shot
 from websim.search.clones.verdicts import Journal, MatchArguments, Status, Verdict, defang
 from websim.search.clones.watchlist import Watchlist
-from websim.search.context import Context
 from websim.search.engine.query import Query
+from websim.search.engine.scoring import compare
 
 log = logging.getLogger("websim")
 _NO_WEB_PAGE = ("pdf", "image", "not_html", "redirect", "packed")
@@ -40,7 +43,12 @@ class Matching:
     """One run. It checks its arguments when it is made, and works as it is iterated."""
 
     def __init__(
-        self, context: Context, sources: Sequence[Source | bytes], given: MatchArguments
+        self,
+        store: Store,
+        reader: Reader,
+        loader: Loader,
+        sources: Sequence[Source | bytes],
+        given: MatchArguments,
     ) -> None:
         check_names(given, MatchArguments)
         threshold = given.get("threshold")
@@ -49,19 +57,18 @@ class Matching:
             raise UsageError(f"the threshold is {threshold}; give a likeness above 0, up to 1")
         if not sources:
             raise UsageError("no suspect was given; name a file, a folder, an archive or a URL")
-        protected = list(context.store.infos())
+        protected = list(reader.infos())
         if not protected:
-            raise UsageError(
-                f"{context.store.path} holds no page; index the pages to protect first"
-            )
+            raise UsageError(f"{reader.path} holds no page; index the pages to protect first")
         if unrendered := sum(not info.is_rendered for info in protected):
             log.warning(
                 "%d of %d protected pages have no look, so only copies of their words are found; "
                 "index them without --no-render",
                 *(unrendered, len(protected)),
             )
-        self._context, self._given = context, given
-        self._digests = Digests(context.loader.settings)
+        self._store, self._reader, self._loader, self._given = store, reader, loader, given
+        settings = reader.settings.render
+        self._digests = Digests(settings)
         self._saved: list[tuple[Capture, Inputs]] = []  # the pages in folders
         homes = [] if given.get("only_own") else [info.url for info in protected]
         self._owners = Owners(as_tuple(given.get("own")), homes)
@@ -69,7 +76,7 @@ class Matching:
         self._watchlist: Watchlist | None = None
         self._journal: Journal | None = None
         read = replace(
-            context.loader.read,
+            loader.read_options(settings),
             delay=given.get("delay"),
             allow_post=given.get("allow_post", False),
             suspects=True,
@@ -85,7 +92,7 @@ class Matching:
         self._reading = read_sources(pages, read)
         try:
             is_exposed = self._reading.has_live_urls and not given.get("no_sandbox")
-            if is_exposed and not context.loader.renderer().sandboxed():
+            if is_exposed and not loader.renderer(settings).sandboxed():
                 raise UsageError(
                     "the browser has no sandbox here, and live suspects may attack it; judge saved "
                     "copies, or in a container or virtual machine add --no-sandbox"
@@ -114,7 +121,7 @@ class Matching:
     def _judged(self) -> Iterator[Verdict]:
         """Named screenshots, then the pages, then the pictures that none of those used."""
         yield from map(self._judge_picture, self._pictures)
-        for item in self._context.loader.producer().in_order(self._suspects()):
+        for item in self._loader.producer(self._reader).in_order(self._suspects()):
             if isinstance(item, Verdict):
                 yield item
                 continue
@@ -169,19 +176,17 @@ class Matching:
         return self._verdict(asked, final, page)
 
     def _judge_picture(self, source: Source | bytes) -> Verdict:
-        loader = self._context.loader
+        settings = self._reader.settings.render
         try:
-            page, data = screenshot_page(loader, source), screenshot_in(source)
+            page, data = screenshot_page(self._reader, source), screenshot_in(source)
             if page is None or data is None:
                 raise PageError("image", "it is no PNG, JPEG or WebP", skipped=True)
             key = f"{page.info.url} {page.info.digest}"
             if self._recall(key):
                 return self._recalled.popleft()
-            shot = Shot(page, data, loader.settings.width, loader.settings.height)
+            shot = Shot(page, data, settings.width, settings.height)
         except PageError as error:
             return _unseen(screenshot_url(source), None, error)
-        except UsageError as error:  # an index of format 1
-            return Verdict(screenshot_url(source), None, "skipped", "image", str(error))
         verdict = self._verdict(page.info.url, page.info.url, shot)
         if self._journal:
             self._journal.keep(key, verdict, Inputs())
@@ -189,7 +194,7 @@ class Matching:
 
     def _verdict(self, asked: str, final: str, suspect: Page | Shot) -> Verdict:
         if self._watchlist is None:
-            self._watchlist = Watchlist(self._context.searcher)
+            self._watchlist = Watchlist(self._reader, self._store)
         if (finding := self._watchlist.likeliest(suspect, self._threshold)) is None:
             detail = "no protected page has what it takes to compare with it"
             return Verdict(asked, final, "failed", "no_originals", detail)
@@ -208,7 +213,7 @@ class Matching:
         )
         if isinstance(suspect, Page):
             queries = Query.of(page.derived), Query.of(original.derived)
-            scores = self._context.searcher.compare(*queries)
+            scores = compare(self._reader, *queries)
             verdict = replace(
                 verdict,
                 score=scores.score,
@@ -219,7 +224,7 @@ class Matching:
         if signs.likeness >= self._threshold:
             found = original.info
             verdict = replace(verdict, status="imitation", match=found.url, match_id=found.id)
-        elif (signs.cues or not signs.has_look) and signs.likeness >= SUSPICIOUS * self._threshold:
+        elif signs.likeness >= SUSPICIOUS * self._threshold:
             verdict = replace(verdict, status="suspicious")
         elif "cut" in page.info.flags:
             detail = "the page did not finish loading; what showed is like no protected page"

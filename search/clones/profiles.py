@@ -14,7 +14,7 @@ from websim.indexer.derive import stored_blocks
 from websim.indexer.store.statistics import Statistics
 from websim.indexer.vectors import screens
 from websim.indexer.vectors.terms import split_words
-from websim.indexer.vectors.traits import PICTURE_WEIGHTS, TRAITS, visual_vectors
+from websim.indexer.vectors.traits import PICTURE_WEIGHTS, visual_vectors
 from websim.search.clones import dialogs
 from websim.search.clones.logos import MASTHEAD, Marks, is_borrowed, logos_of, marks_of
 from websim.search.clones.wording import Phrases, Wording
@@ -34,8 +34,7 @@ class Profile:
 
     def __init__(self, page: Page, statistics: Statistics) -> None:
         self.page = page
-        self.latest = len(page.derived.look) != TRAITS[1].size
-        self.wording = Wording.of(page.derived.counts, page.info.title, statistics, self.latest)
+        self.wording = Wording.of(page.derived.counts, page.info.title, statistics)
         self.visual = visual_vectors(page.derived.look)
         self.pictured = page.derived.image_share >= _PICTURED
 
@@ -131,7 +130,7 @@ class Suspect(Profile):
 class Shot:
     """A screenshot as a suspect. `page` is what `screenshot_page` made of its `data`."""
 
-    latest = has_large_picture = True
+    has_large_picture = True
 
     def __init__(self, page: Page, data: bytes, width: int, height: int) -> None:
         self.page, self.model = page, unpack(BoxModel, page.rendering.box_model)

@@ -1,17 +1,18 @@
 """Finds a suspect's candidates among the protected pages, and judges each."""
 
-import contextlib
 import functools
 from dataclasses import dataclass, replace
 
-from websim.core.errors import UnknownPageError
+from websim.core.filters import Filters
 from websim.core.page import Page
+from websim.indexer.store.reader import Reader
+from websim.indexer.store.store import Store
 from websim.indexer.vectors.traits import PICTURE_WEIGHTS
 from websim.search.clones.gallery import Gallery
 from websim.search.clones.likeness import SCREENSHOT_WEIGHTS, SUSPICIOUS, THRESHOLD, Cues, Signs
 from websim.search.clones.profiles import Profile, Shot, Suspect, Views
-from websim.search.engine.query import Filters, Options, Query
-from websim.search.engine.searcher import Searcher
+from websim.search.engine.query import Options, Query
+from websim.search.engine.search import search
 from websim.search.layout.distance import align
 from websim.search.layout.pictures import Resemblance, Screenshot
 
@@ -33,11 +34,10 @@ class Finding:
 class Watchlist:
     """The pages that an index holds now, as originals. Not thread-safe."""
 
-    def __init__(self, searcher: Searcher) -> None:
-        self._searcher = searcher
-        self._gallery = Gallery(searcher.store)
-        with searcher.moment() as moment:
-            self._statistics = moment.view.snapshot.statistics
+    def __init__(self, reader: Reader, store: Store) -> None:
+        self._reader = reader
+        self._gallery = Gallery(reader, store)
+        self._statistics = reader.collection().statistics
         self._profile = functools.lru_cache(_REMEMBERED)(self._load)
 
     def likeliest(self, suspect: Page | Shot, threshold: float = THRESHOLD) -> Finding | None:
@@ -52,7 +52,7 @@ class Watchlist:
         best = None
         # The layout costs most, so it is taken as equal until a candidate could win with that.
         for bound in sorted(self.candidates(suspect), key=rank, reverse=True):
-            could_count = bound.signs.cues or bound.signs.likeness >= SUSPICIOUS * threshold
+            could_count = bound.signs.has_look or bound.signs.likeness >= SUSPICIOUS * threshold
             if best is None or (could_count and rank(bound) > rank(best)):
                 found = aligned(bound)
                 best = max(best, found, key=rank) if best else found
@@ -60,7 +60,7 @@ class Watchlist:
 
     def candidates(self, given: Page | Shot) -> list[Finding]:
         """With a layout distance of 0."""
-        base, ids = self._searcher.store.settings.scoring, []
+        base, ids = self._reader.settings.scoring, []
         if isinstance(given, Shot):
             suspect: Suspect | Shot = given
             for _, picture in given.views + given.backdrops:
@@ -72,29 +72,26 @@ class Watchlist:
             suspect = page = Suspect(given, self._statistics)
             count = _BY_PICTURE_IF_PICTURED if page.may_be_a_picture else _BY_PICTURE
             ids += self._gallery.nearest(page.picture, count)
-            for _, picture in page.backdrops if page.latest else ():
+            for _, picture in page.backdrops:
                 ids += self._gallery.nearest(picture, 1)
             searches = [Options(count, base.by(**powers)) for powers, count in _SEARCHES]
             if self._gallery.lacks_some:
-                unrendered = Filters(flags=("unrendered",))
+                unrendered = Filters(flag=("unrendered",))
                 searches.append(Options(_BY_WORDS, base.by(text=1.0), filters=unrendered))
         for options in searches:
-            hits = self._searcher.search(Query.of(suspect.page.derived), options).hits
+            hits = search(self._reader, Query.of(suspect.page.derived), options).hits
             ids += [hit.info.id for hit in hits]
-        if suspect.latest:
-            ids += self._gallery.with_logo(suspect.marks, _BY_LOGO)
+        ids += self._gallery.with_logo(suspect.marks, _BY_LOGO)
         findings = []
-        for page_id in dict.fromkeys(ids):
-            with contextlib.suppress(UnknownPageError):  # removed meanwhile
-                original = self._profile(page_id)
-                if original.page.info.is_rendered:
-                    findings.append(Finding(suspect, original, _signs(suspect, original)))
-                elif isinstance(suspect, Suspect):
-                    findings.append(Finding(suspect, original, _by_words(suspect, original)))
+        for original in map(self._profile, dict.fromkeys(ids)):
+            if original.page.info.is_rendered:
+                findings.append(Finding(suspect, original, _signs(suspect, original)))
+            elif isinstance(suspect, Suspect):
+                findings.append(Finding(suspect, original, _by_words(suspect, original)))
         return findings
 
     def _load(self, page_id: str) -> Profile:
-        return Profile(self._searcher.store.page(page_id), self._statistics)
+        return Profile(self._reader.page(page_id), self._statistics)
 
 
 def aligned(bound: Finding) -> Finding:
@@ -129,10 +126,8 @@ def _signs(suspect: Suspect | Shot, original: Profile) -> Signs:
             shown_words=suspect.shown_words,
             own_words=suspect.wording.amount * (1 - suspect.wording.share_in(original.wording)),
             pictured=suspect.pictured,
+            asks_for_password=suspect.asks_for_password,
         )
-        if not suspect.latest:
-            return signs
-        signs = replace(signs, asks_for_password=suspect.asks_for_password)
         phrases = original.phrases.shared_with(suspect.phrases)
         name = original.phrases.same_name(suspect.phrases)
     if suspect.backdrops:

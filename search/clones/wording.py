@@ -60,9 +60,8 @@ class Wording:
     amount: float  # about how many words of its own the page shows
 
     @classmethod
-    def of(cls, counts: TermCounts, title: str, statistics: Statistics, latest: bool) -> "Wording":
-        """Without `latest` it is weighed as for an index of format 1."""
-        common = _common_words(latest)
+    def of(cls, counts: TermCounts, title: str, statistics: Statistics) -> "Wording":
+        common = _common_words()
         titled = frozenset(split_words(title)) - common
         own = np.array(
             [
@@ -128,9 +127,9 @@ def phrases_in(words: list[str]) -> Iterable[tuple[str, ...]]:
 
 @functools.cache
 def _plain_words(language: str) -> frozenset[str]:
-    return _common_words(True) | function_words("en") | function_words(language)
+    return _common_words() | function_words("en") | function_words(language)
 
 
 @functools.cache
-def _common_words(of_titles_too: bool) -> frozenset[str]:
-    return frozenset(split_words(_EVERYBODYS + _ANY_TITLE * of_titles_too))
+def _common_words() -> frozenset[str]:
+    return frozenset(split_words(_EVERYBODYS + _ANY_TITLE))

@@ -10,8 +10,10 @@ from typing import overload
 
 from websim.core.arguments import Progress
 from websim.core.errors import UsageError
+from websim.core.filters import Filters
 from websim.core.page import PageInfo
 from websim.core.tree import Indexes
+from websim.indexer.store.reader import Reader
 from websim.reports.cluster_page import cluster_page
 from websim.reports.wireframe import is_near_wireframe
 from websim.search.clusters.chart import chart
@@ -20,9 +22,8 @@ from websim.search.clusters.linkage import Band
 from websim.search.clusters.pages import Pages
 from websim.search.clusters.pieces import neighbour_links
 from websim.search.clusters.summaries import summaries
-from websim.search.context import Context
 from websim.search.engine.arguments import check_wireframe_distance
-from websim.search.engine.query import Filters
+from websim.search.engine.filtering import admitted
 
 log = logging.getLogger("websim")
 
@@ -99,7 +100,7 @@ class Clustering(Sequence[Member]):
 
 
 def cluster(
-    context: Context,
+    reader: Reader,
     by: str,
     min_size: int,
     threshold: float | None,
@@ -116,28 +117,27 @@ def cluster(
     check_wireframe_distance(max_wireframe_distance)
 
     def is_selected(info: PageInfo) -> bool:
-        return is_near_wireframe(context.store.rendering(info.id), max_wireframe_distance or 0.0)
+        return is_near_wireframe(reader.rendering(info.id), max_wireframe_distance or 0.0)
 
     if by == "look":
-        filters = _with_a_look(context, filters)
-    scoring = context.scoring.by(text=float(by != "look"), vis=float(by != "text"))
+        filters = _with_a_look(reader, filters)
+    scoring = reader.settings.scoring.by(text=float(by != "look"), vis=float(by != "text"))
     wanted = None if max_wireframe_distance is None else is_selected
-    pages = Pages.of(context.searcher, scoring, filters, wanted)
+    pages = Pages.of(reader, scoring, filters, wanted)
     # Equal pages may score a rounding error below 1.
     band = BANDS[by] if threshold is None else Band(*[min(threshold, 1 - 1e-4)] * 2)
     labels = cluster_labels(
         pages,
         band,
         min_size,
-        lambda: neighbour_links(context.searcher, pages, filters, band, progress),
+        lambda: neighbour_links(reader, pages, filters, band, progress),
     )
-    return Clustering(by, *_described(context, pages, labels), context.store.path.resolve())
+    return Clustering(by, *_described(reader, pages, labels), reader.path.resolve())
 
 
-def _with_a_look(context: Context, filters: Filters) -> Filters:
+def _with_a_look(reader: Reader, filters: Filters) -> Filters:
     rendered = filters.rendered()
-    with context.searcher.moment() as moment:
-        chosen, left = (sum(len(rows) for _, rows in moment.chosen(f)) for f in (filters, rendered))
+    chosen, left = (admitted(reader.collection(), f, None).rows for f in (filters, rendered))
     if chosen and not left:
         raise UsageError(
             "these pages have no look; index them without --no-render, or use --by text"
@@ -147,10 +147,8 @@ def _with_a_look(context: Context, filters: Filters) -> Filters:
     return rendered
 
 
-def _described(
-    context: Context, pages: Pages, labels: Indexes
-) -> tuple[list[Cluster], list[Member]]:
-    found = list(summaries(context.store, pages, labels))
+def _described(reader: Reader, pages: Pages, labels: Indexes) -> tuple[list[Cluster], list[Member]]:
+    found = list(summaries(reader, pages, labels))
     ranked = [each.members for each in found]
     drawn = chart(ranked, [each.anchor for each in found], len(pages))
     places = drawn.pages.round(_DIGITS).tolist()

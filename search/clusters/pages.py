@@ -8,15 +8,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from websim.core.filters import Filters
 from websim.core.page import PageInfo
 from websim.core.settings import Scoring
 from websim.core.tree import Indexes
+from websim.indexer.store.collection import Collection
+from websim.indexer.store.reader import Reader
 from websim.search.clusters.linkage import Table
-from websim.search.engine.factors.factor import Chosen, Floats, Matrix, products
+from websim.search.engine.factors.factor import Floats, Matrix, products
 from websim.search.engine.factors.look import NEUTRAL_VIS_SIM
-from websim.search.engine.query import Filters
-from websim.search.engine.searcher import Searcher
-from websim.search.engine.view import View
+from websim.search.engine.filtering import Chosen, chosen, infos_of
+from websim.search.engine.scoring import factor
 
 BLOCK_PAGES = 4096
 
@@ -57,7 +59,7 @@ class Pages:
 
     infos: list[PageInfo]
     scoring: Scoring
-    view: View
+    collection: Collection
     chosen: Chosen
 
     def __len__(self) -> int:
@@ -66,27 +68,27 @@ class Pages:
     @classmethod
     def of(
         cls,
-        searcher: Searcher,
+        reader: Reader,
         scoring: Scoring,
         filters: Filters,
         wanted: Callable[[PageInfo], bool] | None = None,
     ) -> "Pages":
-        with searcher.moment(scoring) as moment:
-            chosen = moment.chosen(filters)
-            if wanted is not None:
-                chosen = [
-                    (s, rows[list(map(wanted, moment.infos([(s, rows)])))]) for s, rows in chosen
-                ]
-            return cls(moment.infos(chosen), scoring, moment.view, chosen)
+        collection = reader.collection(scoring)
+        rows = chosen(collection, filters)
+        if wanted is not None:
+            rows = [(s, own[list(map(wanted, infos_of(reader, [(s, own)])))]) for s, own in rows]
+        return cls(infos_of(reader, rows), scoring, collection, rows)
 
     def vectors(self, pages: Indexes) -> Means:
         """Of some pages in ascending order, each as a group of its own."""
-        chosen, first = [], 0
+        some, first = [], 0
         for segment, rows in self.chosen:
             own = slice(*pages.searchsorted([first, first + len(rows)]))
-            chosen.append((segment, rows[pages[own] - first]))
+            some.append((segment, rows[pages[own] - first]))
             first += len(rows)
-        by_factor = {name: self.view.factor(name).vectors(chosen) for name in self.scoring.powers}
+        by_factor = {
+            name: factor(self.collection, name).vectors(some) for name in self.scoring.powers
+        }
         rendered = by_factor["vis"].sum(axis=1) > 0 if "vis" in by_factor else np.ones(len(pages))
         return Means(by_factor, rendered.astype(np.float32))
 

@@ -6,12 +6,14 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
+from websim.core.filters import Filters
 from websim.core.identity import ID_BYTES
 from websim.core.tree import Indexes
+from websim.indexer.store.reader import Reader
 from websim.search.clusters.linkage import Band
 from websim.search.clusters.pages import Pages, blocks
-from websim.search.engine.query import Filters, Options
-from websim.search.engine.searcher import Searcher, stored_query
+from websim.search.engine.query import Options, Query
+from websim.search.engine.search import rank
 
 _NEIGHBOURS = 24  # each search that finds many spares as many others
 _EFFORT = 0.03  # a missed neighbour costs little, since all pairs within a piece are compared
@@ -19,7 +21,7 @@ _BLOCK, _CROWDS = 256, 64  # so many pages at a time are compared with so many o
 
 
 def neighbour_links(
-    searcher: Searcher,
+    reader: Reader,
     pages: Pages,
     filters: Filters,
     band: Band,
@@ -55,7 +57,7 @@ def neighbour_links(
             in_crowds = deque(np.unique(hits[close, 0]).tolist(), _CROWDS)  # those that go on
         for row in block.tolist():
             if not placed[row]:
-                found = _search(searcher, pages.infos[row].id, options)
+                found = _search(reader, pages.infos[row].id, options)
                 known = [(row_of[hit], score) for hit, score in found if hit in row_of]
                 hits[row, : len(known)], scores[row, : len(known)] = np.reshape(known, (-1, 2)).T
                 placed[hits[row, scores[row] >= band.ceiling]] = True
@@ -68,12 +70,10 @@ def neighbour_links(
     return links.maximum(links.T)
 
 
-def _search(searcher: Searcher, page_id: str, options: Options) -> list[tuple[str, float]]:
+def _search(reader: Reader, page_id: str, options: Options) -> list[tuple[str, float]]:
     """Ids and scores alone. Reading the hits' records would cost more than finding them."""
-    with searcher.moment(options.scoring) as moment:
-        query = stored_query(*searcher.store.locate(moment.readers, page_id))
-        best = moment.view.rank(query, moment.scoring.powers, options).best
-    return [(h.segment.rows.id[h.row].ljust(ID_BYTES, b"\0").hex(), h.score) for h in best]
+    best = rank(reader, Query.stored(*reader.locate(page_id)), options).best
+    return [(of.rows.id[row].ljust(ID_BYTES, b"\0").hex(), score) for of, row, score, _ in best]
 
 
 def pieces(links: csr_array, group: Indexes, most: int) -> list[Indexes]:

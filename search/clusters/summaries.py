@@ -9,8 +9,9 @@ from scipy.sparse import csr_array
 
 from websim.core.settings import Scoring
 from websim.core.tree import Indexes
-from websim.indexer.store.store import Store
+from websim.indexer.store.reader import Reader
 from websim.search.clusters.pages import BLOCK_PAGES, Means, Pages, averaging, blocks
+from websim.search.engine.scoring import text_factor
 
 _TERMS = 8
 _SPELLERS = 6  # of a cluster's pages are read, since only pages know how a term is spelt
@@ -24,7 +25,7 @@ class Summary:
     anchor: int  # the larger cluster that it is most like
 
 
-def summaries(store: Store, pages: Pages, labels: Indexes) -> Iterator[Summary]:
+def summaries(reader: Reader, pages: Pages, labels: Indexes) -> Iterator[Summary]:
     """`labels` number the clusters from the largest."""
     order = np.argsort(labels, kind="stable")
     members = np.split(order, np.cumsum(np.bincount(labels + 1, minlength=1))[:-1])[1:]
@@ -34,7 +35,7 @@ def summaries(store: Store, pages: Pages, labels: Indexes) -> Iterator[Summary]:
     shares, texts = averaging(labels), replace(pages, scoring=Scoring().by(text=1, vis=0))
     anchors = pages.means(shares[:_ANCHORS])
     # Halved, so that the only cluster still has terms.
-    usual = np.zeros(len(pages.view.text.terms))
+    usual = np.zeros(len(text_factor(pages.collection).terms))
     for block in blocks(np.arange(len(pages)), BLOCK_PAGES):
         usual += _text(texts.vectors(block)).sum(axis=0) / (2 * len(pages))
     for some in _batches(members):
@@ -46,7 +47,7 @@ def summaries(store: Store, pages: Pages, labels: Indexes) -> Iterator[Summary]:
             columns = weights.indices[own]
             best = columns[np.lexsort((columns, usual[columns] - weights.data[own]))[:_TERMS]]
             anchor = likeness[place, : max(some.start + place, 1)].argmax()
-            yield Summary(rows, _spelled(store, texts, rows, best), int(anchor))
+            yield Summary(rows, _words_of(reader, texts, rows, best), int(anchor))
 
 
 def _batches(members: list[Indexes]) -> list[slice]:
@@ -66,16 +67,16 @@ def _typical_first(pages: Pages, members: list[Indexes], means: Means) -> list[I
     return np.split(rows[np.lexsort((-likeness, cluster))], np.flatnonzero(np.diff(cluster)) + 1)
 
 
-def _spelled(store: Store, texts: Pages, members: Indexes, columns: Indexes) -> list[str]:
+def _words_of(reader: Reader, texts: Pages, members: Indexes, columns: Indexes) -> list[str]:
     some = np.sort(members[:: max(len(members) // BLOCK_PAGES, 1)])
     text = _text(texts.vectors(some))
     row_of_entry = np.repeat(some, np.diff(text.indptr))
     words: dict[int, str] = {}
-    terms, reads = texts.view.text.terms[columns].tolist(), 0
+    terms, reads = text_factor(texts.collection).terms[columns].tolist(), 0
     for column, term in zip(columns, terms, strict=True):
         holders = row_of_entry[text.indices == column]
         if term not in words and len(holders) and (reads := reads + 1) <= _SPELLERS:
-            counts = store.derived(texts.infos[holders[0]].id).counts
+            counts = reader.derived(texts.infos[holders[0]].id).counts
             words = dict(zip(counts.terms.tolist(), counts.words, strict=True)) | words
     return [words[term] for term in terms if words.get(term)]
 

@@ -1,16 +1,15 @@
 """How alike two pages are, and why."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 
 from websim.core.arguments import Part
 from websim.core.page import Page
 from websim.core.rows import ON_REQUEST
-from websim.indexer.build.loading import Loader
+from websim.core.settings import Scoring
+from websim.indexer.store.reader import Reader
 from websim.reports.displays import displayed
 from websim.search.compare.scene import MatchedBoxes, Scene, side_of
-from websim.search.engine.query import Query
-from websim.search.engine.searcher import Moment
+from websim.search.engine.scoring import compare
 
 
 @displayed
@@ -50,17 +49,16 @@ class Comparison:
 
 
 def compare_pages(
-    loader: Loader,
+    reader: Reader,
     pages: tuple[Page, Page],
     parts: tuple[Part | None, Part | None],
-    moment: Moment,
-    query_of: Callable[[Page], Query] = lambda page: Query.of(page.derived, page.info.url),
+    scoring: Scoring,
 ) -> Comparison:
     a, b = pages
-    query_a, shown_a = side_of(loader, a, parts[0], query_of)
-    query_b, shown_b = side_of(loader, b, parts[1], query_of)
+    query_a, shown_a = side_of(reader, a, parts[0], scoring.powers)
+    query_b, shown_b = side_of(reader, b, parts[1], scoring.powers)
     scene = Scene(shown_a, shown_b)
-    found = moment.compare(query_a, query_b)
+    found = compare(reader, query_a, query_b, scoring)
     return Comparison(
         a=a.info.url,
         b=b.info.url,
@@ -69,7 +67,7 @@ def compare_pages(
         vis_sim=found.sim("vis"),
         layout_distance=scene.alignment.distance,
         picture_sim=scene.picture_sim(),
-        midf=bool(moment.readers),
+        midf=bool(reader.shards),
         terms=found.shares("text"),
         look=found.shares("vis"),
         layout=asdict(scene.alignment.parts),

@@ -1,7 +1,6 @@
 """The two sides of a comparison, with their boxes matched."""
 
 import functools
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from PIL import Image
@@ -11,7 +10,8 @@ from websim.core.boxes import BoxModel
 from websim.core.errors import UsageError
 from websim.core.packing import unpack
 from websim.core.page import Page
-from websim.indexer.build.loading import Loader
+from websim.core.settings import Powers
+from websim.indexer.store.reader import Reader
 from websim.reports import side_by_side
 from websim.reports.canvas import Canvas
 from websim.reports.side_by_side import Shown
@@ -75,14 +75,13 @@ class Scene:
         )
 
 
-def side_of(
-    loader: Loader, page: Page, part: Part | None, query_of: Callable[[Page], Query]
-) -> tuple[Query, Shown]:
+def side_of(reader: Reader, page: Page, part: Part | None, powers: Powers) -> tuple[Query, Shown]:
     """A page, or a part of it taken as a page of its own."""
     url, rendering = page.info.url, page.rendering
     model, screenshot = unpack(BoxModel, rendering.box_model), screen_of(rendering)
     if part is None:
-        return query_of(page), Shown(url, model, screenshot)
+        return Query.of_page(reader, page, powers), Shown(url, model, screenshot)
+    from websim.indexer.build.deriving import recipe_of
     from websim.indexer.derive import derive
 
     try:
@@ -95,7 +94,8 @@ def side_of(
     if screenshot and area.min() >= 0 and area[2] <= model.width and area[3] <= model.height:
         left, top, right, bottom = (area * screenshot.width / model.width).astype(int).tolist()
         photo = screenshot.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
-    query = query_of(replace(page, derived=derive(cut, None, loader.recipe, None, unrendered)))
+    derived = derive(cut, None, recipe_of(reader, for_query=True), None, unrendered)
+    query = Query.of_page(reader, replace(page, derived=derived), powers)
     return replace(query, links=None), Shown(f"{url} ({part})", cut, photo)
 
 

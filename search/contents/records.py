@@ -3,17 +3,27 @@
 import hashlib
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from websim.core.errors import UsageError
+from websim.core.filters import Filters
 from websim.core.identity import from_micros
-from websim.core.page import Derived, PageInfo
+from websim.core.page import PageInfo
 from websim.core.replay import replay_url
+from websim.indexer.store.reader import Reader
 from websim.indexer.store.records import text_bytes
-from websim.indexer.store.store import Store
-from websim.search.context import Context
-from websim.search.engine.query import Filters
+from websim.indexer.store.rows import NEVER
+from websim.search.engine import filtering
+
+
+class _NoLabels(dict[str, str]):
+    """An empty dict that `dataclasses.asdict`, and so pandas, copies as None. Parquet has no type
+    for a column of empty dicts."""
+
+    def __new__(cls, *copied: Any) -> Any:
+        return (dict(*copied) or None) if copied else super().__new__(cls)
 
 
 @dataclass(frozen=True)
@@ -44,9 +54,10 @@ class Record:
     replay_url: str | None = None
 
 
-def record_of(info: PageInfo, derived: Derived, replay_pattern: str | None = None) -> Record:
+def record_of(reader: Reader, info: PageInfo) -> Record:
     from websim.indexer.vectors.words import split_words
 
+    derived = reader.derived(info.id)
     text = text_bytes(" ".join(derived.main_text.split()))
     return Record(
         id=info.id,
@@ -65,35 +76,23 @@ def record_of(info: PageInfo, derived: Derived, replay_pattern: str | None = Non
         canonical=derived.canonical or None,
         words=len(split_words(derived.main_text)),
         text_digest=hashlib.sha256(text).hexdigest() if text else None,
-        meta=dict(info.meta),
-        replay_url=replay_url(replay_pattern, info),
+        meta=dict(info.meta) or _NoLabels(),
+        replay_url=replay_url(reader.settings.replay_url, info),
     )
 
 
-def stored_record(store: Store, info: PageInfo) -> Record:
-    return record_of(info, store.derived(info.id), store.settings.replay_url)
-
-
-def export(store: Store, all_captures: bool) -> Iterator[Record]:
-    pattern = store.settings.replay_url
-    return (record_of(info, derived, pattern) for info, derived in store.entries(all_captures))
-
-
-def export_filtered(context: Context, all_captures: bool, filters: Filters) -> Iterator[Record]:
+def export(reader: Reader, all_captures: bool, filters: Filters) -> Iterator[Record]:
     """Without filters it needs no search file, so it also saves the text of a damaged index."""
-    if filters == Filters():
-        return export(context.store, all_captures)
-    if all_captures and filters.at is not None:
+    if all_captures and "at" in filters:
         raise UsageError("`at` picks one capture of each URL; for all up to then, give `until`")
-    if all_captures and filters.until is None:
-        filters = replace(filters, until=(1 << 63) - 1)
-    with context.searcher.moment() as moment:
-        infos = moment.infos(moment.chosen(filters))
-    return (stored_record(context.store, info) for info in infos)
+    if all_captures and filters:
+        filters = Filters({"until": NEVER} | filters)
+    infos = filtering.passing(reader, filters) if filters else reader.infos(all_captures)
+    return (record_of(reader, info) for info in infos)
 
 
-def sample(context: Context, count: int, seed: int | None) -> list[Record]:
+def sample(reader: Reader, count: int, seed: int | None) -> list[Record]:
     if count < 1:
         raise UsageError(f"the count is {count}; give a whole number from 1 up")
-    drawn = context.sample(Filters(), count, random.Random(seed).getrandbits(32))
-    return [stored_record(context.store, info) for info in drawn]
+    drawn = filtering.sample(reader, Filters(), count, random.Random(seed).getrandbits(32))
+    return [record_of(reader, info) for info in drawn]

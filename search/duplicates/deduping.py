@@ -7,10 +7,11 @@ from numbers import Real
 
 from websim.core.arguments import Progress
 from websim.core.errors import UsageError
+from websim.core.filters import Filters
 from websim.core.identity import file_path, normal_url
 from websim.core.page import PageInfo
-from websim.search.context import Context
-from websim.search.engine.query import Filters
+from websim.indexer.store.reader import Reader
+from websim.search.engine.filtering import passing
 
 OVERLAP = 0.6
 _DIGITS = 4
@@ -33,15 +34,14 @@ class Decision:
 
 
 def dedupe(
-    context: Context, overlap: float, filters: Filters, progress: Progress | None
+    reader: Reader, overlap: float, filters: Filters, progress: Progress | None
 ) -> list[Decision]:
     """Each kept page is followed by its duplicates. The largest groups come first."""
     from websim.search.overlap.originals import Originals
 
     if not isinstance(overlap, Real) or not 0 < overlap <= 1:
         raise UsageError(f"the overlap is {overlap}; give a share above 0, up to 1, such as 0.8")
-    with context.searcher.moment() as moment:
-        infos = moment.infos(moment.chosen(filters))
+    infos = passing(reader, filters)
     steps = itertools.count(1)
 
     def advance() -> None:
@@ -49,7 +49,7 @@ def dedupe(
         if progress:
             progress(next(steps) // 2, len(infos))
 
-    originals = Originals(context.store, infos, advance)
+    originals = Originals(reader, infos, advance)
     groups: dict[int, list[Decision]] = {}
     for page in _by_preference(infos, originals.canonical, originals.words.tolist()):
         info = infos[page]

@@ -1,61 +1,106 @@
-"""Turns filters into a mask over each segment's rows, which the search applies as it goes."""
+"""Turns filters into a mask over each segment's rows, and lists the rows that pass."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.errors import UsageError
-from websim.indexer.store.records import site_hash
-from websim.indexer.store.rows import State
-from websim.indexer.store.snapshot import Segment
-from websim.search.engine.query import Filters
+from websim.core.filters import Filters
+from websim.core.page import PageInfo
+from websim.indexer.store.collection import Collection, Segment, per_collection
+from websim.indexer.store.reader import Reader
+from websim.indexer.store.records import site_hash, tag_hash
+from websim.indexer.store.rows import Rows, State
 
 Mask = NDArray[np.bool_]
+RowNumbers = NDArray[np.integer]  # ascending
+Chosen = Sequence[tuple[Segment, RowNumbers]]
 
 
-def admitted(segments: Sequence[Segment], filters: Filters) -> list[Mask]:
-    if filters.at is not None:
-        masks = _current_at(segments, filters.at)
-    elif filters.since is not None or filters.until is not None:
+class Admitted(NamedTuple):
+    masks: list[Mask | None]  # for each segment; None where no row passes
+    rows: int
+
+
+@per_collection
+def admitted(collection: Collection, filters: Filters, shard: int | None) -> Admitted:
+    """The rows that pass the filters, in all shards or in one."""
+    segments = collection.segments
+    if "at" in filters:
+        masks = _current_at(segments, filters["at"])
+    elif "since" in filters or "until" in filters:
         masks = [segment.state != State.REMOVED for segment in segments]
     else:
         masks = [segment.state == State.LATEST for segment in segments]
     for segment, mask in zip(segments, masks, strict=True):
-        rows = segment.rows
-        if filters.since is not None:
-            mask &= rows.captured_at >= filters.since
-        if filters.until is not None:
-            mask &= rows.captured_at <= filters.until
-        if filters.sites:
-            mask &= np.isin(rows.site, _hashes(filters.sites))
-        if filters.exclude_sites:
-            mask &= ~np.isin(rows.site, _hashes(filters.exclude_sites))
-        if filters.min_image_share > 0:
-            mask &= rows.image_share >= np.float32(filters.min_image_share)
-        if filters.max_image_share < 1:
-            mask &= rows.image_share <= np.float32(filters.max_image_share)
-        if filters.flags or filters.exclude_flags:
-            fitting = [
-                key
-                for key, flags in rows.flags_by_hash().items()
-                if flags.issuperset(filters.flags) and flags.isdisjoint(filters.exclude_flags)
-            ]
-            mask &= np.isin(rows.flag_set, fitting)
-        if (filters.tags or filters.url_prefixes) and not len(rows.url_lengths):
-            raise UsageError(
-                "an index of an earlier websim cannot filter by kind, language, label or URL "
-                "prefix; upgrade it with `websim rebuild`"
-            )
-        for tags in filters.tags:
-            mask &= rows.tagged(tags)
-        if filters.url_prefixes:
-            mask &= rows.beginning_with(filters.url_prefixes)
-    return masks
+        mask &= shard in (None, segment.shard)
+        for name, value in filters.items():
+            for passing in _passing(segment.rows, name, value):
+                mask &= passing
+    count = sum(map(np.count_nonzero, masks))
+    return Admitted([mask if mask.any() else None for mask in masks], int(count))
 
 
-def _hashes(sites: Sequence[str]) -> NDArray[np.uint64]:
-    return np.array([site_hash(site) for site in sites], np.uint64)
+def chosen(collection: Collection, filters: Filters, shard: int | None = None) -> Chosen:
+    masks = zip(collection.segments, admitted(collection, filters, shard).masks, strict=True)
+    return [(segment, np.flatnonzero(mask)) for segment, mask in masks if mask is not None]
+
+
+def infos_of(reader: Reader, rows: Chosen) -> list[PageInfo]:
+    return [
+        reader.shards[segment.shard].info(serial)
+        for segment, own in rows
+        for serial in segment.rows.serial[own].tolist()
+    ]
+
+
+def passing(reader: Reader, filters: Filters) -> list[PageInfo]:
+    return infos_of(reader, chosen(reader.collection(), filters))
+
+
+def sample(reader: Reader, filters: Filters, count: int, seed: int) -> list[PageInfo]:
+    """Up to `count` different pages that pass the filters, at random."""
+    rows = sorted(chosen(reader.collection(), filters), key=lambda each: -len(each[1]))
+    starts = np.cumsum([0, *(len(own) for _, own in rows)])
+    drawn = np.random.default_rng(seed).choice(starts[-1], min(count, starts[-1]), False)
+    places = starts.searchsorted(drawn, "right") - 1
+    return infos_of(
+        reader,
+        [(rows[at][0], rows[at][1][[n - starts[at]]]) for at, n in zip(places, drawn, strict=True)],
+    )
+
+
+def _passing(rows: Rows, name: str, value: Any) -> Iterator[Mask]:
+    """Several values are alternatives, except for flags and for labels of different keys."""
+    match name:
+        case "since":
+            yield rows.captured_at >= value
+        case "until":
+            yield rows.captured_at <= value
+        case "site" | "exclude_site":
+            hashes = np.array([site_hash(site) for site in value], np.uint64)
+            yield np.isin(rows.site, hashes, invert=name == "exclude_site")
+        case "min_image_share":
+            yield rows.image_share >= np.float32(value)
+        case "max_image_share":
+            yield rows.image_share <= np.float32(value)
+        case "flag" | "exclude_flag":
+            fits = set.issuperset if name == "flag" else set.isdisjoint
+            sets = rows.flags_by_hash()
+            yield np.isin(rows.flag_set, [key for key in sets if fits(sets[key], value)])
+        case "kind" | "language":
+            yield rows.tagged([tag_hash(name, each) for each in value])
+        case "where":
+            by_key = defaultdict(list)
+            for key, label in value:
+                by_key[key].append(tag_hash(f"meta:{key}", label))
+            yield from map(rows.tagged, by_key.values())
+        case "url_prefix":
+            yield rows.beginning_with(value)
+        case _:
+            assert name == "at", name
 
 
 def _current_at(segments: Sequence[Segment], at: int) -> list[Mask]:
@@ -71,8 +116,5 @@ def _current_at(segments: Sequence[Segment], at: int) -> list[Mask]:
     np.maximum.at(newest, url_of, times[early])
     mask = np.zeros(len(urls), np.bool_)
     mask[early] = times[early] == newest[url_of]  # all parts of that capture, where rows are parts
-    masks = np.split(mask, np.cumsum([len(segment.rows) for segment in segments])[:-1])
-    for segment, own in zip(segments, masks, strict=True):
-        if len(segment.rows.gone_at):
-            own &= segment.rows.gone_at > at
-    return masks
+    mask &= np.concatenate([segment.rows.gone_at for segment in segments]) > at
+    return np.split(mask, np.cumsum([len(segment.rows) for segment in segments])[:-1])

@@ -1,14 +1,9 @@
 """Scoring for the usual questions. The command line lists them without loading NumPy."""
 
-from typing import TYPE_CHECKING
-
 from websim.core.errors import UsageError
 from websim.core.settings import Powers, Scoring
 
-if TYPE_CHECKING:
-    from websim.indexer.vectors.traits import Traits
-
-# The powers come from `benchmarks.quality.presets`; docs/quality.md has the method.
+# The powers come from `benchmarks.quality.presets`; docs/measurements.md has the method.
 PRESETS = {
     "topic": Powers(text=1.0),
     "template": Powers(vis=1.0),
@@ -27,12 +22,13 @@ POWERS_BY_KIND: dict[str, tuple[float, float]] = {
 }
 
 
-def named_preset(name: str, traits: "Traits") -> Scoring:
-    """`traits` is the layout of the looks that it will score."""
+def named_preset(name: str) -> Scoring:
     if name not in PRESETS:
         raise UsageError(f"there is no preset {name!r}; choose one of {', '.join(NAMES)}")
     if name == "paper":
-        # Bartík's method unchanged: his class coefficients, and his attributes as plain numbers.
-        weights = tuple(float(trait == "raw_attributes") for trait in traits.names)
-        return Scoring(PRESETS[name], (5.0, 2.0, 1.0, 0.0, 0.0, 0.0), weights)
+        from websim.indexer.vectors.traits import LATEST
+
+        # Bartík's visual attributes as plain numbers. The class coefficients are websim's defaults.
+        weights = tuple(float(trait == "raw_attributes") for trait in LATEST.names)
+        return Scoring(PRESETS[name], look_weights=weights)
     return Scoring(PRESETS[name])

@@ -1,15 +1,24 @@
 """What a search is asked, and what it answers."""
 
 import math
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from websim.core.errors import UsageError
-from websim.core.page import Derived, Links, PageInfo, PagePart, TermCounts
-from websim.core.settings import Scoring
+from websim.core.filters import Filters
+from websim.core.page import Derived, Links, Page, PageInfo, PagePart, TermCounts
+from websim.core.settings import Powers, Scoring
+from websim.indexer.store.collection import Segment
+from websim.indexer.store.reader import Reader
+from websim.indexer.store.shard import Shard
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -27,48 +36,34 @@ class Query:
         look = derived.look if derived.look.any() else None
         return cls(derived.counts, look, url, derived.links, derived.meaning)
 
+    @classmethod
+    def of_page(cls, reader: Reader, page: Page, powers: Powers) -> "Query":
+        """A new page is encoded only if its meaning counts, since loading an encoder is slow."""
+        query, encoder = cls.of(page.derived, page.info.url), reader.settings.extras.encoder
+        if "meaning" not in powers or encoder is None or page.derived.meaning.any():
+            return query
+        from websim.indexer.meaning import meanings, text_of
 
-@dataclass(frozen=True)
-class Filters:
-    """Which pages can be hits. Without a time, these are latest captures.
+        return replace(query, meaning=meanings([text_of(page.derived)], encoder)[0])
 
-    `since` and `until` admit every capture between them, both included. `at` admits each URL as
-    it was at that time. Term statistics always cover the latest captures.
-    """
+    @classmethod
+    def of_words(cls, reader: Reader, text: str, powers: Powers) -> "Query":
+        from websim.indexer.vectors.terms import count_words
 
-    sites: tuple[str, ...] = ()
-    exclude_sites: tuple[str, ...] = ()
-    since: int | None = None
-    until: int | None = None
-    at: int | None = None
-    per_site: int | None = None
-    flags: tuple[str, ...] = ()  # a hit has all of these
-    exclude_flags: tuple[str, ...] = ()
-    min_image_share: float = 0.0
-    max_image_share: float = 1.0
-    per_url: int | None = None
-    tags: tuple[tuple[int, ...], ...] = ()  # a hit has one of each group; see `tag_hash`
-    url_prefixes: tuple[str, ...] = ()  # its URL begins with one
+        query, encoder = cls(count_words(text)), reader.settings.extras.encoder
+        if "meaning" not in powers or encoder is None:
+            return query
+        from websim.indexer.meaning import meanings
 
-    def __post_init__(self) -> None:
-        for name in ("sites", "exclude_sites", "flags", "exclude_flags"):
-            value = getattr(self, name)
-            object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
-        if self.per_site is not None:
-            _require_count("the cap per site", self.per_site)
-        if self.per_url is not None:
-            _require_count("the cap per URL", self.per_url)
-        if self.since is not None and self.until is not None and self.since > self.until:
-            raise UsageError("`since` is later than `until`, so no page can match; swap them")
-        if not 0 <= self.min_image_share <= self.max_image_share <= 1:
-            raise UsageError(
-                f"the image share is to lie from {self.min_image_share} to "
-                f"{self.max_image_share}; give numbers from 0 to 1, the smaller first"
-            )
+        return replace(query, meaning=meanings([text], encoder, as_query=True)[0])
 
-    def rendered(self) -> "Filters":
-        """These, and only the pages that have a look."""
-        return replace(self, exclude_flags=(*self.exclude_flags, "unrendered"))
+    @classmethod
+    def stored(cls, shard: Shard, serial: int, url: str | None = None) -> "Query":
+        """From the small record of an indexed page. It lacks the words, which evidence needs."""
+        features = shard.features(serial)
+        counts = TermCounts(features.terms, features.counts, [])
+        look = features.look if features.look.any() else None
+        return cls(counts, look, url or shard.info(serial).url, features.links, features.meaning)
 
 
 @dataclass(frozen=True)
@@ -79,15 +74,50 @@ class Options:
     exact: bool = False
     effort: float = 1.0  # more finds more of the true hits, less is faster
     min_score: float = 0.0
+    per_site: int | None = None
+    per_url: int | None = None
     any_of_a_crowd: bool = False  # of hundreds of pages within 2% of one score, any will do
     parts: bool = False  # the hits are parts of pages
+    workers: "Workers | None" = None  # None: the search runs in this process
 
     def __post_init__(self) -> None:
-        _require_count("k", self.k)
+        counts = (
+            ("k", self.k),
+            ("the cap per site", self.per_site),
+            ("the cap per URL", self.per_url),
+        )
+        for name, count in counts:
+            if (count is not None or name == "k") and not (
+                isinstance(count, Integral) and count > 0
+            ):
+                raise UsageError(f"{name} is {count}; give a whole number from 1 up")
         if not 0 < self.effort < math.inf:
             raise UsageError(f"the effort is {self.effort}; give a number above 0 (default 1)")
         if not 0 <= self.min_score <= 1:
             raise UsageError(f"the least score is {self.min_score}; give a number from 0 to 1")
+
+    def capped(
+        self, best_first: Iterable[T], place: Callable[[T], tuple[Hashable, Hashable]]
+    ) -> list[T]:
+        """The first k within the caps. `place` gives an item's site and URL."""
+        kept: list[T] = []
+        sites, urls = Counter[Hashable](), Counter[Hashable]()
+        for item in best_first:
+            site, url = place(item)
+            if sites[site] != self.per_site and urls[url] != self.per_url:
+                sites[site] += 1
+                urls[url] += 1
+                kept.append(item)
+            if len(kept) == self.k:
+                break
+        return kept
+
+
+class Ranking(NamedTuple):
+    """The best rows, each with its score and its similarities by factor."""
+
+    best: list[tuple[Segment, int, float, dict[str, float]]]
+    scored: int  # pages whose stored vectors were read
 
 
 @dataclass(frozen=True)
@@ -101,9 +131,8 @@ class Scored:
 @dataclass(frozen=True)
 class Result:
     hits: list[Scored]  # best first; equal scores by id
-    scored: int  # pages whose stored vectors were read
+    scored: int
 
 
-def _require_count(name: str, value: object) -> None:
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise UsageError(f"{name} is {value}; give a whole number from 1 up")
+# Searches on other machines. None says that they see another commit than the reader does.
+Workers = Callable[[Reader, Sequence[Query], Options], list[Result] | None]

@@ -1,5 +1,6 @@
 """Measures the search against the exact scan, on any index."""
 
+import itertools
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -7,9 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from websim.core.errors import StoreError, UsageError
+from websim.indexer.store.reader import Reader
+from websim.search.engine.filtering import sample
 from websim.search.engine.query import Options, Query, Result
 from websim.search.engine.scoring import nothing_counts
-from websim.search.engine.searcher import Moment, Searcher, stored_query
+from websim.search.engine.search import search
 
 EFFORTS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
 TIE = 1e-6  # a score this close to the k-th counts as a hit
@@ -49,7 +52,7 @@ def count_found(truth: Sequence[float], found: Sequence[float], k: int) -> tuple
 
 
 def measure_recall(
-    searcher: Searcher,
+    reader: Reader,
     options: Options | None = None,
     ks: Sequence[int] = (1, 10, 100),
     efforts: Sequence[float] = EFFORTS,
@@ -67,48 +70,38 @@ def measure_recall(
         for effort in sorted(set(efforts))
     ]
     exact = replace(options, k=ks[-1], exact=True)
-    with searcher.moment(options.scoring) as moment:
-        sample = _sample(moment, options, queries, seed)
-        done = 0
+    drawn = _queries(reader, options, queries, seed)
+    done, steps = itertools.count(1), len(drawn) * (1 + len(tried) * len(ks))
 
-        def run(settings: Sequence[Options]) -> dict[int, list[tuple[Result, float]]]:
-            nonlocal done
-            runs: dict[int, list[tuple[Result, float]]] = {each.k: [] for each in settings}
-            for each in settings:
-                for query in sample:
-                    began = time.perf_counter()
-                    result = moment.search(query, each)
-                    runs[each.k].append((result, time.perf_counter() - began))
-                    done += 1
-                    if progress:
-                        progress(done, steps)
-            return runs
+    def run(settings: Options) -> list[tuple[Result, float]]:
+        runs = []
+        for query in drawn:
+            began = time.perf_counter()
+            runs.append((search(reader, query, settings), time.perf_counter() - began))
+            if progress:
+                progress(next(done), steps)
+        return runs
 
-        steps = len(sample) * (1 + len(tried) * len(ks))
-        moment.search(sample[0], exact)  # so that no timed query pays for loading
-        truths = run([exact])[exact.k]
-        points = []
-        for settings in tried:
-            runs = run(settings)
-            recall = {k: _recall(truths, runs[k], k) for k in ks}
-            points.append(_point(settings[0].effort, recall, runs[options.k]))
-        pages = moment.view.snapshot.statistics.pages
-    return RecallReport(pages, len(sample), _point(None, dict.fromkeys(ks, 1.0), truths), points)
+    search(reader, drawn[0], exact)  # so that no timed query pays for loading
+    truths, points = run(exact), []
+    for settings in tried:
+        runs = {each.k: run(each) for each in settings}
+        recall = {k: _recall(truths, runs[k], k) for k in ks}
+        points.append(_point(settings[0].effort, recall, runs[options.k]))
+    whole = _point(None, dict.fromkeys(ks, 1.0), truths)
+    return RecallReport(reader.page_count, len(drawn), whole, points)
 
 
-def _sample(moment: Moment, options: Options, count: int, seed: int) -> list[Query]:
+def _queries(reader: Reader, options: Options, count: int, seed: int) -> list[Query]:
     filters = options.filters
-    if [*moment.scoring.powers] == ["vis"]:
+    if [*(options.scoring or reader.settings.scoring).powers] == ["vis"]:
         filters = filters.rendered()
-    drawn = moment.view.draw(filters, count, seed)
-    if not drawn and moment.view.draw(options.filters, 1, seed):
+    drawn = sample(reader, filters, count, seed)
+    if not drawn and sample(reader, options.filters, 1, seed):
         raise nothing_counts()
     if not drawn:
         raise StoreError("there is no page to query with; index some, or loosen the filters")
-    return [
-        stored_query(moment.readers[segment.shard], int(segment.rows.serial[row]))
-        for segment, row in drawn
-    ]
+    return [Query.stored(*reader.locate(info.id), info.url) for info in drawn]
 
 
 def _recall(

@@ -1,21 +1,29 @@
 """The score: the product of the factors' similarities, each raised to its power."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Self
+from itertools import islice
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from websim.core.errors import UsageError
-from websim.core.settings import Powers
-from websim.indexer.store.records import url_hash
-from websim.search.engine.factors.factor import Factor, Scorer
+from websim.core.settings import Powers, Scoring
+from websim.indexer.store.collection import Collection, Segment, per_collection
+from websim.indexer.store.reader import Reader
+from websim.search.engine.factors import FACTORS
+from websim.search.engine.factors.factor import BLOCK_ROWS, Evidence, Factor, Scorer
+from websim.search.engine.factors.look import NEUTRAL_VIS_SIM
+from websim.search.engine.factors.text import TextFactor
+from websim.search.engine.filtering import RowNumbers
 from websim.search.engine.query import Query
+
+_SHOWN_SHARES = 12
 
 
 def score(sims: Mapping[str, ArrayLike], powers: Powers) -> NDArray[np.float64]:
-    """A factor that `sims` lacks counts as 1, so some of them give an upper bound."""
+    """A factor that `sims` lacks counts as 1."""
     product = np.ones((), np.float64)
     for name, power in powers.items():
         if name in sims:
@@ -30,26 +38,66 @@ def nothing_counts() -> UsageError:
     )
 
 
+@per_collection
+def factor(collection: Collection, name: str) -> Factor:
+    return FACTORS[name](collection)
+
+
+def text_factor(collection: Collection) -> TextFactor:
+    return cast(TextFactor, factor(collection, "text"))
+
+
+def scorers(collection: Collection, query: Query, names: Iterable[str]) -> dict[str, Scorer]:
+    """For those of the factors that the query has."""
+    found = {name: factor(collection, name).scorer(query) for name in dict.fromkeys(names)}
+    return {name: scorer for name, scorer in found.items() if scorer}
+
+
+def scores(
+    by_factor: Mapping[str, Scorer], powers: Powers, segment: Segment, rows: RowNumbers
+) -> NDArray[np.float64]:
+    """Of some rows, by those of the scorers that count."""
+    found = np.empty(len(rows))
+    for at in range(0, len(rows), BLOCK_ROWS):
+        block = rows[at : at + BLOCK_ROWS]
+        sims = {
+            n: each.similarities(segment, block) for n, each in by_factor.items() if n in powers
+        }
+        found[at : at + BLOCK_ROWS] = score(sims, powers)
+    return found
+
+
 @dataclass(frozen=True)
-class Scorers:
-    """One query, ready to be scored. It holds buffers until its `with` block ends."""
+class Compared:
+    score: float
+    evidence: dict[str, Evidence]  # by factor, for those that both sides have
 
-    by_factor: dict[str, Scorer]  # those that count, and those that hits show anyway
-    powers: Powers  # of the factors that the query has
-    url: int | None  # hashed
+    def sim(self, name: str) -> float | None:
+        return self.evidence[name].similarity if name in self.evidence else None
 
-    @classmethod
-    def of(cls, query: Query, factors: Mapping[str, Factor], powers: Powers) -> Self:
-        scorers = {name: factor.scorer(query) for name, factor in factors.items()}
-        by_factor = {name: scorer for name, scorer in scorers.items() if scorer}
-        counting = {name: powers[name] for name in by_factor if name in powers}
-        if not counting:
-            raise nothing_counts()
-        return cls(by_factor, Powers(**counting), url_hash(query.url) if query.url else None)
+    def shares(self, name: str) -> dict[str, float]:
+        """The largest of them. There is one for every trait of the look, and for a few words."""
+        shares = self.evidence[name].shares if name in self.evidence else {}
+        return dict(islice(shares.items(), None if name == "vis" else _SHOWN_SHARES))
 
-    def __enter__(self) -> Self:
-        return self
 
-    def __exit__(self, *_: object) -> None:
-        for scorer in self.by_factor.values():
-            scorer.close()
+def compare(
+    reader: Reader,
+    a: Query | str,
+    b: Query | str,
+    scoring: Scoring | None = None,
+    parts: bool = False,
+) -> Compared:
+    """The score is the one that a search gives. A string is the id or URL of an indexed page."""
+    a, b = (
+        Query.of(reader.derived(q), reader.get(q).url) if isinstance(q, str) else q for q in (a, b)
+    )
+    powers = (scoring or reader.settings.scoring).powers
+    by_factor = scorers(reader.collection(scoring, parts), a, ("text", "vis", *powers))
+    if powers.keys().isdisjoint(by_factor):
+        raise nothing_counts()
+    evidence = {name: found for name, each in by_factor.items() if (found := each.evidence(b))}
+    sims = {name: each.similarity for name, each in evidence.items()}
+    if a.look is not None and b.look is None:
+        sims["vis"] = float(np.float32(NEUTRAL_VIS_SIM))
+    return Compared(float(score(sims, powers)), evidence)

@@ -3,25 +3,27 @@
 import random
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from websim.core.errors import UsageError
+from websim.core.filters import Filters
 from websim.core.page import PageInfo
+from websim.indexer.store.reader import Reader
 from websim.indexer.vectors.traits import visual_vectors
-from websim.search.context import Context
-from websim.search.engine.query import Filters, Options
+from websim.search.engine.filtering import sample
+from websim.search.engine.query import Options
+from websim.search.engine.search import search
 from websim.search.game.moves import OPTIONS, Deal, Moves
 
 # The paper plays with pages whose look lies in their boxes, not in their pictures.
-_WELL_DRAWN = Filters(exclude_flags=("unstyled",), max_image_share=0.5).rendered()
+_WELL_DRAWN = Filters(exclude_flag=("unstyled",), max_image_share=0.5).rendered()
 _NEIGHBOURS = 20  # options come from these, so that the choice is neither plain nor a toss-up
 _FROM_PLAYERS = 2
 _REVISITS = 0.25  # the share of rounds that start from a page that players have agreed on
 
 
-def deal(context: Context, moves: Moves, rng: random.Random, met: Sequence[Deal]) -> Deal:
+def deal(reader: Reader, moves: Moves, rng: random.Random, met: Sequence[Deal]) -> Deal:
     """Options in order of preference: what players linked, look-alikes, then any page.
 
     The pages of the rounds that were `met`, oldest first, come again only for lack of others.
@@ -30,10 +32,10 @@ def deal(context: Context, moves: Moves, rng: random.Random, met: Sequence[Deal]
     asked_about = {each.page: age for age, each in enumerate(met)}
     count = len(seen) + OPTIONS + 1
     filters = _WELL_DRAWN
-    drawn = context.sample(filters, count, rng.getrandbits(32))
+    drawn = sample(reader, filters, count, rng.getrandbits(32))
     if len(drawn) <= OPTIONS:
         filters = Filters().rendered()
-        drawn = context.sample(filters, count, rng.getrandbits(32))
+        drawn = sample(reader, filters, count, rng.getrandbits(32))
     if len(drawn) <= OPTIONS:
         raise UsageError(
             f"a round needs {OPTIONS + 1} pages and the index has {len(drawn)} that are "
@@ -42,21 +44,19 @@ def deal(context: Context, moves: Moves, rng: random.Random, met: Sequence[Deal]
     links = _links(moves)
     page = min(drawn, key=lambda info: (asked_about.get(info.id, -1), info.id in seen))
     if (agreed_on := sorted(links.keys() - seen)) and rng.random() < _REVISITS:
-        page = context.store.find(rng.choice(agreed_on)) or page
+        page = reader.find(rng.choice(agreed_on)) or page
 
     # Collaborative filtering: pages that players found like a page that they found like this one.
     near = links.get(page.id, set())
     second_hand = sorted({far for other in near for far in links[other]} - near - {page.id} - seen)
-    suggested = map(
-        context.store.find, rng.sample(second_hand, min(len(second_hand), _FROM_PLAYERS))
-    )
-    candidates = [*filter(None, suggested), *_look_alikes(context, page, filters, rng), *drawn]
+    suggested = map(reader.find, rng.sample(second_hand, min(len(second_hand), _FROM_PLAYERS)))
+    candidates = [*filter(None, suggested), *_look_alikes(reader, page, filters, rng), *drawn]
     candidates.sort(key=lambda info: info.id in seen)
     options = list({c.url: c for c in candidates if c.url != page.url}.values())[:OPTIONS]
 
     six = [page, *options]
-    looks = np.stack([context.store.derived(info.id).look for info in six])
-    vectors = visual_vectors(looks, context.scoring.look_weights)
+    looks = np.stack([reader.derived(info.id).look for info in six])
+    vectors = visual_vectors(looks, reader.settings.scoring.look_weights)
     predicted = options[int(np.argmax(vectors[1:] @ vectors[0]))]
     urls = {info.id: info.url for info in six}
     return Deal(page.id, [option.id for option in options], predicted.id, urls)
@@ -71,12 +71,12 @@ def _links(moves: Moves) -> dict[str, set[str]]:
 
 
 def _look_alikes(
-    context: Context, page: PageInfo, filters: Filters, rng: random.Random
+    reader: Reader, page: PageInfo, filters: Filters, rng: random.Random
 ) -> list[PageInfo]:
     """One for each site. The page's own site comes last: sharing a template teaches nothing."""
-    by_look = context.scoring.by(vis=1.0)
-    options = Options(_NEIGHBOURS, by_look, replace(filters, per_site=1))
-    found = [match.info for match in context.searcher.search(page.id, options).hits]
+    by_look = reader.settings.scoring.by(vis=1.0)
+    options = Options(_NEIGHBOURS, by_look, filters, per_site=1)
+    found = [match.info for match in search(reader, page.id, options).hits]
     others = [info for info in found if info.site != page.site]
     own = [info for info in found if info.site == page.site]
     return [*others[:1], *rng.sample(others[1:], len(others[1:])), *own]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from websim.core.identity import from_micros
-from websim.indexer.store.store import Store
+from websim.indexer.store.reader import Reader
 from websim.search.game.moves import OPTIONS, Guess, Moves, Pick
 
 
@@ -48,8 +48,8 @@ class GameReport:
     chance: float
 
 
-def rounds(store: Store, agreed_only: bool) -> list[Round]:
-    moves = Moves(store)
+def rounds(reader: Reader, agreed_only: bool) -> list[Round]:
+    moves = Moves(reader)
     found = [
         _round(pick, guess)
         for pick in moves.picks.values()
@@ -58,8 +58,8 @@ def rounds(store: Store, agreed_only: bool) -> list[Round]:
     return sorted((r for r in found if r.agreed or not agreed_only), key=lambda r: r.played_at)
 
 
-def report(store: Store) -> GameReport:
-    played = rounds(store, agreed_only=False)
+def report(reader: Reader) -> GameReport:
+    played = rounds(reader, agreed_only=False)
     picks = list({row.id: row for row in played}.values())
     answered = [row for row in played if row.guess]
     agreed = [row for row in answered if row.agreed]
@@ -98,7 +98,7 @@ def _share(outcomes: list[bool]) -> float | None:
     return sum(outcomes) / len(outcomes) if outcomes else None
 
 
-def agreements(store: Store) -> list[list[str]]:
+def agreements(reader: Reader) -> list[list[str]]:
     """For each agreement on pages that are still indexed: the page, the choice, then its rivals."""
-    agreed = [pick for pick in Moves(store).agreed() if all(map(store.find, pick.deal.urls))]
+    agreed = [pick for pick in Moves(reader).agreed() if all(map(reader.find, pick.deal.urls))]
     return [[pick.deal.page, pick.choice, *pick.rivals] for pick in agreed]

@@ -6,6 +6,7 @@ A move is written once under a key of its own, so two servers and `merge` lose n
 import json
 from dataclasses import dataclass
 
+from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
 
 OPTIONS = 5
@@ -49,16 +50,16 @@ class Guess:
 
 
 class Moves:
-    """All moves, read once. With `save` off, new ones stay in memory."""
+    """All moves, read once. Without `saved_in`, new ones stay in memory."""
 
-    def __init__(self, store: Store, save: bool = False) -> None:
-        self._notes = store.notes if save else None
+    def __init__(self, reader: Reader, saved_in: Store | None = None) -> None:
+        self._saved_in = saved_in
         self.picks: dict[str, Pick] = {}
         self.guesses: dict[str, list[Guess]] = {}
-        for _, stored in store.notes.items(_PICKS):
+        for stored in reader.catalog.notes(_PICKS).values():
             fields = json.loads(stored)
             self._keep_pick(Pick(**{**fields, "deal": Deal(**fields["deal"])}))
-        for _, stored in store.notes.items(_GUESSES):
+        for stored in reader.catalog.notes(_GUESSES).values():
             guess = Guess(**json.loads(stored))
             self.guesses.setdefault(guess.pick, []).append(guess)
 
@@ -83,5 +84,5 @@ class Moves:
         self.guesses[pick.id] = []
 
     def _write(self, key: str, move: Pick | Guess) -> None:
-        if self._notes is not None:
-            self._notes.put(key, json.dumps(move, default=vars).encode())
+        if self._saved_in:
+            self._saved_in.put_notes({key: json.dumps(move, default=vars).encode()})

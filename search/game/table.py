@@ -14,7 +14,7 @@ from time import monotonic, time_ns
 from typing import Literal
 
 from websim.core.errors import UsageError
-from websim.search.context import Context
+from websim.indexer.store.store import Store
 from websim.search.game.dealing import deal
 from websim.search.game.moves import Deal, Guess, Moves, Pick
 
@@ -82,9 +82,9 @@ class _Seat:
 class Game:
     """Thread-safe. A player is any secret string; the index keeps only a hash of it."""
 
-    def __init__(self, context: Context, save: bool = True, seed: int | None = None) -> None:
-        self._context = context
-        self._moves = Moves(context.store, save)
+    def __init__(self, store: Store, save: bool = True, seed: int | None = None) -> None:
+        self._store = store
+        self._moves = Moves(store.reader(), store if save else None)
         self._rng = random.Random(seed)
         self._seats: dict[str, _Seat] = {}
         self._lock = threading.Lock()
@@ -172,8 +172,9 @@ class Game:
             seat.stage = "idle"  # where they stay if no round can be dealt
         met = [each for pair in zip_longest(*(s.met for s in seats)) for each in pair if each]
         deals: list[Deal] = []
-        for _ in seats:
-            deals.append(deal(self._context, self._moves, self._rng, [*met, *deals]))
+        with self._store.reader() as reader:
+            for _ in seats:
+                deals.append(deal(reader, self._moves, self._rng, [*met, *deals]))
         hands = [_Hand(each, self._shuffled(each.options)) for each in deals]
         for seat, hand, partner, other in zip(seats, hands, seats[::-1], hands[::-1], strict=True):
             seat.stage, seat.hand, seat.moved = "pick", hand, monotonic()
@@ -217,7 +218,8 @@ class Game:
         unseen.sort(
             key=lambda p: (len(seen & p.deal.urls.keys()), len(guesses[p.id]), self._rng.random())
         )
-        return next((p for p in unseen if all(map(self._context.store.find, p.deal.urls))), None)
+        with self._store.reader() as reader:
+            return next((p for p in unseen if all(map(reader.find, p.deal.urls))), None)
 
     def _shuffled(self, pages: list[str]) -> list[str]:
         return self._rng.sample(pages, len(pages))

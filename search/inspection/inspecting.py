@@ -8,11 +8,12 @@ from websim.core.boxes import BoxModel
 from websim.core.identity import from_micros
 from websim.core.packing import unpack
 from websim.core.page import Page
-from websim.indexer.build.loading import Loader
+from websim.indexer.build.deriving import recipe_of
 from websim.indexer.derive import analyse
+from websim.indexer.store.reader import Reader
 from websim.reports.inspection_page import inspection_page
 from websim.search.engine.query import Query
-from websim.search.engine.searcher import Moment
+from websim.search.engine.scoring import text_factor
 
 _TOP_TERMS = 20
 
@@ -71,10 +72,10 @@ class Inspection:
         return inspection_page(self, self._model)
 
 
-def inspect_page(loader: Loader, loaded: Page, moment: Moment) -> Inspection:
+def inspect_page(reader: Reader, loaded: Page) -> Inspection:
     info, derived, rendering = loaded.info, loaded.derived, loaded.rendering
     model = unpack(BoxModel, rendering.box_model)
-    analysis, lost = analyse(model, loader.recipe), model.missing
+    analysis, lost = analyse(model, recipe_of(reader)), model.missing
 
     def block(number: int) -> Block:
         x, y, width, height = (round(float(side)) for side in analysis.blocks.rect[number])
@@ -100,7 +101,7 @@ def inspect_page(loader: Loader, loaded: Page, moment: Moment) -> Inspection:
         flags=loaded.flags,
         missing_resources=info.missing_resources,
         image_share=derived.image_share,
-        terms=moment.view.text.scorer(Query.of(derived)).top_terms(_TOP_TERMS),
+        terms=text_factor(reader.collection()).scorer(Query.of(derived)).top_terms(_TOP_TERMS),
         attributes=analysis.attributes,
         blocks=tuple(map(block, range(len(analysis.blocks)))),
         _model=model,

@@ -8,11 +8,11 @@ import numpy as np
 import xxhash
 
 from websim.core.page import PageInfo
+from websim.indexer.store.reader import Reader
 from websim.indexer.store.records import text_bytes
-from websim.indexer.store.store import Store
 from websim.search.overlap.texts import PageText
 
-_SKETCH = 32  # a page's smallest run hashes, which a copy mostly shares
+_MIN_HASHES = 32  # a page's smallest run hashes, which a copy mostly shares
 _MOST_HOLDERS = 8  # of one key; a run that more originals have is boilerplate
 _COMPARED = 4  # candidates for each page
 _STOCK_HEADLINES = 5
@@ -20,19 +20,19 @@ _KEPT_TEXTS = 128
 
 
 class Originals:
-    """Pages are numbered in the order given. Each is sketched once; `add` makes it an original."""
+    """Pages are numbered in the order given. Each is read once; `add` makes it an original."""
 
     def __init__(
-        self, store: Store, infos: Sequence[PageInfo], advance: Callable[[], None]
+        self, reader: Reader, infos: Sequence[PageInfo], advance: Callable[[], None]
     ) -> None:
         """`advance` is called after each page."""
         self.text = functools.lru_cache(_KEPT_TEXTS)(
-            lambda page: PageText(infos[page], store.derived(infos[page].id))
+            lambda page: PageText(infos[page], reader.derived(infos[page].id))
         )
         self.words = np.zeros(len(infos), np.int64)
         self.canonical = [""] * len(infos)
         # The last two keys stand for the headline, and for headline and text. 0 is no key.
-        self._keys = np.zeros((len(infos), _SKETCH + 2), np.uint64)
+        self._keys = np.zeros((len(infos), _MIN_HASHES + 2), np.uint64)
         wordings = np.zeros(len(infos), np.uint64)
         for page in range(len(infos)):
             text = self.text(page)
@@ -41,9 +41,9 @@ class Originals:
                 self.words[page] = len(text.words)
                 wordings[page] = wording = xxhash.xxh3_64_intdigest(text.runs.data)
                 headline = text_bytes(" ".join(sorted(text.headline)))
-                sketch = text.distinct_runs[:_SKETCH]
-                self._keys[page, : len(sketch)] = sketch
-                self._keys[page, _SKETCH:] = [
+                smallest = text.distinct_runs[:_MIN_HASHES]
+                self._keys[page, : len(smallest)] = smallest
+                self._keys[page, _MIN_HASHES:] = [
                     xxhash.xxh3_64_intdigest(headline, seed) for seed in (0, wording)
                 ]
             advance()

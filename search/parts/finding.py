@@ -14,8 +14,9 @@ from websim.core.page import Page, is_screenshot
 from websim.indexer.parts.extraction import described, parts_of
 from websim.indexer.parts.marks import Mark, Marks
 from websim.indexer.parts.roles import Role
-from websim.search.context import Context
+from websim.indexer.store.reader import Reader
 from websim.search.engine.query import Options, Query, Scored
+from websim.search.engine.search import search
 from websim.search.layout.edges import Edges, contains, edges_of
 from websim.search.layout.parts import cut_out, region_of
 
@@ -33,27 +34,27 @@ class FoundPart:
     text: str
 
 
-def parts_in(context: Context, page: Page) -> list[FoundPart]:
-    parts = page.derived.parts or parts_of(_model(page), context.text_version)
+def parts_in(page: Page) -> list[FoundPart]:
+    parts = page.derived.parts or parts_of(_model(page), 2)
     return [FoundPart(part.role, part.selector, part.box, part.text) for part in parts]
 
 
 class PartSearch:
-    def __init__(self, context: Context, page: Page, part: Part) -> None:
-        if not context.store.settings.extras.parts:
+    def __init__(self, reader: Reader, page: Page, part: Part) -> None:
+        if not reader.settings.extras.parts:
             raise UsageError("this index stores no parts; add them with `websim rebuild --parts`")
         if is_screenshot(page):
             raise UsageError("a screenshot has no parts; give the page itself")
         if not page.info.is_rendered:
             raise UsageError(f"{page.info.url} has no parts until `websim index` has rendered it")
-        self._context, self._url, self._model = context, page.info.url, _model(page)
+        self._reader, self._url, self._model = reader, page.info.url, _model(page)
         marks = Marks(self._model)
         region = region_of(marks, part)
         if not len(region.marks):
             raise UsageError(f"nothing is drawn in the part {part!r} of {self._url}")
         self._edges = region.edges
         self.has_fields = bool((marks.kind[region.marks] > Mark.BUTTON).any())
-        (own,) = described(marks, [(region, Role.CARD)], context.text_version)
+        (own,) = described(marks, [(region, Role.CARD)], 2)
         self.query = Query(own.counts, own.look)  # no URL: the page's other parts can be hits
 
     def search(self, options: Options, rerank: int | None) -> Sequence[tuple[Scored, float | None]]:
@@ -61,7 +62,7 @@ class PartSearch:
         wanted = max(options.k, rerank or 0)
         asked = wanted + wanted // 2 + _SPARE_HITS
         while True:
-            found = self._context.searcher.search(self.query, replace(options, k=asked)).hits
+            found = search(self._reader, self.query, replace(options, k=asked)).hits
             hits = self._apart(found)[:wanted]
             if len(hits) == wanted or len(found) < asked:
                 break
@@ -87,7 +88,7 @@ class PartSearch:
         from websim.search.layout.sketch import sketch_of
 
         own = sketch_of(cut_out(self._model, self._edges))
-        model = functools.lru_cache(16)(lambda page: _model(self._context.store.page(page)))
+        model = functools.lru_cache(16)(lambda page: _model(self._reader.page(page)))
 
         def distance(hit: Scored) -> float:
             try:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 from websim.core.errors import UsageError
 from websim.core.page import Rendering
-from websim.search.context import Context
+from websim.indexer.store.reader import Reader
 from websim.search.engine.arguments import check_wireframe_distance
 from websim.search.engine.query import Options, Query, Scored
+from websim.search.engine.search import search
 
 if TYPE_CHECKING:
     from websim.search.layout.sketch import Sketch
@@ -34,8 +35,8 @@ class ByLayout:
 class Reranker:
     """Nothing here is in the search files, so each hit's boxes are read: milliseconds a hit."""
 
-    def __init__(self, context: Context, options: Options, wanted: ByLayout) -> None:
-        self._context, self._options, self._wanted = context, options, wanted
+    def __init__(self, reader: Reader, options: Options, wanted: ByLayout) -> None:
+        self._reader, self._options, self._wanted = reader, options, wanted
         self.first_options = options
         if wanted.rerank:
             self.first_options = replace(options, k=max(options.k, wanted.rerank))
@@ -72,24 +73,27 @@ class Reranker:
         return [*sorted(hits[:top], key=lambda hit: hit[1]), *hits[top:]][:k]
 
     def _selected(self, query: Query | str, found: list[Scored] | None) -> list[Scored]:
-        search, options = self._context.searcher.search, self.first_options
-        matches, count = search(query, options).hits if found is None else found, options.k
+        options = self.first_options
+        matches, count = (
+            search(self._reader, query, options).hits if found is None else found,
+            options.k,
+        )
         while self._wanted.max_wireframe_distance is not None:
             passing = (match for match in matches if self._is_selected(match.info.id))
             kept = list(itertools.islice(passing, count))
             if len(kept) == count or len(matches) < options.k:
                 return kept
             options = replace(options, k=options.k * _DEEPER)
-            matches = search(query, options).hits
+            matches = search(self._reader, query, options).hits
         return matches
 
     def _passes(self, page_id: str) -> bool:
         from websim.reports.wireframe import is_near_wireframe
 
-        rendering = self._context.store.rendering(page_id)
+        rendering = self._reader.rendering(page_id)
         return is_near_wireframe(rendering, self._wanted.max_wireframe_distance or 0.0)
 
     def _stored_sketch(self, page_id: str) -> "Sketch":
         from websim.search.layout.sketch import sketch_from
 
-        return sketch_from(self._context.store.rendering(page_id))
+        return sketch_from(self._reader.rendering(page_id))

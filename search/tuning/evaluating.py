@@ -9,8 +9,9 @@ from typing import TextIO
 
 from websim.core.arguments import Progress
 from websim.core.errors import UsageError
-from websim.search.context import Context
-from websim.search.engine.weighing import Weighing
+from websim.indexer.store.reader import Reader
+from websim.search.engine.exponents import Exponents
+from websim.search.engine.search import search
 from websim.search.tuning.judgments import Judgments
 from websim.search.tuning.labels import Labels, judgments_of
 
@@ -29,14 +30,14 @@ class Evaluation:
 
 
 def evaluate(
-    context: Context,
+    reader: Reader,
     labels: Labels,
-    weighing: Weighing,
+    exponents: Exponents,
     run: OutFile,
     qrels: OutFile,
     progress: Progress | None,
 ) -> Evaluation:
-    judgments = judgments_of(context.loader, labels)
+    judgments = judgments_of(reader, labels)
     queries = judgments.queries()
     if not queries:
         raise UsageError("the labels call no two pages similar; add pairs, or groups of several")
@@ -48,8 +49,8 @@ def evaluate(
     with contextlib.ExitStack() as stack:
         run_file = run and stack.enter_context(Path(run).open("w", encoding="ascii"))
         for done, query in enumerate(queries, 1):
-            options = weighing.for_page(context.store.get(query))
-            matches = context.searcher.search(query, options).hits
+            options = exponents.for_page(reader.get(query))
+            matches = search(reader, query, options).hits
             measures.append(judgments.measure(query, [m.info.id for m in matches], options.k))
             if run_file:
                 run_file.writelines(
@@ -58,7 +59,7 @@ def evaluate(
                 )
             if progress:
                 progress(done, len(queries))
-    return Evaluation(len(queries), weighing.options.k, *map(fmean, zip(*measures, strict=True)))
+    return Evaluation(len(queries), exponents.options.k, *map(fmean, zip(*measures, strict=True)))
 
 
 def _write_qrels(file: TextIO, judgments: Judgments) -> None:

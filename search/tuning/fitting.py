@@ -17,7 +17,7 @@ from scipy.sparse.csgraph import connected_components
 from websim.core.errors import UsageError
 from websim.core.page import TermCounts
 from websim.core.settings import Scoring
-from websim.indexer.vectors.traits import Traits, traits_of, visual_vectors
+from websim.indexer.vectors.traits import LATEST, visual_vectors
 from websim.search.engine.factors.factor import Matrix, products
 from websim.search.engine.scoring import score
 
@@ -64,7 +64,6 @@ class Pages:
         others: Mapping[str, Matrix] | None = None,
     ) -> None:
         """`others` are the vectors of further factors, which have no weights to fit."""
-        self.traits = traits_of(looks.shape[1])
         self.others = others or {}
         terms, self._columns = np.unique(
             np.concatenate([page.terms for page in counts]), return_inverse=True
@@ -224,8 +223,8 @@ def _moves(knobs: Collection[Knob], pages: Pages) -> Iterator[Callable[[Scoring]
         for place in range(len(Scoring().coefficients)):
             yield functools.partial(_other_coefficients, place)
     if "look" in knobs:
-        for place in range(len(pages.traits.names)):
-            yield functools.partial(_other_look_weights, pages.traits, place)
+        for place in range(len(LATEST.names)):
+            yield functools.partial(_other_look_weights, place)
 
 
 def _other_powers(scoring: Scoring) -> list[Scoring]:
@@ -247,8 +246,8 @@ def _other_coefficients(place: int, scoring: Scoring) -> list[Scoring]:
     return [replace(scoring, coefficients=trial) for trial in _varied(scoring.coefficients, place)]
 
 
-def _other_look_weights(traits: Traits, place: int, scoring: Scoring) -> list[Scoring]:
-    weights = traits.resolved(scoring.look_weights)
+def _other_look_weights(place: int, scoring: Scoring) -> list[Scoring]:
+    weights = LATEST.resolved(scoring.look_weights)
     return [replace(scoring, look_weights=trial) for trial in _varied(weights, place)]
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.indexer.vectors.traits import traits_of
+from websim.indexer.vectors.traits import LATEST
 
 _PULL = 0.25  # towards the weights in use, so that a few rounds move them only a little
 _FIRST_SHARPNESS = 10.0
@@ -30,9 +30,8 @@ class Choices:
         cosines, present = [], []
         for choice in choices:
             looks = np.array(choice, np.float64)
-            starts = traits_of(looks.shape[1]).starts
-            cosines.append(np.add.reduceat(looks[1:] * looks[0], starts, axis=1))
-            present.append(np.add.reduceat(looks * looks, starts, axis=1))
+            cosines.append(np.add.reduceat(looks[1:] * looks[0], LATEST.starts, axis=1))
+            present.append(np.add.reduceat(looks * looks, LATEST.starts, axis=1))
         return cls(np.array(cosines), np.array(present))
 
     def vis_sims(self, weights: NDArray[np.float64]) -> NDArray[np.float64]:

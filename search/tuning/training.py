@@ -1,6 +1,5 @@
 """`train`: a block classifier from a user's labels on indexed pages."""
 
-import contextlib
 import logging
 import unicodedata
 from collections import defaultdict
@@ -8,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import sklearn.ensemble  # noqa: F401 - loads the OpenMP library whose threads are limited
+from threadpoolctl import threadpool_limits
 
 from websim.core.blocks import BlockClass
 from websim.core.boxes import BoxModel
@@ -18,8 +19,7 @@ from websim.indexer.classifier.alignment import Labels, string_labels
 from websim.indexer.classifier.markup import Structure, words_of
 from websim.indexer.segmentation.layout import Layout
 from websim.indexer.sources.tables import folded
-from websim.indexer.store.store import Store
-from websim.search.context import Context
+from websim.indexer.store.reader import Reader
 from websim.search.tuning.judgments_table import PageTable
 from websim.search.tuning.labels import resolver
 
@@ -45,12 +45,13 @@ class _Label:
     number: int | None  # of the block, where the row came from `inspect`
 
 
-def train(context: Context, labels: Path, out: Path) -> Training:
+def train(reader: Reader, labels: Path, out: Path) -> Training:
     if not out.parent.is_dir():
         raise UsageError(f"there is no folder {out.parent} for the model; make it first")
-    by_page = _read(PageTable(labels, resolver(context.loader, labels), _COLUMNS))
-    examples = [_example(context.store, page, found) for page, found in by_page.items()]
-    with _one_thread():
+    by_page = _read(PageTable(labels, resolver(reader, labels), _COLUMNS))
+    examples = [_example(reader, page, found) for page, found in by_page.items()]
+    # Small tables gain little from threads, and on a busy machine OpenMP's spin for minutes.
+    with threadpool_limits(1):
         classifier = training.train(examples, lambda step: log.info("%s", step))
     out.write_bytes(classifier.to_bytes())
     given = np.concatenate([example.labels for example in examples])
@@ -59,17 +60,6 @@ def train(context: Context, labels: Path, out: Path) -> Training:
         sites=len({example.family for example in examples}),
         blocks={kind.key: int((given == kind).sum()) for kind in BlockClass},
     )
-
-
-def _one_thread() -> contextlib.AbstractContextManager[object]:
-    """Small tables gain little from threads, and on a busy machine OpenMP's spin for minutes."""
-    try:
-        import sklearn.ensemble  # noqa: F401 - loads the OpenMP library that is to be limited
-        from threadpoolctl import ThreadpoolController
-    except ImportError:
-        return contextlib.nullcontext()  # `training.train` names the missing extra
-    limit: contextlib.AbstractContextManager[object] = ThreadpoolController().limit(limits=1)
-    return limit
 
 
 def _read(table: PageTable) -> dict[str, list[_Label]]:
@@ -92,9 +82,9 @@ def _read(table: PageTable) -> dict[str, list[_Label]]:
     return by_page
 
 
-def _example(store: Store, page: str, labels: list[_Label]) -> training.Example:
-    structure = Structure(Layout(unpack(BoxModel, store.rendering(page).box_model)))
-    return training.Example(structure, _aligned(structure, labels), store.get(page).site)
+def _example(reader: Reader, page: str, labels: list[_Label]) -> training.Example:
+    structure = Structure(Layout(unpack(BoxModel, reader.rendering(page).box_model)))
+    return training.Example(structure, _aligned(structure, labels), reader.get(page).site)
 
 
 def _aligned(structure: Structure, labels: list[_Label]) -> Labels:

@@ -2,7 +2,6 @@
 
 import functools
 import heapq
-import logging
 import random
 import typing
 from collections.abc import Callable
@@ -13,24 +12,25 @@ import numpy as np
 from websim.core.arguments import Names, as_tuple
 from websim.core.blocks import by_class
 from websim.core.errors import UsageError
+from websim.core.filters import Filters
 from websim.core.rows import ON_REQUEST
-from websim.core.settings import Scoring
-from websim.indexer.build.upgrade import LOST_LOOK_WEIGHTS, is_outdated, writing
+from websim.indexer.store.reader import Reader
+from websim.indexer.store.rows import NEVER
 from websim.indexer.store.store import Store
-from websim.search.context import Context
+from websim.indexer.store.writer import Writer
+from websim.indexer.vectors.traits import LATEST
 from websim.search.engine.factors.factor import Matrix
+from websim.search.engine.filtering import chosen, infos_of
 from websim.search.engine.presets import POWERS_BY_KIND
-from websim.search.engine.query import Filters
+from websim.search.engine.scoring import factor
 from websim.search.tuning import fitting
 from websim.search.tuning.judgments import Judgments
 from websim.search.tuning.labels import Labels, judgments_of
 from websim.search.tuning.perception import Choices
 
-log = logging.getLogger("websim")
-
 # Unlabelled pages give the term statistics, and rivals to pairs. Up to here all are taken.
 _BACKGROUND_PAGES = 3000
-_LEAST_AGREEMENTS = 12
+LEAST_AGREEMENTS = 12
 
 
 @dataclass(frozen=True)
@@ -50,20 +50,16 @@ class Tuning:
 
 
 def tune(
-    context: Context, fit: Callable[[Context], fitting.Fitted], dry_run: bool, wait: float
+    store: Store, fit: Callable[[Reader], fitting.Fitted], dry_run: bool, wait: float
 ) -> Tuning:
-    """An upgrade comes first, so that the weights fit the pages that they will score."""
-    if not dry_run and context.store.catalog.database.writable and is_outdated(context.store):
-        with writing(context.store, wait):
-            pass
-    with context.frozen(lasting=True) as frozen:
-        fitted = fit(frozen)
-    saved = fitted.after > fitted.before and not dry_run
-    if saved and fitted.powers_by_kind is not None:
-        with writing(context.store, wait) as writer:
-            writer.configure(replace(context.store.settings, powers_by_kind=fitted.powers_by_kind))
-    elif saved:
-        save_scoring(context.store, lambda: fitted.scoring, wait)
+    with store.reader() as reader:
+        fitted = fit(reader)
+    if saved := fitted.after > fitted.before and not dry_run:
+        with Writer(store, wait) as writer:
+            if fitted.powers_by_kind is None:
+                writer.configure(scoring=fitted.scoring)
+            else:
+                writer.configure(powers_by_kind=fitted.powers_by_kind)
     return Tuning(
         before=fitted.before,
         after=fitted.after,
@@ -72,88 +68,70 @@ def tune(
         text_power=fitted.scoring.powers["text"],
         vis_power=fitted.scoring.powers["vis"],
         coefficients=by_class(fitted.scoring.coefficients),
-        look_weights=context.store.traits.named(fitted.scoring.look_weights),
+        look_weights=LATEST.named(fitted.scoring.look_weights),
         saved=saved,
         powers_by_kind=fitted.powers_by_kind,
     )
 
 
 def fit_to_labels(
-    context: Context, labels: Labels, fit: Names, seed: int, by_kind: bool = False
+    reader: Reader, labels: Labels, fit: Names, seed: int, by_kind: bool = False
 ) -> fitting.Fitted:
     known = typing.get_args(fitting.Knob)
     knobs = [knob for knob in known if knob in as_tuple(fit)]
     if not knobs or len(knobs) != len(set(as_tuple(fit))):
         raise UsageError(f"cannot fit {fit!r}; choose from {', '.join(known)}")
-    judgments = judgments_of(context.loader, labels)
+    judgments = judgments_of(reader, labels)
     # Ids are hashes, so the lowest are a fair sample.
-    background = heapq.nsmallest(_BACKGROUND_PAGES, (info.id for info in context.store.infos()))
+    background = heapq.nsmallest(_BACKGROUND_PAGES, (info.id for info in reader.infos()))
     ids = sorted({*judgments.pages(), *background})
     questions = _questions(judgments, {page: row for row, page in enumerate(ids)})
     if not questions:
         raise UsageError("the labels call no two pages similar; add pairs, or groups of several")
-    stored = ((d.counts, d.look, d.kind) for d in map(context.store.derived, ids))
+    stored = ((d.counts, d.look, d.kind) for d in map(reader.derived, ids))
     counts, looks, kinds = zip(*stored, strict=True)
-    pages = fitting.Pages(counts, np.stack(looks), _other_factors(context, ids))
+    pages = fitting.Pages(counts, np.stack(looks), _other_factors(reader, ids))
     if by_kind:
-        if not any(kinds):
-            raise UsageError("this index knows no kinds of page; upgrade it with `websim rebuild`")
-        had = POWERS_BY_KIND | context.store.settings.powers_by_kind
-        return fitting.tune_by_kind(pages, questions, kinds, context.scoring, had, seed)
-    return fitting.tune(pages, questions, context.scoring, knobs, seed)
+        had = POWERS_BY_KIND | reader.settings.powers_by_kind
+        return fitting.tune_by_kind(pages, questions, kinds, reader.settings.scoring, had, seed)
+    return fitting.tune(pages, questions, reader.settings.scoring, knobs, seed)
 
 
-def fit_to_game(context: Context, agreed: list[list[str]], seed: int) -> fitting.Fitted:
+def fit_to_game(reader: Reader, agreed: list[list[str]], seed: int) -> fitting.Fitted:
     """Fit on two thirds of the agreements. Each gives two choices, which stay on one side."""
-    if len(agreed) < _LEAST_AGREEMENTS:
+    if len(agreed) < LEAST_AGREEMENTS:
         raise UsageError(
-            f"the game has {len(agreed)} agreements and tuning needs {_LEAST_AGREEMENTS}; "
+            f"the game has {len(agreed)} agreements and tuning needs {LEAST_AGREEMENTS}; "
             "play with `websim serve --allow-game`, or give labels"
         )
     random.Random(seed).shuffle(agreed)
-    look = functools.cache(lambda page: context.store.derived(page).look)
+    look = functools.cache(lambda page: reader.derived(page).look)
 
     def choices(there: list[list[str]]) -> Choices:
         back = [[choice, page, *rivals] for page, choice, *rivals in there]
         return Choices.of([list(map(look, pages)) for pages in there + back])
 
     cut = len(agreed) // 3
-    start = context.store.traits.resolved(context.scoring.look_weights)
+    start = LATEST.resolved(reader.settings.scoring.look_weights)
     weights, held_out = choices(agreed[cut:]).fit(start), choices(agreed[:cut])
     # With one right answer, average precision is the reciprocal rank.
     before, after = (float(np.mean(1 / held_out.ranks(each))) for each in (start, weights))
-    scoring = replace(context.scoring, look_weights=weights)
+    scoring = replace(reader.settings.scoring, look_weights=weights)
     return fitting.Fitted(scoring, before, after, 2 * (len(agreed) - cut), 2 * cut)
 
 
-def refit_after_upgrade(context: Context, agreed: list[list[str]]) -> None:
-    """An upgrade drops look weights that no longer fit. The game's rounds can give new ones."""
-    if context.scoring.look_weights is None and len(agreed) >= _LEAST_AGREEMENTS:
-        saved = tune(context, lambda frozen: fit_to_game(frozen, agreed, 0), False, 0.0).saved
-        outcome = "they are in use now" if saved else "the defaults did as well, and stay"
-        log.warning("fitted the look weights to the game's %d agreements; %s", len(agreed), outcome)
-    context.store.notes.delete(LOST_LOOK_WEIGHTS)
-
-
-def save_scoring(store: Store, scoring: Callable[[], Scoring], wait: float) -> None:
-    """`scoring` is asked once the index is locked and up to date."""
-    with writing(store, wait) as writer:
-        writer.configure(replace(store.settings, scoring=scoring()))
-
-
-def _other_factors(context: Context, ids: list[str]) -> dict[str, Matrix]:
+def _other_factors(reader: Reader, ids: list[str]) -> dict[str, Matrix]:
     """The vectors of those that count in the index's scoring, besides text and look."""
-    names = context.scoring.powers.keys() - {"text", "vis"}
+    names = reader.settings.scoring.powers.keys() - {"text", "vis"}
     if not names:
         return {}
-    with context.searcher.moment() as moment:
-        wanted = np.array([bytes.fromhex(page) for page in ids])
-        chosen = [
-            (segment, rows[np.isin(segment.rows.id[rows], wanted)])
-            for segment, rows in moment.chosen(Filters(since=-(1 << 63)))
-        ]
-        by_id = np.argsort([info.id for info in moment.infos(chosen)])
-        return {name: moment.view.factor(name).vectors(chosen)[by_id] for name in names}
+    collection, wanted = reader.collection(), np.array([bytes.fromhex(page) for page in ids])
+    rows = [
+        (segment, own[np.isin(segment.rows.id[own], wanted)])
+        for segment, own in chosen(collection, Filters(until=NEVER))
+    ]
+    by_id = np.argsort([info.id for info in infos_of(reader, rows)])
+    return {name: factor(collection, name).vectors(rows)[by_id] for name in names}
 
 
 def _questions(judgments: Judgments, rows: dict[str, int]) -> list[fitting.Question]:

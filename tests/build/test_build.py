@@ -65,7 +65,7 @@ def test_only_a_changed_file_is_rendered_again_as_a_further_capture(run, site, s
     (site / "1.html").write_text(page("one"))
     report, rendered = run()
     assert (report.added, report.updated, report.unchanged, rendered) == (0, 1, 3, ["1.html"])
-    assert (len(store), store.summary().captures) == (4, 5)
+    assert (store.reader().page_count, store.reader().capture_count) == (4, 5)
 
 
 def test_a_capture_that_comes_twice_is_rendered_once(run):
@@ -83,18 +83,22 @@ def test_a_failed_page_is_kept_and_tried_again_on_request_or_with_other_limits(r
     report, rendered = run()
     assert (report.failed, rendered) == ({"timeout": 1}, [])
     report, rendered = run(**again)
-    assert (report.failed, rendered, list(store.problems())) == ({}, ["2.html"], [])
+    assert (report.failed, rendered, list(store.reader().catalog.problems())) == (
+        {},
+        ["2.html"],
+        [],
+    )
 
 
 def test_ctrl_c_keeps_what_was_finished(run, store):
     with pytest.raises(KeyboardInterrupt):
         run(stop_after=3)
-    assert len(store) == 3
+    assert store.reader().page_count == 3
     assert len(run()[1]) == 1
 
 
 def test_a_dry_run_writes_nothing_and_a_larger_sample_holds_a_smaller(run, store):
-    assert (run(dry_run=True)[0].pending, len(store)) == (4, 0)
+    assert (run(dry_run=True)[0].pending, store.reader().page_count) == (4, 0)
     assert run(sample=2)[0].added == 2
     report, _ = run(sample=3)
     assert (report.added, report.unchanged) == (1, 2)
@@ -163,9 +167,9 @@ def test_an_interrupted_crawl_goes_on_and_a_finished_one_captures_anew(run, stor
         with pytest.raises(KeyboardInterrupt):
             run([start], stop_after=2, read=read)
         assert len(run([start], read=read)[1]) == 4
-        assert (len(store), store.summary().captures) == (6, 6)
+        assert (store.reader().page_count, store.reader().capture_count) == (6, 6)
         run([start], read=read)
-        assert (len(store), store.summary().captures) == (6, 12)
+        assert (store.reader().page_count, store.reader().capture_count) == (6, 12)
 
 
 def test_a_url_is_fetched_only_when_that_is_asked_for(index):
@@ -183,4 +187,4 @@ def test_a_library_that_finds_the_temporary_folder_full_fails_no_page(run, store
     monkeypatch.setattr("websim.indexer.build.producer.finish", unpack_model)
     with pytest.raises(websim.StoreError, match=r"temporary folder .* is full"):
         run()
-    assert list(store.problems()) == []
+    assert list(store.reader().catalog.problems()) == []

@@ -33,5 +33,8 @@ def test_frames_wait_for_their_option_and_the_fate_of_a_url_is_kept(tmp_path, cr
         assert index.add(crawl, frames=True).added == 1
         assert [failure.reason for failure in index.failures()] == ["http_error"]
     with Store.open(tmp_path / "index") as store:
-        kept = [(from_micros(p.captured_at).year, p.status, p.target) for p in store.problems()]
+        kept = [
+            (from_micros(p.captured_at).year, p.status, p.target)
+            for p in store.reader().catalog.problems()
+        ]
     assert kept == [(2021, 301, A), (2022, 404, None), (2023, 410, None)]

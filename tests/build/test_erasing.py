@@ -111,7 +111,7 @@ def test_no_password_is_stored_or_printed(new, tmp_path, serve, cli):  # noqa: F
     assert [ran for ran in printed if "hunter2" in ran.out + ran.err] == []
     assert files_holding(new, "hunter2") == []
     with Store.open(new.path) as store:
-        assert store.rendering("http://a.test/").links == ("http://a.test/b",)
+        assert store.reader().rendering("http://a.test/").links == ("http://a.test/b",)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from scipy.spatial.distance import squareform
 
 import websim
 from tests.store.made_pages import made_look, made_page, made_store
+from websim.core.filters import Filters
 from websim.core.settings import Scoring
 from websim.search.clusters import pieces
 from websim.search.clusters.grouping import BANDS, cluster_labels
@@ -18,8 +19,6 @@ from websim.search.clusters.linkage import merges
 from websim.search.clusters.pages import Pages
 from websim.search.clusters.pieces import neighbour_links
 from websim.search.engine.factors.factor import products
-from websim.search.engine.query import Filters
-from websim.search.engine.searcher import Searcher
 
 TOPICS = ("tide harbour moon", "hive queen honey", "rye dough oven")
 
@@ -117,9 +116,9 @@ def test_pieces_along_the_neighbour_graph_give_the_same_clusters(tmp_path, by):
     """Each template and topic is larger than a piece, and each page's neighbours are its twins."""
     pages = [planted(number, templates=5) for number in range(300)]
     with made_store(tmp_path / "index", [*pages, stray(700)]) as store:
-        searcher, scoring = Searcher(store), Scoring().by(text=by == "text", vis=by == "look")
-        held = Pages.of(searcher, scoring, Filters())
-        links = neighbour_links(searcher, held, Filters(), BANDS[by], None)
+        store, scoring = store, Scoring().by(text=by == "text", vis=by == "look")
+        held = Pages.of(store, scoring, Filters())
+        links = neighbour_links(store, held, Filters(), BANDS[by], None)
     whole = cluster_labels(held, BANDS[by], 3, lambda: links)
     assert whole.max() + 1 == (3 if by == "text" else 5)
     assert cluster_labels(held, BANDS[by], 3, lambda: links, piece=60).tolist() == whole.tolist()
@@ -148,8 +147,8 @@ def test_a_crowd_is_linked_without_a_search_for_each_page(tmp_path, monkeypatch)
     searched, search = [], pieces._search
     monkeypatch.setattr(pieces, "_search", lambda *given: searched.append(1) or search(*given))
     with made_store(tmp_path / "index", [*crowd, stray(1000)]) as store:
-        held = Pages.of(Searcher(store), Scoring(), Filters())
-        links = neighbour_links(Searcher(store), held, Filters(), BANDS["both"], None)
+        held = Pages.of(store, Scoring(), Filters())
+        links = neighbour_links(store, held, Filters(), BANDS["both"], None)
     assert len(searched) < 300
     labels = cluster_labels(held, BANDS["both"], 3, lambda: links, piece=100)
     assert labels.tolist() == [0] * 900 + [-1]

@@ -7,7 +7,7 @@ import websim
 from benchmarks.distributed.recall import recalls, split, stored
 from tests.store.made_pages import made_page, made_store
 from websim.search.engine.query import Options
-from websim.search.engine.searcher import Searcher
+from websim.search.engine.search import search
 from websim.search.engine.shards import ShardQuestion
 from websim.workers.scheduling import connect
 from websim.workers.shards import RemoteShards, holders
@@ -26,7 +26,7 @@ def no_search_here(monkeypatch):
     def refuse(*_):
         raise AssertionError("a search ran in this process")
 
-    return lambda: monkeypatch.setattr("websim.search.engine.searcher.Moment.search", refuse)
+    return lambda: monkeypatch.setattr("websim.search.engine.store.Moment.search", refuse)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_workers_follow_an_index_that_is_made_anew(cluster, tmp_path, no_search_
     with connect(cluster.address, 1) as connection:
         for pages in (PAGES[:9], PAGES[9:30]):
             with made_store(tmp_path / "index", pages, shards=2) as store:
-                searcher = Searcher(store, RemoteShards(connection))
-                found = searcher.search(pages[0].info.url, Options(k=99)).hits
+                store = Searcher(store, RemoteShards(connection))
+                found = search(store.reader(), pages[0].info.url, Options(k=99)).hits
             assert {match.info for match in found} == {page.info for page in pages[1:]}
             shutil.rmtree(tmp_path / "index")

@@ -128,7 +128,7 @@ def test_a_page_that_kills_workers_spares_the_rest_of_its_parcel(cluster, site, 
         making = producer.DaskProducer(connection, replace(job, renders=False), None, {}, store)
         results = [result for _, result in making.produce(captures)]
         with writer.Writer(store):
-            assert len(store) == 2
+            assert store.reader().page_count == 2
     assert [isinstance(each, Written) or each.reason for each in results] == [
         *(True, "kills_workers", True)
     ]

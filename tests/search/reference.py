@@ -6,9 +6,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from websim.core.filters import Filters
 from websim.core.settings import Powers, Scoring
 from websim.indexer.vectors.traits import LATEST
-from websim.search.engine.query import Filters, Options
+from websim.search.engine.query import Options
 
 
 class Reference:
@@ -71,10 +72,10 @@ class Reference:
             ):
                 yield page
 
-    def assert_agrees(self, searcher, query, k=10, filters=None, exact=False, min_score=0.0):
+    def assert_agrees(self, store, query, k=10, filters=None, exact=False, min_score=0.0):
         filters = filters or Filters()
         options = Options(k, self.scoring, filters, exact, min_score=min_score)
-        matches = searcher.search(query.info.id, options).hits
+        matches = search(store.reader(), query.info.id, options).hits
         rows = self.scores(query, filters)
         wanted, taken = [], Counter()
         for score, _, _, info in rows:

@@ -7,13 +7,14 @@ import pytest
 
 import websim
 from tests.store.made_pages import made_page, made_store
+from websim.core.filters import Filters
 from websim.indexer.store.records import url_hash
 from websim.indexer.store.store import Store
 from websim.search.clusters.pages import Pages
 from websim.search.engine.factors import FACTORS
 from websim.search.engine.factors.factor import Evidence, Factor, Scorer
-from websim.search.engine.query import Filters, Options
-from websim.search.engine.searcher import Searcher
+from websim.search.engine.query import Options
+from websim.search.engine.search import search
 
 PAGES = [made_page(n) for n in range(300)]
 QUERY = PAGES[0].info.url
@@ -78,7 +79,7 @@ def test_the_search_and_the_scan_multiply_it_in(index, exact, powers):
 
 def test_it_can_be_the_only_factor(index):
     with Store.open(index.path) as store:
-        found = Searcher(store).search(QUERY, Options(scoring=store.settings.scoring.by(team=1)))
+        found = search(store.reader(), QUERY, Options(scoring=store.settings.scoring.by(team=1)))
     assert [hit.sims["team"] for hit in found.hits] == [1.0] * 10
 
 
@@ -89,7 +90,7 @@ def test_all_pages_at_once_and_remote_shards_and_compare_have_it(index):
     for page in PAGES[::60]:
         assert scores[page.info.url] == expected(index, page.info.url)
     with Store.open(index.path) as store:
-        worker, scoring = Searcher(store), store.settings.scoring.by(text=1, vis=1, team=2)
+        worker, scoring = store, store.settings.scoring.by(text=1, vis=1, team=2)
         remote = Searcher(store, lambda questions: [worker.answer(each) for each in questions])
         hits = remote.search(QUERY, Options(scoring=scoring)).hits
         assert [hit.score for hit in hits] == expected(index, QUERY, vis_power=1)
@@ -101,7 +102,7 @@ def test_all_pages_at_once_and_remote_shards_and_compare_have_it(index):
 def test_clusters_and_tuning_have_it(index):
     teams = {page.info.url: int(team(url_hash(page.info.url))) for page in PAGES[:80]}
     with Store.open(index.path) as store:
-        pages = Pages.of(Searcher(store), store.settings.scoring.by(team=1), Filters())
+        pages = Pages.of(store, store.settings.scoring.by(team=1), Filters())
     numbers = team([url_hash(info.url) for info in pages.infos])
     wanted = np.where(numbers[:, None] == numbers, 1, 0.1)
     vectors = pages.vectors(np.arange(len(pages)))

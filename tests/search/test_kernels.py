@@ -8,11 +8,12 @@ import pytest
 
 from tests.store.made_pages import made_page, made_store
 from websim.core.errors import StoreError
+from websim.core.filters import Filters
 from websim.indexer.store.sketches import Sketches
 from websim.search.engine import indexed, view
 from websim.search.engine.kernels import kernel
-from websim.search.engine.query import Filters, Options
-from websim.search.engine.searcher import Searcher
+from websim.search.engine.query import Options
+from websim.search.engine.search import search
 
 compiled_only = pytest.mark.skipif(not kernel, reason="installed without a C compiler")
 PAGES = [made_page(n) for n in range(1500)]
@@ -43,9 +44,9 @@ def test_a_machine_with_a_compiler_gets_the_kernel():
 def test_it_finds_what_the_scan_in_numpy_does(store, instructions, monkeypatch, powers, filters):
     scoring = store.settings.scoring.by(text=powers[0], vis=powers[1])
     options, ids = Options(7, scoring, filters, effort=2), [p.info.id for p in PAGES[::150]]
-    found = Searcher(store).search_many(ids, options)
+    found = store.search_many(ids, options)
     monkeypatch.setattr(view, "kernel", None)
-    for ours, truth in zip(found, Searcher(store).search_many(ids, options), strict=True):
+    for ours, truth in zip(found, store.search_many(ids, options), strict=True):
         assert truth.hits
         assert [hit.info for hit in ours.hits] == [hit.info for hit in truth.hits]
         for hit, true in zip(ours.hits, truth.hits, strict=True):
@@ -75,7 +76,7 @@ def test_numbers_outside_their_arrays_are_an_error_and_no_crash(store, monkeypat
     monkeypatch.setattr(indexed, "_arrays", damaged)
     monkeypatch.setattr(indexed, "_plan", lambda *_: (None, None, indexed.Tuning(1)))
     if array == 6:  # no term is found, so nothing is read past the columns
-        assert Searcher(store).search(PAGES[0].info.id).hits == []
+        assert search(store.reader(), PAGES[0].info.id).hits == []
     else:
         with pytest.raises(StoreError, match="websim rebuild"):
-            Searcher(store).search(PAGES[0].info.id)
+            search(store.reader(), PAGES[0].info.id)

@@ -8,13 +8,12 @@ from websim.core.errors import StoreError
 from websim.reports.recall_chart import recall_svg
 from websim.search.engine import indexed
 from websim.search.engine.recall import count_found, measure_recall
-from websim.search.engine.searcher import Searcher
 
 
 @pytest.fixture(scope="module")
-def searcher(tmp_path_factory):
+def store(tmp_path_factory):
     with made_store(tmp_path_factory.mktemp("index"), [made_page(n) for n in range(300)]) as store:
-        yield Searcher(store)
+        yield store
 
 
 def test_recall_allows_ties_and_ignores_scores_of_zero():
@@ -24,10 +23,10 @@ def test_recall_allows_ties_and_ignores_scores_of_zero():
     assert count_found([2e-9, 1e-9], [2e-9, 1e-10], 2) == (1, 2)
 
 
-def test_the_report_has_a_point_for_each_effort_and_draws_them(searcher):
+def test_the_report_has_a_point_for_each_effort_and_draws_them(store):
     steps = []
     report = measure_recall(
-        searcher, ks=(1, 20), efforts=(2, 1), queries=12, progress=lambda *step: steps.append(step)
+        store, ks=(1, 20), efforts=(2, 1), queries=12, progress=lambda *step: steps.append(step)
     )
     assert (report.pages, report.queries, report.exact.scored) == (300, 12, 300)
     assert [point.effort for point in report.points] == [1, 2]
@@ -38,7 +37,7 @@ def test_the_report_has_a_point_for_each_effort_and_draws_them(searcher):
     assert len(picture.findall("{*}circle")) == 3 + 2  # the points and the legend
 
 
-def test_a_search_that_misses_hits_shows_in_the_report(searcher, monkeypatch):
+def test_a_search_that_misses_hits_shows_in_the_report(store, monkeypatch):
     search = indexed.Indexed.search
 
     def every_second_row(self, query, powers, options, masks, admitted):
@@ -47,11 +46,11 @@ def test_a_search_that_misses_hits_shows_in_the_report(searcher, monkeypatch):
         return search(self, query, powers, options, masks, admitted)
 
     monkeypatch.setattr(indexed.Indexed, "search", every_second_row)
-    report = measure_recall(searcher, ks=(10,), efforts=(1,), queries=40)
+    report = measure_recall(store, ks=(10,), efforts=(1,), queries=40)
     assert 0.3 < report.points[0].recall[10] < 0.7
     assert report.cheapest(0.99) is None
 
 
 def test_an_empty_index_has_no_recall_to_measure(tmp_path):
     with made_store(tmp_path) as store, pytest.raises(StoreError, match="no page"):
-        measure_recall(Searcher(store))
+        measure_recall(store)

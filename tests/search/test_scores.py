@@ -7,21 +7,23 @@ import pytest
 from tests.search.reference import Reference, m_and_n
 from tests.store.made_pages import made_look, made_page, made_store, term_counts
 from websim.core.errors import UnknownPageError, UsageError
+from websim.core.filters import Filters
 from websim.core.settings import Powers, Scoring
 from websim.indexer.store.settings import IndexSettings
 from websim.indexer.store.writer import Writer
 from websim.indexer.vectors.traits import LATEST
+from websim.search.contents.info import describe
 from websim.search.contents.vectors import latest_vectors
-from websim.search.engine.query import Filters, Options, Query
-from websim.search.engine.searcher import Moment, Searcher
+from websim.search.engine.query import Options, Query
+from websim.search.engine.search import search
 
 POWERS = [(1, 1), (1, 3), (3, 1), (1, 0), (0, 1), (0.5, 2.5)]
 NO_LOOK = np.zeros(LATEST.size, np.float16)
 OTHER_WEIGHTS = tuple(float(n % 3) for n in range(len(LATEST.names)))
 
 
-def vectors_of(searcher):
-    with searcher.moment() as moment:
+def vectors_of(store):
+    with store.moment() as moment:
         return latest_vectors(moment)
 
 
@@ -37,30 +39,30 @@ def crawl(tmp_path_factory):
         writer.add(pages[520:] + older)
         gone = pages[1:500:20] + later[:4]
         writer.remove(page.info.id for page in gone)
-        summary = store.summary()
+        summary = describe(store.reader())
         assert (summary.segments, summary.tail, summary.tombstones) == (2, 50, 29)
         removed = {page.info.id for page in gone}
-        yield Searcher(store), [p for p in pages + later + older if p.info.id not in removed]
+        yield store, [p for p in pages + later + older if p.info.id not in removed]
 
 
 @pytest.mark.parametrize("exact", [False, True])
 @pytest.mark.parametrize("powers", POWERS)
 def test_scores_follow_the_paper_after_batches_and_removals(crawl, powers, exact):
-    searcher, pages = crawl
+    store, pages = crawl
     reference = Reference(pages, Scoring(m_and_n(*powers)))
     for page in pages[::60]:
-        reference.assert_agrees(searcher, page, exact=exact)
+        reference.assert_agrees(store, page, exact=exact)
 
 
 @pytest.mark.parametrize("powers", [(1, 1), (0, 1), (1, 0)])
 def test_filters_lose_no_hit(crawl, powers):
-    searcher, pages = crawl
+    store, pages = crawl
     reference = Reference(pages, Scoring(m_and_n(*powers)))
     for filters in (
-        Filters(sites=("site1.example", "site2.example")),
-        Filters(sites=("site1.example",), flags=("unstyled",)),
-        Filters(sites=("nowhere.example",)),
-        Filters(exclude_sites=("site0.example",), exclude_flags=("unstyled",)),
+        Filters(site=("site1.example", "site2.example")),
+        Filters(site=("site1.example",), flags=("unstyled",)),
+        Filters(site=("nowhere.example",)),
+        Filters(exclude_site=("site0.example",), exclude_flag=("unstyled",)),
         Filters(per_site=1),
         Filters(per_site=2, since=10),
         Filters(per_url=1, since=0),
@@ -72,7 +74,7 @@ def test_filters_lose_no_hit(crawl, powers):
         Filters(min_image_share=0.3, max_image_share=0.6),
     ):
         for page in pages[::190]:
-            reference.assert_agrees(searcher, page, filters=filters)
+            reference.assert_agrees(store, page, filters=filters)
 
 
 @pytest.mark.parametrize(
@@ -80,9 +82,9 @@ def test_filters_lose_no_hit(crawl, powers):
     [Scoring(coefficients=(1, 1, 0, 3, 1, 0)), Scoring(look_weights=OTHER_WEIGHTS)],
 )
 def test_a_query_can_bring_its_own_weights(crawl, scoring):
-    searcher, pages = crawl
-    Reference(pages, scoring).assert_agrees(searcher, pages[7])
-    Reference(pages).assert_agrees(searcher, pages[7])
+    store, pages = crawl
+    Reference(pages, scoring).assert_agrees(store, pages[7])
+    Reference(pages).assert_agrees(store, pages[7])
 
 
 def test_new_content_classes_recount_the_statistics(tmp_path):
@@ -92,17 +94,20 @@ def test_new_content_classes_recount_the_statistics(tmp_path):
         with Writer(store) as writer:
             writer.configure(IndexSettings(scoring=scoring))
         reference = Reference(pages, scoring)
-        reference.assert_agrees(Searcher(store), pages[0])
+        reference.assert_agrees(store, pages[0])
         assert store.settings.scoring == scoring
-        assert (store.summary().segments, store.summary().terms) == (1, len(reference.holders))
+        assert (describe(store.reader()).segments, describe(store.reader()).terms) == (
+            1,
+            len(reference.holders),
+        )
 
 
 def test_products_of_the_exported_vectors_are_the_scores(crawl):
-    searcher, pages = crawl
-    vectors = vectors_of(searcher)
+    store, pages = crawl
+    vectors = vectors_of(store)
     assert sorted(vectors.ids) == sorted(page.info.id for page in Reference(pages).latest)
     text_sims = (vectors.text @ vectors.text[[6]].T).toarray()[:, 0]
-    for match in searcher.search(vectors.urls[6], Options(k=50)).hits:
+    for match in search(store.reader(), vectors.urls[6], Options(k=50)).hits:
         row = vectors.ids.index(match.info.id)
         assert text_sims[row] == pytest.approx(match.sims.get("text"), abs=1e-5)
         assert vectors.visual[row] @ vectors.visual[6] == pytest.approx(
@@ -111,15 +116,15 @@ def test_products_of_the_exported_vectors_are_the_scores(crawl):
 
 
 def test_compare_gives_a_hits_score_and_its_evidence_adds_up(crawl):
-    searcher, pages = crawl
-    hit = searcher.search(pages[9].info.id).hits[0]
-    comparison = searcher.compare(pages[9].info.id, hit.info.id)
+    store, pages = crawl
+    hit = search(store.reader(), pages[9].info.id).hits[0]
+    comparison = compare(store.reader(), pages[9].info.id, hit.info.id)
     assert comparison.score == hit.score
     assert sum(comparison.evidence["text"].shares.values()) == pytest.approx(
         hit.sims["text"], abs=1e-5
     )
     assert sum(comparison.shares("vis").values()) == pytest.approx(hit.sims["vis"], abs=1e-5)
-    words = searcher.store.derived(hit.info.id).counts.words
+    words = store.reader().derived(hit.info.id).counts.words
     assert {*comparison.shares("text")} <= {*words} & {*pages[9].derived.counts.words}
 
 
@@ -145,8 +150,8 @@ def test_a_zero_exponent_ignores_a_similarity_of_zero_and_a_zero_score_is_no_hit
     with made_store(tmp_path, pages) as store:
 
         def hits(page, *powers):
-            result = Searcher(store).search(
-                page.info.url, Options(scoring=Scoring(m_and_n(*powers)))
+            result = search(
+                store.reader(), page.info.url, Options(scoring=Scoring(m_and_n(*powers)))
             )
             return [(match.info.title, round(match.score, 5)) for match in result.hits]
 
@@ -158,52 +163,54 @@ def test_a_zero_exponent_ignores_a_similarity_of_zero_and_a_zero_score_is_no_hit
 
 @pytest.mark.parametrize("exact", [False, True])
 def test_an_unrendered_page_counts_with_a_neutral_look_and_asks_by_text(crawl, exact):
-    searcher, pages = crawl
+    store, pages = crawl
     reference, bare = Reference(pages), next(p for p in pages if not p.derived.look.any())
-    reference.assert_agrees(searcher, bare, exact=exact)
-    reference.assert_agrees(searcher, pages[0], k=600, exact=exact)
-    hits = searcher.search(pages[0].info.id, Options(600, exact=exact)).hits
+    reference.assert_agrees(store, bare, exact=exact)
+    reference.assert_agrees(store, pages[0], k=600, exact=exact)
+    hits = search(store.reader(), pages[0].info.id, Options(600, exact=exact)).hits
     hit = next(hit for hit in hits if "vis" not in hit.sims)
     assert hit.score == pytest.approx(0.3 * hit.sims["text"])
-    assert searcher.compare(pages[0].info.id, hit.info.id).score == pytest.approx(hit.score)
+    assert compare(store.reader(), pages[0].info.id, hit.info.id).score == pytest.approx(hit.score)
 
 
 @pytest.mark.parametrize("exact", [False, True])
 def test_no_hit_lies_below_the_least_score(crawl, exact):
-    searcher, pages = crawl
+    store, pages = crawl
     reference = Reference(pages)
     for page in pages[::140]:
         least = reference.scores(page, Filters())[3][0] - 1e-6
-        reference.assert_agrees(searcher, page, exact=exact, min_score=least)
+        reference.assert_agrees(store, page, exact=exact, min_score=least)
 
 
 def test_words_and_outside_pages_are_queries(crawl):
-    searcher, pages = crawl
+    store, pages = crawl
     words = Query(term_counts({"topic3x1": 1, "unheard": 1}))
-    matches = searcher.search(words).hits
+    matches = search(store.reader(), words).hits
     assert len(matches) == 10
     for match in matches:
-        assert "topic3x1" in searcher.store.derived(match.info.id).counts.words
+        assert "topic3x1" in store.reader().derived(match.info.id).counts.words
         assert (match.score, match.sims.get("vis")) == (match.sims.get("text"), None)
     with pytest.raises(UsageError, match="no look"):
-        searcher.search(words, Options(scoring=Scoring(Powers(text=0, vis=1))))
-    twin = searcher.search(Query.of(pages[9].derived)).hits[0]
+        search(store.reader(), words, Options(scoring=Scoring(Powers(text=0, vis=1))))
+    twin = search(store.reader(), Query.of(pages[9].derived)).hits[0]
     assert (twin.info, twin.score) == (pages[9].info, pytest.approx(1))
     with pytest.raises(UnknownPageError):
-        searcher.search("https://nowhere.example/")
+        search(store.reader(), "https://nowhere.example/")
 
 
 @pytest.mark.parametrize("count", [0, 1, 5])
 def test_a_tiny_index_gives_all_it_has_and_no_padding(tmp_path, count):
     pages = [made_page(n) for n in range(count)]
     with made_store(tmp_path, pages) as store:
-        searcher = Searcher(store)
+        store = store
         for powers in POWERS:
             options = Options(k=10**9, scoring=Scoring(m_and_n(*powers)))
-            assert len(searcher.search(Query.of(made_page(9).derived), options).hits) == count
+            assert (
+                len(search(store.reader(), Query.of(made_page(9).derived), options).hits) == count
+            )
             for page in pages:
-                Reference(pages, Scoring(m_and_n(*powers))).assert_agrees(searcher, page)
-        assert vectors_of(searcher).text.shape[0] == count
+                Reference(pages, Scoring(m_and_n(*powers))).assert_agrees(store, page)
+        assert vectors_of(store).text.shape[0] == count
 
 
 def test_ten_thousand_pages_of_one_template_lose_no_hit_and_ties_go_by_id(tmp_path):
@@ -215,20 +222,24 @@ def test_ten_thousand_pages_of_one_template_lose_no_hit_and_ties_go_by_id(tmp_pa
     ]
     other = made_page(10_000, counts={"shop": 1}, site="other.example")
     with made_store(tmp_path, [*pages, other]) as store:
-        searcher, query = Searcher(store), pages[0].info.id
+        store, query = store, pages[0].info.id
         for powers in POWERS:
-            found = searcher.search(query, Options(scoring=Scoring(m_and_n(*powers))))
-            exact = searcher.search(query, Options(scoring=Scoring(m_and_n(*powers)), exact=True))
+            found = search(store.reader(), query, Options(scoring=Scoring(m_and_n(*powers))))
+            exact = search(
+                store.reader(), query, Options(scoring=Scoring(m_and_n(*powers)), exact=True)
+            )
             assert found.hits == exact.hits
-        by_look = searcher.search(query, Options(scoring=Scoring(Powers(text=0, vis=1)))).hits
+        by_look = search(
+            store.reader(), query, Options(scoring=Scoring(Powers(text=0, vis=1)))
+        ).hits
         assert [m.info.id for m in by_look] == sorted(p.info.id for p in pages[1:])[:10]
-        capped = searcher.search(
-            query, Options(10, Scoring(Powers(text=0, vis=1)), Filters(per_site=1))
+        capped = search(
+            store.reader(), query, Options(10, Scoring(Powers(text=0, vis=1)), Filters(per_site=1))
         ).hits
         assert [match.info.site for match in capped] == ["shop.example", "other.example"]
-        assert searcher.search(query).scored < 1000
+        assert search(store.reader(), query).scored < 1000
         hurried = Options(scoring=Scoring(Powers(vis=1)), any_of_a_crowd=True)
-        found = searcher.search(query, hurried)
+        found = search(store.reader(), query, hurried)
         assert found.scored < 1000 and [hit.score for hit in found.hits] == [by_look[0].score] * 10
 
 
@@ -244,16 +255,20 @@ def test_a_crowd_hides_no_better_page_from_a_hurried_search(tmp_path, shards):
     pages = [crowds[n // 1500](n) for n in range(6000)]
     pages += [made_page(n, look=made_look(3 + n % 20, n)) for n in range(6000, 6400)]
     with made_store(tmp_path, pages, shards=shards) as store:
-        searcher = Searcher(store)
+        store = store
         for page in pages[150::200]:
             for powers in ((1, 1), (1, 0), (0, 1)):
                 found, exact = (
-                    searcher.search(page.info.id, Options(scoring=Scoring(m_and_n(*powers)), **how))
+                    search(
+                        store.reader(),
+                        page.info.id,
+                        Options(scoring=Scoring(m_and_n(*powers)), **how),
+                    )
                     for how in ({"any_of_a_crowd": True}, {"exact": True})
                 )
                 scores = [hit.score for hit in exact.hits]
                 assert [hit.score for hit in found.hits] == pytest.approx(scores, rel=0.021)
-        assert searcher.search(pages[0].info.id, Options(any_of_a_crowd=True)).scored < 1000
+        assert search(store.reader(), pages[0].info.id, Options(any_of_a_crowd=True)).scored < 1000
 
 
 def test_a_twin_comes_first_among_thousands_of_near_copies(tmp_path):
@@ -262,7 +277,7 @@ def test_a_twin_comes_first_among_thousands_of_near_copies(tmp_path):
         made_page(n, counts=words | {f"own{n % 4999}": 1}, look=made_look(1)) for n in range(5000)
     ]
     with made_store(tmp_path, pages) as store:
-        found = Searcher(store).search(pages[0].info.id, Options(any_of_a_crowd=True))
+        found = search(store.reader(), pages[0].info.id, Options(any_of_a_crowd=True))
     assert found.hits[0].info == pages[-1].info and found.scored < 100
     assert len(found.hits) == 10 and 0.98 < found.hits[1].score < found.hits[0].score
 
@@ -276,7 +291,7 @@ def test_a_page_finds_its_copy_where_only_a_few_of_a_crowd_are_read_whole(tmp_pa
         for page in pages[500::1500]:
             for hurried in (False, True):
                 query, options = Query.of(page.derived, None), Options(any_of_a_crowd=hurried)
-                assert Searcher(store).search(query, options).hits[0].info == page.info
+                assert search(store.reader(), query, options).hits[0].info == page.info
 
 
 def test_a_crowd_on_a_full_site_hides_no_copy_on_another(tmp_path):
@@ -284,16 +299,16 @@ def test_a_crowd_on_a_full_site_hides_no_copy_on_another(tmp_path):
     pages = [made_page(n, seed=1, look=made_look(1), site=site) for n, site in enumerate(sites)]
     with made_store(tmp_path, pages) as store:
         options = Options(filters=Filters(per_site=1), any_of_a_crowd=True)
-        hits = Searcher(store).search(pages[0].info.id, options).hits
+        hits = search(store.reader(), pages[0].info.id, options).hits
     assert sorted(hit.info.site for hit in hits) == sorted(set(sites))
 
 
 def test_threads_get_the_answers_of_one(crawl):
-    searcher, pages = crawl
+    store, pages = crawl
     ids = [page.info.id for page in pages[:80]]
     with ThreadPoolExecutor(8) as pool:
-        together = list(pool.map(Searcher(searcher.store).search, ids))
-    assert [r.hits for r in together] == [searcher.search(page_id).hits for page_id in ids]
+        together = list(pool.map(Searcher(store).search, ids))
+    assert [r.hits for r in together] == [search(store.reader(), page_id).hits for page_id in ids]
 
 
 @pytest.mark.parametrize(

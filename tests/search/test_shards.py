@@ -7,13 +7,14 @@ from tests.search.reference import Reference
 from tests.store.made_pages import MODEL, made_page, made_store
 from websim.core.capture import Problem
 from websim.core.errors import StoreError, UsageError
+from websim.core.filters import Filters
 from websim.core.settings import Powers, RenderSettings, Scoring
 from websim.indexer.store.check import check
 from websim.indexer.store.settings import IndexSettings
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Added, Writer
-from websim.search.engine.query import Filters, Options
-from websim.search.engine.searcher import Searcher
+from websim.search.engine.query import Options
+from websim.search.engine.search import search
 
 PAGES = [made_page(n) for n in range(200)] + [made_page(n, at=1, seed=n + 500) for n in range(9)]
 OPTIONS = [
@@ -27,7 +28,7 @@ OPTIONS = [
 @pytest.fixture(scope="module")
 def plain(tmp_path_factory):
     with made_store(tmp_path_factory.mktemp("plain"), PAGES) as store:
-        yield Searcher(store)
+        yield store
 
 
 @pytest.fixture
@@ -48,11 +49,11 @@ def workers(store, asked):
 
 def test_shards_give_the_hits_of_a_single_index_here_and_on_workers(plain, sharded):
     asked = []
-    for searcher in (Searcher(sharded), Searcher(sharded, workers(sharded, asked))):
+    for store in (sharded, Searcher(sharded, workers(sharded, asked))):
         for options in OPTIONS:
             for page in PAGES[::50]:
                 wanted = plain.search(page.info.url, options).hits
-                assert searcher.search(page.info.url, options).hits == wanted
+                assert search(store.reader(), page.info.url, options).hits == wanted
     assert asked == [0, 1, 2, 3] * 20
 
 
@@ -96,9 +97,13 @@ def test_merged_indexes_score_like_one_and_hold_each_capture_once(tmp_path):
             )
             with pytest.raises(UsageError, match="itself"):
                 writer.absorb(a, lambda page: page.derived)
-        assert (a.summary().captures, list(a.problems()), check(a)) == (len(PAGES), [problem], [])
+        assert (a.summary().captures, list(a.problems()), check(a.reader())) == (
+            len(PAGES),
+            [problem],
+            [],
+        )
         assert a.get("http://old.example/") == PAGES[150].info
-        Reference(PAGES).assert_agrees(Searcher(a), PAGES[3])
+        Reference(PAGES).assert_agrees(a, PAGES[3])
 
 
 def test_a_merge_refuses_other_render_settings_or_another_model(tmp_path):

@@ -28,6 +28,6 @@ def test_the_benchmark_runs_and_the_default_effort_keeps_recall(tmp_path, monkey
                 assert point["recall"] >= 0.99, (task, point)
     assert [recall for recall, *_ in results["filters"].values()] == [1]
     assert "| `cluster`, 150 and 1,500 equal pages |" in tables(results)
-    assert len(indexes.searcher("6000").store) == 6000
+    assert len(indexes.store("6000").store) == 6000
     assert "| Recall@10 at (M,N) | 6,000 synthetic |" in tables(results)
     assert "pruned exact scan" in charts(results)["6000"]

@@ -12,13 +12,12 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from tests.search.reference import Reference, m_and_n
 from tests.store.made_pages import made_page
+from websim.core.filters import Filters
 from websim.core.settings import Scoring
 from websim.indexer.store import merging, writer
 from websim.indexer.store.check import check
 from websim.indexer.store.settings import IndexSettings
 from websim.indexer.store.store import Store
-from websim.search.engine.query import Filters
-from websim.search.engine.searcher import Searcher
 
 pages = st.builds(made_page, st.integers(0, 15), at=st.integers(0, 2), seed=st.integers(0, 200))
 filters = st.sampled_from([Filters(), Filters(at=1), Filters(since=1), Filters(per_site=1)])
@@ -42,7 +41,7 @@ class IndexAndModel(RuleBasedStateMachine):
 
     def open(self, shards=None):
         self.store = Store.open(self.folder, create=True, shards=shards)
-        self.searcher = Searcher(self.store)
+        self.store = Searcher(self.store)
         self.writer = writer.Writer(self.store).__enter__()
 
     @rule(batch=st.lists(pages, min_size=1, max_size=8))
@@ -75,11 +74,13 @@ class IndexAndModel(RuleBasedStateMachine):
     @rule(data=st.data(), filters=filters, powers=powers, exact=st.booleans())
     def query(self, data, filters, powers, exact):
         reference = Reference(self.model.values(), Scoring(m_and_n(*powers), self.coefficients))
-        reference.assert_agrees(self.searcher, self.draw_page(data), 5, filters, exact)
+        reference.assert_agrees(self.store, self.draw_page(data), 5, filters, exact)
 
     @invariant()
     def holds_the_models_pages_and_is_sound(self):
-        assert set(self.store.infos(all_captures=True)) == {p.info for p in self.model.values()}
+        assert set(self.store.reader().infos(all_captures=True)) == {
+            p.info for p in self.model.values()
+        }
         assert len(self.store) == len({page.info.url for page in self.model.values()})
         assert check(self.store) == []
 

@@ -105,5 +105,5 @@ def test_a_kill_at_any_step_loses_nothing_and_the_next_writer_cleans_up(tmp_path
                 break
     assert step >= 4
     with Store.open(tmp_path) as store:
-        kept = [store.screenshot(info.id) for info in store.infos()]
+        kept = [store.reader().screenshot(info.id) for info in store.reader().infos()]
     assert kept == [page.rendering.screenshot for page in PAGES[step + 1 : step + 11]]

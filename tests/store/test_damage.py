@@ -18,7 +18,8 @@ from websim.indexer.store import database
 from websim.indexer.store.check import check
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
-from websim.search.engine.searcher import Searcher
+from websim.search.contents.info import describe
+from websim.search.engine.search import search
 
 PAGES = [made_page(n) for n in range(120)]
 
@@ -39,7 +40,7 @@ try:
         for first in range(0, count, 4):
             pages = [made_page(n) for n in range(first, first + 4)]
             big = replace(pages[0].rendering, screenshot=bytes(picture_bytes))
-            out.add(replace(p, rendering=big) for p in pages if not store.find(p.info.id))
+            out.add(replace(p, rendering=big) for p in pages if not store.reader().find(p.info.id))
 except StoreError as error:
     sys.exit(str(error))
 """
@@ -61,10 +62,10 @@ def start_build(path, count, largest_file=1 << 40, picture_bytes=10):
 def finish_and_compare(path):
     with Store.open(path, create=True, shards=2) as store:
         with Writer(store) as writer:
-            writer.add(page for page in PAGES if not store.find(page.info.id))
-        assert check(store) == []
-        assert len(list(path.glob("*/*.rows"))) == store.summary().segments
-        Reference(PAGES).assert_agrees(Searcher(store), PAGES[0])
+            writer.add(page for page in PAGES if not store.reader().find(page.info.id))
+        assert check(store.reader()) == []
+        assert len(list(path.glob("*/*.rows"))) == describe(store.reader()).segments
+        Reference(PAGES).assert_agrees(store, PAGES[0])
 
 
 @pytest.fixture
@@ -80,7 +81,7 @@ def test_a_build_killed_again_and_again_scores_like_an_undisturbed_one(tmp_path)
             time.sleep(moments.uniform(0.05, 0.3))
             process.kill()
         with Store.open(tmp_path, create=True, shards=2) as store:
-            assert check(store) == []
+            assert check(store.reader()) == []
     finish_and_compare(tmp_path)
 
 
@@ -108,26 +109,26 @@ def test_a_disk_that_fills_during_a_merge_leaves_no_stray_file(built, monkeypatc
             patched.setattr(os, "fsync", full)
             with pytest.raises(StoreError, match="No space left"):
                 writer.rebuild()
-        assert (set(built.glob("*/*")), check(store)) == (before, [])
+        assert (set(built.glob("*/*")), check(store.reader())) == (before, [])
 
 
 def test_a_reader_follows_another_process_through_merges_and_a_growing_map(tmp_path, monkeypatch):
     monkeypatch.setattr(database, "SMALLEST_MAP", 1 << 20)
     made_store(tmp_path, PAGES[:2], shards=2).close()
     with Store.open(tmp_path) as store:
-        searcher = Searcher(store)
+        store = store
         with start_build(tmp_path, len(PAGES), picture_bytes=100_000) as process:
             while process.poll() is None:
-                assert searcher.search(PAGES[0].info.url).hits
+                assert search(store.reader(), PAGES[0].info.url).hits
                 time.sleep(0.005)
         assert process.returncode == 0
-        Reference(PAGES).assert_agrees(searcher, PAGES[0])
+        Reference(PAGES).assert_agrees(store, PAGES[0])
 
 
 def test_one_commit_can_outgrow_the_map(tmp_path, monkeypatch):
     monkeypatch.setattr(database, "SMALLEST_MAP", 1 << 16)
     with made_store(tmp_path, [made_page(n) for n in range(600)]) as store:
-        assert (len(store), check(store)) == (600, [])
+        assert (store.reader().page_count, check(store.reader())) == (600, [])
 
 
 def flip_a_bit(path, at):
@@ -150,26 +151,26 @@ def test_a_damaged_segment_is_named_and_rebuilt(built, suffix, harm, named):
     harm(path)
     with Store.open(built) as store:
         with pytest.raises(StoreError, match="websim rebuild"):
-            Searcher(store).search(PAGES[0].info.url)
-        (damage,) = check(store)
+            search(store.reader(), PAGES[0].info.url)
+        (damage,) = check(store.reader())
         assert (Path(damage.where), named in damage.what) == (path, True)
         with Writer(store) as writer:
             writer.rebuild()
-        assert check(store) == []
-        Reference(PAGES).assert_agrees(Searcher(store), PAGES[0])
+        assert check(store.reader()) == []
+        Reference(PAGES).assert_agrees(store, PAGES[0])
 
 
 def test_a_damaged_page_is_named_and_can_be_removed(built):
     data = built / "shard-000" / "data.mdb"
     flip_a_bit(data, data.read_bytes().index(PAGES[7].derived.counts.terms.tobytes()))
     with Store.open(built) as store:
-        (damage,) = check(store)
+        (damage,) = check(store.reader())
         assert damage.where == PAGES[7].info.url and PAGES[7].info.id in damage.fix
         with Writer(store) as writer:
             writer.remove([PAGES[7].info.id])
-            assert ["statistics" in damage.what for damage in check(store)] == [True]
+            assert ["statistics" in damage.what for damage in check(store.reader())] == [True]
             writer.rebuild()
-        assert (len(store), check(store)) == (len(PAGES) - 1, [])
+        assert (store.reader().page_count, check(store.reader())) == (len(PAGES) - 1, [])
 
 
 def test_a_lost_record_is_found(built):
@@ -178,7 +179,7 @@ def test_a_lost_record_is_found(built):
         with env.begin(ids, write=True) as txn:
             txn.delete(bytes.fromhex(PAGES[3].info.id))
     with Store.open(built) as store:
-        assert check(store)[0].where == PAGES[3].info.url
+        assert check(store.reader())[0].where == PAGES[3].info.url
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_a_reader_follows_compactions_that_cannot_delete_its_file(store):
     urls = [made_page(number).info.url for number in (1, 2)]
     subprocess.run([sys.executable, "-c", WRITE_ELSEWHERE, store.path, *urls], check=True)
     assert data_files(store) == ["data-1.mdb", "data-2.mdb", "data.mdb"]
-    assert len(store) == 7
+    assert store.reader().page_count == 7
     with Writer(store):
         assert data_files(store) == ["data-2.mdb"]
 
@@ -65,7 +65,7 @@ def test_a_writer_killed_in_a_commit_leaves_its_lock_behind_with_its_file(store,
     monkeypatch.setattr(database, "LOCK_OUTLIVES_HOLDER", True)
     with Writer(store) as writer:
         writer.add([made_page(9)])
-    assert (data_files(store), len(store)) == (["data-1.mdb"], 10)
+    assert (data_files(store), store.reader().page_count) == (["data-1.mdb"], 10)
     assert not list(store.path.rglob("committing"))
 
 

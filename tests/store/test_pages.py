@@ -17,7 +17,8 @@ from websim.indexer.store.database import Transaction
 from websim.indexer.store.settings import IndexSettings
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Added, Writer
-from websim.search.engine.searcher import Searcher
+from websim.search.contents.info import describe
+from websim.search.engine.search import search
 
 
 def contents(folder):
@@ -34,10 +35,10 @@ def test_a_page_comes_back_as_it_went_in(store):
     page = made_page(1, at=-5, url="https://a.example/" + "x" * 5000, title="\udce9 <b>\x1b[0m")
     with Writer(store) as writer:
         assert writer.add([page]) == Added(new=1, updated=0)
-    stored = store.page(page.info.id)
+    stored = store.reader().page(page.info.id)
     assert (stored.info, stored.rendering) == (page.info, page.rendering)
     np.testing.assert_equal(asdict(stored.derived), asdict(page.derived))
-    assert store.screenshot(page.info.url) == page.rendering.screenshot
+    assert store.reader().screenshot(page.info.url) == page.rendering.screenshot
 
 
 def test_a_url_means_its_latest_capture(store):
@@ -45,17 +46,21 @@ def test_a_url_means_its_latest_capture(store):
     url = old.info.url
     with Writer(store) as writer:
         writer.add([middle, new, old])
-        assert store.get("HTTPS://Site1.example:443/1#top") == new.info
-        assert store.get(url, at=6) == store.get(middle.info.id.upper()) == middle.info
-        assert store.captures(old.info.id) == [old.info, middle.info, new.info]
-        assert list(store.infos()) == [new.info]
-        assert (len(store), len(list(store.entries(all_captures=True)))) == (1, 3)
+        assert store.reader().get("HTTPS://Site1.example:443/1#top") == new.info
+        assert (
+            store.reader().get(url, at=6)
+            == store.reader().get(middle.info.id.upper())
+            == middle.info
+        )
+        assert store.reader().captures(old.info.id) == [old.info, middle.info, new.info]
+        assert list(store.reader().infos()) == [new.info]
+        assert (store.reader().page_count, len(list(store.entries(all_captures=True)))) == (1, 3)
         with pytest.raises(UnknownPageError, match="that early"):
-            store.get(url, at=-4)
+            store.reader().get(url, at=-4)
         assert writer.remove([new.info.id]) == [new.info]
-        assert store.get(url) == middle.info
+        assert store.reader().get(url) == middle.info
         assert writer.remove([url]) == [old.info, middle.info]
-    assert (store.find(url), len(store), store.model) == (None, 0, None)
+    assert (store.reader().find(url), store.reader().page_count, store.model) == (None, 0, None)
 
 
 def test_the_work_for_a_capture_does_not_grow_with_its_urls_captures(store, monkeypatch):
@@ -70,8 +75,8 @@ def test_the_work_for_a_capture_does_not_grow_with_its_urls_captures(store, monk
         writer.add([made_page(0), *captures[:-1], made_page(2)])
         monkeypatch.setattr(Transaction, "_verified", counted)
         writer.add(captures[-1:])
-        assert store.get(captures[0].info.url) == captures[-1].info
-        assert store.get(captures[0].info.url, at=50) == captures[50].info
+        assert store.reader().get(captures[0].info.url) == captures[-1].info
+        assert store.reader().get(captures[0].info.url, at=50) == captures[50].info
         writer.remove([captures[-1].info.id])
         assert 0 < reads.count("captures") < 10
 
@@ -80,7 +85,7 @@ def test_other_content_of_the_same_url_and_time_is_kept_beside_the_first(store):
     first, other = made_page(1, at=9), made_page(1, at=9, seed=2)
     with Writer(store) as writer:
         assert writer.add([first, other, other]) == Added(new=2, updated=1)
-    stored = [(info.captured_at, info.digest) for info in store.captures(first.info.url)]
+    stored = [(info.captured_at, info.digest) for info in store.reader().captures(first.info.url)]
     assert stored == [(9, first.info.digest), (10, other.info.digest)]
 
 
@@ -91,8 +96,8 @@ def test_a_redirected_url_finds_its_page_and_a_loop_finds_none(store):
         writer.alias({"http://a.example": "http://b.example/", "http://b.example/": page.info.url})
         writer.alias({"http://x.example/": "http://y.example/"})
         writer.alias({"http://y.example/": "http://x.example/"})
-    assert store.get("http://a.example/") == page.info
-    assert store.find("http://x.example/") is None
+    assert store.reader().get("http://a.example/") == page.info
+    assert store.reader().find("http://x.example/") is None
 
 
 def test_one_unknown_page_removes_nothing(store):
@@ -100,7 +105,7 @@ def test_one_unknown_page_removes_nothing(store):
         writer.add([made_page(1)])
         with pytest.raises(UnknownPageError, match="nowhere"):
             writer.remove([made_page(1).info.url, "https://nowhere.example/"])
-    assert len(store) == 1
+    assert store.reader().page_count == 1
 
 
 def test_a_problem_stays_until_its_page_is_indexed(store):
@@ -112,9 +117,9 @@ def test_a_problem_stays_until_its_page_is_indexed(store):
         writer.record([failed, other_capture, damage, damage])
         assert store.problem(page.info.url) == failed
         writer.add([page])
-        assert set(store.problems()) == {other_capture, damage}
+        assert set(store.reader().catalog.problems()) == {other_capture, damage}
         writer.forget([damage])
-    assert len(list(store.problems())) == 1
+    assert len(list(store.reader().catalog.problems())) == 1
 
 
 def test_a_second_writer_is_told_or_waits_while_notes_and_queries_work(store):
@@ -126,13 +131,13 @@ def test_a_second_writer_is_told_or_waits_while_notes_and_queries_work(store):
         again.notes.put("round/1", b"won")
         again.notes.put("other", b"")
         assert store.notes.items("round/") == [("round/1", b"won")]
-        assert len(Searcher(again).search(made_page(1).info.url).hits) == 1
+        assert len(search(again.reader(), made_page(1).info.url).hits) == 1
         threading.Timer(0.1, first.__exit__, [None]).start()
         with Writer(again, wait=30) as second:
             second.add([made_page(3)])
-    assert len(store) == 3
+    assert store.reader().page_count == 3
     with pytest.raises(StoreError, match="closed"):
-        len(again)
+        again.reader().page_count
 
 
 def test_an_index_can_be_deleted_and_made_again_while_it_is_open(tmp_path):
@@ -140,9 +145,9 @@ def test_an_index_can_be_deleted_and_made_again_while_it_is_open(tmp_path):
     shutil.rmtree(tmp_path / "index")
     with made_store(tmp_path / "index", [made_page(2), made_page(3)]) as fresh:
         with pytest.raises(StoreError, match="replaced"):
-            len(stale)
+            stale.reader().page_count
         stale.close()
-        assert len(fresh) == 2
+        assert fresh.reader().page_count == 2
 
 
 def test_a_folder_that_is_no_index_and_a_newer_format_are_refused_untouched(tmp_path):
@@ -175,8 +180,8 @@ def test_a_read_only_index_answers_and_is_not_written(tmp_path, monkeypatch):
     before = contents(tmp_path)
     monkeypatch.setattr(os, "access", lambda *_: False)  # root may write whatever the modes say
     with Store.open(tmp_path) as store:
-        Reference(pages).assert_agrees(Searcher(store), pages[0])
-        assert check(store) == []
+        Reference(pages).assert_agrees(store, pages[0])
+        assert check(store.reader()) == []
         with pytest.raises(StoreError, match="read-only"), Writer(store):
             pass
         with pytest.raises(StoreError, match="read-only"):
@@ -205,5 +210,5 @@ def test_small_additions_leave_a_large_segment_alone_and_few_segments(tmp_path):
         assert len(manifest.segments) <= 4
         with Writer(store) as writer:
             writer.remove(made_page(n).info.id for n in range(100))
-        assert store.summary().tombstones == 0
-        assert len(list(tmp_path.glob("*/*.faiss"))) == 2 * store.summary().segments
+        assert describe(store.reader()).tombstones == 0
+        assert len(list(tmp_path.glob("*/*.faiss"))) == 2 * describe(store.reader()).segments

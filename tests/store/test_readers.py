@@ -76,7 +76,7 @@ def test_a_reader_that_cannot_write_the_lock_keeps_its_pages_from_a_writer(tmp_p
     monkeypatch.setattr(os, "access", lambda *_: False)  # root may write whatever the modes say
     command = [sys.executable, "-c", CHURN, tmp_path]
     with Store.open(tmp_path) as store:
-        infos = store.infos()
+        infos = store.reader().infos()
         first = next(infos)
         root = Path(__file__).parents[2]
         with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE) as writer:
@@ -85,5 +85,8 @@ def test_a_reader_that_cannot_write_the_lock_keeps_its_pages_from_a_writer(tmp_p
                 writer.wait(2)
             assert [first, *infos] == [page.info for page in PAGES]
             while writer.poll() is None:
-                assert len({info.title.isdigit() and info.title for info in store.infos()}) == 1
-        assert (writer.returncode, {info.title for info in store.infos()}) == (0, {"8"})
+                assert (
+                    len({info.title.isdigit() and info.title for info in store.reader().infos()})
+                    == 1
+                )
+        assert (writer.returncode, {info.title for info in store.reader().infos()}) == (0, {"8"})

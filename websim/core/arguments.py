@@ -1,5 +1,6 @@
 """Checks and readings of the arguments that many calls share."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
@@ -11,6 +12,7 @@ from websim.core.identity import to_micros
 Progress = Callable[[int, int | None], None]  # how many are done, and of how many if known
 When = str | int | date  # a datetime, a day, a year, or one of them as text
 Part = int | str | Sequence[float]  # of a page: blocks, an element, some words or a rectangle
+Name = str | os.PathLike[str]  # of a page, a file or a folder
 Names = str | Iterable[str]
 
 _PERIOD = re.compile(r"(\d{4})(?:-?(\d\d)(?:-?(\d\d))?)?")

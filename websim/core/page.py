@@ -85,7 +85,6 @@ class Derived:
     blocks: bytes  # the blocks and their classes, packed
     image_share: float = 0.0  # of the first screen
     flags: tuple[str, ...] = ()  # `no_content_block`: all visible text counts as Main Text
-    # The rest is empty in format 1.
     kind: str = ""  # a PageKind
     canonical: str = ""
     links: Links = field(default_factory=Links)

@@ -2,7 +2,6 @@
 
 import math
 import zlib
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 
 from websim.core.blocks import BlockClass
@@ -67,38 +66,22 @@ class Extras:
     encoder: EncoderRecord | None = None
 
 
-class Powers(Mapping[str, float]):
-    """The exponent of each factor that counts, by the factor's name. Any other has 0."""
+class Powers(dict[str, float]):
+    """The exponent of each factor that counts, by its name. Any other has 0. Never change one."""
 
     def __init__(self, **powers: float) -> None:
         for name, power in powers.items():
             if not 0 <= power < math.inf:
                 raise UsageError(f"{name}_power is {power}; give 0 or a positive number")
-        self._powers = {name: power for name, power in powers.items() if power}
-        if not self._powers:
+        super().__init__({name: power for name, power in powers.items() if power})
+        if not self:
             raise UsageError("M and N are both 0, so every page scores 1; make one positive")
-        self._hash = hash(frozenset(self._powers.values()))  # a name's differs between processes
 
-    def __getitem__(self, name: str) -> float:
-        return self._powers.get(name, 0.0)
+    def __missing__(self, name: str) -> float:
+        return 0.0
 
-    def __contains__(self, name: object) -> bool:
-        return name in self._powers
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._powers)
-
-    def __len__(self) -> int:
-        return len(self._powers)
-
-    def __eq__(self, other: object) -> bool:
-        return self._powers == (other._powers if isinstance(other, Powers) else other)
-
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __repr__(self) -> str:
-        return f"Powers({self._powers})"
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from websim.core.filters import Filters
 from websim.core.identity import from_micros, normal_url, site_of
 from websim.core.page import PageInfo
 from websim.indexer.links import link_key
-from websim.indexer.store.store import Store
-from websim.search.context import Context
-from websim.search.engine.query import Filters
+from websim.indexer.store.reader import Reader
+from websim.search.engine.filtering import chosen, infos_of, passing
 
 _MOST_SITES, _MOST_VALUES = 5000, 200
 _NOT_SHOWN = re.compile(r"^\w+:(//)?(www\.)?|/(index\.html?)?$")
@@ -48,28 +48,29 @@ class Listing:
     pages: list[Entry]
 
 
-def facets_of(store: Store) -> Facets:
+def facets_of(reader: Reader) -> Facets:
     labels: defaultdict[str, Counter[str]] = defaultdict(Counter)
     sites: Counter[str] = Counter()
-    for info in store.infos():
+    for info in reader.infos():
         sites[info.site] += 1
         for key, value in info.meta:
             labels[key][f"{key}={value}"] += 1
-    with store.searching() as (snapshot, _):
-        times = [np.empty(0, np.int64), *(each.rows.captured_at for each in snapshot.segments)]
+    times = [np.empty(0, np.int64), *(s.rows.captured_at for s in reader.collection().segments)]
     days = np.unique(np.concatenate(times).astype("datetime64[us]").astype("datetime64[D]"))
     common = (pair for key in sorted(labels) for pair in labels[key].most_common(_MOST_VALUES))
     return Facets(dict(sites.most_common(_MOST_SITES)), dict(common), days.astype(str).tolist())
 
 
-def listing(store: Store, text: str, offset: int, limit: int) -> Listing:
+def listing(reader: Reader, text: str, offset: int, limit: int) -> Listing:
     words = text.casefold().split()
 
     def has_words(info: PageInfo) -> bool:
         shown = f"{unquote(info.url)} {info.url} {info.site} {info.title}".casefold()
         return all(word in shown for word in words)
 
-    found = sorted(filter(has_words, store.infos()), key=lambda info: (-info.captured_at, info.url))
+    found = sorted(
+        filter(has_words, reader.infos()), key=lambda info: (-info.captured_at, info.url)
+    )
     entries = [
         Entry(info.id, info.url, info.title, info.site, from_micros(info.captured_at))
         for info in found[offset : offset + limit]
@@ -77,36 +78,30 @@ def listing(store: Store, text: str, offset: int, limit: int) -> Listing:
     return Listing(len(found), entries)
 
 
-def _uploaded_as(store: Store, name: str) -> PageInfo | None:
-    """The one upload with this path. Before format 3 its URL had no digest."""
+def _uploaded_as(reader: Reader, name: str) -> PageInfo | None:
+    """The one upload with this path. The URL of an old one has no digest."""
     path = unquote(name.removeprefix("upload:"))
     found = [
         url
-        for url in store.urls_under("upload:")
+        for url in reader.urls_under("upload:")
         if path in (shown := unquote(url.removeprefix("upload:")), shown.partition("/")[2])
     ]
-    return store.get(found[0]) if len(found) == 1 else None
+    return reader.get(found[0]) if len(found) == 1 else None
 
 
-def page_called(context: Context, name: str) -> PageInfo | None:
+def page_called(reader: Reader, name: str) -> PageInfo | None:
     """For a name that is no exact URL: another spelling, a canonical URL, the place of a saved
     page in a mirror, or a site that has one page."""
-    if uploaded := _uploaded_as(context.store, name):
+    if uploaded := _uploaded_as(reader, name):
         return uploaded
     url = normal_url(name if "://" in name else f"http://{name}")
     plain = _NOT_SHOWN.sub("", url)
-    with context.searcher.moment() as moment:
-        latest, key = moment.chosen(Filters()), np.uint64(link_key(url))
-        for column in (0, 1):  # a page's own URL, then its canonical one
-            named = [
-                (segment, rows[segment.rows.link_names[rows, column] == key])
-                for segment, rows in latest
-                if len(segment.rows.link_names)
-            ]
-            if found := moment.infos(named):
-                return min(found, key=lambda info: (len(info.url), info.url))
-        sites = tuple(filter(None, (name, site_of(url))))
-        on_site = moment.infos(moment.chosen(Filters(sites=sites)))
+    latest, key = chosen(reader.collection(), Filters()), np.uint64(link_key(url))
+    for column in (0, 1):  # a page's own URL, then its canonical one
+        named = [(s, rows[s.rows.link_names[rows, column] == key]) for s, rows in latest]
+        if found := infos_of(reader, named):
+            return min(found, key=lambda info: (len(info.url), info.url))
+    on_site = passing(reader, Filters(site=tuple(filter(None, (name, site_of(url))))))
     for info in on_site:
         own = _NOT_SHOWN.sub("", info.url)
         is_saved = site_of(info.url) is None

@@ -22,11 +22,12 @@ class Marks:
     """With `save` off, changes stay in memory."""
 
     def __init__(self, store: Store, save: bool) -> None:
-        self._notes, self._save = store.notes, save
+        self._store, self._save = store, save
         self._unsaved: dict[str, bytes | None] = {}
 
     def of(self, verdict: Verdict) -> Mark | None:
-        found = (self._unsaved.get(key, self._notes.get(key)) for key in _keys(verdict))
+        with self._store.reader() as reader:
+            found = [self._unsaved.get(key, reader.catalog.note(key)) for key in _keys(verdict)]
         stored = next(filter(None, found), None)
         return json.loads(stored)["mark"] if stored else None
 
@@ -34,17 +35,12 @@ class Marks:
         row, now = as_row(verdict), f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
         values = *(row[name] for name in _OF_VERDICT), mark, now
         stored = json.dumps(dict(zip(_COLUMNS, values, strict=True))).encode()
-        for key in _keys(verdict):
-            if not self._save:
-                self._unsaved[key] = stored if mark else None
-            elif mark:
-                self._notes.put(key, stored)
-            else:
-                self._notes.delete(key)
-            mark = None
+        own, *others = _keys(verdict)
+        changes = {own: stored if mark else None, **dict.fromkeys(others)}
+        (self._store.put_notes if self._save else self._unsaved.update)(changes)
 
     def rows(self) -> list[dict[str, Any]]:
-        stored = {**dict(self._notes.items(_PREFIX)), **self._unsaved}.values()
+        stored = {**self._store.reader().catalog.notes(_PREFIX), **self._unsaved}.values()
         rows = [json.loads(each) for each in stored if each]
         return sorted(rows, key=lambda row: (row["marked_at"], row["url"]))
 
@@ -58,7 +54,7 @@ class Marks:
 def _keys(verdict: Verdict) -> list[str]:
     """A suspect that is checked again shows its mark for as long as the verdict stays the same.
 
-    A saved one's own key comes first. Before format 3, a mark did not know the suspect's content.
+    A saved one's own key comes first. An old mark does not know the suspect's content.
     """
     same = verdict.url, verdict.status, verdict.nearest, round(verdict.likeness or 0, 2)
     key, digest = _PREFIX + xxhash.xxh3_128_hexdigest(ascii(same).encode()), vars(verdict)["digest"]

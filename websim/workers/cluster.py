@@ -22,7 +22,6 @@ from websim import __version__
 from websim.core.errors import ClusterError, UsageError, WebsimError
 from websim.workers.client import client_at, quiet_dask
 from websim.workers.local import local_cluster
-from websim.workers.scheduler import LOCAL, Scheduler
 
 T = TypeVar("T")
 log = logging.getLogger("websim")
@@ -40,9 +39,9 @@ class WorkersDiedError(ClusterError):
 class Cluster:
     """Thread-safe."""
 
-    def __init__(self, scheduler: Scheduler, cores_per_local_worker: int, wait: float) -> None:
+    def __init__(self, scheduler: str | Client, cores_per_local_worker: int, wait: float) -> None:
         self._patience = max(wait, NO_WORKER_SECONDS)
-        self._is_local = scheduler == LOCAL
+        self._is_local = scheduler == "local"
         self._lock = threading.Lock()
         self._threads: dict[str, int] = {}
         self._asked_at = -math.inf

@@ -2,53 +2,54 @@
 
 import functools
 import logging
-import threading
-from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from websim.core.errors import StoreError
+from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
-from websim.search.engine.searcher import Searcher
-from websim.search.engine.shards import Answer, ShardQuestion
+from websim.search.engine.query import Options, Query, Result
+from websim.search.engine.search import joined, search
 
 if TYPE_CHECKING:
     from websim.workers.cluster import Cluster
 
 log = logging.getLogger("websim")
 
-_OPEN_INDEXES = 4  # on one worker
+_store_at = functools.lru_cache(maxsize=4)(Store)  # the indexes that a worker keeps open
 
 
 class RemoteShards:
-    """The `ask` of a Searcher."""
+    """The `workers` of a search's options."""
 
     def __init__(self, cluster: "Cluster") -> None:
-        self._cluster = cluster
+        self.cluster = cluster
         self._has_warned = False
 
-    def __call__(self, questions: Sequence[ShardQuestion]) -> list[Answer]:
-        cluster = self._cluster
-        workers, shards = sorted(cluster.wait_for_workers()), len(questions)
-        asked = [
-            [
-                cluster.submit(functools.partial(answer, share), prefer=worker)
-                for worker, share in _shares(question, holders(question.shard, shards, workers))
+    def __call__(
+        self, reader: Reader, queries: Sequence[Query], options: Options
+    ) -> list[Result] | None:
+        """None if a worker sees another commit, since scores from two commits must not mix."""
+        workers, shards = sorted(self.cluster.wait_for_workers()), len(reader.shards)
+        options = replace(options, scoring=options.scoring or reader.settings.scoring, workers=None)
+        ask = functools.partial(answer, reader.shards[0].txn.path.parent, reader.commit, options)
+        tasks = []
+        for shard in range(shards):
+            own = holders(shard, shards, workers)
+            size = -(-len(queries) // len(own))
+            tasks += [
+                self.cluster.submit(functools.partial(ask, shard, queries[at : at + size]), worker)
+                for worker, at in zip(own, range(0, len(queries), size), strict=False)
             ]
-            for question in questions
-        ]
         try:
-            return [self._joined([cluster.result(task) for task in tasks]) for tasks in asked]
+            results = [result for task in tasks for result in self.cluster.result(task)]
         finally:
-            for tasks in asked:
-                for task in tasks:
-                    task.cancel()
-
-    def _joined(self, answers: list[Answer]) -> Answer:
-        if None not in answers:
-            return [result for part in answers for result in part or ()]
+            for task in tasks:
+                task.cancel()
+        if len(results) == shards * len(queries):
+            return [joined(results[at :: len(queries)], options) for at in range(len(queries))]
         if not self._has_warned:
             self._has_warned = True
             log.warning(
@@ -63,34 +64,16 @@ def holders(shard: int, shards: int, workers: Sequence[str]) -> Sequence[str]:
     return workers[shard::shards] or [workers[shard % len(workers)]]
 
 
-def _shares(question: ShardQuestion, workers: Sequence[str]) -> list[tuple[str, ShardQuestion]]:
-    queries = question.queries
-    size = max(1, -(-len(queries) // len(workers)))
-    return [
-        (worker, replace(question, queries=queries[start : start + size]))
-        for worker, start in zip(workers, range(0, len(queries), size), strict=False)
-    ]
-
-
-def answer(question: ShardQuestion) -> Answer:
-    """Runs on a worker. The folder may have been replaced since the worker opened it."""
-    with _lock:
-        known = _searchers.get(question.path)
-    if known and (results := known.answer(question)) is not None:
-        return results
-    if not Path(question.path).exists():
+def answer(
+    path: Path, commit: str, options: Options, shard: int, queries: Sequence[Query]
+) -> list[Result]:
+    """Runs on a worker. It gives no result if it sees another commit."""
+    if not path.exists():
         raise StoreError(
-            f"there is no index at {question.path}; mount it or copy it to that path on every "
-            "worker, or leave out --scheduler"
+            f"there is no index at {path}; mount it or copy it to that path on every worker, or "
+            "leave out --scheduler"
         )
-    searcher = Searcher(Store.open(question.path))
-    with _lock:
-        _searchers[question.path] = searcher
-        _searchers.move_to_end(question.path)
-        if len(_searchers) > _OPEN_INDEXES:
-            _searchers.popitem(last=False)
-    return searcher.answer(question)
-
-
-_lock = threading.Lock()
-_searchers: OrderedDict[str, Searcher] = OrderedDict()
+    with _store_at(path).reader() as reader:
+        return (
+            [search(reader, q, options, shard) for q in queries] if reader.commit == commit else []
+        )

@@ -6,7 +6,7 @@ from websim.search.engine.factors.look import LookFactor
 from websim.search.engine.factors.meaning import MeaningFactor
 from websim.search.engine.factors.text import TextFactor
 
-# A name gives the argument `NAME_power` and the key `NAME_sim`. The scan scores them in this order.
+# A name gives the argument `NAME_power` and the key `NAME_sim`.
 FACTORS: dict[str, type[Factor]] = {
     "text": TextFactor,
     "vis": LookFactor,

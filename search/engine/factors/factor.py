@@ -1,23 +1,20 @@
 """What every factor of the score supplies."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.indexer.store.settings import Basis
-from websim.indexer.store.snapshot import Segment, Snapshot
+from websim.indexer.store.collection import Collection, Segment
+from websim.search.engine.filtering import Chosen, RowNumbers
 from websim.search.engine.query import Query
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array  # slow to import
 
 Floats = NDArray[np.float32]
-RowNumbers = NDArray[np.integer]  # ascending
-Chosen = Sequence[tuple[Segment, RowNumbers]]
 Matrix: TypeAlias = "Floats | csr_array"
 
 BLOCK_ROWS = 512  # scored at once; their temporary arrays still fit a core's cache
@@ -35,32 +32,20 @@ class Scorer(ABC):
 
     @abstractmethod
     def similarities(self, segment: Segment, rows: RowNumbers) -> Floats:
-        """Exactly."""
+        """Those of some rows to the query."""
 
     @abstractmethod
     def evidence(self, other: Query) -> Evidence | None:
         """None if `other` lacks what the factor compares."""
 
-    def candidates(self, segment: Segment, count: int) -> RowNumbers:
-        """About `count` rows that are likely to be similar. A search scores them first."""
-        return np.empty(0, np.int64)
-
-    def upper_bounds(self, segment: Segment) -> Floats | float:
-        """The most that each row, or any row, can reach, apart from the candidates."""
-        return 1.0
-
-    def close(self) -> None:  # noqa: B027 - most hold nothing
-        """The query is over."""
-
 
 class Factor(ABC):
-    """One factor for one snapshot. It keeps what its queries can share, and is thread-safe."""
+    """One factor for one collection. It keeps what its queries can share, and is thread-safe."""
 
-    always_shown = False  # hits have its similarity even where its power is 0
-
-    def __init__(self, snapshot: Snapshot, basis: Basis) -> None:
-        self.snapshot = snapshot
-        self.basis = basis
+    def __init__(self, collection: Collection) -> None:
+        self.segments = collection.segments
+        self.statistics = collection.statistics
+        self.weights = collection.weights
 
     @abstractmethod
     def scorer(self, query: Query) -> Scorer | None:

@@ -6,19 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from websim.core.page import Links
+from websim.indexer.store.collection import Collection, Segment
 from websim.indexer.store.rows import State
-from websim.indexer.store.settings import Basis
-from websim.indexer.store.snapshot import Segment, Snapshot
 from websim.indexer.store.statistics import locate
-from websim.search.engine.factors.factor import (
-    Chosen,
-    Evidence,
-    Factor,
-    Floats,
-    Matrix,
-    RowNumbers,
-    Scorer,
-)
+from websim.search.engine.factors.factor import Evidence, Factor, Floats, Matrix, Scorer
+from websim.search.engine.filtering import Chosen, RowNumbers
 from websim.search.engine.query import Query
 
 if TYPE_CHECKING:
@@ -35,11 +27,11 @@ _SHOWN_LINKS = 12
 class LinkFactor(Factor):
     """The graph is that of the latest captures in all shards. It is built on first use."""
 
-    def __init__(self, snapshot: Snapshot, basis: Basis) -> None:
+    def __init__(self, collection: Collection) -> None:
         from scipy.sparse import csr_array
 
-        super().__init__(snapshot, basis)
-        segments = snapshot.segments
+        super().__init__(collection)
+        segments = self.segments
         ends = np.cumsum([0, *(len(segment.rows) for segment in segments)]).tolist()
         self.spans = dict(zip(segments, map(slice, ends, ends[1:]), strict=False))
         no_hashes = np.empty(0, np.uint64)
@@ -81,7 +73,7 @@ class LinkFactor(Factor):
         outgoing = csr_array((ones, places[known], [0, len(ones)]), shape)
         return self._joined(self._incoming(np.array([links.names], np.uint64)), outgoing)
 
-    def spelled(self, column: int) -> str:
+    def describe(self, column: int) -> str:
         if column < len(self._names):
             return f"from {self._url(column)}"
         named = self._names == self._targets[column - len(self._names)]
@@ -90,11 +82,7 @@ class LinkFactor(Factor):
 
     def _url(self, row: int) -> str:
         segment, span = next((s, span) for s, span in self.spans.items() if row < span.stop)
-        lengths = segment.rows.url_lengths[: row - span.start + 1]
-        end = int(lengths.sum())
-        return (
-            segment.rows.url_bytes[end - int(lengths[-1]) : end].tobytes().decode(errors="replace")
-        )
+        return next(segment.rows.urls(np.arange(len(segment.rows)) == row - span.start))
 
     def _incoming(self, names: Hashes) -> "csr_array":
         from scipy.sparse import csr_array
@@ -120,15 +108,7 @@ class LinkScorer(Scorer):
         self._sims: Floats = np.minimum(shared + np.float32(FLOOR), 1)
 
     def similarities(self, segment: Segment, rows: RowNumbers) -> Floats:
-        return self.upper_bounds(segment)[rows]
-
-    def upper_bounds(self, segment: Segment) -> Floats:
-        return self._sims[self._factor.spans[segment]]
-
-    def candidates(self, segment: Segment, count: int) -> RowNumbers:
-        sims = self.upper_bounds(segment)
-        linked = np.flatnonzero(sims > np.float32(FLOOR))
-        return np.sort(linked[np.argsort(-sims[linked])[:count]])
+        return self._sims[self._factor.spans[segment]][rows]
 
     def evidence(self, other: Query) -> Evidence | None:
         if other.links is None:
@@ -136,7 +116,7 @@ class LinkScorer(Scorer):
         shared = (self._vector * self._factor.vector(other.links)).tocsr()
         shares: dict[str, float] = {}
         for at in np.argsort(-shared.data, kind="stable")[:_SHOWN_LINKS]:
-            name = self._factor.spelled(shared.indices[at])
+            name = self._factor.describe(shared.indices[at])
             shares[name] = shares.get(name, 0.0) + float(shared.data[at])
         largest_first = dict(sorted(shares.items(), key=lambda share: (-share[1], share[0])))
         return Evidence(min(FLOOR + float(shared.sum()), 1.0), largest_first)

@@ -3,19 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from websim.indexer.store.collection import Segment
 from websim.indexer.store.rows import widen
-from websim.indexer.store.snapshot import Segment
 from websim.indexer.vectors.traits import LATEST, contributions, visual_vectors
-from websim.search.engine.factors.factor import (
-    BLOCK_ROWS,
-    Chosen,
-    Evidence,
-    Factor,
-    Floats,
-    Matrix,
-    RowNumbers,
-    Scorer,
-)
+from websim.search.engine.factors.factor import BLOCK_ROWS, Evidence, Factor, Floats, Matrix, Scorer
+from websim.search.engine.filtering import Chosen, RowNumbers
 from websim.search.engine.query import Query
 
 # What an unrendered page, whose look is all zero, counts with: about the Vis_Sim of two strangers.
@@ -25,10 +17,8 @@ _TINY = 1e-30
 
 
 class LookFactor(Factor):
-    always_shown = True
-
     def scorer(self, query: Query) -> "LookScorer | None":
-        return None if query.look is None else LookScorer(query.look, self.basis.look_weights)
+        return None if query.look is None else LookScorer(query.look, self.weights.look)
 
     def vectors(self, chosen: Chosen) -> Matrix:
         size = chosen[0][0].rows.look.shape[1] if chosen else LATEST.size
@@ -36,7 +26,7 @@ class LookFactor(Factor):
         for segment, rows in chosen:
             for at in range(0, len(rows), BLOCK_ROWS):
                 looks = widen(segment.rows.look[rows[at : at + BLOCK_ROWS]])
-                visual[row : row + len(looks)] = visual_vectors(looks, self.basis.look_weights)
+                visual[row : row + len(looks)] = visual_vectors(looks, self.weights.look)
                 row += len(looks)
         return visual
 

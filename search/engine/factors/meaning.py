@@ -2,20 +2,11 @@
 
 import numpy as np
 
+from websim.indexer.store.collection import Segment
 from websim.indexer.store.rows import widen
-from websim.indexer.store.snapshot import Segment
-from websim.search.engine.factors.factor import (
-    Chosen,
-    Evidence,
-    Factor,
-    Floats,
-    Matrix,
-    RowNumbers,
-    Scorer,
-)
+from websim.search.engine.factors.factor import Evidence, Factor, Floats, Matrix, Scorer
+from websim.search.engine.filtering import Chosen, RowNumbers
 from websim.search.engine.query import Query
-
-_FEWEST_CANDIDATES = 64
 
 
 class MeaningFactor(Factor):
@@ -31,7 +22,6 @@ class MeaningFactor(Factor):
 class MeaningScorer(Scorer):
     def __init__(self, vector: Floats) -> None:
         self._vector = vector
-        self._nearest: dict[Segment, tuple[RowNumbers, float]] = {}
 
     def similarities(self, segment: Segment, rows: RowNumbers) -> Floats:
         # Not a matrix product, whose rounding would depend on the other rows.
@@ -42,13 +32,3 @@ class MeaningScorer(Scorer):
         if other.meaning is None or not len(other.meaning):
             return None
         return Evidence(float(np.clip(other.meaning.astype(np.float32) @ self._vector, 0, 1)), {})
-
-    def candidates(self, segment: Segment, count: int) -> RowNumbers:
-        if segment.files is None or segment.files.meaning is None:
-            return super().candidates(segment, count)
-        rows, bound = segment.files.meaning.nearest(self._vector, max(count, _FEWEST_CANDIDATES))
-        self._nearest[segment] = np.sort(rows), min(max(bound, 0.0), 1.0)
-        return self._nearest[segment][0]
-
-    def upper_bounds(self, segment: Segment) -> float:
-        return self._nearest[segment][1] if segment in self._nearest else 1.0

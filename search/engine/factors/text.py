@@ -1,41 +1,32 @@
 """Text_Sim: the cosine of two MTF-IDF vectors. It rounds where the kernel's text.h does."""
 
 import functools
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.indexer.store.rows import TextRows, gathered, row_sums
-from websim.indexer.store.settings import Basis
-from websim.indexer.store.snapshot import Segment, Snapshot
-from websim.indexer.store.statistics import Statistics, TermTable, locate, mtf
-from websim.search.engine.factors.factor import (
-    BLOCK_ROWS,
-    Chosen,
-    Evidence,
-    Factor,
-    Floats,
-    Matrix,
-    RowNumbers,
-    Scorer,
-)
+from websim.indexer.store.collection import Collection, Segment
+from websim.indexer.store.rows import gathered, row_sums
+from websim.indexer.store.statistics import TermTable, locate, mtf
+from websim.search.engine.factors.factor import BLOCK_ROWS, Evidence, Factor, Floats, Matrix, Scorer
+from websim.search.engine.filtering import Chosen, RowNumbers
 from websim.search.engine.query import Query
 
-_LOOKUPS_PER_TERM = 0.25  # cost as much, one row at a time, as the MIDF of all terms at once
 _TINY = np.float32(1e-30)
 
 
 class TextFactor(Factor):
-    always_shown = True
+    """MIDF and the lengths of the rows are 0 until a query needs them, here or in the kernel.
 
-    def __init__(self, snapshot: Snapshot, basis: Basis) -> None:
-        super().__init__(snapshot, basis)
-        self.weighted = {
-            segment: WeightedRows(segment.rows, snapshot.statistics)
-            for segment in snapshot.segments
-        }
+    So they are exact after every commit, and a commit to a large index costs the next query little.
+    Threads may fill a place twice, with the same value.
+    """
+
+    def __init__(self, collection: Collection) -> None:
+        super().__init__(collection)
+        self.midf = {each: np.zeros(len(each.rows.terms), np.float32) for each in self.segments}
+        self.lengths = {each: np.zeros(len(each.rows), np.float32) for each in self.segments}
 
     def scorer(self, query: Query) -> "TextScorer":
         return TextScorer(self, query)
@@ -43,12 +34,11 @@ class TextFactor(Factor):
     @functools.cached_property
     def terms(self) -> NDArray[np.uint64]:
         """The hash of each column of `vectors`."""
-        tables = [segment.rows.table for segment in self.snapshot.segments]
-        return TermTable.sum(tables, keep_zeros=True).terms
+        return TermTable.sum([each.rows.table for each in self.segments], keep_zeros=True).terms
 
     @functools.cached_property
     def _renumbered(self) -> dict[Segment, NDArray[np.intp]]:
-        return {segment: self.terms.searchsorted(segment.rows.terms) for segment in self.weighted}
+        return {segment: self.terms.searchsorted(segment.rows.terms) for segment in self.segments}
 
     def vectors(self, chosen: Chosen) -> Matrix:
         from scipy.sparse import csr_array
@@ -59,128 +49,72 @@ class TextFactor(Factor):
         weights, columns = np.empty(starts[-1], np.float32), np.empty(starts[-1], kind)
         row = 0
         for segment, rows in chosen:
-            weighted = self.weighted[segment]
-            midf, renumbered = weighted.all_midf(), self._renumbered[segment]
             for at in range(0, len(rows), BLOCK_ROWS):
                 block = rows[at : at + BLOCK_ROWS]
                 own_starts, own_columns, frequencies = gathered(block, *segment.rows.text)
-                norms = np.repeat(weighted.lengths(block), np.diff(own_starts))
+                norms = np.repeat(self.lengths_of(segment, block), np.diff(own_starts))
                 places = slice(starts[row], starts[row + len(block)])
-                weights[places] = frequencies * midf[own_columns] / norms
-                columns[places] = renumbered[own_columns]
+                weights[places] = frequencies * self._midf_of(segment, own_columns) / norms
+                columns[places] = self._renumbered[segment][own_columns]
                 row += len(block)
         return csr_array((weights, columns, starts.astype(kind)), shape=(row, len(self.terms)))
 
+    def lengths_of(self, segment: Segment, rows: RowNumbers) -> Floats:
+        known = self.lengths[segment]
+        if not known[rows].all():
+            starts, columns, frequencies = gathered(rows, *segment.rows.text)
+            weights = frequencies.astype(np.float64) * self._midf_of(segment, columns)
+            known[rows] = np.maximum(np.sqrt(row_sums(weights * weights, starts)), _TINY)
+        return known[rows]
 
-class WeightedRows:
-    """Rows under one snapshot's MIDF.
-
-    MIDF and the lengths are worked out for the rows that queries meet, and then kept. So they are
-    exact after every commit, and a commit to a large index costs the next query little. Threads
-    may fill a place twice, with the same value.
-    """
-
-    def __init__(self, rows: TextRows, statistics: Statistics) -> None:
-        self.rows = rows
-        self.spare: list[Floats] = []  # clearing a new one takes longer than a whole query
-        self._statistics = statistics
-        self._midf = np.zeros(len(rows.terms), np.float32)
-        self._lengths = np.zeros(len(rows), np.float32)
-        self._has_all_midf = False
-        self._lookups = 0
-
-    def all_midf(self) -> Floats:
-        if not self._has_all_midf:
-            self._midf = self._statistics.midf(self.rows.terms)
-            self._has_all_midf = True
-        return self._midf
-
-    def lengths(self, rows: RowNumbers) -> Floats:
-        lengths = self._lengths[rows]
-        if not lengths.all():
-            starts, columns, frequencies = gathered(rows, *self.rows.text)
-            weights = frequencies.astype(np.float64) * self._midf_for(columns)
-            self._lengths[rows] = np.maximum(np.sqrt(row_sums(weights * weights, starts)), _TINY)
-            return self._lengths[rows]
-        return lengths
-
-    def _midf_for(self, columns: NDArray[np.intp]) -> Floats:
-        if self._has_all_midf or self._lookups > _LOOKUPS_PER_TERM * len(self._midf):
-            return self.all_midf()[columns]
-        known = self._midf
-        self._lookups += len(columns)
-        fresh = columns[known.take(columns) == 0]
-        known[fresh] = self._statistics.midf(self.rows.terms, fresh)
+    def _midf_of(self, segment: Segment, columns: NDArray[np.intp]) -> Floats:
+        known = self.midf[segment]
+        fresh = np.unique(columns[known[columns] == 0])
+        known[fresh] = self.statistics.midf(segment.rows.terms, fresh)
         return known[columns]
 
 
-@dataclass(frozen=True)
-class Pairing:
-    """A query's text vector in the columns of some rows."""
-
-    columns: NDArray[np.intp]  # of the query's terms that the rows know
-    dense: Floats
-
-
 class TextScorer(Scorer):
+    """`weights` is the query's text vector over its `terms`."""
+
     def __init__(self, factor: TextFactor, query: Query) -> None:
-        self._factor, self._counts = factor, query.counts
-        frequencies = mtf(query.counts.counts, factor.basis.coefficients)
+        self._factor, self._words = factor, query.counts.words
+        frequencies = mtf(query.counts.counts, factor.weights.coefficients)
         self._content = np.flatnonzero(frequencies)
-        self._mtf = frequencies[self._content]
+        self._mtf = frequencies[self._content].astype(np.float64)
         self.terms = query.counts.terms[self._content]
-        self._midf = factor.snapshot.statistics.midf(self.terms)
-        self.weights = self._mtf.astype(np.float64) * self._midf
-        self.weights /= max(np.sqrt(np.square(self.weights).sum()), _TINY)
-        self._pairings: dict[WeightedRows, Pairing] = {}
+        midf = factor.statistics.midf(self.terms)
+        self._length = max(np.sqrt(np.square(self._mtf * midf).sum()), _TINY)
+        self.weights = self._mtf * midf / self._length
+        self._per_mtf = (self.weights * midf).astype(np.float32)  # of the other page
+        self._dense: dict[Segment, Floats] = {}
 
     def similarities(self, segment: Segment, rows: RowNumbers) -> Floats:
-        return self._similarities(self._factor.weighted[segment], rows)
+        if segment not in self._dense:
+            places, found = locate(segment.rows.terms, self.terms)
+            self._dense[segment] = np.zeros(len(segment.rows.terms), np.float32)
+            self._dense[segment][places[found]] = self._per_mtf[found]
+        starts, columns, frequencies = gathered(rows, *segment.rows.text)
+        products = self._dense[segment].take(columns) * frequencies.astype(np.float64)
+        sims = row_sums(products, starts) / self._factor.lengths_of(segment, rows)
+        return np.asarray(np.minimum(sims, 1), np.float32)
 
     def evidence(self, other: Query) -> Evidence:
         theirs = TextScorer(self._factor, other)
-        count = len(theirs.terms)
-        row = TextRows(
-            np.array([0, count]), np.arange(count, dtype=np.int32), theirs._mtf, theirs.terms
-        )
-        similarity = self._similarities(
-            WeightedRows(row, self._factor.snapshot.statistics), np.array([0])
-        )
         places, shared = locate(theirs.terms, self.terms)
+        product = self._per_mtf[shared] @ theirs._mtf[places[shared]]
+        similarity = np.float32(min(float(product) / float(np.float32(theirs._length)), 1.0))
         shares = np.zeros_like(self.weights)
         shares[shared] = self.weights[shared] * theirs.weights[places[shared]]
-        return Evidence(float(similarity[0]), self._spelled(shares))
+        return Evidence(float(similarity), self._by_word(shares))
 
     def top_terms(self, count: int) -> dict[str, float]:
         """The heaviest words of the text vector, with their weights."""
-        return dict(islice(self._spelled(self.weights).items(), count))
+        return dict(islice(self._by_word(self.weights).items(), count))
 
-    def close(self) -> None:
-        while self._pairings:
-            weighted, pairing = self._pairings.popitem()
-            pairing.dense[pairing.columns] = 0
-            weighted.spare.append(pairing.dense)
-
-    def _pairing(self, weighted: WeightedRows) -> Pairing:
-        if weighted not in self._pairings:
-            places, found = locate(weighted.rows.terms, self.terms)
-            try:
-                dense = weighted.spare.pop()
-            except IndexError:
-                dense = np.zeros(len(weighted.rows.terms), np.float32)
-            dense[places[found]] = (self.weights * self._midf)[found]
-            self._pairings[weighted] = Pairing(places[found], dense)
-        return self._pairings[weighted]
-
-    def _similarities(self, weighted: WeightedRows, rows: RowNumbers) -> Floats:
-        starts, columns, frequencies = gathered(rows, *weighted.rows.text)
-        products = self._pairing(weighted).dense.take(columns) * frequencies.astype(np.float64)
-        sims = row_sums(products, starts) / weighted.lengths(rows)
-        return np.asarray(np.minimum(sims, 1), np.float32)
-
-    def _spelled(self, amounts: NDArray[np.float64]) -> dict[str, float]:
-        spelled: dict[str, float] = {}
+    def _by_word(self, amounts: NDArray[np.float64]) -> dict[str, float]:
+        words: dict[str, float] = {}
         for place in np.argsort(-amounts, kind="stable")[: np.count_nonzero(amounts)].tolist():
-            word = self._counts.words[self._content[place]]
-            spelled[word] = spelled.get(word, 0.0) + float(amounts[place])
-        return spelled
+            word = self._words[self._content[place]]
+            words[word] = words.get(word, 0.0) + float(amounts[place])
+        return words

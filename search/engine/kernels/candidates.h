@@ -23,6 +23,7 @@ static void heap_candidates(Search *s) {
 static int is_like(const Search *s, const Candidate *c, const Candidate *member) {
     const Segment *g = c->pairing->segment, *theirs = member->pairing->segment;
     if (threshold_for(s, g, c->row) < threshold_for(s, theirs, member->row)) return 0;
+    if (multiplier_of(c->pairing, c->row) > multiplier_of(member->pairing, member->row)) return 0;
     if (s->text_power) {
         const uint16_t sum = c->pairing->sums[c->row], most = member->pairing->sums[member->row];
         if (sum > most || sum < TIE * most || !g->text_sketches || !theirs->text_sketches) return 0;
@@ -43,7 +44,7 @@ INLINE int reaches(const Search *s, const Candidate *c) {
     return 1;
 }
 
-static void drop_hopeless(Search *s) {
+static void drop_below_threshold(Search *s) {
     size_t kept = 0;
     for (size_t at = 0; at < s->candidates.count; at++) {
         s->candidates.items[kept] = s->candidates.items[at];
@@ -71,7 +72,7 @@ static void score_batch(Search *s, Candidate *batch, size_t count) {
         const Candidate *next = batch + LESSER(i + 1, count - 1);
         vis[left] = s->vis_power ? vis_sim(s, look_of(s, c.pairing, c.row),
                                            look_of(s, next->pairing, next->row)) : 1;
-        c.key = key_of(s, counted(s, vis[left]), s->vis_power);
+        c.key = key_of(s, counted(s, vis[left]), s->vis_power) * multiplier_key(s, c.pairing, c.row);
         const double threshold = threshold_for(s, c.pairing->segment, c.row);
         if (c.text * c.key >= threshold) {
             if (s->text_power && !left) prefetch_text(c.pairing->segment, c.row);
@@ -95,6 +96,16 @@ static void score_batch(Search *s, Candidate *batch, size_t count) {
     if (TIE * s->threshold > s->tied_at) s->tied_at = s->threshold, s->tied = 0;
 }
 
+/* Scores those of the rows that are still open. */
+static void score_rows(Search *s, Pairing *p, const uint32_t *rows, size_t count) {
+    for (size_t at = 0; at < count; at++) {
+        Candidate c = {1, p, rows[at], 1};
+        if (c.row >= p->segment->rows) fail(s, DAMAGED);
+        if (p->open[c.row]) score_batch(s, &c, 1);
+    }
+    settle_best(s);
+}
+
 /* Scores about `most` candidates, the highest bounds first, and goes on while it meets a crowd. */
 static void score_candidates(Search *s, size_t most) {
     Candidate *heap = s->candidates.items, batch[BATCH];
@@ -114,10 +125,10 @@ static void score_candidates(Search *s, size_t most) {
         is_tying = isfinite(s->tuning.crowd) && s->tied > tied + BATCH / 2;
         if ((double)s->tied >= s->tuning.crowd) {
             s->crowds[s->crowd_count++ % CROWDS] = s->tie, s->tied = 0;
-            drop_hopeless(s);
+            drop_below_threshold(s);
             heap_candidates(s);
         }
     }
     settle_best(s);
-    drop_hopeless(s);
+    drop_below_threshold(s);
 }

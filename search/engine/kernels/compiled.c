@@ -142,23 +142,29 @@ static PyObject *hits_of(const Search *s) {
     return hits ? Py_BuildValue("Nn", hits, (Py_ssize_t)s->scored) : NULL;
 }
 
-static void take_pairings(Held *held, Search *s, PyObject *given) {
+static void take_pairings(Held *held, Search *s, PyObject *given, PyObject *further) {
     for (size_t at = 0; at < s->index->segment_count && !PyErr_Occurred(); at++) {
         Pairing *p = s->pairings + at;
         PyObject *admitted = PyList_GetItem(given, (Py_ssize_t)at);
         p->segment = s->index->segments + at;
         TAKE(p->admitted, admitted, p->segment->rows);
+        if (further == Py_None || PyErr_Occurred()) continue;
+        PyObject *own = PyList_GetItem(further, (Py_ssize_t)at), *multipliers, *first_rows;
+        if (!own || !PyArg_ParseTuple(own, "OO", &multipliers, &first_rows)) return;
+        TAKE(p->multipliers, multipliers, p->segment->rows);
+        TAKE(p->first_rows, first_rows, ANY), p->first_count = held->length;
     }
 }
 
 static PyObject *search(PyObject *module, PyObject *arguments) {
-    PyObject *capsule, *pairings, *terms, *counts, *look, *url, *text_bounds, *vis_keys, *hits = NULL;
+    PyObject *capsule, *pairings, *further, *terms, *counts, *look, *url, *text_bounds, *vis_keys;
+    PyObject *hits = NULL;
     Py_ssize_t admitted, k, per_site, per_url;
     Search s = {.is_wide = use_wide};
     Tuning *t = &s.tuning;
-    if (!PyArg_ParseTuple(arguments, "O(O!n)(OOOO)(nnnd)(ddOO(ddddddd))", &capsule, &PyList_Type,
-                          &pairings, &admitted, &terms, &counts, &look, &url, &k, &per_site, &per_url,
-                          &s.least_score, &s.text_power, &s.vis_power, &text_bounds, &vis_keys,
+    if (!PyArg_ParseTuple(arguments, "O(O!nO)(OOOO)(nnnd)(ddOO(ddddddd))", &capsule, &PyList_Type,
+                          &pairings, &admitted, &further, &terms, &counts, &look, &url, &k, &per_site,
+                          &per_url, &s.least_score, &s.text_power, &s.vis_power, &text_bounds, &vis_keys,
                           &t->first_postings, &t->row_cost, &t->sketch_cost, &t->blind, &t->margin,
                           &t->leaders, &t->crowd) ||
         !(s.index = PyCapsule_GetPointer(capsule, CAPSULE)))
@@ -169,12 +175,12 @@ static PyObject *search(PyObject *module, PyObject *arguments) {
     s.sites.most = (size_t)per_site, s.urls.most = (size_t)per_url;
     if ((s.has_url = url != Py_None)) s.url = PyLong_AsUnsignedLongLong(url);
 
-    Held taken = {calloc(s.index->segment_count + 5, sizeof(Py_buffer))}, *held = &taken;
+    Held taken = {calloc(3 * s.index->segment_count + 5, sizeof(Py_buffer))}, *held = &taken;
     TermCounts given;
     const uint16_t *halves;
     if (!(s.pairings = calloc(s.index->segment_count + 1, sizeof(Pairing))) || !taken.views)
         PyErr_NoMemory();
-    take_pairings(held, &s, pairings);
+    take_pairings(held, &s, pairings, further);
     TAKE(s.text_bounds, text_bounds, BITS + 1);
     TAKE(s.vis_keys, vis_keys, BITS + 1);
     TAKE(halves, look, s.index->look_size);
@@ -203,7 +209,7 @@ static PyObject *widen(PyObject *module, PyObject *wanted) {
 }
 
 static PyMethodDef methods[] = {
-    {"prepare", prepare, METH_VARARGS, "Takes the arrays of a snapshot, for many searches."},
+    {"prepare", prepare, METH_VARARGS, "Takes the arrays of a collection, for many searches."},
     {"search", search, METH_VARARGS, "The hits of one query, and how many pages were scored."},
     {"widen", widen, METH_O, "Turns AVX2 on or off, and says whether it is in use."},
     {NULL},

@@ -1,15 +1,5 @@
 /* A short cut for a query that is one of a crowd, where any of the crowd will do as its hits. */
 
-/* Scores the pages of up to `count` postings, from the one at `first`. */
-static void score_listed(Search *s, const PostingList *list, size_t first, size_t count) {
-    for (size_t at = first; at < LESSER(first + count, list->left); at++) {
-        Candidate c = {1, list->pairing, list->rows[at], 1};
-        if (c.row >= c.pairing->segment->rows) fail(s, DAMAGED);
-        if (c.pairing->open[c.row]) score_batch(s, &c, 1);
-    }
-    settle_best(s);
-}
-
 /* The most Text_Sim that a page can have from the lists of more than `rare` postings. */
 static double most_from_common(const Search *s, size_t rare) {
     double most = 0, squares = 0;
@@ -34,9 +24,9 @@ static int is_answered_by_a_crowd(Search *s) {
     const double enough = TIE * most_from_common(s, few);
     if (row >= common->pairing->segment->rows) fail(s, DAMAGED);
     if (text_sim(s, common->pairing, row) < enough) return 0;
-    score_listed(s, common, middle, few);
+    score_rows(s, common->pairing, common->rows + middle, LESSER(few, common->left - middle));
     if (s->threshold < enough) return 0;
     for (const PostingList *list = lists; list < end; list++)
-        if (list->left <= few) score_listed(s, list, 0, list->left);
+        if (list->left <= few) score_rows(s, list->pairing, list->rows, list->left);
     return 1;
 }

@@ -1,14 +1,22 @@
 /* The best pages so far, and the threshold that a page has to reach to join them. */
 
-/* Keys of the look are kept from underflowing to 0, which only raises a
+/* Keys of the look and of a multiplier are kept from underflowing to 0, which only raises a
  * bound. Every product of them lies above the least threshold. */
 #define LEAST_KEY 1e-120
-#define LEAST_THRESHOLD 1e-280
+#define LEAST_THRESHOLD 1e-300
 #define ROUNDING (1 - 1e-9)
 
 INLINE double key_of(const Search *s, double similarity, double power) {
     const double key = raised(similarity, power / s->root);
     return GREATER(key, LEAST_KEY);
+}
+
+INLINE double multiplier_of(const Pairing *p, size_t row) {
+    return p->multipliers ? p->multipliers[row] : 1;
+}
+
+INLINE double multiplier_key(const Search *s, const Pairing *p, size_t row) {
+    return p->multipliers ? key_of(s, p->multipliers[row], 1) : 1;
 }
 
 static double threshold_of(const Search *s, double score) {
@@ -81,7 +89,8 @@ static void settle_best(Search *s) {
 /* Each row may be offered once. A similarity that does not count may be anything. */
 static void offer(Search *s, Pairing *p, size_t row, float text, float vis) {
     const Segment *g = p->segment;
-    double score = raised(text, s->text_power) * raised(counted(s, vis), s->vis_power);
+    const double score =
+        raised(text, s->text_power) * raised(counted(s, vis), s->vis_power) * multiplier_of(p, row);
     if (!(score > 0 && score >= s->least_score) || (s->has_url && g->urls[row] == s->url)) return;
     const Ranked hit = {score, g->ids + row * ID_BYTES, p, (uint32_t)row, text, vis};
     if (s->settled == s->k && best_first(&hit, s->best.items + s->k - 1) > 0) return;

@@ -1,6 +1,6 @@
 /* The search. Every page has an upper bound, from the postings read so far and from its sketches.
  * Pages are scored exactly in the order of their bounds, until none reaches the threshold. The
- * bounds are estimates, so only measured recall backs them; docs/speed.md has it. */
+ * bounds are estimates, so only measured recall backs them; docs/measurements.md has it. */
 
 enum { BLOCK = 64, CHUNK = 1024, SAMPLE = 512 };
 #define DEEPER 2.0     /* each further reading multiplies the postings read by this */
@@ -13,8 +13,9 @@ INLINE size_t blocks_of(const Pairing *p) { return (p->segment->rows + BLOCK - 1
 
 /* Without an index. The text goes first, since it is the factor that sets pages far apart. */
 static void score_row(Search *s, Pairing *p, size_t row, size_t next) {
-    const double threshold = threshold_for(s, p->segment, row);
+    const double threshold = threshold_for(s, p->segment, row) / multiplier_key(s, p, row);
     float text = 1, vis = 1;
+    if (threshold > 1) return;
     s->scored++;
     if (s->text_power) {
         if (next != row + 1) prefetch_text(p->segment, next);
@@ -108,7 +109,8 @@ INLINE void bound_rows(Search *s, Pairing *p, const uint32_t *rows, size_t count
     for (size_t i = 0; i < count; i++) {
         if (looks && i + 16 < count) prefetch_sketch(looks, rows[i + 16]);
         const float text = p->sums[rows[i]] * step + blind;
-        const double key = looks ? s->vis_keys[hamming(s->look_sketch, looks, rows[i])] : 1;
+        const double look = looks ? s->vis_keys[hamming(s->look_sketch, looks, rows[i])] : 1;
+        const double key = look * multiplier_key(s, p, rows[i]);
         found[likely] = (Candidate){key, p, rows[i], LESSER(text, 1)};
         likely += text * key >= threshold;
     }
@@ -184,6 +186,8 @@ static void search_indexes(Search *s, size_t rows) {
     const Tuning *t = &s->tuning;
     const size_t leaders = (size_t)LESSER(t->leaders * (double)s->k, (double)rows);
     s->level = 0.01;
+    EACH_INDEXED(p, s) score_rows(s, p, p->first_rows, p->first_count);
+    s->known.count = 0; /* they were scored before any posting was read, so they show no growth */
     if (isfinite(t->crowd) && s->text_power && is_answered_by_a_crowd(s)) return;
     for (double budget = t->first_postings; !has_twins(s); budget = s->read * DEEPER) {
         if (s->text_power) {

@@ -78,6 +78,9 @@ typedef struct {
 typedef struct {
     const Segment *segment;
     const uint8_t *admitted;
+    const double *multipliers; /* from 0 to 1: what further factors make of each row; may be NULL */
+    const uint32_t *first_rows; /* those with the highest multipliers */
+    size_t first_count;
     Match *matches;        /* from place 1 on */
     size_t match_count;
     uint32_t *slots; /* by the low bits of a column, its first match */
