@@ -45,7 +45,7 @@ class Judges:
             writer.add([page for page, _ in protected])
         self.seconds = 0.0
         self._urls = [page.info.url for page, _ in protected]
-        self._watchlist = Watchlist(store)
+        self._watchlist = Watchlist(store.reader(), store)
         self._hashes = np.array([_phash(page) for page, _ in protected])
         self._classes = [_classes(capture) for _, capture in protected]
 

@@ -18,6 +18,7 @@ from benchmarks.corpora import Cache, label_rows
 from benchmarks.quality.report import indexed, table
 from websim.core.page import Page
 from websim.indexer.build.screenshots import screenshot_page
+from websim.indexer.store.store import Store
 from websim.search.clones.likeness import SUSPICIOUS, THRESHOLD, Signs
 from websim.search.clones.profiles import Shot
 from websim.search.clones.watchlist import Watchlist, aligned
@@ -80,13 +81,13 @@ def cases(options: argparse.Namespace, as_screenshots: bool) -> list[Case]:
 
 def _run(protected: list[Page], suspects: list[tuple], as_screenshots: bool) -> list[Case]:
     found = []
-    with indexed(protected) as index:
-        watchlist, loader = Watchlist(index._context.searcher), index._context.loader
+    with indexed(protected) as index, Store.open(index.path) as store, store.reader() as reader:
+        watchlist = Watchlist(reader, store)
         for kind, page, fold, original in suspects:
             suspect, jpeg = page, page.rendering.screenshot
             if as_screenshots:
-                size = loader.settings.width, loader.settings.height
-                suspect = Shot(screenshot_page(loader, jpeg), jpeg, *size)
+                size = reader.settings.render.width, reader.settings.render.height
+                suspect = Shot(screenshot_page(reader, jpeg), jpeg, *size)
             candidates = [
                 (aligned(each).signs if each.signs.likeness > 0.2 else each.signs, url == original)
                 for each in watchlist.candidates(suspect)

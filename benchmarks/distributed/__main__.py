@@ -31,10 +31,7 @@ def main() -> None:
 @click.option("--rounds", default=2, show_default=True, help="The sides take turns.")
 @click.option("--local", is_flag=True, help="Use `--scheduler local`, started anew in each round.")
 @click.option("--kill/--no-kill", default=True, help="Kill a worker during the last round.")
-@click.option("--workers-write", is_flag=True)
-def build(
-    sources: tuple[str, ...], pages: int, rounds: int, local: bool, kill: bool, workers_write: bool
-) -> None:
+def build(sources: tuple[str, ...], pages: int, rounds: int, local: bool, kill: bool) -> None:
     """A sharded build on Dask, against a plain build in one process: rates, cost and scores."""
     with _cluster(0 if local else WORKERS) as (folder, cluster):
         sides = {"plain": None, "dask": "local" if local else cluster.address}
@@ -50,7 +47,6 @@ def build(
                     pages * number // rounds,
                     sides[side],
                     pages // rounds // 2 if kills else None,
-                    workers_write and side == "dask",
                 )
                 turns[side].append(turn)
                 _print_turns(f"{number}{', a worker killed' * kills}", side, [turn])
@@ -68,21 +64,18 @@ def build(
 @click.argument("sources", nargs=-1, required=True)
 @click.option("--shards", default=16, show_default=True)
 def command(sources: tuple[str, ...], shards: int) -> None:
-    """What a page costs the command and the scheduler, with and without --workers-write.
+    """What a page costs the command and the scheduler, of which a cluster has only one.
 
     Nothing is rendered, since that is the workers' cost alone and many more pages fit in a run.
     """
     print(_HEAD)
-    with _cluster(WORKERS) as (folder, cluster):
-        for side, workers_write in (("the command writes", False), ("workers write", True)):
-            with (
-                Meter(cluster) as meter,
-                websim.Index.open(folder / side, create=True, shards=shards) as index,
-            ):
-                report = index.add(
-                    *sources, no_render=True, scheduler=cluster.address, workers_write=workers_write
-                )
-            _print_turns("1", side, [Turn(report.added, sum(report.failed.values()), meter)])
+    with (
+        _cluster(WORKERS) as (folder, cluster),
+        Meter(cluster) as meter,
+        websim.Index.open(folder / "index", create=True, shards=shards) as index,
+    ):
+        report = index.add(*sources, render=False, scheduler=cluster.address)
+    _print_turns("1", "dask", [Turn(report.added, sum(report.failed.values()), meter)])
 
 
 @main.command()

@@ -42,7 +42,6 @@ def take_turn(
     pages: int,
     scheduler: str | None,
     kill_after: int | None = None,
-    workers_write: bool = False,
 ) -> Turn:
     """Brings the index up to a sample of `pages`. A larger sample holds a smaller one."""
     done = 0
@@ -60,9 +59,7 @@ def take_turn(
         Meter(cluster) as meter,
         websim.Index.open(path, create=True, shards=shards) as index,
     ):
-        report = index.add(
-            *sources, sample=pages, scheduler=scheduler, workers_write=workers_write, on_page=note
-        )
+        report = index.add(*sources, sample=pages, scheduler=scheduler, on_page=note)
     return Turn(report.added + report.updated, sum(report.failed.values()), meter)
 
 

@@ -20,11 +20,8 @@ from benchmarks import corpora
 from benchmarks.quality import looks, peers
 from benchmarks.quality.measures import Rows, Scores, r_precision
 from benchmarks.quality.report import Inputs, contest, table
-from websim.core.boxes import BoxModel
-from websim.core.packing import unpack
 from websim.core.page import Page
 from websim.core.settings import Limits
-from websim.indexer.derive import Recipe, derive
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.vectors.traits import LATEST, PICTURE_TRAITS, visual_vectors
 
@@ -132,15 +129,9 @@ def histogram_similarities(screenshots: Sequence[bytes]) -> Rows:
 
 
 def _rivals(pages: Sequence[Page]) -> dict[str, Rows]:
-    recipe = Recipe(text_version=1, look_version=1)
-    models = (unpack(BoxModel, page.rendering.box_model) for page in pages)
-    first = vis_sims(np.array([derive(model, None, recipe).look for model in models]))
     screenshots = [page.rendering.screenshot for page in pages]
-    colours = histogram_similarities(screenshots)
     return {
-        "the look of format 1": first,
-        "colour histogram": colours,
-        "the sum of those two": first + colours,
+        "colour histogram": histogram_similarities(screenshots),
         "pHash": peers.phash_similarities(screenshots),
     }
 

@@ -34,8 +34,7 @@ def similarities(pages: Sequence[Page | None], scoring: Scoring | None = None) -
     with tempfile.TemporaryDirectory() as folder, Store.open(f"{folder}/i", create=True) as store:
         with Writer(store) as writer:
             writer.add(found)
-        with store.moment(scoring) as moment:
-            vectors = latest_vectors(moment)
+        vectors = latest_vectors(store.reader(), scoring)
     order = [vectors.ids.index(page.info.id) for page in found]
     text, visual = vectors.text[order], vectors.visual[order]
     both = np.zeros((2, len(pages), len(pages)))

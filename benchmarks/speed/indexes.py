@@ -44,9 +44,9 @@ class Indexes:
             ):
                 writer.add(self.grower.pages(int(name)) if name.isdigit() else self._real(name))
                 if name.isdigit():
-                    store.notes.put(GROWN_FROM, str(len(self.grower)).encode())
+                    store.put_notes({GROWN_FROM: str(len(self.grower)).encode()})
             draft.rename(path)
         return path
 
-    def store(self, name: str) -> Searcher:
-        return Searcher(Store.open(self.path(name)))
+    def store(self, name: str) -> Store:
+        return Store.open(self.path(name))

@@ -15,6 +15,7 @@ from benchmarks.speed.engines import Engine
 from benchmarks.speed.truth import Corpus, Rows, Task, top
 from websim.core.settings import Scoring
 from websim.indexer.store.statistics import mtf
+from websim.indexer.store.store import Store
 from websim.search.contents.vectors import latest_vectors
 
 CANDIDATES = (30, 100, 300, 1000, 3000)  # from each side
@@ -24,14 +25,13 @@ _BM25_QUERY_TERMS = 32
 _BM25_MOST_REPEATS = 8
 
 
-def build_bm25s(store: Searcher, folder: Path) -> None:
+def build_bm25s(store: Store, folder: Path) -> None:
     """Apart from the other peers, because at a million pages it leaves no memory for a Corpus."""
     import bm25s
 
     if (folder / "bm25s").exists():
         return
-    with store.moment() as moment:
-        ids, terms = attrgetter("ids", "terms")(latest_vectors(moment))
+    ids, terms = attrgetter("ids", "terms")(latest_vectors(store.reader()))
     counted = [float(v > 0) for v in Scoring().coefficients]
     pages = []
     for page_id in ids:

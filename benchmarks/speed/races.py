@@ -21,6 +21,7 @@ from benchmarks.speed.peers import Peers
 from benchmarks.speed.truth import BOTH, LOOK, TASKS, TEXT, Corpus, K, Rows, Task
 from websim.indexer.store.folder import disk_bytes
 from websim.indexer.store.segment import SUFFIXES, checksum
+from websim.search.engine.search import search
 
 QUERY_SEED = 1  # the search's constants were tuned with other queries
 _ROUNDS = 5
@@ -37,13 +38,13 @@ def race(corpus: Corpus, queries: int, peers_folder: Path | None) -> dict[str, A
         entrants = list(_entrants(corpus, task, peers))
         read_into_cache(corpus.store.path)
         for query in corpus.draw(queries, QUERY_SEED + 2):  # maps the files, for whichever is first
-            corpus.search(store.reader(), corpus.ids[query])
+            search(corpus.store.reader(), corpus.ids[query])
         with one_core():
             points[str(task)] = _run(corpus, task, entrants, rows, truths[task])
         del entrants  # at a million pages, memory holds the peers of one task only
     return {
         "pages": len(corpus),
-        "grown_from": int(corpus.store.notes.get(GROWN_FROM) or 0),
+        "grown_from": int(corpus.store.reader().catalog.note(GROWN_FROM) or 0),
         "queries": len(rows),
         "terms": corpus.text.shape[1],
         "terms_per_page": corpus.text.nnz / len(corpus),

@@ -12,10 +12,12 @@ from pathlib import Path
 from benchmarks.speed.indexes import Indexes
 from benchmarks.speed.races import QUERY_SEED, one_core, read_into_cache
 from websim.core.filters import Filters
+from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
+from websim.search.engine.filtering import sample
 from websim.search.engine.search import search
 
-_ROUNDS = 7
+ROUNDS = 7
 _ADDED = 100
 _UNUSED_WORLD = 10_000
 
@@ -24,7 +26,7 @@ import sys, psutil
 from websim.indexer.store.store import Store
 from websim.search.engine.search import search
 
-store = Searcher(Store.open(sys.argv[1]))
+store = Store.open(sys.argv[1])
 for page_id in sys.stdin.read().split():
     search(store.reader(), page_id)
 memory = psutil.Process().memory_info()
@@ -37,7 +39,7 @@ def interleaved(
 ) -> dict[str, list[float]]:
     """The seconds that each side takes in each round."""
     seconds: dict[str, list[float]] = {name: [] for name in sides}
-    for turn in range(_ROUNDS):
+    for turn in range(ROUNDS):
         for name, side in sides.items():
             began = clock()
             side(turn)
@@ -48,8 +50,8 @@ def interleaved(
 def query_seconds(indexes: Indexes, names: list[str], queries: int) -> dict[str, float]:
     """CPU time on one core, after as many other queries have mapped the files."""
 
-    def ask(store: Searcher, ids: list[str], turn: int) -> None:
-        for page_id in ids[turn::_ROUNDS]:
+    def ask(store: Store, ids: list[str], turn: int) -> None:
+        for page_id in ids[turn::ROUNDS]:
             search(store.reader(), page_id)
 
     sides, counts = {}, {}
@@ -82,7 +84,7 @@ def cold_seconds(indexes: Indexes, names: list[str]) -> dict[str, float]:
         subprocess.run(command, check=True, capture_output=True)
 
     sides = {
-        name: partial(similar, indexes.path(name), some_ids(indexes.store(name), _ROUNDS))
+        name: partial(similar, indexes.path(name), some_ids(indexes.store(name), ROUNDS))
         for name in names
     }
     return {name: statistics.median(taken) for name, taken in interleaved(sides).items()}
@@ -90,14 +92,14 @@ def cold_seconds(indexes: Indexes, names: list[str]) -> dict[str, float]:
 
 def adding_seconds(indexes: Indexes, names: list[str]) -> dict[str, float]:
     """From taking the lock to the sealed segment, with no rendering. The pages then go again."""
-    pages = list(indexes.grower.pages(_ADDED * _ROUNDS, _UNUSED_WORLD))
-    stores = {name: indexes.store(name).store for name in names}
+    pages = list(indexes.grower.pages(_ADDED * ROUNDS, _UNUSED_WORLD))
+    stores = {name: indexes.store(name) for name in names}
 
     def add(name: str, turn: int) -> None:
         with Writer(stores[name]) as writer:
             model = stores[name].model or ""  # the index may be older than the classifier
             writer.add(
-                replace(p, derived=replace(p.derived, model=model)) for p in pages[turn::_ROUNDS]
+                replace(p, derived=replace(p.derived, model=model)) for p in pages[turn::ROUNDS]
             )
 
     try:
@@ -109,9 +111,5 @@ def adding_seconds(indexes: Indexes, names: list[str]) -> dict[str, float]:
     return {name: statistics.median(taken) for name, taken in seconds.items()}
 
 
-def some_ids(store: Searcher, count: int) -> list[str]:
-    with store.moment() as moment:
-        pages = moment.view.draw(Filters(), count, QUERY_SEED)
-        return [
-            moment.readers[part.shard].info(int(part.rows.serial[row])).id for part, row in pages
-        ]
+def some_ids(store: Store, count: int) -> list[str]:
+    return [info.id for info in sample(store.reader(), Filters(), count, QUERY_SEED)]

@@ -77,7 +77,7 @@ def _with_own_word(page: Page, number: int) -> Page:
 
 def capture_seconds(indexes: Indexes, most: int) -> dict[str, Pair]:
     """The captures are real pages, since `history` reads their blocks."""
-    url, taken, store = "https://one.example/", [], indexes.store(LINKED).store
+    url, taken, store = "https://one.example/", [], indexes.store(LINKED)
     pages = [store.reader().page(info.id) for info in islice(store.reader().infos(), most // 10)]
     _made(indexes, "first-write", pages[:1])  # loads what a first write needs
     for size in (most // 10, most):

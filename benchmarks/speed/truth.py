@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse._sparsetools import csc_matvec
 
+from websim.indexer.store.store import Store
 from websim.search.contents.vectors import latest_vectors
 from websim.search.engine.recall import count_found
 
@@ -32,10 +33,9 @@ TASKS = (BOTH, Task(1, 3), Task(3, 1), TEXT, LOOK, Task(1, 1, True), Task(0, 1, 
 class Corpus:
     """An index and its vectors in memory."""
 
-    def __init__(self, store: Searcher) -> None:
+    def __init__(self, store: Store) -> None:
         self.store = store
-        with store.moment() as moment:
-            vectors = latest_vectors(moment)
+        vectors = latest_vectors(store.reader())
         self.ids, self.text, self.visual = vectors.ids, vectors.text, vectors.visual
         self.terms = vectors.terms
         self.row_of = {page_id: row for row, page_id in enumerate(self.ids)}

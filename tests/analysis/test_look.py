@@ -5,13 +5,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from websim.core.errors import PageError, UsageError
+from websim.core.errors import PageError
 from websim.indexer.derive import derive
 from websim.indexer.vectors.look import look_of_picture
 from websim.indexer.vectors.traits import (
     LATEST,
     PICTURE_WEIGHTS,
-    TRAITS,
     visual_vectors,
 )
 
@@ -122,7 +121,7 @@ def test_a_screenshot_of_any_size_has_the_look_of_its_page(render_html, look, fo
     screen = Image.open(io.BytesIO(render_html(TABLE).screenshot))
     whole_page = Image.new("RGB", (2560, 6000), "red")
     whole_page.paste(screen.resize((2560, 2000)))
-    found = visual_vectors(look_of_picture(saved(whole_page, format_), LATEST), PICTURE_WEIGHTS)
+    found = visual_vectors(look_of_picture(saved(whole_page, format_)), PICTURE_WEIGHTS)
     assert found @ visual_vectors(look(TABLE), PICTURE_WEIGHTS) > 0.95
     assert found @ visual_vectors(look(OTHER_DESIGN), PICTURE_WEIGHTS) < 0.5
 
@@ -131,14 +130,12 @@ def test_a_screenshot_of_any_size_has_the_look_of_its_page(render_html, look, fo
 def test_a_damaged_picture_gives_a_look_or_says_why_not(format_):
     data, rng = saved(Image.radial_gradient("L").resize((500, 220)), format_), random.Random(0)
     with pytest.raises(PageError, match="damaged or cut short"):
-        look_of_picture(data[: len(data) // 2], LATEST)
+        look_of_picture(data[: len(data) // 2])
     for _ in range(25):
         at = rng.randrange(200)
         try:
-            values = look_of_picture(data[:at] + rng.randbytes(2) + data[at + 2 :], LATEST)
+            values = look_of_picture(data[:at] + rng.randbytes(2) + data[at + 2 :])
         except PageError as error:
             assert "picture" in error.detail
         else:
             assert np.isfinite(values).all()
-    with pytest.raises(UsageError, match="websim rebuild"):
-        look_of_picture(data, TRAITS[1])

@@ -3,10 +3,8 @@ import unicodedata
 import pytest
 
 from websim.core.blocks import BlockClass
-from websim.indexer.vectors import text_version1
 from websim.indexer.vectors.languages import detect_language
 from websim.indexer.vectors.terms import count_terms, count_words
-from websim.indexer.vectors.text import VERSION
 
 
 def counted(text, language=None):
@@ -21,8 +19,7 @@ def terms(text, language=None):
 
 def finds(query, text, language):
     return bool(
-        set(count_words(query, VERSION).terms.tolist())
-        & set(counted(text, language).terms.tolist())
+        set(count_words(query).terms.tolist()) & set(counted(text, language).terms.tolist())
     )
 
 
@@ -66,9 +63,7 @@ def test_the_text_outweighs_a_wrong_declaration_unless_it_is_short():
 
 
 def test_a_query_meets_the_stems_of_its_own_language():
-    assert terms("Haus", "de") <= set(
-        count_words("Wärmepumpen für alte Häuser", VERSION).terms.tolist()
-    )
+    assert terms("Haus", "de") <= set(count_words("Wärmepumpen für alte Häuser").terms.tolist())
 
 
 PAGES = [
@@ -133,8 +128,3 @@ def test_english_lines_on_a_french_page_lose_their_function_words():
 
 def test_function_words_of_a_query_count_only_if_it_has_no_others():
     assert not finds("the harbour", "Une tasse de thé", "fr")
-
-
-def test_version_1_keeps_accents_and_its_longer_stop_lists():
-    counts = text_version1.count_terms(["", "trabajo del niño, nino"], "es")
-    assert sorted(counts.words) == ["nino", "niño"]

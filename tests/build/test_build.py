@@ -3,7 +3,6 @@ import errno
 import http.server
 import os
 import threading
-from dataclasses import replace
 from datetime import datetime
 
 import pytest
@@ -124,7 +123,7 @@ def test_other_fonts_and_another_browser_are_warned_of(run, store, site, caplog)
     run([site / "0.html"])
     assert not caplog.records
     with Writer(store) as writer:
-        writer.configure(replace(store.settings, fingerprint={"browser": "99.0", "fonts": "other"}))
+        writer.configure(fingerprint={"browser": "99.0", "fonts": "other"})
     run([site / "1.html"])
     assert "browser 99.0" in caplog.text
     assert "other fonts" in caplog.text

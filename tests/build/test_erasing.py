@@ -69,7 +69,8 @@ def test_a_removed_site_leaves_no_url_in_any_file(new, tmp_path):
     ]
     new.add(write(tmp_path, {"a.warc": b"".join(records)}) / "a.warc", no_render=True)
     with Store.open(new.path) as store:
-        store.catalog.add_aliases({"http://short.test/1": "http://secret.test/a"})
+        aliases = {"http://short.test/1": "http://secret.test/a"}
+        store.write_catalog(lambda catalog: catalog.add_aliases(aliases))
     assert "data.mdb" in files_holding(new, "secret.test/old")
     new.remove(site="secret.test")
     assert [row.url for row in new.failures()] == ["http://other.test/missing"]

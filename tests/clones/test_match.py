@@ -1,14 +1,16 @@
 import base64
 import io
 import json
+from dataclasses import replace
 
 import pytest
 from PIL import Image
 
 import websim
 from tests.clones.sign_in_pages import BRANDS, clone, sign_in
+from tests.store.made_pages import made_store
 from websim import Html
-from websim.indexer.store.store import Store
+from websim.indexer.store.reader import Reader
 from websim.search.clones import gallery
 from websim.search.clones.owners import Owners
 from websim.search.clones.verdicts import defang
@@ -77,14 +79,15 @@ def test_a_screenshot_of_a_page_is_caught_by_its_picture(brands):
     assert {verdict.reason for verdict in verdicts} == {"same_picture"}
 
 
-def test_thumbnails_are_made_once(brands, monkeypatch):
-    monkeypatch.setattr(gallery, "_WORTH_KEEPING", 1)
-    picture = gallery.Screenshot.of(brands.screenshot(url_of(2)))
-    with Store.open(brands.path) as store:
-        first = gallery.Gallery(store).nearest(picture, 3)
-        monkeypatch.setattr(Store, "screenshot", lambda *_: pytest.fail("read again"))
-        assert gallery.Gallery(store).nearest(picture, 3) == first
-    assert brands.get(url_of(2)).id in first
+def test_the_thumbnails_of_many_pages_are_made_once(brands, tmp_path, monkeypatch):
+    page = brands.load(url_of(2))
+    copies = [replace(page, info=replace(page.info, url=f"{page.info.url}{n}")) for n in range(100)]
+    with made_store(tmp_path, copies) as store:
+        picture = gallery.Screenshot.of(page.rendering.screenshot)
+        first = gallery.Gallery(store.reader(), store).nearest(picture, 3)
+        monkeypatch.setattr(Reader, "rendering", lambda *_: pytest.fail("read again"))
+        assert gallery.Gallery(store.reader(), store).nearest(picture, 3) == first
+    assert len(first) == 3
 
 
 def test_a_suspect_that_was_not_seen_is_never_clean(one_brand, serve):

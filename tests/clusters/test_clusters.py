@@ -116,9 +116,9 @@ def test_pieces_along_the_neighbour_graph_give_the_same_clusters(tmp_path, by):
     """Each template and topic is larger than a piece, and each page's neighbours are its twins."""
     pages = [planted(number, templates=5) for number in range(300)]
     with made_store(tmp_path / "index", [*pages, stray(700)]) as store:
-        store, scoring = store, Scoring().by(text=by == "text", vis=by == "look")
-        held = Pages.of(store, scoring, Filters())
-        links = neighbour_links(store, held, Filters(), BANDS[by], None)
+        reader, scoring = store.reader(), Scoring().by(text=by == "text", vis=by == "look")
+        held = Pages.of(reader, scoring, Filters())
+        links = neighbour_links(reader, held, Filters(), BANDS[by], None)
     whole = cluster_labels(held, BANDS[by], 3, lambda: links)
     assert whole.max() + 1 == (3 if by == "text" else 5)
     assert cluster_labels(held, BANDS[by], 3, lambda: links, piece=60).tolist() == whole.tolist()
@@ -144,11 +144,11 @@ def test_blocks_of_pages_and_shards_do_not_change_the_result(tmp_path, monkeypat
 
 def test_a_crowd_is_linked_without_a_search_for_each_page(tmp_path, monkeypatch):
     crowd = [made_page(number, seed=1, look=look(1, 1)) for number in range(900)]
-    searched, search = [], pieces._search
-    monkeypatch.setattr(pieces, "_search", lambda *given: searched.append(1) or search(*given))
+    searched, rank = [], pieces.rank
+    monkeypatch.setattr(pieces, "rank", lambda *given: searched.append(1) or rank(*given))
     with made_store(tmp_path / "index", [*crowd, stray(1000)]) as store:
-        held = Pages.of(store, Scoring(), Filters())
-        links = neighbour_links(store, held, Filters(), BANDS["both"], None)
+        held = Pages.of(store.reader(), Scoring(), Filters())
+        links = neighbour_links(store.reader(), held, Filters(), BANDS["both"], None)
     assert len(searched) < 300
     labels = cluster_labels(held, BANDS["both"], 3, lambda: links, piece=100)
     assert labels.tolist() == [0] * 900 + [-1]

@@ -16,12 +16,9 @@ import websim
 from benchmarks.distributed.builds import agreement, take_turn
 from benchmarks.distributed.loopback import wait_until
 from tests.sources.samples import by_record, page, response, wacz, write
-from websim.indexer.build import upgrade
 from websim.indexer.classifier.model import shipped
 from websim.indexer.derive import Recipe
 from websim.indexer.sources.reading import read_sources
-from websim.indexer.store.store import Store
-from websim.indexer.store.writer import Writer
 
 STYLED = '<link rel="stylesheet" href="s.css">'
 HIDING = b".hidden { display: none }"
@@ -93,11 +90,34 @@ def test_every_kind_of_source_is_rendered_with_its_styles(cluster, live_site, tm
 
 def test_workers_use_the_indexs_own_classifier(cluster, site, tmp_path):
     own = replace(shipped(), token_weights=shipped().token_weights / 2)
-    with Store.open(tmp_path, create=True) as store, Writer(store) as writer:
-        upgrade.apply(store, writer, own.to_bytes(), store.settings.extras, None)
-    with websim.Index.open(tmp_path) as index:
+    (tmp_path / "own.model").write_bytes(own.to_bytes())
+    with websim.Index.open(tmp_path / "index", create=True) as index:
+        index.rebuild(model=tmp_path / "own.model")
         assert index.add(site, sample=4, scheduler=cluster.address).added == 4
         assert index.info().model == Recipe(own).versions.model != Recipe().versions.model
+
+
+def test_a_long_build_goes_in_batches_and_a_second_keeps_updates_and_adds(cluster, tmp_path):
+    files = {f"{number}.html": page(f"Words on tree{number}") for number in range(150)}
+    folder = write(tmp_path / "pages", files | {"elm.html": page("")})
+    with (
+        Client(cluster.address, set_as_default=False) as client,
+        websim.Index.open(tmp_path / "index", create=True, shards=3) as index,
+    ):
+
+        def tasks():
+            return client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
+
+        before = tasks()
+        first = index.add(folder, render=False, parts=True, scheduler=client)
+        assert (first.added, first.skipped) == (150, {"needs_rendering": 1})
+        assert tasks() - before < 100
+
+        write(folder, {"elm.html": page("Words on elm"), "7.html": page("Words on acorns")})
+        second = index.add(folder, render=False, meta={"run": "2"}, scheduler=client)
+        assert (second.added, second.updated, second.unchanged) == (1, 1, 149)
+        assert index.similar(text="acorns", where={"run": "2"})[0].url.endswith("/7.html")
+        assert (len(index), list(index.failures()), index.check()) == (151, [], [])
 
 
 @pytest.fixture

@@ -35,10 +35,10 @@ def captures(site):
 
 @pytest.fixture
 def produce(cluster):
-    job = Job("test", RenderSettings(), Limits(), None, 1, Recipe().versions.model, False)
+    job = Job("test", RenderSettings(), Limits(), None, 1, Recipe().versions.model)
     with connect(cluster.address, 1) as connection:
         yield lambda captures, **changes: DaskProducer(
-            connection, replace(job, **changes), None, {}
+            connection, replace(job, **changes), {}
         ).produce(captures)
 
 
@@ -46,7 +46,7 @@ def test_work_in_flight_is_bounded(produce, captures):
     unread = iter(captures)
     with contextlib.closing(produce(unread)) as results:
         next(results)
-    assert len(captures) - len(list(unread)) <= 8  # four for the one tab of each worker
+    assert len(captures) - len(list(unread)) <= 4  # two for the one tab of each worker
 
 
 def test_a_worker_that_cannot_do_its_part_is_named_with_the_fix(produce, captures, tmp_path):

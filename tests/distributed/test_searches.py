@@ -6,9 +6,11 @@ import pytest
 import websim
 from benchmarks.distributed.recall import recalls, split, stored
 from tests.store.made_pages import made_page, made_store
+from websim.indexer.store.store import Store
+from websim.search.engine import neighbours
+from websim.search.engine import search as engine
 from websim.search.engine.query import Options
 from websim.search.engine.search import search
-from websim.search.engine.shards import ShardQuestion
 from websim.workers.scheduling import connect
 from websim.workers.shards import RemoteShards, holders
 
@@ -26,7 +28,7 @@ def no_search_here(monkeypatch):
     def refuse(*_):
         raise AssertionError("a search ran in this process")
 
-    return lambda: monkeypatch.setattr("websim.search.engine.store.Moment.search", refuse)
+    return lambda: [monkeypatch.setattr(each, "rank", refuse) for each in (engine, neighbours)]
 
 
 @pytest.mark.parametrize(
@@ -65,20 +67,23 @@ def test_shards_are_spread_evenly_over_all_workers(shards, workers):
 
 def test_a_shard_that_a_worker_lacks_is_an_error(cluster, indexes, tmp_path):
     partial = shutil.copytree(indexes[1], tmp_path / "partial")
-    shutil.rmtree(partial / "shard-002")
-    with connect(cluster.address, 1) as connection:
-        for path, message in ((partial, "lacks shard-002"), (tmp_path / "absent", "mount it")):
-            question = ShardQuestion(str(path), 0, (None,), Options(), "")
+    with Store.open(partial) as store, connect(cluster.address, 1) as connection:
+        reader, options = store.reader(), Options(workers=RemoteShards(connection))
+        for lost, message in (
+            (*partial.glob("shard-002*"), "lacks shard-002"),
+            (partial, "mount it"),
+        ):
+            shutil.rmtree(lost)
             with pytest.raises(websim.StoreError, match=f"on the worker tcp:.*{message}"):
-                RemoteShards(connection)([question])
+                search(reader, PAGES[0].info.url, options)
 
 
 def test_workers_follow_an_index_that_is_made_anew(cluster, tmp_path, no_search_here):
     no_search_here()
     with connect(cluster.address, 1) as connection:
+        options = Options(k=99, workers=RemoteShards(connection))
         for pages in (PAGES[:9], PAGES[9:30]):
             with made_store(tmp_path / "index", pages, shards=2) as store:
-                store = Searcher(store, RemoteShards(connection))
-                found = search(store.reader(), pages[0].info.url, Options(k=99)).hits
+                found = search(store.reader(), pages[0].info.url, options).hits
             assert {match.info for match in found} == {page.info for page in pages[1:]}
             shutil.rmtree(tmp_path / "index")

@@ -9,7 +9,6 @@ import websim
 from tests.release.stored_index import FOLDER, NOTE, answers
 from websim.core.boxes import BoxModel
 from websim.core.packing import unpack
-from websim.core.versions import Versions
 from websim.indexer.derive import Recipe, derive
 from websim.indexer.store.folder import FORMAT
 from websim.indexer.store.store import Store
@@ -19,67 +18,65 @@ NEW_PAGE = websim.Html("<h1>Tides</h1><p>Spring tides and the moon", url="https:
 
 @pytest.fixture(params=sorted(path.stem for path in FOLDER.glob("*.zip")))
 def released(request, tmp_path):
-    shutil.unpack_archive(FOLDER / f"{request.param}.zip", tmp_path / "index")
-    with websim.Index.open(tmp_path / "index") as index:
-        yield index, json.loads((FOLDER / f"{request.param}.json").read_text())
+    shutil.unpack_archive(FOLDER / f"{request.param}.zip", tmp_path / request.param)
+    return tmp_path / request.param
 
 
-def test_an_index_of_a_released_format_opens_whole_and_gives_its_answers(released):
-    index, stored = released
-    found = answers(index)
+def assert_answers(index, name):
+    """Pages of format 1 are derived again, which changes their main texts and scores."""
+    found, stored = answers(index), json.loads((FOLDER / f"{name}.json").read_text())
+    assert (index.info().format, index.info().model) == (FORMAT, Recipe().versions.model)
     assert index.check() == []
-    assert found.pop("scores") == pytest.approx(stored.pop("scores"), abs=1e-4)
-    for words, scores in stored.pop("words").items():
-        assert found["words"].pop(words) == pytest.approx(scores, abs=1e-4)
-    assert found == {**stored, "words": {}}
+    assert all(found[key] == stored[key] for key in ("screenshots", "history", "failures"))
+    if name == "format-1":
+        assert [row[:5] for row in found["pages"]] == [row[:5] for row in stored["pages"]]
+        assert next(iter(found["words"]["spring tides"])) == NOTE
+        return
+    assert found["pages"] == stored["pages"]
+    assert found["scores"] == pytest.approx(stored["scores"], abs=1e-4)
+    for words, scores in stored["words"].items():
+        assert found["words"][words] == pytest.approx(scores, abs=1e-4)
+
+
+def test_an_index_of_each_format_opens_whole_and_takes_new_pages(released):
+    with websim.Index.open(released) as index:
+        assert_answers(index, released.name)
+        assert index.add(NEW_PAGE, render=False).added == 1
+        assert index.similar(NEW_PAGE.url)[0].url == NOTE
+    assert len(list(released.glob("*/*.mdb"))) == 2 * 3  # no old database is left
 
 
 def test_a_new_page_is_derived_as_the_stored_ones_were(released):
-    index, _ = released
-    with Store.open(index.path) as store:
-        recipe = Recipe.of(store.model, store.classifier())
-        assert recipe.versions.of_scores == Versions.of(store.model).of_scores
-        for page in (store.page(info.id) for info in store.infos()):
+    """If this fails, raise the version of what has changed, and with it the format."""
+    websim.Index.open(released).close()
+    with Store.open(released) as store, store.reader() as reader:
+        for page in map(reader.whole, reader.infos()):
             model = unpack(BoxModel, page.rendering.box_model)
-            again, stored = derive(model, page.rendering.screenshot, recipe), page.derived
+            again, stored = derive(model, page.rendering.screenshot), page.derived
             assert (again.main_text, again.language) == (stored.main_text, stored.language)
             assert np.array_equal(again.counts.terms, stored.counts.terms)
             assert np.array_equal(again.counts.counts, stored.counts.counts)
             assert again.look == pytest.approx(stored.look, abs=2e-3)
 
 
-def test_read_only_it_answers_for_a_new_file_and_stays_as_it_is(released, monkeypatch):
-    index, _ = released
-    index.close()
-    before = {
-        file: file.read_bytes() for file in index.path.rglob("*.*") if "lock" not in file.name
-    }
-    real = os.access
-    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK and real(path, mode))
-    with websim.Index.open(index.path) as reader:
-        assert reader.similar(NEW_PAGE, vis_power=0)[0].url == NOTE
-        assert next(reader.match(NEW_PAGE)).nearest
-    assert {file: file.read_bytes() for file in before} == before
+def test_read_only_it_stays_as_it_is_and_merge_copies_it_forward(released, tmp_path, monkeypatch):
+    def contents():
+        return {file: file.is_file() and file.read_bytes() for file in released.rglob("*")}
 
+    def access(path, mode, real=os.access):  # root may write whatever the modes say
+        return real(path, mode) and not (mode == os.W_OK and str(path).startswith(str(released)))
 
-@pytest.mark.parametrize(
-    "write",
-    [
-        lambda index: index.add(NEW_PAGE) and index.remove(NEW_PAGE.url),
-        lambda index: index.rebuild(),
-        lambda index: index.set_scoring(text_power=1),
-    ],
-)
-def test_its_first_write_upgrades_it_and_loses_nothing(released, write, tmp_path):
-    index, stored = released
-    with websim.Index.open(tmp_path / "merged", create=True) as merged:
-        merged.merge(index.path)
-        today = answers(merged)["scores"]
-    loaded = index.load(NOTE)
-    write(index)
-    found, info = answers(index), index.info()
-    assert (info.format, info.model, index.check()) == (FORMAT, Recipe().versions.model, [])
-    assert found["scores"] == pytest.approx(today, abs=1e-4)
-    assert [row[:5] for row in found["pages"]] == [row[:5] for row in stored["pages"]]
-    assert all(found[key] == stored[key] for key in ("screenshots", "history", "failures"))
-    assert index.similar(loaded) == index.similar(NOTE)
+    before = contents()
+    monkeypatch.setattr(os, "access", access)
+    if released.name == f"format-{FORMAT}":
+        with websim.Index.open(released) as index:
+            assert index.similar(NEW_PAGE, vis_power=0)[0].url == NOTE
+            assert next(index.match(NEW_PAGE)).nearest
+    else:
+        with pytest.raises(websim.StoreError, match=r"^[^\n]*`websim merge \S+ --index NEW`$"):
+            websim.Index.open(released)
+    with websim.Index.open(tmp_path / "new", create=True, shards=2) as index:
+        index.merge(released)
+        assert_answers(index, released.name)
+    assert contents() == before
+    assert len(list((tmp_path / "new").glob("*/"))) == 3

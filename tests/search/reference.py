@@ -10,6 +10,7 @@ from websim.core.filters import Filters
 from websim.core.settings import Powers, Scoring
 from websim.indexer.vectors.traits import LATEST
 from websim.search.engine.query import Options
+from websim.search.engine.search import search
 
 
 class Reference:
@@ -55,33 +56,37 @@ class Reference:
         return sorted(rows, key=lambda row: (-row[0], row[3].id))
 
     def admitted(self, filters):
-        if filters.at is not None:
-            pages = _latest(p for p in self.pages if p.info.captured_at <= filters.at)
+        if "at" in filters:
+            pages = _latest(p for p in self.pages if p.info.captured_at <= filters["at"])
         else:
-            pages = self.latest if filters.since is filters.until is None else self.pages
+            pages = self.pages if filters.keys() & {"since", "until"} else self.latest
         for page in pages:
-            info, flags = page.info, {*page.info.flags, *page.derived.flags}
+            info, flags, share = page.info, set(page.flags), page.derived.image_share
             if (
-                (filters.since is None or info.captured_at >= filters.since)
-                and (filters.until is None or info.captured_at <= filters.until)
-                and (not filters.sites or info.site in filters.sites)
-                and info.site not in filters.exclude_sites
-                and flags >= set(filters.flags)
-                and not flags & set(filters.exclude_flags)
-                and filters.min_image_share <= page.derived.image_share <= filters.max_image_share
+                filters.get("since", -math.inf)
+                <= info.captured_at
+                <= filters.get("until", math.inf)
+                and info.site in filters.get("site", [info.site])
+                and info.site not in filters.get("exclude_site", ())
+                and flags.issuperset(filters.get("flag", ()))
+                and flags.isdisjoint(filters.get("exclude_flag", ()))
+                and filters.get("min_image_share", 0) <= share <= filters.get("max_image_share", 1)
             ):
                 yield page
 
     def assert_agrees(self, store, query, k=10, filters=None, exact=False, min_score=0.0):
-        filters = filters or Filters()
-        options = Options(k, self.scoring, filters, exact, min_score=min_score)
-        matches = search(store.reader(), query.info.id, options).hits
+        """`filters` may hold the caps too."""
+        filters = Filters(filters or {})
+        caps = {name: filters.pop(name, None) for name in ("per_site", "per_url")}
+        options = Options(k, self.scoring, filters, exact, min_score=min_score, **caps)
+        with store.reader() as reader:
+            matches = search(reader, query.info.id, options).hits
         rows = self.scores(query, filters)
         wanted, taken = [], Counter()
         for score, _, _, info in rows:
             if (
-                taken[info.site] < (filters.per_site or math.inf)
-                and taken[info.url] < (filters.per_url or math.inf)
+                taken[info.site] < (options.per_site or math.inf)
+                and taken[info.url] < (options.per_url or math.inf)
                 and score >= min_score
             ):
                 taken.update([info.site, info.url])

@@ -14,6 +14,7 @@ from websim.search.clusters.pages import Pages
 from websim.search.engine.factors import FACTORS
 from websim.search.engine.factors.factor import Evidence, Factor, Scorer
 from websim.search.engine.query import Options
+from websim.search.engine.scoring import compare
 from websim.search.engine.search import search
 
 PAGES = [made_page(n) for n in range(300)]
@@ -36,12 +37,6 @@ class TeamScorer(Scorer):
     def evidence(self, other):
         same = team(url_hash(other.url)) == self.team
         return Evidence(1.0 if same else 0.1, {"team": 0.9} if same else {})
-
-    def candidates(self, segment, count):
-        return np.flatnonzero(team(segment.rows.url) == self.team)
-
-    def upper_bounds(self, segment):
-        return 0.1
 
 
 class TeamFactor(Factor):
@@ -83,18 +78,16 @@ def test_it_can_be_the_only_factor(index):
     assert [hit.sims["team"] for hit in found.hits] == [1.0] * 10
 
 
-def test_all_pages_at_once_and_remote_shards_and_compare_have_it(index):
+def test_all_pages_at_once_and_compare_have_it(index):
     scores = defaultdict(list)
     for hit in index.similar_all(team_power=2):
         scores[hit.query].append(hit.score)
     for page in PAGES[::60]:
         assert scores[page.info.url] == expected(index, page.info.url)
     with Store.open(index.path) as store:
-        worker, scoring = store, store.settings.scoring.by(text=1, vis=1, team=2)
-        remote = Searcher(store, lambda questions: [worker.answer(each) for each in questions])
-        hits = remote.search(QUERY, Options(scoring=scoring)).hits
-        assert [hit.score for hit in hits] == expected(index, QUERY, vis_power=1)
-        compared = worker.compare(QUERY, hits[0].info.id, scoring)
+        scoring = store.settings.scoring.by(text=1, vis=1, team=2)
+        hits = index.similar(QUERY, team_power=2)
+        compared = compare(store.reader(), QUERY, hits[0].id, scoring)
     assert compared.score == pytest.approx(hits[0].score)
     assert compared.shares("team") == {"team": 0.9}
 
@@ -102,7 +95,7 @@ def test_all_pages_at_once_and_remote_shards_and_compare_have_it(index):
 def test_clusters_and_tuning_have_it(index):
     teams = {page.info.url: int(team(url_hash(page.info.url))) for page in PAGES[:80]}
     with Store.open(index.path) as store:
-        pages = Pages.of(store, store.settings.scoring.by(team=1), Filters())
+        pages = Pages.of(store.reader(), store.settings.scoring.by(team=1), Filters())
     numbers = team([url_hash(info.url) for info in pages.infos])
     wanted = np.where(numbers[:, None] == numbers, 1, 0.1)
     vectors = pages.vectors(np.arange(len(pages)))

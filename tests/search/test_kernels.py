@@ -1,16 +1,18 @@
 """The compiled search, against the scan in NumPy and against damaged arrays."""
 
+import os
 import shutil
 import sysconfig
 
 import numpy as np
 import pytest
 
+from tests.search.reference import Reference
 from tests.store.made_pages import made_page, made_store
 from websim.core.errors import StoreError
-from websim.core.filters import Filters
+from websim.indexer.store.array_file import map_arrays
 from websim.indexer.store.sketches import Sketches
-from websim.search.engine import indexed, view
+from websim.search.engine import indexed
 from websim.search.engine.kernels import kernel
 from websim.search.engine.query import Options
 from websim.search.engine.search import search
@@ -40,17 +42,23 @@ def test_a_machine_with_a_compiler_gets_the_kernel():
 
 @compiled_only
 @pytest.mark.parametrize("powers", [(1, 1), (1, 0), (0, 1), (0.5, 3)])
-@pytest.mark.parametrize("filters", [Filters(), Filters(per_site=1)], ids=["all", "one a site"])
-def test_it_finds_what_the_scan_in_numpy_does(store, instructions, monkeypatch, powers, filters):
+@pytest.mark.parametrize("per_site", [None, 1])
+def test_it_finds_what_the_scan_in_numpy_does(store, instructions, powers, per_site):
     scoring = store.settings.scoring.by(text=powers[0], vis=powers[1])
-    options, ids = Options(7, scoring, filters, effort=2), [p.info.id for p in PAGES[::150]]
-    found = store.search_many(ids, options)
-    monkeypatch.setattr(view, "kernel", None)
-    for ours, truth in zip(found, store.search_many(ids, options), strict=True):
-        assert truth.hits
+    for page in PAGES[::150]:
+        ours, truth = (
+            search(store.reader(), page.info.id, Options(7, scoring, per_site=per_site, **how))
+            for how in ({"effort": 2}, {"exact": True})
+        )
+        assert truth.hits and ours.scored < truth.scored
         assert [hit.info for hit in ours.hits] == [hit.info for hit in truth.hits]
         for hit, true in zip(ours.hits, truth.hits, strict=True):
-            assert hit.sims == pytest.approx(true.sims, rel=1e-4)
+            assert hit.sims == pytest.approx(true.sims, rel=1e-6)
+
+
+def test_without_the_kernel_the_scan_answers(store, monkeypatch):
+    monkeypatch.setattr(indexed, "kernel", None)
+    Reference(PAGES).assert_agrees(store, PAGES[0])
 
 
 def test_sketches_differ_in_as_many_bits_as_the_angle_says():
@@ -64,19 +72,19 @@ def test_sketches_differ_in_as_many_bits_as_the_angle_says():
 
 
 @compiled_only
-@pytest.mark.parametrize("array", [5, 6, 10, 11], ids=["starts", "columns", "lists", "postings"])
-def test_numbers_outside_their_arrays_are_an_error_and_no_crash(store, monkeypatch, array):
-    sound = indexed._arrays
-
-    def damaged(segment, basis):
-        arrays = list(sound(segment, basis))
-        arrays[array] = np.full_like(arrays[array], 2**30)
-        return tuple(arrays)
-
-    monkeypatch.setattr(indexed, "_arrays", damaged)
-    monkeypatch.setattr(indexed, "_plan", lambda *_: (None, None, indexed.Tuning(1)))
-    if array == 6:  # no term is found, so nothing is read past the columns
-        assert search(store.reader(), PAGES[0].info.id).hits == []
-    else:
-        with pytest.raises(StoreError, match="websim rebuild"):
-            search(store.reader(), PAGES[0].info.id)
+@pytest.mark.skipif(os.name == "nt", reason="Windows lets nobody write to a mapped file")
+@pytest.mark.parametrize("array", ["starts", "columns", "posting_starts", "posting_rows"])
+def test_numbers_outside_their_arrays_are_an_error_and_no_crash(tmp_path, array):
+    """The file is damaged while it is open, so that no checksum finds it first."""
+    with made_store(tmp_path, PAGES[:300]) as store:
+        store.reader().collection()
+        (path,) = tmp_path.glob("*/*.rows")
+        with path.open("r+b") as file:
+            sound = map_arrays(file)[array]
+            file.seek(path.read_bytes().index(sound.tobytes()))
+            file.write(np.full_like(sound, 2**30).tobytes())
+        if array == "columns":  # no term is found, so nothing is read past the columns
+            assert search(store.reader(), PAGES[0].info.id).hits == []
+        else:
+            with pytest.raises(StoreError, match="websim rebuild"):
+                search(store.reader(), PAGES[0].info.id)

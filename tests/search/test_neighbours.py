@@ -29,16 +29,16 @@ def store(tmp_path_factory):
             k=500, scoring=Scoring(Powers(text=1, vis=3)), filters=Filters(site=("site1.example",))
         ),
         Options(k=3, scoring=Scoring(Powers(text=40, vis=1)), filters=Filters(at=0)),
-        Options(k=3, filters=Filters(per_site=1)),
+        Options(k=3, per_site=1),
         Options(filters=Filters(site=("nowhere.example",))),
     ],
 )
 def test_all_pages_at_once_get_the_hits_of_single_queries(store, options):
     steps = []
-    found = list(all_neighbours(store, options, lambda *step: steps.append(step)))
-    at = options.filters.at
+    found = list(all_neighbours(store.reader(), options, lambda *step: steps.append(step)))
+    at = options.filters.get("at")
     assert {info for info, _ in found} == {
-        store.reader().get(info.url, at) for info in store.reader().infos()
+        store.reader().find(info.url, at) for info in store.reader().infos()
     }
     assert steps[-1] == (150, 150)
     for info, matches in found[::5]:
@@ -52,4 +52,4 @@ def test_all_pages_at_once_get_the_hits_of_single_queries(store, options):
 @pytest.mark.parametrize("count", [0, 1])
 def test_an_index_too_small_for_neighbours_gives_none(tmp_path, count):
     with made_store(tmp_path, [made_page(n) for n in range(count)]) as store:
-        assert [matches for _, matches in all_neighbours(store)] == [[]] * count
+        assert [matches for _, matches in all_neighbours(store.reader(), Options())] == [[]] * count

@@ -7,6 +7,7 @@ from tests.store.made_pages import made_page, made_store
 from websim.core.errors import StoreError
 from websim.reports.recall_chart import recall_svg
 from websim.search.engine import indexed
+from websim.search.engine.filtering import admitted
 from websim.search.engine.recall import count_found, measure_recall
 
 
@@ -26,7 +27,11 @@ def test_recall_allows_ties_and_ignores_scores_of_zero():
 def test_the_report_has_a_point_for_each_effort_and_draws_them(store):
     steps = []
     report = measure_recall(
-        store, ks=(1, 20), efforts=(2, 1), queries=12, progress=lambda *step: steps.append(step)
+        store.reader(),
+        ks=(1, 20),
+        efforts=(2, 1),
+        queries=12,
+        progress=lambda *step: steps.append(step),
     )
     assert (report.pages, report.queries, report.exact.scored) == (300, 12, 300)
     assert [point.effort for point in report.points] == [1, 2]
@@ -38,19 +43,16 @@ def test_the_report_has_a_point_for_each_effort_and_draws_them(store):
 
 
 def test_a_search_that_misses_hits_shows_in_the_report(store, monkeypatch):
-    search = indexed.Indexed.search
+    def every_second_row(*given):
+        masks, count = admitted(*given)
+        return [mask & (np.arange(len(mask)) % 2 == 0) for mask in masks], count
 
-    def every_second_row(self, query, powers, options, masks, admitted):
-        if not options.exact:
-            masks = [mask & (np.arange(len(mask)) % 2 == 0) for mask in masks]
-        return search(self, query, powers, options, masks, admitted)
-
-    monkeypatch.setattr(indexed.Indexed, "search", every_second_row)
-    report = measure_recall(store, ks=(10,), efforts=(1,), queries=40)
+    monkeypatch.setattr(indexed, "admitted", every_second_row)
+    report = measure_recall(store.reader(), ks=(10,), efforts=(1,), queries=40)
     assert 0.3 < report.points[0].recall[10] < 0.7
     assert report.cheapest(0.99) is None
 
 
 def test_an_empty_index_has_no_recall_to_measure(tmp_path):
     with made_store(tmp_path) as store, pytest.raises(StoreError, match="no page"):
-        measure_recall(store)
+        measure_recall(store.reader())

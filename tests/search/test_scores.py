@@ -9,22 +9,20 @@ from tests.store.made_pages import made_look, made_page, made_store, term_counts
 from websim.core.errors import UnknownPageError, UsageError
 from websim.core.filters import Filters
 from websim.core.settings import Powers, Scoring
+from websim.indexer.store.reader import Reader
+from websim.indexer.store.rows import State
 from websim.indexer.store.settings import IndexSettings
 from websim.indexer.store.writer import Writer
 from websim.indexer.vectors.traits import LATEST
 from websim.search.contents.info import describe
 from websim.search.contents.vectors import latest_vectors
 from websim.search.engine.query import Options, Query
+from websim.search.engine.scoring import compare, text_factor
 from websim.search.engine.search import search
 
 POWERS = [(1, 1), (1, 3), (3, 1), (1, 0), (0, 1), (0.5, 2.5)]
 NO_LOOK = np.zeros(LATEST.size, np.float16)
 OTHER_WEIGHTS = tuple(float(n % 3) for n in range(len(LATEST.names)))
-
-
-def vectors_of(store):
-    with store.moment() as moment:
-        return latest_vectors(moment)
 
 
 @pytest.fixture(scope="module")
@@ -39,8 +37,9 @@ def crawl(tmp_path_factory):
         writer.add(pages[520:] + older)
         gone = pages[1:500:20] + later[:4]
         writer.remove(page.info.id for page in gone)
-        summary = describe(store.reader())
-        assert (summary.segments, summary.tail, summary.tombstones) == (2, 50, 29)
+        manifest = store.reader().shards[0].manifest()
+        states = np.concatenate([each.state for each in store.reader().collection().segments])
+        assert (len(manifest.segments), manifest.tail, sum(states == State.REMOVED)) == (2, 50, 29)
         removed = {page.info.id for page in gone}
         yield store, [p for p in pages + later + older if p.info.id not in removed]
 
@@ -60,7 +59,7 @@ def test_filters_lose_no_hit(crawl, powers):
     reference = Reference(pages, Scoring(m_and_n(*powers)))
     for filters in (
         Filters(site=("site1.example", "site2.example")),
-        Filters(site=("site1.example",), flags=("unstyled",)),
+        Filters(site=("site1.example",), flag=("unstyled",)),
         Filters(site=("nowhere.example",)),
         Filters(exclude_site=("site0.example",), exclude_flag=("unstyled",)),
         Filters(per_site=1),
@@ -92,7 +91,7 @@ def test_new_content_classes_recount_the_statistics(tmp_path):
     scoring = Scoring(coefficients=(0, 1, 0, 2, 0, 0), look_weights=OTHER_WEIGHTS)
     with made_store(tmp_path, pages) as store:
         with Writer(store) as writer:
-            writer.configure(IndexSettings(scoring=scoring))
+            writer.configure(scoring=scoring)
         reference = Reference(pages, scoring)
         reference.assert_agrees(store, pages[0])
         assert store.settings.scoring == scoring
@@ -104,7 +103,7 @@ def test_new_content_classes_recount_the_statistics(tmp_path):
 
 def test_products_of_the_exported_vectors_are_the_scores(crawl):
     store, pages = crawl
-    vectors = vectors_of(store)
+    vectors = latest_vectors(store.reader())
     assert sorted(vectors.ids) == sorted(page.info.id for page in Reference(pages).latest)
     text_sims = (vectors.text @ vectors.text[[6]].T).toarray()[:, 0]
     for match in search(store.reader(), vectors.urls[6], Options(k=50)).hits:
@@ -131,11 +130,11 @@ def test_compare_gives_a_hits_score_and_its_evidence_adds_up(crawl):
 def test_compare_without_an_index_takes_midf_as_one():
     a = Query(term_counts({"fox": [1, 0, 0, 0, 0, 0], "dog": 1, "menu": [0, 0, 0, 9, 0, 0]}))
     b = Query(term_counts({"fox": 3, "hen": 4, "menu": [0, 0, 0, 9, 0, 0]}))
-    moment = Moment.without_index(Scoring())
-    comparison = moment.compare(a, b)
+    reader = Reader.without_index(IndexSettings())
+    comparison = compare(reader, a, b)
     assert comparison.score == pytest.approx(5 * 3 / (math.hypot(5, 2) * 5))
     assert (comparison.sim("vis"), [*comparison.shares("text")]) == (None, ["fox"])
-    assert moment.view.text.scorer(b).top_terms(1) == {"hen": pytest.approx(0.8)}
+    assert text_factor(reader.collection()).scorer(b).top_terms(1) == {"hen": pytest.approx(0.8)}
 
 
 def test_a_zero_exponent_ignores_a_similarity_of_zero_and_a_zero_score_is_no_hit(tmp_path):
@@ -210,7 +209,7 @@ def test_a_tiny_index_gives_all_it_has_and_no_padding(tmp_path, count):
             )
             for page in pages:
                 Reference(pages, Scoring(m_and_n(*powers))).assert_agrees(store, page)
-        assert vectors_of(store).text.shape[0] == count
+        assert latest_vectors(store.reader()).text.shape[0] == count
 
 
 def test_ten_thousand_pages_of_one_template_lose_no_hit_and_ties_go_by_id(tmp_path):
@@ -234,7 +233,7 @@ def test_ten_thousand_pages_of_one_template_lose_no_hit_and_ties_go_by_id(tmp_pa
         ).hits
         assert [m.info.id for m in by_look] == sorted(p.info.id for p in pages[1:])[:10]
         capped = search(
-            store.reader(), query, Options(10, Scoring(Powers(text=0, vis=1)), Filters(per_site=1))
+            store.reader(), query, Options(10, Scoring(Powers(text=0, vis=1)), per_site=1)
         ).hits
         assert [match.info.site for match in capped] == ["shop.example", "other.example"]
         assert search(store.reader(), query).scored < 1000
@@ -298,7 +297,7 @@ def test_a_crowd_on_a_full_site_hides_no_copy_on_another(tmp_path):
     sites = ["many.example"] * 5000 + ["one.example", "other.example"]
     pages = [made_page(n, seed=1, look=made_look(1), site=site) for n, site in enumerate(sites)]
     with made_store(tmp_path, pages) as store:
-        options = Options(filters=Filters(per_site=1), any_of_a_crowd=True)
+        options = Options(per_site=1, any_of_a_crowd=True)
         hits = search(store.reader(), pages[0].info.id, options).hits
     assert sorted(hit.info.site for hit in hits) == sorted(set(sites))
 
@@ -307,7 +306,7 @@ def test_threads_get_the_answers_of_one(crawl):
     store, pages = crawl
     ids = [page.info.id for page in pages[:80]]
     with ThreadPoolExecutor(8) as pool:
-        together = list(pool.map(Searcher(store).search, ids))
+        together = list(pool.map(lambda page: search(store.reader(), page), ids))
     assert [r.hits for r in together] == [search(store.reader(), page_id).hits for page_id in ids]
 
 
@@ -318,9 +317,9 @@ def test_threads_get_the_answers_of_one(crawl):
         lambda: Options(k=2.5),
         lambda: Options(effort=0),
         lambda: Options(effort=math.nan),
-        lambda: Filters(per_site=0),
-        lambda: Filters(since=2, until=1),
-        lambda: Filters(max_image_share=2),
+        lambda: Options(per_site=0),
+        lambda: Filters.of({"since": 2025, "until": 2024}),
+        lambda: Filters.of({"max_image_share": 2}),
     ],
 )
 def test_options_that_cannot_work_are_refused(make):

@@ -13,7 +13,7 @@ from tests.store.made_pages import made_page
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the benchmark pins itself to a core")
 def test_the_benchmark_runs_and_the_default_effort_keeps_recall(tmp_path, monkeypatch):
-    monkeypatch.setattr(scaling, "_ROUNDS", 1)
+    monkeypatch.setattr(scaling, "ROUNDS", 1)
     real = {"documentation": range(700), "mixed": range(700, 800), "seeds": range(800)}
     indexes = Indexes(tmp_path, lambda name: map(made_page, real[name]))
     known = steps(indexes, sizes=(50, 200, 6000), queries=25, peers_up_to=0)
@@ -28,6 +28,6 @@ def test_the_benchmark_runs_and_the_default_effort_keeps_recall(tmp_path, monkey
                 assert point["recall"] >= 0.99, (task, point)
     assert [recall for recall, *_ in results["filters"].values()] == [1]
     assert "| `cluster`, 150 and 1,500 equal pages |" in tables(results)
-    assert len(indexes.store("6000").store) == 6000
+    assert indexes.store("6000").reader().page_count == 6000
     assert "| Recall@10 at (M,N) | 6,000 synthetic |" in tables(results)
     assert "pruned exact scan" in charts(results)["6000"]

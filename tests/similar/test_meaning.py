@@ -59,9 +59,10 @@ def test_another_encoder_is_refused(folder):
         index.add(GERMAN, encoder=other)
 
 
-def test_without_its_encoder_the_rest_of_the_index_works(folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(meaning, "_models", {})
-    with websim.Index.open(shutil.copytree(folder, tmp_path / "copy")) as index:
+def test_without_its_encoder_the_rest_of_the_index_works(folder, tmp_path):
+    pointer = shutil.copytree(folder, tmp_path / "copy") / "websim.json"
+    pointer.write_text(pointer.read_text().replace("Dictionary", "OfAnotherProcess"))
+    with websim.Index.open(pointer.parent) as index:
         assert index.similar("https://baking.example/", **BY_MEANING)[0].meaning_sim < 0.1
         assert index.similar(text="bread")[0].url == "https://baking.example/"
         with pytest.raises(websim.EncoderError, match=r"Index\.open"):

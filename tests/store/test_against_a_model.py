@@ -16,7 +16,6 @@ from websim.core.filters import Filters
 from websim.core.settings import Scoring
 from websim.indexer.store import merging, writer
 from websim.indexer.store.check import check
-from websim.indexer.store.settings import IndexSettings
 from websim.indexer.store.store import Store
 
 pages = st.builds(made_page, st.integers(0, 15), at=st.integers(0, 2), seed=st.integers(0, 200))
@@ -33,7 +32,7 @@ class IndexAndModel(RuleBasedStateMachine):
         # Low enough for a few pages to be sealed, and high enough for tombstones to stay.
         self.patches = [
             mock.patch.object(writer, "LONGEST_TAIL", 4),
-            mock.patch.object(merging, "_MOST_AMENDED", worn),
+            mock.patch.object(merging, "MOST_AMENDED", worn),
         ]
         for patch in self.patches:
             patch.start()
@@ -41,7 +40,6 @@ class IndexAndModel(RuleBasedStateMachine):
 
     def open(self, shards=None):
         self.store = Store.open(self.folder, create=True, shards=shards)
-        self.store = Searcher(self.store)
         self.writer = writer.Writer(self.store).__enter__()
 
     @rule(batch=st.lists(pages, min_size=1, max_size=8))
@@ -68,7 +66,7 @@ class IndexAndModel(RuleBasedStateMachine):
     @rule(navigation=st.sampled_from([0, 1]))
     def change_the_content_classes(self, navigation):
         self.coefficients = (5, 2, 1, navigation, 0, 0)
-        self.writer.configure(IndexSettings(scoring=Scoring(coefficients=self.coefficients)))
+        self.writer.configure(scoring=Scoring(coefficients=self.coefficients))
 
     @precondition(lambda self: self.model)
     @rule(data=st.data(), filters=filters, powers=powers, exact=st.booleans())
@@ -81,8 +79,10 @@ class IndexAndModel(RuleBasedStateMachine):
         assert set(self.store.reader().infos(all_captures=True)) == {
             p.info for p in self.model.values()
         }
-        assert len(self.store) == len({page.info.url for page in self.model.values()})
-        assert check(self.store) == []
+        assert self.store.reader().page_count == len(
+            {page.info.url for page in self.model.values()}
+        )
+        assert check(self.store.reader()) == []
 
     def draw_page(self, data):
         return self.model[data.draw(st.sampled_from(sorted(self.model)))]

@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -15,7 +16,7 @@ from websim.indexer.store.writer import Writer
 
 # Ends the process without any cleaning up, as `kill -9` does, before its Nth step on the disk.
 DIES = """
-import os, pathlib, sys, websim
+import os, pathlib, shutil, sys, websim
 left = int(sys.argv[2])
 def counted(step):
     def call(*given, **named):
@@ -24,8 +25,9 @@ def counted(step):
             os._exit(9)
         return step(*given, **named)
     return call
-for name in ("replace", "unlink", "touch"):
+for name in ("replace", "rename"):
     setattr(pathlib.Path, name, counted(getattr(pathlib.Path, name)))
+shutil.rmtree = counted(shutil.rmtree)
 websim.Index.open(sys.argv[1]).compact()
 """
 
@@ -76,6 +78,21 @@ def test_removed_pages_leave_the_files_and_info_tells_where_the_bytes_are(index)
     assert (answers(index), index.check(), after.languages) == (wanted, [], {"en": len(KEPT)})
 
 
+@pytest.mark.parametrize("change", ["compact", "rebuild", "check"])
+def test_a_backup_copied_over_the_index_counts(tmp_path, change):
+    path, urls = tmp_path / "index", [page.info.url for page in PAGES]
+    made_store(path, PAGES[:20]).close()
+    shutil.copytree(path, tmp_path / "backup")
+    with websim.Index.open(path) as index:
+        index.remove(*urls[:10])
+        getattr(index, change)()
+    shutil.copytree(tmp_path / "backup", path, dirs_exist_ok=True)
+    with websim.Index.open(path) as index:
+        index.remove(urls[19])
+        assert ([row.url for row in index.export()], index.check()) == (urls[:19], [])
+    assert len(list(path.glob("*/data.mdb"))) == 2
+
+
 @pytest.mark.skipif(os.name == "nt", reason="Windows keeps a file that is open")
 def test_a_reader_goes_on_and_then_sees_what_is_written_after_it(index):
     rows = index.export()
@@ -100,7 +117,7 @@ def test_a_kill_at_any_step_loses_nothing_and_the_next_writer_cleans_up(tmp_path
             with Writer(store) as writer:
                 writer.remove([PAGES[step].info.url])
                 writer.add([PAGES[step + 10]])
-            assert len(list(tmp_path.glob("shard-000/data*[bw]"))) == 1
+            assert len(list(tmp_path.glob("*/data.mdb"))) == 2
             if status == 0:
                 break
     assert step >= 4

@@ -105,10 +105,13 @@ def test_a_disk_that_fills_during_a_merge_leaves_no_stray_file(built, monkeypatc
 
     with Store.open(built) as store:
         before = set(built.glob("*/*"))
-        with monkeypatch.context() as patched, Writer(store) as writer:
+        with (
+            monkeypatch.context() as patched,
+            pytest.raises(StoreError, match="No space left"),
+            Writer(store) as writer,
+        ):
             patched.setattr(os, "fsync", full)
-            with pytest.raises(StoreError, match="No space left"):
-                writer.rebuild()
+            writer.compact()
         assert (set(built.glob("*/*")), check(store.reader())) == (before, [])
 
 
@@ -116,7 +119,6 @@ def test_a_reader_follows_another_process_through_merges_and_a_growing_map(tmp_p
     monkeypatch.setattr(database, "SMALLEST_MAP", 1 << 20)
     made_store(tmp_path, PAGES[:2], shards=2).close()
     with Store.open(tmp_path) as store:
-        store = store
         with start_build(tmp_path, len(PAGES), picture_bytes=100_000) as process:
             while process.poll() is None:
                 assert search(store.reader(), PAGES[0].info.url).hits
@@ -155,13 +157,13 @@ def test_a_damaged_segment_is_named_and_rebuilt(built, suffix, harm, named):
         (damage,) = check(store.reader())
         assert (Path(damage.where), named in damage.what) == (path, True)
         with Writer(store) as writer:
-            writer.rebuild()
+            writer.compact()
         assert check(store.reader()) == []
         Reference(PAGES).assert_agrees(store, PAGES[0])
 
 
 def test_a_damaged_page_is_named_and_can_be_removed(built):
-    data = built / "shard-000" / "data.mdb"
+    data = next(built.glob("shard-*/data.mdb"))
     flip_a_bit(data, data.read_bytes().index(PAGES[7].derived.counts.terms.tobytes()))
     with Store.open(built) as store:
         (damage,) = check(store.reader())
@@ -169,12 +171,12 @@ def test_a_damaged_page_is_named_and_can_be_removed(built):
         with Writer(store) as writer:
             writer.remove([PAGES[7].info.id])
             assert ["statistics" in damage.what for damage in check(store.reader())] == [True]
-            writer.rebuild()
+            writer.compact()
         assert (store.reader().page_count, check(store.reader())) == (len(PAGES) - 1, [])
 
 
 def test_a_lost_record_is_found(built):
-    with lmdb.open(str(built / "shard-000"), max_dbs=16) as env:
+    with lmdb.open(str(*built.glob("shard-*")), max_dbs=16) as env:
         ids = env.open_db(b"ids")
         with env.begin(ids, write=True) as txn:
             txn.delete(bytes.fromhex(PAGES[3].info.id))
@@ -192,6 +194,6 @@ def test_a_lost_record_is_found(built):
     ],
 )
 def test_a_broken_database_is_an_error_and_no_crash(built, harm, named):
-    harm(built / "shard-000" / "data.mdb")
+    harm(next(built.glob("shard-*/data.mdb")))
     with pytest.raises(StoreError, match=named):
         Store.open(built)

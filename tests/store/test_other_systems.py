@@ -19,16 +19,12 @@ from websim.indexer.store import database
 from websim.indexer.store.store import Store
 database.LOCK_OUTLIVES_HOLDER = True
 store = Store.open(sys.argv[1])
-store.shards[0].write(lambda txn: os._exit(9))
+now = store.databases()
+(now.catalog if sys.argv[2] == "catalog" else now.shards[0]).write(lambda txn: os._exit(9))
 """
 WRITE_ELSEWHERE = """
-import pathlib, sys, websim
-unlink = pathlib.Path.unlink
-def refuse(path, missing_ok=False):
-    if path.name == "data.mdb":
-        raise PermissionError(13, "in use by another process")
-    unlink(path, missing_ok)
-pathlib.Path.unlink = refuse
+import shutil, sys, websim
+shutil.rmtree = lambda *_, **__: None
 with websim.Index.open(sys.argv[1]) as index:
     for url in sys.argv[2:]:
         index.compact()
@@ -42,8 +38,8 @@ def store(tmp_path):
         yield made
 
 
-def data_files(store):
-    return sorted(path.name for path in store.path.glob("shard-000/data*.mdb"))
+def folders(store, kind="shard"):
+    return sorted(store.path.glob(f"{kind}-*"))
 
 
 def test_a_folder_with_accents_is_searched(store):
@@ -54,18 +50,26 @@ def test_a_folder_with_accents_is_searched(store):
 def test_a_reader_follows_compactions_that_cannot_delete_its_file(store):
     urls = [made_page(number).info.url for number in (1, 2)]
     subprocess.run([sys.executable, "-c", WRITE_ELSEWHERE, store.path, *urls], check=True)
-    assert data_files(store) == ["data-1.mdb", "data-2.mdb", "data.mdb"]
-    assert store.reader().page_count == 7
+    assert (len(folders(store)), store.reader().page_count) == (3, 7)
     with Writer(store):
-        assert data_files(store) == ["data-2.mdb"]
+        pass
+    assert len(folders(store)) == 1
 
 
-def test_a_writer_killed_in_a_commit_leaves_its_lock_behind_with_its_file(store, monkeypatch):
-    assert subprocess.run([sys.executable, "-c", KILLED_IN_A_COMMIT, store.path]).returncode == 9
+@pytest.mark.parametrize("kind", ["shard", "catalog"])
+def test_a_writer_killed_in_a_commit_leaves_its_lock_behind_with_its_folder(
+    store, monkeypatch, kind
+):
+    stuck = folders(store, kind)
+    killed = subprocess.run([sys.executable, "-c", KILLED_IN_A_COMMIT, store.path, kind])
+    assert killed.returncode == 9
     monkeypatch.setattr(database, "LOCK_OUTLIVES_HOLDER", True)
-    with Writer(store) as writer:
+    store.close()
+    with Store.open(store.path) as again, Writer(again) as writer:
         writer.add([made_page(9)])
-    assert (data_files(store), store.reader().page_count) == (["data-1.mdb"], 10)
+        again.put_notes({"a": b"b"})
+        assert (again.reader().page_count, again.reader().catalog.note("a")) == (10, b"b")
+    assert folders(store, kind) != stuck
     assert not list(store.path.rglob("committing"))
 
 
@@ -73,11 +77,11 @@ def test_no_note_is_lost_while_the_catalog_is_compacted(store):
     def write_notes(path: Path):
         with Store.open(path) as own:
             for number in range(300):
-                own.notes.put(f"n/{number}", b"")
+                own.put_notes({f"n/{number}": b""})
 
     writing = threading.Thread(target=write_notes, args=[store.path])
     writing.start()
     with Writer(store) as writer:
         while writing.is_alive():
             writer.compact()
-    assert len(store.notes.items("n/")) == 300
+    assert len(store.reader().catalog.notes("n/")) == 300

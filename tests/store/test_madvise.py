@@ -6,7 +6,7 @@ import pytest
 
 from tests.store.made_pages import made_page, made_store
 from websim.indexer.store.array_file import ArrayWriter, map_arrays
-from websim.indexer.store.residence import let_go_of_array
+from websim.indexer.store.madvise import let_go_of_array, let_go_of_file
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets go")
 
@@ -30,10 +30,10 @@ def test_an_array_leaves_resident_memory_and_stays_readable(tmp_path):
 
 def test_a_transaction_lets_go_of_its_file_and_reads_on(tmp_path):
     with made_store(tmp_path / "an index", map(made_page, range(50))) as store:
-        database = store.shards[0]
+        database = store.databases().shards[0]
         with database.read() as txn:
             records = list(txn.items("features"))
             assert len(records) == 50 and resident(database.path / "data.mdb")
-            txn.let_go()
+            let_go_of_file(database.path / "data.mdb")
             assert not resident(database.path / "data.mdb")
             assert list(txn.items("features")) == records
