@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable
 from dataclasses import fields
+from itertools import starmap
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from websim.cli.output import FORMATS, check_format
-from websim.core.kinds import PageKind
+from websim.core.filters import Filter, UndatedFilterArguments, declared
 from websim.core.settings import Limits
 from websim.search.engine.presets import NAMES
 
@@ -116,32 +117,32 @@ scoring_options = together(
     ),
 )
 
-undated_filter_options = together(
-    click.option("--site", multiple=True, metavar="SITE", help="Only this site; repeatable."),
-    click.option("--exclude-site", multiple=True, metavar="SITE", help="Not this site."),
-    click.option("--flag", multiple=True, metavar="FLAG", help="Only pages with this flag."),
-    click.option("--exclude-flag", multiple=True, metavar="FLAG", help="Such as `unstyled`."),
-    click.option(
-        "--min-image-share", default=0.0, metavar="0..1", help="Of the first screen, at least."
-    ),
-    click.option("--max-image-share", default=1.0, metavar="0..1", help="And at most."),
-    click.option("--kind", multiple=True, metavar="KIND", help=f"{', '.join(PageKind)}."),
-    click.option("--language", multiple=True, metavar="CODE", help="Such as en; repeatable."),
-    click.option("--url-prefix", multiple=True, metavar="URL", help="Only URLs that begin so."),
-    click.option("--where", multiple=True, metavar="KEY=VALUE", help="Only pages with this label."),
-)
 
-page_filter_options = together(
-    undated_filter_options,
-    click.option("--at", metavar="DATE", help="Each URL as it was then."),
-    click.option("--since", metavar="DATE", help="Every capture from then on."),
-    click.option("--until", metavar="DATE", help="Every capture up to then."),
+def _pass_if_set(context: click.Context, option: click.Parameter, value: Any) -> None:
+    if value not in (None, ()):
+        context.params[str(option.name)] = value
+
+
+def _filter_option(name: str, declaration: Filter) -> Callable[[Any], Any]:
+    return click.option(
+        f"--{name.replace('_', '-')}",
+        type=declaration.type,
+        multiple=declaration.repeatable,
+        metavar=declaration.metavar,
+        help=declaration.help,
+        callback=_pass_if_set,
+        expose_value=False,
+    )
+
+
+undated_filter_options = together(
+    *starmap(_filter_option, declared(UndatedFilterArguments).items())
 )
-filter_options = together(
+filter_options = together(*starmap(_filter_option, declared().items()))
+hit_options = together(
     click.option("--per-site", type=int, metavar="N", help="At most N hits from one site."),
     click.option("--per-url", type=int, metavar="N", help="At most N captures of one URL."),
     click.option("--min-score", type=float, metavar="0..1", help="No hit that scores less."),
-    page_filter_options,
 )
 
 encoder_option = click.option(

@@ -37,6 +37,7 @@ def command() -> None:
 @click.option("--qrels", type=_OUT_FILE, help="With --labels: write them as TREC qrels, by id.")
 @click.option("--exact", is_flag=True, help="With --labels: judge the exact scan.")
 @options.scoring_options
+@options.hit_options
 @options.filter_options
 @options.format_option()
 def recall(

@@ -36,7 +36,7 @@ _SUMMARY_COLUMNS = ("cluster", "size", "terms", "typical_url", "title")
     type=click.Path(dir_okay=False, path_type=Path),
     help="Also write a report with thumbnails.",
 )
-@options.page_filter_options
+@options.filter_options
 @options.wireframe_option
 @options.format_option()
 def command(

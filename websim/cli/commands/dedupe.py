@@ -21,7 +21,7 @@ from websim.search.duplicates.deduping import OVERLAP, Decision
     metavar="0..1",
     help="The share of a page's main text that a kept page must have too.",
 )
-@options.page_filter_options
+@options.filter_options
 @options.format_option()
 def command(path: Path, format_: str, **arguments: Any) -> None:
     """Say of every page whether to keep it, or which kept page it repeats. Removes nothing.

@@ -13,7 +13,7 @@ from websim.search.contents.records import Record
 @click.command("export")
 @options.index_option()
 @click.option("--all-captures", is_flag=True, help="Not only the latest capture of each URL.")
-@options.page_filter_options
+@options.filter_options
 @options.format_option("jsonl")
 def command(path: Path, format_: str, **arguments: Any) -> None:
     """Print one row for each page, with its main text."""

@@ -35,6 +35,7 @@ _SIMS = ("text_sim", "vis_sim", "link_sim", "meaning_sim", "layout_distance")
 @click.option(
     "--effort", default=1.0, show_default=True, help="Higher finds more; lower is faster."
 )
+@options.hit_options
 @options.filter_options
 @options.wireframe_option
 @options.live_option
@@ -79,7 +80,7 @@ def command(
                 print_hits(index.similar_all(progress=report, **arguments), format_)
         else:
             hits = each_page(index) if pages else index.similar(text=text, **arguments)
-            dated = any(arguments[name] for name in ("at", "since", "until"))
+            dated = any(arguments.get(name) for name in ("at", "since", "until"))
             print_hits(hits, format_, dated)
     if failed:
         Status.SOME_PAGES_FAILED.exit()

@@ -7,10 +7,11 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from websim.core.arguments import Progress
+from websim.core.filters import UndatedFilterArguments
 from websim.search.changes.difference import Difference, difference
 from websim.server.replies import Json
 from websim.server.routes.jobs import STARTS_JOB, accepted
-from websim.server.routes.parameters import DATE, Filters, UndatedFilters
+from websim.server.routes.parameters import DATE, Parameters, with_filters
 from websim.server.service import Served
 
 router = APIRouter(prefix="/api", tags=["duplicates and changes"])
@@ -18,11 +19,13 @@ router = APIRouter(prefix="/api", tags=["duplicates and changes"])
 Capture = Annotated[str | None, Query(description="The id of a capture.")]
 
 
-class Repeats(Filters):
+@with_filters()
+class Deduping(Parameters):
     overlap: float | None = Field(None, gt=0, le=1)
 
 
-class Period(UndatedFilters):
+@with_filters(UndatedFilterArguments)
+class Period(Parameters):
     start: str | None = Field(None, alias="from", description=DATE)
     from_: str | None = Field(None, description="The same as `from`, as Python spells it.")
     to: str | None = Field(None, description=DATE)
@@ -30,13 +33,13 @@ class Period(UndatedFilters):
 
 
 @router.post("/dedupe", **STARTS_JOB)
-def dedupe(service: Served, repeats: Annotated[Repeats, Query()]) -> Json:
+def dedupe(service: Served, deduping: Annotated[Deduping, Query()]) -> Json:
     """For every page: keep it, or which kept page it repeats. Nothing is removed."""
 
     def work(progress: Progress) -> Any:
-        return service.index.dedupe(progress=progress, **repeats.given())
+        return service.index.dedupe(progress=progress, **deduping.given())
 
-    return accepted(service.jobs.shared("dedupe", work, repeats.key(), service.index.version))
+    return accepted(service.jobs.shared("dedupe", work, repr(deduping), service.index.version))
 
 
 @router.post("/changes", **STARTS_JOB)
@@ -52,7 +55,7 @@ def changes(service: Served, period: Annotated[Period, Query()]) -> Json:
 
     # A crawl that met only 404s changes the rows but no page.
     version = f"{service.index.version} {service.problems()}"
-    return accepted(service.jobs.shared("changes", work, period.key(), version))
+    return accepted(service.jobs.shared("changes", work, repr(period), version))
 
 
 @router.get("/difference", response_model=Difference)

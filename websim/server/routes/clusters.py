@@ -11,7 +11,7 @@ from websim.search.clusters.clustering import Cluster, Member
 from websim.server.atlas import Atlas
 from websim.server.replies import Json
 from websim.server.routes.jobs import STARTS_JOB, accepted
-from websim.server.routes.parameters import Filters
+from websim.server.routes.parameters import Parameters, with_filters
 from websim.server.service import Served
 
 router = APIRouter(prefix="/api/clusters", tags=["clusters"])
@@ -19,7 +19,8 @@ router = APIRouter(prefix="/api/clusters", tags=["clusters"])
 _MOST_MEMBERS = 5000
 
 
-class Grouping(Filters):
+@with_filters()
+class Grouping(Parameters):
     by: Literal["both", "text", "look"] = "both"
     min_size: int = Field(3, ge=2, le=1_000_000)
     threshold: float | None = Field(None, gt=0, le=1)
@@ -35,7 +36,7 @@ def cluster(service: Served, grouping: Annotated[Grouping, Query()]) -> Json:
     def work(progress: Progress) -> Atlas:
         return Atlas.of(service.index.cluster(progress=progress, **grouping.given()))
 
-    return accepted(service.jobs.shared("cluster", work, grouping.key(), service.index.version))
+    return accepted(service.jobs.shared("cluster", work, repr(grouping), service.index.version))
 
 
 @router.get("/{job}/cluster", response_model=Cluster)

@@ -1,10 +1,13 @@
 """The parameters that several routes share. They have the names of the Python API."""
 
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
-DATE = "2024, 2024-03, 2024-03-31 or an ISO time."
+from websim.core.filters import Filter, FilterArguments, declared
+
+DATE = "2024, 2024-03, 2024-03-31 or an ISO time"
 Share = Annotated[float | None, Field(ge=0, le=1)]
 
 
@@ -14,24 +17,20 @@ class Parameters(BaseModel):
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value not in (None, [])}
 
-    def key(self) -> str:
-        return repr(self)
+
+Model = TypeVar("Model", bound=Parameters)
 
 
-class UndatedFilters(Parameters):
-    site: list[str] = []
-    exclude_site: list[str] = []
-    flag: list[str] = []
-    exclude_flag: list[str] = []
-    min_image_share: Share = None
-    max_image_share: Share = None
-    kind: list[str] = []
-    language: list[str] = []
-    url_prefix: list[str] = []
-    where: list[str] = Field([], description="Labels, each as KEY=VALUE.")
+def with_filters(arguments: Any = FilterArguments) -> Callable[[type[Model]], type[Model]]:
+    """Gives a model a field for each filter that `arguments` declares."""
+    fields: dict[str, Any] = {name: _field(each) for name, each in declared(arguments).items()}
+    return lambda model: create_model(model.__name__, __base__=model, **fields)
 
 
-class Filters(UndatedFilters):
-    at: str | None = Field(None, description=DATE)
-    since: str | None = Field(None, description=DATE)
-    until: str | None = Field(None, description=DATE)
+def _field(declaration: Filter) -> tuple[Any, Any]:
+    form = DATE if declaration.metavar == "DATE" else declaration.metavar
+    description = f"{declaration.help} ({form})"
+    if declaration.repeatable:
+        return list[str], Field([], description=description)
+    hint = Share if declaration.metavar == "0..1" else declaration.type | None
+    return hint, Field(None, description=description)

@@ -11,7 +11,7 @@ from websim.search.compare.comparing import Comparison
 from websim.search.compare.scene import MatchedBoxes
 from websim.search.similar.hits import Hit
 from websim.server.replies import Json, rows_of, schema_of
-from websim.server.routes.parameters import Filters, Parameters, Share
+from websim.server.routes.parameters import Parameters, Share, with_filters
 from websim.server.service import Served
 from websim.server.settings import MOST_HITS
 
@@ -29,7 +29,8 @@ class Scored(Parameters):
     meaning_power: Power = Field(None, description="E; needs an index with an encoder.")
 
 
-class Search(Scored, Filters):
+@with_filters()
+class Search(Scored):
     page: str | None = Field(None, description=_PAGE)
     text: str | None = Field(None, max_length=4000, description="Words, in place of a page.")
     k: int = Field(10, ge=1, le=MOST_HITS)
