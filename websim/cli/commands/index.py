@@ -49,9 +49,8 @@ _EXAMPLES = 3  # of each reason
 @click.option(
     "--scheduler", metavar="local|ADDRESS", help="Render on the workers of a Dask cluster."
 )
-@click.option(
-    "--workers-write", is_flag=True, help="Let them write the shards too, in a shared folder."
-)
+# It has no effect, and is accepted so that scripts written for 0.1 still run.
+@click.option("--workers-write", is_flag=True, hidden=True, expose_value=False)
 @options.render_options
 @click.option("--depth", type=int, metavar="N", help="Crawl: follow links N steps from live URLs.")
 @click.option(
@@ -75,8 +74,9 @@ def command(
 ) -> None:
     """Add or update pages. Safe to run again: it goes on where it stopped.
 
-    A SOURCE is a folder of saved pages, an HTML, WARC, ARC, WACZ, MHTML or HAR file, a list of
-    URLs, a URL, or - for stdin. Any option marked "Crawl" makes it follow links.
+    A SOURCE is a folder of saved pages, an HTML, WARC, ARC, WACZ, MHTML or HAR file, a JSON Lines
+    or Parquet file with the columns url and html, a list of URLs, a URL, or - for stdin. Any option
+    marked "Crawl" makes it follow links.
     """
     if not sources and arguments["replay_url"] is None:
         raise click.UsageError("Missing argument 'SOURCE...'.", click.get_current_context())

@@ -22,7 +22,7 @@ from websim.cli.progress import progress
 @options.encoder_option
 @options.wait_option
 def command(path: Path, **arguments: Any) -> None:
-    """Make the search files anew, and upgrade an index of an earlier websim. Needs no browser."""
+    """Make the search files anew from the stored pages. Needs no browser."""
     with websim.Index.open(path) as index:
         with progress("Rebuilding") as report:
             index.rebuild(progress=report, **arguments)

@@ -70,7 +70,10 @@ def add(service: Served, sources: Sources, adding: Annotated[Adding, Query()]) -
 async def add_file(
     service: Served, request: Request, adding: Annotated[AddingFile, Query()]
 ) -> Json:
-    """Index an HTML, MHTML, HAR, WARC, ARC or WACZ file. Needs `--allow-write`."""
+    """Index an HTML, MHTML, HAR, WARC, ARC, WACZ, JSON Lines or Parquet file.
+
+    Needs `--allow-write`.
+    """
     service.require_write()
     given = adding.given()
     return _start_adding(
@@ -130,7 +133,7 @@ def compact(service: Served) -> Json:
 
 @router.post("/rebuild", **STARTS_JOB)
 def rebuild(service: Served, rebuilding: Annotated[Rebuilding, Query()]) -> Json:
-    """Make the search files anew, and upgrade an earlier format. Needs `--allow-write`."""
+    """Make the search files anew from the stored pages. Needs `--allow-write`."""
     service.require_write()
     work = partial(service.index.rebuild, parts=rebuilding.parts, wait=_WRITER_SECONDS)
     return accepted(service.jobs.start("rebuild", lambda progress: work(progress=progress)))

@@ -96,7 +96,7 @@ export async function pagesView(context) {
   };
 
   await draw();
-  const hint = "Drop saved pages, web archives or a folder anywhere here.";
+  const hint = "Drop saved pages, web archives, JSON Lines, Parquet or a folder anywhere here.";
   show(
     "Pages",
     h("div", { class: "toolbar" }, h("h1", {}, "Add and remove pages")),
