@@ -51,17 +51,17 @@ def test_a_table_in_a_pipe_keeps_urls_whole(cli, demo):
 
 @pytest.mark.parametrize("format_", TEXT_FORMATS)
 def test_a_hostile_title_cannot_steer_a_terminal(capsys, format_):
-    print_rows([{"title": HOSTILE}], format_, ["title"])
+    print_rows([{"title": HOSTILE}], format_, None)
     out = capsys.readouterr().out
     assert "[bold]<b>" in out
     assert not set(out) & set("\x1b\x9b\u202e")
 
 
 def test_a_hostile_title_is_no_formula_in_csv_and_unchanged_in_json(capsys):
-    print_rows([{"title": HOSTILE, "cluster": -1}], "csv", [])
+    print_rows([{"title": HOSTILE, "cluster": -1}], "csv", None)
     [row] = csv.DictReader(io.StringIO(capsys.readouterr().out))
     assert (row["title"][:5], row["cluster"]) == ("'=cmd", "-1")
-    print_rows([{"title": HOSTILE}], "json", [])
+    print_rows([{"title": HOSTILE}], "json", None)
     assert json.loads(capsys.readouterr().out) == [{"title": HOSTILE}]
 
 
@@ -84,7 +84,7 @@ def test_the_inspection_page_shows_markup_as_text(index, render_html):
 def test_a_narrow_terminal_gets_whole_urls_and_cut_titles(capsys, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setenv("COLUMNS", "70")
-    print_rows([{"rank": 1, "url": QUERY, "title": "潮" * 80}], "table", ["rank", "url", "title"])
+    print_rows([{"rank": 1, "url": QUERY, "title": "潮" * 80}], "table", None)
     _, row, below = click.unstyle(capsys.readouterr().out).splitlines()
     assert (row[-1], below.strip()) == ("…", QUERY)
     assert cell_len(row) <= 70

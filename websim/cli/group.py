@@ -92,10 +92,9 @@ def main() -> NoReturn:
 
 
 def run(arguments: Sequence[str]) -> int:
-    handler = messages.WarningHandler()
-    logging.getLogger("websim").addHandler(handler)
     try:
-        return _run(list(arguments))
+        with messages.showing_log((logging.WARNING, logging.ERROR), messages.warn):
+            return _run(list(arguments))
     except (click.Abort, KeyboardInterrupt):
         messages.say("Interrupted. What was finished is kept; run the same command to go on.")
         return Status.INTERRUPTED
@@ -109,8 +108,6 @@ def run(arguments: Sequence[str]) -> int:
         messages.error(_describe(error))
         wrong_usage = isinstance(error, UsageError | click.UsageError)
         return Status.WRONG_USAGE if wrong_usage else Status.FAILED
-    finally:
-        logging.getLogger("websim").removeHandler(handler)
 
 
 def _run(arguments: list[str]) -> int:

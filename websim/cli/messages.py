@@ -1,8 +1,10 @@
 """Lines for people, on stderr. They may quote pages, so none of their text can steer a terminal."""
 
+import contextlib
 import logging
 import re
 import sys
+from collections.abc import Callable, Container, Iterator
 
 from websim.core.logins import without_logins
 
@@ -30,9 +32,19 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-class WarningHandler(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
+@contextlib.contextmanager
+def showing_log(levels: Container[int], show: Callable[[str], None]) -> Iterator[None]:
+    """Meanwhile, `show` gets what websim logs at these levels."""
 
-    def emit(self, record: logging.LogRecord) -> None:
-        warn(record.getMessage())
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if record.levelno in levels:
+                show(one_line(record.getMessage()))
+
+    log, handler = logging.getLogger("websim"), Handler()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)

@@ -1,26 +1,29 @@
 """Options that several commands share. Their names are the Python API's keyword arguments."""
 
+import functools
 import re
 from collections.abc import Callable
 from dataclasses import fields
 from itertools import starmap
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
+import websim
 from websim.cli.output import FORMATS, check_format
 from websim.core.filters import Filter, UndatedFilterArguments, declared
 from websim.core.settings import Limits
 from websim.search.engine.presets import NAMES
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
+FILE = click.Path(dir_okay=False, path_type=Path)
 _SIZE = re.compile(r"([\d.]+)\s*(?:([kmg])i?)?b?", re.IGNORECASE)
 
 
-def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
+def together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
         for option in reversed(options):
             command = option(command)
         return command
@@ -28,7 +31,7 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-def index_option(required: bool = True) -> Callable[[Command], Command]:
+def index_option(required: bool = True) -> Decorator:
     return click.option(
         "-i",
         "--index",
@@ -42,15 +45,41 @@ def index_option(required: bool = True) -> Callable[[Command], Command]:
     )
 
 
-def format_option(default: str = "table") -> Callable[[Command], Command]:
-    choice = click.Choice(FORMATS)
+def pass_index(required: bool = True, create: bool = False) -> Decorator:
+    """Adds `--index`. The command gets the open index as `index`, or None if none was named."""
+
+    def decorate(command: Callable[..., None]) -> Any:
+        @functools.wraps(command)
+        def with_index(path: Path | None, **arguments: Any) -> None:
+            if path is None:
+                return command(index=None, **arguments)
+            # An index renders queries as it rendered its pages, so `render_options` cannot apply.
+            for name in ("scripts", "viewport"):
+                if arguments.pop(name, None) is not None:
+                    message = f"An index has its own setting for {name}; leave out that or --index."
+                    raise click.UsageError(message)
+            with open_index(path, create, arguments) as index:
+                command(index=index, **arguments)
+
+        return index_option(required)(with_index)
+
+    return decorate
+
+
+def open_index(path: Path, create: bool, arguments: dict[str, Any]) -> "websim.Index":
+    """Takes the arguments that are meant for `Index.open` out of a command's `arguments`."""
+    names = arguments.keys() & {"shards", "browser", "tabs", "limits", "proxy", "allow_private"}
+    return websim.Index.open(path, create, **{name: arguments.pop(name) for name in names})
+
+
+def format_option(default: str = "table") -> Decorator:
     return click.option(
         "--format",
         "format_",
-        type=choice,
+        type=click.Choice(FORMATS),
         default=default,
         show_default=True,
-        callback=lambda _, __, name: check_format(name),
+        callback=check_format,
     )
 
 
@@ -100,6 +129,10 @@ wait_option = click.option(
     help="Wait this long for another writer to finish.",
 )
 
+shards_option = click.option(
+    "--shards", type=click.IntRange(min=1), metavar="N", help="Split a new index in N."
+)
+
 live_option = click.option("--live", is_flag=True, help="Fetch a URL that the index lacks.")
 
 scoring_options = together(
@@ -123,7 +156,7 @@ def _pass_if_set(context: click.Context, option: click.Parameter, value: Any) ->
         context.params[str(option.name)] = value
 
 
-def _filter_option(name: str, declaration: Filter) -> Callable[[Any], Any]:
+def _filter_option(name: str, declaration: Filter) -> Decorator:
     return click.option(
         f"--{name.replace('_', '-')}",
         type=declaration.type,
@@ -186,17 +219,3 @@ browser_options = together(
         help="Let public pages lead to private addresses.",
     ),
 )
-
-
-def take_browser_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Moves what `browser_options` gave out of a command's arguments, for `Index.open`."""
-    names = ("browser", "tabs", "limits", "proxy", "allow_private")
-    return {name: arguments.pop(name) for name in names}
-
-
-def drop_render_arguments(arguments: dict[str, Any]) -> None:
-    """An index renders queries as it rendered its pages, so `render_options` cannot apply."""
-    for name in ("scripts", "viewport"):
-        if arguments.pop(name) is not None:
-            message = f"An index has its own setting for {name}; leave out that or --index."
-            raise click.UsageError(message, click.get_current_context())

@@ -6,11 +6,12 @@ import itertools
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from websim.cli.messages import one_line
 from websim.core.errors import UsageError
+from websim.core.rows import as_row, row_keys
 
 Row = Mapping[str, Any]
 
@@ -20,7 +21,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 _RAW_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
-def check_format(format_: str) -> str:
+def check_format(_: object, __: object, format_: str) -> str:
     """Raises UsageError if it cannot be written, which is best known before the work."""
     if format_ == "parquet" and importlib.util.find_spec("pyarrow") is None:
         raise UsageError("Parquet needs pyarrow; run `pip install 'websim[parquet]'`")
@@ -30,23 +31,26 @@ def check_format(format_: str) -> str:
 
 
 def print_rows(
-    rows: Iterable[Row], format_: str, keys: Sequence[str], table: Sequence[str] | None = None
+    results: Iterable[Any], format_: str, kind: type | None, table: Sequence[str] = ()
 ) -> int:
-    """Returns how many were printed. `keys` heads a CSV with no row; `table` picks the columns."""
+    """Prints results, or dicts made from them, and returns how many there were.
+
+    `kind` is their dataclass, which gives the columns where there is no row, and Parquet's types.
+    `table` picks the columns of a table.
+    """
     counter = itertools.count()
-    rows = (row for row, _ in zip(rows, counter, strict=False))
+    rows = (_row(result) for result, _ in zip(results, counter, strict=False))
     if format_ == "table":
         from websim.cli.tables import print_table
 
         while piece := list(itertools.islice(rows, _TABLE_ROWS)):
-            print_table(piece, table or keys)
+            print_table(piece, table or list(piece[0]))
     elif format_ == "csv":
-        _print_csv(rows, keys)
+        _print_csv(rows, kind)
     elif format_ == "parquet":
-        check_format(format_)
         from websim.cli.parquet import write_parquet
 
-        write_parquet(rows, keys, sys.stdout.buffer)
+        write_parquet(rows, kind, sys.stdout.buffer)
     elif format_ == "jsonl":
         sys.stdout.writelines(f"{_json(row)}\n" for row in rows)
     else:
@@ -54,14 +58,18 @@ def print_rows(
     return next(counter)
 
 
-def print_record(row: Row, format_: str, table: Sequence[str] | None = None) -> None:
-    """One row. As a table, its fields stand one below the other."""
+def print_record(result: Any, format_: str, hidden: Container[str] = ()) -> None:
+    """One result. As a table, its fields stand one below the other, except the `hidden` ones."""
     if format_ == "table":
         from websim.cli.tables import print_fields
 
-        print_fields({key: row[key] for key in table or row if key in row})
+        print_fields({key: value for key, value in as_row(result).items() if key not in hidden})
     else:
-        print_rows([row], format_, list(row))
+        print_rows([result], format_, type(result))
+
+
+def _row(result: Any) -> Row:
+    return result if isinstance(result, dict) else as_row(result)
 
 
 def _json(value: Any) -> str:
@@ -77,9 +85,9 @@ def _print_array(rows: Iterator[Row]) -> None:
     sys.stdout.write("[]\n" if opening == "[" else "\n]\n")
 
 
-def _print_csv(rows: Iterator[Row], keys: Sequence[str]) -> None:
+def _print_csv(rows: Iterator[Row], kind: type | None) -> None:
     first = list(itertools.islice(rows, 1))
-    keys = list(first[0]) if first else keys
+    keys = list(first[0]) if first else row_keys(kind)
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(keys)
     writer.writerows(

@@ -5,30 +5,30 @@ import itertools
 import json
 import types
 import typing
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from datetime import datetime
-from typing import Any, BinaryIO, Literal
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from websim.core.rows import Keys
+from websim.core.rows import field_types, row_keys
 
 Row = Mapping[str, Any]
 
 # A row group is held in memory until it is written.
 GROUP_ROWS, GROUP_CHARACTERS = 10_000, 16 << 20
 _TIME = pa.timestamp("us", "UTC")
-_SCALARS = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
+_SCALARS = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), datetime: _TIME}
 
 
-def write_parquet(rows: Iterator[Row], keys: Sequence[str], out: BinaryIO) -> None:
+def write_parquet(rows: Iterator[Row], kind: type | None, out: BinaryIO) -> None:
     """After an error or an interruption, the file is whole up to the last full row group."""
     group = _next_group(rows)
-    declared = _hints(keys.kind) if isinstance(keys, Keys) else {}
+    hints = field_types(kind) if kind else {}
     schema = pa.schema(
-        (name, _declared(declared.get(name)) or _seen(name, [row.get(name) for row in group]))
-        for name in dict.fromkeys(itertools.chain(*group) if group else keys)
+        (name, _declared(hints[name]) if name in hints else _inferred(name, group))
+        for name in dict.fromkeys(itertools.chain(*group) if group else row_keys(kind))
     )
     with pq.ParquetWriter(pa.PythonFile(out, "w"), schema, compression="zstd") as writer:
         while group:
@@ -47,39 +47,26 @@ def _next_group(rows: Iterator[Row]) -> list[Row]:
     return group
 
 
-def _hints(kind: Any) -> dict[str, Any]:
-    return {field.name: field.type for field in dataclasses.fields(kind)}
+def _declared(hint: Any) -> pa.DataType:
+    """What has no one type is stored as text, in JSON if it is no string."""
+    origin = typing.get_origin(hint)
+    members = [member for member in typing.get_args(hint) if member is not type(None)]
+    if origin in (types.UnionType, typing.Union) and len(members) == 1:
+        return _declared(members[0])
+    if origin is dict:
+        return pa.map_(pa.string(), _declared(members[1]))
+    if origin in (list, tuple):
+        return pa.list_(_declared(members[0]))
+    if dataclasses.is_dataclass(hint):
+        return pa.struct({name: _declared(each) for name, each in field_types(hint).items()})
+    return _SCALARS.get(hint, pa.string())
 
 
-def _declared(hint: Any) -> pa.DataType | None:
-    origin, members = typing.get_origin(hint), typing.get_args(hint)
-    if origin in (types.UnionType, typing.Union):
-        return _declared(next(member for member in members if member is not type(None)))
-    if origin is Literal:
-        return _declared(type(members[0]))
-    if origin in (list, tuple, dict):
-        inner = _declared(members[origin is dict])
-        return inner and (pa.map_(pa.string(), inner) if origin is dict else pa.list_(inner))
-    return _TIME if hint is datetime else _SCALARS.get(hint)
-
-
-def _seen(name: str, values: Iterable[Any]) -> pa.DataType:
-    """For a value without a plain field. What has no one type is stored as JSON text."""
-    values = [value for value in values if value is not None]
-    kinds = set(map(type, values))
-    if kinds == {dict}:
-        return pa.map_(pa.string(), _seen("", (v for each in values for v in each.values())))
-    if kinds == {list}:
-        items = list(itertools.chain(*values))
-        if items and all(isinstance(item, dict) for item in items):
-            names = dict.fromkeys(itertools.chain(*items))
-            return pa.list_(pa.struct((n, _seen(n, (i.get(n) for i in items))) for n in names))
-        return pa.list_(_seen("", items))
-    if kinds == {str} and name.endswith("_at"):
-        return _TIME
-    if kinds == {int, float}:
-        return pa.float64()
-    return _SCALARS[kinds.pop()] if len(kinds) == 1 else pa.string()
+def _inferred(name: str, rows: list[Row]) -> pa.DataType:
+    try:
+        return pa.array([row.get(name) for row in rows]).type
+    except (TypeError, ValueError):
+        return pa.string()
 
 
 def _fitted(value: Any, type_: pa.DataType) -> Any:

@@ -4,70 +4,51 @@ import contextlib
 import logging
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from websim.cli import messages
-
-Report = Callable[[int, int | None], None]
+from websim.core.arguments import Progress
 
 _LOG_SECONDS = 30
 
 
-@contextlib.contextmanager
-def progress(doing: str, unit: str = "pages", beside_results: bool = False) -> Iterator[Report]:
-    """`beside_results`: stdout is written meanwhile, so a bar would garble a shared terminal."""
-    if sys.stderr.isatty() and not (beside_results and sys.stdout.isatty()):
-        with _bar(doing, unit) as report:
-            yield report
-    else:
-        last = time.monotonic()
+def progress(
+    doing: str, unit: str = "pages", beside_results: bool = False
+) -> contextlib.AbstractContextManager[Progress]:
+    """`beside_results`: stdout is written meanwhile, so a bar would garble a shared terminal.
 
-        def say(line: str) -> None:
-            nonlocal last
-            if time.monotonic() - last >= _LOG_SECONDS:
-                last = time.monotonic()
-                messages.say(line)
-
-        with _slow_work(say):
-            yield lambda done, total: say(f"{doing}: {_so_far(done, total, unit)}")
+    Slow steps that have no progress of their own log a line instead, which is shown too.
+    """
+    has_bar = sys.stderr.isatty() and not (beside_results and sys.stdout.isatty())
+    return _bar(doing, unit) if has_bar else _lines(doing, unit)
 
 
 @contextlib.contextmanager
-def _slow_work(show: Callable[[str], None]) -> Iterator[None]:
-    """Steps with no progress of their own, such as an upgrade, tell of it in the log."""
+def _lines(doing: str, unit: str) -> Iterator[Progress]:
+    last = time.monotonic()
 
-    class Handler(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            if record.levelno == logging.INFO:
-                show(messages.one_line(record.getMessage()))
+    def say(line: str) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _LOG_SECONDS:
+            last = time.monotonic()
+            messages.say(line)
 
-    log, handler = logging.getLogger("websim"), Handler()
-    log.setLevel(logging.INFO)
-    log.addHandler(handler)
-    try:
-        yield
-    finally:
-        log.removeHandler(handler)
+    with messages.showing_log([logging.INFO], say):
+        yield lambda done, total: say(f"{doing}: {_so_far(done, total, unit)}")
 
 
 @contextlib.contextmanager
-def _bar(doing: str, unit: str) -> Iterator[Report]:
-    from rich.console import Console
-    from rich.progress import (
-        BarColumn,
-        Progress,
-        TextColumn,
-        TimeElapsedColumn,
-        TimeRemainingColumn,
-    )
+def _bar(doing: str, unit: str) -> Iterator[Progress]:
+    import rich.console
+    import rich.progress
 
-    bar = Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TextColumn("{task.fields[state]}", markup=False),
-        TimeElapsedColumn(),
-        TimeRemainingColumn(),
-        console=Console(stderr=True),
+    bar = rich.progress.Progress(
+        rich.progress.TextColumn("{task.description}", markup=False),
+        rich.progress.BarColumn(),
+        rich.progress.TextColumn("{task.fields[state]}", markup=False),
+        rich.progress.TimeElapsedColumn(),
+        rich.progress.TimeRemainingColumn(),
+        console=rich.console.Console(stderr=True),
         transient=True,
         redirect_stdout=False,
         refresh_per_second=4,
@@ -79,7 +60,7 @@ def _bar(doing: str, unit: str) -> Iterator[Report]:
         state = _so_far(done, total, unit) + (f", {speed:,.1f}/s" if speed else "")
         bar.update(task, completed=done, total=total, state=state)
 
-    with bar, _slow_work(lambda line: bar.update(task, state=line)):
+    with bar, messages.showing_log([logging.INFO], lambda line: bar.update(task, state=line)):
         yield report
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import typing
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
@@ -17,16 +18,15 @@ def as_row(result: Any) -> dict[str, Any]:
     return row
 
 
-class Keys(list[str]):
-    """The keys that every row of a result type has. `kind` gives a typed format its columns."""
-
-    def __init__(self, kind: Any) -> None:
-        super().__init__(name for name, optional in _public_fields(kind).items() if not optional)
-        self.kind = kind
+def row_keys(kind: Any) -> list[str]:
+    """The keys that every row of a result type has."""
+    return [name for name, on_request in _public_fields(kind).items() if not on_request]
 
 
-def row_keys(kind: Any) -> Keys:
-    return Keys(kind)
+def field_types(kind: Any) -> dict[str, Any]:
+    """The type of each public field."""
+    hints = typing.get_type_hints(kind)
+    return {name: hints[name] for name in _public_fields(kind)}
 
 
 @functools.cache

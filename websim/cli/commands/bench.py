@@ -3,15 +3,12 @@ from typing import Any
 
 import click
 
-import websim
 from websim.cli import options
 from websim.cli.messages import counted, say
 from websim.cli.output import print_record, print_rows
 from websim.cli.progress import progress
-from websim.core.rows import as_row
+from websim.index import Index
 from websim.search.engine.recall import Point
-
-_OUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.group("bench")
@@ -20,7 +17,7 @@ def command() -> None:
 
 
 @command.command("recall")
-@options.index_option()
+@options.pass_index()
 @click.option("-k", default=10, show_default=True, help="The depth to judge at.")
 @click.option("--queries", default=200, show_default=True, help="Pages to sample as queries.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Picks the sample.")
@@ -31,17 +28,19 @@ def command() -> None:
     show_default=True,
     help="Name the cheapest --effort that reaches this recall.",
 )
-@click.option("--chart", type=_OUT_FILE, help="Draw recall against speed, as SVG.")
-@click.option("--labels", type=_OUT_FILE, help="Judge by these labels; see `websim tune --help`.")
-@click.option("--run", type=_OUT_FILE, help="With --labels: write the hits as a TREC run.")
-@click.option("--qrels", type=_OUT_FILE, help="With --labels: write them as TREC qrels, by id.")
+@click.option("--chart", type=options.FILE, help="Draw recall against speed, as SVG.")
+@click.option(
+    "--labels", type=options.FILE, help="Judge by these labels; see `websim tune --help`."
+)
+@click.option("--run", type=options.FILE, help="With --labels: write the hits as a TREC run.")
+@click.option("--qrels", type=options.FILE, help="With --labels: write them as TREC qrels, by id.")
 @click.option("--exact", is_flag=True, help="With --labels: judge the exact scan.")
 @options.scoring_options
 @options.hit_options
 @options.filter_options
 @options.format_option()
 def recall(
-    path: Path,
+    index: Index,
     queries: int,
     seed: int,
     wanted: float,
@@ -57,23 +56,19 @@ def recall(
     With --labels: precision, recall and nDCG at k, against your own judgments.
     """
     if chart if labels else run or qrels or arguments["exact"]:
-        message = "--run, --qrels and --exact go with --labels, and --chart without."
-        raise click.UsageError(message, click.get_current_context())
-    k = arguments["k"]
-    with websim.Index.open(path) as index, progress("Searching", "queries") as tell:
-        if labels:
-            result = index.bench_labels(labels, run=run, qrels=qrels, progress=tell, **arguments)
-        else:
-            ks = sorted({1, 10, 100, k})
-            report = index.bench_recall(
-                ks=ks, queries=queries, seed=seed, progress=tell, **arguments
-            )
+        raise click.UsageError("--run, --qrels and --exact go with --labels, and --chart without.")
     if labels:
-        print_record(as_row(result), format_)
+        with progress("Searching", "queries") as tell:
+            result = index.bench_labels(labels, run=run, qrels=qrels, progress=tell, **arguments)
+        print_record(result, format_)
         return
 
+    k = arguments["k"]
+    with progress("Searching", "queries") as tell:
+        ks = sorted({1, 10, 100, k})
+        report = index.bench_recall(ks=ks, queries=queries, seed=seed, progress=tell, **arguments)
     rows = [_row(point) for point in (*report.points, report.exact)]
-    print_rows(rows, format_, list(rows[0]))
+    print_rows(rows, format_, None)
     say(f"{report.queries:,} queries on {counted(report.pages, 'page')}.")
     if cheapest := report.cheapest(wanted, k):
         say(f"The cheapest setting with recall@{k} of {wanted:g} is --effort {cheapest.effort:g}.")

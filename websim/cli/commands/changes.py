@@ -5,12 +5,14 @@ from typing import Any
 
 import click
 
-import websim
 from websim.cli import options
+from websim.cli.files import write_file
 from websim.cli.messages import counted, one_line, say
-from websim.cli.output import print_record, print_rows
+from websim.cli.output import print_rows
 from websim.cli.progress import progress
-from websim.core.rows import as_row, row_keys
+from websim.cli.tables import print_fields
+from websim.core.rows import as_row
+from websim.index import Index
 from websim.search.changes.changes import KINDS, Changes, PageChange
 from websim.search.changes.difference import Difference
 
@@ -21,19 +23,18 @@ _MARKS = {"removed": ("[-", "-]", "red"), "added": ("{+", "+}", "green")}  # as 
 
 @click.command("changes")
 @click.argument("page", required=False)
-@options.index_option()
+@options.pass_index()
 @click.option("--from", "from_", metavar="DATE", help="When the earlier crawl had ended.")
 @click.option("--to", metavar="DATE", help="When the later crawl had ended.  [default: now]")
 @click.option(
     "--html",
-    "html_file",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=options.FILE,
     help="Also write a report with the changed words and both screenshots.",
 )
 @options.undated_filter_options
 @options.format_option()
 def command(
-    page: str | None, path: Path, html_file: Path | None, format_: str, **arguments: Any
+    page: str | None, index: Index, html: Path | None, format_: str, **arguments: Any
 ) -> None:
     """Say of every URL how it changed: added, gone, moved, rewritten, edited, redesigned or
     unchanged. With a PAGE, show the words that changed on that URL.
@@ -41,23 +42,24 @@ def command(
     Each URL counts as it was at the end of each DATE, such as 2024, 2024-03 or 2024-03-31. With a
     PAGE and no --from, its last two captures are compared.
     """
-    with websim.Index.open(path) as index, progress("Comparing", "URLs") as report:
+    with progress("Comparing", "URLs") as report:
         changes = index.changes(page=page, progress=report, **arguments)
         if page is not None and changes:
             _print_one(changes[0], changes.difference(changes[0].url), format_)
         else:
             _print_all(changes, format_)
-        if html_file is not None:
-            html_file.write_text(changes.html(), encoding="utf-8", errors="replace")
-            say(f"Wrote {html_file}.")
+        if html is not None:
+            write_file(html, changes.html())
 
 
 def _print_one(row: PageChange, difference: Difference, format_: str) -> None:
     if format_ != "table":
-        print_record(as_row(row) | {"passages": as_row(difference)["passages"]}, format_)
+        passages = as_row(difference)["passages"]
+        print_rows([as_row(row) | {"passages": passages}], format_, PageChange)
         return
     table = ["url", "change", "detail", "before", "after", "text_sim", "vis_sim"]
-    print_record(as_row(row) | {"detail": row.explanation()}, format_, table)
+    fields = _with_detail(row)
+    print_fields({key: fields[key] for key in table})
     if difference.removed or difference.added:
         print()
         for passage in difference.abridged(_CONTEXT):
@@ -71,10 +73,8 @@ def _print_one(row: PageChange, difference: Difference, format_: str) -> None:
 
 
 def _print_all(changes: Changes, format_: str) -> None:
-    rows = (as_row(change) for change in changes)
-    if format_ == "table":
-        rows = (as_row(change) | {"detail": change.explanation()} for change in changes)
-    print_rows(rows, format_, row_keys(PageChange), ["change", "url", "detail"])
+    rows = map(_with_detail, changes) if format_ == "table" else changes
+    print_rows(rows, format_, PageChange, ["change", "url", "detail"])
     sys.stdout.flush()
     sites = changes.by_site()
     for site, counts in list(sites.items())[:_MOST_SITES]:
@@ -83,6 +83,10 @@ def _print_all(changes: Changes, format_: str) -> None:
         say(f"And {counted(len(sites) - _MOST_SITES, 'smaller site')}.")
     total = sum(map(Counter, sites.values()), Counter[str]())
     say(f"{counted(len(changes), 'URL')}: {_summary(total) or 'none has a page at either time'}.")
+
+
+def _with_detail(change: PageChange) -> dict[str, Any]:
+    return as_row(change) | {"detail": change.explanation()}
 
 
 def _summary(counts: dict[str, int]) -> str:

@@ -1,19 +1,17 @@
-from pathlib import Path
 from typing import Any
 
 import click
 
-import websim
 from websim.cli import options
 from websim.cli.messages import counted, say
 from websim.cli.output import print_rows
 from websim.cli.progress import progress
-from websim.core.rows import as_row, row_keys
+from websim.index import Index
 from websim.search.duplicates.deduping import OVERLAP, Decision
 
 
 @click.command("dedupe")
-@options.index_option()
+@options.pass_index()
 @click.option(
     "--overlap",
     default=OVERLAP,
@@ -23,16 +21,16 @@ from websim.search.duplicates.deduping import OVERLAP, Decision
 )
 @options.filter_options
 @options.format_option()
-def command(path: Path, format_: str, **arguments: Any) -> None:
+def command(index: Index, format_: str, **arguments: Any) -> None:
     """Say of every page whether to keep it, or which kept page it repeats. Removes nothing.
 
     Each kept page is followed by its duplicates. Of a group, the canonical page is kept, else the
     fullest, else the one with the plainest URL.
     """
-    with websim.Index.open(path) as index, progress("Comparing texts") as report:
+    with progress("Comparing texts") as report:
         decisions = index.dedupe(progress=report, **arguments)
     table = ["keep", "overlap", "url", "title"]
-    print_rows(map(as_row, decisions), format_, row_keys(Decision), table)
+    print_rows(decisions, format_, Decision, table)
     repeated = [decision.duplicate_of for decision in decisions if not decision.keep]
     kept, groups = len(decisions) - len(repeated), counted(len(set(repeated)), "group")
     say(

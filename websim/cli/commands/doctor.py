@@ -4,7 +4,6 @@ import websim
 from websim.cli import options
 from websim.cli.output import print_rows
 from websim.core.errors import WebsimError
-from websim.core.rows import as_row, row_keys
 from websim.diagnosis import Finding
 
 
@@ -14,7 +13,7 @@ from websim.diagnosis import Finding
 def command(browser: str | None, format_: str) -> None:
     """Check the libraries, the browser and the fonts, then index two pages and search them."""
     findings = websim.doctor(browser)
-    print_rows(map(as_row, findings), format_, row_keys(Finding))
+    print_rows(findings, format_, Finding)
     for finding in findings:
         if finding.verdict == "failed":
             raise WebsimError(finding.detail)

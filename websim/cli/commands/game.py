@@ -1,12 +1,9 @@
-from pathlib import Path
-
 import click
 
-import websim
 from websim.cli import options
 from websim.cli.messages import say
 from websim.cli.output import print_record, print_rows
-from websim.core.rows import as_row, row_keys
+from websim.index import Index
 from websim.search.game.findings import Round
 
 _HOW_TO_PLAY = "Rounds are played in the browser: run `websim serve --allow-game`."
@@ -18,24 +15,22 @@ def command() -> None:
 
 
 @command.command("export")
-@options.index_option()
+@options.pass_index()
 @click.option("--all-rounds", is_flag=True, help="Also disagreements, and picks not yet answered.")
 @options.format_option("jsonl")
-def export(path: Path, all_rounds: bool, format_: str) -> None:
+def export(index: Index, all_rounds: bool, format_: str) -> None:
     """Print one row for each round on which two players agreed."""
-    with websim.Index.open(path) as index:
-        rows = map(as_row, index.game_export(all_rounds=all_rounds))
-    if not print_rows(rows, format_, row_keys(Round), ["played_at", "agreed", "page", "pick"]):
+    rows = index.game_export(all_rounds=all_rounds)
+    if not print_rows(rows, format_, Round, ["played_at", "agreed", "page", "pick"]):
         say(f"There is none yet. {_HOW_TO_PLAY}")
 
 
 @command.command("report")
-@options.index_option()
+@options.pass_index()
 @options.format_option()
-def report(path: Path, format_: str) -> None:
+def report(index: Index, format_: str) -> None:
     """Show how often players agree, and how often websim predicts their choice."""
-    with websim.Index.open(path) as index:
-        found = index.game_report()
-    print_record(as_row(found), format_)
+    found = index.game_report()
+    print_record(found, format_)
     if not found.picks:
         say(_HOW_TO_PLAY)

@@ -14,7 +14,7 @@ from websim.cli.output import print_record, print_rows
 from websim.cli.progress import progress
 from websim.cli.status import Status
 from websim.core.errors import SourceError
-from websim.core.rows import as_row, row_keys
+from websim.core.rows import as_row
 from websim.indexer.build.report import Outcome, Report
 
 _EXAMPLES = 3  # of each reason
@@ -45,7 +45,7 @@ _EXAMPLES = 3  # of each reason
     help="Where a capture opens, such as http://localhost:8080/crawl/{timestamp}/{url}.",
 )
 @click.option("--retry-failed", is_flag=True, help="Try again what failed or was skipped before.")
-@click.option("--shards", type=click.IntRange(min=1), metavar="N", help="Split a new index in N.")
+@options.shards_option
 @click.option(
     "--scheduler", metavar="local|ADDRESS", help="Render on the workers of a Dask cluster."
 )
@@ -69,9 +69,7 @@ _EXAMPLES = 3  # of each reason
 @options.browser_options
 @options.wait_option
 @options.format_option()
-def command(
-    sources: tuple[str, ...], path: Path | None, shards: int | None, format_: str, **arguments: Any
-) -> None:
+def command(sources: tuple[str, ...], path: Path | None, format_: str, **arguments: Any) -> None:
     """Add or update pages. Safe to run again: it goes on where it stopped.
 
     A SOURCE is a folder of saved pages, an HTML, WARC, ARC, WACZ, MHTML or HAR file, a JSON Lines
@@ -79,16 +77,15 @@ def command(
     marked "Crawl" makes it follow links.
     """
     if not sources and arguments["replay_url"] is None:
-        raise click.UsageError("Missing argument 'SOURCE...'.", click.get_current_context())
-    browser = options.take_browser_arguments(arguments)
+        raise click.UsageError("Missing argument 'SOURCE...'.")
     with contextlib.ExitStack() as stack:
         if arguments["dry_run"] and not (path and path.is_dir() and any(path.iterdir())):
             path = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         if path is None:
-            raise click.UsageError("Missing option '--index'.", click.get_current_context())
-        index = stack.enter_context(websim.Index.open(path, create=True, shards=shards, **browser))
+            raise click.UsageError("Missing option '--index'.")
+        index = stack.enter_context(options.open_index(path, True, arguments))
         if arguments["dry_run"]:
-            _look(index, sources, format_, arguments)
+            _dry_run(index, sources, format_, arguments)
             return
 
         with progress("Indexing") as report_progress:
@@ -106,7 +103,7 @@ def command(
             )
         say(f"{path} holds {counted(len(index), 'page')}.")
     if format_ != "table":
-        print_record(as_row(report), format_)
+        print_record(report, format_)
     if report.failed or report.warnings:
         Status.SOME_PAGES_FAILED.exit()
 
@@ -142,7 +139,7 @@ def summarise(report: Report) -> None:
         say(f"  {incomplete:,} lack content that they asked for (flag `incomplete`): see `inspect`")
 
 
-def _look(
+def _dry_run(
     index: websim.Index, sources: tuple[str, ...], format_: str, arguments: dict[str, Any]
 ) -> None:
     """The outcomes wait in a file, since a crawl may hold more than memory does."""
@@ -155,5 +152,5 @@ def _look(
             report = index.add(*sources, progress=report_progress, on_page=keep, **arguments)
         rows.seek(0)
         table = ["status", "reason", "captured_at", "url"]
-        print_rows(map(json.loads, rows), format_, row_keys(Outcome), table)
+        print_rows(map(json.loads, rows), format_, Outcome, table)
     summarise(report)

@@ -1,4 +1,7 @@
+import sys
 from collections.abc import Iterable
+from dataclasses import make_dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -6,25 +9,27 @@ import click
 
 import websim
 from websim.cli import options
-from websim.cli.messages import say
-from websim.cli.output import print_record, print_rows
-from websim.core.rows import as_row
-from websim.search.inspection.inspecting import Inspection
+from websim.cli.files import write_file
+from websim.cli.output import Row, print_rows
+from websim.cli.tables import print_fields
+from websim.core.rows import as_row, field_types
+from websim.index import Index
+from websim.search.inspection.inspecting import Block, Inspection, MissingRequest
 
 _FACTS = (
     *("url", "title", "site", "language", "kind", "flags"),
     *("missing_resources", "terms", "attributes"),
 )
 _BLOCK_COLUMNS = ("number", "block_class", "confidence", "x", "y", "width", "height", "text")
+_BlockRow = make_dataclass("BlockRow", [("url", str), *field_types(Block).items()])
 
 
 @click.command("inspect")
 @click.argument("page", required=False)
-@options.index_option(required=False)
+@options.pass_index(required=False)
 @click.option("--all", "every_page", is_flag=True, help="Every indexed page in turn.")
 @click.option(
     "--html",
-    "html_file",
     type=click.Path(dir_okay=False, allow_dash=True),
     is_flag=False,
     flag_value="-",
@@ -37,9 +42,9 @@ _BLOCK_COLUMNS = ("number", "block_class", "confidence", "x", "y", "width", "hei
 @options.format_option()
 def command(
     page: str | None,
-    path: Path | None,
+    index: Index | None,
     every_page: bool,
-    html_file: str | None,
+    html: str | None,
     format_: str,
     **arguments: Any,
 ) -> None:
@@ -48,36 +53,30 @@ def command(
     PAGE is a file, - for HTML on stdin, a URL with --live, or with --index its URL or id.
     CSV has a row for each block, and JSON a row for each page.
     """
-    if (page is None) != every_page or (every_page and (html_file or path is None)):
-        message = "Give a PAGE, or --all with --index and without --html."
-        raise click.UsageError(message, click.get_current_context())
-    if path is None:
-        _show([websim.inspect(page or "", **arguments)], html_file, format_)
-        return
-    options.drop_render_arguments(arguments)
-    with websim.Index.open(path, **options.take_browser_arguments(arguments)) as index:
-        pages = (record.id for record in index.export()) if page is None else [page]
-        _show((index.inspect(each, **arguments) for each in pages), html_file, format_)
+    if (page is None) != every_page or (every_page and (html or index is None)):
+        raise click.UsageError("Give a PAGE, or --all with --index and without --html.")
+    pages: Iterable[str] = [page or ""]
+    if every_page and index is not None:
+        pages = (record.id for record in index.export())
+    inspections = map(partial((websim if index is None else index).inspect, **arguments), pages)
+    if html is None:
+        _print(map(as_row, inspections), format_)
+    elif html == "-":
+        sys.stdout.buffer.write(next(inspections).html().encode(errors="replace"))
+    else:
+        write_file(Path(html), next(inspections).html())
 
 
-def _show(inspections: Iterable[Inspection], html_file: str | None, format_: str) -> None:
-    rows = map(as_row, inspections)
-    if html_file is not None:
-        [inspection] = inspections
-        with click.open_file(html_file, "w", encoding="utf-8", errors="replace") as file:
-            file.write(inspection.html())
-        if html_file != "-":
-            say(f"Wrote {html_file}.")
-    elif format_ == "table":
+def _print(rows: Iterable[Row], format_: str) -> None:
+    if format_ == "table":
         for row in rows:
-            print_record(row, format_, _FACTS)
+            print_fields({key: row[key] for key in _FACTS})
             print()
-            if row["missing"]:
-                print_rows(row["missing"], format_, ("kind", "method", "url"))
+            if print_rows(row["missing"], format_, MissingRequest):
                 print()
-            print_rows(row["blocks"], format_, _BLOCK_COLUMNS)
+            print_rows(row["blocks"], format_, Block, _BLOCK_COLUMNS)
     elif format_ in ("csv", "parquet"):
         blocks = ({"url": row["url"], **block} for row in rows for block in row["blocks"])
-        print_rows(blocks, format_, ["url", *_BLOCK_COLUMNS])
+        print_rows(blocks, format_, _BlockRow)
     else:
-        print_rows(rows, format_, ())
+        print_rows(rows, format_, Inspection)

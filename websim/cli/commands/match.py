@@ -1,17 +1,15 @@
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
-import websim
 from websim.cli import options
 from websim.cli.messages import counted, say
-from websim.cli.output import Row, print_rows
+from websim.cli.output import print_rows
 from websim.cli.progress import progress
 from websim.cli.status import Status
-from websim.core.rows import as_row, row_keys
+from websim.index import Index
 from websim.search.clones.verdicts import Verdict
 
 _COLUMNS = ("status", "reason", "likeness", "url", "match", "nearest")
@@ -19,7 +17,7 @@ _COLUMNS = ("status", "reason", "likeness", "url", "match", "nearest")
 
 @click.command("match")
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
-@options.index_option()
+@options.pass_index()
 @click.option("--own", multiple=True, metavar="DOMAIN", help="A further domain that is exempt.")
 @click.option("--only-own", is_flag=True, help="Do not exempt the protected pages' own sites.")
 @click.option(
@@ -35,9 +33,7 @@ _COLUMNS = ("status", "reason", "likeness", "url", "match", "nearest")
     help="Write a picture of each imitation or suspicious page beside its original.",
 )
 @click.option(
-    "--resume",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Keep verdicts here, and do not judge again what it holds.",
+    "--resume", type=options.FILE, help="Keep verdicts here, and do not judge again what it holds."
 )
 @click.option("--defang", is_flag=True, help="Print suspects' URLs as hxxps://example[.]org.")
 @click.option("--delay", type=float, metavar="SECONDS", help="Between requests to one host.")
@@ -45,7 +41,7 @@ _COLUMNS = ("status", "reason", "likeness", "url", "match", "nearest")
 @click.option("--no-sandbox", is_flag=True, help="Fetch URLs even if the browser has no sandbox.")
 @options.browser_options
 @options.format_option()
-def command(sources: tuple[str, ...], path: Path, format_: str, **arguments: Any) -> None:
+def command(sources: tuple[str, ...], index: Index, format_: str, **arguments: Any) -> None:
     """Say which indexed page, if any, each suspect imitates.
 
     A SOURCE is a page or a screenshot, a folder of either, an archive, a URL, a list of URLs, or -
@@ -54,18 +50,14 @@ def command(sources: tuple[str, ...], path: Path, format_: str, **arguments: Any
     """
     statuses: Counter[str] = Counter()
 
-    def rows(verdicts: Iterator[Verdict]) -> Iterator[Row]:
-        for verdict in verdicts:
-            statuses[verdict.status] += 1
-            yield as_row(verdict)
+    def tallied(verdict: Verdict) -> Verdict:
+        statuses[verdict.status] += 1
+        return verdict
 
-    with (
-        websim.Index.open(path, **options.take_browser_arguments(arguments)) as index,
-        progress("Matching", beside_results=True) as report,
-    ):
+    with progress("Matching", beside_results=True) as report:
         verdicts = index.match(*sources, progress=report, **arguments)
         columns = _COLUMNS + ("evidence",) * bool(arguments["evidence"])
-        print_rows(rows(verdicts), format_, row_keys(Verdict), columns)
+        print_rows(map(tallied, verdicts), format_, Verdict, columns)
     counts = ", ".join(f"{status} {count:,}" for status, count in statuses.most_common())
     say(f"{counted(statuses.total(), 'suspect')}: {counts}.")
     if statuses["imitation"]:

@@ -1,16 +1,15 @@
-from pathlib import Path
 from typing import Any
 
 import click
 
-import websim
 from websim.cli import options
 from websim.cli.messages import counted, say
 from websim.cli.progress import progress
+from websim.index import Index
 
 
 @click.command("rebuild")
-@options.index_option()
+@options.pass_index()
 @click.option(
     "--model",
     metavar="FILE",
@@ -21,9 +20,8 @@ from websim.cli.progress import progress
 )
 @options.encoder_option
 @options.wait_option
-def command(path: Path, **arguments: Any) -> None:
+def command(index: Index, **arguments: Any) -> None:
     """Make the search files anew from the stored pages. Needs no browser."""
-    with websim.Index.open(path) as index:
-        with progress("Rebuilding") as report:
-            index.rebuild(progress=report, **arguments)
-        say(f"Rebuilt {path}, with {counted(len(index), 'page')}.")
+    with progress("Rebuilding") as report:
+        index.rebuild(progress=report, **arguments)
+    say(f"Rebuilt {index.path}, with {counted(len(index), 'page')}.")

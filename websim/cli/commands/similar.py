@@ -1,18 +1,17 @@
 import itertools
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 import click
 
-import websim
 from websim.cli import options
 from websim.cli.messages import error, say
 from websim.cli.output import print_rows
 from websim.cli.progress import progress
 from websim.cli.status import Status
 from websim.core.errors import PageError, SourceError, UnknownPageError
-from websim.core.rows import as_row, row_keys
+from websim.core.rows import as_row
+from websim.index import Index
 from websim.search.similar.hits import Hit
 
 _EVIDENCE = 6  # terms and traits of the look, in a table
@@ -21,7 +20,7 @@ _SIMS = ("text_sim", "vis_sim", "link_sim", "meaning_sim", "layout_distance")
 
 @click.command("similar")
 @click.argument("pages", nargs=-1, metavar="[PAGE]...")
-@options.index_option()
+@options.pass_index()
 @click.option("--all", "every_page", is_flag=True, help="Take every indexed page as a query.")
 @click.option("--text", metavar="WORDS", help="Search by words alone.")
 @click.option("--part", metavar="SELECTOR", help="Find parts like this one; needs index --parts.")
@@ -44,7 +43,7 @@ _SIMS = ("text_sim", "vis_sim", "link_sim", "meaning_sim", "layout_distance")
 @options.format_option()
 def command(
     pages: tuple[str, ...],
-    path: Path,
+    index: Index,
     every_page: bool,
     text: str | None,
     live: bool,
@@ -59,12 +58,12 @@ def command(
     A hit is `weak` if unrelated pages of the index often score as high.
     """
     if bool(pages) + every_page + (text is not None) != 1:
-        raise click.UsageError("Give one of PAGE, --all and --text.", click.get_current_context())
+        raise click.UsageError("Give one of PAGE, --all and --text.")
     if not pages and arguments.pop("part") is not None:
-        raise click.UsageError("--part needs the PAGE that it is in.", click.get_current_context())
+        raise click.UsageError("--part needs the PAGE that it is in.")
     failed: list[str] = []
 
-    def each_page(index: websim.Index) -> Iterator[Hit]:
+    def each_page() -> Iterator[Hit]:
         for page in pages:
             try:
                 yield from index.similar(page, live=live, **arguments)
@@ -74,23 +73,19 @@ def command(
         if len(failed) == len(pages):
             Status.FAILED.exit()
 
-    with websim.Index.open(path, **options.take_browser_arguments(arguments)) as index:
-        if every_page:
-            with progress("Searching", beside_results=True) as report:
-                print_hits(index.similar_all(progress=report, **arguments), format_)
-        else:
-            hits = each_page(index) if pages else index.similar(text=text, **arguments)
-            dated = any(arguments.get(name) for name in ("at", "since", "until"))
-            print_hits(hits, format_, dated)
+    if every_page:
+        with progress("Searching", beside_results=True) as report:
+            print_hits(index.similar_all(progress=report, **arguments), format_)
+    else:
+        hits = each_page() if pages else index.similar(text=text, **arguments)
+        dated = any(arguments.get(name) for name in ("at", "since", "until"))
+        print_hits(hits, format_, dated)
     if failed:
         Status.SOME_PAGES_FAILED.exit()
 
 
 def print_hits(hits: Iterable[Hit], format_: str, dated: bool = False) -> None:
-    if format_ == "table":
-        found = _print_tables(hits, dated)
-    else:
-        found = print_rows(map(as_row, hits), format_, row_keys(Hit))
+    found = _print_tables(hits, dated) if format_ == "table" else print_rows(hits, format_, Hit)
     if not found:
         say("No page scores above 0. Loosen the filters, or try -M 0 (look only) or -N 0.")
 

@@ -3,19 +3,18 @@ from typing import Any
 
 import click
 
-import websim
 from websim.cli import options
 from websim.cli.messages import say
 from websim.cli.output import print_record
 from websim.cli.progress import progress
-from websim.core.rows import as_row
+from websim.index import Index
 
 _FEW_QUERIES = 20
 
 
 @click.command("tune")
 @click.argument("labels", required=False, type=click.Path(path_type=Path))
-@options.index_option()
+@options.pass_index()
 @click.option(
     "--fit",
     type=click.Choice(["powers", "coefficients", "look"]),
@@ -32,7 +31,7 @@ _FEW_QUERIES = 20
 @options.format_option()
 def command(
     labels: Path | None,
-    path: Path,
+    index: Index,
     fit: tuple[str, ...],
     by_kind: bool,
     dry_run: bool,
@@ -52,23 +51,22 @@ def command(
     """
     has_settings = any(value is not None for value in scoring.values())
     if (labels is not None or by_kind) and has_settings:
-        message = "Give either LABELS to fit, or the settings to save."
-        raise click.UsageError(message, click.get_current_context())
-    with websim.Index.open(path) as index, progress("Tuning"):
+        raise click.UsageError("Give either LABELS to fit, or the settings to save.")
+    with progress("Tuning"):
         if has_settings:
             if not dry_run:
                 index.set_scoring(wait=wait, **scoring)
-                say(f"Saved in {path}.")
+                say(f"Saved in {index.path}.")
             return
         tuning = index.tune(labels, fit=fit, by_kind=by_kind, dry_run=dry_run, seed=seed, wait=wait)
 
-    row = as_row(tuning)
     fits_look = labels is None or "look" in fit
     hidden = ["look_weights"] * (not fits_look)
     hidden += ["text_power", "vis_power", "coefficients"] * by_kind
-    print_record(row, format_, [key for key in row if key not in hidden])
+    print_record(tuning, format_, hidden)
     if tuning.saved:
-        say(f"Saved in {path}: queries{' with --preset auto' * by_kind} now use these settings.")
+        queries = "queries with --preset auto" if by_kind else "queries"
+        say(f"Saved in {index.path}: {queries} now use these settings.")
     elif tuning.after <= tuning.before:
         say("The held-out queries gained nothing, so the index keeps its settings.")
     if tuning.held_out < _FEW_QUERIES:

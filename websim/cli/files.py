@@ -1,4 +1,4 @@
-"""Pictures written to a file, as SVG or PNG by its name."""
+"""Reports and pictures written to a file. A picture is SVG or PNG by the file's name."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -15,5 +15,9 @@ def picture_path(_: object, __: object, name: str | None) -> Path | None:
 
 
 def write_picture(path: Path, svg: Callable[[], str], png: Callable[[], bytes]) -> None:
-    path.write_bytes(svg().encode() if path.suffix.lower() == ".svg" else png())
+    write_file(path, svg() if path.suffix.lower() == ".svg" else png())
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    path.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
     say(f"Wrote {path}.")
