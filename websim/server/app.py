@@ -1,4 +1,4 @@
-"""The ASGI application: routes, the interface's files, and what stands before them."""
+"""The ASGI application: routes, the interface's files, and the middleware."""
 
 import mimetypes
 from typing import Any
@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 from websim import __version__
 from websim.server.errors import handle_errors
 from websim.server.guard import Guard
-from websim.server.metrics import Metered
+from websim.server.metrics import Metrics
 from websim.server.replies import REVALIDATED, STATIC, Failure, interface
 from websim.server.routes import changes, clusters, game, jobs, match, pages, search, status
 from websim.server.service import Service
@@ -63,7 +63,7 @@ def create_app(service: Service) -> FastAPI:
 
     handle_errors(app)
     app.add_middleware(Guard, service.settings)
-    app.add_middleware(Metered, service.metrics)
+    app.add_middleware(Metrics, service)
     if service.settings.token:
         document = app.openapi()
         document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}

@@ -20,11 +20,11 @@ from websim.server.settings import FOLDER_FILES, KEPT_FOLDERS
 
 FOLDER_PATTERN = r"^[0-9A-Za-z-]{16,64}$"
 _STYLE_SUFFIXES = ("css", "js", "mjs", "woff", "woff2", "ttf", "otf")
-_NO_NAME = re.compile(r"\.{0,2}|.*[\0\\].*|[A-Za-z]:.*", re.DOTALL)
+_BAD_NAME = re.compile(r"\.{0,2}|.*[\0\\].*|[A-Za-z]:.*", re.DOTALL)
 
 
 class Folder:
-    """It leaves the disk with the last reference to it, such as that of a cancelled job."""
+    """It is also deleted when the last reference to it goes, as with a cancelled job."""
 
     def __init__(self) -> None:
         self._temporary = tempfile.TemporaryDirectory(prefix="websim-", ignore_cleanup_errors=True)
@@ -37,7 +37,7 @@ class Folder:
 
     def write(self, name: str, offset: int, piece: bytes, modified: float | None) -> None:
         path = self.root / name
-        if any(map(_NO_NAME.fullmatch, name.split("/"))):
+        if any(map(_BAD_NAME.fullmatch, name.split("/"))):
             raise UsageError(f"{name!r} is no path within a folder; give one like site/index.html")
         if offset > (size := self.sizes.get(name, 0)):
             raise HTTPException(409, f"{name} has {size:,} bytes so far; send the file again")
@@ -53,14 +53,14 @@ class Folder:
             raise SourceError(f"{name}: the server cannot store it ({cause})") from None
         self.sizes[name] = offset + len(piece)
 
-    def sources(self, pictures: bool) -> tuple[list[Upload], list[str]]:
-        """What a job is to read, and why each other thing at the top gives no page.
+    def sources(self, warnings: list[str], pictures: bool) -> list[Upload]:
+        """What a job is to read. `warnings` gets why each other top-level entry gives no page.
 
         With `pictures`, those count as pages do.
         """
         pages = [Path(found.entry.location) for found in walk(self.root.as_posix(), pictures)]
         tops = {path.relative_to(self.root).parts[0] for path in pages}
-        names, sources, refusals = list(self._loose(tops)), [], []
+        names, sources = list(self._unused(tops)), []
         try:
             identify(self.root, Path, pictures)
             sources.append(Upload(self.root))
@@ -70,24 +70,24 @@ class Folder:
             try:
                 sources.append(self._checked(name))
             except SourceError as error:
-                refusals.append(self._in_own_words(str(error)))
-        return sources, refusals
+                warnings.append(self._without_root(str(error)))
+        return sources
 
     @contextlib.contextmanager
-    def read(self) -> Iterator[None]:
-        """It is deleted afterwards, and an error does not tell where it lay."""
+    def read(self) -> Iterator[Path]:
+        """Deletes the folder afterwards, and keeps its path on the server out of errors."""
         try:
-            yield
+            yield self.root
         except SourceError as error:
-            raise SourceError(self._in_own_words(str(error))) from None
+            raise SourceError(self._without_root(str(error))) from None
         finally:
             self.close()
 
-    def _in_own_words(self, message: str) -> str:
+    def _without_root(self, message: str) -> str:
         return message.replace(f"{self.root}/", "").replace(str(self.root), "the upload")
 
-    def _loose(self, tops: set[str]) -> Iterator[str]:
-        """What holds no page, and does not serve one as its style or its folder of resources."""
+    def _unused(self, tops: set[str]) -> Iterator[str]:
+        """Top-level entries that hold no page, and are no page's style or resource folder."""
         stems = tuple(Path(top).stem for top in tops)
         for top in sorted({name.partition("/")[0] for name in self.sizes} - tops):
             is_file = top in self.sizes

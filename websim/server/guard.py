@@ -1,4 +1,4 @@
-"""Stands before every route: checks Host, Origin, token and body, and sets the security headers."""
+"""Middleware that checks Host, Origin, token and body, and sets the security headers."""
 
 import asyncio
 import hmac
@@ -40,9 +40,6 @@ class Guard:
         self._names = {"localhost", settings.host.lower(), *self._proxied}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await self._app(scope, receive, send)
-
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *_HEADERS]
@@ -53,12 +50,12 @@ class Guard:
 
     def _refusal(self, path: str, headers: Headers) -> Json | None:
         host = headers.get("host", "")
-        if not self._is_ours(host):
+        if not self._is_allowed_host(host):
             message = f"this server does not answer as {host}; name it with --allow-host"
             return Json({"error": message}, 403)
-        if self._is_from_elsewhere(headers, host):
+        if self._is_cross_site(headers, host):
             return Json({"error": "requests from other sites' pages are refused"}, 403)
-        if self._token and path.startswith(_NEEDS_TOKEN) and not _holds(headers, self._token):
+        if self._token and path.startswith(_NEEDS_TOKEN) and not _has_token(headers, self._token):
             message = "the token is missing or wrong; send `Authorization: Bearer TOKEN`"
             return Json({"error": message}, 401, {"WWW-Authenticate": "Bearer"})
         length = headers.get("content-length", "")
@@ -66,7 +63,7 @@ class Guard:
             return Json({"error": _TOO_LARGE}, 413)
         return None
 
-    def _is_ours(self, host: str) -> bool:
+    def _is_allowed_host(self, host: str) -> bool:
         """DNS rebinding needs a name, so any address will do."""
         name = _host_name(f"//{host}")
         try:
@@ -74,7 +71,7 @@ class Guard:
         except ValueError:
             return False
 
-    def _is_from_elsewhere(self, headers: Headers, host: str) -> bool:
+    def _is_cross_site(self, headers: Headers, host: str) -> bool:
         """A link from another site may be followed; its scripts, forms and images get nothing."""
         origin, site = headers.get("origin"), headers.get("sec-fetch-site")
         if site in ("cross-site", "same-site"):
@@ -87,20 +84,20 @@ class Guard:
 
 def _within_limits(receive: Receive) -> Receive:
     """Refuse a body that is too large, or so slow that it would hold its place in a queue."""
-    received, patience, is_whole = 0, BODY_SECONDS, False
+    received, seconds_left, is_whole = 0, BODY_SECONDS, False
 
     async def receive_within_limits() -> Message:
-        nonlocal received, patience, is_whole
+        nonlocal received, seconds_left, is_whole
         if is_whole:  # only the end of the connection can follow
             return await receive()
         started = time.monotonic()
         try:
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout(seconds_left):
                 message = await receive()
         except TimeoutError:
             raise HTTPException(408, _TOO_SLOW, {"Connection": "close"}) from None
         size, waited = len(message.get("body", b"")), time.monotonic() - started
-        patience = min(patience - waited + size / BODY_BYTES_A_SECOND, BODY_SECONDS)
+        seconds_left = min(seconds_left - waited + size / BODY_BYTES_A_SECOND, BODY_SECONDS)
         received, is_whole = received + size, not message.get("more_body")
         if received > BODY_BYTES:
             raise HTTPException(413, _TOO_LARGE)
@@ -122,7 +119,7 @@ def cookie_names(headers: Headers, token: str) -> tuple[str, str]:
     return f"{_COOKIE}_{own[:4].hex()}", _COOKIE
 
 
-def _holds(headers: Headers, token: str) -> bool:
+def _has_token(headers: Headers, token: str) -> bool:
     scheme, _, given = headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer":
         cookies = cookie_parser(headers.get("cookie", ""))

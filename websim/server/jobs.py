@@ -10,7 +10,6 @@ from typing import Any, Literal
 
 from starlette.exceptions import HTTPException
 
-from websim.core.arguments import Progress
 from websim.core.errors import WebsimError
 from websim.server.errors import UNEXPECTED, busy
 from websim.server.settings import JOB_QUEUE, KEPT_JOBS, KEPT_OTHER_JOBS
@@ -18,7 +17,7 @@ from websim.server.settings import JOB_QUEUE, KEPT_JOBS, KEPT_OTHER_JOBS
 log = logging.getLogger("websim")
 
 Kind = Literal["add", "remove", "match", "cluster", "dedupe", "changes", "compact", "rebuild"]
-Work = Callable[[Progress], Any]
+Work = Callable[..., Any]  # called with `progress=`
 
 
 class _Cancelled(Exception):
@@ -67,7 +66,7 @@ class Job:
                 return
             self.status = "running"
         try:
-            self.result = work(self.report)
+            self.result = work(progress=self.report)
             self.status = "done"
         except _Cancelled:
             self.status = "cancelled"
@@ -79,11 +78,11 @@ class Job:
 
 
 class Jobs:
-    """Jobs run one after another in each of three lanes: writing, matching and analysis."""
+    """Jobs run one after another in each of three queues: writing, matching and analysis."""
 
     def __init__(self) -> None:
         writing, analysis = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
-        self._lanes: dict[Kind, ThreadPoolExecutor] = {
+        self._queues: dict[Kind, ThreadPoolExecutor] = {
             "add": writing,
             "remove": writing,
             "compact": writing,
@@ -96,17 +95,17 @@ class Jobs:
         self._jobs: dict[str, Job] = {}
         self._lock = threading.RLock()
 
-    def start(self, kind: Kind, work: Work, **growing: Any) -> Job:
-        """`growing` are the job's lists that the work adds to: `warnings` and `_rows`."""
+    def start(self, kind: Kind, work: Work, **lists: Any) -> Job:
+        """`lists` are the job's lists that the work adds to: `warnings` and `_rows`."""
         with self._lock:
             if self.pending() >= JOB_QUEUE:
                 raise busy(f"{JOB_QUEUE} jobs are waiting already")
             of_kind = [job for job in self._jobs.values() if job.kind == kind and job.is_over]
             for old in of_kind[: -KEPT_JOBS.get(kind, KEPT_OTHER_JOBS)]:
                 del self._jobs[old.id]
-            job = Job(secrets.token_hex(8), kind, _work=work, **growing)
+            job = Job(secrets.token_hex(8), kind, _work=work, **lists)
             self._jobs[job.id] = job
-        self._lanes[kind].submit(job.run)
+        self._queues[kind].submit(job.run)
         return job
 
     def shared(self, kind: Kind, work: Work, key: Hashable, version: str) -> Job:
@@ -144,5 +143,5 @@ class Jobs:
     def close(self) -> None:
         for job in list(self._jobs.values()):
             job.cancel()
-        for lane in self._lanes.values():
-            lane.shutdown()
+        for queue in self._queues.values():
+            queue.shutdown()

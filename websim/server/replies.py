@@ -1,9 +1,7 @@
 """Results as JSON responses, and their schemas for the OpenAPI document."""
 
-import dataclasses
 import functools
 import json
-import typing
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +10,7 @@ from fastapi import Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, create_model
 
-from websim.core.rows import as_row
+from websim.core.rows import as_row, field_types, row_keys
 
 STATIC = Path(__file__).parent / "static"
 REVALIDATED = {"Cache-Control": "no-cache"}  # else an upgrade could mix old and new modules
@@ -43,12 +41,10 @@ class Failure(BaseModel):
 @functools.cache
 def schema_of(result: type) -> Any:
     """The schema of `as_row(result)`, which leaves private fields out."""
-    public = [field for field in dataclasses.fields(result) if not field.name.startswith("_")]
-    names = {"__annotations__": {f.name: f.type for f in public}, "__module__": result.__module__}
-    types = typing.get_type_hints(type(result.__name__, (), names))
+    required = row_keys(result)
     fields: dict[str, Any] = {
-        field.name: (types[field.name], None if field.metadata.get("on_request") else ...)
-        for field in public
+        name: (hint, ... if name in required else None)
+        for name, hint in field_types(result).items()
     }
     return create_model(result.__name__, __doc__=result.__doc__, **fields)
 
@@ -57,9 +53,12 @@ def rows_of(result: type) -> Any:
     return list[schema_of(result)]  # type: ignore[misc]
 
 
-def binary(*media_types: str) -> dict[str, Any]:
-    return {
-        "content": {
-            kind: {"schema": {"type": "string", "format": "binary"}} for kind in media_types
-        }
-    }
+def binary(media_type: str) -> dict[str, Any]:
+    return {"content": {media_type: {"schema": {"type": "string", "format": "binary"}}}}
+
+
+def gives_file(media_type: str) -> dict[str, Any]:
+    return {"response_class": Response, "responses": {200: binary(media_type)}}
+
+
+TAKES_FILE = {"requestBody": {"required": True, **binary("application/octet-stream")}}

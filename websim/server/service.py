@@ -7,6 +7,7 @@ from typing import Annotated
 
 import anyio
 from fastapi import Depends, Request
+from prometheus_client import CollectorRegistry
 from starlette.exceptions import HTTPException
 
 from websim.core.errors import UnknownPageError
@@ -14,12 +15,10 @@ from websim.core.identity import ID_BYTES
 from websim.core.page import Page
 from websim.index import Index
 from websim.search.contents.info import Info
-from websim.search.game.table import Game
 from websim.server.directory import Facets, Listing, facets_of, listing, page_called
 from websim.server.folders import Folders
 from websim.server.jobs import Jobs
 from websim.server.marks import Marks
-from websim.server.metrics import Metrics
 from websim.server.settings import Settings
 from websim.server.uploads import Uploads, web_url
 
@@ -32,13 +31,13 @@ class Service:
     def __init__(self, index: Index, settings: Settings) -> None:
         self.index = index
         self.settings = settings
-        self.uploads = Uploads(index)
+        self.uploads = Uploads()
         self.folders = Folders(settings.folder_bytes)
         self.jobs = Jobs()
-        self.metrics = Metrics()
+        self.metrics = CollectorRegistry()  # its own, so that one process can run several servers
         # More searches at once than cores would only fight over the interpreter's lock.
         self.searching = anyio.CapacityLimiter(min(max(os.cpu_count() or 1, 2), 8))
-        self.game: Game = index.game(save=settings.saves_game)
+        self.game = index.game(save=settings.saves_game)
         self._context = index._context  # for what only the interface asks
         self.marks = Marks(self._context.store, save=settings.allow_write)
         self._info = functools.lru_cache(1)(lambda _version: index.info())
@@ -59,8 +58,7 @@ class Service:
         return listing(self._context.store, text, offset, limit)
 
     def id_of(self, url: str | None) -> str | None:
-        info = self._context.store.find(url) if url else None
-        return info.id if info else None
+        return self.index.get(url).id if url and url in self.index else None
 
     def page(self, name: str) -> Page | str:
         """What a request calls a page, as an argument that cannot make the API read a file."""
@@ -90,10 +88,6 @@ class Service:
             raise HTTPException(403, "this server fetches no URLs; start it with --allow-fetch")
         return web_url(url)
 
-    def require_write(self) -> None:
-        if not self.settings.allow_write:
-            raise HTTPException(403, "this server changes no pages; start it with --allow-write")
-
 
 async def _service(request: Request) -> Service:
     service: Service = request.app.state.service
@@ -101,3 +95,12 @@ async def _service(request: Request) -> Service:
 
 
 Served = Annotated[Service, Depends(_service)]
+
+
+async def _writable(service: Served) -> Service:
+    if not service.settings.allow_write:
+        raise HTTPException(403, "this server changes no pages; start it with --allow-write")
+    return service
+
+
+Writable = Annotated[Service, Depends(_writable)]

@@ -3,9 +3,7 @@
 import contextlib
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -15,36 +13,10 @@ from websim.indexer.sources.url_lists import BadLine, Listed, count_urls, read_u
 from websim.server.folders import FOLDER_PATTERN, Folder
 from websim.server.service import Service
 from websim.server.settings import MOST_SOURCES
-from websim.server.uploads import source_of, web_url
+from websim.server.uploads import web_url
 
-
-@dataclass(frozen=True)
-class Checked:
-    """`warnings` name what was given but is no source."""
-
-    sources: list[Source]
-    folder: Folder | None = None
-    warnings: list[str] = field(default_factory=list)
-    file: tuple[bytes, str | None] | None = None  # a request's body, and its URL
-
-    @classmethod
-    def of_file(cls, body: bytes, url: str | None) -> Self:
-        return cls([], file=(body, url and web_url(url)))
-
-    @contextlib.contextmanager
-    def opened(self, pictures: bool = False) -> Iterator[list[Source]]:
-        if self.file:
-            with source_of(*self.file) as source:
-                yield [source]
-        elif self.folder:
-            with self.folder.read():
-                files, refusals = self.folder.sources(pictures)
-                self.warnings.extend(refusals)
-                if not (files or self.sources):
-                    raise SourceError("none of the files holds a page")
-                yield [*files, *self.sources]
-        else:
-            yield self.sources
+# The job enters it, and leaving it deletes the temporary files.
+Opened = contextlib.AbstractContextManager[list[Source]]
 
 
 class GivenPage(BaseModel):
@@ -60,18 +32,30 @@ class Sources(BaseModel):
     url_list: str = Field("", max_length=1 << 20, description="Lines or CSV. Needs the same.")
     folder: str | None = Field(None, pattern=FOLDER_PATTERN, description="See /api/folders.")
 
-    def checked(self, service: Service) -> Checked:
-        listed, warnings = _read_list(self.url_list) if self.url_list.strip() else ([], [])
+    def opened(self, service: Service, warnings: list[str], pictures: bool = False) -> Opened:
+        """Checks the request at once. What is no source is named in `warnings`, now or later."""
+        listed = _read_list(self.url_list, warnings) if self.url_list.strip() else []
         if not (self.urls or self.pages or listed or self.folder):
             raise UsageError("there is nothing to read; give `urls`, `pages` or a `folder`")
         given = (Html(page.html, page.url and web_url(page.url)) for page in self.pages)
         sources: list[Source] = [*map(service.fetchable, [*self.urls, *listed]), *given]
-        return Checked(
-            sources, service.folders.take(self.folder) if self.folder else None, warnings
-        )
+        if self.folder is None:
+            return contextlib.nullcontext(sources)
+        return _with_folder(service.folders.take(self.folder), sources, warnings, pictures)
 
 
-def _read_list(text: str) -> tuple[list[str], list[str]]:
+@contextlib.contextmanager
+def _with_folder(
+    folder: Folder, others: list[Source], warnings: list[str], pictures: bool
+) -> Iterator[list[Source]]:
+    with folder.read():
+        files = folder.sources(warnings, pictures)
+        if not (files or others):
+            raise SourceError("none of the files holds a page")
+        yield [*files, *others]
+
+
+def _read_list(text: str, warnings: list[str]) -> list[str]:
     with tempfile.TemporaryDirectory(prefix="websim-") as folder:
         path = Path(folder, "list")
         path.write_text(text, "utf-8", "replace")
@@ -83,8 +67,8 @@ def _read_list(text: str) -> tuple[list[str], list[str]]:
     if count > MOST_SOURCES:
         raise UsageError(f"the list has {count:,} URLs; give at most {MOST_SOURCES:,} at a time")
     bad = (line for line in lines if isinstance(line, BadLine))
-    warnings = [f"line {line.number:,} of the list: {line.text[:80]!r} is no URL" for line in bad]
+    warnings += [f"line {line.number:,} of the list: {line.text[:80]!r} is no URL" for line in bad]
     listed = [line for line in lines if isinstance(line, Listed)]
     if any(line.meta for line in listed):
         warnings.append("only the list's URLs were read; `websim index` also takes its labels")
-    return [line.url for line in listed], warnings
+    return [line.url for line in listed]

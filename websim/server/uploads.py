@@ -2,11 +2,13 @@
 
 import contextlib
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
 
 from websim.core.errors import PageError, SourceError
 from websim.core.identity import digest_of, site_of
@@ -18,15 +20,14 @@ from websim.indexer.sources.bodies import read_file
 from websim.indexer.sources.formats import Format, format_of
 from websim.indexer.sources.inputs import Html, Source, Upload, upload_url
 from websim.server.errors import busy
-from websim.server.folders import Folder
 from websim.server.settings import KEPT_UPLOADS, RENDER_QUEUE
 
-_READ_AS_FILES = (Format.ARCHIVE, Format.ZIP, Format.MHTML, Format.HAR, Format.BINARY)
+_READ_AS_HTML = (Format.PAGE, Format.TEXT, Format.DOCUMENT)
 
 
 @contextlib.contextmanager
-def source_of(body: bytes, url: str | None) -> Iterator[Source]:
-    """An archive, a bundle or a picture as a file, and all text as HTML.
+def body_as_source(body: bytes, url: str | None) -> Iterator[list[Source]]:
+    """Plain text is taken as HTML, and an archive, a table of pages or a picture as a file.
 
     So text is never taken for a list of URLs to fetch, and no page lies in a folder to read from.
     """
@@ -36,10 +37,10 @@ def source_of(body: bytes, url: str | None) -> Iterator[Source]:
         path = Path(folder, "upload").resolve()
         path.write_bytes(body)
         try:
-            if format_of(str(path)) in _READ_AS_FILES:
-                yield Upload(path.parent, path.name)
+            if format_of(str(path)) in _READ_AS_HTML:
+                yield [Html(read_file(str(path), Limits.page_bytes), url)]
             else:
-                yield Html(read_file(str(path), Limits.page_bytes), url)
+                yield [Upload(path.parent, path.name)]
         except PageError as error:
             raise PageError(error.reason, error.detail.replace(str(path), "the file")) from None
         except SourceError as error:
@@ -50,43 +51,35 @@ def source_of(body: bytes, url: str | None) -> Iterator[Source]:
 class Uploads:
     """The latest pages that were rendered but not indexed. They stay in memory."""
 
-    def __init__(self, index: Index) -> None:
-        self._index = index
+    def __init__(self) -> None:
         self._pages: dict[str, Page] = {}
         self.queued = 0
 
     def get(self, id_: str) -> Page | None:
         return self._pages.get(id_)
 
-    def keep(self, page: Page) -> None:
-        """Call it on the event loop."""
+    async def render(self, request: Request, load: Callable[[bytes], Page]) -> Page:
+        """`load` gets the request's body, which is read only once there is room in the queue."""
+        if self.queued >= RENDER_QUEUE:
+            raise busy(f"{RENDER_QUEUE} pages are waiting to be rendered already")
+        self.queued += 1  # only the event loop changes this and `_pages`, so there is no lock
+        try:
+            page = await run_in_threadpool(load, await request.body())
+        finally:
+            self.queued -= 1
         self._pages[page.info.id] = page
         if len(self._pages) > KEPT_UPLOADS:
             del self._pages[next(iter(self._pages))]
+        return page
 
-    @contextlib.contextmanager
-    def place_in_queue(self) -> Iterator[None]:
-        """Enter it on the event loop, before the body is read."""
-        if self.queued >= RENDER_QUEUE:
-            raise busy(f"{RENDER_QUEUE} pages are waiting to be rendered already")
-        self.queued += 1
-        try:
-            yield
-        finally:
-            self.queued -= 1
 
-    def render_file(self, body: bytes, name: str) -> Page:
-        with source_of(body, None) as source:
-            page = self._index.load(source)
-        info = replace(page.info, source="upload")
-        if not site_of(info.url):
-            info = replace(info, url=upload_url(name, digest_of(body)), site="upload")
-        return replace(page, info=info)
-
-    def render_folder(self, folder: Folder) -> Page:
-        """One saved page, with its resources."""
-        with folder.read():
-            return self._index.load(Upload(folder.root))
+def load_file(index: Index, name: str, body: bytes) -> Page:
+    with body_as_source(body, None) as [source]:
+        page = index.load(source)
+    info = replace(page.info, source="upload")
+    if not site_of(info.url):
+        info = replace(info, url=upload_url(name, digest_of(body)), site="upload")
+    return replace(page, info=info)
 
 
 def web_url(text: str) -> str:

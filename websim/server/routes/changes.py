@@ -1,12 +1,12 @@
 """`dedupe` and `changes`: what repeats, and what became of each URL."""
 
 from dataclasses import replace
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated
 
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from websim.core.arguments import Progress
 from websim.core.filters import UndatedFilterArguments
 from websim.search.changes.difference import Difference, difference
 from websim.server.replies import Json
@@ -35,10 +35,7 @@ class Period(Parameters):
 @router.post("/dedupe", **STARTS_JOB)
 def dedupe(service: Served, deduping: Annotated[Deduping, Query()]) -> Json:
     """For every page: keep it, or which kept page it repeats. Nothing is removed."""
-
-    def work(progress: Progress) -> Any:
-        return service.index.dedupe(progress=progress, **deduping.given())
-
+    work = partial(service.index.dedupe, **deduping.given())
     return accepted(service.jobs.shared("dedupe", work, repr(deduping), service.index.version))
 
 
@@ -49,10 +46,7 @@ def changes(service: Served, period: Annotated[Period, Query()]) -> Json:
     given["from_"] = given.pop("start", period.from_)
     if period.page is not None:
         given["page"] = service.indexed(period.page)
-
-    def work(progress: Progress) -> Any:
-        return list(service.index.changes(progress=progress, **given))
-
+    work = partial(service.index.changes, **given)
     # A crawl that met only 404s changes the rows but no page.
     version = f"{service.index.version} {service.problems()}"
     return accepted(service.jobs.shared("changes", work, repr(period), version))

@@ -1,4 +1,4 @@
-"""Clusters. A large index has too many pages for one answer, so members come apart."""
+"""Clusters. A large index has too many pages for one answer, so members have a route."""
 
 from typing import Annotated, Literal
 
@@ -8,10 +8,10 @@ from starlette.exceptions import HTTPException
 
 from websim.core.arguments import Progress
 from websim.search.clusters.clustering import Cluster, Member
-from websim.server.atlas import Atlas
+from websim.server.cluster_keys import KeyedClusters
 from websim.server.replies import Json
 from websim.server.routes.jobs import STARTS_JOB, accepted
-from websim.server.routes.parameters import Parameters, with_filters
+from websim.server.routes.parameters import Offset, Parameters, with_filters
 from websim.server.service import Served
 
 router = APIRouter(prefix="/api/clusters", tags=["clusters"])
@@ -33,8 +33,8 @@ def cluster(service: Served, grouping: Annotated[Grouping, Query()]) -> Json:
     Until the index changes, the same request gets the same job.
     """
 
-    def work(progress: Progress) -> Atlas:
-        return Atlas.of(service.index.cluster(progress=progress, **grouping.given()))
+    def work(progress: Progress) -> KeyedClusters:
+        return KeyedClusters.of(service.index.cluster(progress=progress, **grouping.given()))
 
     return accepted(service.jobs.shared("cluster", work, repr(grouping), service.index.version))
 
@@ -42,8 +42,8 @@ def cluster(service: Served, grouping: Annotated[Grouping, Query()]) -> Json:
 @router.get("/{job}/cluster", response_model=Cluster)
 def cluster_of_key(service: Served, job: str, key: Annotated[str, Query(max_length=200)]) -> Json:
     """The cluster that one of the `keys` of any clustering means now, or 404 if it is gone."""
-    atlas: Atlas = service.jobs.result(job, "cluster")
-    if found := atlas.find(key):
+    clusters: KeyedClusters = service.jobs.result(job, "cluster")
+    if found := clusters.find(key):
         return Json(found)
     raise HTTPException(404, "that cluster is gone: its pages were removed, or no longer form one")
 
@@ -53,9 +53,9 @@ def cluster_members(
     service: Served,
     job: str,
     cluster: Annotated[int, Query(description="-1 for the outliers.")],
-    offset: Annotated[int, Query(ge=0)] = 0,
+    offset: Offset = 0,
     limit: Annotated[int, Query(ge=1, le=_MOST_MEMBERS)] = _MOST_MEMBERS,
 ) -> Json:
     """One cluster's pages, the most typical first, each with its place on the map."""
-    atlas: Atlas = service.jobs.result(job, "cluster")
-    return Json(atlas.members(cluster)[offset : offset + limit])
+    clusters: KeyedClusters = service.jobs.result(job, "cluster")
+    return Json(clusters.members(cluster)[offset : offset + limit])

@@ -14,13 +14,13 @@ from websim.indexer.build.report import Outcome, Report
 from websim.search.changes.changes import PageChange
 from websim.search.clones.verdicts import Verdict
 from websim.search.duplicates.deduping import Decision
-from websim.server.atlas import Atlas
+from websim.server.cluster_keys import KeyedClusters
 from websim.server.jobs import Job
-from websim.server.replies import Json, rows_of, schema_of
-from websim.server.routes.pages import FILE_BODY
-from websim.server.routes.parameters import Parameters
-from websim.server.service import Served, Service
-from websim.server.sources import Checked, Sources
+from websim.server.replies import TAKES_FILE, Json, rows_of, schema_of
+from websim.server.routes.parameters import FileUrl, Offset, Parameters
+from websim.server.service import Served, Service, Writable
+from websim.server.sources import Opened, Sources
+from websim.server.uploads import body_as_source, web_url
 
 router = APIRouter(prefix="/api", tags=["jobs"])
 
@@ -30,7 +30,7 @@ _RESULT = (
     schema_of(Report)
     | list[str]
     | rows_of(Verdict)
-    | schema_of(Atlas)
+    | schema_of(KeyedClusters)
     | rows_of(Decision)
     | rows_of(PageChange)
     | dict[str, int]
@@ -38,7 +38,6 @@ _RESULT = (
 )
 _JOB = create_model("Job", __base__=schema_of(Job), result=(_RESULT, ...))
 STARTS_JOB: dict[str, Any] = {"status_code": 202, "response_model": _JOB}
-Offset = Annotated[int, Query(ge=0, description="How many rows to pass over.")]
 
 
 class Adding(Parameters):
@@ -51,7 +50,7 @@ class Adding(Parameters):
 
 
 class AddingFile(Adding):
-    url: str | None = Field(None, description="The page's URL, if the file is plain HTML.")
+    url: FileUrl = None
 
 
 class Rebuilding(Parameters):
@@ -59,29 +58,26 @@ class Rebuilding(Parameters):
 
 
 @router.post("/pages", **STARTS_JOB)
-def add(service: Served, sources: Sources, adding: Annotated[Adding, Query()]) -> Json:
+def add(service: Writable, sources: Sources, adding: Annotated[Adding, Query()]) -> Json:
     """Index URLs, pages given as text, or a folder. Gives a report. Needs `--allow-write`."""
-    service.require_write()
-    meta_of(adding.meta)  # a bad label must not cost the folder
-    return _start_adding(service, sources.checked(service), adding.given())
+    meta_of(adding.meta)  # a bad label is refused before the folder is used up
+    warnings: list[str] = []
+    return _start_adding(service, sources.opened(service, warnings), warnings, adding)
 
 
-@router.post("/pages/file", **STARTS_JOB, openapi_extra=FILE_BODY)
+@router.post("/pages/file", **STARTS_JOB, openapi_extra=TAKES_FILE)
 async def add_file(
-    service: Served, request: Request, adding: Annotated[AddingFile, Query()]
+    service: Writable, request: Request, adding: Annotated[AddingFile, Query()]
 ) -> Json:
     """Index an HTML, MHTML, HAR, WARC, ARC, WACZ, JSON Lines or Parquet file.
 
     Needs `--allow-write`.
     """
-    service.require_write()
-    given = adding.given()
-    return _start_adding(
-        service, Checked.of_file(await request.body(), given.pop("url", None)), given
-    )
+    opened = body_as_source(await request.body(), adding.url and web_url(adding.url))
+    return _start_adding(service, opened, [], adding)
 
 
-def _start_adding(service: Service, checked: Checked, given: dict[str, Any]) -> Json:
+def _start_adding(service: Service, opened: Opened, warnings: list[str], adding: Adding) -> Json:
     left_out: list[Outcome] = []
 
     def on_page(outcome: Outcome) -> None:
@@ -89,12 +85,12 @@ def _start_adding(service: Service, checked: Checked, given: dict[str, Any]) -> 
             left_out.append(outcome)
 
     def work(progress: Progress) -> Report:
-        with checked.opened() as sources:
+        with opened as sources:
             return service.index.add(
-                *sources, progress=progress, on_page=on_page, wait=_WRITER_SECONDS, **given
+                *sources, progress=progress, on_page=on_page, wait=_WRITER_SECONDS, **adding.given()
             )
 
-    return accepted(service.jobs.start("add", work, warnings=checked.warnings, _rows=left_out))
+    return accepted(service.jobs.start("add", work, warnings=warnings, _rows=left_out))
 
 
 @router.get("/jobs/{job}/left-out", response_model=list[Outcome])
@@ -105,13 +101,12 @@ def left_out(service: Served, job: str, offset: Offset = 0) -> Json:
 
 @router.delete("/pages", **STARTS_JOB)
 def remove(
-    service: Served,
+    service: Writable,
     page: Annotated[tuple[str, ...], Query(description="An id is one capture; a URL, all.")] = (),
     site: Annotated[str | None, Query(description="All captures of this site.")] = None,
     url_prefix: Annotated[tuple[str, ...], Query(description="Or a folder, with its `/`.")] = (),
 ) -> Json:
     """Remove pages. The result is the ids that went. Needs `--allow-write`."""
-    service.require_write()
     if not (page or url_prefix) and site is None:
         raise HTTPException(422, "there is nothing to remove; give `page`, `site` or `url_prefix`")
     for name in page:  # never a page that the name only resembles
@@ -120,23 +115,21 @@ def remove(
     work = partial(
         service.index.remove, *page, site=site, url_prefix=url_prefix, wait=_WRITER_SECONDS
     )
-    return accepted(service.jobs.start("remove", lambda _: work()))
+    return accepted(service.jobs.start("remove", lambda progress: work()))
 
 
 @router.post("/compact", **STARTS_JOB)
-def compact(service: Served) -> Json:
+def compact(service: Writable) -> Json:
     """Give back the disk space of removed pages. Needs `--allow-write`."""
-    service.require_write()
     work = partial(service.index.compact, wait=_WRITER_SECONDS)
-    return accepted(service.jobs.start("compact", lambda progress: work(progress=progress)))
+    return accepted(service.jobs.start("compact", work))
 
 
 @router.post("/rebuild", **STARTS_JOB)
-def rebuild(service: Served, rebuilding: Annotated[Rebuilding, Query()]) -> Json:
+def rebuild(service: Writable, rebuilding: Annotated[Rebuilding, Query()]) -> Json:
     """Make the search files anew from the stored pages. Needs `--allow-write`."""
-    service.require_write()
     work = partial(service.index.rebuild, parts=rebuilding.parts, wait=_WRITER_SECONDS)
-    return accepted(service.jobs.start("rebuild", lambda progress: work(progress=progress)))
+    return accepted(service.jobs.start("rebuild", work))
 
 
 @router.get("/jobs/{job}", response_model=_JOB)

@@ -3,25 +3,24 @@
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query, Request, Response
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, Field, create_model
 from starlette.exceptions import HTTPException
 
 from websim.core.arguments import Progress
 from websim.core.rows import as_row
 from websim.search.clones.verdicts import Verdict
 from websim.server.marks import Mark
-from websim.server.replies import Json, binary, schema_of
-from websim.server.routes.jobs import STARTS_JOB, Offset, accepted
-from websim.server.routes.pages import FILE_BODY
+from websim.server.replies import TAKES_FILE, Json, binary, gives_file, schema_of
+from websim.server.routes.jobs import STARTS_JOB, accepted
+from websim.server.routes.parameters import FileUrl, Offset, Parameters
 from websim.server.service import Served, Service
-from websim.server.sources import Checked, Sources
+from websim.server.sources import Opened, Sources
+from websim.server.uploads import body_as_source, web_url
 
 router = APIRouter(prefix="/api", tags=["match"])
 
 
-class Terms(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Matching(Parameters):
     own: list[str] = Field([], description="Further domains of yours, which are exempt.")
     only_own: bool = Field(False, description="The indexed pages' sites are not exempt.")
     threshold: float | None = Field(None, gt=0, le=1)
@@ -30,8 +29,8 @@ class Terms(BaseModel):
     no_sandbox: bool = Field(False, description="Fetch URLs even if the browser has no sandbox.")
 
 
-class FileTerms(Terms):
-    url: str | None = Field(None, description="The page's URL, if the file is plain HTML.")
+class MatchingFile(Matching):
+    url: FileUrl = None
 
 
 class Marking(BaseModel):
@@ -45,70 +44,60 @@ Triaged = create_model(
 
 
 @router.post("/match", **STARTS_JOB)
-def match(service: Served, suspects: Sources, terms: Annotated[Terms, Query()]) -> Json:
+def match(service: Served, suspects: Sources, matching: Annotated[Matching, Query()]) -> Json:
     """Judge URLs, pages given as text, or a folder. The result is a list of verdicts."""
-    return _start_matching(service, suspects.checked(service), terms.model_dump())
+    warnings: list[str] = []
+    opened = suspects.opened(service, warnings, pictures=True)
+    return _start_matching(service, opened, warnings, matching)
 
 
-@router.post("/match/file", **STARTS_JOB, openapi_extra=FILE_BODY)
+@router.post("/match/file", **STARTS_JOB, openapi_extra=TAKES_FILE)
 async def match_file(
-    service: Served, request: Request, terms: Annotated[FileTerms, Query()]
+    service: Served, request: Request, matching: Annotated[MatchingFile, Query()]
 ) -> Json:
     """Judge a screenshot, or each page of an HTML, MHTML, HAR, WARC, ARC or WACZ file."""
-    checked = Checked.of_file(await request.body(), terms.url)
-    return _start_matching(service, checked, terms.model_dump(exclude={"url"}))
+    opened = body_as_source(await request.body(), matching.url and web_url(matching.url))
+    return _start_matching(service, opened, [], matching)
 
 
-def _start_matching(service: Service, checked: Checked, given: dict[str, Any]) -> Json:
+def _start_matching(
+    service: Service, opened: Opened, warnings: list[str], matching: Matching
+) -> Json:
     verdicts: list[Verdict] = []
 
     def work(progress: Progress) -> list[Verdict]:
-        with checked.opened(pictures=True) as sources:
-            verdicts.extend(service.index.match(*sources, progress=progress, **given))
+        with opened as sources:
+            verdicts.extend(service.index.match(*sources, progress=progress, **matching.given()))
         return verdicts
 
-    return accepted(service.jobs.start("match", work, warnings=checked.warnings, _rows=verdicts))
+    return accepted(service.jobs.start("match", work, warnings=warnings, _rows=verdicts))
 
 
 @router.get("/match/{job}/verdicts", response_model=list[Triaged])  # type: ignore[valid-type]
 def match_verdicts(service: Served, job: str, offset: Offset = 0) -> Json:
     """The verdicts that are ready, in the order of the suspects, each with its mark."""
-    return Json(
-        [
-            {
-                **as_row(each),
-                "nearest_id": service.id_of(each.nearest),
-                "mark": service.marks.of(each),
-            }
-            for each in service.jobs.rows(job, "match")[offset:]
-        ]
+    rows = (
+        {**as_row(each), "nearest_id": service.id_of(each.nearest), "mark": service.marks.of(each)}
+        for each in service.jobs.rows(job, "match")[offset:]
     )
+    return Json(list(rows))
 
 
-@router.get(
-    "/match/{job}/evidence/{number}", response_class=Response, responses={200: binary("image/png")}
-)
+@router.get("/match/{job}/evidence/{number}", **gives_file("image/png"))
 def match_evidence(service: Served, job: str, number: Number) -> Response:
     """An imitation or a suspicious page beside its original."""
-    picture = _verdict(service, job, number).png()
-    if picture is None:
-        raise HTTPException(
-            404, f"verdict {number} is neither an imitation nor suspicious, so it has no picture"
-        )
-    return Response(picture, media_type="image/png")
+    if picture := _verdict(service, job, number).png():
+        return Response(picture, media_type="image/png")
+    message = f"verdict {number} is neither an imitation nor suspicious, so it has no picture"
+    raise HTTPException(404, message)
 
 
-@router.get(
-    "/match/{job}/screenshot/{number}",
-    response_class=Response,
-    responses={200: binary("image/jpeg")},
-)
+@router.get("/match/{job}/screenshot/{number}", **gives_file("image/jpeg"))
 def match_screenshot(service: Served, job: str, number: Number) -> Response:
     """The suspect's first screen."""
-    picture = _verdict(service, job, number).screenshot()
-    if picture is None:
-        raise HTTPException(404, f"suspect {number} was not seen, so it has no screenshot")
-    return Response(picture, media_type="image/jpeg")
+    if picture := _verdict(service, job, number).screenshot():
+        return Response(picture, media_type="image/jpeg")
+    raise HTTPException(404, f"suspect {number} was not seen, so it has no screenshot")
 
 
 @router.put("/match/{job}/marks/{number}", status_code=204)

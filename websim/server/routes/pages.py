@@ -1,5 +1,6 @@
 """Single pages, indexed or uploaded, and their pictures."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Request, Response
@@ -8,21 +9,23 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from websim.core.page import Page
+from websim.indexer.sources.inputs import Upload
 from websim.search.changes.history import Change
 from websim.search.contents.records import Record, record_of
 from websim.search.inspection.inspecting import Inspection
 from websim.search.parts.finding import FoundPart
 from websim.server.directory import Listing
 from websim.server.folders import FOLDER_PATTERN
-from websim.server.replies import Json, binary, rows_of, schema_of
-from websim.server.service import ID_PATTERN, Served, Service
+from websim.server.replies import TAKES_FILE, Json, gives_file, rows_of, schema_of
+from websim.server.routes.parameters import Offset
+from websim.server.service import ID_PATTERN, Served
 from websim.server.settings import MOST_HITS, MOST_SOURCES
+from websim.server.uploads import load_file
 
 router = APIRouter(prefix="/api", tags=["pages"])
 
 Id = Annotated[str, Path(pattern=ID_PATTERN, description="Of an indexed or uploaded page.")]
 FolderName = Annotated[str, Path(pattern=FOLDER_PATTERN, description="A secret of your choice.")]
-FILE_BODY = {"requestBody": {"required": True, **binary("application/octet-stream")}}
 # A file that is rendered again keeps its id, so a picture is not fresh for ever.
 _CACHED = {"Cache-Control": "private, max-age=3600"}
 
@@ -45,7 +48,7 @@ def sample(
 def listing(
     service: Served,
     text: Annotated[str, Query(description="Words that the URL, site or title must hold.")] = "",
-    offset: Annotated[int, Query(ge=0)] = 0,
+    offset: Offset = 0,
     limit: Annotated[int, Query(ge=1, le=MOST_SOURCES)] = 50,
 ) -> Json:
     """Indexed pages, the newest first."""
@@ -55,7 +58,7 @@ def listing(
 @router.get("/page", response_model=schema_of(Record))
 def get_page(service: Served, page: Annotated[str, Query(description="An id or a URL.")]) -> Json:
     """One page, with its main text."""
-    return _record(_loaded(service, page))
+    return _record(service.index.load(service.page(page)))
 
 
 @router.get("/pages/{id}/inspection", response_model=schema_of(Inspection))
@@ -77,9 +80,7 @@ def history(service: Served, id: Id) -> Json:
     return Json(service.index.history(page) if isinstance(page, str) else [])
 
 
-@router.get(
-    "/pages/{id}/screenshot", response_class=Response, responses={200: binary("image/jpeg")}
-)
+@router.get("/pages/{id}/screenshot", **gives_file("image/jpeg"))
 def screenshot(service: Served, id: Id) -> Response:
     """The first screen, at half size."""
     page = service.page(id)
@@ -89,37 +90,30 @@ def screenshot(service: Served, id: Id) -> Response:
     return Response(jpeg, media_type="image/jpeg", headers=_CACHED)
 
 
-@router.get(
-    "/pages/{id}/wireframe", response_class=Response, responses={200: binary("image/svg+xml")}
-)
+@router.get("/pages/{id}/wireframe", **gives_file("image/svg+xml"))
 def wireframe(service: Served, id: Id, full: bool = False) -> Response:
     """The page drawn from its boxes alone: the first screen, or with `full` all of it."""
     svg = service.index.wireframe(service.page(id)).svg(full)
     return Response(svg, media_type="image/svg+xml", headers=_CACHED)
 
 
-@router.post("/uploads/file", response_model=schema_of(Record), openapi_extra=FILE_BODY)
+@router.post("/uploads/file", response_model=schema_of(Record), openapi_extra=TAKES_FILE)
 async def upload_file(
     service: Served, request: Request, name: Annotated[str, Query(max_length=255)] = "page"
 ) -> Json:
     """Render HTML, or one page as MHTML, HAR or WARC. Its id then works like an indexed page's."""
-    with service.uploads.place_in_queue():
-        page = await run_in_threadpool(service.uploads.render_file, await request.body(), name)
-    service.uploads.keep(page)
-    return _record(page)
+    return _record(await service.uploads.render(request, partial(load_file, service.index, name)))
 
 
 @router.post("/uploads", response_model=schema_of(Record))
-async def upload_url(service: Served, address: Address) -> Json:
+async def upload_url(service: Served, request: Request, address: Address) -> Json:
     """Fetch and render a URL that the index lacks, for use as a query. Needs `--allow-fetch`."""
     url = service.fetchable(address.url)
-    with service.uploads.place_in_queue():
-        page = await run_in_threadpool(service.index.load, url, live=True)
-    service.uploads.keep(page)
+    page = await service.uploads.render(request, lambda _: service.index.load(url, live=True))
     return _record(page)
 
 
-@router.put("/folders/{folder}", status_code=204, openapi_extra=FILE_BODY)
+@router.put("/folders/{folder}", status_code=204, openapi_extra=TAKES_FILE)
 async def fill_folder(
     service: Served,
     request: Request,
@@ -140,16 +134,14 @@ def discard_folder(service: Served, folder: FolderName) -> None:
 
 
 @router.post("/uploads/folders/{folder}", response_model=schema_of(Record))
-async def upload_folder(service: Served, folder: FolderName) -> Json:
+async def upload_folder(service: Served, request: Request, folder: FolderName) -> Json:
     """Render the one saved page in a folder, with its resources, for use as a query."""
-    with service.uploads.place_in_queue():
-        page = await run_in_threadpool(service.uploads.render_folder, service.folders.take(folder))
-    service.uploads.keep(page)
-    return _record(page)
 
+    def load(_: bytes) -> Page:
+        with service.folders.take(folder).read() as root:
+            return service.index.load(Upload(root))
 
-def _loaded(service: Service, name: str) -> Page:
-    return service.index.load(service.page(name))
+    return _record(await service.uploads.render(request, load))
 
 
 def _record(page: Page) -> Json:

@@ -3,11 +3,16 @@
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
+from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from websim.core.filters import Filter, FilterArguments, declared
 
 DATE = "2024, 2024-03, 2024-03-31 or an ISO time"
+Offset = Annotated[int, Query(ge=0, description="How many rows to pass over.")]
+FileUrl = Annotated[
+    str | None, Field(exclude=True, description="The page's URL, if the file is plain HTML.")
+]
 Share = Annotated[float | None, Field(ge=0, le=1)]
 
 
@@ -15,7 +20,8 @@ class Parameters(BaseModel):
     model_config = ConfigDict(extra="forbid")  # a misspelt filter must not pass for no filter
 
     def given(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value not in (None, [])}
+        """As keyword arguments. What was not set is left to the Python API's defaults."""
+        return self.model_dump(exclude_defaults=True)
 
 
 Model = TypeVar("Model", bound=Parameters)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
-from starlette.concurrency import run_in_threadpool
+from prometheus_client import generate_latest
 
 from websim import __version__
 from websim.search.contents.info import Info
@@ -69,7 +69,6 @@ def health(service: Served) -> Json:
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-async def metrics(service: Served) -> str:
+def metrics(service: Served) -> str:
     """Pages, queues, and requests by route, for Prometheus."""
-    pages = await run_in_threadpool(len, service.index)
-    return service.metrics.text(pages, service.jobs.pending(), service.uploads.queued)
+    return generate_latest(service.metrics).decode()
