@@ -33,6 +33,13 @@ def test_a_build_names_each_page_that_it_left_out(cli, tmp_path):
     assert failure["url"] == (tmp_path / "site" / "big.html").as_uri()
 
 
+def test_a_script_that_passes_workers_write_still_runs(cli, tmp_path):
+    (tmp_path / "page.html").write_text(PAGE * 3)
+    build = ("index", tmp_path / "page.html", "-i", tmp_path / "index", "--no-render")
+    assert cli(*build, "--workers-write").status == 0
+    assert "workers-write" not in cli("index", "--help").out
+
+
 def test_a_page_on_stdin_is_a_query(cli, demo, monkeypatch):
     page = io.BytesIO((demo / "suspect.html").read_bytes())
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(page))

@@ -3,13 +3,15 @@ import io
 import json
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import click
+import pyarrow.parquet
 import pytest
 from rich.cells import cell_len
 
 import websim
-from websim.cli.output import FORMATS, print_rows
+from websim.cli.output import FORMATS, print_record, print_rows
 from websim.demo import QUERY
 
 TEXT_FORMATS = [name for name in FORMATS if name != "parquet"]
@@ -79,6 +81,26 @@ def test_the_inspection_page_shows_markup_as_text(index, render_html):
     html = index.inspect(websim.Html(page)).html()
     assert "<h6>" not in html
     assert "<h6>Planted</h6>" in "".join(render_html(html).model.runs.text)
+
+
+def test_the_changes_page_and_notebook_cards_show_markup_as_text(tmp_path):
+    attack = "&lt;/title&gt;&lt;h6&gt;Planted&lt;/h6&gt;"
+    prose = f"<title>{attack}</title><p>" + "A kite needs wind and a long string. " * 9
+    with websim.Index.open(tmp_path / "index", create=True) as index:
+        for year, html in ((2023, prose), (2024, prose + attack)):
+            index.add(websim.Html(html, OTHER, datetime(year, 1, 1, tzinfo=UTC)), no_render=True)
+        reports = index.changes(page=OTHER).html(), index.similar(text="kite")._repr_html_()
+    for html in reports:
+        assert "<h6>" not in html
+        assert "&lt;h6&gt;Planted" in html
+
+
+def test_parquet_types_a_column_that_has_no_value(capsysbinary):
+    print_record(websim.Report(0, 0, 0, 0, {}, {}, {}, (), (), 0.0), "parquet")
+    schema = pyarrow.parquet.read_schema(io.BytesIO(capsysbinary.readouterr().out))
+    assert schema.field("failed").type.item_type == pyarrow.int64()
+    problem = schema.field("problems").type.value_type
+    assert problem.field("captured_at").type == pyarrow.timestamp("us", "UTC")
 
 
 def test_a_narrow_terminal_gets_whole_urls_and_cut_titles(capsys, monkeypatch):

@@ -39,6 +39,17 @@ def test_similar_gives_the_rows_of_the_python_api(client, index, options):
     assert client.json("similar", **options) == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("exclude_site", "lumen.example"), ("max_image_share", 0.01), ("until", "2024")],
+)
+def test_a_filter_does_the_same_by_option_and_by_parameter(client, cli, demo, name, value):
+    search = ("similar", QUERY, "-k", 50, "-i", demo / "index", "--format", "json")
+    filtered = cli(*search, f"--{name.replace('_', '-')}", value).rows
+    assert 0 < len(filtered) < len(cli(*search).rows)
+    assert client.json("similar", page=QUERY, k=50, **{name: value}) == filtered
+
+
 def test_compare_adds_the_matched_boxes(client, index):
     expected = index.compare(QUERY, SIGN_IN)
     found = client.json("compare", a=QUERY, b=SIGN_IN)
@@ -73,6 +84,7 @@ def test_a_sample_has_each_page_once_and_follows_its_seed(client, index):
         ("similar", 400, "either a page or text"),
         ("similar?text=tide&k=201", 422, "k: Input should be less than or equal to 200"),
         ("similar?text=tide&sight=a", 422, "sight"),
+        ("similar?text=tide&min_image_share=2", 422, "less than or equal to 1"),
         ("similar?text=tide&since=soon", 400, "is not a date"),
         ("similar?text=tide&text_power=nan", 422, "text_power"),
         ("similar?page=https://lumen.example/nope", 404, "is not in the index"),
