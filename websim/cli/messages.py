@@ -1,4 +1,4 @@
-"""Lines for people, on stderr. They may quote pages, so none of their text can steer a terminal."""
+"""Lines for people, on stderr. They may quote pages, so control characters are replaced."""
 
 import contextlib
 import logging

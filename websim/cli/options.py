@@ -152,6 +152,7 @@ scoring_options = together(
 
 
 def _pass_if_set(context: click.Context, option: click.Parameter, value: Any) -> None:
+    """A filter that is not set is left out of the command's arguments."""
     if value not in (None, ()):
         context.params[str(option.name)] = value
 

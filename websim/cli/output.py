@@ -22,7 +22,7 @@ _RAW_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def check_format(_: object, __: object, format_: str) -> str:
-    """Raises UsageError if it cannot be written, which is best known before the work."""
+    """Refuses a format that cannot be written, before any work is done."""
     if format_ == "parquet" and importlib.util.find_spec("pyarrow") is None:
         raise UsageError("Parquet needs pyarrow; run `pip install 'websim[parquet]'`")
     if format_ == "parquet" and sys.stdout.isatty():

@@ -27,12 +27,14 @@ def write_parquet(rows: Iterator[Row], kind: type | None, out: BinaryIO) -> None
     group = _next_group(rows)
     hints = field_types(kind) if kind else {}
     schema = pa.schema(
-        (name, _declared(hints[name]) if name in hints else _inferred(name, group))
+        (name, _arrow_type(hints[name]) if name in hints else _inferred_type(name, group))
         for name in dict.fromkeys(itertools.chain(*group) if group else row_keys(kind))
     )
     with pq.ParquetWriter(pa.PythonFile(out, "w"), schema, compression="zstd") as writer:
         while group:
-            columns = {c.name: [_fitted(row.get(c.name), c.type) for row in group] for c in schema}
+            columns = {
+                c.name: [_converted(row.get(c.name), c.type) for row in group] for c in schema
+            }
             writer.write_table(pa.table(columns, schema))
             group = _next_group(rows)
 
@@ -47,29 +49,29 @@ def _next_group(rows: Iterator[Row]) -> list[Row]:
     return group
 
 
-def _declared(hint: Any) -> pa.DataType:
+def _arrow_type(hint: Any) -> pa.DataType:
     """What has no one type is stored as text, in JSON if it is no string."""
     origin = typing.get_origin(hint)
     members = [member for member in typing.get_args(hint) if member is not type(None)]
     if origin in (types.UnionType, typing.Union) and len(members) == 1:
-        return _declared(members[0])
+        return _arrow_type(members[0])
     if origin is dict:
-        return pa.map_(pa.string(), _declared(members[1]))
+        return pa.map_(pa.string(), _arrow_type(members[1]))
     if origin in (list, tuple):
-        return pa.list_(_declared(members[0]))
+        return pa.list_(_arrow_type(members[0]))
     if dataclasses.is_dataclass(hint):
-        return pa.struct({name: _declared(each) for name, each in field_types(hint).items()})
+        return pa.struct({name: _arrow_type(each) for name, each in field_types(hint).items()})
     return _SCALARS.get(hint, pa.string())
 
 
-def _inferred(name: str, rows: list[Row]) -> pa.DataType:
+def _inferred_type(name: str, rows: list[Row]) -> pa.DataType:
     try:
         return pa.array([row.get(name) for row in rows]).type
     except (TypeError, ValueError):
         return pa.string()
 
 
-def _fitted(value: Any, type_: pa.DataType) -> Any:
+def _converted(value: Any, type_: pa.DataType) -> Any:
     if value is None:
         return None
     if type_ == pa.string():
@@ -79,9 +81,11 @@ def _fitted(value: Any, type_: pa.DataType) -> Any:
     if type_ == _TIME:
         return datetime.fromisoformat(value)
     if pa.types.is_map(type_):
-        return [(_fitted(k, pa.string()), _fitted(v, type_.item_type)) for k, v in value.items()]
+        return [
+            (_converted(k, pa.string()), _converted(v, type_.item_type)) for k, v in value.items()
+        ]
     if pa.types.is_list(type_):
-        return [_fitted(item, type_.value_type) for item in value]
+        return [_converted(item, type_.value_type) for item in value]
     if pa.types.is_struct(type_):
-        return {field.name: _fitted(value.get(field.name), field.type) for field in type_}
+        return {field.name: _converted(value.get(field.name), field.type) for field in type_}
     return value

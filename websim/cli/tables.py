@@ -22,7 +22,7 @@ _TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)[.\d]*Z")
 
 def print_table(rows: Sequence[Mapping[str, Any]], keys: Sequence[str]) -> None:
     """On a terminal that is too narrow, each URL gets a line of its own below its row."""
-    cells = [{key: shown(row.get(key), key) for key in keys} for row in rows]
+    cells = [{key: cell_text(row.get(key), key) for key in keys} for row in rows]
     widths = {key: max(cell_len(key), *(cell_len(row[key]) for row in cells)) for key in keys}
     numbers = {key for key in keys if any(isinstance(row.get(key), int | float) for row in rows)}
 
@@ -51,7 +51,7 @@ def print_fields(fields: Mapping[str, Any]) -> None:
     indent = max(map(len, fields), default=0) + len(_GAP)
     width = max(_terminal_width() - indent, _LEAST_PROSE)
     for key, value in fields.items():
-        text = shown(value, key)
+        text = cell_text(value, key)
         lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
         name = click.style(key.ljust(indent), bold=True)
         click.echo(name + f"\n{' ' * indent}".join(lines or ["-"]))
@@ -61,7 +61,7 @@ def print_heading(line: str) -> None:
     click.secho(one_line(line), bold=True)
 
 
-def shown(value: Any, key: str = "") -> str:
+def cell_text(value: Any, key: str = "") -> str:
     if value is None:
         return "-"
     if isinstance(value, bool):
@@ -73,14 +73,14 @@ def shown(value: Any, key: str = "") -> str:
     if isinstance(value, Mapping):
         return ", ".join(f"{one_line(name)} {_brief(item)}" for name, item in value.items())
     if isinstance(value, list | tuple):
-        return ", ".join(map(shown, value))
+        return ", ".join(map(cell_text, value))
     if key == "captured_at":
         return _TIMESTAMP.sub(r"\1 \2", value)
     return one_line(_short_path(value) if value.startswith("file://") else value)
 
 
 def _brief(value: Any) -> str:
-    return f"{round(value, 3):g}" if isinstance(value, float) else shown(value) or "-"
+    return f"{round(value, 3):g}" if isinstance(value, float) else cell_text(value) or "-"
 
 
 def _short_path(url: str) -> str:

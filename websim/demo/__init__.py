@@ -41,7 +41,7 @@ class _Article:
 @dataclass(frozen=True)
 class _Response:
     url: str
-    moment: datetime
+    captured_at: datetime
     content_type: str
     body: str
     status: str = "200 OK"
@@ -50,7 +50,7 @@ class _Response:
 
 def write_crawl(path: Path) -> None:
     """Write the crawl as a gzipped WARC."""
-    _write(path, (_Response(*response) for response in _responses()))
+    _write(path, _responses())
 
 
 def write_later_crawl(path: Path) -> None:
@@ -69,7 +69,7 @@ def _write(path: Path, responses: Iterator[_Response]) -> None:
                 payload=io.BytesIO(each.body.encode()),
                 length=len(each.body.encode()),
                 http_headers=StatusAndHeaders(each.status, headers, "HTTP/1.1"),
-                warc_headers_dict={"WARC-Date": f"{each.moment:%Y-%m-%dT%H:%M:%SZ}"},
+                warc_headers_dict={"WARC-Date": f"{each.captured_at:%Y-%m-%dT%H:%M:%SZ}"},
             )
             writer.write_record(record)
 
@@ -83,22 +83,24 @@ def write_suspect(path: Path) -> None:
     path.write_text(page, encoding="utf-8")
 
 
-def _responses() -> Iterator[tuple[str, datetime, str, str]]:
+def _responses() -> Iterator[_Response]:
     articles = _articles()
     link = '<link rel="stylesheet" href="/style.css">'
     for site in dict.fromkeys(article.site for article in articles):
         style = _read("sites", f"{site}.css")
-        yield f"https://{site}.example/style.css", _CRAWLED, "text/css", style
+        yield _Response(f"https://{site}.example/style.css", _CRAWLED, "text/css", style)
     for article in articles:
-        yield article.url, _CRAWLED, _HTML, _page(article, article.site, link)
+        yield _Response(article.url, _CRAWLED, _HTML, _page(article, article.site, link))
 
-    # One URL has a past: it was shorter, and before that it had another design.
+    # One URL has earlier captures: it was shorter, and before that it had another design.
     guide = next(article for article in articles if article.path == "read-a-tide-table")
     draft = replace(guide, text=guide.text.splitlines()[0])
     old_style = f"<style>{_read('sites', 'field-notes.css')}</style>"
     old_page = _page(draft, "field-notes", old_style).replace("Field Notes", "Workbench")
-    yield guide.url, _CRAWLED - timedelta(days=730), _HTML, old_page
-    yield guide.url, _CRAWLED - timedelta(days=365), _HTML, _page(draft, guide.site, link)
+    yield _Response(guide.url, _CRAWLED - timedelta(days=730), _HTML, old_page)
+    yield _Response(
+        guide.url, _CRAWLED - timedelta(days=365), _HTML, _page(draft, guide.site, link)
+    )
 
 
 def _later_responses() -> Iterator[_Response]:

@@ -32,7 +32,7 @@ class Rectangle:
         if self.stroke is not None:
             paint += f' stroke="{_hex(self.stroke)}" stroke-width="{self.thickness:g}"'
         corners = f' rx="{self.radius:.0f}"' if self.radius >= 1 else ""
-        return f"<rect {_placed(self.area)}{corners} {paint}/>"
+        return f"<rect {_svg_position(self.area)}{corners} {paint}/>"
 
     def draw(self, image: Image.Image, scale: float) -> None:
         left, top, right, bottom = _pixels(self.area, scale)
@@ -105,16 +105,16 @@ class Label:
         anchor = ' text-anchor="middle"' if self.centred else ""
         return (
             f'<text x="{self.x:.1f}" y="{self.y + 0.35 * self.size:.1f}" font-size="{self.size:g}"'
-            f'{anchor} fill="{_hex(self.color)}">{escape(self._legible)}</text>'
+            f'{anchor} fill="{_hex(self.color)}">{escape(self._ascii)}</text>'
         )
 
     def draw(self, image: Image.Image, scale: float) -> None:
         place, anchor = (self.x * scale, self.y * scale), "mm" if self.centred else "lm"
         font = _font(round(self.size * scale))
-        ImageDraw.Draw(image).text(place, self._legible, _rgb(self.color), font, anchor)
+        ImageDraw.Draw(image).text(place, self._ascii, _rgb(self.color), font, anchor)
 
     @property
-    def _legible(self) -> str:
+    def _ascii(self) -> str:
         """Pillow's own font has little beyond ASCII, and XML forbids control characters."""
         return "".join(letter if " " <= letter <= "~" else "?" for letter in self.text)
 
@@ -126,7 +126,7 @@ class Picture:
 
     def svg(self) -> str:
         jpeg = base64.b64encode(encoded(self.image, "JPEG")).decode()
-        return f'<image {_placed(self.area)} href="data:image/jpeg;base64,{jpeg}"/>'
+        return f'<image {_svg_position(self.area)} href="data:image/jpeg;base64,{jpeg}"/>'
 
     def draw(self, image: Image.Image, scale: float) -> None:
         left, top, right, bottom = _pixels(self.area, scale)
@@ -177,7 +177,7 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     return ImageFont.load_default(size)
 
 
-def _placed(area: Area) -> str:
+def _svg_position(area: Area) -> str:
     left, top, right, bottom = area
     return f'x="{left:.1f}" y="{top:.1f}" width="{right - left:.1f}" height="{bottom - top:.1f}"'
 

@@ -1,4 +1,4 @@
-"""What makes results show themselves in a notebook. It loads nothing until one is shown."""
+"""Gives results an HTML display in notebooks. The templates load only when one is shown."""
 
 import itertools
 from collections import deque
@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def displayed(kind: type[T]) -> type[T]:
-    """Gives a result a card. Where it came from is no part of its value, its row or its copies."""
+    """Gives a result class a card. Copies and pickles leave out the `_index` slot."""
     kind._repr_html_ = lambda self: _html([self])  # type: ignore[attr-defined]
     kind.__getstate__ = lambda self: vars(self)  # type: ignore[method-assign]
     return kind
@@ -37,7 +37,7 @@ class DisplayedList(list[T]):
 
 
 class DisplayedStream(Iterator[T]):
-    """Results as they are made. Showing it works out the first few, which it still yields."""
+    """Results as they are made. Showing it computes the first few, and still yields them."""
 
     def __init__(self, results: Iterator[T]) -> None:
         self._results = results

@@ -11,12 +11,12 @@ from websim.core.boxes import BoxModel
 from websim.reports.canvas import Canvas, Label, Picture, Rectangle
 from websim.reports.wireframe import wireframe
 from websim.search.layout.distance import Alignment
-from websim.search.layout.sketch import Shape, Sketch
+from websim.search.layout.sketch import Shape
 
 _PANE, _MARGIN, _HEAD, _FOOT = 640, 24, 116, 32
 _MARKS = {"same region": 0x1C7ED6, "same words": 0xE8590C, "same logo": 0xC2255C}
 _MOST_ZOOM = 1.5
-_PAPER, _INK, _QUIET, _FRAME, _UNMATCHED = 0xF4F5F7, 0x16191D, 0x5C6470, 0xC9CED6, 0x868E96
+_BACKGROUND, _TEXT, _MUTED, _FRAME, _UNMATCHED = 0xF4F5F7, 0x16191D, 0x5C6470, 0xC9CED6, 0x868E96
 _CAPTION_LETTERS = 84
 _GOLDEN_ANGLE = 0.381966  # of a turn; neighbours in the list get hues far apart
 
@@ -55,29 +55,30 @@ def screenshots(
                 canvas.marks.append(Rectangle((x0, y0, x1, y1), color, color, 1.5, opacity=0.1))
         canvas.marks += [
             Rectangle((x, y - 12, x + 14, y + 2), color, color, 1.5, opacity=0.1),
-            Label(x + 20, y, marked.name, 14, _INK),
+            Label(x + 20, y, marked.name, 14, _TEXT),
         ]
         x += 130
-    canvas.marks.append(Label(x, y, note[: 2 * _CAPTION_LETTERS - 20 * len(shared)], 14, _INK))
+    canvas.marks.append(Label(x, y, note[: 2 * _CAPTION_LETTERS - 20 * len(shared)], 14, _TEXT))
     return canvas
 
 
 def matched_boxes(a: Shown, b: Shown, alignment: Alignment) -> Canvas:
     """Partners share a colour and a number. Boxes with no partner are grey."""
-    parts, sketches = alignment.parts, (alignment.a, alignment.b)
+    costs, layouts = alignment.parts, (alignment.a, alignment.b)
     facts = (
-        f"violations {parts.violations:.3f}  +  transformations {parts.transformations:.3f}  +  "
-        f"missed {parts.missed:.3f}      Partners share a colour and a number "
+        f"violations {costs.violations:.3f}  +  transformations {costs.transformations:.3f}  +  "
+        f"missed {costs.missed:.3f}      Partners share a colour and a number "
         f"({len(alignment.pairs)} pairs). Grey boxes have none."
     )
-    heights = [sketch.edges[:, 3].max(initial=100) + 8 for sketch in sketches]
+    heights = [layout.edges[:, 3].max(initial=100) + 8 for layout in layouts]
     canvas = _panes(a, b, f"Layout distance {alignment.distance:.3f}", facts, heights)
-    for pane, (shown, sketch) in enumerate(zip((a, b), sketches, strict=True)):
-        numbers = np.zeros(len(sketch), int)
+    for pane, (shown, layout) in enumerate(zip((a, b), layouts, strict=True)):
+        numbers = np.zeros(len(layout), int)
         numbers[alignment.pairs[:, pane]] = 1 + np.arange(len(alignment.pairs))
         area = _area(pane, shown, heights[pane])
         canvas.marks.append(Rectangle(area, 0xFFFFFF, opacity=0.5))
-        _outline(canvas, sketch, numbers.tolist(), area[0], _scale(shown))
+        edges = layout.edges * _scale(shown) + [area[0], _HEAD] * 2
+        _outline(canvas, edges, layout.shape, numbers.tolist())
     return canvas
 
 
@@ -86,11 +87,11 @@ def _panes(
 ) -> Canvas:
     areas = [_area(pane, shown, heights[pane]) for pane, shown in enumerate((a, b))]
     bottom = max(area[3] for area in areas)
-    canvas = Canvas(2 * _PANE + 3 * _MARGIN, round(bottom) + _MARGIN + foot, _PAPER)
-    canvas.marks += [Label(_MARGIN, 34, title, 22, _INK), Label(_MARGIN, 63, facts, 14, _QUIET)]
+    canvas = Canvas(2 * _PANE + 3 * _MARGIN, round(bottom) + _MARGIN + foot, _BACKGROUND)
+    canvas.marks += [Label(_MARGIN, 34, title, 22, _TEXT), Label(_MARGIN, 63, facts, 14, _MUTED)]
     for shown, height, area in zip((a, b), heights, areas, strict=True):
         canvas.marks += [
-            Label(area[0], _HEAD - 16, _shortened(shown.caption), 14, _INK),
+            Label(area[0], _HEAD - 16, _shortened(shown.caption), 14, _TEXT),
             Picture(area, _page_image(shown, height)),
             Rectangle(area, stroke=_FRAME),
         ]
@@ -107,7 +108,7 @@ def _area(pane: int, shown: Shown, height: float) -> tuple[float, float, float, 
 
 
 def _page_image(shown: Shown, height: float) -> Image.Image:
-    """The wireframe goes on where the screenshot ends."""
+    """The wireframe continues where the screenshot ends."""
     image = wireframe(shown.model, height).image(2 * _scale(shown)).reduce(2)
     if photo := shown.screenshot:
         size = image.width, max(round(photo.height * image.width / photo.width), 1)
@@ -115,11 +116,11 @@ def _page_image(shown: Shown, height: float) -> Image.Image:
     return image
 
 
-def _outline(canvas: Canvas, sketch: Sketch, numbers: list[int], left: float, scale: float) -> None:
-    padding = np.outer(sketch.shape == Shape.TEXT, [-2, -1, 2, 1])
-    areas = (sketch.edges * scale + padding + [left, _HEAD] * 2).tolist()
+def _outline(canvas: Canvas, edges: np.ndarray, shapes: np.ndarray, numbers: list[int]) -> None:
+    padding = np.outer(shapes == Shape.TEXT, [-2, -1, 2, 1])
+    areas = (edges + padding).tolist()
     badges: list[Rectangle | Label] = []
-    for area, shape, number in zip(areas, sketch.shape, numbers, strict=True):
+    for area, shape, number in zip(areas, shapes, numbers, strict=True):
         color = _hue(number) if number else _UNMATCHED
         fill = color if number and shape != Shape.PANEL else None
         canvas.marks.append(Rectangle(area, fill, color, 1.5 if number else 1, opacity=0.16))

@@ -18,7 +18,7 @@ _LETTER_WIDTH = 0.27  # of an i or a space, in font sizes
 _LARGEST_FONT = 400
 _IMAGE_FILL, _IMAGE_LINE, _FIELD_LINE = 0xDDE1E6, 0xB4BBC4, 0x8A929C
 _ALL_SIDES = BORDER_TOP | BORDER_RIGHT | BORDER_BOTTOM | BORDER_LEFT
-_CELL = 16  # pixels; pictures are compared at a grain where real and pseudo-words look the same
+_CELL = 16  # pixels; at this resolution, real words and pseudo-words look the same
 
 
 def wireframe(model: BoxModel, height: float | None = None) -> Canvas:
@@ -46,7 +46,7 @@ def wireframe(model: BoxModel, height: float | None = None) -> Canvas:
 def wireframe_distance(model: BoxModel, screenshot: Image.Image) -> float:
     """The mean difference between the bytes of the wireframe and the screenshot, from 0 to 1.
 
-    It is the paper's measure of how much of a page's look its boxes fail to tell.
+    It is the paper's measure of how much of a page's look its boxes do not capture.
     """
     cells = max(model.width // _CELL, 1), max(model.height // _CELL, 1)
     ours, theirs = (
@@ -98,7 +98,7 @@ def _box_marks(
 
 
 def _pseudo_words(text: str, room: float) -> str:
-    """Each word keeps its place and width, as far as its count of letters tells them."""
+    """Each word keeps its place and width, estimated from its number of letters."""
     slots = max(round(room), 1)
     step = len(text) / slots
     return "".join(" " if text[int(slot * step)].isspace() else "i" for slot in range(slots))

@@ -13,7 +13,7 @@ from websim.server.replies import Json, interface
 log = logging.getLogger("websim")
 
 UNEXPECTED = "the server met an unexpected error; its log has the details"
-# The rest, a store or a browser that does not work, are the server's trouble: 503.
+# The rest, a store or a browser that does not work, are the server's fault: 503.
 _STATUS = {UsageError: 400, UnknownPageError: 404, PageError: 422, SourceError: 422}
 
 
@@ -25,8 +25,8 @@ def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:
         message = error.detail
-        is_visit = "text/html" in request.headers.get("accept", "")
-        if message == "Not Found" and is_visit and not request.url.path.startswith("/api/"):
+        wants_html = "text/html" in request.headers.get("accept", "")
+        if message == "Not Found" and wants_html and not request.url.path.startswith("/api/"):
             return interface(404)
         if message in ("Not Found", "Method Not Allowed"):
             message = (

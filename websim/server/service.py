@@ -35,7 +35,7 @@ class Service:
         self.folders = Folders(settings.folder_bytes)
         self.jobs = Jobs()
         self.metrics = CollectorRegistry()  # its own, so that one process can run several servers
-        # More searches at once than cores would only fight over the interpreter's lock.
+        # More searches at once than cores would only contend for the interpreter's lock.
         self.searching = anyio.CapacityLimiter(min(max(os.cpu_count() or 1, 2), 8))
         self.game = index.game(save=settings.saves_game)
         self._context = index._context  # for what only the interface asks
@@ -61,7 +61,7 @@ class Service:
         return self.index.get(url).id if url and url in self.index else None
 
     def page(self, name: str) -> Page | str:
-        """What a request calls a page, as an argument that cannot make the API read a file."""
+        """Resolves a page's name to an argument that the Python API cannot take for a file."""
         # The index comes first: an uploaded archive can claim any URL and time, and so any id.
         if name in self.index:
             return name if _NEVER_A_FILE.match(name) else self.index.get(name).id

@@ -14,7 +14,7 @@ MOST_HITS = 200
 MOST_SOURCES = 1000  # URLs, or pages given as text, in one job
 RENDER_QUEUE = 8  # uploads that are being read or rendered
 JOB_QUEUE = 8  # jobs that wait or run
-# By the size of their results.
+# Fewer of those whose results are large.
 KEPT_JOBS = {"match": 20, "cluster": 4, "dedupe": 4, "changes": 4}
 KEPT_OTHER_JOBS = 100
 KEPT_UPLOADS = 64
@@ -46,7 +46,7 @@ class Settings:
 
     @property
     def folder_bytes(self) -> int:
-        """Whoever may fill the index may fill the disk with archives for it."""
+        """A client that may add pages may also upload large archives."""
         return (8192 if self.allow_write else 512) * MIB
 
     @property

@@ -1,4 +1,4 @@
-"""Files from requests: as sources that can name nothing else, and rendered for use as queries."""
+"""Uploaded files: as sources that can reach no other file or URL, and rendered as queries."""
 
 import contextlib
 import tempfile

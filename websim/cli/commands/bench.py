@@ -58,15 +58,19 @@ def recall(
     if chart if labels else run or qrels or arguments["exact"]:
         raise click.UsageError("--run, --qrels and --exact go with --labels, and --chart without.")
     if labels:
-        with progress("Searching", "queries") as tell:
-            result = index.bench_labels(labels, run=run, qrels=qrels, progress=tell, **arguments)
+        with progress("Searching", "queries") as report_progress:
+            result = index.bench_labels(
+                labels, run=run, qrels=qrels, progress=report_progress, **arguments
+            )
         print_record(result, format_)
         return
 
     k = arguments["k"]
-    with progress("Searching", "queries") as tell:
+    with progress("Searching", "queries") as report_progress:
         ks = sorted({1, 10, 100, k})
-        report = index.bench_recall(ks=ks, queries=queries, seed=seed, progress=tell, **arguments)
+        report = index.bench_recall(
+            ks=ks, queries=queries, seed=seed, progress=report_progress, **arguments
+        )
     rows = [_row(point) for point in (*report.points, report.exact)]
     print_rows(rows, format_, None)
     say(f"{report.queries:,} queries on {counted(report.pages, 'page')}.")

@@ -8,7 +8,7 @@ import click
 
 import websim
 from websim import demo
-from websim.cli.commands.index import summarise
+from websim.cli.commands.index import print_summary
 from websim.cli.commands.similar import print_hits
 from websim.cli.messages import say
 from websim.cli.progress import progress
@@ -36,7 +36,7 @@ def command(folder: Path) -> None:
     with websim.Index.open(path, create=True) as index:
         with progress("Indexing") as report:
             outcome = index.add(crawl, progress=report)
-        summarise(outcome)
+        print_summary(outcome)
         for caption, text_power, vis_power, k in _QUESTIONS:
             print(f"\n{caption}")
             hits = index.similar(demo.QUERY, k=k, text_power=text_power, vis_power=vis_power)

@@ -93,7 +93,7 @@ def command(sources: tuple[str, ...], path: Path | None, format_: str, **argumen
         if not sources:
             say(f"Saved the replay URL of {path}.")
             return
-        summarise(report)
+        print_summary(report)
         if not (len(index) or report.gone):
             raise SourceError("no page could be indexed, for the reasons above; check the sources")
         if report.failed:
@@ -108,7 +108,7 @@ def command(sources: tuple[str, ...], path: Path | None, format_: str, **argumen
         Status.SOME_PAGES_FAILED.exit()
 
 
-def summarise(report: Report) -> None:
+def print_summary(report: Report) -> None:
     indexed = report.added + report.updated
     others = {
         "of them updated": report.updated,
@@ -153,4 +153,4 @@ def _dry_run(
         rows.seek(0)
         table = ["status", "reason", "captured_at", "url"]
         print_rows(map(json.loads, rows), format_, Outcome, table)
-    summarise(report)
+    print_summary(report)

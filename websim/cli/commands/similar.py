@@ -91,7 +91,7 @@ def print_hits(hits: Iterable[Hit], format_: str, dated: bool = False) -> None:
 
 
 def _print_tables(hits: Iterable[Hit], dated: bool) -> int:
-    from websim.cli.tables import print_fields, print_heading, print_table, shown
+    from websim.cli.tables import cell_text, print_fields, print_heading, print_table
 
     found = 0
     for query, group in itertools.groupby(hits, key=lambda hit: hit.query):
@@ -104,7 +104,7 @@ def _print_tables(hits: Iterable[Hit], dated: bool) -> int:
         what = ["selector", "text"] if "box" in rows[0] else ["title"]
         weak = ["weak"] * any(row["weak"] for row in rows)
         by_text = " (by text alone)" * (rows[0]["vis_power"] == 0 and "vis_sim" in sims)
-        print_heading(f"Similar to {shown(query)}{by_text * (sims == list(_SIMS[:2]))}")
+        print_heading(f"Similar to {cell_text(query)}{by_text * (sims == list(_SIMS[:2]))}")
         marked = [row | {"weak": "weak" * row["weak"]} for row in rows]
         print_table(marked, ["rank", *scores, *weak, *["captured_at"] * dated, "url", *what])
         if "terms" in rows[0]:

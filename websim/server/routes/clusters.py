@@ -41,7 +41,7 @@ def cluster(service: Served, grouping: Annotated[Grouping, Query()]) -> Json:
 
 @router.get("/{job}/cluster", response_model=Cluster)
 def cluster_of_key(service: Served, job: str, key: Annotated[str, Query(max_length=200)]) -> Json:
-    """The cluster that one of the `keys` of any clustering means now, or 404 if it is gone."""
+    """This job's cluster for one of the `keys` of any clustering, or 404 if it is gone."""
     clusters: KeyedClusters = service.jobs.result(job, "cluster")
     if found := clusters.find(key):
         return Json(found)

@@ -33,7 +33,7 @@ _RESULT = (
     | schema_of(KeyedClusters)
     | rows_of(Decision)
     | rows_of(PageChange)
-    | dict[str, int]
+    | int
     | None
 )
 _JOB = create_model("Job", __base__=schema_of(Job), result=(_RESULT, ...))
@@ -106,7 +106,7 @@ def remove(
     site: Annotated[str | None, Query(description="All captures of this site.")] = None,
     url_prefix: Annotated[tuple[str, ...], Query(description="Or a folder, with its `/`.")] = (),
 ) -> Json:
-    """Remove pages. The result is the ids that went. Needs `--allow-write`."""
+    """Remove pages. The result is their ids. Needs `--allow-write`."""
     if not (page or url_prefix) and site is None:
         raise HTTPException(422, "there is nothing to remove; give `page`, `site` or `url_prefix`")
     for name in page:  # never a page that the name only resembles
@@ -120,7 +120,7 @@ def remove(
 
 @router.post("/compact", **STARTS_JOB)
 def compact(service: Writable) -> Json:
-    """Give back the disk space of removed pages. Needs `--allow-write`."""
+    """Free the space of removed pages. The result is the bytes freed. Needs `--allow-write`."""
     work = partial(service.index.compact, wait=_WRITER_SECONDS)
     return accepted(service.jobs.start("compact", work))
 

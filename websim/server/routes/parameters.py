@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from websim.core.filters import Filter, FilterArguments, declared
 
-DATE = "2024, 2024-03, 2024-03-31 or an ISO time"
+DATE = "2024, 2024-03, 2024-03-31 or an ISO time."
+_FORMS = {"DATE": DATE, "KEY=VALUE": "Each as KEY=VALUE."}  # by metavar
 Offset = Annotated[int, Query(ge=0, description="How many rows to pass over.")]
 FileUrl = Annotated[
     str | None, Field(exclude=True, description="The page's URL, if the file is plain HTML.")
@@ -34,8 +35,7 @@ def with_filters(arguments: Any = FilterArguments) -> Callable[[type[Model]], ty
 
 
 def _field(declaration: Filter) -> tuple[Any, Any]:
-    form = DATE if declaration.metavar == "DATE" else declaration.metavar
-    description = f"{declaration.help} ({form})"
+    description = f"{declaration.help} {_FORMS.get(declaration.metavar, '')}".rstrip()
     if declaration.repeatable:
         return list[str], Field([], description=description)
     hint = Share if declaration.metavar == "0..1" else declaration.type | None

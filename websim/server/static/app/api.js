@@ -12,8 +12,8 @@ export class ApiError extends Error {
   }
 }
 
-const PATIENCE = 20; // seconds
-const PATIENCE_WITH_WORK = 300; // for a request that carries a file, or renders a page
+const TIMEOUT = 20; // seconds
+const LONG_TIMEOUT = 300; // for a request that carries a file, or renders a page
 
 /** A path with a query string. Empty values are left out. */
 export function address(path, parameters = {}) {
@@ -28,7 +28,7 @@ async function call(method, path, parameters, { json, signal, ...options } = {})
     body: JSON.stringify(json),
     headers: { "Content-Type": "application/json" },
   };
-  const seconds = options.body || path.startsWith("/uploads") ? PATIENCE_WITH_WORK : PATIENCE;
+  const seconds = options.body || path.startsWith("/uploads") ? LONG_TIMEOUT : TIMEOUT;
   const stop = AbortSignal.any([AbortSignal.timeout(1000 * seconds), signal].filter(Boolean));
   let response, answer;
   try {

@@ -100,7 +100,7 @@ export const counted = (count, noun) =>
 
 export const spelled = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 
-/** The second click of a double click must not land on what the first one brought up. */
+/** The second click of a double click must not hit an element that the first click showed. */
 export function guardDoubleClicks() {
   let first = null;
   const onclick = (event) => {

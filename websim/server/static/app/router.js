@@ -1,5 +1,5 @@
 // Every view has an address. A view gets the address's parameters, and a signal that tells it to stop.
-// What an address should not hold, such as the scroll and the keyboard's place, stays in the history.
+// What an address should not hold, such as the scroll position and the focus, stays in the history.
 
 import { ApiError, address, get } from "./api.js";
 import { fill } from "./dom.js";

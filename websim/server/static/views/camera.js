@@ -2,7 +2,7 @@
 
 import { wantsMotion } from "../app/dom.js";
 
-const FLIGHT = 450; // milliseconds
+const ANIMATION = 450; // milliseconds
 const CLICK_SLACK = 5; // pixels
 const KEY_STEP = 80;
 
@@ -45,7 +45,7 @@ export class Camera {
     const started = performance.now();
     const step = () => {
       const share =
-        atOnce || !wantsMotion() ? 1 : Math.min((performance.now() - started) / FLIGHT, 1);
+        atOnce || !wantsMotion() ? 1 : Math.min((performance.now() - started) / ANIMATION, 1);
       const eased = 1 - (1 - share) ** 3;
       const between = (a, b) => a + (b - a) * eased;
       this.#moveTo(between(from.x, goal.x), between(from.y, goal.y), between(from.span, span));

@@ -12,7 +12,7 @@ const OUTLIERS = -1;
 const MEMBERS = 5000; // for each request
 
 export async function clustersView({ about, parameters, show, fail: giveUp, signal }) {
-  // The address says all that it takes to make the clusters again.
+  // The address holds every parameter that is needed to make the clusters again.
   const fail = (error) => (error.isLostJob && !signal.aborted ? reload() : giveUp(error));
   if (!about.index.pages) return show("Clusters", emptyIndex(about));
   const by = parameters.by in BASES ? parameters.by : "look";
@@ -92,7 +92,7 @@ export async function clustersView({ about, parameters, show, fail: giveUp, sign
     body,
     h(
       "div",
-      { class: "atlas" },
+      { class: "map-and-list" },
       h(
         "div",
         { class: "map" },
@@ -123,7 +123,7 @@ async function numberOf(key, job, signal) {
   }
 }
 
-/** A design goes by its site, where that tells it from the others. Any other cluster goes by its terms. */
+/** A cluster by look is named after its site if that is distinctive, any other after its terms. */
 function named(clusters, by) {
   const siteOf = ({ sites, size }) => Object.keys(sites).find((site) => sites[site] > 0.8 * size);
   const ofSite = Map.groupBy(clusters, siteOf);

@@ -164,7 +164,7 @@ function evidence({ terms, look, layout, text_sim, vis_sim, layout_distance }) {
       .filter(([, share]) => share >= LEAST_SHOWN);
     const rest = entries.reduce((left, [, share]) => left - share, totals[kind]);
     if (rest >= LEAST_SHOWN) entries.push(["All the rest", rest]);
-    // A full bar is 0.1 at least, so that next to nothing looks like it.
+    // A full bar stands for 0.1 or more, so that tiny values get tiny bars.
     const full = Math.max(...entries.map(([, share]) => share), 0.1);
     const bars = entries.map(([name, share]) => bar(kind, name, share / full, share.toFixed(3)));
     return h(

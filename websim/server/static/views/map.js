@@ -137,7 +137,7 @@ export class ClusterMap {
     for (const label of labels) this.#label(...label);
   }
 
-  /** Those that have arrived, the typical page last so that it lies on top. The first call asks for them. */
+  /** The members loaded so far, the typical one last (on top). The first call requests them. */
   #membersOf(number) {
     if (!this.#members.has(number)) {
       this.#members.set(number, []);

@@ -1,4 +1,4 @@
-// Point at a region of a page, and find its like on other pages.
+// Point at a region of a page, and find similar parts of other pages.
 
 import { address, get, post, screenshotOf } from "../app/api.js";
 import { button, counted, fill, h, svg } from "../app/dom.js";
@@ -80,7 +80,7 @@ export async function partsView(context) {
     ),
     h(
       "div",
-      { class: "desk even" },
+      { class: "two-panes even" },
       h("div", { class: "sheet" }, sheet),
       h(
         "section",

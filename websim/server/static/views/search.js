@@ -81,7 +81,7 @@ class Explorer {
     const search = { page: this.page?.id, text: this.text, k: this.k, ...this.filters.values };
     const ranking = (this.ranking = new Ranking(search, this.signal));
     await this.#settle();
-    // With the hits of both ends at hand, the slider's first answer is nearly always the last.
+    // With the hits of both ends of the slider, local reranking nearly always matches the server.
     if (this.hasSlider && ranking.isFinal(this.look))
       for (const end of [0, 100]) ranking.ask(end).catch(() => {});
   }

@@ -58,8 +58,8 @@ const blockMark = (block) =>
     svg("title", {}, `${CLASSES[block.block_class]}: ${block.text.slice(0, 200)}`),
   );
 
-/** `sight` is how far down the picture reaches. */
-function boxMarks(matched, side, sight) {
+/** `pictureHeight` is how far down the page the picture reaches. */
+function boxMarks(matched, side, pictureHeight) {
   const pairOf = new Map(matched.pairs.map((pair, number) => [pair[side], number]));
   const area = ([, box]) => box.width * box.height;
   const largestFirst = [...(side ? matched.b : matched.a).entries()].sort(
@@ -69,13 +69,13 @@ function boxMarks(matched, side, sight) {
     const pair = pairOf.get(place);
     if (pair === undefined) return rectangle(box, { class: "box unmatched" });
     const partner = (side ? matched.a : matched.b)[matched.pairs[pair][1 - side]];
-    const arrow = { class: "below-sight", x: box.x + box.width - 22, y: box.y + 20 };
+    const arrow = { class: "partner-below", x: box.x + box.width - 22, y: box.y + 20 };
     const mark = rectangle(box, {
       class: `box matched ${box.kind}-box`,
       "data-pair": pair,
       "--hue": (pair * GOLDEN_ANGLE) % 360,
     });
-    return [mark, partner.y >= sight && box.y < sight && svg("text", arrow, "↓")];
+    return [mark, partner.y >= pictureHeight && box.y < pictureHeight && svg("text", arrow, "↓")];
   });
 }
 

@@ -18,7 +18,7 @@ export async function triageView(context) {
   if (!about.index.pages) return show("Triage", emptyIndex(about));
   const queue = h("ol", { class: "queue", "aria-label": "Verdicts, the likeliest first" });
   const detail = h("section", { class: "panel verdict" });
-  const desk = h("div", { class: "desk", hidden: true }, queue, detail);
+  const panes = h("div", { class: "two-panes", hidden: true }, queue, detail);
   let [job, verdicts, shown] = [null, [], null];
   // Nothing moves under the analyst's keys. If they have not begun by the end, the likeliest opens.
   let chosen = parameters.verdict ? Number(parameters.verdict) : null;
@@ -50,7 +50,7 @@ export async function triageView(context) {
       const verdict = { ...each, number: verdicts.length };
       verdicts.push(Object.assign(verdict, { row: rowOf(verdict, () => open(verdict)) }));
     }
-    desk.hidden = !verdicts.length;
+    panes.hidden = !verdicts.length;
     if (fresh.length) {
       const focused = document.activeElement;
       fill(
@@ -103,7 +103,7 @@ export async function triageView(context) {
       ),
     ),
     intake(context, { route: "/match", verb: "Check", hint, onjob }),
-    desk,
+    panes,
     !about.allow_write &&
       h(
         "p",
