@@ -3,13 +3,15 @@ import io
 import json
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import click
+import pyarrow.parquet
 import pytest
 from rich.cells import cell_len
 
 import websim
-from websim.cli.output import FORMATS, print_rows
+from websim.cli.output import FORMATS, print_record, print_rows
 from websim.demo import QUERY
 
 TEXT_FORMATS = [name for name in FORMATS if name != "parquet"]
@@ -51,17 +53,17 @@ def test_a_table_in_a_pipe_keeps_urls_whole(cli, demo):
 
 @pytest.mark.parametrize("format_", TEXT_FORMATS)
 def test_a_hostile_title_cannot_steer_a_terminal(capsys, format_):
-    print_rows([{"title": HOSTILE}], format_, ["title"])
+    print_rows([{"title": HOSTILE}], format_, None)
     out = capsys.readouterr().out
     assert "[bold]<b>" in out
     assert not set(out) & set("\x1b\x9b\u202e")
 
 
 def test_a_hostile_title_is_no_formula_in_csv_and_unchanged_in_json(capsys):
-    print_rows([{"title": HOSTILE, "cluster": -1}], "csv", [])
+    print_rows([{"title": HOSTILE, "cluster": -1}], "csv", None)
     [row] = csv.DictReader(io.StringIO(capsys.readouterr().out))
     assert (row["title"][:5], row["cluster"]) == ("'=cmd", "-1")
-    print_rows([{"title": HOSTILE}], "json", [])
+    print_rows([{"title": HOSTILE}], "json", None)
     assert json.loads(capsys.readouterr().out) == [{"title": HOSTILE}]
 
 
@@ -81,10 +83,30 @@ def test_the_inspection_page_shows_markup_as_text(index, render_html):
     assert "<h6>Planted</h6>" in "".join(render_html(html).model.runs.text)
 
 
+def test_the_changes_page_and_notebook_cards_show_markup_as_text(tmp_path):
+    attack = "&lt;/title&gt;&lt;h6&gt;Planted&lt;/h6&gt;"
+    prose = f"<title>{attack}</title><p>" + "A kite needs wind and a long string. " * 9
+    with websim.Index.open(tmp_path / "index", create=True) as index:
+        for year, html in ((2023, prose), (2024, prose + attack)):
+            index.add(websim.Html(html, OTHER, datetime(year, 1, 1, tzinfo=UTC)), no_render=True)
+        reports = index.changes(page=OTHER).html(), index.similar(text="kite")._repr_html_()
+    for html in reports:
+        assert "<h6>" not in html
+        assert "&lt;h6&gt;Planted" in html
+
+
+def test_parquet_types_a_column_that_has_no_value(capsysbinary):
+    print_record(websim.Report(0, 0, 0, 0, {}, {}, {}, (), (), 0.0), "parquet")
+    schema = pyarrow.parquet.read_schema(io.BytesIO(capsysbinary.readouterr().out))
+    assert schema.field("failed").type.item_type == pyarrow.int64()
+    problem = schema.field("problems").type.value_type
+    assert problem.field("captured_at").type == pyarrow.timestamp("us", "UTC")
+
+
 def test_a_narrow_terminal_gets_whole_urls_and_cut_titles(capsys, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setenv("COLUMNS", "70")
-    print_rows([{"rank": 1, "url": QUERY, "title": "潮" * 80}], "table", ["rank", "url", "title"])
+    print_rows([{"rank": 1, "url": QUERY, "title": "潮" * 80}], "table", None)
     _, row, below = click.unstyle(capsys.readouterr().out).splitlines()
     assert (row[-1], below.strip()) == ("…", QUERY)
     assert cell_len(row) <= 70

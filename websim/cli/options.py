@@ -1,25 +1,29 @@
 """Options that several commands share. Their names are the Python API's keyword arguments."""
 
+import functools
 import re
 from collections.abc import Callable
 from dataclasses import fields
+from itertools import starmap
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
+import websim
 from websim.cli.output import FORMATS, check_format
-from websim.core.kinds import PageKind
+from websim.core.filters import Filter, UndatedFilterArguments, declared
 from websim.core.settings import Limits
 from websim.search.engine.presets import NAMES
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
+FILE = click.Path(dir_okay=False, path_type=Path)
 _SIZE = re.compile(r"([\d.]+)\s*(?:([kmg])i?)?b?", re.IGNORECASE)
 
 
-def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
+def together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
         for option in reversed(options):
             command = option(command)
         return command
@@ -27,7 +31,7 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-def index_option(required: bool = True) -> Callable[[Command], Command]:
+def index_option(required: bool = True) -> Decorator:
     return click.option(
         "-i",
         "--index",
@@ -41,15 +45,41 @@ def index_option(required: bool = True) -> Callable[[Command], Command]:
     )
 
 
-def format_option(default: str = "table") -> Callable[[Command], Command]:
-    choice = click.Choice(FORMATS)
+def pass_index(required: bool = True, create: bool = False) -> Decorator:
+    """Adds `--index`. The command gets the open index as `index`, or None if none was named."""
+
+    def decorate(command: Callable[..., None]) -> Any:
+        @functools.wraps(command)
+        def with_index(path: Path | None, **arguments: Any) -> None:
+            if path is None:
+                return command(index=None, **arguments)
+            # An index renders queries as it rendered its pages, so `render_options` cannot apply.
+            for name in ("scripts", "viewport"):
+                if arguments.pop(name, None) is not None:
+                    message = f"An index has its own setting for {name}; leave out that or --index."
+                    raise click.UsageError(message)
+            with open_index(path, create, arguments) as index:
+                command(index=index, **arguments)
+
+        return index_option(required)(with_index)
+
+    return decorate
+
+
+def open_index(path: Path, create: bool, arguments: dict[str, Any]) -> "websim.Index":
+    """Takes the arguments that are meant for `Index.open` out of a command's `arguments`."""
+    names = arguments.keys() & {"shards", "browser", "tabs", "limits", "proxy", "allow_private"}
+    return websim.Index.open(path, create, **{name: arguments.pop(name) for name in names})
+
+
+def format_option(default: str = "table") -> Decorator:
     return click.option(
         "--format",
         "format_",
-        type=choice,
+        type=click.Choice(FORMATS),
         default=default,
         show_default=True,
-        callback=lambda _, __, name: check_format(name),
+        callback=check_format,
     )
 
 
@@ -99,6 +129,10 @@ wait_option = click.option(
     help="Wait this long for another writer to finish.",
 )
 
+shards_option = click.option(
+    "--shards", type=click.IntRange(min=1), metavar="N", help="Split a new index in N."
+)
+
 live_option = click.option("--live", is_flag=True, help="Fetch a URL that the index lacks.")
 
 scoring_options = together(
@@ -116,32 +150,33 @@ scoring_options = together(
     ),
 )
 
-undated_filter_options = together(
-    click.option("--site", multiple=True, metavar="SITE", help="Only this site; repeatable."),
-    click.option("--exclude-site", multiple=True, metavar="SITE", help="Not this site."),
-    click.option("--flag", multiple=True, metavar="FLAG", help="Only pages with this flag."),
-    click.option("--exclude-flag", multiple=True, metavar="FLAG", help="Such as `unstyled`."),
-    click.option(
-        "--min-image-share", default=0.0, metavar="0..1", help="Of the first screen, at least."
-    ),
-    click.option("--max-image-share", default=1.0, metavar="0..1", help="And at most."),
-    click.option("--kind", multiple=True, metavar="KIND", help=f"{', '.join(PageKind)}."),
-    click.option("--language", multiple=True, metavar="CODE", help="Such as en; repeatable."),
-    click.option("--url-prefix", multiple=True, metavar="URL", help="Only URLs that begin so."),
-    click.option("--where", multiple=True, metavar="KEY=VALUE", help="Only pages with this label."),
-)
 
-page_filter_options = together(
-    undated_filter_options,
-    click.option("--at", metavar="DATE", help="Each URL as it was then."),
-    click.option("--since", metavar="DATE", help="Every capture from then on."),
-    click.option("--until", metavar="DATE", help="Every capture up to then."),
+def _pass_if_set(context: click.Context, option: click.Parameter, value: Any) -> None:
+    """A filter that is not set is left out of the command's arguments."""
+    if value not in (None, ()):
+        context.params[str(option.name)] = value
+
+
+def _filter_option(name: str, declaration: Filter) -> Decorator:
+    return click.option(
+        f"--{name.replace('_', '-')}",
+        type=declaration.type,
+        multiple=declaration.repeatable,
+        metavar=declaration.metavar,
+        help=declaration.help,
+        callback=_pass_if_set,
+        expose_value=False,
+    )
+
+
+undated_filter_options = together(
+    *starmap(_filter_option, declared(UndatedFilterArguments).items())
 )
-filter_options = together(
+filter_options = together(*starmap(_filter_option, declared().items()))
+hit_options = together(
     click.option("--per-site", type=int, metavar="N", help="At most N hits from one site."),
     click.option("--per-url", type=int, metavar="N", help="At most N captures of one URL."),
     click.option("--min-score", type=float, metavar="0..1", help="No hit that scores less."),
-    page_filter_options,
 )
 
 encoder_option = click.option(
@@ -185,17 +220,3 @@ browser_options = together(
         help="Let public pages lead to private addresses.",
     ),
 )
-
-
-def take_browser_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Moves what `browser_options` gave out of a command's arguments, for `Index.open`."""
-    names = ("browser", "tabs", "limits", "proxy", "allow_private")
-    return {name: arguments.pop(name) for name in names}
-
-
-def drop_render_arguments(arguments: dict[str, Any]) -> None:
-    """An index renders queries as it rendered its pages, so `render_options` cannot apply."""
-    for name in ("scripts", "viewport"):
-        if arguments.pop(name) is not None:
-            message = f"An index has its own setting for {name}; leave out that or --index."
-            raise click.UsageError(message, click.get_current_context())

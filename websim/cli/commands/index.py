@@ -14,7 +14,7 @@ from websim.cli.output import print_record, print_rows
 from websim.cli.progress import progress
 from websim.cli.status import Status
 from websim.core.errors import SourceError
-from websim.core.rows import as_row, row_keys
+from websim.core.rows import as_row
 from websim.indexer.build.report import Outcome, Report
 
 _EXAMPLES = 3  # of each reason
@@ -45,13 +45,12 @@ _EXAMPLES = 3  # of each reason
     help="Where a capture opens, such as http://localhost:8080/crawl/{timestamp}/{url}.",
 )
 @click.option("--retry-failed", is_flag=True, help="Try again what failed or was skipped before.")
-@click.option("--shards", type=click.IntRange(min=1), metavar="N", help="Split a new index in N.")
+@options.shards_option
 @click.option(
     "--scheduler", metavar="local|ADDRESS", help="Render on the workers of a Dask cluster."
 )
-@click.option(
-    "--workers-write", is_flag=True, help="Let them write the shards too, in a shared folder."
-)
+# It has no effect, and is accepted so that scripts written for 0.1 still run.
+@click.option("--workers-write", is_flag=True, hidden=True, expose_value=False)
 @options.render_options
 @click.option("--depth", type=int, metavar="N", help="Crawl: follow links N steps from live URLs.")
 @click.option(
@@ -70,25 +69,23 @@ _EXAMPLES = 3  # of each reason
 @options.browser_options
 @options.wait_option
 @options.format_option()
-def command(
-    sources: tuple[str, ...], path: Path | None, shards: int | None, format_: str, **arguments: Any
-) -> None:
+def command(sources: tuple[str, ...], path: Path | None, format_: str, **arguments: Any) -> None:
     """Add or update pages. Safe to run again: it goes on where it stopped.
 
-    A SOURCE is a folder of saved pages, an HTML, WARC, ARC, WACZ, MHTML or HAR file, a list of
-    URLs, a URL, or - for stdin. Any option marked "Crawl" makes it follow links.
+    A SOURCE is a folder of saved pages, an HTML, WARC, ARC, WACZ, MHTML or HAR file, a JSON Lines
+    or Parquet file with the columns url and html, a list of URLs, a URL, or - for stdin. Any option
+    marked "Crawl" makes it follow links.
     """
     if not sources and arguments["replay_url"] is None:
-        raise click.UsageError("Missing argument 'SOURCE...'.", click.get_current_context())
-    browser = options.take_browser_arguments(arguments)
+        raise click.UsageError("Missing argument 'SOURCE...'.")
     with contextlib.ExitStack() as stack:
         if arguments["dry_run"] and not (path and path.is_dir() and any(path.iterdir())):
             path = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         if path is None:
-            raise click.UsageError("Missing option '--index'.", click.get_current_context())
-        index = stack.enter_context(websim.Index.open(path, create=True, shards=shards, **browser))
+            raise click.UsageError("Missing option '--index'.")
+        index = stack.enter_context(options.open_index(path, True, arguments))
         if arguments["dry_run"]:
-            _look(index, sources, format_, arguments)
+            _dry_run(index, sources, format_, arguments)
             return
 
         with progress("Indexing") as report_progress:
@@ -96,7 +93,7 @@ def command(
         if not sources:
             say(f"Saved the replay URL of {path}.")
             return
-        summarise(report)
+        print_summary(report)
         if not (len(index) or report.gone):
             raise SourceError("no page could be indexed, for the reasons above; check the sources")
         if report.failed:
@@ -106,12 +103,12 @@ def command(
             )
         say(f"{path} holds {counted(len(index), 'page')}.")
     if format_ != "table":
-        print_record(as_row(report), format_)
+        print_record(report, format_)
     if report.failed or report.warnings:
         Status.SOME_PAGES_FAILED.exit()
 
 
-def summarise(report: Report) -> None:
+def print_summary(report: Report) -> None:
     indexed = report.added + report.updated
     others = {
         "of them updated": report.updated,
@@ -142,7 +139,7 @@ def summarise(report: Report) -> None:
         say(f"  {incomplete:,} lack content that they asked for (flag `incomplete`): see `inspect`")
 
 
-def _look(
+def _dry_run(
     index: websim.Index, sources: tuple[str, ...], format_: str, arguments: dict[str, Any]
 ) -> None:
     """The outcomes wait in a file, since a crawl may hold more than memory does."""
@@ -155,5 +152,5 @@ def _look(
             report = index.add(*sources, progress=report_progress, on_page=keep, **arguments)
         rows.seek(0)
         table = ["status", "reason", "captured_at", "url"]
-        print_rows(map(json.loads, rows), format_, row_keys(Outcome), table)
-    summarise(report)
+        print_rows(map(json.loads, rows), format_, Outcome, table)
+    print_summary(report)

@@ -1,10 +1,19 @@
 """The parameters that several routes share. They have the names of the Python API."""
 
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import Query
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from websim.core.filters import Filter, FilterArguments, declared
 
 DATE = "2024, 2024-03, 2024-03-31 or an ISO time."
+_FORMS = {"DATE": DATE, "KEY=VALUE": "Each as KEY=VALUE."}  # by metavar
+Offset = Annotated[int, Query(ge=0, description="How many rows to pass over.")]
+FileUrl = Annotated[
+    str | None, Field(exclude=True, description="The page's URL, if the file is plain HTML.")
+]
 Share = Annotated[float | None, Field(ge=0, le=1)]
 
 
@@ -12,26 +21,22 @@ class Parameters(BaseModel):
     model_config = ConfigDict(extra="forbid")  # a misspelt filter must not pass for no filter
 
     def given(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value not in (None, [])}
-
-    def key(self) -> str:
-        return repr(self)
+        """As keyword arguments. What was not set is left to the Python API's defaults."""
+        return self.model_dump(exclude_defaults=True)
 
 
-class UndatedFilters(Parameters):
-    site: list[str] = []
-    exclude_site: list[str] = []
-    flag: list[str] = []
-    exclude_flag: list[str] = []
-    min_image_share: Share = None
-    max_image_share: Share = None
-    kind: list[str] = []
-    language: list[str] = []
-    url_prefix: list[str] = []
-    where: list[str] = Field([], description="Labels, each as KEY=VALUE.")
+Model = TypeVar("Model", bound=Parameters)
 
 
-class Filters(UndatedFilters):
-    at: str | None = Field(None, description=DATE)
-    since: str | None = Field(None, description=DATE)
-    until: str | None = Field(None, description=DATE)
+def with_filters(arguments: Any = FilterArguments) -> Callable[[type[Model]], type[Model]]:
+    """Gives a model a field for each filter that `arguments` declares."""
+    fields: dict[str, Any] = {name: _field(each) for name, each in declared(arguments).items()}
+    return lambda model: create_model(model.__name__, __base__=model, **fields)
+
+
+def _field(declaration: Filter) -> tuple[Any, Any]:
+    description = f"{declaration.help} {_FORMS.get(declaration.metavar, '')}".rstrip()
+    if declaration.repeatable:
+        return list[str], Field([], description=description)
+    hint = Share if declaration.metavar == "0..1" else declaration.type | None
+    return hint, Field(None, description=description)
