@@ -396,7 +396,7 @@ class Index:
     def get(self, page: Name) -> records.Record:
         """Returns the indexed `page` of a URL, an id or a path. Raises UnknownPageError."""
         with self._store.reader() as reader:
-            return records.record_of(reader, reader.get(page))
+            return records.stored_record(reader, reader.get(page))
 
     def screenshot(self, page: Name) -> bytes:
         """Returns a small JPEG of an indexed `page`'s first screen, or no bytes if it was never

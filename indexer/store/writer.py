@@ -49,12 +49,12 @@ class Writer:
             self._lock = lock.pop_all()
         return self
 
-    def __exit__(self, _: object, error: BaseException | None, *traceback: object) -> None:
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         with self._lock:
             if error is None:
                 self._seal(0, merging.AT_REST)
             # After an interruption a draft is worth going on with. On a full disk it has to go.
-            if error is None or isinstance(error, StoreError):
+            if error is None or issubclass(error, StoreError):
                 folder.sweep(self.store.folder)
 
     def add(self, pages: Iterable[Page]) -> Added:

@@ -10,7 +10,7 @@ from typing import Any
 from websim.core.errors import UsageError
 from websim.core.filters import Filters
 from websim.core.identity import from_micros
-from websim.core.page import PageInfo
+from websim.core.page import Derived, PageInfo
 from websim.core.replay import replay_url
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.records import text_bytes
@@ -54,10 +54,9 @@ class Record:
     replay_url: str | None = None
 
 
-def record_of(reader: Reader, info: PageInfo) -> Record:
+def record_of(info: PageInfo, derived: Derived, replay_pattern: str | None = None) -> Record:
     from websim.indexer.vectors.words import split_words
 
-    derived = reader.derived(info.id)
     text = text_bytes(" ".join(derived.main_text.split()))
     return Record(
         id=info.id,
@@ -77,8 +76,12 @@ def record_of(reader: Reader, info: PageInfo) -> Record:
         words=len(split_words(derived.main_text)),
         text_digest=hashlib.sha256(text).hexdigest() if text else None,
         meta=dict(info.meta) or _NoLabels(),
-        replay_url=replay_url(reader.settings.replay_url, info),
+        replay_url=replay_url(replay_pattern, info),
     )
+
+
+def stored_record(reader: Reader, info: PageInfo) -> Record:
+    return record_of(info, reader.derived(info.id), reader.settings.replay_url)
 
 
 def export(reader: Reader, all_captures: bool, filters: Filters) -> Iterator[Record]:
@@ -88,11 +91,11 @@ def export(reader: Reader, all_captures: bool, filters: Filters) -> Iterator[Rec
     if all_captures and filters:
         filters = Filters({"until": NEVER} | filters)
     infos = filtering.passing(reader, filters) if filters else reader.infos(all_captures)
-    return (record_of(reader, info) for info in infos)
+    return (stored_record(reader, info) for info in infos)
 
 
 def sample(reader: Reader, count: int, seed: int | None) -> list[Record]:
     if count < 1:
         raise UsageError(f"the count is {count}; give a whole number from 1 up")
     drawn = filtering.sample(reader, Filters(), count, random.Random(seed).getrandbits(32))
-    return [record_of(reader, info) for info in drawn]
+    return [stored_record(reader, info) for info in drawn]

@@ -86,7 +86,7 @@ def test_all_pages_at_once_and_compare_have_it(index):
         assert scores[page.info.url] == expected(index, page.info.url)
     with Store.open(index.path) as store:
         scoring = store.settings.scoring.by(text=1, vis=1, team=2)
-        hits = index.similar(QUERY, team_power=2)
+        hits = index.similar(QUERY, team_power=2, vis_power=1)
         compared = compare(store.reader(), QUERY, hits[0].id, scoring)
     assert compared.score == pytest.approx(hits[0].score)
     assert compared.shares("team") == {"team": 0.9}

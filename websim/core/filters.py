@@ -64,14 +64,22 @@ def _date(text: str, end: bool) -> Filter:
 
 
 class UndatedFilterArguments(TypedDict, total=False):
-    site: Annotated[Names, Filter("SITE", "Only this site; repeatable.", _sites)]
-    exclude_site: Annotated[Names, Filter("SITE", "Not this site.", _sites)]
+    site: Annotated[Names, Filter("SITE", "Only pages of this site.", _sites)]
+    exclude_site: Annotated[Names, Filter("SITE", "No page of this site.", _sites)]
     flag: Annotated[Names, Filter("FLAG", "Only pages with this flag.", as_tuple)]
-    exclude_flag: Annotated[Names, Filter("FLAG", "Such as `unstyled`.", as_tuple)]
-    min_image_share: Annotated[float, _share("Of the first screen, at least.")]
-    max_image_share: Annotated[float, _share("And at most.")]
-    kind: Annotated[Names, Filter("KIND", f"{', '.join(PageKind)}.", _kinds)]
-    language: Annotated[Names, Filter("CODE", "Such as en; repeatable.", _languages)]
+    exclude_flag: Annotated[
+        Names, Filter("FLAG", "No page with this flag, such as `unstyled`.", as_tuple)
+    ]
+    min_image_share: Annotated[
+        float, _share("Images cover at least this share of the first screen.")
+    ]
+    max_image_share: Annotated[
+        float, _share("Images cover at most this share of the first screen.")
+    ]
+    kind: Annotated[Names, Filter("KIND", f"One of {', '.join(PageKind)}.", _kinds)]
+    language: Annotated[
+        Names, Filter("CODE", "Only pages in this language, such as en.", _languages)
+    ]
     url_prefix: Annotated[Names, Filter("URL", "Only URLs that begin so.", _prefixes)]
     where: Annotated[GivenMeta | None, Filter("KEY=VALUE", "Only pages with this label.", _labels)]
 

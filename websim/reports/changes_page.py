@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from websim.core.identity import from_micros
-from websim.indexer.store.store import Store
+from websim.indexer.store.reader import Reader
 from websim.reports.screenshots import stored_screenshot
 from websim.reports.templates import render
 
@@ -21,17 +21,17 @@ _ORDER = ("rewritten", "edited", "redesigned", "moved", "gone", "added", "unchan
 
 
 def changes_page(
-    changes: Changes, period: str, store: Store, difference: Callable[[PageChange], Difference]
+    changes: Changes, period: str, reader: Reader, difference: Callable[[PageChange], Difference]
 ) -> str:
     return render(
         "changes_page.html",
-        name=store.path.name,
+        name=reader.path.name,
         period=period,
         changes=changes,
         by_kind={kind: [row for row in changes if row.change == kind] for kind in _ORDER},
         with_cards=lambda rows: list(filter(_has_changed, rows))[:_MOST_CARDS],
-        screenshot=partial(stored_screenshot, store),
-        captured_at=lambda id_: from_micros(store.get(id_).captured_at),
+        screenshot=partial(stored_screenshot, reader),
+        captured_at=lambda id_: from_micros(reader.get(id_).captured_at),
         passages=lambda row: _passages(row, difference(row), is_whole=len(changes) == 1),
     )
 

@@ -7,6 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
 from websim.reports.canvas import encoded
 from websim.reports.screenshots import stored_screenshot
@@ -21,16 +22,16 @@ _THUMBNAIL_WIDTH = 320
 
 def cluster_page(clustering: Clustering, index: Path) -> str:
     groups = groupby(clustering, lambda member: member.cluster)
-    with Store.open(index) as store:
+    with Store.open(index) as store, store.reader() as reader:
         return render(
             "cluster_page.html",
             name=index.name,
             clustering=clustering,
             members={cluster: list(members) for cluster, members in groups},
-            thumbnail=partial(_thumbnail, store),
+            thumbnail=partial(_thumbnail, reader),
         )
 
 
-def _thumbnail(store: Store, page_id: str) -> bytes:
-    jpeg = stored_screenshot(store, page_id)
+def _thumbnail(reader: Reader, page_id: str) -> bytes:
+    jpeg = stored_screenshot(reader, page_id)
     return jpeg and encoded(decode(jpeg, _THUMBNAIL_WIDTH), "JPEG")

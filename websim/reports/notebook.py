@@ -22,5 +22,5 @@ def _screenshot(hit: Any) -> bytes:
     """A hit outlives its index, which may have been moved or deleted."""
     if index := getattr(hit, "_index", None):
         with contextlib.suppress(StoreError), Store.open(index) as store:
-            return stored_screenshot(store, hit.id)
+            return stored_screenshot(store.reader(), hit.id)
     return b""

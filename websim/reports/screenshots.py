@@ -1,12 +1,12 @@
 """The screenshots that reports show."""
 
 from websim.core.errors import UnknownPageError
-from websim.indexer.store.store import Store
+from websim.indexer.store.reader import Reader
 
 
-def stored_screenshot(store: Store, page_id: str) -> bytes:
+def stored_screenshot(reader: Reader, page_id: str) -> bytes:
     """Empty for an unrendered page, and for one that was removed meanwhile."""
     try:
-        return store.screenshot(page_id)
+        return reader.screenshot(page_id)
     except UnknownPageError:
         return b""

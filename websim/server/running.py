@@ -7,9 +7,9 @@ from typing import Self, Unpack
 
 import uvicorn
 
-from websim.core.arguments import Names, as_tuple
+from websim.core.arguments import Name, Names, as_tuple
 from websim.core.errors import UsageError, WebsimError
-from websim.index import Index, Name
+from websim.index import Index
 from websim.indexer.build.loading import BrowserArguments
 from websim.server.app import create_app
 from websim.server.service import Service

@@ -38,10 +38,10 @@ class Service:
         # More searches at once than cores would only contend for the interpreter's lock.
         self.searching = anyio.CapacityLimiter(min(max(os.cpu_count() or 1, 2), 8))
         self.game = index.game(save=settings.saves_game)
-        self._context = index._context  # for what only the interface asks
-        self.marks = Marks(self._context.store, save=settings.allow_write)
+        self._store = index._store  # for what only the interface asks
+        self.marks = Marks(self._store, save=settings.allow_write)
         self._info = functools.lru_cache(1)(lambda _version: index.info())
-        self._facets = functools.lru_cache(1)(lambda _version: facets_of(self._context.store))
+        self._facets = functools.lru_cache(1)(lambda _version: facets_of(self._store.reader()))
 
     def close(self) -> None:
         self.jobs.close()
@@ -55,7 +55,8 @@ class Service:
         return self._facets(self.index.version)
 
     def listing(self, text: str, offset: int, limit: int) -> Listing:
-        return listing(self._context.store, text, offset, limit)
+        with self._store.reader() as reader:
+            return listing(reader, text, offset, limit)
 
     def id_of(self, url: str | None) -> str | None:
         return self.index.get(url).id if url and url in self.index else None
@@ -67,8 +68,8 @@ class Service:
             return name if _NEVER_A_FILE.match(name) else self.index.get(name).id
         if upload := self.uploads.get(name):
             return upload
-        with self._context.frozen() as context:
-            if info := page_called(context, name):
+        with self._store.reader() as reader:
+            if info := page_called(reader, name):
                 return info.id
         raise UnknownPageError(
             f"{name} is not in the index; check the address, or upload the page if it was a file"
@@ -81,7 +82,7 @@ class Service:
         return page
 
     def problems(self) -> int:
-        return sum(1 for _ in self._context.store.problems())
+        return self._store.reader().catalog.txn.count("problems")
 
     def fetchable(self, url: str) -> str:
         if not self.settings.allow_fetch:
