@@ -45,6 +45,7 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
+        self.body = self.rfile.read(int(self.headers["Content-Length"] or 0))
         self.server.requests.append(self.path)
         self.server.times.append(time.monotonic())
         self.server.headers.append(self.headers)
@@ -60,6 +61,8 @@ class Handler(BaseHTTPRequestHandler):
                 self.send_header(name, value)
             self.end_headers()
             self.wfile.write(body)
+
+    do_POST = do_GET
 
     def log_message(self, *_):
         pass

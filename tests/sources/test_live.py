@@ -4,15 +4,16 @@ import pickle
 import shutil
 import ssl
 import subprocess
+import sys
 import threading
 
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from tests.sources.samples import Read, page, write
+from websim.core.capture import Request
 from websim.core.errors import SourceError, UsageError
 from websim.core.settings import Limits
-from websim.indexer.sources.live import client
 from websim.indexer.sources.reading import read_page
 
 CSS = {"Content-Type": "text/css"}
@@ -31,6 +32,63 @@ def test_a_live_page_is_named_by_where_it_ends_up(serve):
     assert (capture.url, capture.requested_url) == (f"{site.url}/p", f"{site.url}/")
     assert capture.live
     assert pickle.loads(pickle.dumps(capture.opener)).open().html.encode() == page("in")
+
+
+@pytest.mark.parametrize(
+    ("attributes", "target", "is_sent"),
+    [
+        ("", "www.a.test/shop/next", True),
+        ("", "www.a.test/other", False),
+        ("Path=/other", "www.a.test/other/next", True),
+        ("Path=/other", "www.a.test/otherwise", False),
+        ("Path=/", "sub.www.a.test/next", False),
+        ("Path=/", "b.test/next", False),
+        ("Path=/; Domain=a.test", "cdn.a.test/next", True),
+        ("Path=/; Domain=b.test", "b.test/next", False),
+        ("Path=/; Max-Age=60", "www.a.test/next", True),
+        ("Path=/; Max-Age=0", "www.a.test/next", False),
+        ("Path=/; Expires=Wed, 01 Jan 2020 00:00:00 GMT", "www.a.test/next", False),
+        ("Path=/; Secure", "www.a.test/next", False),
+    ],
+)
+def test_a_cookie_keeps_to_its_path_domain_and_lifetime(serve, names, attributes, target, is_sent):
+    host, path = target.split("/", 1)
+    names[host] = names["www.a.test"] = ["127.0.0.1"]
+    site, cookie = serve({f"/{path}": page("next")}), {"Set-Cookie": f"k=1; {attributes}"}
+    site.routes["/shop/start"] = moved(f"http://{host}:{site.port}/{path}", **cookie)
+    read = Read(f"http://www.a.test:{site.port}/shop/start", allow_private=True)
+    assert read.bodies == [page("next")]
+    assert site.headers[1]["Cookie"] == ("k=1" if is_sent else None)
+
+
+def test_a_redirect_is_resolved_as_in_a_browser_and_loses_its_login(serve, names):
+    host = "xn--i-7iq.test"  # an emoji, which only browsers take for a name
+    names[host] = ["127.0.0.1"]
+    site = serve({"/b/c%20d?q=[1]|%27": page("there")})
+    site.routes["/"] = moved(f"//me:secret@{host}:{site.port}/a", **{"Set-Cookie": "k=1"})
+    site.routes["/a"] = moved("\\b\\c d?q=[1]|'#top")
+    assert Read(f"http://{host}:{site.port}/").urls == [
+        f"http://{host}:{site.port}/b/c%20d?q=[1]|%27"
+    ]
+    assert [(h["Cookie"], h["Authorization"]) for h in site.headers[1:]] == [("k=1", None)] * 2
+
+
+def test_a_scripts_headers_and_body_follow_a_redirect_only_within_their_origin(serve):
+    def echo(request):
+        return f"{request.command} {request.headers['X-Key']} {request.body}".encode()
+
+    other = serve({"/echo": echo})
+    targets = {
+        "/kept": (307, "/echo"),
+        "/seen": (303, "/echo"),
+        "/left": (307, f"{other.url}/echo"),
+    }
+    routes = {path: (status, {"Location": to}, b"") for path, (status, to) in targets.items()}
+    site = serve(routes | {"/": page("p"), "/echo": echo})
+    resources = Read(site.url).documents[0].resources
+    posts = (Request(site.url + path, "POST", (("x-key", "k"),), b"q", "XHR") for path in targets)
+    answers = [resources.fetch(post).body for post in posts]
+    assert answers == [b"POST k b'q'", b"GET k b''", b"GET None b''"]
 
 
 def test_pages_of_one_reading_fetch_a_shared_resource_once(serve):
@@ -61,20 +119,22 @@ def test_each_url_that_gives_no_page_has_its_reason(serve):
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
-def test_a_certificate_is_checked_against_the_name(serve, names, tmp_path, monkeypatch):
-    make = "openssl req -x509 -newkey ed25519 -nodes -keyout key -out cert -subj /CN=a.test"
+def test_a_certificate_is_checked_against_the_name(serve, tmp_path, monkeypatch):
+    make = "openssl req -x509 -newkey ed25519 -nodes -keyout key -out cert -subj /CN=localhost"
     subprocess.run(
-        [*make.split(), "-addext", "subjectAltName=DNS:a.test"], cwd=tmp_path, check=True
+        [*make.split(), "-addext", "subjectAltName=DNS:localhost"], cwd=tmp_path, check=True
     )
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
     site = serve({"/": page("safe")}, tls=tls)
-    names["a.test"] = names["b.test"] = ["127.0.0.1"]
-    monkeypatch.setattr(
-        client, "_tls", lambda: ssl.create_default_context(cafile=tmp_path / "cert")
+    named, by_address = (f"https://{host}:{site.port}/" for host in ("localhost", "127.0.0.1"))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))  # a process reads it once
+    code = (
+        "import sys; from websim.indexer.sources.reading import read_sources\n"
+        "for item in read_sources(sys.argv[1:]): print(item.url, getattr(item, 'reason', 'page'))"
     )
-    read = Read(*(f"https://{name}:{site.port}/" for name in names), user_agent="a new client")
-    assert (read.urls, read.reasons) == ([f"https://a.test:{site.port}/"], ["tls"])
+    printed = subprocess.check_output([sys.executable, "-c", code, named, by_address], text=True)
+    assert dict(map(str.split, printed.splitlines())) == {named: "page", by_address: "tls"}
 
 
 def test_a_request_is_sent_again_if_the_server_hangs_up(serve):

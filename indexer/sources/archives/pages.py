@@ -111,7 +111,7 @@ class _Listing:
             record = self._replay.record(row)
             time = record.captured_at or time
             if row.method != "GET":
-                if row.media in content.HTML_TYPES and not record.response().location:
+                if row.media in content.HTML_TYPES and not record.response.location:
                     raise navigation.not_get(row.method)
                 return None
             if not record.is_capture or self._is_repeated(row, time):
@@ -185,7 +185,7 @@ class _Listing:
     def _may_hold_html(self, record: Record) -> bool:
         """Spares reading a large download that has no type."""
         original = self._replay.original(record, 0)
-        response = original.response()
+        response = original.response
         is_encoded = {"content-encoding", "transfer-encoding"} & response.headers.keys()
         if len(original.block) == original.length:
             return True

@@ -34,7 +34,7 @@ class Half:
     @classmethod
     def of_response(cls, record: Record, row: Row) -> "Half":
         kind = record.fields.get("warc-resource-type", "")
-        return cls(row.url, row.time, _names(record), row, kind, bool(record.response().body))
+        return cls(row.url, row.time, _names(record), row, kind, bool(record.response.body))
 
     @classmethod
     def of_request(cls, record: Record) -> "Half":

@@ -7,16 +7,17 @@ import calendar
 import email.utils
 import functools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
+from typing import Self
 
 from websim.core.identity import normal_url, to_micros
 from websim.indexer.sources import content
 from websim.indexer.sources.archives.stream import ArchiveStream, DamageError, Place
 
 HEAD_BYTES = 1 << 18  # the most that the headers of a record, or of its response, may take
-_PATIENCE = 100  # how many more damaged records than sound ones a file may have
+_MOST_EXCESS_DAMAGE = 100  # how many more damaged records than sound ones a file may have
 _REPEATABLE = ("x-robots-tag", "warc-concurrent-to")
 _WARC_START = rb"WARC/\d\.\d\d?\r?\n"
 _ARC_START = (  # URL, address, time, type (with more fields in version 2), length
@@ -39,9 +40,16 @@ _ARC_RECORD_END = re.compile(rb"\Z|\r?\n|[a-z]{2,10}:")
 @dataclass(frozen=True)
 class Response:
     status: int
-    headers: dict[str, str]  # names in lower case
-    body: bytes  # still encoded
-    lines: tuple[tuple[str, str], ...] = ()  # the headers again, with all that are repeated
+    lines: tuple[tuple[str, str], ...]  # the headers, with names in lower case
+    body: bytes = b""  # still encoded
+
+    @classmethod
+    def of(cls, status: int, head: bytes, body: bytes = b"") -> Self:
+        return cls(status, tuple(_field_lines(head)), body)
+
+    @functools.cached_property
+    def headers(self) -> dict[str, str]:
+        return _by_name(self.lines)
 
     @property
     def content_type(self) -> str:
@@ -87,7 +95,7 @@ class Record:
     @property
     def is_partial(self) -> bool:
         """Whether the crawler got only some of the body."""
-        response = self.response()
+        response = self.response
         headers, end = response.headers, response.body[-1024:]
         if "warc-truncated" in self.fields:
             return True
@@ -112,21 +120,18 @@ class Record:
         body = b"" if method in ("GET", "HEAD") else self.block[at:]
         return method, parse_fields(self.block[line.end() : at]), body
 
-    def response(self) -> Response:
-        return self._response
-
     @functools.cached_property
-    def _response(self) -> Response:
+    def response(self) -> Response:
         block = self.block
         if self.kind == "resource" or not _STATUS_LINE.match(block):
             own = self.fields.get("content-type", "")
-            return Response(200, {"content-type": "" if "/http" in own else own}, block)
-        status, lines, at = 100, [], 0
+            return Response(200, (("content-type", "" if "/http" in own else own),), block)
+        status, head, at = 100, b"", 0
         while 100 <= status < 200 and (line := _STATUS_LINE.match(block, at)):
             blank = _BLANK_LINE.search(block, line.end() - 1, HEAD_BYTES)
             at = blank.end() if blank else len(block)
-            status, lines = int(line[1]), _field_lines(block[line.end() : min(at, HEAD_BYTES)])
-        return Response(status, _by_name(lines), block[at:], tuple(lines))
+            status, head = int(line[1]), block[line.end() : min(at, HEAD_BYTES)]
+        return Response.of(status, head, block[at:])
 
 
 @dataclass(frozen=True)
@@ -177,7 +182,7 @@ def _field_lines(head: bytes) -> list[tuple[str, str]]:
     return [(name.strip().lower(), value.strip()) for name, colon, value in split if colon]
 
 
-def _by_name(lines: list[tuple[str, str]]) -> dict[str, str]:
+def _by_name(lines: Sequence[tuple[str, str]]) -> dict[str, str]:
     fields = dict(reversed(lines))
     for repeatable in fields.keys() & _REPEATABLE:
         fields[repeatable] = "\n".join(value for name, value in lines if name == repeatable)
@@ -186,8 +191,8 @@ def _by_name(lines: list[tuple[str, str]]) -> dict[str, str]:
 
 def scan(stream: ArchiveStream, wanted: Callable[[Record], int]) -> Iterator[Record | Damage]:
     """Every record, each with as many bytes of its block as `wanted` asks for."""
-    patience, ends_in_damage = _PATIENCE, False
-    while patience:
+    damage_allowed, ends_in_damage = _MOST_EXCESS_DAMAGE, False
+    while damage_allowed:
         record = mark = None
         try:
             if not stream.skip_padding():
@@ -199,7 +204,7 @@ def scan(stream: ArchiveStream, wanted: Callable[[Record], int]) -> Iterator[Rec
                 raise DamageError("is cut short")
             _check_end(stream, record)
         except DamageError as error:
-            patience, ends_in_damage = patience - 1, True
+            damage_allowed, ends_in_damage = damage_allowed - 1, True
             yield Damage(
                 place if mark else stream.place(), str(error), record.url if record else ""
             )
@@ -209,11 +214,11 @@ def scan(stream: ArchiveStream, wanted: Callable[[Record], int]) -> Iterator[Rec
             if not stream.find(_ANY_START):
                 break
         else:
-            patience, ends_in_damage = patience + 1, False
+            damage_allowed, ends_in_damage = damage_allowed + 1, False
             yield replace(record, block=block)
     if stream.was_cut and not ends_in_damage:
         yield Damage(stream.place(), "is cut short")
-    if stream.gave_up or not patience:
+    if stream.gave_up or not damage_allowed:
         yield Damage(stream.place(), "and the rest of the file are too damaged to read")
 
 

@@ -143,7 +143,7 @@ class Replay:
 
     def response(self, record: Record) -> Response:
         """For a revisit that holds no headers, those of its original."""
-        return (record if record.block else self.original(record, 0)).response()
+        return (record if record.block else self.original(record, 0)).response
 
     def original(self, record: Record, most: int) -> Record:
         """The record itself, or for a revisit the one that holds its body."""
@@ -151,7 +151,7 @@ class Replay:
             return record
         said = record.fields.get("warc-payload-digest", "")
         profile = record.fields.get("warc-profile", "")
-        unmodified = "not-modified" in profile or record.response().status == 304
+        unmodified = "not-modified" in profile or record.response.status == 304
         is_empty = said and not plain_digest(said) and not unmodified
         refers = any(name.startswith("warc-refers-to") for name in record.fields)
         if refers or not is_empty:  # some writers give a revisit the digest of its own payload
@@ -188,11 +188,11 @@ class Replay:
         original = self.original(record, limit)
         if len(original.block) < original.length:
             raise bodies.too_large(limit, setting)
-        response = original.response()
+        response = original.response
         transfer = response.headers.get("transfer-encoding", "")
         encoding = response.headers.get("content-encoding", "")
         body = bodies.decode_body(response.body, transfer, encoding, limit, setting)
-        own_type = record.response().content_type if record.block else ""
+        own_type = record.response.content_type if record.block else ""
         return Content(own_type or response.content_type, body, response.lines, original.is_partial)
 
     def best(self, request: Request, time: int, visited: Collection[Row] = ()) -> Row | None:

@@ -200,9 +200,9 @@ def _describe(damage: Damage, count: int, part: Part) -> str:
 
 
 def _row(part: int, record: Record, time: int) -> Row:
-    response = record.response()
+    response = record.response
     if record.segment and not response.body:  # the headers go on in the next segment
-        response = Response(0, {}, b"")
+        response = Response(0, ())
     is_whole = record.kind == "revisit" or record.segment or response.location
     lacks_body = not response.body and response.headers.get("content-length") != "0"
     return Row(

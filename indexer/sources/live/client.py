@@ -1,196 +1,184 @@
-"""The one HTTP client. Pages, their resources, robots.txt and sitemaps all come through it."""
+"""The one HTTP client. Pages, their resources, robots.txt and sitemaps all come through it.
+
+httpx follows redirects and keeps cookies. Its transport guards, limits and records each hop.
+"""
 
 import functools
 import re
-import ssl
-import threading
 import time
-import weakref
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from pathlib import Path
-from urllib.parse import unquote
 
 import ada_url
-import certifi
 import httpcore
+import httpx
 
 from websim.core.capture import Request
-from websim.core.errors import PageError, UsageError
+from websim.core.errors import PageError
+from websim.core.identity import normal_url
 from websim.core.settings import Limits
 from websim.indexer.sources import bodies, content
-from websim.indexer.sources.archives.records import Response, parse_fields
+from websim.indexer.sources.archives.records import Response
 from websim.indexer.sources.links import MOST_REDIRECTS, join_url
 from websim.indexer.sources.live import guard, recording
 
 ROBOT_NAME = "websim"
 USER_AGENT = f"Mozilla/5.0 (compatible; {ROBOT_NAME})"
 _ACCEPT_PAGES = "text/html,application/xhtml+xml;q=0.9,*/*;q=0.8"
-_OURS = re.compile(  # headers that a page may not set
+_RESERVED_HEADERS = re.compile(  # a page may not set them
     r"host|user-agent|accept-encoding|connection|content-length|transfer-encoding|te|upgrade"
     r"|range|(if|proxy|sec-ch)-.*"
 )
-_FAILURES = (
-    httpcore.NetworkError,
-    httpcore.ProtocolError,
-    httpcore.ProxyError,
-    httpcore.UnsupportedProtocol,
-    OSError,
-)
+_FAILURES = (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, OSError)
 _HUNG_UP = (httpcore.ReadError, httpcore.WriteError, httpcore.RemoteProtocolError)
-_creating = threading.Lock()
-
-
-@dataclass(frozen=True)
-class Network:
-    """The settings of one reading's client, from which any process can make it again."""
-
-    limits: Limits
-    proxy: str | None = field(default=None, repr=False)  # may hold a password
-    user_agent: str | None = None
-    allow_private: bool = False
-    strict: bool = False
-    save_warc: Path | None = None
-    allow_post: bool = True
-
-    def client(self) -> "Client":
-        with _creating:
-            return _client_of(self)
 
 
 @dataclass(frozen=True)
 class Answer:
-    url: str  # after redirects
+    url: str
     response: Response
     received_at: int
     trusted_host: str | None  # the private host that this answer may lead to
-    cookies: tuple[tuple[str, str], ...] = ()  # each `Set-Cookie` on the way, with its URL
+    cookies: tuple[tuple[str, str], ...]  # each `Set-Cookie` on the way here, with its URL
 
     def body(self, limit: int, setting: str = "page_bytes") -> bytes:
         encoding = self.response.headers.get("content-encoding", "")
         return bodies.decode_body(self.response.body, "", encoding, limit, setting)
 
 
+@dataclass(frozen=True)
 class Client:
-    def __init__(self, network: Network) -> None:
-        self.network = network
-        proxy = _proxy(network.proxy) if network.proxy else None
-        # Two pools, so that a guarded request never reuses a connection that was not checked.
-        self._unguarded = _pool(proxy, guarded=False)
-        self._guarded = self._unguarded if proxy else _pool(None, guarded=True)
-        for pool in (self._unguarded, self._guarded):
-            weakref.finalize(self, pool.close)
+    """Only settings, so that it can travel to another process with a page."""
 
-    def trust(self, named_url: str) -> str | None:
-        """The host of a URL that the user named, if it is private and may be."""
-        if self.network.strict or self.network.allow_private:
-            return None
-        host = str(ada_url.URL(named_url).hostname)
-        addresses = guard.resolve(host)
-        return host if addresses and not any(map(guard.is_public, addresses)) else None
+    limits: Limits
+    proxy: str | None = field(repr=False)  # may hold a password
+    user_agent: str | None
+    allow_private: bool
+    save_warc: Path | None
+    allow_post: bool
 
     def get(
         self,
-        url: str,
+        asked: Request,
         trusted_host: str | None,
         is_page: bool = False,
-        before_redirect: Callable[[Answer, str], None] | None = None,
-        asked: Request | None = None,
+        before_redirect: Callable[[Answer, str], None] = lambda hop, target: None,
     ) -> Answer:
-        """Follows redirects. Raises PageError if no answer comes; an error status is an answer.
+        """Follows redirects. Raises PageError if no answer comes; an error status is an answer."""
+        transport = _Transport(self, asked, trusted_host, is_page, before_redirect)
+        session = httpx.Client(
+            transport=transport,
+            cookies=transport.jar,
+            trust_env=False,
+            max_redirects=MOST_REDIRECTS,
+        )
+        try:
+            session.request(asked.method, _httpx_url(transport.url), follow_redirects=True)
+        except httpx.TooManyRedirects:
+            detail = f"it redirects more than {MOST_REDIRECTS} times"
+            raise PageError("redirect_loop", detail) from None
+        except httpx.InvalidURL as error:
+            raise PageError("bad_redirect", f"it leads to no usable URL ({error})") from error
+        return transport.answer
 
-        `asked` is a page's own request, whose method, headers and body stay with its first host.
-        """
-        asked, given = asked or Request(url), list[tuple[str, str]]()
-        seconds = self.network.limits.seconds
-        end = time.monotonic() + seconds
-        cookies: dict[str, dict[str, str]] = {}  # some sites redirect until theirs comes back
-        for _ in range(MOST_REDIRECTS + 1):
-            parts = _without_credentials(url)
-            if parts.hostname != trusted_host:
-                trusted_host = None  # once on a public host, there is no way back
-            guard.deadline.set(end)
-            try:
-                if parts.origin != ada_url.URL(asked.url).origin:
-                    asked = Request(url)
-                jar = cookies.setdefault(parts.hostname, {})
-                question = parts, trusted_host, is_page, jar, asked
-                try:
-                    answer = self._ask(*question)
-                except _HUNG_UP:  # a server may close an idle connection just as it is reused
-                    if asked.method == "POST":
-                        raise
-                    answer = self._ask(*question)
-            except httpcore.TimeoutException as error:
-                detail = f"{parts.host} did not answer in {seconds:g} s; raise the limit seconds"
-                raise PageError("timeout", detail) from error
-            except _FAILURES as error:
-                reason = "tls" if "SSL" in str(error) else "connection"
-                via = " through the proxy" if self.network.proxy else ""
-                raise PageError(reason, f"cannot reach {parts.host}{via}: {error}") from error
-            given += answer.cookies
-            if not (location := answer.response.location):
-                return replace(answer, cookies=tuple(given))
-            if answer.response.status not in (307, 308):
-                asked = replace(asked, method="GET", body=b"")
-            if not (target := join_url(answer.url, location)):
-                raise PageError("bad_redirect", f"it redirects to {location[:200]!r}, no web URL")
-            if before_redirect:
-                before_redirect(answer, target)
-            url = target
-        raise PageError("redirect_loop", f"it redirects more than {MOST_REDIRECTS} times")
 
-    def _ask(
+class _Transport(httpx.BaseTransport):
+    """The hops of one fetch. httpx gets no body, since it would unpack it without a limit."""
+
+    answer: Answer  # to the latest hop
+
+    def __init__(
         self,
-        url: ada_url.URL,
+        client: Client,
+        asked: Request,
         trusted_host: str | None,
         is_page: bool,
-        cookies: dict[str, str],
-        asked: Request,
-    ) -> Answer:
-        network = self.network
-        is_guarded = not (network.allow_private or trusted_host)
-        if is_guarded and network.proxy:  # the proxy connects, so only our own look-up can tell
-            guard.refuse_private(url.hostname, guard.resolve(url.hostname))
+        before_redirect: Callable[[Answer, str], None],
+    ) -> None:
+        self.url = normal_url(asked.url)  # of the next hop, as browsers spell it
+        host_only = DefaultCookiePolicy.DomainStrictNonDomain
+        self.jar = CookieJar(DefaultCookiePolicy(strict_domain=True, strict_ns_domain=host_only))
+        self._client, self._is_page, self._before_redirect = client, is_page, before_redirect
+        self._asked: Request | None = asked
+        self._trusted_host = trusted_host
+        self._cookies: tuple[tuple[str, str], ...] = ()
+        self._deadline = time.monotonic() + client.limits.seconds
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        url = ada_url.URL(self.url)
+        if url.hostname != self._trusted_host:
+            self._trusted_host = None  # once on a public host, there is no way back
+        if self._asked and url.origin != ada_url.URL(self._asked.url).origin:
+            self._asked = None  # a page's own method, headers and body stay with their origin
+        method = request.method if self._asked else "GET"
+        self.answer = self._send_or_explain(method, url, self._headers(request, url))
+        response = self.answer.response
+        headers = [("set-cookie", value) for value in _set_cookies(response)]
+        if location := response.location:
+            if not (target := join_url(self.url, location)):
+                raise PageError("bad_redirect", f"it redirects to {location[:200]!r}, no web URL")
+            self._before_redirect(self.answer, target)
+            self.url = target
+            headers.append(("location", _httpx_url(target)))
+        return httpx.Response(response.status, headers=headers)
+
+    def _headers(self, request: httpx.Request, url: ada_url.URL) -> dict[str, str]:
         headers = {
             "Host": url.host,
-            "User-Agent": network.user_agent or USER_AGENT,
-            "Accept": _ACCEPT_PAGES if is_page else "*/*",
+            "User-Agent": self._client.user_agent or USER_AGENT,
+            "Accept": _ACCEPT_PAGES if self._is_page else "*/*",
             "Accept-Encoding": "gzip, deflate, br, zstd",
         }
-        headers |= {
-            name.title(): value
-            for name, value in asked.headers
-            if not _OURS.fullmatch(name) and value.isascii() and value.isprintable()
-        }
-        if cookies:
-            jar = (f"{name}={value}" for name, value in cookies.items())
-            headers["Cookie"] = "; ".join(filter(None, (headers.get("Cookie"), *jar)))
-        sent = asked.body if asked.method == "POST" else None
-        pool = self._guarded if is_guarded else self._unguarded
-        with pool.stream(
-            asked.method, _target(url), headers=list(headers.items()), content=sent
-        ) as reply:
-            fields = parse_fields(b"\n".join(b": ".join(header) for header in reply.headers))
-            media = content.media_type(fields.get("content-type", ""))
-            is_wanted = not is_page or media in (*content.HTML_TYPES, *content.VAGUE_TYPES)
-            is_redirect = Response(reply.status, fields, b"").location is not None
-            body = self._read(reply, is_page) if is_wanted and not is_redirect else b""
-        received_at = time.time_ns() // 1000
-        given = [v.decode() for n, v in reply.headers if n.lower() == b"set-cookie" and v.isascii()]
-        for value in given:
-            cookie, _, said = value.partition(";")[0].partition("=")
-            cookies[cookie.strip()] = said.strip()
-        if network.save_warc and (is_wanted or is_redirect) and asked.method in ("GET", "POST"):
-            recording.append(network.save_warc, url.href, received_at, reply, body, sent)
-        response = Response(reply.status, fields, body)
-        return Answer(
-            url.href, response, received_at, trusted_host, tuple((url.href, v) for v in given)
-        )
+        for name, value in self._asked.headers if self._asked else ():
+            if not _RESERVED_HEADERS.fullmatch(name) and value.isascii() and value.isprintable():
+                headers[name.title()] = value
+        # httpx chose them without the jar's policy, and would send a host's own to its subdomains.
+        request.headers.pop("cookie", None)
+        httpx.Cookies(self.jar).set_cookie_header(request)
+        if cookies := request.headers.get("cookie"):
+            headers["Cookie"] = "; ".join(filter(None, (headers.get("Cookie"), cookies)))
+        return headers
 
-    def _read(self, reply: httpcore.Response, is_page: bool) -> bytes:
-        setting = "page_bytes" if is_page else "resource_bytes"
-        limit, body = getattr(self.network.limits, setting), bytearray()
+    def _send_or_explain(self, method: str, url: ada_url.URL, headers: dict[str, str]) -> Answer:
+        guard.deadline.set(self._deadline)
+        send = functools.partial(self._send, method, url, headers)
+        try:
+            try:
+                return send()
+            except _HUNG_UP:  # a server may close an idle connection just as it is reused
+                if method == "POST":
+                    raise
+                return send()
+        except httpcore.TimeoutException as error:
+            seconds = self._client.limits.seconds
+            detail = f"{url.host} did not answer in {seconds:g} s; raise the limit seconds"
+            raise PageError("timeout", detail) from error
+        except _FAILURES as error:
+            reason = "tls" if "SSL" in str(error) else "connection"
+            via = " through the proxy" if self._client.proxy else ""
+            raise PageError(reason, f"cannot reach {url.host}{via}: {error}") from error
+
+    def _send(self, method: str, url: ada_url.URL, headers: dict[str, str]) -> Answer:
+        client = self._client
+        posted = self._asked.body if self._asked and method == "POST" else None
+        is_guarded = not (client.allow_private or self._trusted_host)
+        with guard.stream(method, url, headers, posted, client.proxy, is_guarded) as reply:
+            head = Response.of(reply.status, b"\n".join(map(b": ".join, reply.headers)))
+            media = content.media_type(head.content_type)
+            is_wanted = not self._is_page or media in (*content.HTML_TYPES, *content.VAGUE_TYPES)
+            body = self._read(reply) if is_wanted and not head.location else b""
+        received_at = time.time_ns() // 1000
+        if client.save_warc and (is_wanted or head.location) and method in ("GET", "POST"):
+            recording.append(client.save_warc, self.url, received_at, reply, body, posted)
+        self._cookies += tuple((self.url, value) for value in _set_cookies(head))
+        response = Response(head.status, head.lines, body)
+        return Answer(self.url, response, received_at, self._trusted_host, self._cookies)
+
+    def _read(self, reply: httpcore.Response) -> bytes:
+        setting = "page_bytes" if self._is_page else "resource_bytes"
+        limit, body = getattr(self._client.limits, setting), bytearray()
         for piece in reply.iter_stream():
             body += piece
             if len(body) > limit:
@@ -198,48 +186,11 @@ class Client:
         return bytes(body)
 
 
-_client_of = functools.lru_cache(maxsize=8)(Client)
+def _set_cookies(response: Response) -> list[str]:
+    return [value for name, value in response.lines if name == "set-cookie" and value.isascii()]
 
 
-def _without_credentials(url: str) -> ada_url.URL:
-    parts = ada_url.URL(url)
-    parts.username = parts.password = parts.hash = ""
-    return parts
-
-
-def _target(url: ada_url.URL) -> httpcore.URL:
-    return httpcore.URL(
-        scheme=url.protocol.rstrip(":"),
-        host=url.hostname.strip("[]"),
-        port=int(url.port) if url.port else None,
-        target="/" + url.href.split("/", 3)[3],
-    )
-
-
-def _proxy(setting: str) -> httpcore.Proxy:
-    url = setting if "://" in setting else f"http://{setting}"
-    if join_url("http://proxy", url) is None:
-        raise UsageError("the proxy is no http or https URL; give one like http://proxy:3128")
-    parts = ada_url.URL(url)
-    login = unquote(parts.username).encode(), unquote(parts.password).encode()
-    tls = _tls() if parts.protocol == "https:" else None
-    address = _target(_without_credentials(url))
-    return httpcore.Proxy(address, auth=login if parts.username else None, ssl_context=tls)
-
-
-def _pool(proxy: httpcore.Proxy | None, guarded: bool) -> httpcore.ConnectionPool:
-    return httpcore.ConnectionPool(
-        _tls(),
-        proxy,
-        max_connections=None,
-        max_keepalive_connections=32,
-        keepalive_expiry=4,  # below the 5 s after which common servers hang up
-        network_backend=guard.Connector(guarded),
-    )
-
-
-@functools.cache
-def _tls() -> ssl.SSLContext:
-    context = ssl.create_default_context()  # the system's authorities, and SSL_CERT_FILE
-    context.load_verify_locations(certifi.where())
-    return context
+def _httpx_url(url: str) -> str:
+    """httpx decodes a host that begins with `xn--`, and fails on some that browsers take, such as
+    emoji. With a label in front it does not, and cookies for the domain still apply."""
+    return re.sub(r"^(https?://)(?=xn--)", r"\1_.", url)

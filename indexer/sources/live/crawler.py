@@ -14,8 +14,6 @@ from websim.core.meta import Meta
 from websim.indexer.sources import content
 from websim.indexer.sources.inputs import ReadOptions
 from websim.indexer.sources.links import join_url
-from websim.indexer.sources.live import recording
-from websim.indexer.sources.live.client import Network
 from websim.indexer.sources.live.robots import origin_of
 from websim.indexer.sources.live.visits import Outcome, Visit, Visitor
 from websim.indexer.sources.selection import excluded, selected
@@ -44,14 +42,7 @@ class _Host:
 
 class Crawler:
     def __init__(self, options: ReadOptions) -> None:
-        """Raises at once for a proxy or a WARC file that cannot work."""
-        self._options = options
-        warc = options.save_warc.absolute() if options.save_warc else None
-        access = options.proxy, options.user_agent, options.allow_private, options.strict
-        network = Network(options.limits, *access, warc, allow_post=options.allow_post)
-        self._visitor = Visitor(network, options)
-        if warc:
-            recording.begin(warc)
+        self._options, self._visitor = options, Visitor(options)
         self._per_host = 1 if self._visitor.delay or options.crawl else 2
         self._hosts: dict[str, _Host] = {}
         self._active: dict[str, _Host] = {}  # those with URLs waiting, longest unserved first
@@ -69,8 +60,8 @@ class Crawler:
             if not self._running and wake_at is None:
                 return
             try:
-                patience = None if wake_at is None else max(0.0, wake_at - time.monotonic())
-                outcome = self._finished.get(timeout=patience)
+                timeout = None if wake_at is None else max(0.0, wake_at - time.monotonic())
+                outcome = self._finished.get(timeout=timeout)
             except queue.Empty:
                 continue
             yield from self._finish(outcome)
@@ -148,7 +139,7 @@ class Crawler:
     def _finish(self, outcome: Outcome) -> Iterator[Capture | Problem]:
         visit, capture, error = outcome.visit, outcome.capture, outcome.error
         self._running -= 1
-        if self._rest_host(outcome):
+        if self._note_host_limits(outcome):
             self._queue(visit).appendleft(replace(visit, tries=visit.tries + 1))
             return
         if self._options.history:
@@ -178,7 +169,7 @@ class Crawler:
                     url, outcome.visit.source, answer.received_at, status, target
                 )
 
-    def _rest_host(self, outcome: Outcome) -> bool:
+    def _note_host_limits(self, outcome: Outcome) -> bool:
         """Notes what the host asked for. True if the visit is to be tried again."""
         name = _host_of(outcome.visit.url)
         host, error = self._hosts[name], outcome.error

@@ -11,7 +11,7 @@ from websim.core.identity import digest_of, site_of
 from websim.core.settings import MIB
 from websim.indexer.sources import charsets, content
 from websim.indexer.sources.links import Links, imports_of, links_of
-from websim.indexer.sources.live.client import Answer, Network
+from websim.indexer.sources.live.client import Answer, Client
 
 _CACHE_BYTES = 48 * MIB
 _ENTRY_BYTES = 1024  # so that misses and tiny bodies count too
@@ -19,17 +19,17 @@ _MOST_STYLESHEETS = 50
 
 
 def capture_of(
-    answer: Answer, requested_url: str, source: str, network: Network, reading: str
+    answer: Answer, requested_url: str, source: str, client: Client, reading: str
 ) -> tuple[Capture, Links]:
     """Raises PageError if the answer is no page. Pages of one `reading` share their resources."""
     content.check_status(answer.response.status)
     content_type = answer.response.content_type
-    body = answer.body(network.limits.page_bytes)
+    body = answer.body(client.limits.page_bytes)
     content.check_page(body, content_type)
     html, encoding = charsets.decode_html(body, content_type, answer.url)
-    resources = LiveResources(network, reading, answer.trusted_host, encoding, site_of(answer.url))
+    resources = LiveResources(client, reading, answer.trusted_host, encoding, site_of(answer.url))
     links = links_of(html, answer.url)
-    if network.save_warc:  # the page may never be rendered, and must still replay with its CSS
+    if client.save_warc:  # the page may never be rendered, and must still replay with its CSS
         _fetch_stylesheets(links.stylesheets, resources)
     packed = zlib.compress(html.encode(errors="replace"), 1)
     capture = Capture(
@@ -71,7 +71,7 @@ class LiveOpener:
 
 @dataclass(frozen=True)
 class LiveResources:
-    network: Network
+    client: Client
     reading: str
     trusted_host: str | None
     page_encoding: str
@@ -90,12 +90,12 @@ class LiveResources:
         try:
             if request.method == "POST" and not self._may_post(request):
                 return None
-            answer = self.network.client().get(url, self.trusted_host, asked=request)
+            answer = self.client.get(request, self.trusted_host)
             status = answer.response.status
             if is_data or status not in content.GONE:
                 if not is_data:
                     content.check_status(status)
-                body = answer.body(self.network.limits.resource_bytes, "resource_bytes")
+                body = answer.body(self.client.limits.resource_bytes, "resource_bytes")
                 content_type = answer.response.content_type
                 resource = content.as_resource(answer.url, content_type, body, self.page_encoding)
         except (PageError, ValueError):  # not remembered, since it may work for the next page
@@ -110,12 +110,12 @@ class LiveResources:
 
     def _may_post(self, request: Request) -> bool:
         """Another site has to say first that it takes requests from the page."""
-        if not self.network.allow_post or site_of(request.url) == self.site:
-            return self.network.allow_post
+        if not self.client.allow_post or site_of(request.url) == self.site:
+            return self.client.allow_post
         origin = dict(request.headers).get("origin", "null")
         headers = ("origin", origin), ("access-control-request-method", "POST")
         asked = Request(request.url, "OPTIONS", headers)
-        answer = self.network.client().get(request.url, self.trusted_host, asked=asked)
+        answer = self.client.get(asked, self.trusted_host)
         return answer.response.headers.get("access-control-allow-origin") in ("*", origin)
 
 

@@ -9,6 +9,7 @@ from typing import Self
 import ada_url
 from protego import Protego
 
+from websim.core.capture import Request
 from websim.core.errors import PageError
 from websim.core.settings import MIB
 from websim.indexer.sources import charsets
@@ -51,7 +52,7 @@ class Robots:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._names = product_token(client.network.user_agent), ROBOT_NAME
+        self._names = product_token(client.user_agent), ROBOT_NAME
         self._rules: dict[str, Rules] = {}
         self._fetching: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -84,7 +85,7 @@ class Robots:
 
     def _fetch(self, origin: str, trusted_host: str | None) -> Rules:
         try:
-            answer = self._client.get(f"{origin}/robots.txt", trusted_host)
+            answer = self._client.get(Request(f"{origin}/robots.txt"), trusted_host)
             status = answer.response.status
             body = answer.body(_DOWNLOAD_BYTES) if status < 300 else b""
         except PageError as error:

@@ -7,14 +7,15 @@ from dataclasses import dataclass, field, replace
 
 import ada_url
 
-from websim.core.capture import Capture
+from websim.core.capture import Capture, Request
 from websim.core.errors import PageError
 from websim.core.identity import site_of, to_micros
 from websim.core.meta import Meta
 from websim.indexer.sources.archives.records import Response
 from websim.indexer.sources.inputs import ReadOptions
 from websim.indexer.sources.links import join_url
-from websim.indexer.sources.live.client import Answer, Network
+from websim.indexer.sources.live import guard, recording
+from websim.indexer.sources.live.client import Answer, Client
 from websim.indexer.sources.live.pages import capture_of
 from websim.indexer.sources.live.robots import Robots, origin_of
 from websim.indexer.sources.live.sitemaps import sitemap_entries
@@ -50,9 +51,16 @@ class Outcome:
 class Visitor:
     """Thread-safe."""
 
-    def __init__(self, network: Network, options: ReadOptions) -> None:
-        self._network, self._crawl, self._suspects = network, options.crawl, options.suspects
-        self._client = network.client()
+    def __init__(self, options: ReadOptions) -> None:
+        """Raises at once for a proxy or a WARC file that cannot work."""
+        warc = options.save_warc.absolute() if options.save_warc else None
+        if options.proxy:
+            guard.parse_proxy(options.proxy)
+        if warc:
+            recording.begin(warc)
+        access = options.proxy, options.user_agent, options.allow_private
+        self._client = Client(options.limits, *access, warc, options.allow_post)
+        self._options, self._crawl = options, options.crawl
         self._robots = Robots(self._client)
         self._reading = uuid.uuid4().hex
         default = CRAWL_DELAY if options.crawl else 0.0
@@ -63,10 +71,10 @@ class Visitor:
         outcome = Outcome(visit, was_indexed=stored_links is not None)
         try:
             if visit.depth == 0:
-                trusted_host = self._client.trust(visit.url) if self._vouches(visit) else None
+                trusted_host = guard.private_host(visit.url) if self._is_trusted(visit) else None
                 visit = replace(visit, site=site_of(visit.url), trusted_host=trusted_host)
             if stored_links is not None:
-                outcome.next = self._onward(visit, stored_links)
+                outcome.next = self._next_visits(visit, stored_links)
             elif visit.is_sitemap:
                 self._read_sitemap(visit, outcome)
             else:
@@ -77,14 +85,16 @@ class Visitor:
             outcome.error = PageError("unreadable", f"fetching it failed: {error!r}")
         return outcome
 
-    def _vouches(self, visit: Visit) -> bool:
+    def _is_trusted(self, visit: Visit) -> bool:
         """Whether naming a URL shows that the user means a private host. A list of suspects comes
         from elsewhere, and a suspect's owner decides what its name resolves to."""
+        if self._options.strict or self._options.allow_private:
+            return False
         host = ada_url.URL(visit.url).hostname
         is_literal = (
             host == "localhost" or host.startswith("[") or host.replace(".", "").isdecimal()
         )
-        return not self._suspects or (visit.source == visit.url and is_literal)
+        return not self._options.suspects or (visit.source == visit.url and is_literal)
 
     def _read_page(self, visit: Visit, outcome: Outcome) -> None:
         is_first = self._obeys_robots and not self._robots.knows(visit.url)
@@ -97,27 +107,29 @@ class Visitor:
             outcome.answers.append(hop)
             self._check(visit, url)
 
-        answer = self._client.get(visit.url, visit.trusted_host, True, before_redirect)
+        answer = self._client.get(Request(visit.url), visit.trusted_host, True, before_redirect)
         outcome.answers.append(answer)
         if (wait := _retry_after(answer.response)) is not None:
             outcome.pause, outcome.retry = max(outcome.pause, wait), True
         outcome.capture, links = capture_of(
-            answer, visit.url, visit.source, self._network, self._reading
+            answer, visit.url, visit.source, self._client, self._reading
         )
         site = outcome.capture.site if visit.depth == 0 else visit.site
         arrived = replace(visit, url=answer.url, site=site, trusted_host=answer.trusted_host)
         says_no = links.nofollow or self._robots.forbids_following(answer)
-        outcome.next = self._onward(arrived, [] if says_no and self._obeys_robots else links.pages)
+        outcome.next = self._next_visits(
+            arrived, [] if says_no and self._obeys_robots else links.pages
+        )
 
     def _read_sitemap(self, visit: Visit, outcome: Outcome) -> None:
         outcome.pause = self.delay
-        answer = self._client.get(visit.url, visit.trusted_host)
+        answer = self._client.get(Request(visit.url), visit.trusted_host)
         for url, is_sitemap in sitemap_entries(answer):
             if is_sitemap or self._in_scope(visit, url):
                 step = replace(visit, url=url, is_sitemap=is_sitemap)
                 outcome.next.append(replace(step, trusted_host=answer.trusted_host))
 
-    def _onward(self, visit: Visit, links: list[str]) -> list[Visit]:
+    def _next_visits(self, visit: Visit, links: list[str]) -> list[Visit]:
         if self._crawl is None:
             return []
         step, onward = replace(visit, depth=visit.depth + 1, tries=0), []
