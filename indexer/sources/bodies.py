@@ -1,9 +1,11 @@
 """Undoes transfer and content encodings, in bounded memory."""
 
+import gzip
 import io
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from typing import IO, BinaryIO, cast
 
 import brotlicffi
 import zstandard
@@ -15,6 +17,7 @@ from websim.indexer.sources import storage
 GZIP_MAGIC = b"\x1f\x8b\x08"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 ZSTD_DICTIONARY_MAGIC = b"\x5d\x2a\x4d\x18"  # the frame that a WARC keeps its dictionary in
+READ_ERRORS = (OSError, EOFError, zlib.error, zstandard.ZstdError)
 _STEP = 1 << 16
 _KEPT_UNMEASURED = 8 * MIB
 _MOST_LAYERS = 3  # servers do compress twice by mistake
@@ -28,18 +31,33 @@ def too_large(limit: int, setting: str) -> PageError:
     return PageError("too_large", f"it is larger than {size}; raise the limit {setting} to read it")
 
 
+def check_size(size: int, limit: int, setting: str = "page_bytes") -> None:
+    if size > limit:
+        raise too_large(limit, setting)
+
+
 def read_file(location: str, limit: int, setting: str = "page_bytes") -> bytes:
-    """A file's bytes, unpacked if it is gzipped."""
+    """A file's bytes, unpacked if it is compressed."""
     try:
         with storage.open_file(location) as file:
-            size = file.seek(0, io.SEEK_END)
-            if size > limit:
-                raise too_large(limit, setting)
+            check_size(size := file.seek(0, io.SEEK_END), limit, setting)
             file.seek(0)
-            data = file.read(size)
+            return decode_body(file.read(size), "", "", limit, setting)
     except OSError as error:
         raise unreadable(error) from error
-    return decode_body(data, "", "", limit, setting)
+
+
+def unpacked(file: IO[bytes]) -> BinaryIO:
+    """A file from its start, as a stream that undoes gzip or zstd. It raises `READ_ERRORS`."""
+    file.seek(0)
+    magic = file.read(4)
+    file.seek(0)
+    if magic == ZSTD_MAGIC:
+        reader = zstandard.ZstdDecompressor().stream_reader(
+            file, read_across_frames=True, closefd=False
+        )
+        return cast(BinaryIO, io.BufferedReader(cast(io.RawIOBase, reader)))
+    return cast(BinaryIO, gzip.GzipFile(fileobj=file) if magic.startswith(GZIP_MAGIC) else file)
 
 
 def unreadable(error: OSError) -> PageError:
@@ -70,8 +88,7 @@ def decode_body(
         if not certain and len(decoded) < len(body) and not _CONTROL.search(body[:4096]):
             break
         body = decoded
-    if len(body) > limit:
-        raise too_large(limit, setting)
+    check_size(len(body), limit, setting)
     return body
 
 
@@ -111,8 +128,7 @@ def _gather(decoder: _Decoder, body: bytes, limit: int, setting: str) -> bytes:
     pieces, size = [], 0
     for piece in decoder(body):
         size += len(piece)
-        if size > limit:
-            raise too_large(limit, setting)
+        check_size(size, limit, setting)
         if size <= _KEPT_UNMEASURED:
             pieces.append(piece)
     return b"".join(pieces if size <= _KEPT_UNMEASURED else decoder(body))
@@ -120,12 +136,8 @@ def _gather(decoder: _Decoder, body: bytes, limit: int, setting: str) -> bytes:
 
 def _decoder_by_magic(body: bytes) -> _Decoder | None:
     if body.startswith(GZIP_MAGIC):
-        return _gzip
+        return _inflate
     return _zstd if body.startswith(ZSTD_MAGIC) else None
-
-
-def _gzip(body: bytes) -> Iterator[bytes]:
-    return _inflate(body, 31)
 
 
 def _deflate(body: bytes) -> Iterator[bytes]:
@@ -133,7 +145,7 @@ def _deflate(body: bytes) -> Iterator[bytes]:
     return _inflate(body, 15 if has_header else -15)
 
 
-def _inflate(body: bytes, window: int) -> Iterator[bytes]:
+def _inflate(body: bytes, window: int = 31) -> Iterator[bytes]:
     inflater, at = zlib.decompressobj(window), 0
     while at < len(body):
         piece = body[at : at + 1024]  # deflate expands at most about 1,000 times

@@ -8,6 +8,7 @@ from websim.core.errors import PageError
 from websim.indexer.sources import bodies, storage
 from websim.indexer.sources.formats import (
     ARCHIVE_NAME,
+    FEED_SUFFIXES,
     IMAGE_SUFFIXES,
     PAGE_SUFFIXES,
     Format,
@@ -28,7 +29,7 @@ _HTTRACK_CACHE = "hts-cache"
 _NO_PAGES_INSIDE = (_HTTRACK_CACHE, "__MACOSX", "node_modules")
 # Files that are not worth opening, and copies or sources of pages, which would pass for HTML.
 _NEVER_PAGES = re.compile(
-    r"css|m?js|map|jsonl?|cdxj?|png|jpe?g|gif|webp|avif|svg|ico|bmp|woff2?|[ot]tf|eot|mp[34]|webm"
+    r"css|m?js|map|json|cdxj?|png|jpe?g|gif|webp|avif|svg|ico|bmp|woff2?|[ot]tf|eot|mp[34]|webm"
     r"|txt|csv|md|rst|orig|bak|tmp|tmpl|tpl|j2|jinja2?|vue|svelte|download|cache|.*~"
 )
 _PACKED = re.compile(r".+\.(?:7z|rar|t[gbx]z2?|tar(?:\.\w+)?)", re.IGNORECASE | re.DOTALL)
@@ -42,7 +43,7 @@ class Found:
 
 
 def walk(root: str, pictures: bool = False) -> Iterator[Found]:
-    """Every page, bundle, archive and PDF under `root`, each once and in a stable order.
+    """Every page, bundle, feed, archive and PDF under `root`, each once and in a stable order.
 
     With `pictures`, also those that lie in no page's folder of resources.
     """
@@ -106,6 +107,8 @@ def _file(entry: Entry, pictures: bool) -> Iterator[Found]:
             from websim.indexer.sources.zips import holds_archive
 
             found = found if holds_archive(entry) else Format.BINARY
+        if found is Format.FEED and suffix_of(entry.name) not in FEED_SUFFIXES:
+            return  # a saved reply to a script
         if found not in (Format.TEXT, Format.BINARY):
             yield Found(entry, found)
         elif seems_archive(entry.location):

@@ -3,6 +3,7 @@
 import re
 from enum import Enum, auto
 
+from websim.core.settings import MIB
 from websim.indexer.sources import bodies, content, storage
 
 
@@ -12,6 +13,7 @@ class Format(Enum):
     ZIP = auto()  # WACZ
     MHTML = auto()
     HAR = auto()
+    FEED = auto()  # pages as the rows of JSON Lines or Parquet
     DOCUMENT = auto()  # a PDF or an image
     PICTURE = auto()  # an image in a folder of suspects
     TEXT = auto()
@@ -36,6 +38,9 @@ ARCHIVE_NAME = re.compile(
 _ZSTD_BLOCK = 1 << 17  # nothing comes out of less than a whole one
 _MHTML = re.compile(rb"^content-type:\s*multipart/related", re.IGNORECASE | re.MULTILINE)
 _HAR = re.compile(rb'\s*\{\s*"log"\s*:\s*\{')
+FEED_SUFFIXES = ("jsonl", "ndjson", "jl", "parquet")
+PARQUET_MAGIC = b"PAR1"
+_HTML_KEY = re.compile(rb'[{,]\s*"\s*html\s*"\s*:', re.IGNORECASE)
 _SCRIPT_SUFFIXES = ("php", "asp", "aspx", "jsp", "cgi", "cfm")
 IMAGE_SUFFIXES = ("png", "jpg", "jpeg", "gif", "webp", "avif", "svg", "bmp", "tif", "tiff", "heic")
 
@@ -46,12 +51,12 @@ def suffix_of(name: str) -> str:
     return suffix if dot and stem else ""
 
 
-def _start_of(location: str) -> bytes:
+def _start_of(location: str, size: int = content.SNIFF_BYTES) -> bytes:
     with storage.open_file(location) as file:
-        stored = file.read(content.SNIFF_BYTES)
+        stored = file.read(size)
         if stored.startswith(bodies.ZSTD_MAGIC):
             stored += file.read(_ZSTD_BLOCK)
-    return bodies.unpack_start(stored, content.SNIFF_BYTES)
+    return bodies.unpack_start(stored, size)
 
 
 def seems_archive(location: str) -> bool:
@@ -66,6 +71,11 @@ def seems_archive(location: str) -> bool:
 def is_picture(location: str) -> bool:
     suffix = suffix_of(storage.name_of(location))
     return suffix in IMAGE_SUFFIXES or (suffix != "ico" and content.is_image(_start_of(location)))
+
+
+def _has_html_key(location: str) -> bool:
+    """Long fields may come before it. Without its NULs, UTF-16 spells the key as ASCII does."""
+    return _HTML_KEY.search(_start_of(location, MIB).replace(b"\0", b"")) is not None
 
 
 def format_of(location: str) -> Format:
@@ -89,6 +99,9 @@ def format_of(location: str) -> Format:
         return Format.HAR
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
+    is_json = suffix in FEED_SUFFIXES or text.lstrip().startswith(b"{")
+    if start.startswith(PARQUET_MAGIC) or (is_json and _has_html_key(location)):
+        return Format.FEED
     if suffix in _SCRIPT_SUFFIXES and b"<html" in text.lower() and b"<?php" not in text:
         return Format.PAGE  # the server printed a warning before the page
     if suffix == "arc" and location.lower().endswith(".gz"):

@@ -1,12 +1,15 @@
 """What a caller hands to the readers. This module imports no reader, so it loads fast."""
 
+import inspect
+import io
 import math
 import os
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import TypeAlias
+from typing import Protocol, Self, TypeAlias, TypeVar
 
 from websim.core.errors import UsageError
 from websim.core.settings import Limits
@@ -14,19 +17,40 @@ from websim.core.settings import Limits
 
 @dataclass(frozen=True)
 class Html:
-    """A page held in memory. It loads nothing: put its CSS in the text.
+    """A page held in memory. It reaches no network and no file.
 
-    Without a `url` it is named by a hash of its text. Without `captured_at` it counts as captured
-    now, and is a further capture of its URL if its text has changed.
+    `resources` has its stylesheets, images, fonts and scripts, each under its URL or under a name
+    relative to the page: `{"css/site.css": "body { margin: 0 }"}`.
+
+    Without a `url` it is named by a hash of its content. Without `captured_at` it counts as
+    captured now, and is a further capture of its URL if its text or a resource has changed.
     """
 
     text: str | bytes = field(repr=False)
     url: str | None = None
     captured_at: datetime | None = None
+    resources: Mapping[str, str | bytes] = field(default_factory=dict, repr=False, hash=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str | bytes):
             raise UsageError(f"Html takes text or bytes, not {type(self.text).__name__}")
+        if not isinstance(self.resources, Mapping):
+            raise UsageError("give Html's resources as a dict from each URL or name to its content")
+        for name, body in self.resources.items():
+            if not isinstance(name, str) or re.match(r"(?!https?:)[a-z]+:", name, re.IGNORECASE):
+                raise UsageError(f"name the resource {name!r} by a web URL or a relative name")
+            if not isinstance(body, str | bytes):
+                kind = type(body).__name__
+                raise UsageError(f"the resource {name!r} is a {kind}; give its text or bytes")
+        object.__setattr__(self, "resources", dict(self.resources))  # the caller may change its own
+
+    @classmethod
+    async def from_page(cls, page: object) -> Self:
+        """A page of Playwright's async API, as it looks now. A sync page is a source as it is."""
+        from websim.indexer.sources.snapshot import snapshot
+
+        html, url, resources = await snapshot(page)
+        return cls(html, url, resources=resources)
 
 
 @dataclass(frozen=True)
@@ -46,6 +70,52 @@ def upload_url(name: str, digest: str) -> str:
 
 
 Source: TypeAlias = str | os.PathLike[str] | Html
+_Given = TypeVar("_Given")
+
+
+class OpenPage(Protocol):
+    """A Playwright page, known by its methods, so that Playwright need not be imported."""
+
+    @property
+    def goto(self) -> object: ...
+    @property
+    def is_closed(self) -> object: ...
+
+
+Sources: TypeAlias = Iterable["Source | OpenPage | Sources"]
+
+
+def as_source(given: _Given | OpenPage) -> _Given | Html:
+    """Copies an open Playwright page into an `Html`. Anything else comes back as it is.
+
+    Call it in the thread that opened the page.
+    """
+    if not (hasattr(given, "goto") and hasattr(given, "is_closed")):
+        return given
+    if inspect.iscoroutinefunction(given.goto):
+        raise UsageError("the Playwright page is async; give `await websim.Html.from_page(page)`")
+    from websim.indexer.sources.snapshot import snapshot_sync
+
+    html, url, resources = snapshot_sync(given)
+    return Html(html, url, resources=resources)
+
+
+def flattened(sources: Iterable[object]) -> Iterator[Source | bytes]:
+    """Opens lists and generators, and takes each item only when it is asked for.
+
+    Bytes pass, since some calls take a screenshot so.
+    """
+    for given in map(as_source, sources):
+        is_table_or_file = isinstance(given, Mapping | io.IOBase) or hasattr(given, "columns")
+        if isinstance(given, str | bytes | os.PathLike | Html):
+            yield given
+        elif isinstance(given, Iterable) and not is_table_or_file:
+            yield from flattened(given)
+        else:
+            raise UsageError(
+                "a source is a path, a URL, an Html, an open Playwright page or a list of those, "
+                f"not {type(given).__name__}"
+            )
 
 
 @dataclass(frozen=True)

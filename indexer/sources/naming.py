@@ -21,7 +21,9 @@ from websim.indexer.sources.saved_pages import printable
 from websim.indexer.sources.storage import Entry
 
 STDIN = "-"
-_KINDS = "a page, WARC, ARC, WACZ, MHTML or HAR file, a list of URLs, or a folder"
+_KINDS = (
+    "a page, WARC, ARC, WACZ, MHTML, HAR, JSON Lines or Parquet file, a list of URLs, or a folder"
+)
 
 
 @dataclass(frozen=True)
@@ -45,15 +47,15 @@ class LiveUrl:
 Named: TypeAlias = Html | Folder | File | LiveUrl
 
 
-def identify(source: Source, scratch: Callable[[], Path], pictures: bool = False) -> Named:
+def identify(source: Source | bytes, scratch: Callable[[], Path], pictures: bool = False) -> Named:
     """Piped input is saved under `scratch()`, since readers go back and forth in it.
 
     With `pictures`, a folder that holds only those is a source too.
     """
     if isinstance(source, Html):
         return source
-    if not isinstance(source, str | os.PathLike):
-        raise UsageError(f"a source is a path, a URL or an Html, not {type(source).__name__}")
+    if isinstance(source, bytes):
+        raise UsageError("a source is a path, a URL or an Html, not bytes; wrap a page in Html")
     name = os.fspath(source)
     if re.match(r"\s*https?://", name, re.IGNORECASE):
         if url := join_url("http://base", name):
@@ -89,7 +91,7 @@ def _stored(name: str, scratch: Callable[[], Path], pictures: bool) -> Folder | 
             return Folder(entry.location)
     raise SourceError(
         f"{_shown(name)}: the folder holds no page{refusal or ''}; "
-        "name one with HTML, WARC, ARC, WACZ, MHTML or HAR files"
+        "name one with HTML, WARC, ARC, WACZ, MHTML, HAR, JSON Lines or Parquet files"
     )
 
 
@@ -116,6 +118,10 @@ def _file(entry: Entry, source: str, shown: str, is_piped: bool = False) -> File
     found = format_of(entry.location)
     if found is Format.BINARY:
         raise SourceError(f"{shown}: it is of no known format; unpack it, or give {_KINDS}")
+    if found is Format.FEED:
+        from websim.indexer.sources.feeds import check_feed
+
+        check_feed(entry, shown)
     if found is Format.ZIP:
         from websim.indexer.sources.zips import holds_archive
 

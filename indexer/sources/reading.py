@@ -4,11 +4,14 @@ Each kind of reader is imported when it is needed, so that a query on one file s
 """
 
 import dataclasses
+import functools
+import itertools
+import math
 import re
 import tempfile
 import threading
 import uuid
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -18,7 +21,7 @@ from websim.core.logins import without_logins
 from websim.core.meta import Meta
 from websim.indexer.sources import bodies, content, folders, storage
 from websim.indexer.sources.formats import Format
-from websim.indexer.sources.inputs import Html, ReadOptions, Source, Upload
+from websim.indexer.sources.inputs import Html, ReadOptions, Source, Sources, Upload, flattened
 from websim.indexer.sources.memory import read_html
 from websim.indexer.sources.naming import File, Folder, LiveUrl, Named, identify
 from websim.indexer.sources.saved_pages import (
@@ -36,34 +39,33 @@ if TYPE_CHECKING:
 
 _ARCHIVES = (Format.ARCHIVE, Format.ZIP)
 _BUNDLES = (Format.MHTML, Format.HAR)
+_PAGES_AHEAD = 16  # of a generator, which are held while the sources among them are checked
 
 
 class Reading(Iterator[Capture | Problem]):
-    """The pages of some sources: saved pages first, then archives, then live URLs.
+    """The pages of some sources: saved pages first, then feeds, archives and live URLs.
 
     Close it once the pages are rendered, since their openers use its temporary files.
     """
 
-    def __init__(
-        self, sources: Iterable[Source], options: ReadOptions, is_query: bool = False
-    ) -> None:
-        sources = list(sources)
-        uploaded = {each.folder.resolve() for each in sources if isinstance(each, Upload)}
-        self._uploads = {folder.as_posix(): UploadFolder(folder) for folder in uploaded}
-        self._options, self._id = options, uuid.uuid4().hex
+    def __init__(self, sources: Sources, options: ReadOptions, is_query: bool = False) -> None:
+        self._options, self._is_query, self._id = options, is_query, uuid.uuid4().hex
         self.pictures: dict[str, str] = {}  # in folders of suspects so far: each location's URL
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._named: dict[Named, None] = {}
+        self._uploads: dict[str, UploadFolder] = {}
+        self._feeds: dict[Entry, str] = {}
         self._archives: dict[Entry, str] = {}
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._crawler: Crawler | None = None
         self._closed = threading.Event()
         self._counter: threading.Thread | None = None
-        self._expected: dict[str, int | None] = {"saved": None, "archived": 0, "live": 0}
+        self._expected: dict[str, int | None] = {"saved": None, "live": 0}
+        self._untaken = flattened(sources)
         self._items = self._read()
         try:
-            self._named = list(
-                dict.fromkeys(identify(each, self._folder, options.suspects) for each in sources)
-            )
-            self._check_live(is_query)
+            self._is_streamed = self._take_ahead(_PAGES_AHEAD if _is_lazy(sources) else math.inf)
+            if (options.crawl or options.save_warc) and not self._crawler:
+                raise UsageError("crawling and saving a WARC need a live URL; name one, or a list")
         except BaseException:
             self.close()
             raise
@@ -88,8 +90,8 @@ class Reading(Iterator[Capture | Problem]):
 
     @property
     def total(self) -> int | None:
-        """About how many items there will be in all. None until they are counted."""
-        if self._counter is None:
+        """About how many items there will be in all. None while that is not known."""
+        if self._counter is None and not self._is_streamed:
             self._counter = threading.Thread(target=self._count_saved, daemon=True)
             self._counter.start()
             self._counter.join(0.05)
@@ -113,27 +115,51 @@ class Reading(Iterator[Capture | Problem]):
             self._scratch = tempfile.TemporaryDirectory("", "websim-", ignore_cleanup_errors=True)
         return Path(self._scratch.name)
 
-    def _check_live(self, is_query: bool) -> None:
-        count = sum(isinstance(named, LiveUrl) for named in self._named)
-        for number, named in enumerate(self._named):
-            if not isinstance(named, File):
-                continue
-            if is_query:
-                self._named[number] = _as_query(named)
-            elif named.format is Format.TEXT:
-                from websim.indexer.sources.url_lists import count_urls
+    def _take_ahead(self, most_pages: float) -> bool:
+        """Whether some sources may be left."""
+        for source in self._untaken:
+            self._named[self._identify(source)] = None
+            most_pages -= isinstance(source, Html)
+            if not most_pages:
+                return True
+        return False
 
-                count += count_urls(named.entry.location, named.name)
-        if count:
-            from websim.indexer.sources.live.crawler import Crawler
+    def _take_rest(self) -> Iterator[Named]:
+        had_live_urls = self.has_live_urls
+        for source in self._untaken:
+            named = self._identify(source)
+            # The caller has decided by `has_live_urls` whether the browser needs a sandbox.
+            if self._options.suspects and self.has_live_urls and not had_live_urls:
+                raise UsageError("a live suspect follows a generator's pages; name the URLs first")
+            if named not in self._named:
+                self._named |= {} if isinstance(named, Html) else {named: None}
+                yield named
 
-            self._crawler = Crawler(self._options)
-            self._expected["live"] = None if self._options.crawl else count
-        elif self._options.crawl or self._options.save_warc:
-            raise UsageError("crawling and saving a WARC need a live URL; name one, or a list")
+    def _identify(self, source: Source | bytes) -> Named:
+        """Also prepares what its kind of source needs."""
+        if isinstance(source, Upload):
+            folder = source.folder.resolve()
+            self._uploads.setdefault(folder.as_posix(), UploadFolder(folder))
+        named = identify(source, self._folder, self._options.suspects)
+        if isinstance(named, File) and self._is_query:
+            return _as_query(named)
+        if isinstance(named, LiveUrl) and named not in self._named:
+            self._expect_live(1)
+        elif isinstance(named, File) and named.format is Format.TEXT and named not in self._named:
+            from websim.indexer.sources.url_lists import count_urls
+
+            self._expect_live(count_urls(named.entry.location, named.name))
+        return named
+
+    def _expect_live(self, count: int) -> None:
+        from websim.indexer.sources.live.crawler import Crawler
+
+        self._crawler = self._crawler or Crawler(self._options)
+        so_far = self._expected["live"] or 0
+        self._expected["live"] = None if self._options.crawl else so_far + count
 
     def _read(self) -> Generator[Capture | Problem]:
-        for named in self._named:
+        for named in itertools.chain(list(self._named), self._take_rest()):
             if isinstance(named, Html):
                 page = read_html(named, self._options.limits)
                 yield from [page] if selected(self._options, page.url) else []
@@ -142,19 +168,21 @@ class Reading(Iterator[Capture | Problem]):
             else:
                 for found, root, source in self._files(named):
                     yield from self._read_file(found, root, source)
+        if self._feeds:
+            from websim.indexer.sources.feeds import read_feeds
+
+            expect = functools.partial(self._expected.__setitem__, "feeds")
+            yield from read_feeds(self._feeds, self._options, expect)
         if self._archives:
             yield from self._read_archives()
         if self._crawler:
-            yield from self._read_live(self._crawler)
+            yield from self._crawler.run(self._live_urls())
 
     def _files(self, named: Named) -> Iterator[tuple[folders.Found, str, str]]:
         """Each wanted file, with the folder that it may draw on and the source that it is from."""
         if isinstance(named, Folder):
-            root, source, files = (
-                named.root,
-                named.root,
-                folders.walk(named.root, self._options.suspects),
-            )
+            root = source = named.root
+            files = folders.walk(root, self._options.suspects)
         elif isinstance(named, File) and named.format is not Format.TEXT:
             root, source = storage.parent_of(named.entry.location), named.entry.location
             files = iter([folders.Found(named.entry, named.format)])
@@ -163,10 +191,10 @@ class Reading(Iterator[Capture | Problem]):
         is_choosy = self._options.include or self._options.exclude
         for found in files:
             at = found.entry.location
-            # The pages inside an archive or a bundle are chosen by their own URLs.
+            # The pages inside an archive, a bundle or a feed are chosen by their own URLs.
             if (
                 not is_choosy
-                or found.format in (*_ARCHIVES, *_BUNDLES)
+                or found.format in (*_ARCHIVES, *_BUNDLES, Format.FEED)
                 or selected(self._options, storage.url_of(at), path_within(root, at))
             ):
                 yield found, root, source
@@ -186,6 +214,8 @@ class Reading(Iterator[Capture | Problem]):
             yield refuse_document(entry, printable(source))
         elif kind in _ARCHIVES:
             self._archives.setdefault(entry, source)
+        elif kind is Format.FEED:
+            self._feeds.setdefault(entry, printable(source))
         elif kind in _BUNDLES:
             from websim.indexer.sources.bundles.pages import read_bundle
 
@@ -196,62 +226,64 @@ class Reading(Iterator[Capture | Problem]):
     def _read_piped(self, file: File) -> Capture | Problem:
         limits = self._options.limits
         try:
-            page = read_html(Html(bodies.read_file(file.entry.location, limits.page_bytes)), limits)
+            body = bodies.read_file(file.entry.location, limits.page_bytes)
         except PageError as error:
             return content.as_problem(error, file.name, file.name)
-        return dataclasses.replace(page, source=file.name)
+        return read_html(Html(body), limits, file.name)
 
     def _read_archives(self) -> Iterator[Capture | Problem]:
         from websim.indexer.sources.archives.pages import read_archives
 
-        def expect(count: int) -> None:
-            self._expected["archived"] = count
-
+        expect = functools.partial(self._expected.__setitem__, "archives")
         is_piped = any(isinstance(named, File) and named.is_piped for named in self._named)
         has_login = any(without_logins(source) != source for source in self._archives.values())
         kept = None if is_piped or has_login else self._options.record_indexes
         return read_archives(self._archives, kept or self._folder(), self._options, expect)
 
-    def _read_live(self, crawler: "Crawler") -> Iterator[Capture | Problem]:
-        from websim.indexer.sources.url_lists import BadLine, Listed, read_url_list
-
-        def urls() -> Iterator[tuple[str, str, Meta]]:
-            for named in self._named:
-                if isinstance(named, LiveUrl):
-                    yield named.url, named.url, ()
-                elif isinstance(named, File) and named.format is Format.TEXT:
-                    for line in read_url_list(named.entry.location, named.name):
-                        if isinstance(line, Listed):
-                            yield line.url, named.name, line.meta
+    def _live_urls(self) -> Iterator[tuple[str, str, Meta] | Problem]:
+        from websim.indexer.sources.url_lists import Listed, read_url_list
 
         for named in self._named:
-            if isinstance(named, File) and named.format is Format.TEXT:
+            if isinstance(named, LiveUrl):
+                yield named.url, named.url, ()
+            elif isinstance(named, File) and named.format is Format.TEXT:
                 for line in read_url_list(named.entry.location, named.name):
-                    if isinstance(line, BadLine):
-                        detail = (
-                            f"{named.name}: line {line.number:,}, {line.text[:80]!r}, is no URL"
-                        )
-                        yield Problem("", named.name, "bad_url", detail, skipped=True)
-        yield from crawler.run(urls())
+                    if isinstance(line, Listed):
+                        yield line.url, named.name, line.meta
+                    else:
+                        where = f"{named.name}: line {line.number:,}, {line.text[:80]!r},"
+                        yield Problem("", named.name, "bad_url", f"{where} is no URL", skipped=True)
 
     def _count_saved(self) -> None:
-        count, has_archives = sum(isinstance(named, Html) for named in self._named), False
+        """Archives and feeds are counted when they are scanned."""
+        count = sum(isinstance(named, Html) for named in self._named)
         try:
             for named in self._named:
                 for found, _, _ in self._files(named):
                     if self._closed.is_set():
                         return
-                    has_archives |= found.format in _ARCHIVES
-                    count += found.format not in _ARCHIVES
+                    if found.format in (*_ARCHIVES, Format.FEED):
+                        kind = "feeds" if found.format is Format.FEED else "archives"
+                        self._expected.setdefault(kind, None)
+                    else:
+                        count += 1
         except WebsimError:
             return
-        if has_archives and not self._expected["archived"]:
-            self._expected["archived"] = None
         self._expected["saved"] = count
 
 
-def read_sources(sources: Iterable[Source], options: ReadOptions | None = None) -> Reading:
-    """Checks every source now, and raises SourceError for one that is missing or empty."""
+def _is_lazy(given: object) -> bool:
+    if isinstance(given, list | tuple):
+        return any(map(_is_lazy, given))
+    return isinstance(given, Iterable) and not isinstance(given, Collection)
+
+
+def read_sources(sources: Sources, options: ReadOptions | None = None) -> Reading:
+    """Checks the sources now, and raises SourceError for one that is missing or empty.
+
+    A generator is taken only up to its first few `Html` pages. What follows those is taken, and
+    checked, as the reading gets to it.
+    """
     return Reading(sources, options or ReadOptions())
 
 

@@ -71,6 +71,14 @@ def printable(name: str) -> str:
     return without_logins(os.fsencode(name).decode(errors="replace"))
 
 
+def media_by_name(path: str, body: bytes) -> str:
+    """The media type of a resource that came without one. Empty if its name does not tell."""
+    media = _TYPES.get(f".{suffix_of(storage.name_of(path))}", "")
+    if media == "text/html" and not content.looks_like_html(body):
+        return "text/html" if b"</" in body else ""  # wget -E names CSS so
+    return media
+
+
 def made_up_origin(name: str) -> str:
     return f"http://{digest_of(os.fsencode(name))[:16]}.invalid"
 
@@ -116,9 +124,7 @@ class FolderResources:
             body = bodies.read_file(location, self.limits.resource_bytes)
         except (PageError, OSError, ValueError):
             return None
-        media = _TYPES.get(f".{suffix_of(storage.name_of(location))}", "")
-        if media == "text/html" and not content.looks_like_html(body):
-            media = "text/html" if b"</" in body else ""  # wget -E names CSS so
+        media = media_by_name(location, body)
         return content.as_resource(request.url, media, body, self.page_encoding)
 
     def location_of(self, url: str) -> str | None:

@@ -1,12 +1,10 @@
 """Reads a table as people save or type it: in any encoding, with any delimiter, below a title."""
 
 import csv
-import gzip
 import io
 import itertools
 import re
 import unicodedata
-import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -111,14 +109,10 @@ def _names(row: Row) -> list[str]:
 
 def _lines(raw: BinaryIO, name: str) -> Iterator[Line]:
     try:
-        is_packed = raw.read(3) == bodies.GZIP_MAGIC
-        raw.seek(0)
-        file = gzip.GzipFile(fileobj=raw) if is_packed else raw
-        start = file.read(MIB)
+        start = bodies.unpacked(raw).read(MIB)
         if content.is_binary(start[: content.SNIFF_BYTES]):
             raise SourceError(f"{name} is not a text file; save it as CSV")
-        file.seek(0)
-        text = io.TextIOWrapper(file, charsets.text_codec(start), errors="replace")
+        text = io.TextIOWrapper(bodies.unpacked(raw), charsets.text_codec(start), errors="replace")
         empty = 0
         for number, line in enumerate(iter(lambda: text.readline(_ROW_CHARACTERS), ""), 1):
             if len(line) == _ROW_CHARACTERS:
@@ -127,7 +121,7 @@ def _lines(raw: BinaryIO, name: str) -> Iterator[Line]:
             if empty > _MOST_EMPTY_LINES:
                 raise SourceError(f"{name}: it has over a million empty lines; remove them")
             yield number, line.replace("\0", "").lstrip("\ufeff")
-    except (OSError, EOFError, zlib.error) as error:
+    except bodies.READ_ERRORS as error:
         raise SourceError(f"{name} cannot be read ({error}); check the file") from error
 
 

@@ -76,7 +76,7 @@ def count_urls(location: str, name: str) -> int:
     if kinds[Listed] == 0 or kinds[BadLine] > 5 + 2 * kinds[Listed]:
         raise SourceError(
             f"{name}: it is text, but neither a page nor a list of URLs; "
-            "write one URL a line, or name the folder that holds the pages"
+            "write one URL a line, or JSON Lines with url and html, or name the folder of the pages"
         )
     for doubt in doubts.first.values():
         log.warning("%s: %s", name, doubt)

@@ -5,17 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
-from websim.core.capture import Capture, Document, Problem, Request, Resource
+from websim.core.capture import Capture, Document, Problem
 from websim.core.errors import PageError
-from websim.core.identity import digest_of, normal_url, site_of
+from websim.core.identity import digest_of, site_of
 from websim.core.settings import Limits
-from websim.indexer.sources import bodies, charsets, content, matching, storage
-from websim.indexer.sources.bundles.bundle import Bundle, Item
+from websim.indexer.sources import bodies, charsets, content, storage
+from websim.indexer.sources.bundles.bundle import Bundle, BundleResources, Item
 from websim.indexer.sources.bundles.har import parse_har
 from websim.indexer.sources.bundles.mhtml import PARTS_ORIGIN, parse_mhtml
 from websim.indexer.sources.formats import Format
 from websim.indexer.sources.inputs import ReadOptions
-from websim.indexer.sources.links import MOST_REDIRECTS
 from websim.indexer.sources.saved_pages import path_within, printable, top_folder
 from websim.indexer.sources.selection import selected
 from websim.indexer.sources.storage import Entry
@@ -88,8 +87,7 @@ def _page_body(page: Item, limits: Limits) -> bytes:
     if page.body is None:
         detail = "the HAR lists the page without its content; export it with content"
         raise PageError("no_content", detail)
-    if len(page.body) > limits.page_bytes:
-        raise bodies.too_large(limits.page_bytes, "page_bytes")
+    bodies.check_size(len(page.body), limits.page_bytes)
     content.check_page(page.body, page.content_type)
     return page.body
 
@@ -117,41 +115,3 @@ class BundleOpener:
                 (page.url, value) for name, value in page.headers if name == "set-cookie"
             ),
         )
-
-
-@dataclass(frozen=True)
-class BundleResources:
-    bundle: Bundle
-    time: int
-    page_encoding: str
-    limits: Limits
-    scope = None
-
-    def fetch(self, request: Request) -> Resource | None:
-        method = "GET" if request.method == "HEAD" else request.method
-        url, visited = request.url, list[Item]()
-        while len(visited) <= MOST_REDIRECTS:
-            item = self._closest(normal_url(url), method, request.body, visited)
-            if item is None or len(item.body or b"") > self.limits.resource_bytes:
-                return None
-            visited.append(item)
-            if not item.location:
-                body = matching.with_callback(item.body or b"", visited[0].url, request.url)
-                resource = content.as_resource(url, item.content_type, body, self.page_encoding)
-                return replace(resource, headers=item.headers)
-            url, method = item.location, method if item.status in (307, 308) else "GET"
-        return None
-
-    def _closest(self, url: str, method: str, body: bytes, visited: list[Item]) -> Item | None:
-        key = matching.request_key(url, method, b"" if method == "GET" else body)
-        ranked = (
-            ((distance, item.is_partial, item.url != url, self._remoteness(item)), item)
-            for recorded, item in self.bundle.similar(key)
-            if item not in visited
-            and (item.location or (item.body is not None and item.status < 300))
-            and (distance := matching.distance(key, recorded)) is not None
-        )
-        return min(ranked, key=lambda pair: pair[0], default=(None, None))[1]
-
-    def _remoteness(self, item: Item) -> tuple[bool, int]:
-        return item.location is not None, abs((item.captured_at or 0) - self.time)

@@ -181,8 +181,7 @@ class _Transport(httpx.BaseTransport):
         limit, body = getattr(self._client.limits, setting), bytearray()
         for piece in reply.iter_stream():
             body += piece
-            if len(body) > limit:
-                raise bodies.too_large(limit, setting)
+            bodies.check_size(len(body), limit, setting)
         return bytes(body)
 
 

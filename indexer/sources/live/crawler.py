@@ -5,7 +5,7 @@ import re
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from websim.core.capture import Capture, Problem
@@ -50,12 +50,14 @@ class Crawler:
         self._finished: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
         self._waiting = self._running = self._pages = self._sitemaps = 0
 
-    def run(self, named: Iterable[tuple[str, str, Meta]]) -> Iterator[Capture | Problem]:
+    def run(self, named: Iterator[tuple[str, str, Meta] | Problem]) -> Iterator[Capture | Problem]:
         """Takes each URL with its source and labels. Fetches only a little ahead."""
-        starts = (Visit(url, source, meta=meta) for url, source, meta in named)
         while True:
-            while self._waiting < _LOOK_AHEAD and (start := next(starts, None)):
-                self._add(start)
+            while self._waiting < _LOOK_AHEAD and (start := next(named, None)):
+                if isinstance(start, Problem):
+                    yield start
+                else:
+                    self._add(Visit(start[0], start[1], meta=start[2]))
             wake_at = self._start_visits()
             if not self._running and wake_at is None:
                 return
