@@ -80,7 +80,7 @@ def _rows(entry: Entry, limits: Limits) -> Iterator[_Row]:
                 yield from _parquet_rows(bodies.unpacked(stored), limits)
             else:
                 encoding, file = json.detect_encoding(start), bodies.unpacked(stored)
-                text = io.TextIOWrapper(file, encoding, "surrogateescape", newline="\n")
+                text = io.TextIOWrapper(file, encoding, "surrogateescape")
                 yield from _json_rows(text, entry.size, limits)
     except PageError as error:
         yield "", error
@@ -90,6 +90,7 @@ def _rows(entry: Entry, limits: Limits) -> Iterator[_Row]:
 
 
 def _json_rows(text: io.TextIOWrapper, stored_bytes: int, limits: Limits) -> Iterator[_Row]:
+    """Also of an array with one object a line, which is how Scrapy writes `.json`."""
     longest, room = _ESCAPE_GROWTH * limits.page_bytes + MIB, BOMB_RATIO * stored_bytes
     number, is_line_start = 0, True
     while piece := text.readline(longest):
@@ -99,8 +100,8 @@ def _json_rows(text: io.TextIOWrapper, stored_bytes: int, limits: Limits) -> Ite
         number += is_line_start
         if is_line_start and len(piece) == longest:
             yield f", line {number:,}", bodies.too_large(limits.page_bytes, "page_bytes")
-        elif is_line_start and piece.strip():
-            yield f", line {number:,}", _page_in_json(piece)
+        elif is_line_start and (line := piece.strip().removesuffix(",")) not in ("", "[", "]"):
+            yield f", line {number:,}", _page_in_json(line)
         is_line_start = piece.endswith("\n")
 
 
@@ -111,7 +112,11 @@ def _page_in_json(line: str) -> Html | PageError:
         return _bad_row("it is not in UTF-8; save the file in that encoding")
     except (ValueError, RecursionError):
         row = None
-    return _page(row) if isinstance(row, dict) else _bad_row("it is no whole JSON object")
+    return (
+        _page(row)
+        if isinstance(row, dict)
+        else _bad_row("it is no whole JSON object; write one a line")
+    )
 
 
 def _parquet_rows(file: BinaryIO, limits: Limits) -> Iterator[_Row]:

@@ -99,7 +99,7 @@ def format_of(location: str) -> Format:
         return Format.HAR
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
-    is_json = suffix in FEED_SUFFIXES or text.lstrip().startswith(b"{")
+    is_json = suffix in FEED_SUFFIXES or re.match(rb"\s*(\[\s*)?\{", text)
     if start.startswith(PARQUET_MAGIC) or (is_json and _has_html_key(location)):
         return Format.FEED
     if suffix in _SCRIPT_SUFFIXES and b"<html" in text.lower() and b"<?php" not in text:

@@ -42,6 +42,7 @@ def parquet(folder, rows, **options):
         ("x.jl.gz", gzip.compress(lines(ROWS))),
         ("x.ndjson.zst", zstandard.compress(lines(ROWS[:1])) + zstandard.compress(lines(ROWS[1:]))),
         ("no-suffix", b"\xef\xbb\xbf" + lines(ROWS).replace(b"\n", b"\r\n\r\n").rstrip()),
+        ("array.json", b"[\r" + lines(ROWS).replace(b"\n", b",\r") + b"]"),
         ("wide.jsonl", lines(ROWS).decode().encode("utf-16")),
         ("cased.jsonl", [{"URL": row["url"], "Html": row["html"]} for row in ROWS]),
         ("loader.jsonl", [{name: [value] for name, value in row.items()} for row in ROWS]),
