@@ -2,17 +2,18 @@
 
 import codecs
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from websim.core.capture import Document, Problem, Resource, Resources
 from websim.core.errors import PageError
 from websim.indexer.sources import charsets
+from websim.indexer.sources.links import join_url
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 VAGUE_TYPES = ("", "application/octet-stream", "unknown/unknown", "application/unknown", "*/*")
 SNIFF_BYTES = 4096
 GONE = (404, 410)
-TRUNCATED = "truncated"  # the flag of a page of which only a part was captured
 
 _PROLOGUE = re.compile(rb"(?:\s++|<\?xml[^>]*+>|<!--.*?-->)*+", re.DOTALL)
 _FIRST_TAG = re.compile(
@@ -133,18 +134,34 @@ def as_problem(
     return problem
 
 
-def as_history(url: str, source: str, time: int, status: int, target: str | None) -> Problem:
-    """That a URL redirected or was gone at some time, where that is no news about a page."""
-    if target:
+def as_history(
+    url: str, source: str, time: int, status: int, location: str | None
+) -> Problem | None:
+    """That a URL redirected elsewhere or was gone at some time. None for any other response."""
+    target = (join_url(url, location) or location) if location else None
+    if target and target != url:
         reason, detail = "redirected", f"it redirects to {target[:200]}"
-    else:
+    elif not target and status in GONE:
         reason, detail = "http_error", f"the server answered with status {status}"
+    else:
+        return None
     return Problem(url, source, reason, detail, True, time, "", status, target, history_only=True)
 
 
-def as_document(html: str, content_type: str, address: str, resources: Resources) -> Document:
+def as_document(
+    html: str,
+    content_type: str,
+    address: str,
+    resources: Resources,
+    headers: Iterable[tuple[str, str]] = (),
+    is_truncated: bool = False,
+) -> Document:
     xhtml = media_type(content_type) == "application/xhtml+xml" and _needs_xml_parser(html)
-    return Document(_XML_ENCODING.sub(r"\1", html, count=1), address, resources, xhtml)
+    flags = ("truncated",) if is_truncated else ()
+    cookies = tuple((address, value) for name, value in headers if name == "set-cookie")
+    return Document(
+        _XML_ENCODING.sub(r"\1", html, count=1), address, resources, xhtml, flags, cookies
+    )
 
 
 def as_resource(url: str, content_type: str, body: bytes, page_encoding: str) -> Resource:

@@ -1,17 +1,12 @@
 """Finds the URLs that a page or a stylesheet names."""
 
-import functools
 import html
 import re
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import ada_url
 
 from websim.core.logins import url_without_login
-
-if TYPE_CHECKING:
-    from publicsuffixlist import PublicSuffixList
 
 MOST_REDIRECTS = 20  # as in browsers
 # One pass that never backtracks: html.parser takes quadratic time on some broken markup.
@@ -44,18 +39,6 @@ def join_url(base: str, reference: str) -> str | None:
     except ValueError:
         return None
     return url_without_login(url) if url.startswith(("http://", "https://")) else None
-
-
-def is_domain_name(name: str) -> bool:
-    """Whether a name with a dot ends as real hosts do, and not like `index.html`."""
-    return "." in name and _known_suffixes().publicsuffix(name) is not None
-
-
-@functools.cache
-def _known_suffixes() -> "PublicSuffixList":
-    from publicsuffixlist import PublicSuffixList
-
-    return PublicSuffixList(accept_unknown=False)
 
 
 def links_of(text: str, url: str) -> Links:

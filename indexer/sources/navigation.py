@@ -7,10 +7,10 @@ referring page and the document itself, and in doubt a document is a page.
 
 import functools
 import re
-from collections import OrderedDict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, MutableMapping
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+
+from cachetools import FIFOCache
 
 from websim.core.errors import PageError
 from websim.core.identity import normal_url, site_of
@@ -32,7 +32,6 @@ _TITLE = re.compile(rb"<title\b[^<>]*+>\s*+[^<\s]", re.IGNORECASE)
 _WHOLE = re.compile(rb"<(?:!doctype|html|body)\b", re.IGNORECASE)
 _IFRAME = re.compile(rb"<iframe\s[^<>]*+>", re.IGNORECASE)
 _FORWARDS = re.compile(rb"location(?:\.href)?\s*=[^=]|location\.(?:replace|assign)\(")
-_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -99,12 +98,13 @@ class PageJudge:
     """Is shown a capture's documents and redirects in the order in which they were recorded."""
 
     def __init__(self) -> None:
-        self._redirected_from: _Recent[str] = _Recent()
-        self._embedded_in: _Recent[str] = _Recent()
-        self._frames: _Recent[bool] = _Recent()
+        # By the hash of a request's key. The oldest go, so memory does not grow with the crawl.
+        self._redirected_from: MutableMapping[int, str] = FIFOCache(_REMEMBERED)
+        self._embedded_in: MutableMapping[int, str] = FIFOCache(_REMEMBERED)
+        self._is_frame: MutableMapping[int, bool] = FIFOCache(_REMEMBERED)
 
     def note_redirect(self, url: str, target: str) -> None:
-        self._redirected_from.put(request_key(target), request_key(url))
+        self._redirected_from[hash(request_key(target))] = request_key(url)
 
     def refusal(
         self,
@@ -116,17 +116,17 @@ class PageJudge:
     ) -> PageError | None:
         """Why a document is no page, or None. `is_listed`: by the capture's list of its pages."""
         names = [request_key(url)]
-        while (earlier := self._redirected_from.get(names[-1])) and len(names) < MOST_REDIRECTS:
-            names.append(earlier)
-        holder = next(filter(None, map(self._embedded_in.get, names)), "")
-        in_frame = bool(asked.referrer and self._frames.get(request_key(asked.referrer)))
+        while hash(names[-1]) in self._redirected_from and len(names) < MOST_REDIRECTS:
+            names.append(self._redirected_from[hash(names[-1])])
+        holder = next(filter(None, map(self._embedded_in.get, map(hash, names))), "")
+        in_frame = bool(asked.referrer and self._is_frame.get(hash(request_key(asked.referrer))))
         document = _Document(url, names, body, asked, referring, holder, in_frame)
         refusal = document.refusal(is_listed)
-        self._frames.put(names[0], refusal is not None and refusal.reason == "frame")
+        self._is_frame[hash(names[0])] = refusal is not None and refusal.reason == "frame"
         if tags := _IFRAME.findall(body):
             for framed in links_of(b"".join(tags).decode(errors="replace"), url).iframes:
                 if (name := request_key(framed)) != names[0]:
-                    self._embedded_in.put(name, url)
+                    self._embedded_in[hash(name)] = url
         return refusal
 
 
@@ -222,19 +222,3 @@ def _linked_keys(body: bytes, url: str) -> frozenset[str]:
 
 def _has_few_words(body: bytes) -> bool:
     return len(_UNSEEN.sub(b"", body)) < _FEW_CHARACTERS
-
-
-class _Recent(Generic[_Value]):
-    """Forgets the oldest entries, so that memory does not grow with the crawl."""
-
-    def __init__(self) -> None:
-        self._entries: OrderedDict[int, _Value] = OrderedDict()
-
-    def get(self, key: str) -> _Value | None:
-        return self._entries.get(hash(key))
-
-    def put(self, key: str, value: _Value) -> None:
-        self._entries[hash(key)] = value
-        self._entries.move_to_end(hash(key))
-        if len(self._entries) > _REMEMBERED:
-            self._entries.popitem(last=False)

@@ -9,12 +9,11 @@ from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from websim.core.capture import Capture, Document, Problem, Request, Resource
 from websim.core.errors import PageError
-from websim.core.identity import digest_of, site_of
+from websim.core.identity import digest_of, is_domain_name, site_of
 from websim.core.logins import without_logins
 from websim.core.settings import Limits
 from websim.indexer.sources import bodies, charsets, content, storage
 from websim.indexer.sources.formats import IMAGE_SUFFIXES, suffix_of
-from websim.indexer.sources.links import is_domain_name
 from websim.indexer.sources.storage import Entry
 
 # Python's own table, not the machine's. A server's script may have given anything.

@@ -6,20 +6,20 @@ The code is written once for both of Playwright's APIs: with the sync one, no `a
 
 import base64
 import contextlib
+import email
 import inspect
 import re
 from collections.abc import AsyncIterator
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 from urllib.parse import urljoin
 
 from websim.core.capture import first_line
 from websim.core.errors import SourceError, UsageError
 from websim.core.identity import digest_of
-from websim.indexer.sources.bundles.mhtml import PARTS_ORIGIN, parse_mhtml
 
 _SCRIPT = files(__package__).joinpath("snapshot.js").read_text("utf-8")
-_LOST = b": ;"  # what a stylesheet in MHTML has left of some shorthands with `var()`
+_LOST_VALUE = b": ;"  # what a stylesheet in MHTML has left of some shorthands with `var()`
 _SERVED = re.compile(r"https?:|/|frame-")  # not an extension's resources, for example
 _ADDRESSES = ("http:", "https:", "file:")
 
@@ -76,13 +76,14 @@ async def _held_resources(page: Any) -> dict[str, bytes]:
     since each is the one place that keeps them."""
     async with _session(page, page) as session:
         mhtml = (await _result(session.send("Page.captureSnapshot")))["data"]
-    parts = parse_mhtml(mhtml.encode(errors="replace")).items
+    # The headers before this one hold the title, which Chromium does not always fold.
+    message = email.message_from_string(mhtml[mhtml.index("\nMIME-Version:") + 1 :])
     held = {
-        re.sub(rf"^{PARTS_ORIGIN}file/+", "file:///", part.url): part.body or b""
-        for part in parts
-        if part.content_type == "text/css" and not part.url.startswith(f"{PARTS_ORIGIN}cid/")
+        part["content-location"]: cast(bytes, part.get_payload(decode=True))
+        for part in message.walk()
+        if part.get_content_type() == "text/css" and part["content-location"]
     }
-    sheets, fonts = list(filter(None, held)), set[str]()
+    sheets, fonts = list(held), set[str]()
     for frame in page.frames:
         with contextlib.suppress(Exception):  # only the top frame of each process has a session
             async with _session(page, frame) as session:
@@ -108,7 +109,9 @@ async def _read_resource_tree(session: Any, sheets: list[str], held: dict[str, b
         for url, kind in ((each["url"], each["type"]) for each in tree["resources"]):
             if kind == "Font":
                 fonts.add(url)
-            elif (kind == "Image" and not url.startswith("data:")) or _LOST in held.get(url, b""):
+            elif (kind == "Image" and not url.startswith("data:")) or _LOST_VALUE in held.get(
+                url, b""
+            ):
                 asked = {"frameId": tree["frame"]["id"], "url": url}
                 with contextlib.suppress(Exception):  # the renderer counts it as missing
                     reply = await _result(session.send("Page.getResourceContent", asked))

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 import ada_url
 
 from websim.core.errors import SourceError
+from websim.core.identity import is_domain_name
 from websim.core.logins import without_logins
 from websim.core.meta import Meta
 from websim.indexer.sources import storage
 from websim.indexer.sources.formats import suffix_of
-from websim.indexer.sources.links import is_domain_name, join_url
+from websim.indexer.sources.links import join_url
 from websim.indexer.sources.tables import Row, Table, folded
 
 log = logging.getLogger("websim")
@@ -66,41 +67,36 @@ def as_url(text: str) -> str | None:
 
 
 def count_urls(location: str, name: str) -> int:
-    """Raises SourceError unless the text is mostly URLs, so that prose sends no request."""
-    kinds: Counter[type] = Counter()
-    doubts = _Doubts()
-    for line in read_url_list(location, name):
-        kinds[type(line)] += 1
-        if isinstance(line, Listed):
-            doubts.note(line)
-    if kinds[Listed] == 0 or kinds[BadLine] > 5 + 2 * kinds[Listed]:
-        raise SourceError(
-            f"{name}: it is text, but neither a page nor a list of URLs; "
-            "write one URL a line, or JSON Lines with url and html, or name the folder of the pages"
-        )
-    for doubt in doubts.first.values():
-        log.warning("%s: %s", name, doubt)
-    return kinds[Listed]
+    """Raises SourceError unless the text is mostly URLs, so that prose sends no request.
 
-
-class _Doubts:
-    """The first label of each sort that may not do what the list's author meant."""
-
-    def __init__(self) -> None:
-        self.first: dict[str, str] = {}
-        self._labels: dict[int, int] = {}  # hashes, since a list can be long
-        self._spellings: dict[tuple[str, str], str] = {}
-
-    def note(self, row: Listed) -> None:
-        say = self.first.setdefault
-        if row.meta and self._labels.setdefault(hash(row.url), hash(row.meta)) != hash(row.meta):
-            say("twice", f"{row.url} is listed again with other labels; its first row counts")
+    Warns of the first label of each sort that may not do what the list's author meant.
+    """
+    urls = bad_lines = 0
+    warnings: dict[str, str] = {}
+    labels: dict[int, int] = {}  # hashes, since a list can be long
+    spellings: dict[tuple[str, str], str] = {}
+    warn = warnings.setdefault
+    for row in read_url_list(location, name):
+        if isinstance(row, BadLine):
+            bad_lines += 1
+            continue
+        urls += 1
+        if row.meta and labels.setdefault(hash(row.url), hash(row.meta)) != hash(row.meta):
+            warn("twice", f"{row.url} is listed again with other labels; its first row counts")
         if row.too_long:
-            say("long", f"{row.too_long!r} has cells too long for a label, which are left out")
-        for key, value in row.meta if len(self._spellings) < _MOST_SPELLINGS else ():
-            usual = self._spellings.setdefault((key, folded(value).removesuffix(".")), value)
+            warn("long", f"{row.too_long!r} has cells too long for a label, which are left out")
+        for key, value in row.meta if len(spellings) < _MOST_SPELLINGS else ():
+            usual = spellings.setdefault((key, folded(value).removesuffix(".")), value)
             if usual != value:
-                say("spelling", f"{key!r} has {usual!r} and {value!r}; --where tells them apart")
+                warn("spelling", f"{key!r} has {usual!r} and {value!r}; --where tells them apart")
+    if urls == 0 or bad_lines > 5 + 2 * urls:
+        raise SourceError(
+            f"{name}: it is text, but neither a page nor a list of URLs; write one URL a line, "
+            "or JSON Lines with url and html, or name the folder that holds the pages"
+        )
+    for warning in warnings.values():
+        log.warning("%s: %s", name, warning)
+    return urls
 
 
 def read_url_list(location: str, name: str) -> Iterator[Listed | BadLine]:

@@ -14,7 +14,6 @@ from tests.sources import samples
 from tests.sources.samples import Read, by_record, page, record, redirect, response, write
 from websim.core.capture import Request
 from websim.core.errors import SourceError
-from websim.indexer.sources.archives import scanning
 from websim.indexer.sources.reading import read_page
 
 A, B, CSS = "http://a.test/", "http://a.test/b", "http://a.test/s.css"
@@ -227,29 +226,17 @@ def test_patterns_choose_pages_but_not_resources(tmp_path):
     assert (read.urls, read.fetch("s.css")) == ([B], b"p{}")
 
 
-@pytest.fixture
-def scans(monkeypatch):
-    """The names of the archives that were read from end to end."""
-    names, scan = [], scanning._scanned_rows
-
-    def spy(number, part, *more):
-        names.append(part.name.rpartition("/")[2])
-        return scan(number, part, *more)
-
-    monkeypatch.setattr(scanning, "_scanned_rows", spy)
-    return names
-
-
 LISTED = samples.cdxj("x.warc.gz", [(u, m, r) for (u, _, m), r in zip(CRAWL, RECORDS, strict=True)])
 
 
-def test_a_cdxj_spares_the_scan(tmp_path, scans):
-    write(tmp_path, {"x.warc.gz": by_record(RECORDS), "index.cdxj": LISTED})
-    members = {"archive/x.warc.gz": by_record(RECORDS), "indexes/i.cdx.gz": gzip.compress(LISTED)}
+def test_a_cdxj_that_fits_its_archive_stands_in_for_the_scan(tmp_path):
+    """Only a scan could find that the record that is listed as a picture is a page."""
+    listed = LISTED.replace(b'/b", "mime": "text/html', b'/b", "mime": "image/png')
+    write(tmp_path, {"x.warc.gz": by_record(RECORDS), "index.cdxj": listed})
+    members = {"archive/x.warc.gz": by_record(RECORDS), "indexes/i.cdx.gz": gzip.compress(listed)}
     for source in (tmp_path / "x.warc.gz", samples.wacz(tmp_path / "x.wacz", members)):
         read = Read(source)
-        assert (read.bodies, read.fetch("s.css")) == ([page("a"), page("b")], b"p{}")
-    assert scans == []
+        assert (read.bodies, read.fetch("s.css")) == ([page("a")], b"p{}")
 
 
 @pytest.mark.parametrize(
@@ -268,14 +255,16 @@ def test_a_stale_cdxj_loses_no_page(tmp_path, listing):
     assert (read.bodies, read.fetch("s.css")) == ([page("a"), page("b")], b"p{}")
 
 
-def test_a_kept_record_index_follows_the_files(tmp_path, scans):
+def test_a_kept_record_index_follows_the_files(tmp_path):
     crawl = write(tmp_path / "crawl", {"1.warc": RECORDS[0], "2.warc": RECORDS[2]})
-    kept = {"record_indexes": tmp_path / "kept"}
+    scans = []
+    kept = {"record_indexes": tmp_path / "kept", "progress": scans.append}
     assert Read(crawl, **kept).fetch("s.css") == Read(crawl, **kept).fetch("s.css") == b"p{}"
-    assert scans == ["1.warc", "2.warc"]
+    assert scans == ["scanning 1.warc (1 of 2)", "scanning 2.warc (2 of 2)"]
     (crawl / "2.warc").unlink()
     read = Read(write(crawl, {"3.warc": RECORDS[1]}), **kept)
-    assert (read.urls, read.fetch("s.css"), scans[2:]) == ([A, B], None, ["3.warc"])
+    assert (read.urls, read.fetch("s.css")) == ([A, B], None)
+    assert scans[2:] == ["scanning 3.warc (1 of 1)"]
     [database] = (tmp_path / "kept").glob("*/*.sqlite")
     database.write_bytes(b"not a database" * 99)
     assert Read(crawl, **kept).urls == [A, B]

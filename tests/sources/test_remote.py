@@ -1,6 +1,7 @@
 import io
 import random
 import sys
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -66,7 +67,7 @@ def drops(monkeypatch):
         file.path = path
         return file
 
-    monkeypatch.setattr(storage, "_PAUSES", (0, 0, 0))
+    monkeypatch.setattr(time, "sleep", lambda _: None)
     plan.start = lambda **said: (
         vars(plan).update(said),
         monkeypatch.setattr(type(fsspec.filesystem("memory")), "_open", flaky),

@@ -85,6 +85,11 @@ def site_of(url: str) -> str | None:
     return host
 
 
+def is_domain_name(name: str) -> bool:
+    """Whether a name with a dot ends as real hosts do, and not like `index.html`."""
+    return "." in name and _suffixes().publicsuffix(name, accept_unknown=False) is not None
+
+
 @functools.cache
 def _suffixes() -> "PublicSuffixList":
     from publicsuffixlist import PublicSuffixList

@@ -6,7 +6,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from shutil import rmtree
 
@@ -87,11 +87,8 @@ class ArchiveOpener:
         limit = replay.limits.page_bytes
         page = replay.content(replay.record(row, limit), limit, "page_bytes")
         html, encoding = charsets.decode_html(page.body, page.content_type, row.url)
-        resources = ArchiveResources(
-            replay, row.time, encoding, replay.index.is_unfinished(row.part)
-        )
-        return replace(
-            content.as_document(html, page.content_type, row.url, resources),
-            flags=(content.TRUNCATED,) if page.is_truncated else (),
-            cookies=tuple((row.url, value) for name, value in page.headers if name == "set-cookie"),
+        is_unfinished = replay.index.is_unfinished(row.part)
+        resources = ArchiveResources(replay, row.time, encoding, is_unfinished)
+        return content.as_document(
+            html, page.content_type, row.url, resources, page.headers, page.is_truncated
         )

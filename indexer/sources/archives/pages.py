@@ -136,8 +136,7 @@ class _Listing:
         if target:
             self._judge.note_redirect(row.url, target)
             self._check_redirect(row, response.status, target)
-        is_news = target != row.url if target else response.status in content.GONE
-        if self._options.history and is_news and navigation.may_be_page(row.url, row.asked):
+        if self._options.history and navigation.may_be_page(row.url, row.asked):
             return content.as_history(row.url, source, time, response.status, target)
         return None
 

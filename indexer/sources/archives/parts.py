@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import gzip
 import itertools
 import re
 import shutil
@@ -14,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, BinaryIO
 
-from websim.indexer.sources import storage
+from websim.indexer.sources import bodies, storage
 from websim.indexer.sources.archives.stream import BOMB_ALLOWANCE, BOMB_RATIO, ArchiveStream
 from websim.indexer.sources.archives.zstd import ZstdStream
 from websim.indexer.sources.bodies import GZIP_MAGIC, ZSTD_DICTIONARY_MAGIC, ZSTD_MAGIC
@@ -103,7 +102,7 @@ class _Opening:
             which = f"the member {package.name.removeprefix(package.package + '/')!r}"
         before = len(contents.parts), len(contents.refusals)
         try:
-            with _zip_at(package) as bundle:
+            with open_zip(package.location, package.start, package.end) as bundle:
                 for member in bundle.infolist():
                     self._add_member(package, bundle, member, depth)
         except ZIP_ERRORS:
@@ -172,17 +171,12 @@ class _Opening:
             return Part(name, path.as_posix(), 0, target.tell(), package.name)
 
 
-def _zip_at(package: Part) -> AbstractContextManager[zipfile.ZipFile]:
-    return open_zip(package.location, package.start, package.end)
-
-
 @contextlib.contextmanager
 def _open_listing(name: str, package: Part | None) -> Iterator[IO[bytes]]:
     with contextlib.ExitStack() as stack:
         if package:
-            file = stack.enter_context(stack.enter_context(_zip_at(package)).open(name))
+            bundle = stack.enter_context(open_zip(package.location, package.start, package.end))
+            file = stack.enter_context(bundle.open(name))
         else:
             file = stack.enter_context(storage.open_file(name))
-        if name.endswith(".gz"):
-            file = stack.enter_context(gzip.open(file))  # type: ignore[arg-type]
-        yield file
+        yield bodies.unpacked(file)

@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import itertools
 import shutil
 import sqlite3
 from collections import defaultdict
@@ -19,6 +20,7 @@ from websim.indexer.sources.archives.pairing import Half, paired
 from websim.indexer.sources.archives.parts import Contents, Listing, Part, contents_of
 from websim.indexer.sources.archives.record_index import FILE_NAME, RecordIndex, Row
 from websim.indexer.sources.archives.records import HEAD_BYTES, Damage, Record, Response, scan
+from websim.indexer.sources.bodies import READ_ERRORS
 from websim.indexer.sources.matching import request_key
 from websim.indexer.sources.storage import Entry
 from websim.indexer.sources.zips import ZIP_ERRORS
@@ -107,7 +109,7 @@ def _register(index: RecordIndex, entry: Entry) -> _Registered:
     except OSError as error:
         contents = Contents(refusals=[_unreadable(error)])
     for listing in contents.page_lists if contents.parts else ():
-        with contextlib.suppress(OSError, *ZIP_ERRORS):  # the records speak for themselves
+        with contextlib.suppress(*READ_ERRORS, *ZIP_ERRORS):  # the records speak for themselves
             index.add_listed(listing.package, cdxj.listed_pages(listing))
     if contents.refusals:
         whole = index.add_part(file, Part(entry.location, entry.location, 0, 0))
@@ -130,41 +132,31 @@ def _load_listings(index: RecordIndex, files: list[_Registered]) -> set[int]:
         listed |= numbers
         try:
             index.add_rows(cdxj.listed_rows(listings[name], by_name))
-        except (OSError, *ZIP_ERRORS):
+        except (*READ_ERRORS, *ZIP_ERRORS):
             unsound |= numbers
     return listed - unsound
 
 
 def _fill(index: RecordIndex, number: int, part: Part, is_listed: bool, limits: Limits) -> bool:
     """False if reading failed in a way that another try may mend."""
-    try:
-        if not (is_listed and cdxj.is_faithful(part, index.rows_of(number))):
-            index.clear_part(number)
-            index.add_rows(_scanned_rows(number, part, index.copies_of(number), limits))
-    except OSError as error:
-        index.add_rows([Row(number, part.end + 1, damage=_unreadable(error))])
-        return False
-    return True
+    failures: list[Row] = []
+
+    def records() -> Iterator[Half | Row]:
+        try:
+            if not (is_listed and cdxj.is_faithful(part, index.rows_of(number))):
+                index.clear_part(number)
+                yield from _scanned(number, part, index.copies_of(number), limits)
+        except OSError as error:  # the rows that wait for their requests are sound
+            failures.append(Row(number, part.end + 1, damage=_unreadable(error)))
+
+    index.add_rows(itertools.chain(paired(records()), failures))
+    return not failures
 
 
 def _unreadable(error: OSError) -> str:
     if is_out_of_room(error):  # from the copies, so no fault of the archive
         raise error
     return f"{UNREADABLE} ({error.strerror or error}), and the next run tries it again"
-
-
-def _scanned_rows(number: int, part: Part, copies: Path, limits: Limits) -> Iterator[Row]:
-    failures: list[OSError] = []
-
-    def halves() -> Iterator[Half | Row]:
-        try:
-            yield from _scanned(number, part, copies, limits)
-        except OSError as error:  # the rows that wait for their requests are sound
-            failures.append(error)
-
-    yield from paired(halves())
-    if failures:
-        raise failures[0]
 
 
 def _scanned(number: int, part: Part, copies: Path, limits: Limits) -> Iterator[Half | Row]:

@@ -27,7 +27,7 @@ class Item:
 @dataclass
 class Bundle:
     documents: list[Item] = field(default_factory=list)
-    history: list[Item] = field(default_factory=list)  # redirects, and URLs that were gone
+    history: list[Item] = field(default_factory=list)  # may show that a page moved or went
     damage: list[str] = field(default_factory=list)
     _by_path: dict[str, list[tuple[str, Item]]] = field(default_factory=dict)
 
@@ -35,10 +35,6 @@ class Bundle:
         """`key` is that of the request, if it is no GET for the item's URL."""
         key = key or request_key(item.url)
         self._by_path.setdefault(without_fields(key), []).append((key, item))
-
-    @property
-    def items(self) -> list[Item]:
-        return [item for found in self._by_path.values() for _, item in found]
 
     def similar(self, key: str) -> list[tuple[str, Item]]:
         """The items for the same method and path, each with the key of its request."""

@@ -55,7 +55,7 @@ def parse_har(data: bytes) -> Bundle:
     entries.sort(key=lambda entry: entry.time)
     documents = {(d.url, d.captured_at, d.refusal is None): d for d in _documents(entries, bundle)}
     bundle.documents = list(documents.values())
-    bundle.history = [entry.item for entry in entries if _is_history(entry)]
+    bundle.history = [entry.item for entry in entries if _may_be_history(entry)]
     return bundle
 
 
@@ -63,11 +63,9 @@ def _is_document(item: Item) -> bool:
     return content.media_type(item.content_type) in content.HTML_TYPES and not item.location
 
 
-def _is_history(entry: _Entry) -> bool:
-    item = entry.item
-    is_news = item.location != item.url if item.location else item.status in content.GONE
-    is_wanted = entry.asked.method == "GET" and navigation.may_be_page(item.url, entry.asked)
-    return is_news and is_wanted and not _is_document(item)
+def _may_be_history(entry: _Entry) -> bool:
+    is_wanted = entry.asked.method == "GET" and navigation.may_be_page(entry.item.url, entry.asked)
+    return is_wanted and not _is_document(entry.item)
 
 
 def _documents(entries: list[_Entry], bundle: Bundle) -> Iterator[Item]:

@@ -44,22 +44,15 @@ def read_bundle(
             continue
         opener = BundleOpener(entry, kind, number, options.limits)
         site = site_of(url) or top_folder(root, path)
-        digest = digest_of(body)
-        yield Capture(
-            url,
-            time,
-            source,
-            digest,
-            opener,
-            site,
-            is_local,
-            undated=is_local,
-            folder=root * is_local,
+        capture = Capture(url, time, source, digest_of(body), opener, site)
+        yield (
+            replace(capture, site_is_guess=True, undated=True, folder=root) if is_local else capture
         )
     for item in bundle.history if options.history else ():
-        if selected(options, item.url):
-            time = item.captured_at or entry.modified
-            yield content.as_history(item.url, source, time, item.status, item.location)
+        time = item.captured_at or entry.modified
+        problem = content.as_history(item.url, source, time, item.status, item.location)
+        if problem and selected(options, item.url):
+            yield problem
     for damage in bundle.damage:
         yield Problem("", source, "damaged", f"{name}: {damage}")
     if not bundle.documents and not bundle.damage:
@@ -108,10 +101,6 @@ class BundleOpener:
             _page_body(page, self.limits), page.content_type, page.url
         )
         resources = BundleResources(bundle, page.captured_at or 0, encoding, self.limits)
-        return replace(
-            content.as_document(html, page.content_type, page.url, resources),
-            flags=(content.TRUNCATED,) if page.is_partial else (),
-            cookies=tuple(
-                (page.url, value) for name, value in page.headers if name == "set-cookie"
-            ),
+        return content.as_document(
+            html, page.content_type, page.url, resources, page.headers, page.is_partial
         )

@@ -13,7 +13,6 @@ from websim.core.errors import PageError
 from websim.core.meta import Meta
 from websim.indexer.sources import content
 from websim.indexer.sources.inputs import ReadOptions
-from websim.indexer.sources.links import join_url
 from websim.indexer.sources.live.robots import origin_of
 from websim.indexer.sources.live.visits import Outcome, Visit, Visitor
 from websim.indexer.sources.selection import excluded, selected
@@ -144,7 +143,7 @@ class Crawler:
         if self._note_host_limits(outcome):
             self._queue(visit).appendleft(replace(visit, tries=visit.tries + 1))
             return
-        if self._options.history:
+        if self._options.history and selected(self._options, visit.url):
             yield from self._history(outcome)
         if capture and capture.requested_url and self._options.crawl:
             if hash(capture.url) in self._seen and visit.depth:
@@ -163,13 +162,9 @@ class Crawler:
     def _history(self, outcome: Outcome) -> Iterator[Problem]:
         """A live page's own problem has no time, so that a later success takes its place."""
         for answer in outcome.answers:
-            url, (status, location) = answer.url, (answer.response.status, answer.response.location)
-            target = location and (join_url(url, location) or location)
-            is_news = target != url if target else status in content.GONE
-            if is_news and selected(self._options, outcome.visit.url):
-                yield content.as_history(
-                    url, outcome.visit.source, answer.received_at, status, target
-                )
+            response = answer.received_at, answer.response.status, answer.response.location
+            if problem := content.as_history(answer.url, outcome.visit.source, *response):
+                yield problem
 
     def _note_host_limits(self, outcome: Outcome) -> bool:
         """Notes what the host asked for. True if the visit is to be tried again."""

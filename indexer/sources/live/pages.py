@@ -1,9 +1,12 @@
 """A live page once it is fetched, and the requests that it makes while it renders."""
 
+import contextlib
 import threading
 import zlib
-from collections import OrderedDict
+from collections.abc import MutableMapping
 from dataclasses import dataclass, field, replace
+
+from cachetools import LRUCache
 
 from websim.core.capture import Capture, Document, Request, Resource
 from websim.core.errors import PageError
@@ -16,6 +19,11 @@ from websim.indexer.sources.live.client import Answer, Client
 _CACHE_BYTES = 48 * MIB
 _ENTRY_BYTES = 1024  # so that misses and tiny bodies count too
 _MOST_STYLESHEETS = 50
+# Spares a site the same stylesheet for each of its pages. The key is a scope and a URL.
+_cache: MutableMapping[tuple[str, str], Resource | None] = LRUCache(
+    _CACHE_BYTES, lambda resource: _ENTRY_BYTES + (len(resource.body) if resource else 0)
+)
+_cache_lock = threading.Lock()
 
 
 def capture_of(
@@ -84,9 +92,10 @@ class LiveResources:
     def fetch(self, request: Request) -> Resource | None:
         """Data depends on the page's own headers and cookies, so no other page gets it."""
         url, is_data = request.url, request.kind in ("XHR", "Fetch")
-        is_known, resource = (False, None) if is_data else _cache.get(self.scope, url)
-        if is_known:
-            return resource
+        resource = None
+        with _cache_lock:
+            if not is_data and (self.scope, url) in _cache:
+                return _cache[self.scope, url]
         try:
             if request.method == "POST" and not self._may_post(request):
                 return None
@@ -104,8 +113,8 @@ class LiveResources:
             headers = [pair for pair in answer.response.headers.items() if pair[0] != "set-cookie"]
             headers += [("set-cookie", said) for at, said in answer.cookies if at == url]
             return replace(resource, status=status, headers=tuple(headers))
-        for name in {url, answer.url}:
-            _cache.put(self.scope, name, resource)
+        with _cache_lock, contextlib.suppress(ValueError):  # it is larger than the whole cache
+            _cache.update({(self.scope, name): resource for name in (url, answer.url)})
         return resource
 
     def _may_post(self, request: Request) -> bool:
@@ -117,34 +126,3 @@ class LiveResources:
         asked = Request(request.url, "OPTIONS", headers)
         answer = self.client.get(asked, self.trusted_host)
         return answer.response.headers.get("access-control-allow-origin") in ("*", origin)
-
-
-class _Cache:
-    """Spares a site the same stylesheet for each of its pages. The least recently used go."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._entries: OrderedDict[tuple[str, str], Resource | None] = OrderedDict()
-        self._bytes = 0
-
-    def get(self, scope: str, url: str) -> tuple[bool, Resource | None]:
-        with self._lock:
-            if (scope, url) not in self._entries:
-                return False, None
-            self._entries.move_to_end((scope, url))
-            return True, self._entries[scope, url]
-
-    def put(self, scope: str, url: str, resource: Resource | None) -> None:
-        with self._lock:
-            if (scope, url) not in self._entries:
-                self._entries[scope, url] = resource
-                self._bytes += _size(resource)
-            while self._bytes > _CACHE_BYTES:
-                self._bytes -= _size(self._entries.popitem(last=False)[1])
-
-
-def _size(resource: Resource | None) -> int:
-    return _ENTRY_BYTES + (len(resource.body) if resource else 0)
-
-
-_cache = _Cache()
