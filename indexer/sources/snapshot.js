@@ -26,10 +26,13 @@
     });
   }
 
+  // A form's fields hide its members of the same name, so those come from the prototypes.
   function copyChildren(node, into) {
-    for (const child of node.childNodes) {
-      if (!(child instanceof Element)) into.append(inert.importNode(child));
-      else if (!child.matches(LEFT_OUT) && !child.sheet?.disabled) into.append(copyOf(child));
+    for (const child of Reflect.get(Node.prototype, "childNodes", node)) {
+      const isElement = child instanceof Element;
+      const isOff = child.sheet instanceof StyleSheet && child.sheet.disabled;
+      if (isOff || (isElement && Element.prototype.matches.call(child, LEFT_OUT))) continue;
+      Node.prototype.appendChild.call(into, isElement ? copyOf(child) : inert.importNode(child));
     }
   }
 

@@ -62,7 +62,9 @@ async def _html_of(frame: Any, resources: dict[str, bytes]) -> str:
     """Adds the frames within it to `resources`, each beside its own URL, for its relative links."""
     frames = []
     for child in frame.child_frames:
-        if child.url and not child.is_detached():  # a lazy frame without a URL would never answer
+        if not child.url:  # a lazy frame that has not loaded would never answer
+            continue
+        with contextlib.suppress(Exception):  # adverts come and go meanwhile
             body = (await _html_of(child, resources)).encode(errors="replace")
             base = await _result(child.evaluate("document.baseURI"))
             name = urljoin(base, f"frame-{digest_of(body)}.html").removeprefix("file://")
@@ -107,11 +109,10 @@ async def _read_resource_tree(session: Any, sheets: list[str], held: dict[str, b
     for tree in trees:
         trees += tree.get("childFrames", ())
         for url, kind in ((each["url"], each["type"]) for each in tree["resources"]):
+            is_image = kind == "Image" and not url.startswith("data:")
             if kind == "Font":
                 fonts.add(url)
-            elif (kind == "Image" and not url.startswith("data:")) or _LOST_VALUE in held.get(
-                url, b""
-            ):
+            elif is_image or (kind == "Stylesheet" and _LOST_VALUE in held.get(url, b"")):
                 asked = {"frameId": tree["frame"]["id"], "url": url}
                 with contextlib.suppress(Exception):  # the renderer counts it as missing
                     reply = await _result(session.send("Page.getResourceContent", asked))

@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import io
+import json
 import os
 import random
 import zipfile
@@ -43,6 +44,8 @@ SEEDS = {
     "x.cdxj": LISTING,
     "x.html": PAGE.decode().encode("koi8-r"),
     "x.html.gz": gzip.compress(PAGE, mtime=0),
+    "x.jsonl": 2
+    * (json.dumps({"url": A, "html": PAGE.decode(), "timestamp": 1e9}) + "\n").encode(),
     "x.har": samples.har(
         [
             samples.har_entry(A, PAGE.decode()),

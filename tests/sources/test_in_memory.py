@@ -110,7 +110,7 @@ STRIPES = """<!doctype html><meta charset=utf-8><link rel=stylesheet href=css/a.
 <div id=linked></div><div id=later></div><div id=inline></div><div id=rule></div>
 <div id=adopted></div><x-y></x-y><img src=absent.png srcset="green.png 1x"><img id=blob>
 <iframe src=inner/frame.html></iframe><noscript><div></div></noscript><div id=once></div>
-<p>WORDS</p>
+<p>WORDS</p><form><input name=matches></form>
 <script>
 inserted.sheet.insertRule("#rule{background:lime}");
 const sheet = new CSSStyleSheet();
