@@ -19,7 +19,7 @@ ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 ZSTD_DICTIONARY_MAGIC = b"\x5d\x2a\x4d\x18"  # the frame that a WARC keeps its dictionary in
 READ_ERRORS = (OSError, EOFError, zlib.error, zstandard.ZstdError)
 _STEP = 1 << 16
-_KEPT_UNMEASURED = 8 * MIB
+_BUFFERED_BYTES = 8 * MIB
 _MOST_LAYERS = 3  # servers do compress twice by mistake
 _CHUNK_LINE = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,12})[ \t]*(?:;[^\r\n]{0,200})?\r?\n")
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
@@ -129,9 +129,9 @@ def _gather(decoder: _Decoder, body: bytes, limit: int, setting: str) -> bytes:
     for piece in decoder(body):
         size += len(piece)
         check_size(size, limit, setting)
-        if size <= _KEPT_UNMEASURED:
+        if size <= _BUFFERED_BYTES:
             pieces.append(piece)
-    return b"".join(pieces if size <= _KEPT_UNMEASURED else decoder(body))
+    return b"".join(pieces if size <= _BUFFERED_BYTES else decoder(body))
 
 
 def _decoder_by_magic(body: bytes) -> _Decoder | None:

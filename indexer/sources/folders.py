@@ -33,7 +33,7 @@ _NEVER_PAGES = re.compile(
     r"|txt|csv|md|rst|orig|bak|tmp|tmpl|tpl|j2|jinja2?|vue|svelte|download|cache|.*~"
 )
 _PACKED = re.compile(r".+\.(?:7z|rar|t[gbx]z2?|tar(?:\.\w+)?)", re.IGNORECASE | re.DOTALL)
-_DEEPEST = 200
+_MAX_DEPTH = 200
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,8 @@ def walk(root: str, pictures: bool = False) -> Iterator[Found]:
 
 def _walk(root: str, folder: str, depth: int, pictures: bool) -> Iterator[Found]:
     try:
-        if depth > _DEEPEST:
-            raise OSError(f"it lies more than {_DEEPEST} folders deep")
+        if depth > _MAX_DEPTH:
+            raise OSError(f"it lies more than {_MAX_DEPTH} folders deep")
         for entry in storage.list_folder(folder):
             if entry.name.startswith("."):
                 continue
@@ -69,7 +69,7 @@ def _walk(root: str, folder: str, depth: int, pictures: bool) -> Iterator[Found]
 
 def _link(root: str, link: Entry, pictures: bool) -> Iterator[Found]:
     """A link within the source adds nothing, since the walk meets its target anyway."""
-    is_named = suffix_of(link.name) in _sought(pictures)
+    is_named = suffix_of(link.name) in _wanted_suffixes(pictures)
     is_named = is_named or ARCHIVE_NAME.fullmatch(link.name) is not None
     if storage.is_inside(link.location, root):
         if is_named and storage.entry_at(link.location) is None:
@@ -89,7 +89,7 @@ def _leads_to_archives(link: Entry, root: str) -> bool:
         return False
 
 
-def _sought(pictures: bool) -> tuple[str, ...]:
+def _wanted_suffixes(pictures: bool) -> tuple[str, ...]:
     return (*PAGE_SUFFIXES, "mhtml", "mht", "har", *(IMAGE_SUFFIXES if pictures else ()))
 
 
@@ -126,7 +126,7 @@ def _may_pack_pages(entry: Entry, pictures: bool) -> bool:
         return _PACKED.fullmatch(entry.name) is not None
     from websim.indexer.sources.zips import member_names
 
-    names, sought = member_names(entry), (*_sought(pictures), "php", "zip")
+    names, sought = member_names(entry), (*_wanted_suffixes(pictures), "php", "zip")
     return names is None or any(suffix_of(storage.name_of(name)) in sought for name in names)
 
 

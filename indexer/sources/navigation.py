@@ -24,7 +24,7 @@ _FEW_WORDS = 3  # `ok` and the like, with which servers answer a beacon
 _REMEMBERED = 2048
 _LOADING = 5_000_000  # microseconds after its page within which nobody has followed a link
 _VISIT = 300_000_000  # after this long, the referring page is taken to be of another visit
-_UNSEEN = re.compile(
+_INVISIBLE = re.compile(
     rb"<!--.*?(?:-->|\Z)|<(script|style|title)\b.*?(?:</\1[^<>]*+>|\Z)|<[^<>]*+>|&\w++;|\s++",
     re.IGNORECASE | re.DOTALL,
 )
@@ -35,7 +35,7 @@ _FORWARDS = re.compile(rb"location(?:\.href)?\s*=[^=]|location\.(?:replace|assig
 
 
 @dataclass(frozen=True)
-class Asked:
+class RecordedRequest:
     """What a recorded request says of itself. The default stands for one that was not recorded."""
 
     method: str = "GET"
@@ -45,7 +45,7 @@ class Asked:
     by_browser: bool = False
 
     @classmethod
-    def of(cls, method: str, headers: Mapping[str, str], kind: str = "") -> "Asked":
+    def of(cls, method: str, headers: Mapping[str, str], kind: str = "") -> "RecordedRequest":
         """`kind` is the recorder's resource type, in which `document` covers frames too."""
         destination = headers.get("sec-fetch-dest", "").lower()
         is_prefetch = "prefetch" in headers.get("sec-purpose", "") + headers.get("purpose", "")
@@ -66,15 +66,15 @@ class Asked:
 
 
 @dataclass(frozen=True)
-class Referring:
+class Referrer:
     """The capture of the page that a request names as its referrer."""
 
     body: bytes
     age: int  # microseconds from its capture to the request
-    goes_on: bool  # it loaded more after the request, so the browser had not left it
+    kept_loading: bool  # it loaded more after the request, so the browser had not left it
 
 
-def may_be_page(url: str, asked: Asked) -> bool:
+def may_be_page(url: str, asked: RecordedRequest) -> bool:
     """For a URL that gave no document to judge by."""
     return asked.destination in ("", "document") and not is_static(url)
 
@@ -110,17 +110,17 @@ class PageJudge:
         self,
         url: str,
         body: bytes,
-        asked: Asked,
-        referring: Callable[[], Referring | None],
+        asked: RecordedRequest,
+        referring: Callable[[], Referrer | None],
         is_listed: bool | None = None,
     ) -> PageError | None:
         """Why a document is no page, or None. `is_listed`: by the capture's list of its pages."""
         names = [request_key(url)]
         while hash(names[-1]) in self._redirected_from and len(names) < MOST_REDIRECTS:
             names.append(self._redirected_from[hash(names[-1])])
-        holder = next(filter(None, map(self._embedded_in.get, map(hash, names))), "")
+        embedder = next(filter(None, map(self._embedded_in.get, map(hash, names))), "")
         in_frame = bool(asked.referrer and self._is_frame.get(hash(request_key(asked.referrer))))
-        document = _Document(url, names, body, asked, referring, holder, in_frame)
+        document = _Document(url, names, body, asked, referring, embedder, in_frame)
         refusal = document.refusal(is_listed)
         self._is_frame[hash(names[0])] = refusal is not None and refusal.reason == "frame"
         if tags := _IFRAME.findall(body):
@@ -137,9 +137,9 @@ class _Document:
     url: str
     names: list[str]  # the keys of its URL and of those that redirected to it
     body: bytes
-    asked: Asked
-    find_referring: Callable[[], Referring | None]
-    holder: str  # a page with an `<iframe>` for it
+    asked: RecordedRequest
+    find_referring: Callable[[], Referrer | None]
+    embedder: str  # a page with an `<iframe>` for it
     from_frame: bool  # its referrer is a frame
 
     def refusal(self, is_listed: bool | None) -> PageError | None:
@@ -158,17 +158,17 @@ class _Document:
             may_be_crawled = not asked.by_browser and (
                 _WHOLE.search(self.body) or not self.referring
             )
-            if not (may_be_crawled or self.holder or self.is_linked):
+            if not (may_be_crawled or self.embedder or self.is_linked):
                 return _fragment(asked.referrer)
         if self._seems_framed(is_listed is False) and not self.is_linked:
-            return frame(self.holder or asked.referrer)
+            return frame(self.embedder or asked.referrer)
         return None
 
     def _seems_framed(self, is_unlisted: bool) -> bool:
         asked = self.asked
-        if self.holder and asked.referrer:  # a crawler keeps a site's own frames that say enough
+        if self.embedder and asked.referrer:  # a crawler keeps a site's own frames that say enough
             return asked.by_browser or self.is_foreign or self.has_few_words
-        if self.holder:  # a browser sends no referrer for an address that was typed in
+        if self.embedder:  # a browser sends no referrer for an address that was typed in
             return not asked.by_browser and self.has_few_words
         if is_unlisted and self.is_bare:
             return True
@@ -181,14 +181,16 @@ class _Document:
         page = self.referring
         if page is None or not -_LOADING < page.age < _VISIT:
             return self.is_foreign and self.is_bare
-        if _FORWARDS.search(page.body) and _has_few_words(page.body) and not page.goes_on:
+        if _FORWARDS.search(page.body) and _has_few_words(page.body) and not page.kept_loading:
             return False
         if self.is_foreign:
-            return page.goes_on or page.age < _LOADING or self.has_few_words or not self.has_title
-        return page.goes_on or not self.has_title
+            return (
+                page.kept_loading or page.age < _LOADING or self.has_few_words or not self.has_title
+            )
+        return page.kept_loading or not self.has_title
 
     @functools.cached_property
-    def referring(self) -> Referring | None:
+    def referring(self) -> Referrer | None:
         return self.find_referring() if self.asked.referrer else None
 
     @functools.cached_property
@@ -221,4 +223,4 @@ def _linked_keys(body: bytes, url: str) -> frozenset[str]:
 
 
 def _has_few_words(body: bytes) -> bool:
-    return len(_UNSEEN.sub(b"", body)) < _FEW_CHARACTERS
+    return len(_INVISIBLE.sub(b"", body)) < _FEW_CHARACTERS

@@ -188,12 +188,12 @@ class Reading(Iterator[Capture | Problem]):
             files = iter([folders.Found(named.entry, named.format)])
         else:
             return
-        is_choosy = self._options.include or self._options.exclude
+        has_patterns = self._options.include or self._options.exclude
         for found in files:
             at = found.entry.location
             # The pages inside an archive, a bundle or a feed are chosen by their own URLs.
             if (
-                not is_choosy
+                not has_patterns
                 or found.format in (*_ARCHIVES, *_BUNDLES, Format.FEED)
                 or selected(self._options, storage.url_of(at), path_within(root, at))
             ):

@@ -23,7 +23,7 @@ _SORTED_AT_ONCE = 10_000  # a larger folder is sorted in runs, so that memory st
 _REMOTE_BLOCK = 1 << 18  # the default reads 50 MB ahead for every record
 _LEAST_READ = 1 << 13  # Python's own default depends on its version
 _REMOTE_RUN = 1 << 22
-_PAUSES = (0.1, 0.5, 2.0)  # seconds before each further try, after the back end's own tries
+_RETRY_SECONDS = (0.1, 0.5, 2.0)  # before each further try, after the back end's own tries
 _Result = TypeVar("_Result")
 Version = tuple[int, int]  # of a remote object: its size, and the second in which it was written
 
@@ -33,7 +33,7 @@ class ReplacedError(OSError):
         super().__init__("it was replaced while it was being read")
 
 
-_LASTING = (
+_PERMANENT_ERRORS = (
     FileNotFoundError,
     PermissionError,
     IsADirectoryError,
@@ -174,16 +174,16 @@ def _remote(location: str) -> tuple[Any, str]:
 
 def _retried(attempt: Callable[[], _Result]) -> _Result:
     """Each back end has errors of its own for a dropped connection. All come out as OSError."""
-    pauses = iter(_PAUSES)
+    pauses = iter(_RETRY_SECONDS)
     while True:
         try:
             return attempt()
-        except _LASTING:
+        except _PERMANENT_ERRORS:
             raise
         except Exception as error:
             if (pause := next(pauses, None)) is None:
                 cause = " ".join(str(error).split()) or type(error).__name__
-                raise ConnectionError(f"{cause} (tried {len(_PAUSES) + 1} times)") from error
+                raise ConnectionError(f"{cause} (tried {len(_RETRY_SECONDS) + 1} times)") from error
             time.sleep(pause)
 
 
@@ -232,7 +232,7 @@ class _RemoteFile(Seekable):
                 if len(data) < size:
                     raise ConnectionError("the data ended early")
             except Exception:
-                self._let_go()
+                self._discard_file()
                 self._system.invalidate_cache()
                 raise
             return data
@@ -240,7 +240,7 @@ class _RemoteFile(Seekable):
         return _retried(attempt)
 
     def close(self) -> None:
-        self._let_go()
+        self._discard_file()
         super().close()
 
     def _opened(self) -> Any:
@@ -254,11 +254,11 @@ class _RemoteFile(Seekable):
         entry = _remote_entry(self._path, details)
         version, tag = (entry.size, entry.modified // 1_000_000), details.get("ETag")
         if self._version not in (None, version) or self._tag not in (None, tag):
-            self._let_go()
+            self._discard_file()
             raise ReplacedError
         self._version, self._tag = version, tag
 
-    def _let_go(self) -> None:
+    def _discard_file(self) -> None:
         file, self._file = self._file, None
         with contextlib.suppress(Exception):  # its connection may be the one that dropped
             if file is not None:

@@ -23,7 +23,7 @@ _SALVAGE_BYTES = 16 * MIB  # how far into a cut WACZ its first WARC is looked fo
 def open_zip(location: str, start: int, end: int) -> Iterator[zipfile.ZipFile]:
     with storage.open_file(location) as file:
         try:
-            bundle = zipfile.ZipFile(_Stretch(file, start, end))
+            bundle = zipfile.ZipFile(_FileSlice(file, start, end))
         except zipfile.BadZipFile as error:
             if isinstance(error.__context__, OSError):  # zipfile takes a failed read for damage
                 raise error.__context__ from None
@@ -59,7 +59,7 @@ def first_warc(location: str, start: int, end: int) -> tuple[str, int] | None:
     return found[3].decode(), start + found.start(3) + name_and_extra
 
 
-class _Stretch(storage.Seekable):
+class _FileSlice(storage.Seekable):
     """A part of a file, as a file of its own."""
 
     def __init__(self, file: BinaryIO, start: int, end: int) -> None:

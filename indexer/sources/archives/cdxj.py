@@ -19,7 +19,7 @@ from websim.indexer.sources.matching import request_key
 _LINE_BYTES = 1 << 18
 _GAPS_CHECKED = 8
 _PAGE_URL = re.compile(rb'(?<!\\)"url"\s*:\s*("(?:[^"\\]|\\.)*+")')
-_OF_NOTHING = {
+_EMPTY_BODY_DIGESTS = {
     written.upper()
     for digest in (hashlib.new(name, usedforsecurity=False) for name in ("md5", "sha1", "sha256"))
     for written in (digest.hexdigest(), base64.b32encode(digest.digest()).decode().rstrip("="))
@@ -72,7 +72,7 @@ def _row(line: bytes, parts: Mapping[str, tuple[int, Part]]) -> Iterator[Row]:
 def plain_digest(labelled: str) -> str:
     """In one spelling. Empty for the digest of an empty body, which names no record."""
     digest = labelled.rpartition(":")[2].upper().rstrip("=")
-    if digest in _OF_NOTHING:
+    if digest in _EMPTY_BODY_DIGESTS:
         return ""
     if re.fullmatch(r"[0-9A-F]{40}|[0-9A-F]{64}", digest):
         return base64.b32encode(bytes.fromhex(digest)).decode().rstrip("=")
@@ -87,7 +87,7 @@ def listed_pages(listing: Listing) -> Iterator[str]:
                 yield request_key(field_url(orjson.loads(found[1])))
 
 
-def is_faithful(part: Part, rows: Iterator[Row]) -> bool:
+def matches_archive(part: Part, rows: Iterator[Row]) -> bool:
     """Whether a list is fresh and whole: its widest gaps, and its ends, hide no capture."""
     first = next(rows, None)
     if first is None:

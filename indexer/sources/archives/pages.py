@@ -19,7 +19,7 @@ from websim.indexer.sources.archives.scanning import UNREADABLE, stamp_of, updat
 from websim.indexer.sources.content import StatusError
 from websim.indexer.sources.inputs import ReadOptions
 from websim.indexer.sources.links import MOST_REDIRECTS, join_url
-from websim.indexer.sources.navigation import PageJudge, Referring
+from websim.indexer.sources.navigation import PageJudge, Referrer
 from websim.indexer.sources.saved_pages import printable
 from websim.indexer.sources.selection import selected
 from websim.indexer.sources.storage import Entry
@@ -49,32 +49,32 @@ def read_archives(
     try:
         expect(index.count((*content.HTML_TYPES, "application/pdf")))
         replay = Replay(index, limits)
-        listing = _Listing(collection, replay, options)
-        idle: list[Problem] = []
+        lister = _PageLister(collection, replay, options)
+        empty_archives: list[Problem] = []
         for entry, source in archives.items():
             parts = index.parts_of(entry.location)
             if not any(next(index.rows_of(part), None) for part in parts):
-                idle.append(_holds_nothing(entry, printable(source)))
+                empty_archives.append(_empty_archive(entry, printable(source)))
             for part in parts:
                 with replay.holding(index.part(part)):
-                    yield from listing.read_part(part, printable(source))
-        if listing.is_empty:
+                    yield from lister.read_part(part, printable(source))
+        if lister.is_empty:
             name = printable(next(iter(archives)).location)
             others = f" and {len(archives) - 1:,} more" if len(archives) > 1 else ""
             detail = f"{name}{others}: no record holds an HTML page; name an archive that has some"
             yield Problem("", printable(sources[0]), "no_pages", detail, skipped=True)
         else:
-            yield from idle
+            yield from empty_archives
     finally:
         index.close()
 
 
-def _holds_nothing(entry: Entry, source: str) -> Problem:
+def _empty_archive(entry: Entry, source: str) -> Problem:
     detail = "this archive holds no response from the web, so neither pages nor their resources"
     return Problem(storage.url_of(entry.location), source, "no_pages", detail, skipped=True)
 
 
-class _Listing:
+class _PageLister:
     def __init__(self, collection: Collection, replay: Replay, options: ReadOptions) -> None:
         self._collection, self._replay, self._options = collection, replay, options
         self._judge = PageJudge()
@@ -166,7 +166,7 @@ class _Listing:
         if refusal and not (refusal.reason == "frame" and self._options.frames):
             raise refusal
 
-    def _referring(self, row: Row) -> Referring | None:
+    def _referring(self, row: Row) -> Referrer | None:
         """Read with a file of its own, so that the one being listed keeps what it read ahead."""
         replay = Replay(self._replay.index, self._options.limits)
         page, limit = replay.best(Request(row.referrer), row.time), replay.limits.page_bytes
@@ -178,8 +178,8 @@ class _Listing:
             if error.reason == "unreadable":
                 raise
             return None
-        goes_on = replay.index.has_later_resource(row, row.time + SECOND)
-        return Referring(body, row.time - page.time, goes_on)
+        kept_loading = replay.index.has_later_resource(row, row.time + SECOND)
+        return Referrer(body, row.time - page.time, kept_loading)
 
     def _may_hold_html(self, record: Record) -> bool:
         """Spares reading a large download that has no type."""

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from websim.indexer.sources.archives.record_index import Row
 from websim.indexer.sources.archives.records import Record
 from websim.indexer.sources.matching import request_key
-from websim.indexer.sources.navigation import Asked
+from websim.indexer.sources.navigation import RecordedRequest
 
-_WINDOW = 128  # records within which the two halves are looked for
+_WINDOW = 128  # records within which a request and its response are looked for
 
 
 @dataclass(eq=False)
-class Half:
+class Unpaired:
     """What is kept of a record while it waits for its partner."""
 
     url: str
@@ -29,15 +29,15 @@ class Half:
     method: str = "GET"
     headers: tuple[tuple[str, str], ...] = ()
     key: str = ""
-    partner: "Half | None" = None
+    partner: "Unpaired | None" = None
 
     @classmethod
-    def of_response(cls, record: Record, row: Row) -> "Half":
+    def of_response(cls, record: Record, row: Row) -> "Unpaired":
         kind = record.fields.get("warc-resource-type", "")
         return cls(row.url, row.time, _names(record), row, kind, bool(record.response.body))
 
     @classmethod
-    def of_request(cls, record: Record) -> "Half":
+    def of_request(cls, record: Record) -> "Unpaired":
         url, (method, headers, body) = record.url, record.request()
         return cls(
             url,
@@ -49,14 +49,14 @@ class Half:
             key=request_key(url, method, body),
         )
 
-    def is_open_to(self, other: "Half") -> bool:
+    def is_open_to(self, other: "Unpaired") -> bool:
         return self.partner is None and (self.row is None) != (other.row is None)
 
 
-def paired(halves: Iterable[Half | Row]) -> Iterator[Row]:
+def paired(records: Iterable[Unpaired | Row]) -> Iterator[Row]:
     """The responses' rows, each with what its request says. Other rows pass as they are."""
-    window: deque[Half] = deque()
-    by_url: dict[str, deque[Half]] = {}
+    window: deque[Unpaired] = deque()
+    by_url: dict[str, deque[Unpaired]] = {}
 
     def settle_oldest() -> Iterator[Row]:
         oldest = window.popleft()
@@ -69,46 +69,46 @@ def paired(halves: Iterable[Half | Row]) -> Iterator[Row]:
         if oldest.row:
             yield _with_request(oldest.row, oldest.kind, oldest.partner)
 
-    for half in halves:
-        if isinstance(half, Row):
-            yield half
+    for entry in records:
+        if isinstance(entry, Row):
+            yield entry
             continue
-        earlier = by_url.setdefault(half.url, deque())
+        earlier = by_url.setdefault(entry.url, deque())
         for other in reversed(earlier):
-            if other.is_open_to(half) and other.names & half.names:
-                half.partner, other.partner = other, half
+            if other.is_open_to(entry) and other.names & entry.names:
+                entry.partner, other.partner = other, entry
                 break
-        earlier.append(half)
-        window.append(half)
+        earlier.append(entry)
+        window.append(entry)
         if len(window) > _WINDOW:
             yield from settle_oldest()
     while window:
         yield from settle_oldest()
 
 
-def _by_position(first: Half, later: Iterable[Half]) -> Half | None:
+def _by_position(first: Unpaired, later: Iterable[Unpaired]) -> Unpaired | None:
     """The next record of the URL, unless it goes better with the one after it."""
-    second, third, fourth = [*(half for half in later if not half.partner), None, None, None][:3]
-    if second is None or not second.is_open_to(first) or _misfit(first, second)[0]:
+    second, third, fourth = [*(entry for entry in later if not entry.partner), None, None, None][:3]
+    if second is None or not second.is_open_to(first) or _mismatch(first, second)[0]:
         return None
     if third is None or not third.is_open_to(second):
         return second
-    ours, theirs = _misfit(first, second), _misfit(second, third)
+    ours, theirs = _mismatch(first, second), _mismatch(second, third)
     if ours != theirs:
         return second if ours < theirs else None
     # One of the three has no partner, unless a fourth follows. A request then goes first.
     return second if first.row is None or (fourth and fourth.is_open_to(third)) else None
 
 
-def _misfit(one: Half, other: Half) -> tuple[bool, int]:
+def _mismatch(one: Unpaired, other: Unpaired) -> tuple[bool, int]:
     head_has_body = "HEAD" in (one.method, other.method) and (one.has_body or other.has_body)
     return head_has_body, abs(one.time - other.time)
 
 
-def _with_request(row: Row, kind: str, request: Half | None) -> Row:
+def _with_request(row: Row, kind: str, request: Unpaired | None) -> Row:
     if request is None:
-        return row._replace(**vars(Asked.of("GET", {}, kind)))
-    asked = Asked.of(request.method, dict(request.headers), kind or request.kind)
+        return row._replace(**vars(RecordedRequest.of("GET", {}, kind)))
+    asked = RecordedRequest.of(request.method, dict(request.headers), kind or request.kind)
     return row._replace(key=request.key, **vars(asked))
 
 

@@ -22,7 +22,7 @@ from websim.indexer.sources.zips import WACZ_NAME, WARC_NAME, ZIP_ERRORS, first_
 
 _CDXJ_NAME = re.compile(r".*\.cdxj?(\.gz)?", re.IGNORECASE | re.DOTALL)
 _PAGES_NAME = re.compile(r"pages/[^/]*\.jsonl")
-_DEEPEST = 4  # zip files within each other
+_MAX_DEPTH = 4  # zip files within each other
 
 
 @dataclass(frozen=True)
@@ -70,13 +70,13 @@ def contents_of(entry: Entry, unpack_into: Path) -> Contents:
     whole = Part(entry.location, entry.location, 0, entry.size)
     with storage.open_file(entry.location) as file:
         if file.read(2) != b"PK":
-            return Contents([whole], list(_neighbours(entry.location)))
-    opening = _Opening(unpack_into, BOMB_ALLOWANCE + BOMB_RATIO * entry.size)
+            return Contents([whole], list(_cdxj_beside(entry.location)))
+    opening = _WaczReader(unpack_into, BOMB_ALLOWANCE + BOMB_RATIO * entry.size)
     opening.add_package(whole, 1)
     return opening.contents
 
 
-def _neighbours(location: str) -> Iterator[Listing]:
+def _cdxj_beside(location: str) -> Iterator[Listing]:
     packed = re.sub(r"\.(gz|zst)$", "", location)
     stem = re.sub(r"\.w?arc$", "", packed)
     shared = storage.child_of(storage.parent_of(location), "index")
@@ -87,7 +87,7 @@ def _neighbours(location: str) -> Iterator[Listing]:
                 return
 
 
-class _Opening:
+class _WaczReader:
     """Goes through a WACZ, and through those inside it: Browsertrix packs a collection so."""
 
     def __init__(self, folder: Path, room: int) -> None:
@@ -127,8 +127,8 @@ class _Opening:
             refusal: str | None = "is named to lie outside the archive"
         elif kind is None or steps[0] == "__MACOSX":
             return
-        elif kind is WACZ_NAME and depth == _DEEPEST:
-            refusal = f"lies within {_DEEPEST} zip files"
+        elif kind is WACZ_NAME and depth == _MAX_DEPTH:
+            refusal = f"lies within {_MAX_DEPTH} zip files"
         else:
             refusal = self._refusal(member)
         if refusal:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from websim.indexer.sources.archives.parts import Part
 from websim.indexer.sources.matching import stable_key, without_fields
-from websim.indexer.sources.navigation import Asked
+from websim.indexer.sources.navigation import RecordedRequest
 from websim.indexer.sources.storage import Version, is_remote
 
 FILE_NAME = "records-3.sqlite"  # the number changes with the schema, and with what a row means
@@ -65,8 +65,10 @@ class Row(NamedTuple):
     by_browser: bool = False
 
     @property
-    def asked(self) -> Asked:
-        return Asked(self.method, self.destination, self.referrer, self.wants_html, self.by_browser)
+    def asked(self) -> RecordedRequest:
+        return RecordedRequest(
+            self.method, self.destination, self.referrer, self.wants_html, self.by_browser
+        )
 
 
 _COLUMNS = ", ".join(Row._fields)

@@ -12,7 +12,7 @@ from websim.core.identity import normal_url
 from websim.core.settings import Limits
 from websim.indexer.sources import bodies, content, matching, storage
 from websim.indexer.sources.archives.cdxj import plain_digest
-from websim.indexer.sources.archives.pairing import Half, paired
+from websim.indexer.sources.archives.pairing import Unpaired, paired
 from websim.indexer.sources.archives.parts import Part
 from websim.indexer.sources.archives.record_index import RecordIndex, Row
 from websim.indexer.sources.archives.records import (
@@ -28,8 +28,8 @@ from websim.indexer.sources.archives.stream import DamageError
 from websim.indexer.sources.links import MOST_REDIRECTS, join_url
 
 SECOND = 1_000_000
-_BESIDE = 1 << 18  # bytes on each side of a response in which its request is looked for
-_MOST_COMPLETED = 32  # requests that are read to answer one
+_REQUEST_SEARCH_BYTES = 1 << 18  # on each side of a response
+_MOST_REQUESTS_READ = 32  # request records, to find the answer to one request
 
 
 class Content(NamedTuple):
@@ -126,20 +126,20 @@ class Replay:
                 start = min(row.offset, other.offset + other.length)
             else:
                 end = other.offset
-        start = start if row.offset - start <= _BESIDE else row.offset
-        end = min(end, row.offset + row.length + _BESIDE)
+        start = start if row.offset - start <= _REQUEST_SEARCH_BYTES else row.offset
+        end = min(end, row.offset + row.length + _REQUEST_SEARCH_BYTES)
         try:
             with self._open(part.location) as file:
                 items = scan(part.stream(file, start, end), lambda _: HEAD_BYTES)
                 records = [each for each in itertools.islice(items, 8) if isinstance(each, Record)]
         except OSError as error:
             raise bodies.unreadable(error) from error
-        halves = (
-            Half.of_request(each) if each.kind == "request" else Half.of_response(each, row)
+        unpaired = (
+            Unpaired.of_request(each) if each.kind == "request" else Unpaired.of_response(each, row)
             for each in records
             if each.kind == "request" or each.place.offset == row.offset
         )
-        return next(paired(halves), row._replace(method="GET"))
+        return next(paired(unpaired), row._replace(method="GET"))
 
     def response(self, record: Record) -> Response:
         """For a revisit that holds no headers, those of its original."""
@@ -218,7 +218,7 @@ class Replay:
     def _with_requests(self, rows: list[Row], time: int) -> list[Row]:
         """A CDXJ lists the answer to a POST under its URL alone."""
         unknown = sorted((r for r in rows if not r.method), key=lambda r: abs(r.time - time))
-        return [self.with_request(row) for row in unknown[:_MOST_COMPLETED]]
+        return [self.with_request(row) for row in unknown[:_MOST_REQUESTS_READ]]
 
     def _first_match(
         self, rows: list[Row], url: str, key: str, time: int, visited: Collection[Row] = ()
@@ -233,7 +233,7 @@ class Replay:
             return failed, row.partial, distances[row], nearness
 
         matches = sorted((row for row in rows if distances[row] is not None), key=rank)
-        completed = map(self.with_request, matches[:_MOST_COMPLETED])
+        completed = map(self.with_request, matches[:_MOST_REQUESTS_READ])
         usable = (row for row in completed if key.startswith(f"{row.method} "))
         return next((row for row in usable if row not in visited), None)
 

@@ -16,7 +16,7 @@ from websim.core.machine import is_out_of_room, require_temporary_room
 from websim.core.settings import Limits
 from websim.indexer.sources import content, storage
 from websim.indexer.sources.archives import cdxj
-from websim.indexer.sources.archives.pairing import Half, paired
+from websim.indexer.sources.archives.pairing import Unpaired, paired
 from websim.indexer.sources.archives.parts import Contents, Listing, Part, contents_of
 from websim.indexer.sources.archives.record_index import FILE_NAME, RecordIndex, Row
 from websim.indexer.sources.archives.records import HEAD_BYTES, Damage, Record, Response, scan
@@ -27,7 +27,7 @@ from websim.indexer.sources.zips import ZIP_ERRORS
 
 # A record further than this into a gzip stream is copied, since reaching it means unpacking
 # all that precedes it.
-_FAR = 1 << 18
+_COPIED_BEYOND = 1 << 18
 UNREADABLE = "it cannot be read"  # starts a row's `damage` if another try may mend it
 _Progress = Callable[[str], None] | None
 
@@ -90,7 +90,7 @@ def _update(
         for number, (entry, file, _, parts) in enumerate(files, 1):
             if progress:
                 progress(f"scanning {entry.name} ({number:,} of {len(files):,})")
-            filled = [_fill(index, n, part, n in listed, limits) for n, part in parts]
+            filled = [_index_part(index, n, part, n in listed, limits) for n, part in parts]
             if filled and all(filled):
                 index.finish_file(file, stamps[entry.location])
             index.commit()
@@ -137,15 +137,17 @@ def _load_listings(index: RecordIndex, files: list[_Registered]) -> set[int]:
     return listed - unsound
 
 
-def _fill(index: RecordIndex, number: int, part: Part, is_listed: bool, limits: Limits) -> bool:
+def _index_part(
+    index: RecordIndex, number: int, part: Part, is_listed: bool, limits: Limits
+) -> bool:
     """False if reading failed in a way that another try may mend."""
     failures: list[Row] = []
 
-    def records() -> Iterator[Half | Row]:
+    def records() -> Iterator[Unpaired | Row]:
         try:
-            if not (is_listed and cdxj.is_faithful(part, index.rows_of(number))):
+            if not (is_listed and cdxj.matches_archive(part, index.rows_of(number))):
                 index.clear_part(number)
-                yield from _scanned(number, part, index.copies_of(number), limits)
+                yield from _scan_part(number, part, index.copies_of(number), limits)
         except OSError as error:  # the rows that wait for their requests are sound
             failures.append(Row(number, part.end + 1, damage=_unreadable(error)))
 
@@ -159,26 +161,26 @@ def _unreadable(error: OSError) -> str:
     return f"{UNREADABLE} ({error.strerror or error}), and the next run tries it again"
 
 
-def _scanned(number: int, part: Part, copies: Path, limits: Limits) -> Iterator[Half | Row]:
+def _scan_part(number: int, part: Part, copies: Path, limits: Limits) -> Iterator[Unpaired | Row]:
     def wanted(record: Record) -> int:
-        is_copied = record.place.skip > _FAR and record.length <= _largest_block(limits)
+        is_copied = record.place.skip > _COPIED_BEYOND and record.length <= _largest_block(limits)
         return record.length if is_copied else HEAD_BYTES
 
     def copy(record: Record) -> int | None:
-        return _copy(record, copies) if record.place.skip > _FAR else None
+        return _copy(record, copies) if record.place.skip > _COPIED_BEYOND else None
 
     with storage.open_file(part.location, in_order=True) as file:
         for count, item in enumerate(scan(part.stream(file, part.start), wanted), 1):
             if isinstance(item, Damage):
                 yield Row(number, *item.place, damage=_describe(item, count, part))
             elif item.kind == "request":
-                yield Half.of_request(item)
+                yield Unpaired.of_request(item)
             elif item.kind == "continuation":
                 origin = item.fields.get("warc-segment-origin-id", "")
                 row = Row(number, *item.place, item.url, record_id=origin, copy=copy(item))
                 yield row._replace(segment=max(2, item.segment))
             elif item.is_capture and (time := item.captured_at) is not None:
-                yield Half.of_response(item, _row(number, item, time)._replace(copy=copy(item)))
+                yield Unpaired.of_response(item, _row(number, item, time)._replace(copy=copy(item)))
             elif item.is_capture:
                 undated = Damage(item.place, "has no valid date", item.url)
                 yield Row(number, *item.place, damage=_describe(undated, count, part))

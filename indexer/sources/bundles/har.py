@@ -16,7 +16,7 @@ from websim.indexer.sources.archives.records import parse_time
 from websim.indexer.sources.bundles.bundle import Bundle, Item
 from websim.indexer.sources.links import join_url
 from websim.indexer.sources.matching import request_key
-from websim.indexer.sources.navigation import Asked, PageJudge, Referring
+from websim.indexer.sources.navigation import PageJudge, RecordedRequest, Referrer
 
 _MOST_MALFORMED = 100
 _SECOND = 1_000_000
@@ -30,7 +30,7 @@ class _Entry:
 
     item: Item
     key: str
-    asked: Asked
+    asked: RecordedRequest
     visit: str
     frame: str
 
@@ -73,13 +73,13 @@ def _documents(entries: list[_Entry], bundle: Bundle) -> Iterator[Item]:
     firsts: dict[str, _Entry] = {}
     last_loads = {e.asked.referrer: e.time for e in entries if not _is_document(e.item)}
 
-    def referring(entry: _Entry) -> Referring | None:
+    def referring(entry: _Entry) -> Referrer | None:
         url = entry.asked.referrer
         pages = (item for _, item in bundle.similar(request_key(url)) if item.url == url)
         ages = {entry.time - (page.captured_at or 0): page.body for page in pages if page.body}
         age = min(ages, key=abs, default=None)
-        goes_on = last_loads.get(url, 0) > entry.time + _SECOND
-        return None if age is None else Referring(ages[age], age, goes_on)
+        kept_loading = last_loads.get(url, 0) > entry.time + _SECOND
+        return None if age is None else Referrer(ages[age], age, kept_loading)
 
     for entry in entries:
         item, asked = entry.item, entry.asked
@@ -88,7 +88,7 @@ def _documents(entries: list[_Entry], bundle: Bundle) -> Iterator[Item]:
         if not _is_document(item):
             continue
         if entry.visit and asked.destination in ("", "document"):
-            asked = _placed(entry, firsts.setdefault(entry.visit, entry))
+            asked = _with_destination(entry, firsts.setdefault(entry.visit, entry))
         if asked.method != "GET":
             refusal: PageError | None = navigation.not_get(asked.method)
         elif item.body is None and not asked.destination:
@@ -98,7 +98,7 @@ def _documents(entries: list[_Entry], bundle: Bundle) -> Iterator[Item]:
         yield replace(item, refusal=refusal)
 
 
-def _placed(entry: _Entry, first: _Entry) -> Asked:
+def _with_destination(entry: _Entry, first: _Entry) -> RecordedRequest:
     """A visit starts with its page. Later documents in it that name a referrer are its frames."""
     if entry.asked.destination:
         return entry.asked
@@ -111,7 +111,9 @@ def _entry(logged: Any) -> _Entry:
     kind, visit, frame = (
         str(logged.get(n) or "") for n in ("_resourceType", "pageref", "_frameref")
     )
-    asked = Asked.of(_string(request.get("method") or "GET"), dict(_headers(request)), kind)
+    asked = RecordedRequest.of(
+        _string(request.get("method") or "GET"), dict(_headers(request)), kind
+    )
     posted = request.get("postData") or {}
     fields = [(field["name"], field.get("value", "")) for field in posted.get("params") or ()]
     body = _string(posted.get("text") or urlencode(fields, errors="replace")).encode()

@@ -20,7 +20,7 @@ _LOCAL_URL = re.compile(rb"""(?<=["'(=])(?:cid:|file:///?)[^"'()<>\s]{1,2000}"""
 _SHADOW_MODE = re.compile(rb"(<template\s+shadow)(?=mode=)")  # Chrome's own spelling in MHTML
 _BLANK_LINE = re.compile(rb"(?:\A|\n)\r?\n")
 _MOST_PARTS = 100_000
-_DEEPEST = 4
+_MAX_DEPTH = 4
 
 
 def parse_mhtml(data: bytes) -> Bundle:
@@ -49,7 +49,7 @@ def _leaves(
     fields: dict[str, str], body: bytes, bundle: Bundle, depth: int
 ) -> Iterator[tuple[dict[str, str], bytes]]:
     boundary = _parameter(fields, "boundary")
-    if not boundary or depth == _DEEPEST:
+    if not boundary or depth == _MAX_DEPTH:
         yield fields, body
         return
     delimiter = rb"(?:\A|\r?\n)--" + re.escape(boundary.encode()) + rb"(--)?[ \t]*(?:\r?\n|\Z)"

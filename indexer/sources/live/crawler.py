@@ -17,7 +17,7 @@ from websim.indexer.sources.live.robots import origin_of
 from websim.indexer.sources.live.visits import Outcome, Visit, Visitor
 from websim.indexer.sources.selection import excluded, selected
 
-_AT_ONCE = 16
+_MOST_FETCHES = 16
 _LOOK_AHEAD = 10_000  # named URLs that wait in memory, so that one host cannot hold up the rest
 _WAITING_PER_PAGE = 20  # links kept for each page that the limit still allows
 _RETRIES = 2
@@ -83,7 +83,11 @@ class Crawler:
             )
             if not is_wanted or (visit.depth and _NOT_A_PAGE.fullmatch(visit.url)):
                 return
-        if crawl and visit.depth and self._waiting > _LOOK_AHEAD + _WAITING_PER_PAGE * self._room:
+        if (
+            crawl
+            and visit.depth
+            and self._waiting > _LOOK_AHEAD + _WAITING_PER_PAGE * self._pages_left
+        ):
             return
         self._seen.add(hash(visit.url))
         self._queue(visit).append(visit)
@@ -95,13 +99,13 @@ class Crawler:
         return host.waiting
 
     @property
-    def _room(self) -> int:
+    def _pages_left(self) -> int:
         crawl = self._options.crawl
-        return crawl.max_pages - self._pages if crawl else _AT_ONCE
+        return crawl.max_pages - self._pages if crawl else _MOST_FETCHES
 
     def _start_visits(self) -> float | None:
         """Starts what may start. Returns when the next host that rests is ready, if any is."""
-        while self._running < min(_AT_ONCE, self._room):
+        while self._running < min(_MOST_FETCHES, self._pages_left):
             free = (pair for pair in self._active.items() if pair[1].running < self._per_host)
             now, wake_at = time.monotonic(), None
             for name, host in free:
