@@ -8,6 +8,7 @@ from websim.core.errors import PageError
 from websim.indexer.sources import bodies, storage
 from websim.indexer.sources.formats import (
     ARCHIVE_NAME,
+    FEED_SUFFIXES,
     IMAGE_SUFFIXES,
     PAGE_SUFFIXES,
     Format,
@@ -28,11 +29,11 @@ _HTTRACK_CACHE = "hts-cache"
 _NO_PAGES_INSIDE = (_HTTRACK_CACHE, "__MACOSX", "node_modules")
 # Files that are not worth opening, and copies or sources of pages, which would pass for HTML.
 _NEVER_PAGES = re.compile(
-    r"css|m?js|map|jsonl?|cdxj?|png|jpe?g|gif|webp|avif|svg|ico|bmp|woff2?|[ot]tf|eot|mp[34]|webm"
+    r"css|m?js|map|json|cdxj?|png|jpe?g|gif|webp|avif|svg|ico|bmp|woff2?|[ot]tf|eot|mp[34]|webm"
     r"|txt|csv|md|rst|orig|bak|tmp|tmpl|tpl|j2|jinja2?|vue|svelte|download|cache|.*~"
 )
 _PACKED = re.compile(r".+\.(?:7z|rar|t[gbx]z2?|tar(?:\.\w+)?)", re.IGNORECASE | re.DOTALL)
-_DEEPEST = 200
+_MAX_DEPTH = 200
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Found:
 
 
 def walk(root: str, pictures: bool = False) -> Iterator[Found]:
-    """Every page, bundle, archive and PDF under `root`, each once and in a stable order.
+    """Every page, bundle, feed, archive and PDF under `root`, each once and in a stable order.
 
     With `pictures`, also those that lie in no page's folder of resources.
     """
@@ -51,8 +52,8 @@ def walk(root: str, pictures: bool = False) -> Iterator[Found]:
 
 def _walk(root: str, folder: str, depth: int, pictures: bool) -> Iterator[Found]:
     try:
-        if depth > _DEEPEST:
-            raise OSError(f"it lies more than {_DEEPEST} folders deep")
+        if depth > _MAX_DEPTH:
+            raise OSError(f"it lies more than {_MAX_DEPTH} folders deep")
         for entry in storage.list_folder(folder):
             if entry.name.startswith("."):
                 continue
@@ -68,7 +69,7 @@ def _walk(root: str, folder: str, depth: int, pictures: bool) -> Iterator[Found]
 
 def _link(root: str, link: Entry, pictures: bool) -> Iterator[Found]:
     """A link within the source adds nothing, since the walk meets its target anyway."""
-    is_named = suffix_of(link.name) in _sought(pictures)
+    is_named = suffix_of(link.name) in _wanted_suffixes(pictures)
     is_named = is_named or ARCHIVE_NAME.fullmatch(link.name) is not None
     if storage.is_inside(link.location, root):
         if is_named and storage.entry_at(link.location) is None:
@@ -88,7 +89,7 @@ def _leads_to_archives(link: Entry, root: str) -> bool:
         return False
 
 
-def _sought(pictures: bool) -> tuple[str, ...]:
+def _wanted_suffixes(pictures: bool) -> tuple[str, ...]:
     return (*PAGE_SUFFIXES, "mhtml", "mht", "har", *(IMAGE_SUFFIXES if pictures else ()))
 
 
@@ -106,6 +107,8 @@ def _file(entry: Entry, pictures: bool) -> Iterator[Found]:
             from websim.indexer.sources.zips import holds_archive
 
             found = found if holds_archive(entry) else Format.BINARY
+        if found is Format.FEED and suffix_of(entry.name) not in FEED_SUFFIXES:
+            return  # a saved reply to a script
         if found not in (Format.TEXT, Format.BINARY):
             yield Found(entry, found)
         elif seems_archive(entry.location):
@@ -123,7 +126,7 @@ def _may_pack_pages(entry: Entry, pictures: bool) -> bool:
         return _PACKED.fullmatch(entry.name) is not None
     from websim.indexer.sources.zips import member_names
 
-    names, sought = member_names(entry), (*_sought(pictures), "php", "zip")
+    names, sought = member_names(entry), (*_wanted_suffixes(pictures), "php", "zip")
     return names is None or any(suffix_of(storage.name_of(name)) in sought for name in names)
 
 

@@ -9,12 +9,11 @@ from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from websim.core.capture import Capture, Document, Problem, Request, Resource
 from websim.core.errors import PageError
-from websim.core.identity import digest_of, site_of
+from websim.core.identity import digest_of, is_domain_name, site_of
 from websim.core.logins import without_logins
 from websim.core.settings import Limits
 from websim.indexer.sources import bodies, charsets, content, storage
 from websim.indexer.sources.formats import IMAGE_SUFFIXES, suffix_of
-from websim.indexer.sources.links import is_domain_name
 from websim.indexer.sources.storage import Entry
 
 # Python's own table, not the machine's. A server's script may have given anything.
@@ -71,6 +70,14 @@ def printable(name: str) -> str:
     return without_logins(os.fsencode(name).decode(errors="replace"))
 
 
+def media_by_name(path: str, body: bytes) -> str:
+    """The media type of a resource that came without one. Empty if its name does not tell."""
+    media = _TYPES.get(f".{suffix_of(storage.name_of(path))}", "")
+    if media == "text/html" and not content.looks_like_html(body):
+        return "text/html" if b"</" in body else ""  # wget -E names CSS so
+    return media
+
+
 def made_up_origin(name: str) -> str:
     return f"http://{digest_of(os.fsencode(name))[:16]}.invalid"
 
@@ -116,9 +123,7 @@ class FolderResources:
             body = bodies.read_file(location, self.limits.resource_bytes)
         except (PageError, OSError, ValueError):
             return None
-        media = _TYPES.get(f".{suffix_of(storage.name_of(location))}", "")
-        if media == "text/html" and not content.looks_like_html(body):
-            media = "text/html" if b"</" in body else ""  # wget -E names CSS so
+        media = media_by_name(location, body)
         return content.as_resource(request.url, media, body, self.page_encoding)
 
     def location_of(self, url: str) -> str | None:

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import gzip
 import itertools
 import re
 import shutil
@@ -14,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, BinaryIO
 
-from websim.indexer.sources import storage
+from websim.indexer.sources import bodies, storage
 from websim.indexer.sources.archives.stream import BOMB_ALLOWANCE, BOMB_RATIO, ArchiveStream
 from websim.indexer.sources.archives.zstd import ZstdStream
 from websim.indexer.sources.bodies import GZIP_MAGIC, ZSTD_DICTIONARY_MAGIC, ZSTD_MAGIC
@@ -23,7 +22,7 @@ from websim.indexer.sources.zips import WACZ_NAME, WARC_NAME, ZIP_ERRORS, first_
 
 _CDXJ_NAME = re.compile(r".*\.cdxj?(\.gz)?", re.IGNORECASE | re.DOTALL)
 _PAGES_NAME = re.compile(r"pages/[^/]*\.jsonl")
-_DEEPEST = 4  # zip files within each other
+_MAX_DEPTH = 4  # zip files within each other
 
 
 @dataclass(frozen=True)
@@ -71,13 +70,13 @@ def contents_of(entry: Entry, unpack_into: Path) -> Contents:
     whole = Part(entry.location, entry.location, 0, entry.size)
     with storage.open_file(entry.location) as file:
         if file.read(2) != b"PK":
-            return Contents([whole], list(_neighbours(entry.location)))
-    opening = _Opening(unpack_into, BOMB_ALLOWANCE + BOMB_RATIO * entry.size)
+            return Contents([whole], list(_cdxj_beside(entry.location)))
+    opening = _WaczReader(unpack_into, BOMB_ALLOWANCE + BOMB_RATIO * entry.size)
     opening.add_package(whole, 1)
     return opening.contents
 
 
-def _neighbours(location: str) -> Iterator[Listing]:
+def _cdxj_beside(location: str) -> Iterator[Listing]:
     packed = re.sub(r"\.(gz|zst)$", "", location)
     stem = re.sub(r"\.w?arc$", "", packed)
     shared = storage.child_of(storage.parent_of(location), "index")
@@ -88,7 +87,7 @@ def _neighbours(location: str) -> Iterator[Listing]:
                 return
 
 
-class _Opening:
+class _WaczReader:
     """Goes through a WACZ, and through those inside it: Browsertrix packs a collection so."""
 
     def __init__(self, folder: Path, room: int) -> None:
@@ -103,7 +102,7 @@ class _Opening:
             which = f"the member {package.name.removeprefix(package.package + '/')!r}"
         before = len(contents.parts), len(contents.refusals)
         try:
-            with _zip_at(package) as bundle:
+            with open_zip(package.location, package.start, package.end) as bundle:
                 for member in bundle.infolist():
                     self._add_member(package, bundle, member, depth)
         except ZIP_ERRORS:
@@ -128,8 +127,8 @@ class _Opening:
             refusal: str | None = "is named to lie outside the archive"
         elif kind is None or steps[0] == "__MACOSX":
             return
-        elif kind is WACZ_NAME and depth == _DEEPEST:
-            refusal = f"lies within {_DEEPEST} zip files"
+        elif kind is WACZ_NAME and depth == _MAX_DEPTH:
+            refusal = f"lies within {_MAX_DEPTH} zip files"
         else:
             refusal = self._refusal(member)
         if refusal:
@@ -172,17 +171,12 @@ class _Opening:
             return Part(name, path.as_posix(), 0, target.tell(), package.name)
 
 
-def _zip_at(package: Part) -> AbstractContextManager[zipfile.ZipFile]:
-    return open_zip(package.location, package.start, package.end)
-
-
 @contextlib.contextmanager
 def _open_listing(name: str, package: Part | None) -> Iterator[IO[bytes]]:
     with contextlib.ExitStack() as stack:
         if package:
-            file = stack.enter_context(stack.enter_context(_zip_at(package)).open(name))
+            bundle = stack.enter_context(open_zip(package.location, package.start, package.end))
+            file = stack.enter_context(bundle.open(name))
         else:
             file = stack.enter_context(storage.open_file(name))
-        if name.endswith(".gz"):
-            file = stack.enter_context(gzip.open(file))  # type: ignore[arg-type]
-        yield file
+        yield bodies.unpacked(file)

@@ -5,17 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
-from websim.core.capture import Capture, Document, Problem, Request, Resource
+from websim.core.capture import Capture, Document, Problem
 from websim.core.errors import PageError
-from websim.core.identity import digest_of, normal_url, site_of
+from websim.core.identity import digest_of, site_of
 from websim.core.settings import Limits
-from websim.indexer.sources import bodies, charsets, content, matching, storage
-from websim.indexer.sources.bundles.bundle import Bundle, Item
+from websim.indexer.sources import bodies, charsets, content, storage
+from websim.indexer.sources.bundles.bundle import Bundle, BundleResources, Item
 from websim.indexer.sources.bundles.har import parse_har
 from websim.indexer.sources.bundles.mhtml import PARTS_ORIGIN, parse_mhtml
 from websim.indexer.sources.formats import Format
 from websim.indexer.sources.inputs import ReadOptions
-from websim.indexer.sources.links import MOST_REDIRECTS
 from websim.indexer.sources.saved_pages import path_within, printable, top_folder
 from websim.indexer.sources.selection import selected
 from websim.indexer.sources.storage import Entry
@@ -45,22 +44,15 @@ def read_bundle(
             continue
         opener = BundleOpener(entry, kind, number, options.limits)
         site = site_of(url) or top_folder(root, path)
-        digest = digest_of(body)
-        yield Capture(
-            url,
-            time,
-            source,
-            digest,
-            opener,
-            site,
-            is_local,
-            undated=is_local,
-            folder=root * is_local,
+        capture = Capture(url, time, source, digest_of(body), opener, site)
+        yield (
+            replace(capture, site_is_guess=True, undated=True, folder=root) if is_local else capture
         )
     for item in bundle.history if options.history else ():
-        if selected(options, item.url):
-            time = item.captured_at or entry.modified
-            yield content.as_history(item.url, source, time, item.status, item.location)
+        time = item.captured_at or entry.modified
+        problem = content.as_history(item.url, source, time, item.status, item.location)
+        if problem and selected(options, item.url):
+            yield problem
     for damage in bundle.damage:
         yield Problem("", source, "damaged", f"{name}: {damage}")
     if not bundle.documents and not bundle.damage:
@@ -88,8 +80,7 @@ def _page_body(page: Item, limits: Limits) -> bytes:
     if page.body is None:
         detail = "the HAR lists the page without its content; export it with content"
         raise PageError("no_content", detail)
-    if len(page.body) > limits.page_bytes:
-        raise bodies.too_large(limits.page_bytes, "page_bytes")
+    bodies.check_size(len(page.body), limits.page_bytes)
     content.check_page(page.body, page.content_type)
     return page.body
 
@@ -110,48 +101,6 @@ class BundleOpener:
             _page_body(page, self.limits), page.content_type, page.url
         )
         resources = BundleResources(bundle, page.captured_at or 0, encoding, self.limits)
-        return replace(
-            content.as_document(html, page.content_type, page.url, resources),
-            flags=(content.TRUNCATED,) if page.is_partial else (),
-            cookies=tuple(
-                (page.url, value) for name, value in page.headers if name == "set-cookie"
-            ),
+        return content.as_document(
+            html, page.content_type, page.url, resources, page.headers, page.is_partial
         )
-
-
-@dataclass(frozen=True)
-class BundleResources:
-    bundle: Bundle
-    time: int
-    page_encoding: str
-    limits: Limits
-    scope = None
-
-    def fetch(self, request: Request) -> Resource | None:
-        method = "GET" if request.method == "HEAD" else request.method
-        url, visited = request.url, list[Item]()
-        while len(visited) <= MOST_REDIRECTS:
-            item = self._closest(normal_url(url), method, request.body, visited)
-            if item is None or len(item.body or b"") > self.limits.resource_bytes:
-                return None
-            visited.append(item)
-            if not item.location:
-                body = matching.with_callback(item.body or b"", visited[0].url, request.url)
-                resource = content.as_resource(url, item.content_type, body, self.page_encoding)
-                return replace(resource, headers=item.headers)
-            url, method = item.location, method if item.status in (307, 308) else "GET"
-        return None
-
-    def _closest(self, url: str, method: str, body: bytes, visited: list[Item]) -> Item | None:
-        key = matching.request_key(url, method, b"" if method == "GET" else body)
-        ranked = (
-            ((distance, item.is_partial, item.url != url, self._remoteness(item)), item)
-            for recorded, item in self.bundle.similar(key)
-            if item not in visited
-            and (item.location or (item.body is not None and item.status < 300))
-            and (distance := matching.distance(key, recorded)) is not None
-        )
-        return min(ranked, key=lambda pair: pair[0], default=(None, None))[1]
-
-    def _remoteness(self, item: Item) -> tuple[bool, int]:
-        return item.location is not None, abs((item.captured_at or 0) - self.time)

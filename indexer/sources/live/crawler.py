@@ -5,7 +5,7 @@ import re
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from websim.core.capture import Capture, Problem
@@ -13,14 +13,11 @@ from websim.core.errors import PageError
 from websim.core.meta import Meta
 from websim.indexer.sources import content
 from websim.indexer.sources.inputs import ReadOptions
-from websim.indexer.sources.links import join_url
-from websim.indexer.sources.live import recording
-from websim.indexer.sources.live.client import Network
 from websim.indexer.sources.live.robots import origin_of
 from websim.indexer.sources.live.visits import Outcome, Visit, Visitor
 from websim.indexer.sources.selection import excluded, selected
 
-_AT_ONCE = 16
+_MOST_FETCHES = 16
 _LOOK_AHEAD = 10_000  # named URLs that wait in memory, so that one host cannot hold up the rest
 _WAITING_PER_PAGE = 20  # links kept for each page that the limit still allows
 _RETRIES = 2
@@ -44,14 +41,7 @@ class _Host:
 
 class Crawler:
     def __init__(self, options: ReadOptions) -> None:
-        """Raises at once for a proxy or a WARC file that cannot work."""
-        self._options = options
-        warc = options.save_warc.absolute() if options.save_warc else None
-        access = options.proxy, options.user_agent, options.allow_private, options.strict
-        network = Network(options.limits, *access, warc, allow_post=options.allow_post)
-        self._visitor = Visitor(network, options)
-        if warc:
-            recording.begin(warc)
+        self._options, self._visitor = options, Visitor(options)
         self._per_host = 1 if self._visitor.delay or options.crawl else 2
         self._hosts: dict[str, _Host] = {}
         self._active: dict[str, _Host] = {}  # those with URLs waiting, longest unserved first
@@ -59,18 +49,20 @@ class Crawler:
         self._finished: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
         self._waiting = self._running = self._pages = self._sitemaps = 0
 
-    def run(self, named: Iterable[tuple[str, str, Meta]]) -> Iterator[Capture | Problem]:
+    def run(self, named: Iterator[tuple[str, str, Meta] | Problem]) -> Iterator[Capture | Problem]:
         """Takes each URL with its source and labels. Fetches only a little ahead."""
-        starts = (Visit(url, source, meta=meta) for url, source, meta in named)
         while True:
-            while self._waiting < _LOOK_AHEAD and (start := next(starts, None)):
-                self._add(start)
+            while self._waiting < _LOOK_AHEAD and (start := next(named, None)):
+                if isinstance(start, Problem):
+                    yield start
+                else:
+                    self._add(Visit(start[0], start[1], meta=start[2]))
             wake_at = self._start_visits()
             if not self._running and wake_at is None:
                 return
             try:
-                patience = None if wake_at is None else max(0.0, wake_at - time.monotonic())
-                outcome = self._finished.get(timeout=patience)
+                timeout = None if wake_at is None else max(0.0, wake_at - time.monotonic())
+                outcome = self._finished.get(timeout=timeout)
             except queue.Empty:
                 continue
             yield from self._finish(outcome)
@@ -91,7 +83,11 @@ class Crawler:
             )
             if not is_wanted or (visit.depth and _NOT_A_PAGE.fullmatch(visit.url)):
                 return
-        if crawl and visit.depth and self._waiting > _LOOK_AHEAD + _WAITING_PER_PAGE * self._room:
+        if (
+            crawl
+            and visit.depth
+            and self._waiting > _LOOK_AHEAD + _WAITING_PER_PAGE * self._pages_left
+        ):
             return
         self._seen.add(hash(visit.url))
         self._queue(visit).append(visit)
@@ -103,13 +99,13 @@ class Crawler:
         return host.waiting
 
     @property
-    def _room(self) -> int:
+    def _pages_left(self) -> int:
         crawl = self._options.crawl
-        return crawl.max_pages - self._pages if crawl else _AT_ONCE
+        return crawl.max_pages - self._pages if crawl else _MOST_FETCHES
 
     def _start_visits(self) -> float | None:
         """Starts what may start. Returns when the next host that rests is ready, if any is."""
-        while self._running < min(_AT_ONCE, self._room):
+        while self._running < min(_MOST_FETCHES, self._pages_left):
             free = (pair for pair in self._active.items() if pair[1].running < self._per_host)
             now, wake_at = time.monotonic(), None
             for name, host in free:
@@ -148,10 +144,10 @@ class Crawler:
     def _finish(self, outcome: Outcome) -> Iterator[Capture | Problem]:
         visit, capture, error = outcome.visit, outcome.capture, outcome.error
         self._running -= 1
-        if self._rest_host(outcome):
+        if self._note_host_limits(outcome):
             self._queue(visit).appendleft(replace(visit, tries=visit.tries + 1))
             return
-        if self._options.history:
+        if self._options.history and selected(self._options, visit.url):
             yield from self._history(outcome)
         if capture and capture.requested_url and self._options.crawl:
             if hash(capture.url) in self._seen and visit.depth:
@@ -170,15 +166,11 @@ class Crawler:
     def _history(self, outcome: Outcome) -> Iterator[Problem]:
         """A live page's own problem has no time, so that a later success takes its place."""
         for answer in outcome.answers:
-            url, (status, location) = answer.url, (answer.response.status, answer.response.location)
-            target = location and (join_url(url, location) or location)
-            is_news = target != url if target else status in content.GONE
-            if is_news and selected(self._options, outcome.visit.url):
-                yield content.as_history(
-                    url, outcome.visit.source, answer.received_at, status, target
-                )
+            response = answer.received_at, answer.response.status, answer.response.location
+            if problem := content.as_history(answer.url, outcome.visit.source, *response):
+                yield problem
 
-    def _rest_host(self, outcome: Outcome) -> bool:
+    def _note_host_limits(self, outcome: Outcome) -> bool:
         """Notes what the host asked for. True if the visit is to be tried again."""
         name = _host_of(outcome.visit.url)
         host, error = self._hosts[name], outcome.error

@@ -1,9 +1,12 @@
 """A live page once it is fetched, and the requests that it makes while it renders."""
 
+import contextlib
 import threading
 import zlib
-from collections import OrderedDict
+from collections.abc import MutableMapping
 from dataclasses import dataclass, field, replace
+
+from cachetools import LRUCache
 
 from websim.core.capture import Capture, Document, Request, Resource
 from websim.core.errors import PageError
@@ -11,25 +14,30 @@ from websim.core.identity import digest_of, site_of
 from websim.core.settings import MIB
 from websim.indexer.sources import charsets, content
 from websim.indexer.sources.links import Links, imports_of, links_of
-from websim.indexer.sources.live.client import Answer, Network
+from websim.indexer.sources.live.client import Answer, Client
 
 _CACHE_BYTES = 48 * MIB
 _ENTRY_BYTES = 1024  # so that misses and tiny bodies count too
 _MOST_STYLESHEETS = 50
+# Spares a site the same stylesheet for each of its pages. The key is a scope and a URL.
+_cache: MutableMapping[tuple[str, str], Resource | None] = LRUCache(
+    _CACHE_BYTES, lambda resource: _ENTRY_BYTES + (len(resource.body) if resource else 0)
+)
+_cache_lock = threading.Lock()
 
 
 def capture_of(
-    answer: Answer, requested_url: str, source: str, network: Network, reading: str
+    answer: Answer, requested_url: str, source: str, client: Client, reading: str
 ) -> tuple[Capture, Links]:
     """Raises PageError if the answer is no page. Pages of one `reading` share their resources."""
     content.check_status(answer.response.status)
     content_type = answer.response.content_type
-    body = answer.body(network.limits.page_bytes)
+    body = answer.body(client.limits.page_bytes)
     content.check_page(body, content_type)
     html, encoding = charsets.decode_html(body, content_type, answer.url)
-    resources = LiveResources(network, reading, answer.trusted_host, encoding, site_of(answer.url))
+    resources = LiveResources(client, reading, answer.trusted_host, encoding, site_of(answer.url))
     links = links_of(html, answer.url)
-    if network.save_warc:  # the page may never be rendered, and must still replay with its CSS
+    if client.save_warc:  # the page may never be rendered, and must still replay with its CSS
         _fetch_stylesheets(links.stylesheets, resources)
     packed = zlib.compress(html.encode(errors="replace"), 1)
     capture = Capture(
@@ -71,7 +79,7 @@ class LiveOpener:
 
 @dataclass(frozen=True)
 class LiveResources:
-    network: Network
+    client: Client
     reading: str
     trusted_host: str | None
     page_encoding: str
@@ -84,18 +92,19 @@ class LiveResources:
     def fetch(self, request: Request) -> Resource | None:
         """Data depends on the page's own headers and cookies, so no other page gets it."""
         url, is_data = request.url, request.kind in ("XHR", "Fetch")
-        is_known, resource = (False, None) if is_data else _cache.get(self.scope, url)
-        if is_known:
-            return resource
+        resource = None
+        with _cache_lock:
+            if not is_data and (self.scope, url) in _cache:
+                return _cache[self.scope, url]
         try:
             if request.method == "POST" and not self._may_post(request):
                 return None
-            answer = self.network.client().get(url, self.trusted_host, asked=request)
+            answer = self.client.get(request, self.trusted_host)
             status = answer.response.status
             if is_data or status not in content.GONE:
                 if not is_data:
                     content.check_status(status)
-                body = answer.body(self.network.limits.resource_bytes, "resource_bytes")
+                body = answer.body(self.client.limits.resource_bytes, "resource_bytes")
                 content_type = answer.response.content_type
                 resource = content.as_resource(answer.url, content_type, body, self.page_encoding)
         except (PageError, ValueError):  # not remembered, since it may work for the next page
@@ -104,47 +113,16 @@ class LiveResources:
             headers = [pair for pair in answer.response.headers.items() if pair[0] != "set-cookie"]
             headers += [("set-cookie", said) for at, said in answer.cookies if at == url]
             return replace(resource, status=status, headers=tuple(headers))
-        for name in {url, answer.url}:
-            _cache.put(self.scope, name, resource)
+        with _cache_lock, contextlib.suppress(ValueError):  # it is larger than the whole cache
+            _cache.update({(self.scope, name): resource for name in (url, answer.url)})
         return resource
 
     def _may_post(self, request: Request) -> bool:
         """Another site has to say first that it takes requests from the page."""
-        if not self.network.allow_post or site_of(request.url) == self.site:
-            return self.network.allow_post
+        if not self.client.allow_post or site_of(request.url) == self.site:
+            return self.client.allow_post
         origin = dict(request.headers).get("origin", "null")
         headers = ("origin", origin), ("access-control-request-method", "POST")
         asked = Request(request.url, "OPTIONS", headers)
-        answer = self.network.client().get(request.url, self.trusted_host, asked=asked)
+        answer = self.client.get(asked, self.trusted_host)
         return answer.response.headers.get("access-control-allow-origin") in ("*", origin)
-
-
-class _Cache:
-    """Spares a site the same stylesheet for each of its pages. The least recently used go."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._entries: OrderedDict[tuple[str, str], Resource | None] = OrderedDict()
-        self._bytes = 0
-
-    def get(self, scope: str, url: str) -> tuple[bool, Resource | None]:
-        with self._lock:
-            if (scope, url) not in self._entries:
-                return False, None
-            self._entries.move_to_end((scope, url))
-            return True, self._entries[scope, url]
-
-    def put(self, scope: str, url: str, resource: Resource | None) -> None:
-        with self._lock:
-            if (scope, url) not in self._entries:
-                self._entries[scope, url] = resource
-                self._bytes += _size(resource)
-            while self._bytes > _CACHE_BYTES:
-                self._bytes -= _size(self._entries.popitem(last=False)[1])
-
-
-def _size(resource: Resource | None) -> int:
-    return _ENTRY_BYTES + (len(resource.body) if resource else 0)
-
-
-_cache = _Cache()
