@@ -16,7 +16,7 @@ from websim.indexer.build import adding
 from websim.indexer.build.adding import AddArguments
 from websim.indexer.build.loading import BrowserArguments, Loader, PageRef
 from websim.indexer.build.report import Outcome, Report
-from websim.indexer.sources.inputs import Source
+from websim.indexer.sources.inputs import OpenPage, Source, Sources
 from websim.indexer.store.folder import about_to_be_made
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
@@ -68,8 +68,8 @@ class Index:
     It is thread-safe. Each call reads one state of the index, the latest when it begins, and so
     does an iterator that it returns. These arguments and errors are the same in every method:
 
-    page: an indexed URL or id, a file, `Html`, or what `load` gave. A screenshot (PNG, JPEG or
-        WebP) is compared by look alone.
+    page: an indexed URL or id, a file, `Html`, an open Playwright page, or what `load` gave. A
+        screenshot (PNG, JPEG or WebP) is compared by look alone.
     live: fetch a URL that the index lacks; otherwise that raises UnknownPageError.
     wait: seconds to wait for another writer, after which the call raises StoreError.
     progress: called with how many are done, and of how many if that is known.
@@ -134,9 +134,13 @@ class Index:
         with self._store.reader() as reader:
             return version(reader)
 
-    def add(self, *sources: Source, **arguments: Unpack[AddArguments]) -> Report:
-        """Index `sources`: folders, files, archives, URL lists, URLs and `Html`. Safe to run again.
+    def add(
+        self, *sources: Source | OpenPage | Sources, **arguments: Unpack[AddArguments]
+    ) -> Report:
+        """Index `sources`, or lists or generators of them. It is safe to run again.
 
+        sources: folders, files, archives, feeds (JSON Lines or Parquet with `url` and `html`), URL
+            lists, URLs, `Html` and open Playwright pages.
         scripts, viewport, user_agent: how pages are rendered; the first pages fix the viewport.
         include, exclude, sample: which pages are taken, by patterns of their URL or at random.
         site: the site of saved pages that name none.
@@ -345,7 +349,7 @@ class Index:
             return changes(reader, from_, to, page, filters, progress)
 
     def match(
-        self, *sources: Source | bytes, **arguments: Unpack[MatchArguments]
+        self, *sources: Source | OpenPage | Sources | bytes, **arguments: Unpack[MatchArguments]
     ) -> Iterator[Verdict]:
         """Which indexed page, if any, each suspect imitates.
 

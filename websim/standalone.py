@@ -5,8 +5,7 @@ from typing import Unpack
 from websim.core.arguments import Part, check_names
 from websim.core.errors import UsageError
 from websim.core.settings import RenderSettings
-from websim.indexer.build.loading import BrowserArguments, Loader
-from websim.indexer.sources.inputs import Source
+from websim.indexer.build.loading import BrowserArguments, Loader, PageRef
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.settings import IndexSettings
 from websim.search.compare.comparing import Comparison, compare_pages
@@ -21,8 +20,8 @@ class _CompareArguments(ScoringArguments, BrowserArguments):
 
 
 def compare(
-    a: Source,
-    b: Source,
+    a: PageRef,
+    b: PageRef,
     *,
     part_a: Part | None = None,
     part_b: Part | None = None,
@@ -50,7 +49,7 @@ def compare(
 
 
 def inspect(
-    page: Source,
+    page: PageRef,
     *,
     live: bool = False,
     scripts: bool | None = None,
@@ -68,7 +67,7 @@ def inspect(
 
 
 def wireframe(
-    page: Source,
+    page: PageRef,
     *,
     live: bool = False,
     scripts: bool | None = None,

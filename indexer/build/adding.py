@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
@@ -14,7 +14,7 @@ from websim.core.replay import replay_pattern
 from websim.core.settings import Extras, RenderSettings
 from websim.indexer.build.loading import Loader
 from websim.indexer.build.report import Outcome, Report, Tally
-from websim.indexer.sources.inputs import Crawl, ReadOptions, Source
+from websim.indexer.sources.inputs import Crawl, ReadOptions, Sources
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
 
@@ -61,9 +61,9 @@ class AddArguments(TypedDict, total=False):
 def add(
     store: Store,
     loader: Loader,
-    sources: Sequence[Source],
+    sources: Sources,
     given: AddArguments,
-    build_on: Callable[["Scheduler", Sequence[Source], "BuildOptions"], Report],
+    build_on: Callable[["Scheduler", Sources, "BuildOptions"], Report],
 ) -> Report:
     from websim.indexer.build.run import BuildOptions, build
 

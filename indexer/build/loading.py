@@ -13,7 +13,7 @@ from websim.core.identity import ID_BYTES, digest_of, file_path, file_url, from_
 from websim.core.page import Page, PageInfo, is_screenshot
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.build.drift import warn_of_other_browser
-from websim.indexer.sources.inputs import Html, ReadOptions, Source
+from websim.indexer.sources.inputs import Html, OpenPage, ReadOptions, Source, as_source
 from websim.indexer.store.reader import Reader
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _WEB_URL = re.compile("https?://", re.IGNORECASE)
 
 
 # A page with its vectors can stand for its source in any number of queries.
-PageRef = Source | Page
+PageRef = Source | OpenPage | Page
 
 
 class BrowserArguments(TypedDict, total=False):
@@ -68,6 +68,7 @@ class Loader:
         """
         if isinstance(page, Page):
             return _derived_for(reader, page)
+        page = page if isinstance(page, str) else as_source(page)
         if info := self._find(reader, page, at):
             return info
         from websim.indexer.build.screenshots import screenshot_page

@@ -8,11 +8,9 @@ It also notes its settings and limits, since pages that failed may pass under ot
 """
 
 import hashlib
-import os
 import time
 from collections.abc import Sequence
 
-from websim.indexer.sources.inputs import Html, Source
 from websim.indexer.store.store import Store
 
 _CONDITIONS = "build-conditions"
@@ -20,11 +18,10 @@ _CONDITIONS = "build-conditions"
 
 class Attempt:
     def __init__(
-        self, store: Store, sources: Sequence[Source], conditions: str, renders: bool
+        self, store: Store, names: Sequence[bytes], conditions: str, renders: bool
     ) -> None:
-        names = sorted(os.fsencode(source) for source in sources if not isinstance(source, Html))
         self._store, self._renders = store, renders
-        self._key = "unfinished-build/" + hashlib.sha256(b"\0".join(names)).hexdigest()[:16]
+        self._key = "unfinished-build/" + hashlib.sha256(b"\0".join(sorted(names))).hexdigest()[:16]
         with store.reader() as reader:
             noted, earlier = reader.catalog.note(self._key), reader.catalog.note(_CONDITIONS)
         self.resumed = noted is not None

@@ -4,7 +4,7 @@ import contextlib
 import logging
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -22,7 +22,7 @@ from websim.indexer.build.recapturing import Recaptures, is_unchanged, to_store
 from websim.indexer.build.report import Outcome, Report, Status, Tally
 from websim.indexer.build.resuming import Attempt
 from websim.indexer.build.sampling import sampled
-from websim.indexer.sources.inputs import ReadOptions, Source
+from websim.indexer.sources.inputs import ReadOptions, Sources
 from websim.indexer.sources.reading import Reading, read_sources
 from websim.indexer.store.folder import RECORD_INDEXES
 from websim.indexer.store.reader import Reader
@@ -53,22 +53,25 @@ class BuildOptions:
             raise UsageError(f"the sample size is {self.sample}; give 1 or more")
 
 
-def build(
-    store: Store, sources: Sequence[Source], producer: Producer, options: BuildOptions
-) -> Report:
+def build(store: Store, sources: Sources, producer: Producer, options: BuildOptions) -> Report:
     """Add the pages of the sources. After any interruption, the same call goes on from there."""
     if not sources:
         raise UsageError("no source was given; name a folder, an archive, a file or a URL")
-    attempt = Attempt(store, sources, repr((options.render, options.read.limits)), options.renders)
-    if attempt.conditions_changed:
-        options = replace(options, retry_failed=True)
-    read = replace(options.read, already_indexed=attempt.links_if_done, history=not options.dry_run)
+    read = replace(
+        options.read,
+        already_indexed=lambda url: attempt.links_if_done(url),
+        history=not options.dry_run,
+    )
     if options.dry_run:
         read = replace(read, save_warc=None)
     else:
         read = replace(read, record_indexes=store.folder / RECORD_INDEXES)
 
     with read_sources(sources, read) as reading:
+        conditions = repr((options.render, read.limits))
+        attempt: Attempt = Attempt(store, reading.names, conditions, options.renders)
+        if attempt.conditions_changed:
+            options = replace(options, retry_failed=True)
         run = _Run(store, reading, options)
         if options.dry_run:
             for capture in run.new_captures():

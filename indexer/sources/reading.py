@@ -7,6 +7,7 @@ import dataclasses
 import functools
 import itertools
 import math
+import os
 import re
 import tempfile
 import threading
@@ -51,6 +52,7 @@ class Reading(Iterator[Capture | Problem]):
     def __init__(self, sources: Sources, options: ReadOptions, is_query: bool = False) -> None:
         self._options, self._is_query, self._id = options, is_query, uuid.uuid4().hex
         self.pictures: dict[str, str] = {}  # in folders of suspects so far: each location's URL
+        self.names: list[bytes] = []  # the paths and URLs that were given first
         self._named: dict[Named, None] = {}
         self._uploads: dict[str, UploadFolder] = {}
         self._feeds: dict[Entry, str] = {}
@@ -119,18 +121,17 @@ class Reading(Iterator[Capture | Problem]):
         """Whether some sources may be left."""
         for source in self._untaken:
             self._named[self._identify(source)] = None
-            most_pages -= isinstance(source, Html)
+            if isinstance(source, Html):
+                most_pages -= 1
+            else:
+                self.names.append(os.fsencode(source))
             if not most_pages:
                 return True
         return False
 
     def _take_rest(self) -> Iterator[Named]:
-        had_live_urls = self.has_live_urls
         for source in self._untaken:
             named = self._identify(source)
-            # The caller has decided by `has_live_urls` whether the browser needs a sandbox.
-            if self._options.suspects and self.has_live_urls and not had_live_urls:
-                raise UsageError("a live suspect follows a generator's pages; name the URLs first")
             if named not in self._named:
                 self._named |= {} if isinstance(named, Html) else {named: None}
                 yield named

@@ -11,7 +11,6 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.page import PageInfo
 from websim.core.settings import Scoring
 from websim.indexer.store.manifest import Amendments, SegmentEntry
 from websim.indexer.store.rows import Rows, State, gathered
@@ -48,7 +47,7 @@ class Collection:
     weights: Weights
     has_own_weights: bool  # the segments' indexes were built with these
     of_parts: bool
-    infos: dict[tuple[Segment, int], PageInfo] = field(default_factory=dict)  # of recent hits
+    # What functions have worked out from it, by function.
     results: defaultdict[object, dict[Any, Any]] = field(default_factory=lambda: defaultdict(dict))
 
 

@@ -51,6 +51,7 @@ class Reader:
         self.shards = shards
         self._collections = collections
         self._held: dict[object, Collection] = {}
+        self._found: tuple[PageInfo, Shard, int] | None = None  # by the last `find`
 
     @classmethod
     def without_index(cls, settings: IndexSettings) -> Self:
@@ -134,8 +135,15 @@ class Reader:
 
     def find(self, ref: str, at: int | None = None) -> PageInfo | None:
         """A URL means its latest capture, up to `at`."""
-        found = self.resolve(ref, at, most=1)
-        return found and found[0].info(found[1][0])
+        if not (found := self.resolve(ref, at, most=1)):
+            return None
+        shard, (serial,) = found
+        self._found = info, _, _ = shard.info(serial), shard, serial
+        return info
+
+    def place_of(self, info: PageInfo) -> tuple[Shard, int]:
+        """A page that was just found is not looked up again."""
+        return self._found[1:] if self._found and self._found[0] is info else self.locate(info.id)
 
     def lookup(self, name: Name, at: int | None = None) -> PageInfo | None:
         """As `find`, for what a user types: also a path, or a URL without its scheme."""
@@ -178,7 +186,7 @@ class Reader:
         return Shard.page(*self.locate(ref))
 
     def whole(self, page: PageInfo | Page) -> Page:
-        return page if isinstance(page, Page) else self.page(page.id)
+        return page if isinstance(page, Page) else Shard.page(*self.place_of(page))
 
     def infos(self, all_captures: bool = False) -> Iterator[PageInfo]:
         return self.scan(Shard.info, all_captures)

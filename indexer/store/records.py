@@ -21,6 +21,7 @@ _CLASSES = len(BlockClass)
 _FEATURES_HEAD = struct.Struct("<IIdH")  # terms, look size, image share, bytes of the flags
 # After the look: the page's two names, and the sizes of what follows them.
 _FEATURES_REST = struct.Struct("<QQIIH")  # targets of links, meaning, bytes of kind and language
+_JSON = json.JSONDecoder()
 _codecs = threading.local()  # a zstd context is costly to make, and not thread-safe
 
 
@@ -87,11 +88,11 @@ def encode_json(value: Any) -> bytes:
 
 
 def encode_info(info: PageInfo) -> bytes:
-    return encode_json({k: v for k, v in vars(info).items() if k != "gone_at" or v is not None})
+    return encode_json({name: getattr(info, name) for name in PageInfo.__dataclass_fields__})
 
 
 def decode_info(stored: bytes) -> PageInfo:
-    fields = json.loads(stored.decode())
+    fields, _ = _JSON.raw_decode(stored.decode())
     fields["flags"] = tuple(fields["flags"])
     fields["meta"] = tuple(map(tuple, fields.get("meta", ())))
     return PageInfo(**fields)

@@ -20,7 +20,7 @@ from websim.indexer.build.loading import Loader
 from websim.indexer.build.screenshots import screenshot_page, screenshot_url
 from websim.indexer.rendering.inputs import Digests, inputs_of
 from websim.indexer.sources import bodies
-from websim.indexer.sources.inputs import Html, Source
+from websim.indexer.sources.inputs import Html, Source, flattened
 from websim.indexer.sources.reading import read_sources
 from websim.indexer.sources.used_files import used_files
 from websim.indexer.store.reader import Reader
@@ -47,7 +47,7 @@ class Matching:
         store: Store,
         reader: Reader,
         loader: Loader,
-        sources: Sequence[Source | bytes],
+        sources: Sequence[object],
         given: MatchArguments,
     ) -> None:
         check_names(given, MatchArguments)
@@ -84,7 +84,7 @@ class Matching:
         )
         self._pictures: list[Source | bytes] = []
         pages: list[Source] = []
-        for source in sources:
+        for source in flattened(sources):
             if isinstance(source, bytes) or _is_picture(source):
                 self._pictures.append(source)
             else:

@@ -9,7 +9,6 @@ from typing import Any
 
 from websim.core.errors import UsageError
 from websim.core.filters import Filters
-from websim.core.identity import from_micros
 from websim.core.page import Derived, PageInfo
 from websim.core.replay import replay_url
 from websim.indexer.store.reader import Reader
@@ -63,7 +62,7 @@ def record_of(info: PageInfo, derived: Derived, replay_pattern: str | None = Non
         url=info.url,
         title=info.title,
         site=info.site,
-        captured_at=from_micros(info.captured_at),
+        captured_at=info.time,
         source=info.source,
         language=derived.language,
         flags=info.flags + derived.flags,

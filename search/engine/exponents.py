@@ -41,7 +41,7 @@ class Exponents:
         if isinstance(page, Page):
             kind, terms = page.derived.kind, page.derived.counts.terms
         else:
-            features = Shard.features(*self._reader.locate(page.id))
+            features = Shard.features(*self._reader.place_of(page))
             kind, terms = features.kind, features.terms
         powers = dict(self.scoring.powers)
         by_kind = POWERS_BY_KIND | self._reader.settings.powers_by_kind

@@ -88,7 +88,7 @@ class Options:
         )
         for name, count in counts:
             if (count is not None or name == "k") and not (
-                isinstance(count, Integral) and count > 0
+                isinstance(count, int | Integral) and count > 0
             ):
                 raise UsageError(f"{name} is {count}; give a whole number from 1 up")
         if not 0 < self.effort < math.inf:

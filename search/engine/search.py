@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from websim.indexer.store.collection import Collection
+from websim.core.page import PageInfo, PagePart
+from websim.indexer.store.collection import Collection, Segment
 from websim.indexer.store.reader import Reader
 from websim.search.engine import indexed
 from websim.search.engine.exact import scan
@@ -33,17 +34,21 @@ def rank(reader: Reader, query: Query, options: Options, shard: int | None = Non
 
 
 def result_of(reader: Reader, collection: Collection, ranking: Ranking) -> Result:
-    known = collection.infos
-    if len(known) > _KEPT_INFOS:
-        known.clear()
-    hits = []
-    for segment, row, score, sims in ranking.best:
-        shard, rows, part = reader.shards[segment.shard], segment.rows, None
-        if (info := known.get((segment, row))) is None:
-            info = known[segment, row] = shard.info(rows.serial.item(row))
-        if collection.of_parts:
-            part = shard.part(rows.serial.item(row), rows.part.item(row))
-        hits += [Scored(info, score, sims, part)]
+    recent: dict[tuple[Segment, int], PageInfo] = collection.results[result_of]
+    if len(recent) > _KEPT_INFOS:
+        recent = collection.results[result_of] = {}
+    for segment, row, _, _ in ranking.best:
+        if (segment, row) not in recent:
+            recent[segment, row] = reader.shards[segment.shard].info(segment.rows.serial.item(row))
+
+    def part(segment: Segment, row: int) -> PagePart:
+        rows = segment.rows
+        return reader.shards[segment.shard].part(rows.serial.item(row), rows.part.item(row))
+
+    hits = [
+        Scored(recent[at, row], score, sims, part(at, row) if collection.of_parts else None)
+        for at, row, score, sims in ranking.best
+    ]
     return Result(hits, ranking.scored)
 
 

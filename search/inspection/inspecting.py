@@ -5,7 +5,6 @@ from datetime import datetime
 
 from websim.core.blocks import BlockClass
 from websim.core.boxes import BoxModel
-from websim.core.identity import from_micros
 from websim.core.packing import unpack
 from websim.core.page import Page
 from websim.indexer.build.deriving import recipe_of
@@ -96,7 +95,7 @@ def inspect_page(reader: Reader, loaded: Page) -> Inspection:
         url=info.url,
         title=info.title,
         site=info.site,
-        captured_at=from_micros(info.captured_at),
+        captured_at=info.time,
         language=derived.language,
         flags=loaded.flags,
         missing_resources=info.missing_resources,

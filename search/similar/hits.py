@@ -1,8 +1,9 @@
 """A hit. Results are plain frozen records, so `pandas.DataFrame(hits)` makes a table."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any, cast
+from typing import Any
 
 from websim.core.rows import ON_REQUEST
 from websim.reports.displays import displayed
@@ -47,11 +48,13 @@ class Hit:
     replay_url: str | None = field(default=None, metadata=ON_REQUEST)
 
 
-def _of_all_fields(**fields: Any) -> Hit:
-    hit = object.__new__(Hit)
-    object.__setattr__(hit, "__dict__", fields)
-    return hit
+def hits_of(rows: Sequence[dict[str, Any]]) -> list[Hit]:
+    """As `Hit(**row)` for each. A frozen dataclass sets its fields one call at a time, which would
+    take a fifth of a small search."""
+    hits = list(map(object.__new__, [Hit] * len(rows)))
+    for hit, row in zip(hits, rows, strict=True):
+        object.__setattr__(hit, "__dict__", _DEFAULTS | row)
+    return hits
 
 
-# A frozen dataclass sets its fields one call at a time, which takes a tenth of a small search.
-hit_of_all_fields = cast(type[Hit], _of_all_fields)
+_DEFAULTS = {each.name: each.default for each in fields(Hit)}

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 from websim.core.arguments import Part, Progress
 from websim.core.errors import UsageError
-from websim.core.identity import from_micros
 from websim.core.page import Page, PageInfo, is_screenshot
 from websim.core.replay import replay_url
 from websim.core.settings import Powers
@@ -15,10 +15,8 @@ from websim.search.engine.exponents import Exponents
 from websim.search.engine.query import Options, Query, Scored
 from websim.search.engine.scoring import compare, nothing_counts
 from websim.search.similar.chance import chance_level
-from websim.search.similar.hits import Hit, hit_of_all_fields
+from websim.search.similar.hits import Hit, hits_of
 from websim.search.similar.reranking import ByLayout, Reranker
-
-_NO_SIMS = dict.fromkeys(("vis", "link", "meaning"))
 
 
 class Similar:
@@ -34,14 +32,13 @@ class Similar:
         reader, options = self._reader, self._exponents.for_page(page)
         if self._layout.rerank and is_screenshot(page):
             raise UsageError("a screenshot has no boxes to rerank by; leave rerank out")
-        query: Query | str
-        if isinstance(page, Page):
-            url, query = page.info.url, Query.of_page(reader, page, self._powers(options))
+        if isinstance(page, Page) or self._explain:  # evidence needs the page's words
+            query = Query.of_page(reader, reader.whole(page), self._powers(options))
         else:
-            url, query = page.url, page.id
+            query = Query.stored(*reader.place_of(page), page.url)
         reranker = Reranker(reader, options, self._layout)
         found = reranker.search(query, lambda: reader.whole(page).rendering)
-        return self._hits(url, query, found, options)
+        return self._hits(query.url or "", query, found, options)
 
     def to_part(self, page: Page, part: Part) -> list[Hit]:
         from websim.search.parts.finding import PartSearch
@@ -100,38 +97,35 @@ class Similar:
         if not (is_words and "text" in powers):
             collection = reader.collection(options.scoring, options.parts)
             level = chance_level(collection, powers, reader=reader)
-        hits, pattern = [], reader.settings.replay_url
-        for rank, (page, layout_distance) in enumerate(found, 1):
-            info, part, sims, why = page.info, page.part, _NO_SIMS | page.sims, None
+        rows: list[dict[str, Any]] = [
+            {
+                "query": name,
+                "rank": rank,
+                "id": page.info.id,
+                "url": page.info.url,
+                "title": page.info.title,
+                "site": page.info.site,
+                "captured_at": page.info.time,
+                "score": page.score,
+                "vis_sim": None,
+                "flags": page.info.flags,
+                "layout_distance": layout_distance,
+                "weak": page.score < level,
+                "text_power": powers["text"],
+                "vis_power": powers["vis"],
+            }
+            for rank, (page, layout_distance) in enumerate(found, 1)
+        ]
+        for row, (page, _) in zip(rows, found, strict=True):
+            for factor in page.sims:
+                row[f"{factor}_sim"] = page.sims[factor]
+            if part := page.part:
+                row.update(selector=part.selector, box=part.box, text=part.text)
+            if pattern := reader.settings.replay_url:
+                row["replay_url"] = replay_url(pattern, page.info)
             if self._explain:
-                other = Query(part.counts, part.look) if part else info.id
+                other = Query(part.counts, part.look) if part else page.info.id
                 why = compare(reader, query, other, options.scoring, options.parts)
-            hits.append(
-                hit_of_all_fields(
-                    query=name,
-                    rank=rank,
-                    id=info.id,
-                    url=info.url,
-                    title=info.title,
-                    site=info.site,
-                    captured_at=from_micros(info.captured_at),
-                    score=page.score,
-                    text_sim=page.sims["text"],
-                    vis_sim=sims["vis"],
-                    flags=info.flags,
-                    layout_distance=layout_distance,
-                    terms=why.shares("text") if why else None,
-                    look=why.shares("vis") if why else None,
-                    weak=page.score < level,
-                    text_power=powers["text"],
-                    vis_power=powers["vis"],
-                    link_sim=sims["link"],
-                    meaning_sim=sims["meaning"],
-                    selector=part.selector if part else None,
-                    box=part.box if part else None,
-                    text=part.text if part else None,
-                    links=why.shares("link") if why and "link" in powers else None,
-                    replay_url=pattern and replay_url(pattern, info),
-                )
-            )
-        return DisplayedList(hits, reader.path)
+                links = why.shares("link") if "link" in powers else None
+                row.update(terms=why.shares("text"), look=why.shares("vis"), links=links)
+        return DisplayedList(hits_of(rows), reader.path)

@@ -57,7 +57,6 @@ def url_prefixes(prefix: str) -> list[str]:
     return [*dict.fromkeys([*map(normal_url, starts), *in_host])]
 
 
-@functools.lru_cache(maxsize=4096)  # the pages that are hits are so again and again
 def page_id(url: str, captured_at: int) -> str:
     """The id of a capture. It is the same in every index, so shards and merges agree."""
     key = f"{captured_at} {url}".encode(errors="surrogatepass")

@@ -1,11 +1,13 @@
 """A finished page, in the layers that the store keeps apart."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.identity import page_id
+from websim.core.identity import from_micros, page_id
 from websim.core.meta import Meta
 
 
@@ -25,9 +27,13 @@ class PageInfo:
     meta: Meta = ()
     gone_at: int | None = None  # when its file was found missing or blank
 
-    @property
+    @cached_property
     def id(self) -> str:
         return page_id(self.url, self.captured_at)
+
+    @cached_property
+    def time(self) -> datetime:
+        return from_micros(self.captured_at)
 
     @property
     def is_rendered(self) -> bool:

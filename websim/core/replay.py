@@ -3,7 +3,6 @@
 import re
 
 from websim.core.errors import UsageError
-from websim.core.identity import from_micros
 from websim.core.logins import without_logins
 from websim.core.page import PageInfo
 
@@ -35,5 +34,5 @@ def replay_url(pattern: str | None, info: PageInfo) -> str | None:
 
     before = pattern.partition("{url}")[0]
     url = quote(info.url, safe="") if "?" in before or "#" in before else info.url
-    timestamp = f"{from_micros(info.captured_at):%Y%m%d%H%M%S}"
+    timestamp = f"{info.time:%Y%m%d%H%M%S}"
     return pattern.replace("{timestamp}", timestamp).replace("{url}", url)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from websim.core.identity import from_micros
 from websim.indexer.store.reader import Reader
 from websim.reports.screenshots import stored_screenshot
 from websim.reports.templates import render
@@ -31,7 +30,7 @@ def changes_page(
         by_kind={kind: [row for row in changes if row.change == kind] for kind in _ORDER},
         with_cards=lambda rows: list(filter(_has_changed, rows))[:_MOST_CARDS],
         screenshot=partial(stored_screenshot, reader),
-        captured_at=lambda id_: from_micros(reader.get(id_).captured_at),
+        captured_at=lambda id_: reader.get(id_).time,
         passages=lambda row: _passages(row, difference(row), is_whole=len(changes) == 1),
     )
 

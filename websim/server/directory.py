@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from websim.core.filters import Filters
-from websim.core.identity import from_micros, normal_url, site_of
+from websim.core.identity import normal_url, site_of
 from websim.core.page import PageInfo
 from websim.indexer.links import link_key
 from websim.indexer.store.reader import Reader
@@ -72,7 +72,7 @@ def listing(reader: Reader, text: str, offset: int, limit: int) -> Listing:
         filter(has_words, reader.infos()), key=lambda info: (-info.captured_at, info.url)
     )
     entries = [
-        Entry(info.id, info.url, info.title, info.site, from_micros(info.captured_at))
+        Entry(info.id, info.url, info.title, info.site, info.time)
         for info in found[offset : offset + limit]
     ]
     return Listing(len(found), entries)

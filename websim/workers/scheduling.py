@@ -3,13 +3,12 @@
 import re
 import threading
 import uuid
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 from websim.core.errors import ClusterError, UsageError
 from websim.indexer.build.loading import Loader
 from websim.indexer.build.report import Report
-from websim.indexer.sources.inputs import Source
+from websim.indexer.sources.inputs import Sources
 from websim.indexer.store.store import Store
 
 if TYPE_CHECKING:
@@ -58,7 +57,7 @@ def build_on(
     store: Store,
     loader: Loader,
     scheduler: Scheduler,
-    sources: Sequence[Source],
+    sources: Sources,
     options: "BuildOptions",
 ) -> Report:
     if options.read.save_warc and scheduler != "local":
