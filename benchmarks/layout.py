@@ -8,7 +8,7 @@ import itertools
 import random
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 
@@ -29,10 +29,10 @@ def ten_times(model: BoxModel) -> BoxModel:
     tiles = [(column * model.width / 5, row * 600) for row in range(2) for column in range(5)]
 
     def tiled(table, link):
+        once = {field.name: getattr(table, field.name) for field in fields(table)}
         columns = {
             name: column * len(tiles) if isinstance(column, list) else np.tile(column, len(tiles))
-            for name, column in vars(table).items()
-            if name != "rect"
+            for name, column in once.items()
         }
         columns["rect"] = np.vstack([table.rect / 5 + [*tile, 0, 0] for tile in tiles])
         columns[link] += np.repeat(np.arange(len(tiles)) * len(model.boxes), len(table))

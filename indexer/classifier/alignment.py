@@ -1,4 +1,4 @@
-"""Labels are strings. This finds the blocks that hold them."""
+"""Maps training labels, which are given as text, to the blocks that hold that text."""
 
 import re
 from collections import defaultdict
@@ -17,8 +17,8 @@ UNKNOWN = -1  # the labels say nothing about the block
 NO_CONTENT = -2  # it is Links, Navigation or Others, and the labels do not say which
 Labels = NDArray[np.int8]
 
-_GRAM = 3
-_MOST_PLACES = 20  # of one gram in the label
+_NGRAM = 3
+_MOST_OCCURRENCES = 20  # of one n-gram in the label
 _INSIDE, _OUTSIDE = 0.6, 0.3  # shares of a block's words; between them it stays unknown
 _BYLINE_CHARS, _BYLINE_BLOCKS = 200, 8
 _LIKE_A_DATE = re.compile(r"\b(19|20)\d\d\b|\b\d\d?:\d\d|\bago\b|^by\b", re.IGNORECASE)
@@ -43,14 +43,14 @@ def coverage(blocks: list[list[str]], text: str) -> Values:
     """
     page, label = [word for block in blocks for word in block], words_of(text)
     places: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
-    for at in range(len(label) - _GRAM + 1):
-        places[tuple(label[at : at + _GRAM])].append(at)
+    for at in range(len(label) - _NGRAM + 1):
+        places[tuple(label[at : at + _NGRAM])].append(at)
     matches = []
-    for start in range(len(page) - _GRAM + 1):
-        for at in places.get(tuple(page[start : start + _GRAM]), ())[:_MOST_PLACES]:
+    for start in range(len(page) - _NGRAM + 1):
+        for at in places.get(tuple(page[start : start + _NGRAM]), ())[:_MOST_OCCURRENCES]:
             if start and at and page[start - 1] == label[at - 1]:
                 continue
-            size, room = _GRAM, min(len(page) - start, len(label) - at)
+            size, room = _NGRAM, min(len(page) - start, len(label) - at)
             while size < room and page[start + size] == label[at + size]:
                 size += 1
             matches.append((-size, start, at))
@@ -78,7 +78,7 @@ def article_labels(structure: Structure, article: Article) -> Labels:
     main |= is_line & beside
     labels[main] = BlockClass.MAIN_TEXT
 
-    tagged = layout.within(layout.tagged(*HEADING_TAGS))
+    tagged = layout.in_tag(*HEADING_TAGS)
     bold_line = (layout.share(layout.typography.bold) > 0.9) & (layout.chars < 120)
     labels[main & (bold_line | tagged)] = BlockClass.MAIN_TEXT if article.subheadings else UNKNOWN
     named = {tuple(words_of(line)) for line in article.subheadings or ()}
@@ -92,18 +92,18 @@ def article_labels(structure: Structure, article: Article) -> Labels:
 
 def _mark_title(structure: Structure, title: str, labels: Labels) -> int | None:
     layout, wanted = structure.layout, set(words_of(title))
-    likeness = np.array(
+    overlap = np.array(
         [
             2 * len(wanted & set(block)) / (len(wanted) + len(set(block)) + 1e-9)
             for block in structure.words
         ]
     )
-    if likeness.max() < 0.7:
-        labels[layout.within(layout.tagged("h1")) & (labels == NO_CONTENT)] = UNKNOWN
+    if overlap.max() < 0.7:
+        labels[layout.in_tag("h1") & (labels == NO_CONTENT)] = UNKNOWN
         return None
-    block = int(np.argmax((likeness >= 0.7) * layout.font_size * (1.1 - 0.2 * layout.link_share)))
-    twins = (likeness >= 0.7) & (layout.font_size == layout.font_size[block])
-    labels[twins & (labels == NO_CONTENT)] = UNKNOWN
+    block = int(np.argmax((overlap >= 0.7) * layout.font_size * (1.1 - 0.2 * layout.link_share)))
+    repeats = (overlap >= 0.7) & (layout.font_size == layout.font_size[block])
+    labels[repeats & (labels == NO_CONTENT)] = UNKNOWN
     labels[block] = BlockClass.HEADING
     return block
 
@@ -119,10 +119,10 @@ def _mark_byline(structure: Structure, article: Article, labels: Labels, title: 
     year, _, day = [*article.date[:10].split("-"), "", ""][:3]
     for block in np.flatnonzero((labels == NO_CONTENT) & (layout.chars < _BYLINE_CHARS)).tolist():
         text = layout.blocks.text[block]
-        said = f" {' '.join(structure.words[block])} "
+        words = f" {' '.join(structure.words[block])} "
         numbers = {int(number) for number in re.findall(r"(?<!\d)\d{1,4}(?!\d)", text)}
         dated = day.isdigit() and int(year) in numbers and int(day) in numbers
-        signed = any(name in said and 5 * len(name) > len(said) for name in authors)
+        signed = any(name in words and 5 * len(name) > len(words) for name in authors)
         at_top = first <= block <= last
         if at_top and (dated or signed) and "\n" not in text[60:]:
             labels[block] = BlockClass.DATE_AUTHORS

@@ -1,4 +1,4 @@
-"""Ways to see a block among its neighbours. Every array has one row for each block."""
+"""Shifts, windows and group sums over a page's blocks. Every array has one row for each block."""
 
 from typing import Any
 
@@ -32,8 +32,7 @@ def shifted(values: Values, by: int, beyond: float = -1.0) -> Values:
 def window_sum(values: Values, first: int, last: int) -> Values:
     """The sum over the blocks from `first` to `last` places further on."""
     sums, here = np.append([0], np.cumsum(values, dtype=np.float64)), np.arange(len(values))
-    ends = np.minimum(np.maximum(here + last + 1, 0), len(values))
-    return np.asarray(sums[ends] - sums[np.minimum(np.maximum(here + first, 0), len(values))])
+    return sums.take(here + last + 1, mode="clip") - sums.take(here + first, mode="clip")
 
 
 def window_mean(values: Values, weights: Values, first: int, last: int) -> Values:
@@ -44,6 +43,10 @@ def window_mean(values: Values, weights: Values, first: int, last: int) -> Value
 
 def group_sum(values: Values, group: Values) -> Values:
     return np.bincount(group, values)[group]
+
+
+def group_size(group: Values) -> Values:
+    return np.bincount(group)[group]
 
 
 def group_mean(values: Values, weights: Values, group: Values) -> Values:
@@ -71,8 +74,3 @@ def steps_since(marked: Values) -> Values:
 
 def steps_until(marked: Values) -> Values:
     return steps_since(marked[::-1])[::-1]
-
-
-def numbered(keys: list[Any]) -> Indexes:
-    numbers: dict[Any, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)

@@ -25,8 +25,8 @@ def context_features(structure: Structure, content: Values) -> Columns:
         "content_from_title": np.cumsum(mass) - np.cumsum(mass)[structure.title],
         "since_content": c.steps_since(sure),
         "until_content": c.steps_until(sure),
-        "kin_content": c.group_mean(content, weight, structure.kin),
-        "kin_mass": c.group_sum(c.shares(mass), structure.kin),
+        "kin_content": c.group_mean(content, weight, structure.markup_group),
+        "kin_mass": c.group_sum(c.shares(mass), structure.markup_group),
         "style_content": c.group_mean(content, weight, layout.typography.style[layout.typical]),
         "area_content": c.group_mean(content, weight, layout.blocks.area),
         "on_topic": _on_topic(structure.words, sure),
@@ -36,10 +36,8 @@ def context_features(structure: Structure, content: Values) -> Columns:
     for first, last in ((-15, -1), (-4, -1), (1, 4), (1, 15)):
         features[f"content{first:+}{last:+}"] = c.window_mean(content, weight, first, last)
     content_in, weight_in = structure.totals(content * weight), structure.totals(weight)
-    mass_in, topic_in = (
-        structure.totals(c.shares(mass)),
-        structure.totals(features["on_topic"] * weight),
-    )
+    mass_in = structure.totals(c.shares(mass))
+    topic_in = structure.totals(features["on_topic"] * weight)
     for level, box in enumerate(structure.levels):
         features[f"level{level}_content"] = content_in[box] / weight_in[box]
         features[f"level{level}_mass"] = mass_in[box]

@@ -6,6 +6,7 @@ import unicodedata
 
 import numpy as np
 
+from websim.core.arrays import factorize
 from websim.core.boxes import Kind
 from websim.core.colors import contrast, luminosity
 from websim.indexer.classifier import columns as c
@@ -13,10 +14,10 @@ from websim.indexer.classifier.columns import Columns, Values
 from websim.indexer.segmentation.geometry import gaps
 from websim.indexer.segmentation.layout import Layout
 
-CHARACTER_KINDS = ("lower", "upper", "digit", "space", "stop", "comma", "quote", "wide", "sign")
+_CHARACTER_KINDS = ("lower", "upper", "digit", "space", "stop", "comma", "quote", "wide", "sign")
 _LOWER, _UPPER, _DIGIT, _SPACE, _STOP, _COMMA, _QUOTE, _WIDE, _SIGN = range(9)
 _DATE = re.compile(r"\b(19|20)\d\d\b|\b\d\d?[:./]\d\d\b|\d年")
-_SENTENCE_CHARS = 80
+SENTENCE_CHARS = 80
 
 
 @functools.cache
@@ -35,14 +36,14 @@ def _kind_of(code: int) -> int:
     return _DIGIT if category[0] == "N" else _SPACE if character.isspace() else _SIGN
 
 
-def character_counts(texts: list[str]) -> tuple[Values, Values]:
+def _character_counts(texts: list[str]) -> tuple[Values, Values]:
     """How many characters of each kind each text has, and the kinds of its first and last."""
     codes = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
     present = np.flatnonzero(np.bincount(codes))
     table = np.zeros(present.max(initial=0) + 1, np.intp)
     table[present] = [_kind_of(code) for code in present.tolist()]
     kinds, lengths = table[codes], np.fromiter(map(len, texts), np.intp, len(texts))
-    width = len(CHARACTER_KINDS)
+    width = len(_CHARACTER_KINDS)
     cells = np.repeat(np.arange(len(texts)) * width, lengths) + kinds
     ends = np.cumsum(lengths)
     counts = np.bincount(cells, minlength=len(texts) * width).reshape(-1, width)
@@ -56,18 +57,17 @@ def drawn_features(layout: Layout) -> Columns:
 
 def _text(layout: Layout) -> Columns:
     texts = layout.blocks.text
-    counts, ends = character_counts(texts)
+    counts, ends = _character_counts(texts)
     chars = counts.sum(axis=1)
     length = chars + 1.5 * counts[:, _WIDE]  # one ideograph says about as much as 2.5 letters
-    items = np.array([text.count("\n") + 1 for text in texts])
     words = counts[:, _SPACE] + 1 + counts[:, _WIDE] / 2
     return {
         "length": length,
-        "items": items,
-        "item_length": length / items,
+        "items": layout.items,
+        "item_length": length / layout.items,
         "word_length": chars / words,
         "capitals_per_word": counts[:, _UPPER] / words,
-        **{f"{kind}_share": counts[:, i] / chars for i, kind in enumerate(CHARACTER_KINDS)},
+        **{f"{kind}_share": counts[:, i] / chars for i, kind in enumerate(_CHARACTER_KINDS)},
         "stops": counts[:, _STOP],
         "commas": counts[:, _COMMA],
         "begins_with": ends[:, 0],
@@ -75,13 +75,13 @@ def _text(layout: Layout) -> Columns:
         "ends_sentence": (ends[:, 1] == _STOP) | (ends[:, 1] == _QUOTE),
         "ends_cut": np.array([text.endswith(("…", "...", "…]", "...]")) for text in texts]),
         "has_date": np.array([len(text) < 300 and bool(_DATE.search(text)) for text in texts]),
-        "repeats": c.group_sum(np.ones(len(texts)), c.numbered(texts)),
+        "repeats": c.group_size(factorize(texts)[1]),
     }
 
 
 def _style(layout: Layout) -> Columns:
     runs, typography, typical = layout.model.runs, layout.typography, layout.typical
-    color, background = runs.color[typical], layout.model.boxes.background[runs.box[typical]]
+    color, background = runs.color[typical], layout.model.boxes.background[layout.main_box]
     body, size = typography.body[0], layout.font_size
     return {
         "font_size": size,
@@ -108,7 +108,7 @@ def _place(layout: Layout) -> Columns:
     across, down = gaps(rect)
     page_height = model.boxes.rect[0, 3]
     pictures = model.boxes.rect[(model.boxes.kind == Kind.IMAGE) & (model.boxes.rect[:, 3] > 10)]
-    feet = np.sort(np.append(pictures[:, 1] + pictures[:, 3], [-1e4]))
+    bottoms = np.sort(np.append(pictures[:, 1] + pictures[:, 3], [-1e4]))
     return {
         "left": x / model.width,
         "right": (x + width) / model.width,
@@ -121,13 +121,13 @@ def _place(layout: Layout) -> Columns:
         "gap_after": np.append(down, [0]) / layout.font_size,
         "beside_before": np.append([0], across),
         "indent": x - c.shifted(x, -1, 0),
-        "below_picture": y - feet[np.searchsorted(feet, y + 4) - 1],
+        "below_picture": y - bottoms[np.searchsorted(bottoms, y + 4) - 1],
     }
 
 
 def _surroundings(layout: Layout, own: Columns) -> Columns:
     blocks, length, accented = layout.blocks, own["length"], own["accented"]
-    prose = length * (own["item_length"] >= _SENTENCE_CHARS) * (1 - own["underline"])
+    prose = length * (own["item_length"] >= SENTENCE_CHARS) * (1 - own["underline"])
     ones, order = np.ones(len(layout)), np.arange(len(layout))
     style = layout.typography.style[layout.typical]
     column = np.rint(blocks.rect[:, 0] / 8).astype(np.intp)
@@ -147,10 +147,10 @@ def _surroundings(layout: Layout, own: Columns) -> Columns:
         "left_of_prose": blocks.rect[:, 0] - c.shares(prose) @ blocks.rect[:, 0],
         "column_prose": c.group_sum(c.shares(prose), column),
         "style_prose": c.group_sum(c.shares(prose), style),
-        "style_blocks": c.group_sum(ones, style),
+        "style_blocks": c.group_size(style),
         "style_length": c.group_mean(own["item_length"], ones, style),
         "area_width": blocks.area_rect[blocks.area, 2] / layout.model.width,
-        "area_blocks": c.group_sum(ones, blocks.area),
+        "area_blocks": c.group_size(blocks.area),
         "area_prose": c.group_sum(c.shares(prose), blocks.area),
         "area_accented": c.group_mean(accented, length, blocks.area),
     }

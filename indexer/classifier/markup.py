@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 
+from websim.core.arrays import factorize
 from websim.core.boxes import Kind
 from websim.core.tree import Indexes
 from websim.indexer.classifier import columns as c
@@ -52,8 +53,7 @@ class Structure:
 
     def totals(self, values: Values) -> Values:
         """For each box, the sum over the blocks in it."""
-        tree = self.layout.tree
-        return tree.totals(np.bincount(self.layout.blocks.box, values, len(tree)))
+        return self.layout.tree.totals_at(self.layout.blocks.box, values)
 
     @functools.cached_property
     def levels(self) -> list[Indexes]:
@@ -67,16 +67,14 @@ class Structure:
         return levels
 
     @functools.cached_property
-    def kin(self) -> Indexes:
+    def markup_group(self) -> Indexes:
         """Blocks share a number if the markup wraps them alike, as it does a list's items."""
         boxes, tree, own = self.layout.model.boxes, self.layout.tree, self.layout.container
-        chains = zip(own.tolist(), tree.up[own].tolist(), tree.depth[own].tolist(), strict=True)
-        return c.numbered(
-            [
-                (boxes.tag[box], boxes.tag[up], boxes.names[up][-20:], deep)
-                for box, up, deep in chains
-            ]
-        )
+        keys = [
+            (boxes.tag[box], boxes.tag[up], boxes.names[up][-20:], tree.depth[box])
+            for box, up in zip(own.tolist(), tree.up[own].tolist(), strict=True)
+        ]
+        return factorize(keys)[1]
 
     @functools.cached_property
     def like_title(self) -> Values:
@@ -89,7 +87,7 @@ class Structure:
         """The block that most likely holds the page's own title."""
         layout = self.layout
         size = layout.font_size / layout.font_size.max()
-        in_h1 = layout.within(layout.tagged("h1"))
+        in_h1 = layout.in_tag("h1")
         return int(np.argmax(self.like_title + 0.4 * size + 0.3 * in_h1 - 0.2 * layout.link_share))
 
     def around(self, box: int, prose: Values, name: str) -> Columns:
@@ -112,18 +110,17 @@ def markup_features(structure: Structure) -> Columns:
     layout, plain = structure.layout, structure.plain
     boxes, tree, link_share = layout.model.boxes, layout.tree, layout.link_share
     prose = plain * (layout.chars >= 60) * (link_share < 0.5)
-    ones, order = np.ones(len(layout)), np.arange(len(layout))
+    order, links_in = np.arange(len(layout)), tree.totals(layout.tagged("a"))
     features: Columns = {
         "link_share": link_share,
-        "link_length": (layout.chars - plain)
-        / (tree.totals(layout.tagged("a"))[layout.blocks.box] + 1),
+        "link_length": (layout.chars - plain) / (links_in[layout.blocks.box] + 1),
         "links_before": c.share_before(layout.chars - plain),
         "like_title": structure.like_title,
         "from_title": order - structure.title,
         "prose_from_title": np.cumsum(prose) - np.cumsum(prose)[structure.title],
-        "kin_blocks": c.group_sum(ones, structure.kin),
-        "kin_prose": c.group_sum(c.shares(prose), structure.kin),
-        "kin_links": c.group_mean(link_share, layout.chars, structure.kin),
+        "kin_blocks": c.group_size(structure.markup_group),
+        "kin_prose": c.group_sum(c.shares(prose), structure.markup_group),
+        "kin_links": c.group_mean(link_share, layout.chars, structure.markup_group),
         "page_links": np.array(link_share @ c.shares(layout.chars)),
     }
     first_names = np.array([names.partition(" ")[0] for names in boxes.names], object)
@@ -145,9 +142,8 @@ def markup_features(structure: Structure) -> Columns:
     chars_in, plain_in, prose_in = map(structure.totals, (layout.chars, plain, c.shares(prose)))
     images_in = tree.totals(layout.tagged("img", "video", "picture"))
     controls_in = tree.totals(boxes.kind >= Kind.FIELD)
-    items = np.array([text.count("\n") + 1.0 for text in layout.blocks.text])
-    items_in, links_in = structure.totals(items), tree.totals(layout.tagged("a"))
-    dates_in = tree.totals(layout.tagged("time"))
+    items_in, dates_in = structure.totals(layout.items), tree.totals(layout.tagged("time"))
+    link_length = (chars_in - plain_in) / (links_in + 0.5)
     for level, box in enumerate(structure.levels):
         count = structure.blocks_in[box]
         features |= {
@@ -160,9 +156,7 @@ def markup_features(structure: Structure) -> Columns:
             features[f"level{level}_images"] = images_in[box] / count
             features[f"level{level}_controls"] = controls_in[box] / count
             features[f"level{level}_dates"] = dates_in[box] / count
-            features[f"level{level}_link_length"] = (chars_in - plain_in)[box] / (
-                links_in[box] + 0.5
-            )
+            features[f"level{level}_link_length"] = link_length[box]
             features[f"level{level}_items"] = items_in[box]
             features[f"level{level}_top"] = boxes.rect[box, 1]
             features[f"level{level}_shape"] = boxes.rect[box, 2] / (boxes.rect[box, 3] + 1)

@@ -9,12 +9,14 @@ import re
 
 import numpy as np
 
+from websim.core.arrays import factorize
 from websim.core.tree import Indexes
 from websim.indexer.classifier import columns as c
 from websim.indexer.classifier.columns import Columns, Values
+from websim.indexer.classifier.drawn import SENTENCE_CHARS
 from websim.indexer.classifier.markup import Structure
 
-PRICE = re.compile(r"[$€£¥₹₽₩] ?\d|\d ?(?:[€₽円元원]|zł|Kč|kr\b|руб|грн|EUR\b|USD\b)")
+_PRICE = re.compile(r"[$€£¥₹₽₩] ?\d|\d ?(?:[€₽円元원]|zł|Kč|kr\b|руб|грн|EUR\b|USD\b)")
 _DIGITS = re.compile(r"\d+")
 _PAGE_NAMES = {
     "forum": re.compile(r"forum|thread|topic|discussion|postbit|signature"),
@@ -24,7 +26,6 @@ _PAGE_NAMES = {
     "story": re.compile(r"article|entry|byline|author"),
 }
 _FEWEST_RECORDS = 3
-_SENTENCE_CHARS = 80
 
 
 class Records:
@@ -37,11 +38,10 @@ class Records:
         parents = tree.up[held].tolist()
         names = [_first_and_last(boxes.tag[box], boxes.names[box]) for box in held.tolist()]
         by_first, by_last = (
-            c.numbered([(up, pair[end]) for up, pair in zip(parents, names, strict=True)])
+            factorize((up, pair[end]) for up, pair in zip(parents, names, strict=True))[1]
             for end in (0, 1)
         )
-        ones = np.ones(len(held))
-        by_last_wins = c.group_sum(ones, by_last) > c.group_sum(ones, by_first)
+        by_last_wins = c.group_size(by_last) > c.group_size(by_first)
         self.group = np.zeros(len(tree), np.intp)  # 0: the box is no record
         self.group[held] = 1 + np.where(by_last_wins, by_last + len(held), by_first)
         chars = structure.totals(layout.chars)
@@ -52,8 +52,7 @@ class Records:
         self.group[((size < _FEWEST_RECORDS) | (largest > 0.7 * total))[self.group]] = 0
         marked = self.group > 0
         self.inner: Indexes = tree.nearest(marked)[layout.blocks.box]
-        outermost = marked & ~tree.within(marked)[tree.up]
-        self.outer: Indexes = tree.nearest(outermost)[layout.blocks.box]
+        self.outer: Indexes = tree.nearest(tree.outermost(marked))[layout.blocks.box]
 
 
 @functools.lru_cache(maxsize=1 << 14)
@@ -65,10 +64,10 @@ def _first_and_last(tag: str, names: str) -> tuple[str, str]:
 def record_features(structure: Structure, records: Records, known: Columns) -> Columns:
     layout, tree = structure.layout, structure.layout.tree
     chars, order = layout.chars, np.arange(len(layout))
-    priced = np.array([len(text) < 200 and bool(PRICE.search(text)) for text in layout.blocks.text])
-    prose = structure.plain * (known["item_length"] >= _SENTENCE_CHARS)
-    at_the_edge = known["in_nav"] | known["in_header"] | known["in_footer"] | known["in_aside"]
-    central = chars * ~at_the_edge
+    priced = np.array([len(t) < 200 and bool(_PRICE.search(t)) for t in layout.blocks.text])
+    prose = structure.plain * (known["item_length"] >= SENTENCE_CHARS)
+    peripheral = known["in_nav"] | known["in_header"] | known["in_footer"] | known["in_aside"]
+    central = chars * ~peripheral
     loose = records.outer == 0
     facts = {
         "chars": structure.totals(chars),
@@ -107,12 +106,12 @@ def record_features(structure: Structure, records: Records, known: Columns) -> C
     return features | {
         "central_before": c.share_before(central),
         "central_from_title": np.cumsum(after_title),
-        "since_edge": c.steps_since(at_the_edge),
-        "until_edge": c.steps_until(at_the_edge),
+        "since_edge": c.steps_since(peripheral),
+        "until_edge": c.steps_until(peripheral),
         "footers_before": np.cumsum(np.diff(known["in_footer"].astype(int), prepend=0) > 0),
         "page_central": np.array(central.sum()),
-        "page_loose_prose": np.array(prose @ (loose & ~at_the_edge)),
-        "page_prose_share": np.array(prose @ ~at_the_edge / (central.sum() + 1)),
+        "page_loose_prose": np.array(prose @ (loose & ~peripheral)),
+        "page_prose_share": np.array(prose @ ~peripheral / (central.sum() + 1)),
         "page_in_records": np.array(central @ ~loose / (central.sum() + 1)),
         "page_prices": np.array(priced.sum()),
         "page_dates": np.array(known["has_date"].sum()),
@@ -121,7 +120,7 @@ def record_features(structure: Structure, records: Records, known: Columns) -> C
 
 
 def record_context(structure: Structure, records: Records, content: Values) -> Columns:
-    """For the second pass. `content` is what the first made of each block."""
+    """For the second pass. `content` is each block's probability from the first pass."""
     chars = structure.layout.chars
     weight, mass = np.sqrt(chars), content * chars
     features: Columns = {
@@ -129,7 +128,7 @@ def record_context(structure: Structure, records: Records, content: Values) -> C
         "page_sure_content": np.array(chars @ (content > 0.9)),
         "page_content_share": np.array(mass.sum() / chars.sum()),
         "page_sureness": np.array(content @ mass / mass.sum()),
-        "better_chars": _above(content, chars),
+        "better_chars": _chars_ranked_above(content, chars),
     }
     for name, box in (("inner", records.inner), ("outer", records.outer)):
         group = records.group[box]
@@ -138,7 +137,7 @@ def record_context(structure: Structure, records: Records, content: Values) -> C
     return features
 
 
-def _above(content: Values, chars: Values) -> Values:
+def _chars_ranked_above(content: Values, chars: Values) -> Values:
     """How much text is likelier to be content than each block."""
     order = np.argsort(-content, kind="stable")
     above = np.empty(len(order))

@@ -55,8 +55,7 @@ def token_views(structure: Structure, count: int = len(VIEWS)) -> list[csr_array
         return inherited[path[0] if path else box]
 
     near_rows, far_rows = [], []
-    innermost = layout.model.runs.box[layout.typical].tolist()
-    for inner, box in zip(innermost, layout.container.tolist(), strict=True):
+    for inner, box in zip(layout.main_box.tolist(), layout.container.tolist(), strict=True):
         far_rows.append(far(inner))
         near = own(inner) | own(up[inner])
         for _ in range(_NEAR):
@@ -71,24 +70,24 @@ def token_views(structure: Structure, count: int = len(VIEWS)) -> list[csr_array
 def _section_rows(structure: Structure) -> list[frozenset[int]]:
     """The words of the headings that each block stands under, as "Related" or "Reviews" do.
 
-    A heading reaches to the next of its rank, within the first box that holds more than it.
+    A heading applies up to the next of its rank, within the first box that holds more than it.
     """
     layout, tree = structure.layout, structure.layout.tree
     rank = np.zeros(len(layout), int)
     for number, tag in enumerate(HEADING_TAGS[1:], 2):
-        rank[layout.within(layout.tagged(tag))] = number
+        rank[layout.in_tag(tag)] = number
     rank[(layout.link_share > 0.5) | (layout.chars > _HEADING_CHARS)] = 0
-    roomy = tree.nearest(structure.blocks_in > 2)[layout.blocks.box]
-    ends, rows = tree.end[roomy].tolist(), []
-    reaching: list[tuple[int, int, frozenset[int]]] = []
+    section = tree.nearest(structure.blocks_in > 2)[layout.blocks.box]
+    ends, rows = tree.end[section].tolist(), []
+    open_headings: list[tuple[int, int, frozenset[int]]] = []
     for block, (box, own) in enumerate(zip(layout.blocks.box.tolist(), rank.tolist(), strict=True)):
-        while reaching and (box >= reaching[-1][1] or 0 < own <= reaching[-1][0]):
-            reaching.pop()
+        while open_headings and (box >= open_headings[-1][1] or 0 < own <= open_headings[-1][0]):
+            open_headings.pop()
         if own:
-            outer = reaching[-1][2] if reaching else frozenset()
+            outer = open_headings[-1][2] if open_headings else frozenset()
             words = ("0" if word.isdigit() else word[:6] for word in structure.words[block])
-            reaching.append((own, ends[block], outer.union(map(bucket, words))))
-        rows.append(reaching[-1][2] if reaching else frozenset())
+            open_headings.append((own, ends[block], outer.union(map(bucket, words))))
+        rows.append(open_headings[-1][2] if open_headings else frozenset())
     return rows
 
 
@@ -108,21 +107,21 @@ def unit_rows(rows: list[frozenset[int]]) -> csr_array:
 
 
 def token_features(structure: Structure, views: list[csr_array], weights: Values) -> Columns:
-    """What linear models make of the tokens. `weights` is (views, buckets, targets)."""
+    """The scores of linear models over the tokens. `weights` is (views, buckets, targets)."""
     layout = structure.layout
     features: Columns = {}
     for name, view, view_weights in zip(VIEWS, views, weights, strict=False):
         scores = view @ view_weights
         features |= {f"{name}_{target}": scores[:, i] for i, target in enumerate(TARGETS)}
-    said, named = features["words_content"], features["far_names_content"]
-    # A heading such as "Related stories" or "Comments" speaks for the blocks under it.
+    by_words, by_names = features["words_content"], features["far_names_content"]
+    # A heading such as "Related stories" or "Comments" applies to the blocks under it.
     heading = c.last_marked((layout.chars < 40) & layout.typography.bold[layout.typical])
-    ones = np.ones(len(layout))
-    features["heading_words"] = np.where(heading < 0, 0, said[heading])
-    features["names_to_best"] = named - named[layout.chars >= min(80, layout.chars.max())].max()
+    features["heading_words"] = np.where(heading < 0, 0, by_words[heading])
+    is_long = layout.chars >= min(80, layout.chars.max())
+    features["names_to_best"] = by_names - by_names[is_long].max()
     for by in (-1, 1):
-        features[f"words{by:+}"] = c.shifted(said, by)
+        features[f"words{by:+}"] = c.shifted(by_words, by)
     for level, box in enumerate(structure.levels[:3]):
-        features[f"level{level}_words"] = structure.totals(said)[box] / structure.blocks_in[box]
-    features["kin_words"] = c.group_mean(said, ones, structure.kin)
+        features[f"level{level}_words"] = structure.totals(by_words)[box] / structure.blocks_in[box]
+    features["kin_words"] = c.group_mean(by_words, np.ones(len(layout)), structure.markup_group)
     return features

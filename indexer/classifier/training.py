@@ -28,7 +28,7 @@ _CLASS_WEIGHTS = np.array([1.3, 1.0, 1.0, 2.5, 3.0, 1.0])
 _GUESS_WEIGHTS = np.array([0.0, 0.0, 0.05, 0.05, 0.0, 0.15])
 _ALPHAS = {"near_names": 15.0, "far_names": 15.0, "words": 4.0, "section": 15.0}
 _BINS = 48
-_MOST_BLOCKS = 250  # of one page; the rest of a long page adds time and no knowledge
+_MOST_BLOCKS = 250  # of one page; the rest of a long page adds time but not accuracy
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ class _Table:
         ]
         sizes = [len(kept) for kept in self.kept]
         families = [zlib.crc32(example.family.encode()) for example in examples]
-        self.page_fold = np.unique(families, return_inverse=True)[1] % _FOLDS
-        self.family = np.repeat(np.unique(families, return_inverse=True)[1], sizes)
+        page_family = np.unique(families, return_inverse=True)[1]
+        self.page_fold, self.family = page_family % _FOLDS, np.repeat(page_family, sizes)
         self.page = np.repeat(np.arange(len(examples)), sizes)
         self.fold = self.page_fold[self.page]
         self.guessed = self.rows([example.labels == NO_CONTENT for example in examples])
@@ -69,7 +69,7 @@ class _Table:
 def train(
     examples: Sequence[Example], progress: Callable[[str], None] = lambda _: None
 ) -> Classifier:
-    """Each pass learns from what the one before it says about families that it has not seen."""
+    """Each pass trains on the out-of-fold predictions of the one before. Folds go by family."""
     table = _Table(examples)
     _check(table)
     structures = [example.structure for example in examples]
@@ -88,8 +88,8 @@ def train(
     progress("first pass")
     rows = table.rows(first)
     contents = [
-        _fit(rows[part], table.is_content[part], table.weight[part], rounds=150)
-        for part in _parts(table)
+        _fit(rows[subset], table.is_content[subset], table.weight[subset], rounds=150)
+        for subset in _training_sets(table)
     ]
     second = []
     for s, own, known_rows, fold in zip(structures, records, first, folds, strict=True):
@@ -110,10 +110,12 @@ def train(
         features=FEATURES,
         token_buckets=buckets,
         token_weights=weights[_FOLDS][:, buckets].astype(np.float16),
-        seen=_fit(table.rows(drawn), _among(SEEN, table.label), table.weight, rounds=30, rate=0.25),
+        seen=_fit(
+            table.rows(drawn), _encode(SEEN, table.label), table.weight, rounds=30, rate=0.25
+        ),
         content=contents[_FOLDS],
-        roles=_fit(rows, _among(ROLES, table.label), role_weight, rounds=90),
-        rests=_fit(rows[rest], _among(RESTS, table.label[rest]), rest_weight[rest], rounds=70),
+        roles=_fit(rows, _encode(ROLES, table.label), role_weight, rounds=90),
+        rests=_fit(rows[rest], _encode(RESTS, table.label[rest]), rest_weight[rest], rounds=70),
     )
 
 
@@ -127,22 +129,21 @@ def _check(table: _Table) -> None:
 def _with_guesses(example: Example) -> Labels:
     """Where labels say only "no content", the markup suggests which of the three classes it is."""
     layout = example.structure.layout
-    items = np.array([text.count("\n") + 1 for text in layout.blocks.text])
-    in_menu = layout.within(layout.tagged("nav", "header", "footer"))
-    is_headline = layout.chars / items > np.where(in_menu, 45, 28)
+    in_menu = layout.in_tag("nav", "header", "footer")
+    is_headline = layout.chars / layout.items > np.where(in_menu, 45, 28)
     links = np.where(is_headline, BlockClass.LINKS, BlockClass.NAVIGATION)
     guess = np.where(layout.link_share >= 0.5, links, BlockClass.OTHERS)
     return np.where(example.labels == NO_CONTENT, guess, example.labels).astype(np.int8)
 
 
-def _among(classes: Sequence[BlockClass], labels: Values) -> Values:
-    """Each label's place in `classes`; the last place stands for all that are not listed."""
+def _encode(classes: Sequence[BlockClass], labels: Values) -> Values:
+    """Each label's index in `classes`; the last index stands for all that are not listed."""
     places = np.full(len(BlockClass), len(classes) - 1)
     places[list(classes)] = np.arange(len(classes))
     return np.asarray(places[labels])
 
 
-def _parts(table: _Table) -> list[NDArray[np.bool_]]:
+def _training_sets(table: _Table) -> list[NDArray[np.bool_]]:
     """The rows without each fold, and then all rows."""
     return [table.fold != fold for fold in range(_FOLDS + 1)]
 
@@ -150,7 +151,7 @@ def _parts(table: _Table) -> list[NDArray[np.bool_]]:
 def _fit_tokens(
     table: _Table, views: list[list[sparse.csr_array]]
 ) -> tuple[NDArray[np.int32], Values]:
-    """The buckets in use, and weights of the shape (parts, views, buckets, targets)."""
+    """The buckets in use, and weights of the shape (training sets, views, buckets, targets)."""
     from sklearn.linear_model import Ridge
 
     wanted = (BlockClass.DATE_AUTHORS, BlockClass.NAVIGATION)
@@ -165,9 +166,9 @@ def _fit_tokens(
             [page[view][kept] for page, kept in zip(views, table.kept, strict=True)]
         )
         used = np.flatnonzero(((by_family @ rows) > 0).sum(axis=0) >= _FEWEST_FAMILIES)
-        for number, part in enumerate(_parts(table) if len(used) else ()):
+        for number, subset in enumerate(_training_sets(table) if len(used) else ()):
             ridge = Ridge(alpha=_ALPHAS[VIEWS[view]], solver="sparse_cg", tol=3e-3)
-            ridge.fit(rows[part][:, used], targets[part].astype(np.float32), weight[part])
+            ridge.fit(rows[subset][:, used], targets[subset].astype(np.float32), weight[subset])
             weights[number, view, used] = ridge.coef_.T
     return np.flatnonzero(weights[_FOLDS].any(axis=(0, 2))).astype(np.int32), weights
 
@@ -187,10 +188,10 @@ def _fit(rows: Values, labels: Values, weight: Values, rounds: int, rate: float 
         early_stopping=False,
         random_state=0,
     )
-    return Forest.of(trees.fit(_coarse(rows), labels, sample_weight=weight))
+    return Forest.of(trees.fit(_binned(rows), labels, sample_weight=weight))
 
 
-def _coarse(rows: Values) -> Values:
+def _binned(rows: Values) -> Values:
     """Each value moved to the nearest of its column's quantiles.
 
     The trees then split halfway between two quantiles, which holds for the exact values too.
@@ -198,7 +199,7 @@ def _coarse(rows: Values) -> Values:
     """
     sample = np.sort(rows[:: max(len(rows) // 10_000, 1)], axis=0)
     quantiles = sample[np.linspace(0, len(sample) - 1, _BINS).astype(int)]
-    coarse = np.empty(rows.shape, np.float64, order="F")
+    binned = np.empty(rows.shape, np.float64, order="F")
     for column, steps in enumerate(map(np.unique, quantiles.T.astype(np.float64))):
-        coarse[:, column] = steps[((steps[1:] + steps[:-1]) / 2).searchsorted(rows[:, column])]
-    return coarse
+        binned[:, column] = steps[((steps[1:] + steps[:-1]) / 2).searchsorted(rows[:, column])]
+    return binned

@@ -33,9 +33,9 @@ class Forest:
         threshold = np.full((len(trees), width), np.inf, np.float32)
         value = np.zeros((len(trees), width), np.float32)
         for tree, nodes in enumerate(trees):
-            waiting = [(0, 1)]
-            while waiting:
-                number, place = waiting.pop()
+            stack = [(0, 1)]
+            while stack:
+                number, place = stack.pop()
                 node = nodes[number]
                 if node["is_leaf"]:
                     while place < width:
@@ -46,7 +46,7 @@ class Forest:
                 cut = np.float32(node["num_threshold"])
                 rounded_up = float(cut) > node["num_threshold"]
                 threshold[tree, place] = np.nextafter(cut, -np.inf) if rounded_up else cut
-                waiting += [(node["left"], 2 * place), (node["right"], 2 * place + 1)]
+                stack += [(node["left"], 2 * place), (node["right"], 2 * place + 1)]
         return cls(
             feature, threshold, value, fitted._baseline_prediction.ravel().astype(np.float32)
         )

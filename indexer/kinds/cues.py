@@ -1,6 +1,6 @@
-"""Phrases that tell a kind of page, in the languages that most of the web is written in.
+"""Phrases that indicate a kind of page, in the languages that most of the web is written in.
 
-The training pages are too few to teach them, outside English. Each is sought in lower-case text.
+Outside English there are too few training pages to learn them. They match lower-case text.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""What tells a page's kind: its words, markup, forms and URL.
+"""The features for classifying a page's kind: its words, markup, forms and URL.
 
 No feature reads a colour, a font or a place, so a page without its CSS keeps its kind.
 """
@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 
 from websim.core.blocks import BlockClass
 from websim.core.boxes import Kind
+from websim.core.tree import Mask
 from websim.indexer.classifier.markup import HEADING_TAGS, words_of
 from websim.indexer.classifier.tokens import bucket, name_buckets, unit_rows
 from websim.indexer.kinds.cues import CUES, PRICE
@@ -45,14 +46,12 @@ def features_of(layout: Layout, classes: NDArray[np.uint8], url: str) -> Feature
     texts = [text.lower() for text in layout.blocks.text]
     plain = layout.link_share < 0.5
 
-    def joined(chosen: NDArray[np.bool_], most: int = _MOST_CHARS) -> str:
+    def joined(chosen: Mask, most: int = _MOST_CHARS) -> str:
         return "\n".join(texts[block] for block in np.flatnonzero(chosen).tolist())[:most]
 
-    in_h1 = layout.within(layout.tagged("h1"))
-    headings = layout.within(layout.tagged(*HEADING_TAGS, "legend")) | (
-        classes == BlockClass.HEADING
-    )
-    host, path, query = _parts(url)
+    in_h1 = layout.in_tag("h1")
+    headings = layout.in_tag(*HEADING_TAGS, "legend") | (classes == BlockClass.HEADING)
+    host, path, query = _split_url(url)
     short = layout.chars < _LABEL_CHARS
     in_button = layout.within(model.boxes.kind == Kind.BUTTON)
     places = {
@@ -78,7 +77,8 @@ def features_of(layout: Layout, classes: NDArray[np.uint8], url: str) -> Feature
         )
     brief = joined(layout.chars < _PROSE_CHARS, 4 * _MOST_CHARS)
     numbers |= {"prices": len(PRICE.findall(brief)), "dates": len(_DATE.findall(brief))}
-    numbers |= _amounts(layout, classes) | _forms(layout, headings, texts) | _address(url)
+    numbers |= _text_numbers(layout, classes) | _form_numbers(layout, headings, texts)
+    numbers |= _url_numbers(url)
     names = set(zip(model.boxes.tag, model.boxes.names, strict=True))
     tokens = [
         _hashed(re.findall(r"[^\W\d_]+", places["url"])),
@@ -93,7 +93,7 @@ def _hashed(words: list[str]) -> frozenset[int]:
     return frozenset(bucket(word[:7]) for word in set(words) if not word.isdigit())
 
 
-def _parts(url: str) -> tuple[str, str, str]:
+def _split_url(url: str) -> tuple[str, str, str]:
     """The subdomain, the path and the query. The rest of the host only names a site."""
     found = _WEB_URL.match(unquote(url[:2000]).lower())
     if not found:
@@ -101,14 +101,14 @@ def _parts(url: str) -> tuple[str, str, str]:
     return " ".join(found[1].removeprefix("www.").split(".")[:-2][:1]), found[2], found[3]
 
 
-def _address(url: str) -> Numbers:
-    _, path, query = _parts(url)
-    steps = [step for step in path.split("/") if step]
-    last = steps[-1] if steps else ""
+def _url_numbers(url: str) -> Numbers:
+    _, path, query = _split_url(url)
+    segments = [segment for segment in path.split("/") if segment]
+    last = segments[-1] if segments else ""
     numbers = {
         "url_front": float(bool(_FRONT_PAGE.fullmatch(path))),
-        "url_steps": len(steps),
-        "url_slug": max((len(re.findall(r"[-_]", step)) for step in steps), default=0),
+        "url_steps": len(segments),
+        "url_slug": max((len(re.findall(r"[-_]", segment)) for segment in segments), default=0),
         "url_last": len(last),
         "url_digits": sum(map(str.isdigit, last)),
         "url_dated": bool(re.search(r"/20\d\d[/-]", path)),
@@ -117,14 +117,14 @@ def _address(url: str) -> Numbers:
     return numbers if _WEB_URL.match(url.lower()) else dict.fromkeys(numbers, -1.0)
 
 
-def _amounts(layout: Layout, classes: NDArray[np.uint8]) -> Numbers:
+def _text_numbers(layout: Layout, classes: NDArray[np.uint8]) -> Numbers:
     chars, link_share = layout.chars, layout.link_share
     total, plain = chars.sum(), chars * (1 - link_share)
     main = classes == BlockClass.MAIN_TEXT
     content = np.flatnonzero(classes <= BlockClass.MAIN_TEXT)
     span = slice(content[0], content[-1] + 1) if len(content) else slice(0, 0)
     prose = plain * (chars >= _PROSE_CHARS)
-    in_heading = layout.within(layout.tagged(*HEADING_TAGS))
+    in_heading = layout.in_tag(*HEADING_TAGS)
     numbers = {
         "chars": total,
         "blocks": len(layout),
@@ -144,7 +144,7 @@ def _amounts(layout: Layout, classes: NDArray[np.uint8]) -> Numbers:
         "plain_headings": np.count_nonzero(in_heading & (link_share <= 0.5)),
         "repeated": 1 - len(set(layout.blocks.text)) / len(layout),
         "repeated_in_span": len(layout.blocks.text[span]) - len(set(layout.blocks.text[span])),
-        "code_share": chars[layout.within(layout.tagged("pre", "code"))].sum() / total,
+        "code_share": chars[layout.in_tag("pre", "code")].sum() / total,
         "title_chars": len(layout.model.title),
     }
     for kind in BlockClass:
@@ -155,41 +155,41 @@ def _amounts(layout: Layout, classes: NDArray[np.uint8]) -> Numbers:
     return numbers | {"images_per_char": numbers["img_tags"] / total}
 
 
-def _forms(layout: Layout, headings: NDArray[np.bool_], texts: list[str]) -> Numbers:
-    """A sign-in form is a lone password field with few others. It matters where it stands."""
+def _form_numbers(layout: Layout, headings: Mask, texts: list[str]) -> Numbers:
+    """A sign-in form is a lone password field with few others. Its position counts too."""
     boxes, tree = layout.model.boxes, layout.tree
-    secret, typed = boxes.kind == Kind.PASSWORD, boxes.kind == Kind.FIELD
+    is_password, is_field = boxes.kind == Kind.PASSWORD, boxes.kind == Kind.FIELD
     # Where no `form` element bounds a field, the nearest box with some text and a button does.
-    chars_in = tree.totals(np.bincount(layout.model.runs.box, layout.typography.chars, len(tree)))
-    secrets_in, typed_in = tree.totals(secret), tree.totals(typed)
+    chars_in = tree.totals_at(layout.model.runs.box, layout.model.runs.chars)
+    passwords_in, fields_in = tree.totals(is_password), tree.totals(is_field)
     buttons_in = tree.totals(boxes.kind == Kind.BUTTON)
     form = tree.nearest(
-        layout.tagged("form") | ((buttons_in > 0) & (typed_in > 0) & (chars_in > 0))
+        layout.tagged("form") | ((buttons_in > 0) & (fields_in > 0) & (chars_in > 0))
     )
-    own = form[secret]
-    lone = np.flatnonzero(secret)[(secrets_in[own] == 1) & (typed_in[own] <= 4)]
+    own = form[is_password]
+    lone = np.flatnonzero(is_password)[(passwords_in[own] == 1) & (fields_in[own] <= 4)]
     numbers: Numbers = {
-        "passwords": secret.sum(),
-        "fields": typed.sum(),
-        "largest_form": (typed_in + secrets_in)[form[typed | secret]].max(initial=0),
-        "passwords_together": secrets_in[own].max(initial=0),
+        "passwords": is_password.sum(),
+        "fields": is_field.sum(),
+        "largest_form": (fields_in + passwords_in)[form[is_field | is_password]].max(initial=0),
+        "passwords_together": passwords_in[own].max(initial=0),
         "sign_in_forms": len(lone),
     }
-    at_the_edge = tree.within(layout.tagged("header", "footer", "nav", "aside"))
-    box = max(lone.tolist(), key=lambda box: (not at_the_edge[box], box), default=0)
+    peripheral = tree.within(layout.tagged("header", "footer", "nav", "aside"))
+    box = max(lone.tolist(), key=lambda box: (not peripheral[box], box), default=0)
     before = layout.blocks.box < box
     plain = layout.chars * (1 - layout.link_share)
     above = np.flatnonzero(before & headings)
     heading = texts[above[-1]][:200] if len(above) else ""
     place = {
-        "form_at_the_edge": float(at_the_edge[box]),
-        "form_fields": typed_in[form[box]],
+        "form_at_the_edge": float(peripheral[box]),
+        "form_fields": fields_in[form[box]],
         "form_chars": chars_in[form[box]],
         "plain_before_form": plain[before].sum(),
         "plain_after_form": plain[~before].sum(),
         "share_before_form": layout.chars[before].sum() / layout.chars.sum(),
         "heading_to_form": before.sum() - above[-1] if len(above) else 999,
         "form_is_headed": bool(CUES["sign_in"].search(heading)),
-        "fields_beside_form": typed.sum() - typed_in[form[box]],
+        "fields_beside_form": is_field.sum() - fields_in[form[box]],
     }
     return numbers | (place if len(lone) else dict.fromkeys(place, -1.0))

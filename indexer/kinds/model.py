@@ -7,7 +7,6 @@ from importlib import resources
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.boxes import Kind
 from websim.core.kinds import PageKind
 from websim.core.packing import unpack
 from websim.indexer.classifier.trees import Forest
@@ -54,8 +53,7 @@ def kind_of(layout: Layout, classes: NDArray[np.uint8], url: str) -> PageKind:
         url: The page's URL. Any that is not `http` or `https`, or an empty one, is not read.
     """
     if not len(layout):
-        asks_for_password = (layout.model.boxes.kind == Kind.PASSWORD).any()
-        return PageKind.SIGN_IN if asks_for_password else PageKind.OTHER
+        return PageKind.SIGN_IN if layout.model.has_password else PageKind.OTHER
     return _shipped().kind(features_of(layout, classes, url))
 
 

@@ -24,11 +24,11 @@ VERSION = 1  # raise it when the same box model gives other parts
 def parts_of(model: BoxModel, text_version: int) -> tuple[PagePart, ...]:
     """A page's forms, tables, menus, lists and cards, in its order, and at most `MOST_PARTS`."""
     marks = Marks(model)
-    found = [(marks.element(box), role) for box, role in stored_boxes(marks).items()]
+    found = [(marks.element(box), role) for box, role in _stored_boxes(marks).items()]
     return described(marks, found, text_version) if found else ()
 
 
-def stored_boxes(marks: Marks) -> dict[int, Role]:
+def _stored_boxes(marks: Marks) -> dict[int, Role]:
     """The boxes that an index keeps as parts."""
     roles = Roles(marks)
     boxes, of_box = roles.found()
@@ -45,7 +45,7 @@ def described(
     marks: Marks, regions: Sequence[tuple[Region, Role]], text_version: int
 ) -> tuple[PagePart, ...]:
     """Any regions of a page as parts. Each has at least one mark."""
-    wording, selectors = Wording(marks, text_version), Selectors(marks.model)
+    wording, selectors = Wording(marks), Selectors(marks.model)
     members = [region.marks[:_MOST_MARKS] for region, _ in regions]
     looks = looks_of(marks, wording, members)
     return tuple(

@@ -1,4 +1,4 @@
-"""The look of a page's parts. It does not read where a part stands."""
+"""The look of a page's parts. A part's position on the page does not count."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from websim.core.tree import Indexes
 from websim.indexer.parts.marks import Mark, Marks
-from websim.indexer.parts.purposes import PURPOSES, purpose_of
-from websim.indexer.parts.wording import Wording
+from websim.indexer.parts.wording import PURPOSES, Wording
 from websim.indexer.segmentation.typography import BOLD
 from websim.indexer.vectors.encodings import keys_of, name_key, soft_bins
 from websim.indexer.vectors.traits import PART_TRAITS
@@ -23,15 +22,15 @@ _LEAST_PICTURE = 24  # pixels on the longer side; a smaller image is an icon
 
 def looks_of(marks: Marks, wording: Wording, parts: Sequence[Indexes]) -> NDArray[np.float16]:
     """A row for each part. Each is given as its marks, of which it has at least one."""
-    members = _Members(marks, parts)
+    table = _PartMarks(marks, parts)
     values = {
-        "fields": members.fields(),
-        "purposes": members.purposes(wording),
-        "contents": members.contents(),
-        "size": members.size(),
-        "arrangement": members.arrangement(),
-        "styles": members.styles(),
-        "markup": members.markup(),
+        "fields": table.fields(),
+        "purposes": table.purposes(wording),
+        "contents": table.contents(),
+        "size": table.size(),
+        "arrangement": table.arrangement(),
+        "styles": table.styles(),
+        "markup": table.markup(),
     }
     looks = np.zeros((len(parts), PART_TRAITS.size), np.float16)
     for name, start in zip(PART_TRAITS.names, PART_TRAITS.starts, strict=True):
@@ -41,7 +40,7 @@ def looks_of(marks: Marks, wording: Wording, parts: Sequence[Indexes]) -> NDArra
     return looks
 
 
-class _Members:
+class _PartMarks:
     """The marks of all parts in one table. A mark is there once for each part that holds it."""
 
     def __init__(self, marks: Marks, parts: Sequence[Indexes]) -> None:
@@ -55,23 +54,22 @@ class _Members:
         self._extent = (np.maximum.reduceat(edges[:, 2:], firsts) - corner).clip(1)
         self._edges = edges - np.tile(corner[self._part], 2)
         self._sides = edges[:, 2:] - edges[:, :2]
-        self._counts = self._tally(self._kind, 1.0, len(Mark))
+        self._counts = self._histogram(self._kind, 1.0, len(Mark))
 
     def fields(self) -> Rows:
         """The numbers of passwords, lines and text areas, taken together."""
         counts = self._counts
         passwords = np.eye(3)[counts[:, Mark.PASSWORD].clip(0, 2).astype(np.intp)]
         areas = np.eye(2)[counts[:, Mark.TEXTAREA].clip(0, 1).astype(np.intp)]
-        lines = self._bells(np.log1p(counts[:, Mark.LINE]), 0, np.log(7), 5)
+        lines = self._soft_bins(np.log1p(counts[:, Mark.LINE]), 0, np.log(7), 5)
         joint = np.einsum("pa,pb,pc->pabc", passwords, areas, lines).reshape(self._count, -1)
         return np.asarray(joint * counts[:, Mark.LINE :].any(axis=1, keepdims=True))
 
     def purposes(self, wording: Wording) -> Rows:
         purpose = np.zeros(len(self._marks.kind), np.intp)
         for mark in np.unique(self._mark[self._kind == Mark.LINE]).tolist():
-            box = int(self._marks.box[mark])
-            purpose[mark] = purpose_of(f"{wording.name(box)} {wording.prompt(box)}")
-        lines = self._tally(purpose[self._mark], self._kind == Mark.LINE, len(PURPOSES))
+            purpose[mark] = wording.purpose(int(self._marks.box[mark]))
+        lines = self._histogram(purpose[self._mark], self._kind == Mark.LINE, len(PURPOSES))
         return np.sqrt(np.hstack([lines, self._counts[:, Mark.PASSWORD :]]))
 
     def contents(self) -> Rows:
@@ -81,13 +79,15 @@ class _Members:
         is_picture = (self._kind == Mark.IMAGE) & (self._sides.max(axis=1) >= _LEAST_PICTURE)
         return np.hstack(
             [
-                self._bells(np.log1p(chars), np.log(10), np.log(3000), 7),
-                self._bells(np.log1p(self._sum(marks.opens[mark])), np.log(3), np.log(150), 9),
-                self._bells(linked / chars.clip(1), 0, 1, 4),
-                self._bells(self._sum(marks.digits[mark]) / chars.clip(1), 0, 0.4, 4),
-                self._bells(np.log1p(self._sum(is_picture)), 0, np.log(9), 6),
-                self._bells(np.log1p(self._counts[:, Mark.BUTTON]), 0, np.log(5), 5),
-                self._bells(np.log1p(self._sum(marks.is_price[mark])), 0, np.log(5), 5),
+                self._soft_bins(np.log1p(chars), np.log(10), np.log(3000), 7),
+                self._soft_bins(
+                    np.log1p(self._sum(marks.starts_piece[mark])), np.log(3), np.log(150), 9
+                ),
+                self._soft_bins(linked / chars.clip(1), 0, 1, 4),
+                self._soft_bins(self._sum(marks.digits[mark]) / chars.clip(1), 0, 0.4, 4),
+                self._soft_bins(np.log1p(self._sum(is_picture)), 0, np.log(9), 6),
+                self._soft_bins(np.log1p(self._counts[:, Mark.BUTTON]), 0, np.log(5), 5),
+                self._soft_bins(np.log1p(self._sum(marks.is_price[mark])), 0, np.log(5), 5),
             ]
         )
 
@@ -95,8 +95,8 @@ class _Members:
         width, height = np.log(self._extent).T
         return np.hstack(
             [
-                self._bells(width, np.log(60), np.log(1300), 12),
-                self._bells(height, np.log(16), np.log(2000), 12),
+                self._soft_bins(width, np.log(60), np.log(1300), 12),
+                self._soft_bins(height, np.log(16), np.log(2000), 12),
             ]
         )
 
@@ -108,18 +108,18 @@ class _Members:
         cells = cells.reshape(len(edges), -1) * (self._kind != Mark.PANEL)[:, None]
         layer = (self._kind >= Mark.IMAGE) * 1 + (self._kind >= Mark.BUTTON)
         places = layer[:, None] * _GRID**2 + np.arange(_GRID**2)
-        return np.asarray(np.sqrt(self._tally(places, cells, _SIZES["arrangement"]).clip(0, 1)))
+        return np.asarray(np.sqrt(self._histogram(places, cells, _SIZES["arrangement"]).clip(0, 1)))
 
     def styles(self) -> Rows:
-        """Which styles occur and which follows which, hardly how often: a card's words vary."""
+        """Which styles occur, alone and in sequence. Counts are damped, as cards' texts vary."""
         exact, rough = (keys[self._mark] for keys in self._style_keys())
-        counted = self._marks.opens[self._mark] | (self._kind == Mark.PANEL)
+        counted = self._marks.starts_piece[self._mark] | (self._kind == Mark.PANEL)
         starts = np.diff(self._part, prepend=-1) > 0
         before = np.where(starts, 0, np.roll(exact, 1))
         keys = np.column_stack([exact, rough, keys_of(before, exact)])
         size = _SIZES["styles"]
         buckets = (keys % np.uint64(size)).astype(np.intp)
-        return np.asarray(self._tally(buckets, counted[:, None], size) ** 0.25)
+        return np.asarray(self._histogram(buckets, counted[:, None], size) ** 0.25)
 
     def markup(self) -> Rows:
         """The tags and classes around its pieces, which cards of one template share."""
@@ -129,10 +129,10 @@ class _Members:
         )
         keys = keys_of(names, names[up])[self._box]
         buckets = (keys % np.uint64(_SIZES["markup"])).astype(np.intp)
-        return np.asarray(self._tally(buckets, 1.0, _SIZES["markup"]) ** 0.25)
+        return np.asarray(self._histogram(buckets, 1.0, _SIZES["markup"]) ** 0.25)
 
     def _style_keys(self) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
-        """For each mark of the page, its style, and what is left of that in another design."""
+        """For each mark of the page, its exact style and a rough one that survives a redesign."""
         marks, boxes, runs = self._marks, self._marks.model.boxes, self._marks.model.runs
         box, is_text = marks.box, marks.kind == Mark.TEXT
         size, bold = marks.of_runs(runs.font_size.round()), marks.of_runs(runs.font_weight >= BOLD)
@@ -146,7 +146,7 @@ class _Members:
     def _sum(self, amounts: Any) -> Rows:
         return np.bincount(self._part, amounts, self._count).astype(np.float64)
 
-    def _tally(self, places: Indexes, amounts: Any, size: int) -> Rows:
+    def _histogram(self, places: Indexes, amounts: Any, size: int) -> Rows:
         """For each part, its marks' amounts summed by place. A mark may have several places."""
         cells = (places.T + self._part * size).T
         sums = np.bincount(
@@ -154,5 +154,5 @@ class _Members:
         )
         return sums.reshape(self._count, size).astype(np.float64)
 
-    def _bells(self, values: Rows, low: float, high: float, bins: int) -> Rows:
+    def _soft_bins(self, values: Rows, low: float, high: float, bins: int) -> Rows:
         return soft_bins(values, low, high, bins).reshape(self._count, bins)

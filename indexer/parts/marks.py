@@ -1,4 +1,7 @@
-"""What a page draws, as one table. A part is described by its marks, and by nothing around them."""
+"""A page's marks as one table. A mark is one thing drawn: a text run, panel, image or control.
+
+A part is described by its own marks only, not by its surroundings.
+"""
 
 import functools
 import re
@@ -8,10 +11,10 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.boxes import BoxModel, Kind
-from websim.core.tree import Indexes, Tree
+from websim.core.boxes import BoxModel, Kind, to_edges
+from websim.core.tree import Indexes, Mask
 
-_TICK_SIZE = 26  # pixels; a field no larger is a checkbox or a radio button
+_CHECKBOX_SIZE = 26  # pixels; a field no larger is a checkbox or a radio button
 _WORD_GAP = 0.15  # in font sizes
 _SLACK = 4.0  # pixels by which a frame may stick out of a rectangle that holds it
 _PRICE = re.compile(r"[$€£¥₹₽₩₺]|\d ?(?:USD|EUR|GBP|CHF|kr|zł|Kč|руб|円|元)")
@@ -26,7 +29,7 @@ class Mark(IntEnum):
     PASSWORD = 5
     TEXTAREA = 6
     SELECT = 7
-    TICK = 8
+    CHECKBOX = 8  # or a radio button
 
 
 @dataclass(frozen=True)
@@ -49,19 +52,16 @@ class Marks:
 
     def __init__(self, model: BoxModel) -> None:
         boxes, runs = model.boxes, model.runs
-        self.model, self.tree = model, Tree(boxes.parent)
-        self.tag = np.array(boxes.tag)
-        self.painted = boxes.filled | boxes.pictured | (boxes.borders > 0)
-        shows = (self.painted | (boxes.kind > Kind.INLINE)) & (boxes.rect[:, 2:] >= 1).all(axis=1)
+        self.model, self.tree = model, boxes.tree
+        shows = (boxes.painted | (boxes.kind > Kind.INLINE)) & (boxes.rect[:, 2:] >= 1).all(axis=1)
         drawn = np.flatnonzero(shows[1:]) + 1
         box = np.concatenate([drawn, runs.box])
         order = np.argsort(box, kind="stable")
         self.box: Indexes = box[order].astype(np.intp)
         self.run: Indexes = np.append(np.full(len(drawn), -1), np.arange(len(runs)))[order]
         self.kind: Indexes = np.where(self.run < 0, self._kinds()[self.box], Mark.TEXT)
-        rect = np.vstack([boxes.rect[drawn], runs.rect])[order].astype(np.float64)
-        self.edges = np.hstack([rect[:, :2], rect[:, :2] + rect[:, 2:]])
-        self.chars = self.of_runs(np.fromiter(map(len, runs.text), np.intp, len(runs)))
+        self.edges = to_edges(np.vstack([boxes.rect[drawn], runs.rect])[order].astype(np.float64))
+        self.chars = self.of_runs(runs.chars)
         self._starts = self.box.searchsorted(np.arange(len(boxes) + 1))
 
     def of_box(self, box: int) -> Indexes:
@@ -73,7 +73,7 @@ class Marks:
         x, y, width, height = self.model.boxes.rect[box].tolist()
         marks = self.of_box(box)
         own = [[x, y, x + width, y + height]] if (width and height) or not len(marks) else []
-        return Region(box, _bounds(np.vstack([self.edges[marks], *own])), marks)
+        return Region(box, bounding_edges(np.vstack([self.edges[marks], *own])), marks)
 
     def spanning(self, boxes: Indexes) -> Region:
         """The element that has these boxes, which with `display: contents` has none of its own."""
@@ -82,7 +82,9 @@ class Marks:
             return self.element(first)
         marks = np.arange(self._starts[first], self._starts[self.tree.end[boxes].max()])
         return (
-            Region(None, _bounds(self.edges[marks]), marks) if len(marks) else self.element(first)
+            Region(None, bounding_edges(self.edges[marks]), marks)
+            if len(marks)
+            else self.element(first)
         )
 
     def area(self, edges: NDArray[np.float64]) -> Region:
@@ -94,10 +96,10 @@ class Marks:
         return Region(None, edges, np.flatnonzero(inside))
 
     def of_runs(self, values: NDArray[np.generic]) -> Indexes:
-        """A column of the runs as one of the marks, with 0 for those that are no text."""
+        """Maps a value for each run to one for each mark. Marks that are not text get 0."""
         return np.append(values, [0]).astype(np.intp)[self.run]
 
-    def totals(self, values: NDArray[np.number] | NDArray[np.bool_]) -> NDArray[np.float64]:
+    def totals(self, values: NDArray[np.number] | Mask) -> NDArray[np.float64]:
         """For each box, the sum of a column over its marks."""
         sums = np.append([0], np.cumsum(values, dtype=np.float64))
         return np.asarray(sums[self._starts[self.tree.end]] - sums[self._starts[:-1]])
@@ -108,8 +110,8 @@ class Marks:
         return "".join([self._spaced[run] for run in runs[runs >= 0].tolist()]).strip()
 
     @functools.cached_property
-    def opens(self) -> NDArray[np.bool_]:
-        """Whether a mark is an image, a control, or the first run of its box."""
+    def starts_piece(self) -> Mask:
+        """Whether each mark starts a piece: an image, a control, or the text of one box."""
         text = self.kind == Mark.TEXT
         follows = np.append([False], text[:-1] & (np.diff(self.box) == 0))[: len(text)]
         return np.asarray(np.where(text, ~follows, self.kind != Mark.PANEL))
@@ -124,10 +126,10 @@ class Marks:
 
     @functools.cached_property
     def _spaced(self) -> list[str]:
-        """The runs' texts, with a space wherever only the layout parts two words."""
+        """The runs' texts, with a space wherever only the layout separates two words."""
         boxes, runs = self.model.boxes, self.model.runs
         x, y, width, height = runs.rect.T
-        starts_link = boxes.link & ~boxes.link[self.tree.up]
+        starts_link = self.tree.outermost(boxes.link)
         holder = self.tree.nearest((boxes.kind != Kind.INLINE) | starts_link)[runs.box]
         gap = np.abs(x[1:] - x[:-1] - width[:-1]) > _WORD_GAP * runs.font_size[1:]
         gap |= y[1:] >= y[:-1] + height[:-1]
@@ -147,15 +149,15 @@ class Marks:
             Kind.PASSWORD: Mark.PASSWORD,
         }
         kinds = np.array([by_kind.get(kind, Mark.PANEL) for kind in Kind], np.intp)[boxes.kind]
-        # Format 1 has no field's type.
-        is_tick = np.asarray((boxes.rect[:, 2:] <= _TICK_SIZE).all(axis=1))
-        is_tick[fields.box] = [kind in ("checkbox", "radio") for kind in fields.type]
+        # Format 1 stored no field types, so there the size decides.
+        is_checkbox = np.asarray((boxes.rect[:, 2:] <= _CHECKBOX_SIZE).all(axis=1))
+        is_checkbox[fields.box] = [kind in ("checkbox", "radio") for kind in fields.type]
         is_field = kinds == Mark.LINE
-        kinds[is_field & is_tick] = Mark.TICK
-        kinds[is_field & (self.tag == "textarea")] = Mark.TEXTAREA
-        kinds[is_field & (self.tag == "select")] = Mark.SELECT
+        kinds[is_field & is_checkbox] = Mark.CHECKBOX
+        kinds[is_field & boxes.tagged("textarea")] = Mark.TEXTAREA
+        kinds[is_field & boxes.tagged("select")] = Mark.SELECT
         return kinds
 
 
-def _bounds(edges: NDArray[np.float64]) -> NDArray[np.float64]:
+def bounding_edges(edges: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.append(edges[:, :2].min(axis=0), edges[:, 2:].max(axis=0))

@@ -7,11 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from websim.core.boxes import Kind
-from websim.core.tree import Indexes
+from websim.core.tree import Indexes, Mask
 from websim.indexer.parts.marks import Mark, Marks
 from websim.indexer.vectors.encodings import keys_of, name_key
-
-Mask = NDArray[np.bool_]
 
 _LEAST_ITEMS = 3  # of a list or a menu
 _MENU_LINKS, _MENU_CHARS = 0.85, 30  # the share of a menu's text in links, and the most per link
@@ -19,9 +17,9 @@ _CHARS_PER_CONTROL = 100  # at most, where fields are taken as a form without a 
 _PAGE_WIDE_CHARS, _PAGE_WIDE_SHARE = 1500, 0.7  # a `form` with so much text wraps the page
 _CARD_CHARS = 8, 6000
 _LONE_CARD_CHARS = 600
-_ALIKE = 0.8  # the cosine of two cards' outlines
+_LEAST_COSINE = 0.8  # between the outlines of two similar cards
 _SIZE_RATIO = 3  # of two cards' numbers of pieces
-_REACH = 3  # how many siblings on a card's like may stand
+_SIBLINGS_COMPARED = 3  # a card is compared with this many following siblings
 _OUTLINE_SIZE = 48
 _PROSE = ("p", "pre", "code", "h1", "h2", "h3", "h4", "h5", "h6", "button", "svg", "math")
 _NO_CARDS = ("html", "body", "thead", "tfoot")
@@ -41,10 +39,10 @@ class Roles:
     def __init__(self, marks: Marks) -> None:
         self._marks, self._tree, self._boxes = marks, marks.tree, marks.model.boxes
         self.chars = marks.totals(marks.chars)
-        self._pieces = marks.totals(marks.opens)  # images, controls, and boxes with text
+        self._pieces = marks.totals(marks.starts_piece)  # images, controls, and boxes with text
         self._fields = marks.totals(marks.kind > Mark.BUTTON)
         self._controls = marks.totals(marks.kind >= Mark.BUTTON)
-        is_link = self._boxes.link & ~self._boxes.link[self._tree.up] & (self._pieces > 0)
+        is_link = self._tree.outermost(self._boxes.link) & (self._pieces > 0)
         self._links = self._tree.totals(is_link)
 
     def found(self) -> tuple[Indexes, Indexes]:
@@ -66,14 +64,13 @@ class Roles:
     def _forms(self) -> Mask:
         """`form` elements, and fields that stand together without one."""
         tree, chars = self._tree, self.chars
-        forms = self._tagged("form") & (self._controls > 0)
+        forms = self._boxes.tagged("form") & (self._controls > 0)
         page_wide = chars > max(_PAGE_WIDE_CHARS, _PAGE_WIDE_SHARE * chars[0])
         own = forms & ~page_wide
         loose = ~tree.within(own) & (tree.totals(own) == 0) & (self._fields > 0)
         loose &= chars <= _CHARS_PER_CONTROL * (1 + self._controls)
         loose &= self._links <= 2 + self._fields
-        outermost = loose & ~tree.within(loose)[tree.up]
-        outermost[0] = loose[0]
+        outermost = tree.outermost(loose)
         # The innermost box that holds all of a group's controls, or a lone field and its label.
         group = tree.nearest(outermost)
         whole = tree.within(outermost) & (self._controls == self._controls[group])
@@ -81,8 +78,8 @@ class Roles:
 
     def _tables(self) -> Mask:
         """A table that holds another one only lays the page out."""
-        tables = self._innermost(self._tagged("table"))
-        rows = self._tree.totals(self._tagged("tr") & (self._pieces > 1))
+        tables = self._innermost(self._boxes.tagged("table"))
+        rows = self._tree.totals(self._boxes.tagged("tr") & (self._pieces > 1))
         return np.asarray(tables & (rows > 1) & ~self._in_form)
 
     def _menus(self) -> Mask:
@@ -94,10 +91,12 @@ class Roles:
         return np.asarray(menus & (bare_items >= _LEAST_ITEMS) & (2 * bare_items > items))
 
     def _lists(self, cards: Mask) -> Mask:
-        listed = self._tagged("ul", "ol", "dl") & (self._children(self.chars > 0) >= _LEAST_ITEMS)
+        listed = self._boxes.tagged("ul", "ol", "dl") & (
+            self._children(self.chars > 0) >= _LEAST_ITEMS
+        )
         of_cards = self._children(cards) >= _LEAST_ITEMS
         of_cards &= self._children(cards * self.chars) > self.chars / 2
-        return np.asarray((listed | of_cards) & ~self._in_form & ~self._tagged(*_NO_CARDS))
+        return np.asarray((listed | of_cards) & ~self._in_form & ~self._boxes.tagged(*_NO_CARDS))
 
     def _repeated(self) -> Mask:
         """Boxes that are built like a sibling, and the boxes of their kind in other rows."""
@@ -114,10 +113,10 @@ class Roles:
         def alike(a: Indexes, b: Indexes) -> Mask:
             cosine = np.einsum("ij,ij->i", outline[a], outline[b])
             sized = np.abs(np.log(pieces[a] / pieces[b])) <= np.log(_SIZE_RATIO)
-            return np.asarray((cosine >= _ALIKE) & sized)
+            return np.asarray((cosine >= _LEAST_COSINE) & sized)
 
         paired = np.zeros(len(boxes), bool)
-        for step in range(1, _REACH + 1):
+        for step in range(1, _SIBLINGS_COMPARED + 1):
             a = np.flatnonzero(family[step:] == family[:-step])
             a = a[alike(a, a + step) | ((names[a] == names[a + step]) & (names[a] != 0))]
             paired[a] = paired[a + step] = True
@@ -149,25 +148,22 @@ class Roles:
         small = self._may_be_card & (self.chars <= _LONE_CARD_CHARS) & (self._pieces > 2)
         for box in np.flatnonzero(small & ~framed).tolist():
             framed[box] = boxes.tag[box] == "article" or "card" in boxes.names[box].split()
-        in_forms = self._marks.totals(self._marks.opens & self._in_form[self._marks.box])
+        in_forms = self._marks.totals(self._marks.starts_piece & self._in_form[self._marks.box])
         return np.asarray(framed & small & (2 * in_forms < self._pieces))
 
     @functools.cached_property
     def _may_be_card(self) -> Mask:
         marks, tree = self._marks, self._tree
         sized = (self._pieces > 1) & (self.chars >= _CARD_CHARS[0]) & (self.chars <= _CARD_CHARS[1])
-        prose = self._tagged(*_PROSE)
+        prose = self._boxes.tagged(*_PROSE)
         pictured = marks.totals(marks.kind == Mark.IMAGE) > 0
-        in_prose = tree.within(prose) & ~(self._tagged("p") & pictured)
-        return np.asarray(sized & ~in_prose & ~self._in_form & ~self._tagged(*_NO_CARDS))
+        in_prose = tree.within(prose) & ~(self._boxes.tagged("p") & pictured)
+        return np.asarray(sized & ~in_prose & ~self._in_form & ~self._boxes.tagged(*_NO_CARDS))
 
     @functools.cached_property
     def _in_form(self) -> Mask:
         """A form that is mostly text, such as one around a shop's products, may hold parts."""
         return self._tree.within(self._forms & (self._links <= 5 + self._fields))
-
-    def _tagged(self, *tags: str) -> Mask:
-        return np.isin(self._marks.tag, tags)
 
     def _children(self, values: NDArray[np.number] | Mask) -> NDArray[np.float64]:
         """For each box, the sum of its children's values."""

@@ -5,8 +5,8 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.boxes import BoxModel, Kind
-from websim.core.tree import Indexes, Tree
+from websim.core.boxes import BoxModel
+from websim.core.tree import Indexes, Mask
 from websim.indexer.segmentation.segment import segment
 from websim.indexer.segmentation.typography import Typography
 
@@ -16,16 +16,17 @@ class Layout:
         self.model = model
         self.typography = Typography(model.runs)
         self.blocks = segment(model, self.typography)
-        self.tree = Tree(model.boxes.parent)
+        self.tree = model.boxes.tree
         self.of_run: Indexes = self.blocks.of_run.astype(np.intp)
         self.typical = self.typography.dominant(self.of_run)  # a run in each block's main style
         self.chars = np.bincount(self.of_run, self.typography.chars).astype(np.float64)
         self.font_size = model.runs.font_size[self.typical]
+        self.main_box = model.runs.box[self.typical]  # the box of that run
 
     def __len__(self) -> int:
         return len(self.blocks)
 
-    def share(self, of_runs: NDArray[np.bool_]) -> NDArray[np.float64]:
+    def share(self, of_runs: Mask) -> NDArray[np.float64]:
         """The share of each block's text that lies in the marked runs."""
         return np.asarray(np.bincount(self.of_run, self.typography.chars * of_runs) / self.chars)
 
@@ -34,22 +35,22 @@ class Layout:
         return self.share(self.model.boxes.link[self.model.runs.box])
 
     @functools.cached_property
+    def items(self) -> Indexes:
+        """How many list items or broken lines each block has."""
+        return np.array([text.count("\n") + 1 for text in self.blocks.text])
+
+    @property
     def container(self) -> Indexes:
         """The box that holds each block's main text in lines of its own."""
-        own_lines = self.model.boxes.kind != Kind.INLINE
-        return self.tree.nearest(own_lines)[self.model.runs.box[self.typical]]
+        return self.model.boxes.container[self.main_box]
 
-    def tagged(self, *tags: str) -> NDArray[np.bool_]:
-        """Whether each box has one of the tags."""
-        numbers, of_box = self._tags
-        return np.asarray(np.array([tag in tags for tag in numbers])[of_box])
+    def tagged(self, *tags: str) -> Mask:
+        return self.model.boxes.tagged(*tags)
 
-    def within(self, boxes: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def within(self, boxes: Mask) -> Mask:
         """Whether each block lies in one of the marked boxes."""
-        return self.tree.within(boxes)[self.model.runs.box[self.typical]]
+        return self.tree.within(boxes)[self.main_box]
 
-    @functools.cached_property
-    def _tags(self) -> tuple[dict[str, int], Indexes]:
-        numbers: dict[str, int] = {}
-        of_box = [numbers.setdefault(tag, len(numbers)) for tag in self.model.boxes.tag]
-        return numbers, np.array(of_box)
+    def in_tag(self, *tags: str) -> Mask:
+        """Whether each block lies in an element with one of the tags."""
+        return self.within(self.tagged(*tags))

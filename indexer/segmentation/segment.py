@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from websim.core.blocks import Blocks
 from websim.core.boxes import BoxModel, Kind
-from websim.core.tree import Indexes, Tree
+from websim.core.tree import Indexes, Mask
 from websim.indexer.segmentation.geometry import Rects, bounds, gaps, side_by_side, stretches
 from websim.indexer.segmentation.typography import Typography
 
@@ -25,10 +25,8 @@ def segment(model: BoxModel, typography: Typography) -> Blocks:
     if not len(runs):
         none = np.zeros(0, np.int32)
         return Blocks(runs.rect, [], none, none, none, boxes.rect[:1], np.array([-1], np.int32))
-    tree = Tree(boxes.parent)
-    own_lines = boxes.kind != Kind.INLINE
-    separated = own_lines & (boxes.filled | boxes.pictured | (boxes.borders > 0))
-    container = tree.nearest(own_lines)[runs.box]
+    tree, container = boxes.tree, boxes.container[runs.box]
+    separated = (boxes.kind != Kind.INLINE) & boxes.painted
     enclosure = tree.nearest(separated)[runs.box]
 
     joined = _one_paragraph(model, typography, container, enclosure)
@@ -39,10 +37,10 @@ def segment(model: BoxModel, typography: Typography) -> Blocks:
     rect = bounds(runs.rect, firsts)
     box = tree.common(np.minimum.reduceat(runs.box, firsts), np.maximum.reduceat(runs.box, firsts))
     size = runs.font_size[typography.dominant(leaf)]
-    area, area_rect, area_parent = _areas(model, tree, separated, enclosure[firsts], rect, size)
+    area, area_rect, area_parent = _areas(model, separated, enclosure[firsts], rect, size)
     return Blocks(
         rect=rect,
-        text=_texts(model, tree, container, firsts),
+        text=_texts(model, container, firsts),
         box=box.astype(np.int32),
         area=area.astype(np.int32),
         of_run=leaf.astype(np.int32),
@@ -53,7 +51,7 @@ def segment(model: BoxModel, typography: Typography) -> Blocks:
 
 def _one_paragraph(
     model: BoxModel, typography: Typography, container: Indexes, enclosure: Indexes
-) -> NDArray[np.bool_]:
+) -> Mask:
     """Whether each run flows on into the next."""
     runs = model.runs
     across, down = gaps(runs.rect)
@@ -61,7 +59,7 @@ def _one_paragraph(
     together = container[:-1] == container[1:]
     near = np.where(together, _TAB_GAP, _WORD_GAP * (enclosure[:-1] == enclosure[1:])) * size
     same_line = side_by_side(runs.rect)
-    # Right-to-left text jumps about within its line, but never rests against a far margin.
+    # In right-to-left text the next run may lie anywhere to the left in the same line.
     on_line = same_line & ((across <= near) | (together & (runs.rect[1:, 0] < runs.rect[:-1, 0])))
     on_line &= near > 0
 
@@ -78,7 +76,7 @@ def _one_paragraph(
 
 def _one_list(
     model: BoxModel, typography: Typography, paragraph: Indexes, firsts: Indexes, enclosure: Indexes
-) -> NDArray[np.bool_]:
+) -> Mask:
     """Whether each paragraph and the next are adjoining items of a menu or a list of links."""
     runs = model.runs
     rect = bounds(runs.rect, firsts)
@@ -93,15 +91,15 @@ def _one_list(
     return np.asarray(alike & (stacked | in_a_row) & (np.diff(enclosure[firsts]) == 0))
 
 
-def _texts(model: BoxModel, tree: Tree, container: Indexes, firsts: Indexes) -> list[str]:
-    runs = model.runs
+def _texts(model: BoxModel, container: Indexes, firsts: Indexes) -> list[str]:
+    runs, tree = model.runs, model.boxes.tree
     texts = list(runs.text)
     apart = np.diff(container) != 0
     on_line = side_by_side(runs.rect)
-    # Padding parts two words as well as a space does.
+    # Padding separates two words as well as a space does.
     padded = on_line & (gaps(runs.rect)[0] > 0.3 * runs.font_size[1:]) & (np.diff(runs.box) != 0)
     # So does the end of a link between two capitalised words, in a menu that lost its CSS.
-    link = tree.nearest(model.boxes.link & ~model.boxes.link[tree.up])[runs.box]
+    link = tree.nearest(tree.outermost(model.boxes.link))[runs.box]
     for run in np.flatnonzero(np.diff(link)).tolist():
         padded[run] |= texts[run][-1].islower() and texts[run + 1][0].isupper()
     for run in np.flatnonzero(apart | padded).tolist():
@@ -111,14 +109,10 @@ def _texts(model: BoxModel, tree: Tree, container: Indexes, firsts: Indexes) -> 
 
 
 def _areas(
-    model: BoxModel,
-    tree: Tree,
-    separated: NDArray[np.bool_],
-    enclosure: Indexes,
-    rect: Rects,
-    size: NDArray[np.float32],
+    model: BoxModel, separated: Mask, enclosure: Indexes, rect: Rects, size: NDArray[np.float32]
 ) -> tuple[Indexes, Rects, Indexes]:
     """Each leaf's area, and each area's rectangle and parent."""
+    tree = model.boxes.tree
     is_area = separated & (tree.totals(np.bincount(enclosure, minlength=len(tree))) > 0)
     is_area[0] = True
     number = np.cumsum(is_area) - 1

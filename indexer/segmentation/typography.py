@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from websim.core.arrays import factorize
 from websim.core.boxes import Runs
 from websim.core.tree import Indexes
 
@@ -11,10 +12,8 @@ BOLD = 600
 
 class Typography:
     def __init__(self, runs: Runs) -> None:
-        self.chars = np.fromiter(map(len, runs.text), np.float64, len(runs))
-        numbers: dict[str, int] = {}
-        self.font = np.array([numbers.setdefault(f, len(numbers)) for f in runs.font], np.intp)
-        self.fonts = list(numbers)
+        self.chars = runs.chars
+        self.fonts, self.font = factorize(runs.font)
         self.bold = runs.font_weight >= BOLD
         key = (self.font << 40) | (np.rint(runs.font_size).astype(np.intp).clip(0, 1023) << 30)
         key |= (runs.color.astype(np.intp) << 3) | self.bold * 4 | runs.italic * 2 | runs.underline

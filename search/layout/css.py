@@ -1,4 +1,4 @@
-"""Matches a CSS selector against the skeleton of a stored page, with no browser."""
+"""Matches a CSS selector against the stored elements of a page, with no browser."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -17,14 +17,14 @@ _TABLE_TAGS = ("table", "thead", "tbody", "tfoot", "tr")
 def matching(model: BoxModel, selector: str) -> list[Indexes] | None:
     """For each element that matches, its boxes, the outermost first. A hidden one has none.
 
-    Returns None if the text is no selector. A page that was stored in format 1 has only its boxes
+    Returns None if the text is not a selector. A page stored in format 1 has only its boxes
     to go by, where ids and classes are one list and positions cannot be counted.
     """
     elements, boxes = model.elements, np.arange(len(model.boxes))
     if len(elements):
         rows, of_box = list(_of_elements(model)), boxes + elements.offset
         # A pseudo-element, or a box in a frame or a shadow tree, goes with the element around it.
-        of_box = of_box[Tree(model.boxes.parent).nearest(of_box >= 0)]
+        of_box = of_box[model.boxes.tree.nearest(of_box >= 0)]
     elif _BY_NAMES.fullmatch(selector):
         rows, of_box = list(_of_boxes(model)), boxes
         selector = selector.lower().replace("#", ".")
@@ -55,8 +55,7 @@ def _of_elements(model: BoxModel) -> Iterator[_Element]:
 
 def _of_boxes(model: BoxModel) -> Iterator[_Element]:
     boxes = model.boxes
-    depths = Tree(boxes.parent).depth.tolist()
-    for depth, tag, names in zip(depths, boxes.tag, boxes.names, strict=True):
+    for depth, tag, names in zip(boxes.tree.depth.tolist(), boxes.tag, boxes.names, strict=True):
         yield depth, tag, {"class": names}
 
 

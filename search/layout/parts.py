@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from websim.core.arguments import Part
 from websim.core.boxes import BoxModel, Kind
 from websim.core.errors import UsageError
-from websim.core.tree import Indexes, Tree
-from websim.indexer.parts.marks import Marks, Region
+from websim.core.tree import Indexes
+from websim.indexer.parts.marks import Marks, Region, bounding_edges
 from websim.indexer.segmentation.layout import Layout
 from websim.search.layout import css
 from websim.search.layout.edges import Edges, contains, edges_of, sizes
@@ -22,7 +22,7 @@ _RECTANGLE = re.compile(r"-?\d+(\.\d+)?(\s*,\s*-?\d+(\.\d+)?)+")
 _ELEMENT = re.compile(r"([#.]?)([\w-]+)(?::(\d{1,9}))?")
 _NEEDS_ELEMENTS = re.compile(r"[\[+~]|:[a-z]")
 _SLACK = 2.0
-_HOW = "give a CSS selector, a block number from `websim inspect`, some words, or X,Y,W,H"
+_HINT = "give a CSS selector, a block number from `websim inspect`, some words, or X,Y,W,H"
 
 
 def find_part(model: BoxModel, part: Part) -> Edges:
@@ -39,13 +39,13 @@ def region_of(marks: Marks, part: Part) -> Region:
     if _RECTANGLE.fullmatch(name):
         return marks.area(_rectangle([float(number) for number in name.split(",")]))
     if numbers := _BLOCKS.fullmatch(name):
-        return marks.area(_blocks(model, int(numbers[1]), int(numbers[2] or numbers[1])))
+        return marks.area(_block_range(model, int(numbers[1]), int(numbers[2] or numbers[1])))
     matches = css.matching(model, name)
     if found := _largest(marks, matches or []) or _named(marks, name):
         return found
     if (around := _around_words(model, name)) is not None:
         return marks.area(around)
-    raise UsageError(f"the page shows no part {name!r}; {_why_not(model, name, matches)}")
+    raise UsageError(f"the page shows no part {name!r}; {_hint_for(model, name, matches)}")
 
 
 def cut_out(model: BoxModel, area: Edges) -> BoxModel:
@@ -58,12 +58,12 @@ def cut_out(model: BoxModel, area: Edges) -> BoxModel:
     around[0] = True
     shows = (rect[:, 2:] > 0).all(axis=1) & ~around
     shows &= (rect[:, 2:] > _SLACK).all(axis=1) | (boxes.rect[:, 2:] <= _SLACK).any(axis=1)
-    marks = boxes.filled | boxes.pictured | (boxes.borders > 0) | (boxes.kind > Kind.INLINE)
+    marks = boxes.painted | (boxes.kind > Kind.INLINE)
     if not (kept_runs.any() or (shows & marks).any()):
-        raise UsageError(f"nothing is drawn in that part of the page; {_HOW}")
+        raise UsageError(f"nothing is drawn in that part of the page; {_HINT}")
     needed = shows | around
     needed[runs.box[kept_runs]] = True
-    kept = Tree(boxes.parent).totals(needed) > 0
+    kept = boxes.tree.totals(needed) > 0
     number = (np.cumsum(kept) - 1).astype(np.int32)
 
     width, height = (max(math.ceil(side), 1) for side in (area[2:] - area[:2]).tolist())
@@ -98,14 +98,13 @@ def _rectangle(numbers: list[float]) -> Edges:
     return np.asarray(edges_of(np.array([numbers], np.float32))[0])
 
 
-def _blocks(model: BoxModel, first: int, last: int) -> Edges:
-    rects = Layout(model).blocks.rect if len(model.runs) else model.runs.rect
+def _block_range(model: BoxModel, first: int, last: int) -> Edges:
+    rects = Layout(model).blocks.rect
     if not first <= last < len(rects):
         raise UsageError(
             f"the page has {len(rects):,} blocks, numbered from 0; `websim inspect` lists them"
         )
-    edges = edges_of(rects[first : last + 1])
-    return np.append(edges[:, :2].min(axis=0), edges[:, 2:].max(axis=0))
+    return bounding_edges(edges_of(rects[first : last + 1]))
 
 
 def _largest(marks: Marks, elements: list[Indexes]) -> Region | None:
@@ -123,24 +122,24 @@ def _named(marks: Marks, name: str) -> Region | None:
     if wanted[1]:
         named = np.array([wanted[2] in names.split() for names in boxes.names])
     else:
-        named = marks.tag == wanted[2]
+        named = boxes.tagged(wanted[2])
     found = list(np.flatnonzero(named & (boxes.rect[:, 2:] >= 1).all(axis=1))[:, None])
     if wanted[3]:
         found = found[int(wanted[3]) - 1 : int(wanted[3])]
     return _largest(marks, found)
 
 
-def _why_not(model: BoxModel, name: str, matches: list[Indexes] | None) -> str:
+def _hint_for(model: BoxModel, name: str, matches: list[Indexes] | None) -> str:
     if matches:
         return "what that selector matches is hidden or empty"
     if matches is None and not len(model.elements) and _NEEDS_ELEMENTS.search(name):
         return "it was stored in format 1, with tags, ids and classes alone; index it again"
-    return _HOW
+    return _HINT
 
 
 def _around_words(model: BoxModel, words: str) -> Edges | None:
     """The smallest drawn box that holds the first block with these words and more besides."""
-    if not (words and len(model.runs)):
+    if not words:
         return None
     blocks, boxes = Layout(model).blocks, model.boxes
     wanted = " ".join(words.casefold().split())
@@ -150,7 +149,7 @@ def _around_words(model: BoxModel, words: str) -> Edges | None:
     if (block := next(holders, None)) is None:
         return None
     texts = edges_of(blocks.rect)
-    frames = edges_of(boxes.rect[1:][(boxes.filled | boxes.pictured | (boxes.borders > 0))[1:]])
+    frames = edges_of(boxes.rect[1:][boxes.painted[1:]])
     frames = frames[contains(frames, texts[block : block + 1], _SLACK)[:, 0]]
     frames = frames[contains(frames, texts, _SLACK).sum(axis=1) > 1]
     if not len(frames):
@@ -165,8 +164,7 @@ def _moved(rects: NDArray[np.float32], area: Edges) -> NDArray[np.float32]:
 
 def _rows(table: Any, kept: NDArray[np.bool_]) -> Any:
     rows = np.flatnonzero(kept).tolist()
-    columns = {
-        name: [column[row] for row in rows] if isinstance(column, list) else column[kept]
-        for name, column in vars(table).items()
-    }
-    return type(table)(**columns)
+    columns = (getattr(table, field.name) for field in dataclasses.fields(table))
+    return type(table)(
+        *([col[row] for row in rows] if isinstance(col, list) else col[kept] for col in columns)
+    )

@@ -1,15 +1,17 @@
 """Array operations that several layers share."""
 
+from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Whole = TypeVar("Whole", bound=np.integer)
+Key = TypeVar("Key", bound=Hashable)
 
 
 def distinct(values: NDArray[Whole]) -> tuple[NDArray[Whole], NDArray[np.intp]]:
-    """Each value once, ascending, and every value's place among those.
+    """Each value once, ascending, and every value's index among those.
 
     `np.unique` gives the same, but takes many times as long when a few values fill the array.
     """
@@ -18,3 +20,10 @@ def distinct(values: NDArray[Whole]) -> tuple[NDArray[Whole], NDArray[np.intp]]:
     is_first[1:] = ordered[1:] != ordered[:-1]
     once = ordered[is_first]
     return once, once.searchsorted(values)
+
+
+def factorize(keys: Iterable[Key]) -> tuple[list[Key], NDArray[np.intp]]:
+    """Each key once, in order of first appearance, and every key's index among those."""
+    numbers: dict[Key, int] = {}
+    codes = [numbers.setdefault(key, len(numbers)) for key in keys]
+    return list(numbers), np.array(codes, np.intp)

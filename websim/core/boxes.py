@@ -2,9 +2,16 @@
 
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from websim.core.arrays import factorize
+from websim.core.tree import Indexes, Mask, Tree
+
+Float = TypeVar("Float", bound=np.floating)
 
 
 class Kind(IntEnum):
@@ -20,6 +27,11 @@ class Kind(IntEnum):
 
 
 BORDER_TOP, BORDER_RIGHT, BORDER_BOTTOM, BORDER_LEFT = 1, 2, 4, 8
+
+
+def to_edges(rects: NDArray[Float]) -> NDArray[Float]:
+    """Rows of x, y, width and height as rows of left, top, right and bottom."""
+    return np.hstack([rects[:, :2], rects[:, :2] + rects[:, 2:]])
 
 
 @dataclass(frozen=True)
@@ -45,6 +57,33 @@ class Boxes:
     def __len__(self) -> int:
         return len(self.parent)
 
+    @cached_property
+    def tree(self) -> Tree:
+        return Tree(self.parent)
+
+    @cached_property
+    def container(self) -> Indexes:
+        """Each box itself if it is not inline, else its nearest ancestor that is not."""
+        return self.tree.nearest(self.kind != Kind.INLINE)
+
+    @property
+    def painted(self) -> Mask:
+        """Whether each box has a background or a border of its own."""
+        return self.filled | self.pictured | (self.borders > 0)
+
+    @property
+    def is_field(self) -> Mask:
+        return np.isin(self.kind, (Kind.FIELD, Kind.PASSWORD))
+
+    def tagged(self, *tags: str) -> Mask:
+        """Whether each box has one of the tags."""
+        names, of_box = self._tags
+        return np.array([name in tags for name in names])[of_box]
+
+    @cached_property
+    def _tags(self) -> tuple[list[str], Indexes]:
+        return factorize(self.tag)
+
 
 @dataclass(frozen=True)
 class Runs:
@@ -67,6 +106,10 @@ class Runs:
     def __len__(self) -> int:
         return len(self.text)
 
+    @cached_property
+    def chars(self) -> NDArray[np.float64]:
+        return np.fromiter(map(len, self.text), np.float64, len(self))
+
 
 def _no_numbers() -> NDArray[np.int32]:
     return np.zeros(0, np.int32)
@@ -77,7 +120,7 @@ class Elements:
     """All elements of the main document's light DOM, drawn or not, in document order.
 
     `websim.core.selectors` makes CSS selectors from them. Element 0 is the root. The columns
-    `tag`, `id` and `classes` hold places in `strings`, where place 0 is the empty string.
+    `tag`, `id` and `classes` hold indexes into `strings`, where index 0 is the empty string.
     """
 
     depth: NDArray[np.int32] = field(default_factory=_no_numbers)  # packs smaller than parents
@@ -85,7 +128,7 @@ class Elements:
     id: NDArray[np.int32] = field(default_factory=_no_numbers)
     classes: NDArray[np.int32] = field(default_factory=_no_numbers)  # the attribute as written
     strings: list[str] = field(default_factory=list)
-    # For each box: its element's number less its own, which packs small. See `Selectors.element`.
+    # For each box: its element's number minus its own, which packs small. No element is -1.
     offset: NDArray[np.int32] = field(default_factory=_no_numbers)
 
     def __len__(self) -> int:
@@ -143,3 +186,7 @@ class BoxModel:
     canonical: str = ""  # the absolute http(s) URL of `link rel=canonical`
     missing: Missing = field(default_factory=Missing)
     inputs: Inputs = field(default_factory=Inputs)
+
+    @property
+    def has_password(self) -> bool:
+        return bool((self.boxes.kind == Kind.PASSWORD).any())

@@ -1,4 +1,4 @@
-"""What this machine offers."""
+"""The machine's cores and temporary disk space."""
 
 import errno
 import os
@@ -20,9 +20,9 @@ def is_out_of_room(error: Exception | None) -> bool:
 
 
 def require_temporary_room(error: Exception | None = None) -> None:
-    """The browser, the readers and the libraries keep files there. Ask before a page or a source is
-    blamed for an `error`."""
-    # Python would pass over a full folder for the next one, which other programs do not.
+    """Raises StoreError if the temporary folder is full. The browser and the readers keep files
+    there, so call this before blaming an `error` on a page or a source."""
+    # `tempfile` skips a full folder for the next candidate, but the browser does not.
     folder = next(filter(None, map(os.environ.get, ("TMPDIR", "TEMP"))), "")
     folder = folder if Path(folder or "\0").is_dir() else tempfile.gettempdir()
     if (free := shutil.disk_usage(folder).free) < _LEAST_ROOM or is_out_of_room(error):

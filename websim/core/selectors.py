@@ -14,8 +14,8 @@ from websim.core.tree import Tree
 _NAME = re.compile(r"-?[^\W\d][\w-]{0,60}")  # needs no escape
 _QUOTABLE = re.compile(r"[\w.:-]{1,60}")
 _CLASS = re.compile(r"[^ \t\n\f\r]+")
-# What a build tool or a script made up, or what says how an element is at the moment.
-_FLEETING = re.compile(
+# Class names that a build tool generated, or that describe a passing state.
+_UNSTABLE = re.compile(
     r"\d{3}|\d[a-z]+\d|^(css|sc|jsx|svelte|ng|is|has)-|^(active|selected|open|show|js|no-js)$",
     re.IGNORECASE,
 )
@@ -25,7 +25,7 @@ Step = tuple[str, list[int]]  # a compound selector, and the elements that it ma
 
 
 class Selectors:
-    """Names the elements of one page. Keep it for all boxes of that page: it remembers its work.
+    """Names the elements of one page. It caches, so use one instance for all of the page's boxes.
 
     A selector is the first of these that matches nothing else: the element's id, its tag alone or
     with classes, one of those within a uniquely named ancestor, or its parent's selector and a
@@ -34,15 +34,15 @@ class Selectors:
 
     def __init__(self, model: BoxModel) -> None:
         elements = self._elements = model.elements
-        self.tree = Tree(np.array(_parents(elements.depth.tolist()), np.intp))
+        self._tree = Tree(np.array(_parents(elements.depth.tolist()), np.intp))
         strings = elements.strings
-        self._tags = [_as_typed(strings[i]) for i in elements.tag.tolist()]
+        self._tags = [_selector_tag(strings[i]) for i in elements.tag.tolist()]
         self._ids = [strings[i] for i in elements.id.tolist()]
         self._classes = [_CLASS.findall(strings[i]) for i in elements.classes.tolist()]
         # In lower case, since a page in quirks mode ignores the case of ids and classes.
         self._having: defaultdict[str, list[int]] = defaultdict(list)
         self._children: defaultdict[int, list[int]] = defaultdict(list)
-        for element, parent in enumerate(self.tree.parent.tolist()):
+        for element, parent in enumerate(self._tree.parent.tolist()):
             self._children[parent].append(element)
             names = (f".{name}" for name in self._classes[element])
             for key in {k.lower() for k in (self._tags[element], f"#{self._ids[element]}", *names)}:
@@ -50,26 +50,19 @@ class Selectors:
         self._matches: dict[tuple[str, ...], list[int]] = {}
         self._short: dict[int, str | None] = {}
 
-    def element(self, box: int) -> int | None:
-        """The box's place in `model.elements`. See `of` for the boxes that have none."""
-        if not len(self._elements):
-            return None
-        element = box + int(self._elements.offset[box])
-        return element if element >= 0 else None
-
     def of(self, box: int) -> str | None:
         """A selector that matches just the box's element in the page as it was rendered.
 
         Returns None for a box in a frame or a shadow tree, for a pseudo-element, and for any box
         of a page that was stored in format 1. Box 0, the page, gives the root element.
         """
-        element = self.element(box)
-        if element is None:
+        element = box + int(self._elements.offset[box]) if len(self._elements) else -1
+        if element < 0:
             return None
         steps = []
         while (start := self._short_selector(element)) is None:
             steps.append(self._among_siblings(element))
-            element = int(self.tree.parent[element])
+            element = int(self._tree.parent[element])
         return " > ".join([start, *reversed(steps)])
 
     def _short_selector(self, element: int) -> str | None:
@@ -82,17 +75,17 @@ class Selectors:
         return found or (":root" if element == 0 else None)
 
     def _within_ancestor(self, element: int) -> str | None:
-        ancestor = int(self.tree.parent[element])
+        ancestor = int(self._tree.parent[element])
         while (anchor := self._alone(ancestor)) is None:
-            ancestor = int(self.tree.parent[ancestor])
-        end = int(self.tree.end[ancestor])
+            ancestor = int(self._tree.parent[ancestor])
+        end = int(self._tree.end[ancestor])
         for text, matches in self._steps(element):
             if bisect.bisect_left(matches, end) - bisect.bisect_right(matches, ancestor) == 1:
                 return f"{anchor} {text}"
         return None
 
     def _among_siblings(self, element: int) -> str:
-        siblings = self._children[int(self.tree.parent[element])]
+        siblings = self._children[int(self._tree.parent[element])]
         others = set(siblings) - {element}
         for text, matches in self._steps(element):
             if others.isdisjoint(matches):
@@ -111,8 +104,8 @@ class Selectors:
             yield text, self._matching(f"#{name}")
         if not _NAME.fullmatch(tag):
             return
-        lasting = (c for c in self._classes[element] if _NAME.fullmatch(c))
-        classes = [f".{c}" for c in dict.fromkeys(lasting) if not _FLEETING.search(c)]
+        usable = (c for c in self._classes[element] if _NAME.fullmatch(c))
+        classes = [f".{c}" for c in dict.fromkeys(usable) if not _UNSTABLE.search(c)]
         singles = [(name,) for name in classes[:_MOST_CLASSES]]
         # One of several `div` elements may be the only one by chance; a class says what it is.
         plain: list[tuple[str, ...]] = [*singles, ()] if tag in ("div", "span") else [(), *singles]
@@ -126,7 +119,7 @@ class Selectors:
         return self._matches[keys]
 
 
-def _as_typed(node_name: str) -> str:
+def _selector_tag(node_name: str) -> str:
     """HTML's names come in capitals; those of SVG and XML keep their case."""
     return node_name.lower() if node_name.isupper() else node_name
 

@@ -1,11 +1,13 @@
 """Whole-array walks over a tree that is given as each node's parent, in document order."""
 
 import functools
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Indexes = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 
 class Tree:
@@ -13,7 +15,7 @@ class Tree:
 
     def __init__(self, parent: NDArray[np.integer]) -> None:
         self.parent: Indexes = parent.astype(np.intp)
-        self.up: Indexes = np.maximum(self.parent, 0)
+        self.up: Indexes = np.maximum(self.parent, 0)  # as `parent`, but the root is its own
 
     def __len__(self) -> int:
         return len(self.parent)
@@ -40,22 +42,30 @@ class Tree:
             last = further
         return last + 1
 
-    def nearest(self, marked: NDArray[np.bool_]) -> Indexes:
+    def nearest(self, marked: Mask) -> Indexes:
         """Each node itself if it is marked, else its nearest marked ancestor, else the root."""
         jump = np.where(marked, np.arange(len(self)), self.up)
         while ((further := jump[jump]) != jump).any():
             jump = further
         return jump
 
-    def within(self, marked: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def within(self, marked: Mask) -> Mask:
         """Whether each node is marked or lies in a marked one."""
         return marked[self.nearest(marked)]
 
-    def totals(self, values: NDArray[np.number] | NDArray[np.bool_]) -> NDArray[np.float64]:
+    def outermost(self, marked: Mask) -> Mask:
+        """The marked nodes that lie in no other marked one."""
+        return marked & ~(self.within(marked)[self.up] & (self.parent >= 0))
+
+    def totals(self, values: NDArray[np.number] | Mask) -> NDArray[np.float64]:
         """The sum of `values` over each node's subtree. `values` may have columns."""
         sums = np.zeros((len(self) + 1, *values.shape[1:]))
         np.cumsum(values, axis=0, dtype=np.float64, out=sums[1:])
         return sums[self.end] - sums[:-1]
+
+    def totals_at(self, nodes: NDArray[np.integer], values: NDArray[Any]) -> NDArray[np.float64]:
+        """As `totals`, for values that each belong to one of `nodes`."""
+        return self.totals(np.bincount(nodes, values, len(self)))
 
     def common(self, a: NDArray[np.integer], b: NDArray[np.integer]) -> Indexes:
         """The innermost node that holds both, for each pair."""
