@@ -19,7 +19,7 @@ def small_pair(seed: int, most: int = 6) -> tuple[Sketch, Sketch]:
         return np.hstack([corners, corners + rng.integers(1, 5, (count, 2))]) * float(_STEP)
 
     a, b = (layout(count) for count in rng.integers(3, most + 1, 2))
-    if seed % 2:  # an edit of the first, in place of a stranger
+    if seed % 2:  # an edit of the first, in place of an unrelated layout
         shared = min(len(a), len(b))
         b[:shared] = a[:shared] + np.tile(rng.integers(0, 3, (shared, 2)), 2) * _STEP
     shapes = rng.choice([0, 0, 0, 1, 3], most)
@@ -31,7 +31,7 @@ def brute_force(a: Sketch, b: Sketch) -> float:
     costs = Costs(Side(a), Side(b))
     possible = np.isfinite(costs.change)
     return min(
-        costs.parts(np.array(rows, int), np.array(columns, int)).total
+        costs.breakdown(np.array(rows, int), np.array(columns, int)).total
         for size in range(min(len(a), len(b)) + 1)
         for rows in itertools.combinations(range(len(a)), size)
         for columns in itertools.permutations(range(len(b)), size)

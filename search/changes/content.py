@@ -11,7 +11,7 @@ from websim.core.page import Derived
 from websim.indexer.derive import stored_blocks
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-# With the space that follows, so that the words of a text join to that text.
+# A word includes the space after it, so joining a text's words restores the text.
 WORD = regex.compile(rf"(?:[{_UNSPACED}]\p{{M}}*|[^\s{_UNSPACED}]+)\s*")
 _PLAIN = str.maketrans("‘’‚“”„«»–—‐", '\'\'\'"""""---', "\u00ad\u200b\u200c\u200d\u200e\u200f")
 
@@ -27,10 +27,12 @@ _DATES = (
     rf"© ?{_YEAR}(?:-{_YEAR})?",
 )
 _DATE = regex.compile(rf"(?<![\p{{Latin}}\d])(?:{'|'.join(_DATES)})")
-_STAMP = regex.compile(r"\b(?:updated|modified|edited|published|posted|generated|reviewed)\b")
+_TIMESTAMP_WORD = regex.compile(
+    r"\b(?:updated|modified|edited|published|posted|generated|reviewed)\b"
+)
 _LETTERS = regex.compile(rf"[{_UNSPACED}]{{1,2}}|\p{{L}}+")
-_LONGEST_STAMP = 160  # characters
-_BESIDE_A_DATE, _BESIDE_A_STAMP = 4, 8  # words; with more, the date is part of a statement
+_LONGEST_TIMESTAMP = 160  # characters
+_BESIDE_A_DATE, _BESIDE_A_TIMESTAMP = 4, 8  # words; with more, the date is part of a statement
 _LINKS = (BlockClass.LINKS, BlockClass.NAVIGATION)
 _LEAST_PASSAGE = 30  # characters; a shorter line can lie within another by chance
 
@@ -48,12 +50,13 @@ class Line:
     @cached_property
     def key(self) -> str:
         """Equal for lines that say the same. Empty for one that only tells the page's age."""
-        if len(self.text) > _LONGEST_STAMP:
+        if len(self.text) > _LONGEST_TIMESTAMP:
             return plain(self.text)
         folded = " ".join(_folded(self.text).split())
         undated, dates = _DATE.subn("\0", folded)
         others = len(_LETTERS.findall(undated))
-        if dates and (not others or (others <= _BESIDE_A_STAMP and _STAMP.search(undated))):
+        is_timestamp = others <= _BESIDE_A_TIMESTAMP and _TIMESTAMP_WORD.search(undated)
+        if dates and (not others or is_timestamp):
             return ""
         return "".join((undated if others <= _BESIDE_A_DATE else folded).split())
 

@@ -7,18 +7,18 @@ from typing import Literal
 
 from rapidfuzz.distance import Levenshtein
 
+from websim.core.arrays import factorize
 from websim.core.page import Derived
 from websim.search.changes.content import WORD, Line, contents, plain
 
 Kind = Literal["same", "removed", "added"]
 
-_LEAST_SHARED = 3  # words between two changes; fewer are chance, and join them into one
+_LEAST_SHARED = 3  # equal words between two changes; with fewer, the changes become one
 
 
 @dataclass(frozen=True)
 class Passage:
-    """Without the `added` ones, passages join to the earlier text; without the `removed` ones,
-    to the later."""
+    """The earlier text is all passages but the added ones, the later all but the removed ones."""
 
     kind: Kind
     text: str
@@ -77,15 +77,12 @@ def _changed(old: list[str], new: list[str]) -> Iterator[tuple[Kind, list[str]]]
 
 def _aligned(old: list[str], new: list[str], least: int) -> Iterator[tuple[bool, slice, slice]]:
     """Stretches that are the same, and those between them."""
-    numbers: dict[str, int] = {}
-    a, b = ([numbers.setdefault(key, len(numbers)) for key in keys] for keys in (old, new))
+    codes = factorize(old + new)[1].tolist()
+    a, b = codes[: len(old)], codes[len(old) :]
     at_a = at_b = 0
     # The hint lets it start with a narrow band, so a small edit of a long text is quick.
     for start_a, start_b, size in Levenshtein.editops(a, b, score_hint=32).as_matching_blocks():
-        is_edge = (start_a, start_b) == (0, 0) or (start_a + size, start_b + size) == (
-            len(a),
-            len(b),
-        )
+        is_edge = (start_a, start_b) in ((0, 0), (len(a) - size, len(b) - size))
         if size >= least or is_edge:
             yield False, slice(at_a, start_a), slice(at_b, start_b)
             at_a, at_b = start_a + size, start_b + size

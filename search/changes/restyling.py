@@ -7,8 +7,7 @@ around them as it was, and a redesign does not.
 import math
 from collections import Counter, defaultdict
 
-from websim.core.boxes import BoxModel, Kind
-from websim.core.tree import Tree
+from websim.core.boxes import BoxModel
 
 Style = tuple[str | float, ...]
 
@@ -35,7 +34,7 @@ def restyled_share(before: BoxModel, after: BoxModel) -> float | None:
 def _styles(model: BoxModel) -> dict[tuple[str, str], set[Style]]:
     """For each pair of adjacent words, its styles. Single words recur all over a page."""
     runs, boxes = model.runs, model.boxes
-    column = Tree(boxes.parent).nearest(boxes.kind != Kind.INLINE)[runs.box]
+    column = boxes.container[runs.box]
     columns = (runs.font_size, runs.font_weight, runs.color, boxes.background[runs.box])
     left = boxes.rect[column, 0] // _COLUMN
     styles = zip(runs.font, *(values.tolist() for values in (*columns, left)), strict=True)

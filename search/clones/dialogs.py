@@ -1,42 +1,37 @@
-"""What lies behind a dialog: a kit often dims a picture of its target and asks over it."""
+"""Finds a dialog. A phishing kit often shows its form over a dimmed picture of its target."""
 
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from websim.core.boxes import BoxModel, Kind
+from websim.core.boxes import BoxModel
 
 Corners = tuple[float, ...]  # left, top, right and bottom, in shares of the screen's width
 
 _SMALLEST, _LARGEST = 0.01, 0.6  # of the screen's area
 _SHADOW = 0.01  # of the screen's width
-_PAPER = 238  # the least level of a light dialog; a veil leaves nothing so light
+_LIGHT = 238  # the least grey level of a light dialog; a dimmed page has nothing so light
 
 
 def dialog_among_boxes(model: BoxModel) -> Corners | None:
     """The outermost painted box around the first screen's password, or else its other field."""
     boxes = model.boxes
-    fields = np.isin(boxes.kind, (Kind.FIELD, Kind.PASSWORD)) & (boxes.rect[:, 1] < model.height)
+    candidates = np.flatnonzero(boxes.is_field & (boxes.rect[:, 1] < model.height))
+    is_framed = boxes.painted | (boxes.radius != 0)
     # A dialog comes after what it covers.
-    candidates = np.flatnonzero(fields)
     box = max(candidates, key=lambda field: (boxes.kind[field], field), default=0)
     found = None
     while (box := boxes.parent[box]) > 0:
         left, top, width, height = (boxes.rect[box] / model.width).tolist()
         share = width * height * model.width / model.height
-        if _SMALLEST < share < _LARGEST and width < 0.9 and _is_painted(model, box):
+        if _SMALLEST < share < _LARGEST and width < 0.9 and is_framed[box]:
             found = left, top, left + width, top + height
     return found
 
 
-def _is_painted(model: BoxModel, box: int) -> bool:
-    boxes = model.boxes
-    return bool(boxes.filled[box] or boxes.pictured[box] or boxes.borders[box] or boxes.radius[box])
-
-
 def dialog_among_pixels(screen: Image.Image) -> Corners | None:
     """The one patch of white on a screen that has next to none elsewhere."""
-    light = np.asarray(screen.convert("L")) >= _PAPER
+    light = np.asarray(screen.convert("L")) >= _LIGHT
     labels, count = ndimage.label(light)
     if not count:
         return None

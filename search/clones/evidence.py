@@ -1,10 +1,10 @@
-"""The picture that says why: a suspect beside its original, with what they share marked."""
+"""The evidence picture: a suspect beside its original, with what they share marked."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from websim.core.boxes import BoxModel
+from websim.core.boxes import BoxModel, to_edges
 from websim.core.identity import from_micros
 from websim.indexer.vectors.terms import split_words
 from websim.reports.side_by_side import Marked, Shown, screenshots
@@ -96,7 +96,7 @@ def _regions(finding: Finding) -> tuple[Areas, Areas]:
 
 def _runs(model: BoxModel, phrases: set[tuple[str, ...]]) -> Areas:
     return [
-        np.array([left, top, left + width, top + height]) / model.width
-        for text, (left, top, width, height) in zip(model.runs.text, model.runs.rect, strict=True)
-        if top + height <= model.height and not phrases.isdisjoint(phrases_in(split_words(text)))
+        edges / model.width
+        for text, edges in zip(model.runs.text, to_edges(model.runs.rect), strict=True)
+        if edges[3] <= model.height and not phrases.isdisjoint(phrases_in(split_words(text)))
     ]

@@ -13,23 +13,22 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 
-from websim.core.boxes import BoxModel, Kind
-from websim.core.tree import Tree
+from websim.core.boxes import BoxModel, Kind, to_edges
 
 Rect = tuple[float, float, float, float]  # left, top, right and bottom, in pixels of the page
 
-GRID = (40, 14)
+_GRID = (40, 14)
 _SMALLEST, _LARGEST = (14, 12), (560, 260)  # pixels of the page
 _ICON = 24  # pixels; all sites share their smaller pictures, such as arrows and magnifiers
-_FAINTEST = 40  # levels between ink and paper
+_LEAST_CONTRAST = 40  # levels between ink and background
 _FULL_INK = 0.7  # of a mark's strongest
 _JOINS = ((3, 5), (3, 13), (9, 13))  # gaps that one mark may span, down and across
 _MOST_MARKS = 120
 MASTHEAD = 160  # pixels
-_OTHER_PROPORTION = 0.22  # the logarithm of the ratio, past which two marks are not compared
-_LEAST_INTRICATE = 2.2  # edges that a line through a logo crosses; a disc or a bar has two
+_MOST_ASPECT_GAP = 0.22  # in log aspect ratio; past it, two marks are not compared
+_LEAST_CROSSINGS = 2.2  # edges that a line through a logo crosses; a disc or a bar has two
 _NEAR = 60  # pixels
-_INTRODUCES = re.compile(
+_THIRD_PARTY_WORDS = re.compile(
     r"\b(with|via|using|through|accept\w*|pay\w*|powered|partner\w*|by|mit|avec|con|com|через)\b",
     re.IGNORECASE,
 )
@@ -45,90 +44,81 @@ class Marks:
 
     def fits(self, others: "Marks") -> NDArray[np.float32]:
         """How alike each of these is to each of the others, from 0 to 1."""
-        apart = np.abs(self._proportions()[:, None] - others._proportions())
-        return np.asarray((self.shapes @ others.shapes.T).clip(0, 1) * (apart < _OTHER_PROPORTION))
+        apart = np.abs(self._log_aspects()[:, None] - others._log_aspects())
+        return np.asarray((self.shapes @ others.shapes.T).clip(0, 1) * (apart < _MOST_ASPECT_GAP))
 
     @staticmethod
     def joined(several: Iterable["Marks"]) -> "Marks":
         every = [_stacked([]), *several]
-        return Marks(
-            *(
-                np.concatenate(arrays)
-                for arrays in zip(*(vars(m).values() for m in every), strict=True)
-            )
-        )
+        return Marks(np.vstack([m.rects for m in every]), np.vstack([m.shapes for m in every]))
 
     def only(self, kept: Iterable[bool]) -> "Marks":
         rows = np.fromiter(kept, bool, len(self))
         return Marks(self.rects[rows], self.shapes[rows])
 
-    def _proportions(self) -> NDArray[np.float32]:
+    def _log_aspects(self) -> NDArray[np.float32]:
         width, height = (self.rects[:, 2:] - self.rects[:, :2]).T
         return np.asarray(np.log(width / height))
 
 
 def logos_of(model: BoxModel, screen: Image.Image) -> Marks:
     """The pictures that name a page's owner: the first one, and the one that heads its form."""
-    boxes, cutter = model.boxes, _Cutter(screen, model.width)
-    corners, tree = _corners(boxes.rect), Tree(boxes.parent)
+    boxes, finder = model.boxes, _MarkFinder(screen, model.width)
+    edges, tree = to_edges(boxes.rect), boxes.tree
     # A gradient behind words is a button.
     has_text = tree.totals(np.bincount(model.runs.box, minlength=len(boxes))) > 0
     rects = {
         box: mark[0]
         for box in _pictures(model)
         if (boxes.kind[box] == Kind.IMAGE or not has_text[box])
-        and (mark := cutter.mark(corners[box]))
+        and (mark := finder.mark(edges[box]))
         and max(mark[0][2] - mark[0][0], mark[0][3] - mark[0][1]) > _ICON
-        and not (cutter.is_broken_image(mark[0]) or is_borrowed(mark[0], model))
+        and not (finder.is_broken_image(mark[0]) or is_borrowed(mark[0], model))
     }
     found = sorted(rects, key=lambda box: rects[box][1] + rects[box][0] / 8)
     chosen = [box for box in found[:1] if rects[box][1] < MASTHEAD or len(found) == 1]
     named = tree.within(np.array(["logo" in names or "brand" in names for names in boxes.names]))
     chosen += [box for box in found if named[box]][:1]
-    for left, top, right, _ in corners[np.isin(boxes.kind, (Kind.FIELD, Kind.PASSWORD))][:1]:
+    for left, top, right, _ in edges[boxes.is_field][:1]:
         heading = [b for b in found if left < (rects[b][0] + rects[b][2]) / 2 < right]
         above = [box for box in heading if rects[box][3] <= top]
         chosen += above[:1] + above[-1:]
     # On another background, the pale parts of a logo may stand out as much as the rest.
-    return _stacked(cutter.mark(corners[box], full) for box in chosen for full in (_FULL_INK, 0.3))
+    return _stacked(finder.mark(edges[box], full) for box in chosen for full in (_FULL_INK, 0.3))
 
 
 def marks_of(model: BoxModel | None, screen: Image.Image, width: float) -> Marks:
     """Whatever on the first screen may be a logo. `width` is the page's, in its own pixels."""
-    cutter = _Cutter(screen, width)
-    areas = list(_corners(model.boxes.rect[_pictures(model)])) if model else []
-    return _stacked(map(cutter.mark, [*areas, *cutter.islands()]))
+    finder = _MarkFinder(screen, width)
+    areas = list(to_edges(model.boxes.rect[_pictures(model)])) if model else []
+    return _stacked(map(finder.mark, [*areas, *finder.detailed_areas()]))
 
 
 def is_borrowed(rect: Rect, model: BoxModel) -> bool:
-    """Whether a mark stands for somebody else, as a means of payment or of signing in does."""
+    """Whether a mark is a third party's logo, such as a payment or sign-in provider's."""
     boxes, (left, top, right, bottom) = model.boxes, rect
-    corners, texts = _corners(boxes.rect), _corners(model.runs.rect)
+    edges, texts = to_edges(boxes.rect), to_edges(model.runs.rect)
     x, y = (left + right) / 2, (top + bottom) / 2
     height = boxes.rect[:, 3]
-    around = (corners[:, :2] <= (x, y)).all(axis=1) & (corners[:, 2:] >= (x, y)).all(axis=1)
+    around = (edges[:, :2] <= (x, y)).all(axis=1) & (edges[:, 2:] >= (x, y)).all(axis=1)
     if (around & (boxes.kind == Kind.BUTTON)).any():
         return True
     beside = (texts[:, 0] < right + 2 * _NEAR) & (texts[:, 2] > left - 2 * _NEAR)
     leading = beside & (texts[:, 1] < y) & (texts[:, 3] > top - _NEAR / 2)
     phrases = (model.runs.text[run] for run in np.flatnonzero(leading))
-    if any(len(phrase) < 60 and _INTRODUCES.search(phrase) for phrase in phrases):
+    if any(len(phrase) < 60 and _THIRD_PARTY_WORDS.search(phrase) for phrase in phrases):
         return True
-    in_row = (boxes.kind == Kind.IMAGE) & ~around & (np.abs(corners[:, 1] + height / 2 - y) < 8)
+    in_row = (boxes.kind == Kind.IMAGE) & ~around & (np.abs(edges[:, 1] + height / 2 - y) < 8)
     in_row &= (height > 0.7 * (bottom - top)) & (height < 2 * (bottom - top))
-    gaps = np.maximum(corners[:, 0] - right, left - corners[:, 2])
+    gaps = np.maximum(edges[:, 0] - right, left - edges[:, 2])
     if (in_row & (gaps < _NEAR)).any() and (in_row & (gaps < 4 * _NEAR)).sum() >= 2:
         return True
-    fields = corners[boxes.kind == Kind.PASSWORD]
+    fields = edges[boxes.kind == Kind.PASSWORD]
     if not len(fields):
         return False
     field = fields[fields[:, 1].argmin()]
     in_column = left < field[2] + _NEAR and right > field[0] - _NEAR
     return bool(top > field[1] + (0 if in_column else 3 * _NEAR))
-
-
-def _corners(rects: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.hstack([rects[:, :2], rects[:, :2] + rects[:, 2:]])
 
 
 def _pictures(model: BoxModel) -> list[int]:
@@ -146,20 +136,20 @@ def _stacked(marks: Iterable[_Mark | None]) -> Marks:
     once = dict(filter(None, marks))
     return Marks(
         np.array(list(once), np.float32).reshape(-1, 4),
-        np.array(list(once.values()), np.float32).reshape(-1, np.prod(GRID)),
+        np.array(list(once.values()), np.float32).reshape(-1, np.prod(_GRID)),
     )
 
 
-class _Cutter:
+class _MarkFinder:
     def __init__(self, screen: Image.Image, width: float) -> None:
         self._screen, self._pixels = screen, np.asarray(screen, np.int16)
         self._scale = screen.width / width
 
-    def islands(self) -> list[NDArray[np.float64]]:
+    def detailed_areas(self) -> list[NDArray[np.float64]]:
         """The areas of detail that plain paint surrounds, the highest first."""
         grey = np.asarray(self._screen.convert("L"), np.int16)
         edges = np.abs(grey[1:, 1:] - grey[:-1, :-1]) + np.abs(grey[1:, :-1] - grey[:-1, 1:])
-        sharp = (edges > _FAINTEST).view(np.uint8)
+        sharp = (edges > _LEAST_CONTRAST).view(np.uint8)
         found = set()
         for join in _JOINS:
             gaps = [2 * round(gap * self._scale - 0.5) + 1 for gap in join]
@@ -189,9 +179,9 @@ class _Cutter:
         if min(cut.shape[:2]) < 4:
             return None
         rim = np.concatenate([cut[0], cut[-1], cut[:, 0], cut[:, -1]])
-        paper = np.sort(rim, axis=0)[len(rim) // 2]
-        ink = np.abs(cut - paper).sum(axis=2, dtype=np.float32) / 3
-        if ink.max() < _FAINTEST:
+        background = np.sort(rim, axis=0)[len(rim) // 2]
+        ink = np.abs(cut - background).sum(axis=2, dtype=np.float32) / 3
+        if ink.max() < _LEAST_CONTRAST:
             return None
         ink = (ink / (full * ink.max())).clip(max=1)
         (x0, x1), (y0, y1) = _span(ink.max(axis=0)), _span(ink.max(axis=1))
@@ -199,10 +189,10 @@ class _Cutter:
         if (sides < _SMALLEST).any() or (sides > _LARGEST).any():
             return None
         cells = np.asarray(
-            Image.fromarray(ink).resize(GRID, Image.Resampling.BILINEAR, (x0, y0, x1, y1))
+            Image.fromarray(ink).resize(_GRID, Image.Resampling.BILINEAR, (x0, y0, x1, y1))
         )
         crossings = np.abs(np.diff(cells, axis=1, prepend=0, append=0)).sum(axis=1)
-        if crossings.mean() < _LEAST_INTRICATE * cells.max():
+        if crossings.mean() < _LEAST_CROSSINGS * cells.max():
             return None
         shape = _BLURS[0][0] @ cells @ _BLURS[0][1] - _BLURS[1][0] @ cells @ _BLURS[1][1]
         # Every line of text and every button has the same bands.
@@ -218,7 +208,7 @@ def _span(profile: NDArray[np.float32]) -> tuple[float, float]:
 
 
 def _blur(sigma: float) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    across, down = (ndimage.gaussian_filter1d(np.eye(n, dtype=np.float32), sigma) for n in GRID)
+    across, down = (ndimage.gaussian_filter1d(np.eye(n, dtype=np.float32), sigma) for n in _GRID)
     return down, across
 
 

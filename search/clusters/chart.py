@@ -9,14 +9,14 @@ from websim.core.tree import Indexes
 
 Points = NDArray[np.complex128]
 
-_GOLDEN_TURN = np.exp(1j * np.pi * (3 - np.sqrt(5)))
+_GOLDEN_ANGLE = np.exp(1j * np.pi * (3 - np.sqrt(5)))
 _DIRECTIONS = np.exp(2j * np.pi * np.arange(24) / 24)
 _GAP = 1.0  # a page takes the area of a circle of radius 1
 
 
 @dataclass(frozen=True)
 class Chart:
-    """Places are complex numbers, whose parts lie from 0 to 1."""
+    """Positions are complex numbers x + yi, with x and y from 0 to 1."""
 
     pages: Points
     centres: Points
@@ -29,14 +29,14 @@ def chart(members: list[Indexes], anchors: list[int], count: int) -> Chart:
     centres = _packed(anchors, radii)
     if len(members):
         centres -= _middle(np.concatenate([centres + way * radii for way in (1, 1j, -1, -1j)]))
-    places = np.full(count, np.nan, np.complex128)
+    positions = np.full(count, np.nan, np.complex128)
     for rows, centre in zip(members, centres, strict=True):
-        places[rows] = centre + _spiral(len(rows), hole=0.0)
+        positions[rows] = centre + _spiral(len(rows), hole=0.0)
     extent = (np.abs(centres) + radii).max(initial=0.0)
-    outliers = np.isnan(places)
-    places[outliers] = _spiral(int(outliers.sum()), hole=extent + 2 * _GAP)
-    width = 2 * (max(np.abs(places).max(initial=0.0), extent) + _GAP)
-    return Chart(places / width + 0.5 + 0.5j, centres / width + 0.5 + 0.5j, radii / width)
+    outliers = np.isnan(positions)
+    positions[outliers] = _spiral(int(outliers.sum()), hole=extent + 2 * _GAP)
+    width = 2 * (max(np.abs(positions).max(initial=0.0), extent) + _GAP)
+    return Chart(positions / width + 0.5 + 0.5j, centres / width + 0.5 + 0.5j, radii / width)
 
 
 def _packed(anchors: list[int], radii: NDArray[np.float64]) -> Points:
@@ -48,7 +48,7 @@ def _packed(anchors: list[int], radii: NDArray[np.float64]) -> Points:
         away = max(clear[anchor] + 1e-6, reach[anchor] - 2 * radii[disc])
         while True:
             near = np.abs(from_anchor - away) < clear
-            tried = centres[anchor] + away * _DIRECTIONS * _GOLDEN_TURN**disc
+            tried = centres[anchor] + away * _DIRECTIONS * _GOLDEN_ANGLE**disc
             free = tried[(np.abs(tried[:, None] - centres[:disc][near]) >= clear[near]).all(axis=1)]
             if len(free):
                 break
@@ -59,7 +59,7 @@ def _packed(anchors: list[int], radii: NDArray[np.float64]) -> Points:
 
 def _spiral(count: int, hole: float) -> Points:
     steps = np.arange(count)
-    return np.asarray(np.sqrt(hole**2 + steps) * _GOLDEN_TURN**steps)
+    return np.asarray(np.sqrt(hole**2 + steps) * _GOLDEN_ANGLE**steps)
 
 
 def _middle(points: Points) -> complex:

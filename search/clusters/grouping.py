@@ -13,7 +13,7 @@ from websim.search.clusters.pieces import pieces
 PIECE = 2000  # groups that are compared all against all
 # Chosen on the tuning sites of benchmarks/clusters.py.
 BANDS = {"both": Band(0.03, 0.3), "text": Band(0.05, 0.4), "look": Band(0.55, 0.7)}
-_WORTH_A_ROUND = 0.9  # another round follows one that leaves fewer than this share of the groups
+_MOST_KEPT_SHARE = 0.9  # another round follows one that leaves fewer than this share of the groups
 
 
 def cluster_labels(
@@ -32,7 +32,7 @@ def cluster_labels(
         for members, table, sizes in _tables(pages, links, group, piece):
             head[members] = members[join_above(table, sizes, band.ceiling)]
         group = np.unique(head, return_inverse=True)[1][group]
-        if group.max() + 1 > _WORTH_A_ROUND * count:
+        if group.max() + 1 > _MOST_KEPT_SHARE * count:
             break
 
     labels = np.full(int(group.max(initial=-1)) + 1, -1)
@@ -51,7 +51,7 @@ def _tables(
     for members in pieces(links, group, piece):
         means = pages.means(shares[members])
         table = means.similarities(means, least_look)
-        # Rounding can leave it a little asymmetric, and a chain of nearest neighbours would circle.
+        # Rounding can leave it a little asymmetric, and a chain of nearest neighbours would cycle.
         yield members, np.maximum(table, table.T), sizes[members]
 
 

@@ -29,7 +29,7 @@ for _one, _other in ((Shape.IMAGE, Shape.TEXT), (Shape.IMAGE, Shape.PANEL)):
 
 
 @dataclass(frozen=True)
-class Parts:
+class CostBreakdown:
     violations: float
     transformations: float
     missed: float
@@ -72,7 +72,7 @@ class Costs:
         # What it costs to turn each box of `a` into each of `b`, as a share of missing both.
         self.change: Floats = change + _RESHAPE[np.ix_(a.sketch.shape, b.sketch.shape)]
 
-    def parts(self, rows: Indexes, columns: Indexes) -> Parts:
+    def breakdown(self, rows: Indexes, columns: Indexes) -> CostBreakdown:
         """The cost of matching each of the `rows` of `a` to its one of the `columns` of `b`."""
         transformations = float(self.mass[rows, columns] @ self.change[rows, columns])
         violations = missed = 0.0
@@ -88,4 +88,4 @@ class Costs:
             violations += float(violation.sum())
             transformations += float(stretch.sum())
             missed += float(own.sketch.weight[partner < 0].sum()) / 2
-        return Parts(violations, transformations, missed)
+        return CostBreakdown(violations, transformations, missed)

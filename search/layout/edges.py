@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from websim.core.boxes import to_edges
 from websim.core.tree import Indexes
 
 Edges = NDArray[np.float64]
@@ -14,7 +15,7 @@ _MOST_NEIGHBOURS = 150  # of one rectangle; bounds the work on a page of thousan
 
 
 def edges_of(rects: NDArray[np.float32]) -> Edges:
-    return np.hstack([rects[:, :2], rects[:, :2] + rects[:, 2:]]).astype(np.float64)
+    return to_edges(rects).astype(np.float64)
 
 
 def sizes(edges: Edges) -> Edges:
@@ -22,9 +23,9 @@ def sizes(edges: Edges) -> Edges:
 
 
 def near_pairs(edges: Edges, reach: Edges | float) -> tuple[Indexes, Indexes, Edges]:
-    """The pairs within `reach` of each other vertically, and the room between them on each axis.
+    """The pairs within `reach` of each other vertically, and the gap between them on each axis.
 
-    The room is negative where they overlap.
+    The gap is negative where they overlap.
     """
     order = np.lexsort((edges[:, LEFT], edges[:, TOP]))
     ends = edges[order, TOP].searchsorted((edges[:, BOTTOM] + reach)[order], side="right")
@@ -32,8 +33,8 @@ def near_pairs(edges: Edges, reach: Edges | float) -> tuple[Indexes, Indexes, Ed
     first = np.repeat(np.arange(len(order)), counts)
     second = first + 1 + np.arange(len(first)) - np.repeat(counts.cumsum() - counts, counts)
     a, b = order[first], order[second]
-    room = np.maximum(edges[a, :2], edges[b, :2]) - np.minimum(edges[a, 2:], edges[b, 2:])
-    return a, b, room
+    gap = np.maximum(edges[a, :2], edges[b, :2]) - np.minimum(edges[a, 2:], edges[b, 2:])
+    return a, b, gap
 
 
 def joined(edges: Edges, a: Indexes, b: Indexes) -> tuple[Edges, Indexes]:

@@ -13,7 +13,7 @@ from websim.search.layout.sketch import Shape, Sketch
 _SNAP = 3.0  # pixels; edges this close lie on one grid line
 # A relation is found with `_SNAP` but broken only past this, so a pixel's change breaks none.
 _SLACK = 8.0
-_DRIFTED = 0.4  # the violation where a neighbour keeps its side, but another box comes between
+_PARTLY_BROKEN = 0.4  # a neighbour keeps its side, but another box comes between
 
 
 class Relation(IntEnum):
@@ -28,7 +28,7 @@ class Relation(IntEnum):
 
 @dataclass(frozen=True)
 class Relations:
-    """The relations that hold in a sketch, as columns, and how far any pair is from each."""
+    """The relations that hold in a sketch, as columns, and how much any pair violates each."""
 
     kind: Indexes
     first: Indexes
@@ -82,7 +82,7 @@ def _neighbours(edges: Edges, cells: Indexes, axis: int) -> _Tables:
     # The next box as seen from either of the two.
     least = np.maximum(distance.min(axis=1)[:, None], distance.min(axis=0))
     on_that_side = (gap >= -_SLACK) & (overlap > -_SNAP)
-    broken = np.where(on_that_side, _DRIFTED * (gap > least + _SLACK), 1.0)
+    broken = np.where(on_that_side, _PARTLY_BROKEN * (gap > least + _SLACK), 1.0)
     return follows & (distance <= least), broken
 
 
@@ -96,7 +96,7 @@ def _enclosures(sketch: Sketch) -> _Tables:
 
 
 def _alignments(sketch: Sketch, cells: Indexes, side: int) -> _Tables:
-    """Each box is tied to the next one along its grid line. Text ends where it happens to."""
+    """Each box is tied to the next one along its grid line. Where text ends is arbitrary."""
     counted = np.flatnonzero((sketch.shape != Shape.TEXT) | (side in (LEFT, TOP)))
     order = counted[np.lexsort((sketch.edges[counted, 1 - side % 2], cells[counted, side]))]
     on_line = np.diff(cells[order, side]) == 0

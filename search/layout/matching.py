@@ -15,20 +15,19 @@ from websim.search.layout.costs import Costs, Floats, Side
 _PARTNERS = 7
 _ASSIGNMENTS = 3
 _PATIENCE = 25  # moves without a new best
-_TABU_MOVES = 5  # for which a pair that came or went stays so
+_TABU_MOVES = 5  # for which a dropped pair may not return
 _MOST_MOVES = 2000
-_TINY = 1e-6  # a smaller gain may be rounding, on which the search would circle
+_EPSILON = 1e-6  # a smaller gain may be rounding, on which the search would cycle
 
 
 def best_matching(costs: Costs) -> tuple[Indexes, Indexes]:
     """The matched boxes of the first sketch, and their partners in the second."""
     pairs = _Pairs(costs)
-    chosen = pairs.assign(pairs.own)
-    starts = [chosen]
+    starts = [pairs.assign(pairs.own)]
     for _ in range(_ASSIGNMENTS):
         # Half of each relation's cost falls to each of its two pairs.
         starts.append(pairs.assign(pairs.own + pairs.shared[starts[-1]].sum(axis=0) / 2))
-    chosen = _refine(pairs, min(starts, key=pairs.cost))
+    chosen = _tabu_search(pairs, min(starts, key=pairs.cost))
     return pairs.row[chosen], pairs.column[chosen]
 
 
@@ -76,7 +75,7 @@ class _Pairs:
         return float(self.own[chosen].sum() + self.shared[np.ix_(chosen, chosen)].sum() / 2)
 
 
-def _refine(pairs: _Pairs, start: Indexes) -> Indexes:
+def _tabu_search(pairs: _Pairs, start: Indexes) -> Indexes:
     if not pairs.count:
         return start
     row, column = np.append(pairs.row, [-1]), np.append(pairs.column, [-1])
@@ -84,7 +83,7 @@ def _refine(pairs: _Pairs, start: Indexes) -> Indexes:
     in_row, in_column = (np.full(size, -1) for size in pairs.number.shape)
     in_row[row[start]] = in_column[column[start]] = start
     price = pairs.own + shared[start].sum(axis=0, dtype=np.float64)  # of a pair, given the rest
-    frozen_until = np.zeros(pairs.count + 1, np.intp)
+    tabu_until = np.zeros(pairs.count + 1, np.intp)
     best, above_best, move, last_gain = start, 0.0, 0, 0
 
     while move - last_gain < _PATIENCE and move < _MOST_MOVES:
@@ -98,10 +97,10 @@ def _refine(pairs: _Pairs, start: Indexes) -> Indexes:
         delta += np.minimum(extra, 0)
         held: NDArray[np.bool_] = out_a == every
         delta[held], freed[held] = -price[:-1][held], -1
-        frozen = frozen_until >= move
-        frozen[-1] = False
-        barred = frozen[:-1] | frozen[out_a] | frozen[out_b] | frozen[freed]
-        delta[barred & (above_best + delta > -_TINY)] = np.inf
+        tabu = tabu_until >= move
+        tabu[-1] = False
+        barred = tabu[:-1] | tabu[out_a] | tabu[out_b] | tabu[freed]
+        delta[barred & (above_best + delta > -_EPSILON)] = np.inf
         pair = int(delta.argmin())
         if delta[pair] == np.inf:
             continue
@@ -111,12 +110,12 @@ def _refine(pairs: _Pairs, start: Indexes) -> Indexes:
         for gone in leaving:
             in_row[row[gone]] = in_column[column[gone]] = -1
             price -= shared[gone]
-            frozen_until[gone] = move + _TABU_MOVES
+            tabu_until[gone] = move + _TABU_MOVES
         for new in coming:
             in_row[row[new]] = in_column[column[new]] = new
             price += shared[new]
-            frozen_until[new] = move + 1
+            tabu_until[new] = move + 1
         above_best += delta[pair]
-        if above_best < -_TINY:
+        if above_best < -_EPSILON:
             best, above_best, last_gain = in_row[in_row >= 0], 0.0, move
     return best

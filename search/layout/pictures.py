@@ -24,16 +24,16 @@ Area = NDArray[np.float64]  # left, top, right, bottom
 
 THUMBNAIL = (24, 20)
 _WIDTH, _TALLEST = 160, 240  # cells; one is 8 pixels of a page, about half a line of text
-_SLIDE = (24, 20)  # cells, down and across
+_MOST_SHIFT = (24, 20)  # cells, down and across
 _ZOOMS = (1.0, 0.97, 1.03, 0.94, 1.065, 0.91, 1.1)
-_PUSHES = (0, 3, 6, 10, 14)
-_FLAT = 4.0  # grey levels; detail that is much fainter is noise from JPEG
+_THUMBNAIL_SHIFTS = (0, 3, 6, 10, 14)
+_NOISE_LEVEL = 4.0  # grey levels; detail that is much fainter is noise from JPEG
 _COLOR_GRID = (40, 32)
-_HUE_COUNTS_DOUBLE = np.array([1.0, 2.0, 2.0])
+_OKLAB_WEIGHTS = np.array([1.0, 2.0, 2.0])  # hue counts double
 _WHITE_WEIGHT = 3e-4
 _LEAST_SHOWN = 0.35  # of a picture's detail; a match with less of it counts for less
 _LEAST_REGION = 60  # cells
-_DARKEST_VEIL = 0.1  # the share of light that it lets through
+_DARKEST_TINT = 0.1  # the share of light that it lets through
 _SAME_COLOR = 0.12  # the distance in Oklab at which two colours count as different
 
 
@@ -59,7 +59,7 @@ def screen_of(rendering: Rendering) -> Image.Image | None:
 
 
 class Screenshot:
-    """A picture, with what comparisons need of it. Each part is made on first use.
+    """A picture, with what comparisons need of it. Each value is computed on first use.
 
     What is transparent in it is unknown, and is left out. A `veiled` one may have been dimmed or
     tinted as a whole, as behind a dialog.
@@ -84,21 +84,21 @@ class Screenshot:
         return _thumbnail(np.abs(self._own_detail))
 
     def slid_thumbnails(self) -> Plane:
-        """The thumbnail as it is, and as it would be were the picture not pushed right or down."""
-        busy = np.abs(self._own_detail)
+        """Thumbnails of the picture as it is, and shifted up and left by several steps."""
+        energy = np.abs(self._own_detail)
         if self._shown is not None and self._shown.any():
-            busy = np.where(self._shown, busy, busy[self._shown].mean())
-        busy = np.pad(busy, ((0, max(_PUSHES)), (0, max(_PUSHES))))
+            energy = np.where(self._shown, energy, energy[self._shown].mean())
+        energy = np.pad(energy, (0, max(_THUMBNAIL_SHIFTS)))
         height, width = self._own_detail.shape
-        pushes = [(down, across) for down in _PUSHES for across in _PUSHES[:2]]
-        return np.array([_thumbnail(busy[y : y + height, x : x + width]) for y, x in pushes])
+        shifts = [(down, across) for down in _THUMBNAIL_SHIFTS for across in _THUMBNAIL_SHIFTS[:2]]
+        return np.array([_thumbnail(energy[y : y + height, x : x + width]) for y, x in shifts])
 
     def resemblance(self, other: "Screenshot", zoom: bool = False) -> Resemblance:
         """With `zoom`, this picture may also be up to a tenth larger or smaller than the other."""
-        rows = max(self._image.height, other._image.height) + _SLIDE[0]
-        shape = fft.next_fast_len(rows, True), fft.next_fast_len(_WIDTH + _SLIDE[1], True)
+        rows = max(self._image.height, other._image.height) + _MOST_SHIFT[0]
+        shape = fft.next_fast_len(rows, True), fft.next_fast_len(_WIDTH + _MOST_SHIFT[1], True)
         theirs = other._spectrum(1.0, shape).conj()
-        down, across = (np.r_[0 : most + 1, -most:0] for most in _SLIDE)
+        down, across = (np.r_[0 : most + 1, -most:0] for most in _MOST_SHIFT)
         found = []
         for factor in _ZOOMS if zoom else _ZOOMS[:1]:
             fits = fft.irfft2(self._spectrum(factor, shape) * theirs, shape)[np.ix_(down, across)]
@@ -107,7 +107,7 @@ class Screenshot:
         detail, factor, left, up = max(found)
         ours, their_colors = self._blurred_at(factor, left, up), other._own_colors
         if self._shown is not None:
-            energy = _unit(other._own_detail) ** 2
+            energy = _normalized(other._own_detail) ** 2
             shown = _sampled(self._shown, energy.shape[::-1], factor, left, up)
             detail /= max(float(energy[shown].sum()), _LEAST_SHOWN) ** 0.5
             shown = _sampled(self._shown, _COLOR_GRID, factor, left, up)
@@ -115,8 +115,8 @@ class Screenshot:
                 return Resemblance(0.0, 0.0)
             ours, their_colors = ours[shown], their_colors[shown]
             if self._veiled:
-                ours = _unveiled(ours, other._blurred_at(1.0, 0, 0)[shown])
-        color = _same_color(_seen(ours), their_colors)
+                ours = _untinted(ours, other._blurred_at(1.0, 0, 0)[shown])
+        color = _same_color(_weighted_oklab(ours), their_colors)
         if self._shown is None and not (theirs.any() or self._spectrum(1.0, shape).any()):
             detail = color  # both are plain
         return Resemblance(min(max(detail, 0.0), 1.0), color, factor, (left, up))
@@ -138,7 +138,7 @@ class Screenshot:
 
     @functools.cached_property
     def _own_colors(self) -> Colors:
-        return _seen(self._blurred_at(1.0, 0, 0))
+        return _weighted_oklab(self._blurred_at(1.0, 0, 0))
 
     def _blurred_at(self, zoom: float, across: int, down: int) -> Levels:
         return _sampled(self._blurred, _COLOR_GRID, zoom, across, down)
@@ -151,7 +151,7 @@ class Screenshot:
         """Its own border fills what shrinking uncovers."""
         if zoom == 1:
             return self._image
-        margin = 2 * max(_SLIDE)
+        margin = 2 * max(_MOST_SHIFT)
         padded = np.pad(
             np.asarray(self._image), ((margin, margin), (margin, margin), (0, 0)), mode="edge"
         )
@@ -171,15 +171,15 @@ class Screenshot:
             shown = _sampled(self._shown, self._image.size, zoom, 0, 0)
             detail *= ndimage.minimum_filter(shown, 5)
             if self._veiled and shown.any():
-                detail *= 255 / max(float(np.ptp(grey[shown])), 255 * _DARKEST_VEIL)
-        # Evened out, or one dark bar would outweigh all the text of a page.
+                detail *= 255 / max(float(np.ptp(grey[shown])), 255 * _DARKEST_TINT)
+        # Normalised locally, or one dark bar would outweigh all the text of a page.
         strength = np.sqrt(ndimage.uniform_filter(detail * detail, 7).clip(0))
-        return np.asarray(detail / (strength + _FLAT), np.float32)
+        return np.asarray(detail / (strength + _NOISE_LEVEL), np.float32)
 
     def _spectrum(self, zoom: float, shape: tuple[int, int]) -> NDArray[np.complex64]:
         if (zoom, shape) not in self._spectra:
             detail = self._own_detail if zoom == 1 else self._detail(zoom)
-            self._spectra[zoom, shape] = fft.rfft2(_unit(detail), shape)
+            self._spectra[zoom, shape] = fft.rfft2(_normalized(detail), shape)
         return self._spectra[zoom, shape]
 
 
@@ -194,25 +194,25 @@ def _sampled(
     return np.asarray(cells.take(rows, 0, mode="clip").take(columns, 1, mode="clip"))
 
 
-def _seen(levels: Levels) -> Colors:
+def _weighted_oklab(levels: Levels) -> Colors:
     colors = levels.reshape(-1, 3).astype(np.int32) @ [1 << 16, 1 << 8, 1]
-    return np.asarray(oklab(colors.astype(np.int64)) * _HUE_COUNTS_DOUBLE).reshape(levels.shape)
+    return np.asarray(oklab(colors.astype(np.int64)) * _OKLAB_WEIGHTS).reshape(levels.shape)
 
 
-def _unveiled(ours: Levels, theirs: Levels) -> Levels:
-    """Takes off the one tint and opacity that best turn their colours into ours."""
+def _untinted(ours: Levels, theirs: Levels) -> Levels:
+    """Fits the tint and opacity that best turn their colours into ours, and removes it."""
     a, b = ours - ours.mean(axis=0), theirs - theirs.mean(axis=0)
-    light = np.clip((a * b).sum() / max((b * b).sum(), 1.0), _DARKEST_VEIL, 1)
+    light = np.clip((a * b).sum() / max((b * b).sum(), 1.0), _DARKEST_TINT, 1)
     return np.asarray((a / light + theirs.mean(axis=0)).clip(0, 255), np.uint8)
 
 
-def _thumbnail(busy: Plane) -> Plane:
-    cells = np.asarray(Image.fromarray(busy).resize(THUMBNAIL, Image.Resampling.BILINEAR)).ravel()
-    return _unit(cells - cells.mean())
+def _thumbnail(energy: Plane) -> Plane:
+    cells = np.asarray(Image.fromarray(energy).resize(THUMBNAIL, Image.Resampling.BILINEAR)).ravel()
+    return _normalized(cells - cells.mean())
 
 
 def _same_color(ours: Colors, theirs: Colors) -> float:
-    """White and pale grey are everybody's, so a cell counts by how far it is from white."""
+    """Most pages have white and pale grey, so a cell counts by how far it is from white."""
 
     def squares(difference: Colors) -> Colors:
         return np.asarray(np.einsum("...k,...k->...", difference, difference))
@@ -222,6 +222,6 @@ def _same_color(ours: Colors, theirs: Colors) -> float:
     return float(np.average(np.exp(-squares(ours - theirs) / _SAME_COLOR**2), weights=weight))
 
 
-def _unit(values: Plane) -> Plane:
+def _normalized(values: Plane) -> Plane:
     length = np.linalg.norm(values)
     return np.asarray(values / length if length > 1e-2 else 0 * values, np.float32)

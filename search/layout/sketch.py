@@ -27,9 +27,9 @@ from websim.search.layout.edges import (
 )
 
 MOST_BOXES = 80
-SCREENS = 3
-_HALF_NOTICED = 0.6  # screens down, a box weighs half of what it would at the top
-_MOST_MARKS = 2000  # of each sort, from the top down, before they are joined
+_SCREENS = 3
+_HALF_WEIGHT_DEPTH = 0.6  # in screens; a box there weighs half of what it would at the top
+_MOST_CANDIDATES = 2000  # of each shape, from the top down, before they are joined
 _TOUCH = 3.0  # pixels
 _THIN = 4.0  # a painted box no thicker than this is a rule
 _SHORTEST_RULE = 40.0
@@ -70,7 +70,7 @@ class Sketch:
         most: int = MOST_BOXES,
     ) -> "Sketch":
         """Keeps the `most` boxes that are noticed first: the large ones near the top."""
-        depth = edges[:, TOP] / (_HALF_NOTICED * screen)
+        depth = edges[:, TOP] / (_HALF_WEIGHT_DEPTH * screen)
         weight = np.sqrt(sizes(edges).clip(2).prod(axis=1)) / (1 + depth**2)
         by_place = np.lexsort((shape, *edges.T[[RIGHT, BOTTOM, LEFT, TOP]]))
         # Rounded, so that a pixel more or less does not decide among equal boxes.
@@ -82,7 +82,7 @@ class Sketch:
 
 def sketch_of(model: BoxModel, most: int = MOST_BOXES) -> Sketch:
     boxes = model.boxes
-    window = np.array([model.width, SCREENS * model.height] * 2, float)
+    window = np.array([model.width, _SCREENS * model.height] * 2, float)
     edges = edges_of(boxes.rect).clip(0, window)
     thickness = sizes(edges).min(axis=1)
     shows = thickness > 0
@@ -93,8 +93,7 @@ def sketch_of(model: BoxModel, most: int = MOST_BOXES) -> Sketch:
     def chosen(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
         return _topmost(edges, mask & shows)
 
-    is_field = np.isin(boxes.kind, (Kind.FIELD, Kind.PASSWORD))
-    is_image = np.isin(boxes.kind, (Kind.IMAGE, Kind.FRAME))
+    is_field, is_image = boxes.is_field, np.isin(boxes.kind, (Kind.IMAGE, Kind.FRAME))
     solid = thickness >= _SMALLEST_SIDE
     highlight = (sizes(edges) < [model.width / 4, _LINE_HEIGHT]).all(axis=1) & solid
     plain = ~is_field & ~is_image & ~highlight
@@ -112,16 +111,16 @@ def sketch_of(model: BoxModel, most: int = MOST_BOXES) -> Sketch:
     strokes = edges[chosen(boxes.filled & (thickness <= _THIN))]
     rules = _rules(np.vstack([strokes, _sides(edges[framed], boxes.borders[framed])]))
     texts = _text_blocks(runs[seen_runs], model.runs.font_size[seen_runs], panels, rules)
-    rules = rules[~_outlines(rules, np.vstack([panels, images, fields]))]
+    rules = rules[~_is_outline(rules, np.vstack([panels, images, fields]))]
 
-    sorts = (texts, images, fields, panels, rules)
-    shape = np.repeat(np.arange(len(Shape)), [len(sort) for sort in sorts])
-    return Sketch.of(np.vstack(sorts), shape, model.width, model.height, most)
+    by_shape = (texts, images, fields, panels, rules)
+    shape = np.repeat(np.arange(len(Shape)), list(map(len, by_shape)))
+    return Sketch.of(np.vstack(by_shape), shape, model.width, model.height, most)
 
 
 def _topmost(edges: Edges, mask: NDArray[np.bool_]) -> NDArray[np.intp]:
     rows = np.flatnonzero(mask)
-    return rows[np.lexsort((edges[rows, LEFT], edges[rows, TOP]))[:_MOST_MARKS]]
+    return rows[np.lexsort((edges[rows, LEFT], edges[rows, TOP]))[:_MOST_CANDIDATES]]
 
 
 def _distinct(edges: Edges) -> Edges:
@@ -133,9 +132,9 @@ def _distinct(edges: Edges) -> Edges:
 def _panels(edges: Edges, colors: NDArray[np.uint32]) -> Edges:
     """Areas of one colour that share a whole side are one panel: first in rows, then columns."""
     for axis in (0, 1):
-        a, b, room = near_pairs(edges, _TOUCH)
+        a, b, gap = near_pairs(edges, _TOUCH)
         level = (np.abs(edges[a] - edges[b])[:, 1 - axis :: 2] <= _TOUCH).all(axis=1)
-        join = level & (room[:, axis] <= _TOUCH) & (colors[a] == colors[b])
+        join = level & (gap[:, axis] <= _TOUCH) & (colors[a] == colors[b])
         edges, group = joined(edges, a[join], b[join])
         colors = colors[np.unique(group, return_index=True)[1]]
     return edges
@@ -153,22 +152,21 @@ def _sides(edges: Edges, borders: NDArray[np.uint8]) -> Edges:
 
 def _rules(strokes: Edges) -> Edges:
     """Strokes that continue one another are one rule, whichever boxes they belong to."""
-    upright = sizes(strokes).argmax(axis=1) == 1
-    turn = [TOP, LEFT, BOTTOM, RIGHT]
-    return np.vstack(
-        [_level_rules(strokes[~upright]), _level_rules(strokes[upright][:, turn])[:, turn]]
-    )
+    vertical = sizes(strokes).argmax(axis=1) == 1
+    transpose = [TOP, LEFT, BOTTOM, RIGHT]
+    vertical_rules = _horizontal_rules(strokes[vertical][:, transpose])[:, transpose]
+    return np.vstack([_horizontal_rules(strokes[~vertical]), vertical_rules])
 
 
-def _level_rules(strokes: Edges) -> Edges:
-    a, b, room = near_pairs(strokes, _TOUCH)
-    join = room[:, 0] <= _TOUCH
+def _horizontal_rules(strokes: Edges) -> Edges:
+    a, b, gap = near_pairs(strokes, _TOUCH)
+    join = gap[:, 0] <= _TOUCH
     rules = joined(strokes, a[join], b[join])[0]
     rules[:, [TOP, BOTTOM]] = rules[:, [TOP, BOTTOM]].mean(axis=1, keepdims=True)
     return rules[sizes(rules)[:, 0] >= _SHORTEST_RULE]
 
 
-def _outlines(rules: Edges, boxes: Edges) -> NDArray[np.bool_]:
+def _is_outline(rules: Edges, boxes: Edges) -> NDArray[np.bool_]:
     """Whether each rule only traces a side of one of the boxes."""
     sides = _sides(boxes, np.full(len(boxes), 0xF, np.uint8))
     return np.asarray(contains(sides, rules, _THIN).any(axis=0))
@@ -178,30 +176,30 @@ def _text_blocks(runs: Edges, fonts: NDArray[np.float32], panels: Edges, rules: 
     """Words join into lines and lines into blocks, unless something drawn lies between."""
     size = fonts.astype(np.float64).clip(1)
     walls = np.vstack([rules, _sides(panels, np.full(len(panels), 0xF, np.uint8))])
-    a, b, room = near_pairs(runs, 0.0)
+    a, b, gap = near_pairs(runs, 0.0)
     apart, font = np.abs(runs[a] - runs[b]), np.maximum(size[a], size[b])
-    join = (apart[:, BOTTOM] < _BASELINE * font) & (room[:, 0] < _WORD_GAP * font)
-    join &= room[:, 0] > -_BASELINE * font  # words that overprint others are from another column
-    join[join] = ~_parted(runs[a[join]], runs[b[join]], walls, axis=0)
+    join = (apart[:, BOTTOM] < _BASELINE * font) & (gap[:, 0] < _WORD_GAP * font)
+    join &= gap[:, 0] > -_BASELINE * font  # words that overprint others are from another column
+    join[join] = ~_separated(runs[a[join]], runs[b[join]], walls, axis=0)
     lines, line = joined(runs, a[join], b[join])
 
     widths = sizes(runs)[:, 0]
     size = np.bincount(line, size * widths) / np.bincount(line, widths)
-    a, b, room = near_pairs(lines, _LINE_GAP * size)
-    join = (room[:, 0] < 0) & (np.abs(np.log(size[a] / size[b])) < np.log(_FONT_STEP))
+    a, b, gap = near_pairs(lines, _LINE_GAP * size)
+    join = (gap[:, 0] < 0) & (np.abs(np.log(size[a] / size[b])) < np.log(_FONT_STEP))
     left, right = (lines[a] - lines[b])[:, [LEFT, RIGHT]].T
     flush = np.minimum(np.abs(left + right), np.abs(right)) <= _TOUCH  # centred, or to the right
     join &= flush | (np.abs(left) < _INDENT * size[a])
-    join[join] = ~_parted(lines[a[join]], lines[b[join]], walls, axis=1)
+    join[join] = ~_separated(lines[a[join]], lines[b[join]], walls, axis=1)
     return joined(lines, a[join], b[join])[0]
 
 
-def _parted(a: Edges, b: Edges, walls: Edges, axis: int) -> NDArray[np.bool_]:
+def _separated(a: Edges, b: Edges, walls: Edges, axis: int) -> NDArray[np.bool_]:
     """Whether a wall crosses the way from each `a` to its `b`, which lie apart along the axis."""
-    walls = walls[walls[:, axis] == walls[:, axis + 2]][:_MOST_MARKS]
+    walls = walls[walls[:, axis] == walls[:, axis + 2]][:_MOST_CANDIDATES]
     middle = (np.maximum(a[:, :2], b[:, :2]) + np.minimum(a[:, 2:], b[:, 2:])) / 2
-    room = np.maximum(a[:, axis], b[:, axis]) - np.minimum(a[:, axis + 2], b[:, axis + 2])
-    between = np.abs(walls[:, axis] - middle[:, axis, None]) <= room[:, None] / 2
+    gap = np.maximum(a[:, axis], b[:, axis]) - np.minimum(a[:, axis + 2], b[:, axis + 2])
+    between = np.abs(walls[:, axis] - middle[:, axis, None]) <= gap[:, None] / 2
     across = middle[:, 1 - axis, None]
     crosses = between & (walls[:, 1 - axis] <= across) & (across <= walls[:, 3 - axis])
     return np.asarray(crosses.any(axis=1))
