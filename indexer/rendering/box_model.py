@@ -27,7 +27,7 @@ def box_model(painting: Painting) -> BoxModel:
     kind = _kinds(painting, attributes)
     runs = visible_runs(painting, kind == Kind.IMAGE)
     boxes = _boxes(painting, kind, attributes, runs)
-    root = next(snapshot.elements("html"), (0, dict[str, str]()))[1]
+    root = next(snapshot.tags("html"), {})
     size = painting.width, painting.height
     return assembled(size, boxes, runs, snapshot.title, root, attributes)
 
@@ -57,13 +57,17 @@ def _kinds(painting: Painting, attributes: list[dict[str, str]]) -> NDArray[np.u
     kind[np.isin(painting.tag, FRAME_TAGS)] = Kind.FRAME
     kind[painting.tag == "button"] = Kind.BUTTON
     for box in np.flatnonzero(painting.tag == "input"):
-        wants = attributes[box].get("type", "").lower()
-        kind[box] = Kind.BUTTON if wants in _BUTTON_TYPES else Kind.FIELD
-        if wants == "password":
-            kind[box] = Kind.PASSWORD
+        kind[box] = input_kind(attributes[box])
     kind[~painting.shows & (kind > Kind.INLINE)] = Kind.INLINE
     kind[0] = Kind.BLOCK
     return kind
+
+
+def input_kind(attributes: Attributes) -> Kind:
+    input_type = (attributes.get("type") or "").lower()
+    if input_type == "password":
+        return Kind.PASSWORD
+    return Kind.BUTTON if input_type in _BUTTON_TYPES else Kind.FIELD
 
 
 def _boxes(
@@ -108,7 +112,7 @@ def names_of(attributes: Attributes) -> str:
 
 
 def _prompts(boxes: Boxes, attributes: Sequence[Attributes]) -> list[str]:
-    controls = np.flatnonzero(np.isin(boxes.kind, (Kind.FIELD, Kind.PASSWORD, Kind.BUTTON)))
+    controls = np.flatnonzero(boxes.is_field | (boxes.kind == Kind.BUTTON))
     prompts = []
     for box in controls[:_MOST_PROMPTS]:
         is_caption = boxes.kind[box] == Kind.BUTTON and boxes.tag[box] == "input"

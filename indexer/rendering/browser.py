@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Awaitable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -24,8 +25,8 @@ _HOW_TO_GET = (
     "or set WEBSIM_BROWSER to a browser's path"
 )
 # The headless shell comes first: it renders about three times as fast as the full browser.
-_SHELLS = ("chromium-headless-shell", "chrome-headless-shell", "headless_shell")
-_FULL = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+_HEADLESS_SHELLS = ("chromium-headless-shell", "chrome-headless-shell", "headless_shell")
+_FULL_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _CHANNELS = ("chromium", "chrome", "msedge")  # Playwright knows where each system installs these
 _FEATURES_OFF = (
     # Frames stay in the page's process, where one snapshot sees them.
@@ -35,7 +36,7 @@ _FEATURES_OFF = (
     "HttpsUpgrades,MediaRouter,DialMediaRouteProvider,Translate,OptimizationHints",
     "AvoidCorsURLLoaderRestartOnRedirect",  # it aborts redirects that we answer
 )
-# They follow Playwright's own. Of two switches with one name, the later counts.
+# These come after Playwright's switches, and so override those with the same name.
 _ARGUMENTS = (
     # Request routing alone leaks prefetches, workers and WebRTC; these three close them.
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -58,10 +59,10 @@ _ARGUMENTS = (
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,"
     "availablePointerTypes=4,lazyLoadEnabled=false",
 )
-_NOT_WANTED = ("--disable-popup-blocking", "--enable-unsafe-swiftshader")  # of Playwright's own
+_DROPPED_DEFAULTS = ("--disable-popup-blocking", "--enable-unsafe-swiftshader")  # Playwright's
 _AS_NOBODY = Path(__file__).with_name("as_nobody.sh")
-_NO_SECRET = re.compile(r"PATH|LANG|TZ|(LC|LD|FONTCONFIG|CHROME|XDG_DATA)_\w+")  # variables
-_BROWSERS_LINE = re.compile(r"\[err\] (?:\[[^\]]*\] *)?(.+)")  # in Playwright's log of a start
+_HARMLESS_VARIABLES = re.compile(r"PATH|LANG|TZ|(LC|LD|FONTCONFIG|CHROME|XDG_DATA)_\w+")
+_STDERR_LINE = re.compile(r"\[err\] (?:\[[^\]]*\] *)?(.+)")  # in Playwright's log of a start
 _CANNOT_CONFINE = re.compile(r"sandbox|namespace|setpriv|chown|permission denied", re.IGNORECASE)
 CLOSING_SECONDS = 5.0
 _STARTING_SECONDS = 120.0
@@ -90,7 +91,7 @@ def find_browser(setting: str | None = None, downloads: Path | None = None) -> s
             return str(Path(found).absolute())
         raise BrowserError(f"there is no browser at {named}; {_HOW_TO_GET}")
     downloaded = sorted(downloads.glob("chromium*/*/*"), reverse=True) if downloads else []
-    for names in (_SHELLS, _FULL):
+    for names in (_HEADLESS_SHELLS, _FULL_BROWSERS):
         for candidate in (*names, *(str(path) for path in downloaded if path.stem in names)):
             if found := shutil.which(candidate):
                 return found
@@ -124,7 +125,7 @@ class Chromium:
         except BaseException:
             await driver.stop()
             raise
-        with contextlib.suppress(Error, TimeoutError, psutil.Error):  # its first tab will tell
+        with contextlib.suppress(Error, TimeoutError, psutil.Error):  # if so, its first tab fails
             await asyncio.wait_for(chromium._find_processes(), _STARTING_SECONDS)
         return chromium
 
@@ -132,9 +133,9 @@ class Chromium:
         session = await self.browser.new_browser_cdp_session()
         listed = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
         main = psutil.Process(next(each["id"] for each in listed if each["type"] == "browser"))
-        line = [main, *main.parents()]
-        if psutil.Process() in line:
-            self._processes = line[: line.index(psutil.Process())]
+        chain = [main, *main.parents()]
+        if psutil.Process() in chain:
+            self._processes = chain[: chain.index(psutil.Process())]
 
     @property
     def alive(self) -> bool:
@@ -147,15 +148,9 @@ class Chromium:
         await asyncio.shield(self._closing)
 
     async def _stop(self) -> None:
-        """Playwright would wait long for a frozen browser, and for good for a frozen driver."""
-        closing = asyncio.ensure_future(self.browser.close())
-        if (await asyncio.wait([closing], timeout=CLOSING_SECONDS))[1]:
-            _kill(self._processes[:1])
-            await asyncio.wait([closing], timeout=CLOSING_SECONDS)
-        stopping = asyncio.ensure_future(self._driver.stop())
-        if (await asyncio.wait([stopping], timeout=CLOSING_SECONDS))[1]:
-            _kill(self._processes)
-            await asyncio.wait([stopping], timeout=CLOSING_SECONDS)
+        """Playwright waits long for a frozen browser and forever for a frozen driver."""
+        await _finish_or_kill(self.browser.close(), self._processes[:1])
+        await _finish_or_kill(self._driver.stop(), self._processes)
 
 
 async def _start(
@@ -170,14 +165,14 @@ async def _start(
             try:
                 browser = await chromium.launch(**_options(name, bool(path), confinement))
             except Error as error:
-                said = _BROWSERS_LINE.findall(error.message)
+                stderr = _STDERR_LINE.findall(error.message)
                 if not path and "<launching>" not in error.message:
                     break  # it is not installed
-                # No other failure may cost the sandbox.
-                cause = next(filter(_CANNOT_CONFINE.search, said), None)
+                # Only a failure of the confinement itself justifies trying a weaker one.
+                cause = next(filter(_CANNOT_CONFINE.search, stderr), None)
                 if cause is None or confinement == choices[-1]:
                     require_temporary_room()
-                    cause = cause or (said[-1] if said else error.message.partition("\n")[0])
+                    cause = cause or (stderr[-1] if stderr else error.message.partition("\n")[0])
                     raise BrowserError(
                         f"the browser {name} does not start ({cause[:200]}); {_HOW_TO_GET}"
                     ) from error
@@ -190,19 +185,19 @@ async def _start(
 
 
 def _options(name: str, is_path: bool, confinement: Confinement) -> dict[str, Any]:
-    script_flags = "--js-flags=--max-old-space-size=512" + " --jitless" * (
-        not confinement.sandboxed
-    )
+    jit = "" if confinement.sandboxed else " --jitless"
     options: dict[str, Any] = {
         "executable_path" if is_path else "channel": name,
-        "args": [*_ARGUMENTS, script_flags],
-        "ignore_default_args": _NOT_WANTED,
+        "args": [*_ARGUMENTS, f"--js-flags=--max-old-space-size=512{jit}"],
+        "ignore_default_args": _DROPPED_DEFAULTS,
         "chromium_sandbox": confinement.sandboxed,
         "handle_sigint": False,  # Ctrl-C is for the build, which then closes the browser
         "timeout": 1000 * _STARTING_SECONDS,
     }
     if confinement.as_nobody:
-        env = {key: value for key, value in os.environ.items() if _NO_SECRET.fullmatch(key)}
+        env = {
+            key: value for key, value in os.environ.items() if _HARMLESS_VARIABLES.fullmatch(key)
+        }
         options |= {"executable_path": _AS_NOBODY, "env": env | {"WEBSIM_BROWSER": name}}
     return options
 
@@ -220,9 +215,15 @@ def _warn_once(obstacle: str) -> None:
         )
 
 
-def _kill(processes: list[psutil.Process]) -> None:
+async def _finish_or_kill(ending: Awaitable[None], processes: list[psutil.Process]) -> None:
+    """If `ending` takes too long, the processes are killed with their descendants."""
+    task = asyncio.ensure_future(ending)
+    await asyncio.wait([task], timeout=CLOSING_SECONDS)
+    if task.done():
+        return
     for process in processes:
         with contextlib.suppress(psutil.Error):
             for each in (*process.children(recursive=True), process):
                 with contextlib.suppress(psutil.Error):
                     each.kill()
+    await asyncio.wait([task], timeout=CLOSING_SECONDS)

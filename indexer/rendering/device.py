@@ -1,4 +1,4 @@
-"""What a page is told of the machine that shows it."""
+"""The emulated device, which follows from the user agent."""
 
 import re
 from typing import Any
@@ -19,14 +19,14 @@ def has_touch(user_agent: str | None) -> bool:
     return bool(re.search(r"iPhone|iPad|Android|\bMobile\b", user_agent or ""))
 
 
-def identity(user_agent: str | None) -> dict[str, Any]:
+def user_agent_override(user_agent: str | None) -> dict[str, Any]:
     """The parameters of `Emulation.setUserAgentOverride`. Only Chrome gives client hints."""
     agent = user_agent or ""
-    told: dict[str, Any] = {"userAgent": agent, "acceptLanguage": "en-US"}
+    override: dict[str, Any] = {"userAgent": agent, "acceptLanguage": "en-US"}
     if word := next((word for word in _PLATFORMS if word in agent), None):
-        told["platform"], system = _PLATFORMS[word]
+        override["platform"], system = _PLATFORMS[word]
         if chrome := re.search(r"Chrome/(\d+)", agent):
-            told["userAgentMetadata"] = {
+            override["userAgentMetadata"] = {
                 "brands": [
                     {"brand": b, "version": chrome[1]} for b in ("Chromium", "Google Chrome")
                 ],
@@ -36,4 +36,4 @@ def identity(user_agent: str | None) -> dict[str, Any]:
                 "model": "",
                 "mobile": "Mobile" in agent,
             }
-    return told
+    return override

@@ -1,4 +1,4 @@
-"""The skeleton of a page's DOM, which is kept so that a box can be named by a CSS selector."""
+"""A page's DOM elements, which are stored so that a box can be named by a CSS selector."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,8 +16,8 @@ def elements_of_snapshot(painting: Painting) -> Elements:
     snapshot = painting.snapshot
     nodes = np.flatnonzero((snapshot.type == ELEMENT) & ~snapshot.in_frame & ~snapshot.is_pseudo)
     columns = (snapshot.name, snapshot.attribute("id"), snapshot.attribute("class"))
-    places = np.stack([column[nodes] for column in columns])
-    return _elements(painting, nodes, snapshot.tree.depth[nodes] - 1, places, snapshot.strings)
+    indexes = np.stack([column[nodes] for column in columns])
+    return _elements(painting, nodes, snapshot.tree.depth[nodes] - 1, indexes, snapshot.strings)
 
 
 def elements_of_tree(painting: Painting, document: dict[str, Any]) -> Elements:
@@ -25,27 +25,27 @@ def elements_of_tree(painting: Painting, document: dict[str, Any]) -> Elements:
     node_of = {backend: node for node, backend in enumerate(painting.snapshot.backend_id.tolist())}
     strings: dict[str, int] = {}
     rows = []
-    waiting = [(child, 0) for child in reversed(document.get("children", []))]
-    while waiting:
-        node, depth = waiting.pop()
+    stack = [(child, 0) for child in reversed(document.get("children", []))]
+    while stack:
+        node, depth = stack.pop()
         if node["nodeType"] == ELEMENT:
             pairs = iter(node.get("attributes", []))
             own = dict(zip(pairs, pairs, strict=True))
             texts = node["nodeName"], own.get("id", ""), own.get("class", "")
-            places = (strings.setdefault(text, len(strings)) if text else -1 for text in texts)
-            rows.append((node_of.get(node["backendNodeId"], -1), depth, *places))
-            waiting += [(child, depth + 1) for child in reversed(node.get("children", []))]
+            indexes = (strings.setdefault(text, len(strings)) if text else -1 for text in texts)
+            rows.append((node_of.get(node["backendNodeId"], -1), depth, *indexes))
+            stack += [(child, depth + 1) for child in reversed(node.get("children", []))]
     table = np.array(rows, np.intp).reshape(-1, 5).T
     return _elements(painting, table[0], table[1], table[2:], list(strings))
 
 
 def _elements(
-    painting: Painting, nodes: Indexes, depth: Indexes, places: Indexes, strings: Sequence[str]
+    painting: Painting, nodes: Indexes, depth: Indexes, indexes: Indexes, strings: Sequence[str]
 ) -> Elements:
-    """`nodes` holds each element's node in the snapshot, and `places` its tag, id and classes."""
-    used, inverse = np.unique(np.append(places.ravel(), [-1]), return_inverse=True)
-    tag, ids, classes = inverse[:-1].reshape(places.shape).astype(np.int32)
-    texts = [strings[place] for place in used[1:].tolist()]
+    """`nodes` holds each element's node in the snapshot, and `indexes` its tag, id and classes."""
+    used, inverse = np.unique(np.append(indexes.ravel(), [-1]), return_inverse=True)
+    tag, ids, classes = inverse[:-1].reshape(indexes.shape).astype(np.int32)
+    texts = [strings[index] for index in used[1:].tolist()]
     of_node = np.full(len(painting.snapshot.tree) + 1, -1)  # the last takes the nodes that are -1
     of_node[nodes] = np.arange(len(nodes))
     of_box = of_node[painting.node]

@@ -1,6 +1,6 @@
 """What each form field asks for."""
 
-import functools
+from collections.abc import Callable
 
 import numpy as np
 
@@ -14,65 +14,53 @@ _CAPTIONS = {"submit": "value", "button": "value", "reset": "value", "image": "a
 _MOST_FIELDS, _LONGEST = 200, 200
 
 
-def form_fields(painting: Painting, boxes: Boxes) -> Fields:
-    fields, labels = Fields(), _Labels(painting.snapshot)
-    for box in field_boxes(boxes):
-        node = int(painting.node[box])
-        own = painting.snapshot.attributes(node)
-        add_field(fields, box, boxes.tag[box], own, labels.of(node, own))
+def fields_of(
+    boxes: Boxes, attributes_and_label: Callable[[int], tuple[dict[str, str], str]]
+) -> Fields:
+    """The function takes a field's box. A field without a label goes by its caption or title."""
+    fields, controls = Fields(), np.flatnonzero(boxes.kind >= Kind.FIELD).tolist()
+    for box in [box for box in controls if boxes.tag[box] in _TAGS][:_MOST_FIELDS]:
+        tag, (own, label) = boxes.tag[box], attributes_and_label(box)
+        input_type = _short(own.get("type", "")).lower()
+        fields.box.append(box)
+        fields.type.append(input_type or "text" if tag == "input" else tag)
+        fields.name.append(_short(own.get("name", "")))
+        fields.autocomplete.append(_short(own.get("autocomplete", "")).lower())
+        fields.placeholder.append(_short(own.get("placeholder", "")))
+        caption = own.get(_CAPTIONS.get(input_type, ""), "")
+        fields.label.append(_short(label) or _short(caption) or _short(own.get("title", "")))
     return fields
 
 
-def field_boxes(boxes: Boxes) -> list[int]:
-    controls = np.flatnonzero(boxes.kind >= Kind.FIELD).tolist()
-    return [box for box in controls if boxes.tag[box] in _TAGS][:_MOST_FIELDS]
+def form_fields(painting: Painting, boxes: Boxes) -> Fields:
+    snapshot = painting.snapshot
+    if not boxes.tagged(*_TAGS).any():
+        return Fields()
+    by_id, by_target = _first_with(snapshot, "id"), _first_with(snapshot, "for")
+    label_around = snapshot.tree.nearest(snapshot.tag == "label")
 
+    def text(*nodes: int | None) -> str:
+        return _short(" ".join(snapshot.text_within(node) for node in nodes if node))
 
-def add_field(fields: Fields, box: int, tag: str, own: dict[str, str], label: str) -> None:
-    """`own` has its attributes. Without a `label`, its caption or title names it."""
-    wants = _short(own.get("type", "")).lower()
-    fields.box.append(box)
-    fields.type.append(wants or "text" if tag == "input" else tag)
-    fields.name.append(_short(own.get("name", "")))
-    fields.autocomplete.append(_short(own.get("autocomplete", "")).lower())
-    fields.placeholder.append(_short(own.get("placeholder", "")))
-    caption = own.get(_CAPTIONS.get(wants, ""), "")
-    fields.label.append(_short(label) or _short(caption) or _short(own.get("title", "")))
-
-
-class _Labels:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
-
-    def of(self, node: int, own: dict[str, str]) -> str:
-        """In the order in which a screen reader looks for a field's name."""
-        named = own.get("aria-labelledby", "").split()[:5]
-        return (
-            self._text(*(self._by_id.get(name) for name in named))
+    def attributes_and_label(box: int) -> tuple[dict[str, str], str]:
+        """Labels are tried in the order in which a screen reader looks for them."""
+        node = painting.node[box]
+        own = snapshot.attributes(node)
+        return own, (
+            text(*map(by_id.get, own.get("aria-labelledby", "").split()[:5]))
             or _short(own.get("aria-label", ""))
-            or self._text(self._by_target.get(own.get("id", "")))
-            or self._text(self._around[node])
+            or text(by_target.get(own.get("id", "")))
+            or text(label_around[node])
         )
 
-    def _text(self, *nodes: int | None) -> str:
-        return _short(" ".join(self._snapshot.text_within(node) for node in nodes if node))
+    return fields_of(boxes, attributes_and_label)
 
-    @functools.cached_property
-    def _by_id(self) -> dict[str, int]:
-        return self._first_with("id")
 
-    @functools.cached_property
-    def _by_target(self) -> dict[str, int]:
-        return self._first_with("for")
-
-    @functools.cached_property
-    def _around(self) -> list[int]:
-        return list(self._snapshot.tree.nearest(self._snapshot.tag == "label").tolist())
-
-    def _first_with(self, attribute: str) -> dict[str, int]:
-        values = self._snapshot.attribute(attribute)
-        nodes = np.flatnonzero(values >= 0)[::-1].tolist()
-        return {self._snapshot.strings[values[node]]: node for node in nodes}
+def _first_with(snapshot: Snapshot, attribute: str) -> dict[str, int]:
+    """For each value of the attribute, the first node that has it."""
+    values = snapshot.attribute(attribute)
+    nodes = np.flatnonzero(values >= 0)[::-1].tolist()
+    return {snapshot.strings[values[node]]: node for node in nodes}
 
 
 def _short(text: str) -> str:

@@ -116,9 +116,9 @@
 
   return {
     // Does what the page's scripts would have done, if they did not run or did not finish.
-    mend(scripted) {
+    loadDeferred(scripted) {
       const elements = document.getElementsByTagName("*").length;
-      if (!document.body || elements > 50000) return { loading: 0, unveiled: false, pictures: [] };
+      if (!document.body || elements > 50000) return { loading: 0, revealed: false, pictures: [] };
       if (document.querySelector("rt")) {
         const sheet = new CSSStyleSheet();
         sheet.replaceSync("rt, rtc, rp { display: none !important }"); // readings part the words
@@ -126,7 +126,7 @@
       }
       const loading = switchOnStylesheets();
       const sections = !scripted && showWaitingSections();
-      return { loading, unveiled: removeCover() || sections, pictures: otherAddresses() };
+      return { loading, revealed: removeCover() || sections, pictures: otherAddresses() };
     },
 
     usePictures(urls) {
@@ -145,7 +145,7 @@
     stillLoading: () => pictures.some((image) => !image.complete),
 
     // Ends animations, so that text which fades in is there and two renders agree.
-    comeToRest() {
+    finishAndMeasure() {
       scrollTo({ top: 0, left: 0, behavior: "instant" });
       finishAnimations();
       const root = document.documentElement, own = root && getComputedStyle(root).colorScheme;
@@ -163,7 +163,7 @@
     },
 
     // Many pages stay hidden until a script shows them, and a saved page may lack that script.
-    unveil() {
+    revealHiddenPage() {
       const headings = all("h1").filter((h) => h.textContent.trim());
       if (!document.body || headings.some(shows)) return false;
       const size = (e) => e.querySelectorAll("p, a, li").length;

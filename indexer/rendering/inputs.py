@@ -1,7 +1,6 @@
 """One digest of a page and all that it asked for. Equal inputs need no second render."""
 
-import threading
-from collections import OrderedDict
+from collections.abc import Iterable
 
 import xxhash
 
@@ -11,29 +10,29 @@ from websim.core.packing import unpack
 from websim.core.page import Page
 from websim.core.settings import RenderSettings
 
-Asked = tuple[str, str]  # a URL, and the browser's word for what it is
+Key = tuple[str, str]  # of a request: its URL, and the browser's resource type
 
-_REMEMBERED = 50_000  # resources, which the pages of a site share
+_CACHE_SIZE = 50_000  # resources, which the pages of a site share
 
 
-class Watched:
-    """Resources that note what is asked of them."""
+class RecordedResources:
+    """Resources that keep the digest of each response."""
 
     def __init__(self, resources: Resources) -> None:
-        self._resources = resources
-        self.answers: dict[Asked, int] = {}
-        self.used: set[Asked] = set()  # also what the browser had from an earlier page
-        self.only_got = True
-
-    @property
-    def scope(self) -> str | None:
-        return self._resources.scope
+        self._resources, self.scope = resources, resources.scope
+        self.digests: dict[Key, int | None] = {}
+        self.only_get = True
 
     def fetch(self, request: Request) -> Resource | None:
         resource = self._resources.fetch(request)
-        self.only_got &= request.method == "GET"
-        self.answers[request.url, request.kind] = _digest(resource)
+        self.only_get &= request.method == "GET"
+        self.digests[request.url, request.kind] = _digest(resource)
         return resource
+
+    def add_cached(self, keys: Iterable[Key]) -> None:
+        """What the browser took from its cache was not fetched, so it has no digest yet."""
+        for key in keys:
+            self.digests.setdefault(key, None)
 
 
 class Digests:
@@ -41,50 +40,47 @@ class Digests:
 
     def __init__(self, settings: RenderSettings) -> None:
         self._settings = xxhash.xxh3_64_hexdigest(ascii(settings).encode())
-        self._known: OrderedDict[tuple[str, Asked], int] = OrderedDict()
-        self._lock = threading.Lock()
+        self._cache: dict[tuple[str, Key], int] = {}
 
-    def of_render(self, document: Document, watched: Watched) -> Inputs:
-        if not watched.only_got:
+    def of_render(self, document: Document, recorded: RecordedResources) -> Inputs:
+        if not recorded.only_get:
             return Inputs()
-        answers = dict(watched.answers)
         try:
-            return self._inputs(document, sorted({*answers, *watched.used}), answers)
+            return self._inputs(document, recorded.digests.copy())
         except Exception:  # whatever is wrong with a resource, the page is rendered
             return Inputs()
 
     def are_equal(self, capture: Capture, earlier: Inputs, any_settings: bool = False) -> bool:
-        """Whether the capture's source gives the same answers to the `earlier` requests."""
+        """Whether the capture's source gives the same responses to the `earlier` requests."""
         if not content_digest(earlier):
             return False
-        asked = list(zip(earlier.url, earlier.kind, strict=True))
+        keys = zip(earlier.url, earlier.kind, strict=True)
         try:
-            now = self._inputs(opened(capture), asked, {})
+            now = self._inputs(opened(capture), dict.fromkeys(keys))
         except Exception:  # the renderer says what is wrong with it
             return False
         return content_digest(now) == content_digest(earlier) if any_settings else now == earlier
 
-    def _inputs(self, document: Document, asked: list[Asked], answers: dict[Asked, int]) -> Inputs:
-        """Queries do not count, since counters and cache busters ask with a new one each time."""
+    def _inputs(self, document: Document, digests: dict[Key, int | None]) -> Inputs:
+        """Query strings do not count, since counters and cache busters change them each time."""
+        keys = sorted(digests)
         found = {
-            (each[0].partition("?")[0], answers.get(each) or self._answer(document.resources, each))
-            for each in asked
+            (key[0].partition("?")[0], digests[key] or self._fetch_digest(document.resources, key))
+            for key in keys
         }
         facts = document.address, document.xhtml, document.flags, sorted(found)
         digest = xxhash.xxh3_128(ascii(facts).encode())
         digest.update(document.html.encode(errors="replace"))
-        urls, kinds = [url for url, _ in asked], [kind for _, kind in asked]
+        urls, kinds = [url for url, _ in keys], [kind for _, kind in keys]
         return Inputs(f"{digest.hexdigest()} {self._settings}", urls, kinds)
 
-    def _answer(self, resources: Resources, asked: Asked) -> int:
-        key = resources.scope or "", asked
-        if key[0] and (known := self._known.get(key)):
-            return known
-        found = _digest(resources.fetch(Request(asked[0], kind=asked[1])))
-        with self._lock:
-            self._known[key] = found
-            if len(self._known) > _REMEMBERED:
-                self._known.popitem(last=False)
+    def _fetch_digest(self, resources: Resources, key: Key) -> int:
+        scope = resources.scope or ""
+        if scope and (cached := self._cache.get((scope, key))):
+            return cached
+        if len(self._cache) >= _CACHE_SIZE:
+            self._cache.clear()
+        found = self._cache[scope, key] = _digest(resources.fetch(Request(key[0], kind=key[1])))
         return found
 
 
@@ -104,8 +100,7 @@ def _digest(resource: Resource | None) -> int:
     """Never 0."""
     if resource is None:
         return 1
+    facts = resource.url.partition("?")[0], resource.content_type, resource.status
     digest = xxhash.xxh3_64(resource.body)
-    digest.update(
-        ascii((resource.url.partition("?")[0], resource.content_type, resource.status)).encode()
-    )
+    digest.update(ascii(facts).encode())
     return digest.intdigest() | 2

@@ -13,7 +13,7 @@ _ESCAPED_TAG = re.compile(r"&(?:amp;)*lt;[a-zA-Z]")
 _VOID = frozenset(
     ("area", "base", "br", "col", "embed", "frame", "hr", "img", "input", "link", "meta")
 ) | {"param", "source", "track", "wbr", "path", "circle", "rect", "line", "polygon", "use"}
-_CLOSED_BY_THE_NEXT = frozenset(("p", "li", "dt", "dd", "td", "th", "tr", "option", "a"))
+_IMPLICITLY_CLOSED = frozenset(("p", "li", "dt", "dd", "td", "th", "tr", "option", "a"))
 _NODES_PER_ELEMENT = 4  # an element comes with about two texts
 
 
@@ -53,7 +53,7 @@ def _checked_elements(html: str, limits: Limits) -> int:
         check_size(elements, 0, limits)
     for found in _TAG.finditer(html):
         closes, tag = found[1], found[2].lower()
-        if counts[tag] and (closes or tag in _CLOSED_BY_THE_NEXT):
+        if counts[tag] and (closes or tag in _IMPLICITLY_CLOSED):
             while (closed := open_tags.pop()) != tag:
                 counts[closed] -= 1
             counts[tag] -= 1

@@ -39,23 +39,22 @@ def find_overlays(painting: Painting, model: BoxModel) -> list[int]:
     """The boxes to hide. A login dialog stays, and so does a notice that is all there is."""
     boxes, runs, tree = model.boxes, model.runs, painting.tree
     fixed = painting.position == "fixed"
-    named = np.array([is_named_as_consent(names) for names in boxes.names])
+    named = np.array([has_consent_name(names) for names in boxes.names])
     floats = np.isin(painting.position, ("absolute", "sticky"))
     candidates = fixed | floats | named | (painting.tag == "dialog")
     candidates &= ~np.isin(painting.tag, ("#document", "html", "body"))
     if not candidates.any():
         return []
 
-    lengths = np.fromiter(map(len, runs.text), np.float64, len(runs))
-    chars = tree.totals(np.bincount(runs.box, lengths, len(boxes)))
-    plain = tree.totals(np.bincount(runs.box, lengths * ~boxes.link[runs.box], len(boxes)))
+    chars = tree.totals_at(runs.box, runs.chars)
+    plain = tree.totals_at(runs.box, runs.chars * ~boxes.link[runs.box])
     fields = tree.totals(boxes.kind == Kind.FIELD)
     passwords = tree.totals(boxes.kind == Kind.PASSWORD)
     controls = tree.totals((boxes.kind == Kind.BUTTON) | boxes.link)
     x, y, width, height = boxes.rect.T
     covers = (width >= 0.9 * model.width) & (height >= 0.9 * model.height)
-    dims = covers & (painting.paint[:, 3] * painting.opacity > FAINT)
-    dims &= painting.paint[:, 3] * painting.opacity < 1
+    alpha = painting.paint[:, 3] * painting.opacity
+    dims = covers & (alpha > FAINT) & (alpha < 1)
     on_screen = (y < model.height) & (fixed | (y > 0) | covers)
     central = (np.abs(x + width / 2 - model.width / 2) < model.width / 8) & (y > 20) & on_screen
     side_bar = (height > 0.8 * model.height) & (width < model.width / 3)
@@ -84,10 +83,10 @@ def find_overlays(painting: Painting, model: BoxModel) -> list[int]:
 
 
 @functools.lru_cache(maxsize=1 << 14)
-def is_named_as_consent(names: str) -> bool:
+def has_consent_name(names: str) -> bool:
     return bool(_CONSENT_NAMES.search(names))
 
 
-def is_notice_of_consent(text: str) -> bool:
+def is_consent_notice(text: str) -> bool:
     text = " ".join(text.split())
     return len(text) <= _LONGEST and bool(_CONSENT.search(text) and _ASKING.search(text))

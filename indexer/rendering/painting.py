@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.tree import Indexes, Tree
+from websim.core.boxes import to_edges
+from websim.core.tree import Indexes, Mask, Tree
 from websim.indexer.rendering import styles
 from websim.indexer.rendering.snapshot import ELEMENT, Snapshot
 
@@ -39,38 +40,39 @@ class Painting:
         self.tag = snapshot.tag[self.node]
         self.position = self.style("position", str)
         self.edges = to_edges(snapshot.layout_rect[self.layout])
-        self._paint(self._hidden_frames())
+        self._visible = self.style("visibility", "visible".__eq__)
+        self._paint()
 
     def style(self, name: str, read: Callable[[str], Any]) -> NDArray[Any]:
         return self.snapshot.style(self.layout, name, read)
 
-    def _hidden_frames(self) -> NDArray[np.bool_]:
+    def _hidden_frames(self) -> Mask:
         """Boxes that lie in a frame which is not drawn."""
         snapshot = self.snapshot
         hidden = np.isin(snapshot.tag, FRAME_TAGS)
-        hidden[self.node[self.style("visibility", "visible".__eq__)]] = False
+        hidden[self.node[self._visible]] = False
         return snapshot.tree.within(hidden)[self.node]
 
-    def _paint(self, gone: NDArray[np.bool_]) -> None:
+    def _paint(self) -> None:
         count = len(self.node)
         fixed, absolute = self.position == "fixed", self.position == "absolute"
-        gone = gone | self.style("clip-path", styles.clips_everything)
+        gone = self._hidden_frames() | self.style("clip-path", styles.clips_everything)
         gone |= self.style("clip", styles.clips_everything) & (fixed | absolute)
         self.opacity = np.where(gone, 0.0, self.style("opacity", styles.number))
         self.opacity[0] = 1.0
 
         self.paint = self.style("background-color", styles.color)
         self.paint[self.style("background-clip", "text".__eq__), 3] = 0
-        self.paint[~self.style("visibility", "visible".__eq__), 3] = 0
+        self.paint[~self._visible, 3] = 0
         self.pictured = self.style("background-image", lambda value: value not in ("", "none"))
         self.background = np.full((count, 3), self._canvas)
         self._paint_canvas()
 
-        cuts, scrolls = self._overflow()
+        clips, scrolls = self._overflow()
         page = np.array([0, 0, SCREENS_WIDE * self.width, FAR])
         screen = np.array([0, 0, self.width, self.height])
         self.window = np.tile(page, (count, 1))
-        for_absolute = self.window.copy()  # an absolute box escapes unpositioned ancestors' cuts
+        for_absolute = self.window.copy()  # an absolute box escapes unpositioned ancestors' clips
         holds_absolute = (self.position != "static") | np.isin(self.tag, FRAME_TAGS)
         fixed &= ~self.snapshot.in_frame[self.node]
         own = self.edges.copy()
@@ -79,16 +81,15 @@ class Painting:
             outer = np.where(absolute[level, None], for_absolute[up], self.window[up])
             outer[fixed[level]] = screen
             seen = self.edges[level] = intersect(own[level], outer)
-            reachable = scrolls[level] & has_area(seen)[:, None]
-            inner = np.where(reachable, page, np.where(cuts[level] | scrolls[level], seen, outer))
+            reachable = scrolls[level] & _has_area(seen)[:, None]
+            inner = np.where(reachable, page, np.where(clips[level] | scrolls[level], seen, outer))
             self.window[level] = inner
             for_absolute[level] = np.where(holds_absolute[level, None], inner, for_absolute[up])
             self.opacity[level] *= self.opacity[up]
             alpha = self.paint[level, 3:]
             self.background[level] = alpha * self.paint[level, :3]
             self.background[level] += (1 - alpha) * self.background[up]
-        self.shows = has_area(self.edges, 1) & (self.opacity >= FAINT)
-        self.shows &= self.style("visibility", "visible".__eq__)
+        self.shows = _has_area(self.edges, 1) & (self.opacity >= FAINT) & self._visible
 
     def _paint_canvas(self) -> None:
         """The root's background, or else the body's, covers the whole page."""
@@ -100,23 +101,19 @@ class Painting:
                 self.paint[box, 3] = 0
                 return
 
-    def _overflow(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """For each edge of each box: whether it cuts content off, and whether it scrolls."""
+    def _overflow(self) -> tuple[Mask, Mask]:
+        """For each edge of each box: whether it clips content, and whether it scrolls."""
         axes = np.stack([self.style(f"overflow-{axis}", str) for axis in "xy"], axis=1)
         applies = ~np.isin(self.tag, ("html", "body")) & ~self.style("display", "inline".__eq__)
-        cuts = np.isin(axes, ("hidden", "clip")) & applies[:, None]
+        clips = np.isin(axes, ("hidden", "clip")) & applies[:, None]
         scrolls = np.isin(axes, ("auto", "scroll")) & applies[:, None]
         size = self.edges[:, 2:] - self.edges[:, :2]
         is_frame = np.isin(self.tag, FRAME_TAGS)
-        cuts[is_frame] = True
+        clips[is_frame] = True
         # A large frame scrolls. So does a wrapper of the screen's size, once its script has run.
         scrolls[:, 1] |= is_frame & (size[:, 1] >= self.height / 4)
-        scrolls[:, 1] |= cuts[:, 1] & (np.abs(size - [self.width, self.height]) < 20).all(axis=1)
-        return np.tile(cuts, 2), np.tile(scrolls, 2)
-
-
-def to_edges(rects: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.hstack([rects[:, :2], rects[:, :2] + rects[:, 2:]])
+        scrolls[:, 1] |= clips[:, 1] & (np.abs(size - [self.width, self.height]) < 20).all(axis=1)
+        return np.tile(clips, 2), np.tile(scrolls, 2)
 
 
 def to_rects(edges: NDArray[np.float64]) -> NDArray[np.float32]:
@@ -127,7 +124,7 @@ def intersect(a: NDArray[np.float64], b: NDArray[np.float64]) -> NDArray[np.floa
     return np.hstack([np.maximum(a[:, :2], b[:, :2]), np.minimum(a[:, 2:], b[:, 2:])])
 
 
-def has_area(edges: NDArray[np.float64], least: float = 2) -> NDArray[np.bool_]:
+def _has_area(edges: NDArray[np.float64], least: float = 2) -> Mask:
     return np.asarray((edges[:, 2:] - edges[:, :2] >= least).all(axis=1))
 
 

@@ -1,4 +1,4 @@
-"""Lends out tabs, and replaces tabs and browsers that are worn or broken."""
+"""Lends out tabs, and replaces tabs and browsers that are broken or have served enough pages."""
 
 import asyncio
 import contextlib
@@ -9,16 +9,22 @@ from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering.browser import CLOSING_SECONDS, Chromium, Confinement
 from websim.indexer.rendering.tab import Tab
 
-_PAGES_PER_BROWSER = 900
 _OPENING_SECONDS = 60.0
 
 
 class TabPool:
+    """Has at most `size` tabs in use. A browser grows, so it is retired after `most_pages`."""
+
     def __init__(
-        self, browser: str | None, settings: RenderSettings, limits: Limits, size: int
+        self,
+        browser: str | None,
+        settings: RenderSettings,
+        limits: Limits,
+        size: int,
+        most_pages: int,
     ) -> None:
         self._browser, self._settings, self._limits = browser, settings, limits
-        self._size = size
+        self._size, self._most_pages = size, most_pages
         self._free = asyncio.Semaphore(size)
         self._queue = asyncio.Lock()
         self._launching = asyncio.Lock()
@@ -29,32 +35,32 @@ class TabPool:
 
     async def chromium(self) -> Chromium:
         async with self._launching:
-            if self._running and not _worn(self._running[-1]):
+            if self._running and not self._retired(self._running[-1]):
                 return self._running[-1]
             while self._idle:
                 await self._discard(self._idle.pop())
             await self._close_unused()
             self._launch = asyncio.create_task(self._launch_one())
-            return await asyncio.shield(self._launch)  # cut off, it would leave it running
+            return await asyncio.shield(self._launch)  # cancelling it would leak the browser
 
     async def _launch_one(self) -> Chromium:
         self._running.append(await Chromium.launch(self._browser, self._confinements))
-        self._confinements = [self._running[-1].confinement]  # no later browser has less
+        self._confinements = [self._running[-1].confinement]  # later browsers never get less
         return self._running[-1]
 
     @contextlib.asynccontextmanager
     async def tab(self, scripts: bool = False, alone: bool = False) -> AsyncIterator[Tab]:
         """`alone` asks for a tab that has shown no page yet, with no other at work beside it."""
-        async with contextlib.AsyncExitStack() as places:
+        async with contextlib.AsyncExitStack() as slots:
             async with self._queue:
                 for _ in range(self._size if alone else 1):
-                    await places.enter_async_context(self._free)
+                    await slots.enter_async_context(self._free)
             if alone and self._idle:
                 await self._discard(self._idle.pop())
             chromium = await self.chromium()
-            fitting = [tab for tab in self._idle if tab.scripts == scripts and not alone]
-            if fitting:
-                self._idle.remove(tab := fitting[-1])
+            matching = [tab for tab in self._idle if tab.scripts == scripts and not alone]
+            if matching:
+                self._idle.remove(tab := matching[-1])
             else:
                 tab = await self._open(chromium, scripts)
             tab.is_last_try, healthy = alone, False
@@ -66,7 +72,7 @@ class TabPool:
                 raise
             finally:
                 tab.router.stop()
-                if healthy and tab.reusable and not _worn(tab.chromium):
+                if healthy and tab.reusable and not self._retired(tab.chromium):
                     self._idle.append(tab)
                 else:
                     await self._discard(tab)
@@ -88,7 +94,7 @@ class TabPool:
         await self._close_unused()
 
     async def _close_unused(self) -> None:
-        for chromium in [one for one in self._running if _worn(one) and not one.tabs]:
+        for chromium in [one for one in self._running if self._retired(one) and not one.tabs]:
             await chromium.close()
             if chromium in self._running:  # several tabs may have waited for it
                 self._running.remove(chromium)
@@ -99,6 +105,5 @@ class TabPool:
         while self._running:
             await self._running.pop().close()
 
-
-def _worn(chromium: Chromium) -> bool:
-    return not chromium.alive or chromium.pages >= _PAGES_PER_BROWSER
+    def _retired(self, chromium: Chromium) -> bool:
+        return not chromium.alive or chromium.pages >= self._most_pages

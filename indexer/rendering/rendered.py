@@ -14,7 +14,7 @@ from websim.core.errors import PageError
 from websim.core.identity import normal_url, site_of
 from websim.core.logins import url_without_login
 from websim.core.page import PageInfo
-from websim.indexer.rendering.missing import MADE_UP
+from websim.indexer.rendering.missing import FILE_ORIGIN
 
 Tags = Iterable[Mapping[str, str]]  # the attributes of some elements
 
@@ -49,9 +49,8 @@ def info_of(capture: Capture, model: BoxModel, flags: Iterable[str], missing: in
 
 def refresh_target(metas: Tags, base: str) -> str | None:
     for meta in metas:
-        found = meta.get("http-equiv", "").lower() == "refresh" and _REFRESH.match(
-            meta.get("content", "")
-        )
+        is_refresh = meta.get("http-equiv", "").lower() == "refresh"
+        found = is_refresh and _REFRESH.match(meta.get("content", ""))
         if found and int(found[1].partition(".")[0][:9] or 0) <= _LONGEST_REFRESH_SECONDS:
             return resolve(base, found[2])
     return None
@@ -75,10 +74,10 @@ def canonical_url(links: Tags, base: str) -> str:
     for link in links:
         if "canonical" in link.get("rel", "").lower().split() and link.get("href", "").strip():
             href = link["href"].strip()
-            if href.startswith("//") and MADE_UP.match(base):
+            if href.startswith("//") and FILE_ORIGIN.match(base):
                 href = f"https:{href}"
             url = resolve(base, href) or ""
-            is_web = url.startswith(("http:", "https:")) and not MADE_UP.match(url)
+            is_web = url.startswith(("http:", "https:")) and not FILE_ORIGIN.match(url)
             return url if is_web and len(url) <= _LONGEST_URL else ""
     return ""
 

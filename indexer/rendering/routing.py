@@ -6,7 +6,6 @@ import contextlib
 import re
 import time
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, field
 from typing import Any
 
 from playwright.async_api import Error
@@ -22,13 +21,13 @@ Message = dict[str, Any]  # of the DevTools protocol
 Send = Callable[..., Awaitable[Message]]
 Headers = Iterable[tuple[str, str]]
 
-DATA_KINDS = ("XHR", "Fetch")
+_DATA_KINDS = ("XHR", "Fetch")
 _NEVER_DRAWN = ("Media", "Ping", "Manifest", "Prefetch", "CSPViolationReport", "TextTrack")
 _MOST_REQUESTS = 3000  # for one page
 _LONG_POLL_SECONDS = 6.0
 _REFUSED = {"errorReason": "Aborted"}
 _NO_FORMS = ("Content-Security-Policy", "form-action 'none'")
-_WITHHELD = re.compile(
+_DROPPED_HEADERS = re.compile(
     r"(content|access-control|cross-origin|transfer|x-frame|x-content|x-xss|strict|permissions)-.*"
     r"|cache-control|expires|pragma|vary|age|etag|last-modified|location|refresh|link|connection"
     r"|clear-site-data|report.*|nel|alt-svc|www-authenticate"
@@ -36,83 +35,68 @@ _WITHHELD = re.compile(
 _HEADER = re.compile(r"[\w-]+:[ -~]*", re.ASCII)
 
 
-@dataclass
-class _Served:
-    document: Document
-    frames: FrameAllowance
-    requests: int = 0
-    has_page: bool = False
-    missing: dict[tuple[str, str], str] = field(default_factory=dict)
-    wanted_url: str | None = None
-    failure: PageError | None = None
-
-
 class Router:
-    """Serves one document at a time. The page cannot leave: it is told that nothing is there."""
+    """Serves one document at a time. A navigation away gets an empty reply, so the page stays."""
 
     def __init__(self, send: Send, main_frame: str, scripts: bool) -> None:
         self._command, self._main_frame, self._scripts = send, main_frame, scripts
-        self._served: _Served | None = None
         self._answers: dict[asyncio.Task[None], tuple[Request, float]] = {}
-        self.origins: set[str] = set()  # of the page and its frames
         self._sending: set[asyncio.Task[None]] = set()
+        self._document: Document | None
+        self.stop()
+
+    def serve(self, document: Document, limits: Limits) -> None:
+        self.stop()
+        self._document, self._frames = document, FrameAllowance(limits)
+
+    def stop(self) -> None:
+        """Forgets the document, and refuses all requests until the next one is served."""
+        while self._answers:
+            self._answers.popitem()[0].cancel()
+        self._document = None
+        self._requests, self._has_sent_page = 0, False
+        self._failed: dict[tuple[str, str], str] = {}
+        self.origins: set[str] = set()  # of the page and its frames
+        self.wanted_url: str | None = None  # where the page tried to go
+        self.source_error: PageError | None = None  # the source itself could not be read
 
     @property
     def busy(self) -> bool:
         return bool(self._answers)
 
     @property
-    def is_held_up(self) -> bool:
+    def only_long_polls(self) -> bool:
         """Whether all open requests are ones for data that a server keeps open."""
         long_ago = time.monotonic() - _LONG_POLL_SECONDS
         open_now = self._answers.values()
-        return self.busy and all(r.kind in DATA_KINDS and at < long_ago for r, at in open_now)
+        return self.busy and all(r.kind in _DATA_KINDS and at < long_ago for r, at in open_now)
 
     @property
     def missing(self) -> dict[tuple[str, str], str]:
         """By method and URL, the kind of each request that failed or is still open."""
         unanswered = {(r.method, r.url): _purpose(r) for r, _ in self._answers.values()}
-        return (self._served.missing if self._served else {}) | unanswered
-
-    @property
-    def wanted_url(self) -> str | None:
-        """Where the page tried to go."""
-        return self._served.wanted_url if self._served else None
-
-    def raise_failure(self) -> None:
-        """If the source itself could not be read, the page is not what it should be."""
-        if self._served and self._served.failure:
-            raise self._served.failure
-
-    def serve(self, document: Document, limits: Limits) -> None:
-        self.stop()
-        self._served = _Served(document, FrameAllowance(limits))
-
-    def stop(self) -> None:
-        self._served, self.origins = None, set()
-        while self._answers:
-            self._answers.popitem()[0].cancel()
+        return self._failed | unanswered
 
     def paused(self, event: Message) -> None:
-        asked, served, kind = event["request"], self._served, event["resourceType"]
+        asked, document, kind = event["request"], self._document, event["resourceType"]
         pieces = (base64.b64decode(e.get("bytes", "")) for e in asked.get("postDataEntries", ()))
         headers = tuple((name.lower(), value) for name, value in asked["headers"].items())
         request = Request(
             url_without_login(asked["url"]), asked["method"], headers, b"".join(pieces), kind
         )
-        if served and kind == "Document":
+        if document and kind == "Document":
             self.origins.add("/".join(request.url.split("/", 3)[:3]))
-        if served is None:
+        if document is None:
             self._send(event, _REFUSED)
         elif kind == "Document" and event.get("frameId") == self._main_frame:
-            self._send(event, self._page(served, request))
+            self._send(event, self._page_reply(document, request))
         elif request.method == "OPTIONS":
-            self._send(event, _reply(204, _permissions(request)))
-        elif not _is_wanted(request) or served.requests >= _MOST_REQUESTS:
+            self._send(event, _reply(204, _cors_headers(request)))
+        elif not _is_wanted(request) or self._requests >= _MOST_REQUESTS:
             self._send(event, _REFUSED)
         else:
-            served.requests += 1
-            task = asyncio.create_task(self._answer(event, served, request))
+            self._requests += 1
+            task = asyncio.create_task(self._answer(event, document, request))
             self._answers[task] = request, time.monotonic()
             task.add_done_callback(lambda done: self._answers.pop(done, None))
 
@@ -122,7 +106,7 @@ class Router:
         task.add_done_callback(self._sending.discard)
 
     async def _deliver(self, request_id: str, reply: Message) -> None:
-        """If the browser does not take the reply, the request fails, and holds nothing up."""
+        """If the browser does not take the reply, the request is failed so that nothing waits."""
         if reply is not _REFUSED:
             with contextlib.suppress(Error):
                 await self._command("Fetch.fulfillRequest", requestId=request_id, **reply)
@@ -130,37 +114,38 @@ class Router:
         with contextlib.suppress(Error):  # the page has given the request up, or is gone
             await self._command("Fetch.failRequest", requestId=request_id, **_REFUSED)
 
-    def _page(self, served: _Served, request: Request) -> Message:
-        if served.has_page:
-            served.wanted_url = request.url if request.method == "GET" else None
+    def _page_reply(self, document: Document, request: Request) -> Message:
+        if self._has_sent_page:
+            self.wanted_url = request.url if request.method == "GET" else None
             return _reply(204, ())
-        served.has_page, document = True, served.document
+        self._has_sent_page = True
         media = "application/xhtml+xml" if document.xhtml else "text/html"
         site = site_of(document.address) if self._scripts else None
-        cookies = [("Set-Cookie", said) for url, said in document.cookies if site_of(url) == site]
+        cookies = [("Set-Cookie", text) for url, text in document.cookies if site_of(url) == site]
         headers = [("Content-Type", f"{media}; charset=utf-8"), ("Cache-Control", "no-store")]
         return _reply(200, [*headers, _NO_FORMS, *cookies], document.html.encode(errors="replace"))
 
-    async def _answer(self, event: Message, served: _Served, request: Request) -> None:
+    async def _answer(self, event: Message, document: Document, request: Request) -> None:
         try:
-            resource = await asyncio.to_thread(_fetched, served, request)
+            resource = await asyncio.to_thread(_fetched, document, self._frames, request)
         except Exception as error:  # whatever is wrong with one resource, the page goes without
             if isinstance(error, PageError) and error.reason == "unreadable":
-                served.failure = error
+                self.source_error = error
             resource = None
         if resource is None or resource.status >= 400:
-            served.missing[request.method, request.url] = _purpose(request)
-        self._send(event, self._found(served, request, resource) if resource else _REFUSED)
+            self._failed[request.method, request.url] = _purpose(request)
+        reply = self._resource_reply(document, request, resource) if resource else _REFUSED
+        self._send(event, reply)
 
-    def _found(self, served: _Served, request: Request, resource: Resource) -> Message:
+    def _resource_reply(self, document: Document, request: Request, resource: Resource) -> Message:
         moved = resource.url != request.url and normal_url(resource.url) != normal_url(request.url)
         has_links = request.kind in ("Stylesheet", "Document", "Script")
         if moved and has_links and resource.url.startswith("http"):
             # Their relative links start from where they were found.
-            return _reply(302, [("Location", resource.url), *_permissions(request)])
-        is_data = request.kind in DATA_KINDS
-        cached = served.document.resources.scope is not None and not is_data
-        own = [(name, value) for name, value in resource.headers if not _WITHHELD.fullmatch(name)]
+            return _reply(302, [("Location", resource.url), *_cors_headers(request)])
+        is_data = request.kind in _DATA_KINDS
+        cached = document.resources.scope is not None and not is_data
+        own = [header for header in resource.headers if not _DROPPED_HEADERS.fullmatch(header[0])]
         own = own if self._scripts and (is_data or not cached) else []
         headers = [
             ("Content-Type", resource.content_type),
@@ -168,37 +153,37 @@ class Router:
             ("Vary", "Origin"),
             ("Access-Control-Expose-Headers", ", ".join(name for name, _ in own)),
             _NO_FORMS,
-            *_permissions(request),
+            *_cors_headers(request),
             *own,
         ]
         return _reply(resource.status, headers, resource.body)
 
 
 def _is_wanted(request: Request) -> bool:
-    methods = ("GET", "HEAD", "POST") if request.kind in DATA_KINDS else ("GET",)
+    methods = ("GET", "HEAD", "POST") if request.kind in _DATA_KINDS else ("GET",)
     is_web = request.url.startswith(("http:", "https:"))
     return is_web and request.method in methods and _purpose(request) not in _NEVER_DRAWN
 
 
 def _purpose(request: Request) -> str:
-    """The browser calls event streams and prefetches requests for data. Their headers tell."""
+    """The browser reports event streams and prefetches as data requests; only headers differ."""
     headers = dict(request.headers)
-    if request.kind not in DATA_KINDS:
+    if request.kind not in _DATA_KINDS:
         return request.kind
     if headers.get("accept", "").startswith("text/event-stream"):
         return "EventSource"
-    said = (value if name.endswith("purpose") else name for name, value in request.headers)
-    return "Prefetch" if any("prefetch" in words for words in said) else request.kind
+    hints = (value if name.endswith("purpose") else name for name, value in request.headers)
+    return "Prefetch" if any("prefetch" in words for words in hints) else request.kind
 
 
-def _fetched(served: _Served, request: Request) -> Resource | None:
-    resource = served.document.resources.fetch(request)
-    too_large = resource and request.kind == "Document" and not served.frames.admits(resource.body)
+def _fetched(document: Document, frames: FrameAllowance, request: Request) -> Resource | None:
+    resource = document.resources.fetch(request)
+    too_large = resource and request.kind == "Document" and not frames.admits(resource.body)
     return None if too_large else resource
 
 
-def _permissions(request: Request) -> Headers:
-    """All that the source holds is the page's to read, whatever CORS headers were recorded."""
+def _cors_headers(request: Request) -> Headers:
+    """The page may read all that the source holds, whatever CORS headers were recorded."""
     asked = dict(request.headers)
     return [
         ("Access-Control-Allow-Origin", asked.get("origin", "*")),
@@ -209,10 +194,10 @@ def _permissions(request: Request) -> Headers:
 
 
 def _reply(status: int, headers: Headers, body: bytes = b"") -> Message:
-    sound = [(n, value) for n, value in headers if value and _HEADER.fullmatch(f"{n}:{value}")]
+    valid = [(n, value) for n, value in headers if value and _HEADER.fullmatch(f"{n}:{value}")]
     return {
         "responseCode": status,
         "responsePhrase": "Recorded",  # the browser knows none for an unusual status
-        "responseHeaders": [{"name": name, "value": value} for name, value in sound],
+        "responseHeaders": [{"name": name, "value": value} for name, value in valid],
         "body": base64.b64encode(body).decode(),
     }

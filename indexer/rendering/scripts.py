@@ -1,6 +1,8 @@
-"""Whether a saved page's scripts are worth running, and whether they broke it."""
+"""Decides whether a saved page is rendered with its scripts."""
 
+import asyncio
 import re
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser
@@ -10,80 +12,91 @@ from websim.core.capture import Document, Request
 from websim.core.errors import PageError
 from websim.core.identity import site_of
 from websim.indexer.rendering import verdicts
-from websim.indexer.rendering.rendered import resolve
+from websim.indexer.rendering.rendered import Rendered, resolve
 
 _MAY_RUN = re.compile(r"<script|\sonload=", re.IGNORECASE)
-_RUNS = re.compile(r"|module|.*(java|ecma)script", re.IGNORECASE)
-_MOST_ASKED = 12  # of the page's scripts, and of its stylesheets
+_RUNS = re.compile(r"|module|.*(java|ecma)script", re.IGNORECASE)  # a script's `type`
+_MOST_CHECKED = 12  # of the page's scripts, and of its stylesheets
 _FEW_FOREIGN = 3  # so many scripts of other sites are counters and adverts, not the page's own
 _BROKEN = 0.5  # a page that loses this share of its text to its scripts
 
 
 @dataclass(frozen=True)
-class Scripts:
+class _Scripts:
     present: bool = False
-    held: bool = False  # the source has what they need
+    available: bool = False  # the source has what they need
     written_chars: int = 0  # of text in the markup, hidden or not
 
 
-def scripts_of(document: Document) -> Scripts:
+async def choose_scripts(
+    document: Document, render: Callable[[bool], Awaitable[Rendered]]
+) -> Rendered:
+    """Renders with scripts if the source has them or the page needs them, unless they break it."""
+    scripts, plain = await asyncio.to_thread(_scripts_of, document), None
+    if not scripts.available:
+        plain = await render(False)
+        if not (scripts.present and verdicts.needs_scripts(plain.model, document.html)):
+            return plain
+    try:
+        scripted = await render(True)
+    except PageError as error:
+        if error.reason == "unreadable":
+            raise
+        plain = plain or await render(False)
+        if verdicts.is_shell(plain.model):
+            raise
+        return plain
+    lost_text = scripted.model.runs.chars.sum() < _BROKEN * scripts.written_chars
+    if not (plain or scripted.moved_to or lost_text or verdicts.non_content(scripted.model)):
+        return scripted
+    plain = plain or await render(False)
+    # A script that leads away from a full page is a paywall's or a language switch's.
+    left = scripted.moved_to and not plain.moved_to and not verdicts.is_thin(plain.model)
+    return plain if left or _is_broken(scripted.model, plain.model) else scripted
+
+
+def _scripts_of(document: Document) -> _Scripts:
     """Scripts of the page's own site have to be there. Those of others seldom make content."""
     if not _MAY_RUN.search(document.html):
-        return Scripts()
+        return _Scripts()
     tree = LexborHTMLParser(document.html)
     tags = [s for s in tree.css("script") if _RUNS.fullmatch((s.attrs.get("type") or "").strip())]
     if not tags and tree.css_first("body[onload]") is None:
-        return Scripts()
+        return _Scripts()
     base = tree.css_first("base[href]")
-    address = (
-        _joined(document.address, base.attrs.get("href") if base else None) or document.address
-    )
+    base_url = _web_url(document.address, base.attrs.get("href")) if base else None
+    address = base_url or document.address
 
-    def share_held(urls: list[str]) -> float:
-        found = [document.resources.fetch(Request(url)) for url in urls[:_MOST_ASKED]]
+    def share_available(urls: list[str]) -> float:
+        found = [document.resources.fetch(Request(url)) for url in urls[:_MOST_CHECKED]]
         return sum(each is not None for each in found) / len(found) if found else 1.0
 
-    urls = [url for tag in tags if (url := _joined(address, tag.attrs.get("src")))]
+    urls = [url for tag in tags if (url := _web_url(address, tag.attrs.get("src")))]
     site = site_of(address)
     if own := [url for url in urls if site_of(url) == site]:
-        held = share_held(own) >= 0.5
-    elif share_held(urls) >= 0.5:
-        held = True
+        available = share_available(own) >= 0.5
+    elif share_available(urls) >= 0.5:
+        available = True
     else:
         links = (link.attrs.get("href") for link in tree.css("link[rel~=stylesheet]"))
-        sheets = [url for href in links if (url := _joined(address, href))]
-        held = len(urls) <= _FEW_FOREIGN and share_held(sheets) >= 0.5
-    if not held:
-        return Scripts(present=True)
+        sheets = [url for href in links if (url := _web_url(address, href))]
+        available = len(urls) <= _FEW_FOREIGN and share_available(sheets) >= 0.5
+    if not available:
+        return _Scripts(present=True)
     tree.strip_tags(["script", "style", "template", "noscript", "svg", "select"])
-    return Scripts(True, True, len(" ".join(tree.body.text().split())) if tree.body else 0)
+    return _Scripts(True, True, len(" ".join(tree.body.text().split())) if tree.body else 0)
 
 
-def may_be_broken(scripted: BoxModel, scripts: Scripts) -> bool:
-    return not _is_content(scripted) or _chars(scripted) < _BROKEN * scripts.written_chars
-
-
-def is_broken(scripted: BoxModel, plain: BoxModel) -> bool:
-    if not _is_content(plain):
+def _is_broken(scripted: BoxModel, plain: BoxModel) -> bool:
+    if verdicts.non_content(plain):
         return False
-    asks_for_them = verdicts.asks_for_scripts(plain)
-    lost_text = _chars(scripted) < _BROKEN * _chars(plain) and not asks_for_them
-    gained_a_form = verdicts.has_password(scripted) and not verdicts.has_password(plain)
-    return not _is_content(scripted) or (lost_text and not gained_a_form)
+    if verdicts.non_content(scripted):
+        return True
+    lost_text = scripted.runs.chars.sum() < _BROKEN * plain.runs.chars.sum()
+    gained_a_form = scripted.has_password and not plain.has_password
+    return bool(lost_text) and not (gained_a_form or verdicts.asks_for_scripts(plain))
 
 
-def _is_content(model: BoxModel) -> bool:
-    try:
-        verdicts.refuse_non_content(model)
-    except PageError:
-        return False
-    return True
-
-
-def _chars(model: BoxModel) -> int:
-    return sum(map(len, model.runs.text))
-
-
-def _joined(base: str, reference: str | None) -> str | None:
+def _web_url(base: str, reference: str | None) -> str | None:
     url = reference and resolve(base, reference)
     return url if url and url.startswith("http") else None

@@ -33,7 +33,7 @@ class Snapshot:
             sizes = [len(document[table][column]) for document in documents]
             return np.array(joined(table, column), np.intp) + np.repeat(starts[:-1], sizes)
 
-        def placed(table: str) -> NDArray[np.float64]:
+        def rects_on_page(table: str) -> NDArray[np.float64]:
             sizes = [len(document[table]["bounds"]) for document in documents]
             rects = np.array(joined(table, "bounds"), np.float64).reshape(-1, 4)
             rects[:, :2] += np.repeat(offsets, sizes, axis=0)
@@ -49,20 +49,21 @@ class Snapshot:
         layout_starts = np.cumsum([0, *(len(d["layout"]["nodeIndex"]) for d in documents)])
         parent = shifted("nodes", "parentIndex", node_starts)
         name = np.array(joined("nodes", "nodeName"), np.intp)
-        place = np.zeros(len(parent))
+        sort_key = np.zeros(len(parent))
+        # A frame's nodes get fractional keys, between its element and the node after that.
         offsets = np.zeros((len(documents), 2))
-        room = np.ones(len(documents))
+        step = np.ones(len(documents))
         for i, document in enumerate(documents):
             nodes = slice(node_starts[i], node_starts[i + 1])
-            place[nodes] += room[i] * self._reading_places(document["nodes"])
+            sort_key[nodes] += step[i] * self._reading_order(document["nodes"])
             for frame, inner, corner in _frames(document):
                 parent[node_starts[inner]] = node_starts[i] + frame
                 offsets[inner] = offsets[i] + corner
-                room[inner] = room[i] / (4 * (node_starts[inner + 1] - node_starts[inner] + 1))
+                step[inner] = step[i] / (4 * (node_starts[inner + 1] - node_starts[inner] + 1))
                 inner_nodes = slice(node_starts[inner], node_starts[inner + 1])
-                place[inner_nodes] = place[node_starts[i] + frame] + room[inner]
+                sort_key[inner_nodes] = sort_key[node_starts[i] + frame] + step[inner]
 
-        order = np.argsort(place, kind="stable")
+        order = np.argsort(sort_key, kind="stable")
         rank = np.argsort(order)
         self.tree = Tree(np.where(parent[order] < 0, -1, rank[parent[order]]))
         self.name = name[order]
@@ -76,18 +77,18 @@ class Snapshot:
         self._attributes: list[list[int]] = [attributes[i] for i in order.tolist()]
 
         self.layout_node = rank[shifted("layout", "nodeIndex", node_starts)]
-        self.layout_rect = placed("layout")
+        self.layout_rect = rects_on_page("layout")
         self.layout_text = np.array(joined("layout", "text"), np.intp)
         styles = [row or _NO_STYLES for row in joined("layout", "styles")]
         self._styles = np.array(styles, np.intp).reshape(-1, len(STYLES))
 
         self.line_layout = shifted("textBoxes", "layoutIndex", layout_starts)
-        self.line_rect = placed("textBoxes")
+        self.line_rect = rects_on_page("textBoxes")
         self.line_start = np.array(joined("textBoxes", "start"), np.intp)
 
-    def _reading_places(self, nodes: dict[str, Any]) -> NDArray[np.float64]:
+    def _reading_order(self, nodes: dict[str, Any]) -> NDArray[np.float64]:
         """The protocol lists an `::after` before its element's children; it reads after them."""
-        places = np.arange(len(nodes["parentIndex"]), dtype=np.float64)
+        keys = np.arange(len(nodes["parentIndex"]), dtype=np.float64)
         pseudo = nodes["pseudoType"]
         pairs = zip(pseudo["index"], pseudo["value"], strict=True)
         if afters := [node for node, kind in pairs if self.strings[kind] == "after"]:
@@ -95,9 +96,9 @@ class Snapshot:
             moved = np.isin(np.arange(len(tree)), afters)
             inside = tree.within(moved)
             after = tree.nearest(moved)[inside]
-            step = (places[inside] - after) * 1e-7
-            places[inside] = tree.end[tree.up[after]] - 0.25 - tree.depth[after] * 1e-5 + step
-        return places
+            step = (keys[inside] - after) * 1e-7
+            keys[inside] = tree.end[tree.up[after]] - 0.25 - tree.depth[after] * 1e-5 + step
+        return keys
 
     @functools.cached_property
     def tag(self) -> NDArray[np.object_]:
@@ -110,7 +111,7 @@ class Snapshot:
         return dict(zip(pairs, pairs, strict=True))
 
     def attribute(self, name: str) -> Indexes:
-        """For each node, the place in `strings` of one attribute's value; -1 for none."""
+        """For each node, the index in `strings` of one attribute's value; -1 for none."""
         owners, pairs = self._attribute_table
         values = np.full(len(self.tree), -1, np.intp)
         if name in self.strings:
@@ -130,11 +131,12 @@ class Snapshot:
         texts = texts[~np.isin(self.tag[self.tree.up[texts]], _NO_PROSE)]
         return "".join(self.strings[i] for i in self._value[texts].tolist())
 
-    def elements(self, tag: str) -> Iterator[tuple[int, dict[str, str]]]:
-        """The elements of one tag outside frames, drawn or not, with their attributes."""
+    def tags(self, tag: str, not_in: str = "") -> Iterator[dict[str, str]]:
+        """The attributes of each such element outside frames, unless its parent is a `not_in`."""
         found = (self.tag == tag) & (self.type == ELEMENT) & ~self.in_frame
         for node in np.flatnonzero(found).tolist():
-            yield node, self.attributes(node)
+            if self.tag[self.tree.up[node]] != not_in:
+                yield self.attributes(node)
 
     def style(self, layouts: Indexes, name: str, read: Callable[[str], Any]) -> NDArray[Any]:
         """One style of some layout objects. `read` runs once for each value that occurs."""

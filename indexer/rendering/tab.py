@@ -31,8 +31,8 @@ _HIDE = """function () {
   this.close?.();
   this.style?.setProperty("display", "none", "important");
 }"""
-# Laying out too many elements blocks a tab for minutes, so a script's work is taken away before.
-_WATCH_ELEMENTS = """most => self === top && new MutationObserver(() => {
+# Laying out too many elements blocks a tab for minutes, so such a document is emptied first.
+_LIMIT_ELEMENTS = """most => self === top && new MutationObserver(() => {
   const elements = document.getElementsByTagName("*").length;
   if (elements <= most) return;
   self[Symbol.for("elements")] = elements;
@@ -43,14 +43,14 @@ _WATCHES_SCROLLING = """!!(self[Symbol.for("websim.seen")].watchesScrolling ||
 _WORLD = "websim"
 _PAGES_PER_TAB = 150
 _DRAWING_SECONDS = 8.0
-_FROZEN_SHARE = 0.2  # of a page's time
+_FROZEN_SHARE = 0.2  # of the time limit; a tab that is silent for so long counts as frozen
 
 
 class Tab:
     """A tab in a context of its own, so that it shares no cache or storage with another.
 
     It either runs scripts or does not. One that does has virtual time: its clock stands still
-    while a request is open or websim looks, and otherwise jumps to the next timer.
+    while a request is open or websim reads the page, and otherwise jumps to the next timer.
     """
 
     def __init__(
@@ -65,17 +65,17 @@ class Tab:
         self._world: int | None = None
         self._committed = False
         self._is_clean = True
-        self._heard_at, self._silence = time.monotonic(), 0.0
+        self._answered_at, self._silence = time.monotonic(), 0.0
         self.is_last_try = False
-        self.crashed = asyncio.Event()  # or closed, with its browser
+        self._crashed = asyncio.Event()  # or closed, with its browser
         self.router = Router(self._send, frame, scripts)
         self.clock = Clock(page, self._send, self.evaluate, self.router)
-        page.on("crash", lambda _: self.crashed.set())
-        page.on("close", lambda _: self.crashed.set())
+        page.on("crash", lambda _: self._crashed.set())
+        page.on("close", lambda _: self._crashed.set())
         session.on("Fetch.requestPaused", self.router.paused)
         session.on("Page.frameNavigated", self._navigated)
         session.on("Page.frameStoppedLoading", self._stopped)
-        session.on("Emulation.virtualTimeBudgetExpired", lambda _: self.clock.is_up.set())
+        session.on("Emulation.virtualTimeBudgetExpired", lambda _: self.clock.budget_expired.set())
 
     @classmethod
     async def open(
@@ -95,10 +95,12 @@ class Tab:
         tab = cls(chromium, page, session, frame, scripts)
         send = tab._send
         await send("Emulation.setLocaleOverride", locale="en-US")
-        await send("Emulation.setUserAgentOverride", **device.identity(settings.user_agent))
+        await send(
+            "Emulation.setUserAgentOverride", **device.user_agent_override(settings.user_agent)
+        )
         await send("Page.enable")
         if scripts:
-            watch = f"({_WATCH_ELEMENTS})({limits.nodes})"
+            watch = f"({_LIMIT_ELEMENTS})({limits.nodes})"
             await send("Page.addScriptToEvaluateOnNewDocument", source=watch, worldName=_WORLD)
             await send("Page.addScriptToEvaluateOnNewDocument", source=_WATCHING)
         await send("Emulation.setScriptExecutionDisabled", value=True)
@@ -112,12 +114,12 @@ class Tab:
 
     async def _send(self, method: str, /, **parameters: Any) -> Message:
         reply = await self._command(method, parameters)
-        self._heard_at, self._silence = time.monotonic(), self._longest_silence()
+        self._answered_at, self._silence = time.monotonic(), self._longest_silence()
         return reply
 
     def _longest_silence(self) -> float:
         """The most seconds for which it has answered nothing, since its page began to load."""
-        return max(self._silence, time.monotonic() - self._heard_at)
+        return max(self._silence, time.monotonic() - self._answered_at)
 
     async def raise_if_frozen(self, limit: float) -> None:
         """For a page that is out of time. A tab answers even while a script runs, so after a long
@@ -130,9 +132,25 @@ class Tab:
                 return
         raise PageError("crashed", "the browser stopped answering")
 
+    async def within_deadline(self, work: Awaitable[T], seconds: float) -> T:
+        """A call to a crashed or busy tab never returns, so both are watched for from outside."""
+        task, crash = asyncio.ensure_future(work), asyncio.ensure_future(self._crashed.wait())
+        try:
+            await asyncio.wait((task, crash), timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+            if task.done():
+                return task.result()
+            if crash.done():
+                raise PageError("crashed", "the browser's tab crashed")
+            await self.raise_if_frozen(seconds)
+            detail = f"the page did not render in {seconds:g} s; raise the limit `seconds`"
+            raise PageError("timeout", detail)
+        finally:
+            task.cancel()
+            crash.cancel()
+
     @property
     def reusable(self) -> bool:
-        return self._is_clean and not self.crashed.is_set() and self._pages < _PAGES_PER_TAB
+        return self._is_clean and not self._crashed.is_set() and self._pages < _PAGES_PER_TAB
 
     def _navigated(self, event: Message) -> None:
         if event["frame"]["id"] == self._main_frame:
@@ -144,7 +162,7 @@ class Tab:
 
     async def load(self, document: Document, limits: Limits) -> None:
         """Shows a document, and returns when the browser has loaded it."""
-        self._heard_at, self._silence = time.monotonic(), 0.0
+        self._answered_at, self._silence = time.monotonic(), 0.0
         if self._scope not in (None, document.resources.scope):
             for disabled in (True, False):  # disabling the cache empties it
                 await self._send("Network.setCacheDisabled", cacheDisabled=disabled)
@@ -176,7 +194,7 @@ class Tab:
     async def stop_loading(self) -> None:
         await self._send("Page.stopLoading")
 
-    async def wipe(self) -> None:
+    async def clear_storage(self) -> None:
         """Leaves a page that ran scripts, and drops its cookies and all that it stored."""
         origins = self.router.origins
         self.router.stop()
@@ -185,7 +203,7 @@ class Tab:
         for origin in origins:
             await self._send("Storage.clearDataForOrigin", origin=origin, storageTypes="all")
         await self._send("Network.clearBrowserCookies")
-        self._is_clean = len(origins) <= 1  # a frame's storage is filed under the page's too
+        self._is_clean = len(origins) <= 1  # a frame's storage is also keyed by the page's origin
 
     async def evaluate(self, expression: str, world: int | None = None) -> Any:
         options = {"returnByValue": True, "awaitPromise": True, "contextId": world}
@@ -194,7 +212,7 @@ class Tab:
         return None if "exceptionDetails" in reply else reply["result"].get("value")
 
     async def call(self, name: str, *arguments: object) -> Any:
-        """A function of in_page.js. None if it fails, as on a document that is no HTML."""
+        """A function of in_page.js. None if it fails, as on a document that is not HTML."""
         start = "self[Symbol.for('websim')]"
         if self._world is None:
             start = f"({start} =\n{_IN_PAGE})"
@@ -206,9 +224,9 @@ class Tab:
         given = orjson.dumps(arguments).decode()
         return await self.evaluate(f"{start}.{name}(...{given})", self._world)
 
-    async def drawn(self, work: Awaitable[T]) -> T:
-        """For work that waits for a frame. Now and then a tab stops drawing for good."""
-        ticking = asyncio.ensure_future(self.clock.stay_ahead()) if self.scripts else None
+    async def await_frame(self, work: Awaitable[T]) -> T:
+        """Awaits work that needs a frame. Occasionally a tab stops drawing permanently."""
+        ticking = asyncio.ensure_future(self.clock.keep_ahead()) if self.scripts else None
         try:
             return await asyncio.wait_for(work, None if self.is_last_try else _DRAWING_SECONDS)
         except TimeoutError:
@@ -220,8 +238,8 @@ class Tab:
     async def watches_scrolling(self) -> bool:
         return bool(await self.evaluate(_WATCHES_SCROLLING))
 
-    async def nodes_made(self) -> int:
-        """At least so many since the last load, in frames and closed shadow trees too.
+    async def nodes_created(self) -> int:
+        """A lower bound of the nodes since the last load, in frames and closed shadow trees too.
 
         The browser answers this even while a script runs. Its count is the whole process's, with
         what is left of earlier pages.
@@ -259,15 +277,15 @@ class Tab:
             if each["url"].startswith("http") and not (each.get("failed") or each.get("canceled"))
         ]
 
-    async def photograph(self) -> bytes:
+    async def screenshot(self) -> bytes:
         options = {"format": "jpeg", "quality": 80, "optimizeForSpeed": True}
-        reply = await self.drawn(self._send("Page.captureScreenshot", **options))
+        reply = await self.await_frame(self._send("Page.captureScreenshot", **options))
         return base64.b64decode(reply["data"])
 
     async def close(self) -> None:
         try:
             await asyncio.wait_for(self._page.context.close(), CLOSING_SECONDS)
-        except Exception:  # a browser that cannot close a tab is past saving
+        except Exception:  # a browser that cannot close a tab must be replaced
             self.chromium.broken = True
 
 

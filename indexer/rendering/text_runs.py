@@ -6,8 +6,8 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.boxes import Runs
-from websim.core.tree import Indexes
+from websim.core.boxes import Runs, to_edges
+from websim.core.tree import Indexes, Mask
 from websim.indexer.rendering import styles
 from websim.indexer.rendering.painting import (
     FAINT,
@@ -16,7 +16,6 @@ from websim.indexer.rendering.painting import (
     Painting,
     intersect,
     packed_colors,
-    to_edges,
     to_rects,
 )
 from websim.indexer.rendering.snapshot import Snapshot
@@ -27,10 +26,10 @@ _MOST_BACKDROPS = 500
 _DROP_CAP = 1.4  # times the size of the text after it
 _INITIAL = re.compile(r"[\"'“‘«„¿¡]?[^\W\d_]\s?")
 # Control characters, soft hyphens, lone surrogates, and the private code points of icon fonts.
-_UNSPOKEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\ud800-\uf8ff\ufeff]")
+_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\ud800-\uf8ff\ufeff]")
 
 
-def visible_runs(painting: Painting, is_image: NDArray[np.bool_]) -> Runs:
+def visible_runs(painting: Painting, is_image: Mask) -> Runs:
     snapshot = painting.snapshot
     lines, texts = _lines_in_order(snapshot)
     layout = snapshot.line_layout[lines]
@@ -96,14 +95,14 @@ def _with_drop_caps(
     stays = np.ones(len(kept), bool)
     for at in np.flatnonzero(large & beside & inside).tolist():
         cap, rest = texts[at], texts[at + 1]
-        # An initial in a circle beside the name is none.
+        # An avatar's initial beside the full name is not a drop cap.
         if _INITIAL.fullmatch(cap) and rest[0].isalpha() and not cap.startswith(rest[0]):
             stays[at], texts[at + 1] = False, cap.replace("\n", "") + rest
     return kept[stays], list(compress(texts, stays.tolist()))
 
 
 def clean_text(text: str) -> str:
-    return " ".join(_UNSPOKEN.sub("", text).split())
+    return " ".join(_NOT_TEXT.sub("", text).split())
 
 
 def _lines_in_order(snapshot: Snapshot) -> tuple[Indexes, list[str]]:
@@ -142,7 +141,7 @@ def _cut(text: str, places: list[int]) -> list[str]:
     return [units[2 * start : 2 * end].decode("utf-16-le", "ignore") for start, end in spans]
 
 
-def _with_their_spaces(texts: list[str], seen: NDArray[np.bool_]) -> tuple[Indexes, list[str]]:
+def _with_their_spaces(texts: list[str], seen: Mask) -> tuple[Indexes, list[str]]:
     """Keeps the lines that show words. The space between two of them ends the first."""
     kept: list[int] = []
     result: list[str] = []
@@ -161,10 +160,10 @@ def _with_their_spaces(texts: list[str], seen: NDArray[np.bool_]) -> tuple[Index
 
 def _lies_over_something(
     painting: Painting,
-    is_image: NDArray[np.bool_],
+    is_image: Mask,
     edges: NDArray[np.float64],
     color: NDArray[np.float64],
-) -> NDArray[np.bool_]:
+) -> Mask:
     """Text of its background's colour may still be read over a picture or a neighbour's paint."""
     pictured = (painting.pictured | is_image) & painting.shows
     layered = (painting.position != "static") & (painting.paint[:, 3] > FAINT) & painting.shows

@@ -2,8 +2,6 @@
 
 import re
 
-import numpy as np
-
 from websim.core.boxes import BoxModel, Kind
 from websim.core.errors import PageError
 
@@ -30,46 +28,43 @@ _ERROR = re.compile(
 _TITLE_PARTS = re.compile(r" [-|–—·»:]+ ")
 _ASKS_FOR_SCRIPTS = re.compile(r"(enable|turn on|requires?|need|activate).{0,20}javascript", re.I)
 _EMPTY_MOUNT = re.compile(r"""id=["']?(root|app|__next|__nuxt)\b[^<>]{0,200}>\s*</""")
-_STREAMED = re.compile(r"""<div hidden(?:="")? id=["']?\w{0,12}:""")  # sent after its place
+_STREAMED = re.compile(r"""<div hidden(?:="")? id=["']?\w{0,12}:""")  # streamed server rendering
 _LOADING = re.compile(r"(loading|please wait)\b.{0,20}\s*", re.IGNORECASE)
 _NOTICE_CHARS = 700  # outside links; a longer page is about challenges or errors, not one itself
-_NEARLY_EMPTY_CHARS, _NEARLY_EMPTY_PLAIN_CHARS = 200, 60
+NEARLY_EMPTY_CHARS, _NEARLY_EMPTY_PLAIN = 200, 60  # characters in all, and outside links
 _SMALLEST_PICTURE = 100
 DEFAULT_LINK_COLOR, DEFAULT_FONT = 0x0000EE, "times new roman"
 
 
-def refuse_non_content(model: BoxModel) -> None:
-    """Raises a PageError that marks the page as skipped."""
+def non_content(model: BoxModel) -> PageError | None:
+    """Why the page is to be skipped, or None if it is content."""
     boxes, runs = model.boxes, model.runs
     if not len(runs):
         pictures = (boxes.kind == Kind.IMAGE) | boxes.pictured
         large = boxes.rect[:, 2:].min(axis=1) >= _SMALLEST_PICTURE
-        fields = np.isin(boxes.kind, (Kind.FIELD, Kind.PASSWORD))
-        if not (fields.any() or (pictures & large).any() or boxes.pictured[0]):
-            raise PageError("blank", "the page shows no text, picture or form", skipped=True)
-        return
-    if _plain_chars(model) > _NOTICE_CHARS or has_password(model):
-        return
+        if boxes.is_field.any() or (pictures & large).any() or boxes.pictured[0]:
+            return None
+        return PageError("blank", "the page shows no text, picture or form", skipped=True)
+    if not is_thin(model):
+        return None
     if found := _CHALLENGE.search(f"{model.title}\n{''.join(runs.text)}"):
-        raise PageError("challenge", f"the page is a bot check: {found[0]!r}", skipped=True)
+        return PageError("challenge", f"the page is a bot check: {found[0]!r}", skipped=True)
     headline = runs.text[int(runs.font_size.argmax())]
     for line in (*_TITLE_PARTS.split(model.title), headline):
         if _ERROR.fullmatch(line.strip()):
-            raise PageError("error_page", f"the page says {line.strip()!r}", skipped=True)
+            return PageError("error_page", f"the page says {line.strip()!r}", skipped=True)
+    return None
 
 
 def needs_scripts(model: BoxModel, html: str) -> bool:
     """Whether a page that was rendered without its scripts lacks what they would have put in."""
-    if _STREAMED.search(html):
+    if _plain_chars(model) <= _NOTICE_CHARS and (is_shell(model) or _EMPTY_MOUNT.search(html)):
         return True
-    return _plain_chars(model) <= _NOTICE_CHARS and (
-        is_a_shell(model) or bool(_EMPTY_MOUNT.search(html))
-    )
+    return bool(_STREAMED.search(html))
 
 
-def is_a_shell(model: BoxModel) -> bool:
-    text = "".join(model.runs.text)
-    if len(text) < _NEARLY_EMPTY_CHARS or _plain_chars(model) < _NEARLY_EMPTY_PLAIN_CHARS:
+def is_shell(model: BoxModel) -> bool:
+    if model.runs.chars.sum() < NEARLY_EMPTY_CHARS or _plain_chars(model) < _NEARLY_EMPTY_PLAIN:
         return True
     return asks_for_scripts(model) or is_loading(model)
 
@@ -83,13 +78,9 @@ def asks_for_scripts(model: BoxModel) -> bool:
     return is_short and bool(_ASKS_FOR_SCRIPTS.search("".join(model.runs.text)))
 
 
-def has_password(model: BoxModel) -> bool:
-    return bool((model.boxes.kind == Kind.PASSWORD).any())
-
-
-def may_be_veiled(model: BoxModel) -> bool:
+def is_thin(model: BoxModel) -> bool:
     """Whether a page shows so little that its content may be waiting for a missing script."""
-    return _plain_chars(model) <= _NOTICE_CHARS and not has_password(model)
+    return _plain_chars(model) <= _NOTICE_CHARS and not model.has_password
 
 
 def browser_defaults(model: BoxModel) -> list[bool]:
@@ -100,6 +91,5 @@ def browser_defaults(model: BoxModel) -> list[bool]:
     return [2 * runs.font.count(DEFAULT_FONT) > len(runs), *in_blue]
 
 
-def _plain_chars(model: BoxModel) -> int:
-    in_link = model.boxes.link[model.runs.box].tolist()
-    return sum(len(text) for text, link in zip(model.runs.text, in_link, strict=True) if not link)
+def _plain_chars(model: BoxModel) -> float:
+    return float(model.runs.chars[~model.boxes.link[model.runs.box]].sum())

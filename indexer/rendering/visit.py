@@ -10,27 +10,18 @@ from PIL import Image
 from websim.core.boxes import BoxModel, Elements
 from websim.core.capture import Capture, Document
 from websim.core.settings import Limits, RenderSettings
-from websim.indexer.rendering import verdicts
+from websim.indexer.rendering import rendered, verdicts
 from websim.indexer.rendering.box_model import box_model
 from websim.indexer.rendering.elements import elements_of_snapshot, elements_of_tree
 from websim.indexer.rendering.fields import form_fields
 from websim.indexer.rendering.markup_limits import check_markup, check_nodes, check_size
-from websim.indexer.rendering.missing import is_incomplete, lacks_a_stylesheet, listed
+from websim.indexer.rendering.missing import is_incomplete, lacks_a_stylesheet, missing_requests
 from websim.indexer.rendering.overlays import find_overlays
 from websim.indexer.rendering.painting import Painting
-from websim.indexer.rendering.rendered import (
-    MOST_REFRESHES,
-    Rendered,
-    absolute_links,
-    canonical_url,
-    fetch_page,
-    info_of,
-    refresh_loop,
-    refresh_target,
-)
+from websim.indexer.rendering.rendered import Rendered, fetch_page
 from websim.indexer.rendering.snapshot import Snapshot
 from websim.indexer.rendering.tab import Tab
-from websim.indexer.rendering.waiting import let_scripts_finish, mend
+from websim.indexer.rendering.waiting import let_scripts_finish, load_deferred
 
 _COUNT_EVERY_SECONDS = 0.25
 _SCREENSHOT_QUALITY = 60
@@ -45,18 +36,19 @@ class Visit:
         self._flags = {"scripted"} if tab.scripts else set()
 
     async def render(self, capture: Capture, document: Document) -> Rendered:
-        """The page may be no content; see `verdicts`."""
-        document, painting, model = await self._arrive(document)
-        if verdicts.may_be_veiled(model) and await self._tab.call("unveil"):
+        """The result may not be content; see `verdicts`."""
+        document, painting, model = await self._follow_redirects(document)
+        if verdicts.is_thin(model) and await self._tab.call("revealHiddenPage"):
             self._flags.add("unveiled")
-            painting, model = await self._look()
+            painting, model = await self._read_boxes()
         if overlays := find_overlays(painting, model):
             self._flags.add("overlay")
             for backend_id in painting.snapshot.backend_id[painting.node[overlays]].tolist():
                 await self._tab.hide(backend_id)
-            painting, model = await self._look()
-        screenshot = _halved(await self._tab.photograph())
-        self._tab.router.raise_failure()
+            painting, model = await self._read_boxes()
+        screenshot = _halved(await self._tab.screenshot())
+        if self._tab.router.source_error:  # the page is not what it should be
+            raise self._tab.router.source_error
         snapshot, failed = painting.snapshot, self._tab.router.missing
         if lacks_a_stylesheet(failed, document.address) and await self._looks_unstyled(model):
             self._flags.add("unstyled")
@@ -64,21 +56,21 @@ class Visit:
             model,
             elements=await self._elements(painting),
             fields=form_fields(painting, model.boxes),
-            canonical=_canonical(snapshot),
-            missing=listed(failed),
+            canonical=rendered.canonical_url(snapshot.tags("link"), snapshot.base_url),
+            missing=missing_requests(failed),
         )
         if is_incomplete(model, document.address):
             self._flags.add("incomplete")
-        info = info_of(capture, model, {*self._flags, *document.flags}, len(failed))
+        info = rendered.info_of(capture, model, {*self._flags, *document.flags}, len(failed))
         base = capture.url if snapshot.base_url == document.address else snapshot.base_url
         moved_to = document.address if "redirected" in self._flags else None
         if self._tab.scripts and not capture.live and "cut" not in self._flags:
-            await self._tab.wipe()
-        hrefs = (a.get("href", "") for _, a in snapshot.elements("a"))
-        return Rendered(info, model, screenshot, absolute_links(hrefs, base), moved_to)
+            await self._tab.clear_storage()
+        hrefs = (a.get("href", "") for a in snapshot.tags("a"))
+        return Rendered(info, model, screenshot, rendered.absolute_links(hrefs, base), moved_to)
 
     async def _looks_unstyled(self, model: BoxModel) -> bool:
-        """A design may keep the browser's font or link colour. Then its rules know its classes."""
+        """A design may keep the browser's font or link colour. Then its CSS names its classes."""
         defaults = verdicts.browser_defaults(model)
         if not any(defaults) or (all(defaults) and not model.boxes.filled.any()):
             return any(defaults)
@@ -92,20 +84,21 @@ class Visit:
         document = await self._tab.light_dom(int(snapshot.backend_id[0]))
         return elements_of_tree(painting, document) if document else Elements()
 
-    async def _arrive(self, document: Document) -> tuple[Document, Painting, BoxModel]:
+    async def _follow_redirects(self, document: Document) -> tuple[Document, Painting, BoxModel]:
         """Shows the document, or the one that it sends its visitors on to."""
-        for _ in range(MOST_REFRESHES + 1):
+        for _ in range(rendered.MOST_REFRESHES + 1):
             await self._load(document)
-            painting, model = await self._look()
+            painting, model = await self._read_boxes()
+            metas = painting.snapshot.tags("meta", not_in="noscript")
             wanted = self._tab.scripts and self._tab.router.wanted_url
-            target = wanted or _refresh(painting.snapshot)
+            target = wanted or rendered.refresh_target(metas, painting.snapshot.base_url)
             following = await asyncio.to_thread(fetch_page, document, target) if target else None
             if following is None:
                 return document, painting, model
             self._flags.add("redirected")
             document = following
             check_markup(document.html, self._limits)
-        raise refresh_loop()
+        raise rendered.refresh_loop()
 
     async def _load(self, document: Document) -> None:
         """Counts nodes meanwhile, since a script may never stop making them.
@@ -118,7 +111,7 @@ class Visit:
             while not loading.done():
                 await asyncio.wait([loading], timeout=_COUNT_EVERY_SECONDS)
                 if not (loading.done() and loading.exception()):
-                    check_nodes(await tab.nodes_made(), self._limits)
+                    check_nodes(await tab.nodes_created(), self._limits)
                 is_late = time.monotonic() > half_time and not loading.done()
                 if is_late and (tab.router.busy or tab.is_loaded):
                     await tab.raise_if_frozen(self._limits.seconds)
@@ -131,13 +124,13 @@ class Visit:
     async def _settle(self, document: Document) -> None:
         await self._tab.load(document, self._limits)
         if self._tab.scripts:
-            check_nodes(await self._tab.nodes_made(), self._limits)
+            check_nodes(await self._tab.nodes_created(), self._limits)
             await let_scripts_finish(self._tab)
-        if await mend(self._tab, document):
+        if await load_deferred(self._tab, document):
             self._flags.add("unveiled")
 
-    async def _look(self) -> tuple[Painting, BoxModel]:
-        state = await self._tab.call("comeToRest") or {"elements": 0, "dark": False}
+    async def _read_boxes(self) -> tuple[Painting, BoxModel]:
+        state = await self._tab.call("finishAndMeasure") or {"elements": 0, "dark": False}
         check_size(state["elements"], 0, self._limits)
         snapshot = Snapshot(await self._tab.snapshot())
         if snapshot.has_style("content-visibility", "auto"):
@@ -147,16 +140,6 @@ class Visit:
         size = self._settings.width, self._settings.height
         painting = await asyncio.to_thread(Painting, snapshot, *size, state["dark"])
         return painting, await asyncio.to_thread(box_model, painting)
-
-
-def _refresh(snapshot: Snapshot) -> str | None:
-    metas = snapshot.elements("meta")
-    shown = (meta for node, meta in metas if snapshot.tag[snapshot.tree.up[node]] != "noscript")
-    return refresh_target(shown, snapshot.base_url)
-
-
-def _canonical(snapshot: Snapshot) -> str:
-    return canonical_url((link for _, link in snapshot.elements("link")), snapshot.base_url)
 
 
 def _halved(jpeg: bytes) -> bytes:

@@ -2,13 +2,11 @@
 
 import functools
 import re
-from collections.abc import Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
 from websim.core.boxes import Kind
-
-Attributes = Mapping[str, str | None]
+from websim.indexer.rendering.box_model import Attributes
 
 
 class Flow(IntEnum):
@@ -64,10 +62,6 @@ RULES = {
     "dd": _BLOCK._replace(indent=40),
     "button": Rule(Flow.INLINE, Kind.BUTTON),
     "br": Rule(Flow.BREAK),
-}
-INPUT_KINDS = {
-    **dict.fromkeys(("submit", "button", "reset", "image"), Kind.BUTTON),
-    "password": Kind.PASSWORD,
 }
 
 _HIDING_STYLE = re.compile(

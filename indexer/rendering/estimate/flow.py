@@ -3,16 +3,17 @@
 import numpy as np
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from websim.core.arrays import factorize
 from websim.core.boxes import Boxes, Kind, Runs
-from websim.indexer.rendering.box_model import names_of
+from websim.indexer.rendering.box_model import Attributes, input_kind, names_of
 from websim.indexer.rendering.estimate import defaults
-from websim.indexer.rendering.estimate.defaults import Attributes, Flow, Rule, Style
-from websim.indexer.rendering.overlays import is_named_as_consent, is_notice_of_consent
+from websim.indexer.rendering.estimate.defaults import Flow, Rule, Style
+from websim.indexer.rendering.overlays import has_consent_name, is_consent_notice
 from websim.indexer.rendering.text_runs import clean_text
 from websim.indexer.rendering.verdicts import DEFAULT_FONT, DEFAULT_LINK_COLOR
 
 _LINE, _LETTER, _FIXED_LETTER = 1.15, 0.41, 0.6  # in font sizes, as in Times and Courier
-_WIDE_LETTERS = 2.3  # that an ideograph takes the room of
+_IDEOGRAPH = 2.3  # its width, in letters
 _NARROWEST = 100
 _CELL_SHARE = 0.7  # of what is left of its row, if other cells follow
 _CELL_GAP, _COLUMN_GAP, _ONE_LINE = 4, 24, 30  # a cell of several lines is a column of the page
@@ -21,7 +22,7 @@ _WHITE = 0xFFFFFF
 _INLINE, _BLOCK, _CELL, _ATOM, _BREAK, _NONE = Flow
 
 
-class Flowed:
+class FlowLayout:
     """A text that wraps is one run, as wide as its block and as high as its lines."""
 
     def __init__(self, tree: LexborHTMLParser, width: int) -> None:
@@ -36,7 +37,7 @@ class Flowed:
         self._styles: list[Style] = []
         self._left, self._right = 0.0, float(width)
         self._x = self._y = self._line = self._margin = 0.0  # `_line` is the open line's height
-        self._reach = self._row_foot = 0.0  # how far the current cell and row have come
+        self._reach = self._row_bottom = 0.0  # how far the current cell and row have come
         self._body = tree.body
         self._around_headline = _ancestors(tree.css_first("h1"))
         self._walk(tree.root)
@@ -75,7 +76,7 @@ class Flowed:
                             style = defaults.restyled(style, tag)
                         box = self._add(node, tag, own, names, (box, rule.kind, style.link))
                         if tag == "details" and "open" not in own:
-                            _fold(node)
+                            _collapse(node)
                         node = node.first_child
                         continue
             node = node.next
@@ -85,19 +86,18 @@ class Flowed:
             return True
         if not (defaults.is_hidden(own) or (tag == "dialog" and "open" not in own)):
             return (
-                is_named_as_consent(names)
+                has_consent_name(names)
                 and node.mem_id not in self._around_headline
                 and tag != "body"
-                and is_notice_of_consent(node.text())
+                and is_consent_notice(node.text())
                 and node.css_first("input[type=password i]") is None
             )
         # Many pages hide all of themselves until a script has run.
         if tag == "body" or self._body is None:
             return False
-        is_veil = node.mem_id in self._around_headline
-        return not (
-            is_veil and 3 * len(node.css("p, a, li")) >= len(self._body.css("p, a, li")) > 0
-        )
+        if node.mem_id not in self._around_headline:
+            return True
+        return not 3 * len(node.css("p, a, li")) >= len(self._body.css("p, a, li")) > 0
 
     def _add(
         self, node: LexborNode, tag: str, own: Attributes, names: str, box: tuple[int, int, bool]
@@ -114,7 +114,7 @@ class Flowed:
         """Returns what `_close` has to put back."""
         if rule.flow is _INLINE:
             return ()
-        outer = self._left, self._right, self._reach, self._row_foot
+        outer = self._left, self._right, self._reach, self._row_bottom
         if rule.flow is _CELL:
             self._y, self._margin = self._y + self._margin, 0
             following = node.next
@@ -122,7 +122,7 @@ class Flowed:
                 following = following.next
             room = (self._right - self._x) * (1 if following is None else _CELL_SHARE)
             self._left, self._right, self._reach = self._x, self._x + max(room, _NARROWEST), self._x
-            self._row_foot = 0
+            self._row_bottom = 0
         else:
             self._end_line()
             self._margin = max(self._margin, rule.margin)
@@ -138,13 +138,13 @@ class Flowed:
             self._rects[box] = x, y, max(end - x, 0), max(self._y + self._line - y, 0)
             return
         self._end_line()
-        self._y, self._row_foot = max(self._y, self._row_foot), 0
+        self._y, self._row_bottom = max(self._y, self._row_bottom), 0
         self._rects[box] = x, y, self._right - x, max(self._y - y, 0)
-        self._left, self._right, reach, row_foot = outer
+        self._left, self._right, reach, row_bottom = outer
         if rule.flow is _CELL:
             gap = _CELL_GAP if self._y - y < _ONE_LINE else _COLUMN_GAP
             self._x, self._reach = self._reach + gap, max(reach, self._reach)
-            self._y, self._row_foot, self._margin = y, max(row_foot, self._y + _CELL_GAP), 0
+            self._y, self._row_bottom, self._margin = y, max(row_bottom, self._y + _CELL_GAP), 0
         else:
             self._x, self._margin = self._left, max(self._margin, rule.margin)
 
@@ -175,7 +175,7 @@ class Flowed:
             return
         letters: float = len(words)
         if not words.isascii() and len(words.encode()) > 2 * letters:
-            letters *= _WIDE_LETTERS
+            letters *= _IDEOGRAPH
         width = letters * style.size * (_FIXED_LETTER if style.monospace else _LETTER)
         self._runs.append((*self._place(width, _LINE * style.size, wraps=True), box))
         self._texts.append(words)
@@ -193,9 +193,7 @@ class Flowed:
         box: int,
         style: Style,
     ) -> None:
-        kind = rule.kind
-        if tag == "input":
-            kind = defaults.INPUT_KINDS.get((own.get("type") or "").lower(), kind)
+        kind = input_kind(own) if tag == "input" else rule.kind
         width = min(_pixels(own.get("width")) or rule.size[0], self._right - self._left)
         height = _pixels(own.get("height")) or rule.size[1]
         self._space()
@@ -239,9 +237,8 @@ class Flowed:
 
     def runs(self) -> Runs:
         table = np.array(self._runs, np.float64).reshape(-1, 5)
-        numbers: dict[Style, int] = {}
-        of_run = [numbers.setdefault(style, len(numbers)) for style in self._styles]
-        styles = np.array(list(numbers), np.float32).reshape(-1, len(Style._fields))[of_run]
+        distinct, of_run = factorize(self._styles)
+        styles = np.array(distinct, np.float32).reshape(-1, len(Style._fields))[of_run]
         size, bold, italic, _, link, _ = styles.T
         return Runs(
             rect=table[:, :4].round().astype(np.float32),
@@ -257,7 +254,7 @@ class Flowed:
         )
 
 
-def _fold(details: LexborNode) -> None:
+def _collapse(details: LexborNode) -> None:
     for child in list(details.iter(include_text=True)):
         if child.is_text_node:
             child.decompose()

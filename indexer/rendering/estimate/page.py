@@ -12,15 +12,14 @@ from websim.core.errors import PageError
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering import rendered, verdicts
 from websim.indexer.rendering.box_model import assembled
-from websim.indexer.rendering.estimate.flow import Flowed
-from websim.indexer.rendering.fields import add_field, field_boxes
+from websim.indexer.rendering.estimate.flow import FlowLayout
+from websim.indexer.rendering.fields import fields_of
 from websim.indexer.rendering.markup_limits import check_markup
 from websim.indexer.rendering.rendered import Rendered
 
 NEEDS_RENDERING = "needs_rendering"  # the reason of a page whose markup holds no content
 
 _SELF_CLOSED = re.compile(r"<(script|title|div|a|span|iframe|textarea|style)(\s[^<>]*)?/>")
-_FEWEST_CHARS = 200  # beside a request for scripts
 
 
 def estimated(
@@ -31,18 +30,18 @@ def estimated(
     `selectors` keeps what CSS selectors are made from.
     """
     first = opened(capture)
-    document, tree, base = _arrive(first, limits)
-    flowed = Flowed(tree, settings.width)
-    boxes, title = flowed.boxes(), tree.css_first("title:not(svg title)")
+    document, tree, base = _follow_redirects(first, limits)
+    layout = FlowLayout(tree, settings.width)
+    boxes, title = layout.boxes(), tree.css_first("title:not(svg title)")
     model = assembled(
         (settings.width, settings.height),
         boxes,
-        flowed.runs(),
+        layout.runs(),
         title.text() if title else "",
         tree.root.attributes if tree.root else {},
-        flowed.attributes,
-        elements=_elements(tree, flowed) if selectors else Elements(),
-        fields=_fields(tree, flowed, boxes),
+        layout.attributes,
+        elements=_elements(tree, layout) if selectors else Elements(),
+        fields=_fields(tree, layout, boxes),
         canonical=rendered.canonical_url(_tags(tree, "link[rel~=canonical i]"), base),
     )
     _refuse_non_content(model)
@@ -53,7 +52,7 @@ def estimated(
     return Rendered(rendered.info_of(capture, model, flags, 0), model, b"", links, moved_to)
 
 
-def _arrive(document: Document, limits: Limits) -> tuple[Document, LexborHTMLParser, str]:
+def _follow_redirects(document: Document, limits: Limits) -> tuple[Document, LexborHTMLParser, str]:
     """The document, or the one that it sends its visitors on to; its tree; and its base URL."""
     for _ in range(rendered.MOST_REFRESHES + 1):
         check_markup(document.html, limits)
@@ -75,40 +74,41 @@ def _tags(tree: LexborHTMLParser, selector: str) -> Iterator[dict[str, str]]:
 
 
 def _refuse_non_content(model: BoxModel) -> None:
-    chars = sum(map(len, model.runs.text))
-    if chars:
-        verdicts.refuse_non_content(model)
-    is_shell = chars < _FEWEST_CHARS and (
-        verdicts.asks_for_scripts(model) or verdicts.is_loading(model)
-    )
-    if (is_shell or not chars) and not (model.boxes.kind == Kind.PASSWORD).any():
+    chars = model.runs.chars.sum()
+    if chars and (error := verdicts.non_content(model)):
+        raise error
+    if chars >= verdicts.NEARLY_EMPTY_CHARS or model.has_password:
+        return
+    if not chars or verdicts.asks_for_scripts(model) or verdicts.is_loading(model):
         detail = "its markup holds no content; index it without --no-render"
         raise PageError(NEEDS_RENDERING, detail, skipped=True)
 
 
-def _fields(tree: LexborHTMLParser, flowed: Flowed, boxes: Boxes) -> Fields:
-    fields, controls = Fields(), field_boxes(boxes)
-    labels = {label.attrs.get("for"): label for label in tree.css("label[for]")} if controls else {}
-    for box in controls:
-        own = {name: value or "" for name, value in flowed.attributes[box].items()}
+def _fields(tree: LexborHTMLParser, layout: FlowLayout, boxes: Boxes) -> Fields:
+    if not (boxes.kind >= Kind.FIELD).any():
+        return Fields()
+    labels = {label.attrs.get("for"): label for label in tree.css("label[for]")}
+
+    def attributes_and_label(box: int) -> tuple[dict[str, str], str]:
+        own = {name: value or "" for name, value in layout.attributes[box].items()}
         parent = int(boxes.parent[box])
-        around = flowed.nodes[parent] if boxes.tag[parent] == "label" else None
+        around = layout.nodes[parent] if boxes.tag[parent] == "label" else None
         label = labels.get(own.get("id", "")) or around
-        named = own.get("aria-label") or (label.text() if label else "")
-        add_field(fields, box, boxes.tag[box], own, named)
-    return fields
+        return own, own.get("aria-label") or (label.text() if label else "")
+
+    return fields_of(boxes, attributes_and_label)
 
 
-def _elements(tree: LexborHTMLParser, flowed: Flowed) -> Elements:
+def _elements(tree: LexborHTMLParser, layout: FlowLayout) -> Elements:
     strings = {"": 0}
     number_of: dict[int, int] = {}
     rows: list[tuple[int, ...]] = []
     for node in tree.css("*"):
         above = number_of.get(node.parent.mem_id) if node.parent else None
         texts = node.tag, node.id, node.attrs.get("class")
-        places = (strings.setdefault(text or "", len(strings)) for text in texts)
+        indexes = (strings.setdefault(text or "", len(strings)) for text in texts)
         number_of[node.mem_id] = len(rows)
-        rows.append((0 if above is None else rows[above][0] + 1, *places))
+        rows.append((0 if above is None else rows[above][0] + 1, *indexes))
     depth, tag, ids, classes = np.array(rows, np.int32).T.copy()
-    offset = [number_of[node.mem_id] - box for box, node in enumerate(flowed.nodes)]
+    offset = [number_of[node.mem_id] - box for box, node in enumerate(layout.nodes)]
     return Elements(depth, tag, ids, classes, list(strings), np.array(offset, np.int32))
