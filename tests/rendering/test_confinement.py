@@ -14,11 +14,10 @@ import psutil
 import pytest
 
 import websim
+from tests.rendering.faults import intercept_commands, page_with_source
 from tests.sources.samples import page, write
 from websim.core.settings import Limits, RenderSettings
-from websim.indexer.rendering import tab
 from websim.indexer.rendering.browser import find_browser
-from websim.indexer.rendering.clock import Clock
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.sources.reading import read_page
 
@@ -82,29 +81,29 @@ def test_text_that_waits_for_work_off_the_main_thread_is_read(scripted, work):
 
 
 def test_a_page_is_drawn_after_more_real_time_than_its_own_has_passed(monkeypatch):
-    jump = Clock.jump
-
-    async def late(clock, seconds):
-        if seconds > 2 and clock not in delayed:
-            delayed.add(clock)
-            await asyncio.sleep(6)
-        await jump(clock, seconds)
-
     delayed = set()
-    monkeypatch.setattr(Clock, "jump", late)
+
+    async def delay_a_long_jump(session, method, params):
+        if params.get("budget", 0) > 2000 and session not in delayed:
+            delayed.add(session)
+            await asyncio.sleep(6)
+
+    intercept_commands(monkeypatch, delay_a_long_jump)
     with Renderer(RenderSettings(scripts=True), Limits(seconds=120), tabs=1) as renderer:
         assert (said(renderer, "'drawn'"), len(delayed)) == ("drawn", 1)
 
 
-def test_a_tab_that_was_idle_draws_its_next_page(monkeypatch):
-    """A tab that does not is replaced, so the page would come all the same, only late."""
-    begin_page, clocks = Clock.begin_page, set()
-    monkeypatch.setattr(Clock, "begin_page", lambda clock: clocks.add(clock) or begin_page(clock))
-    monkeypatch.setattr(tab, "_DRAWING_SECONDS", 60)
+def test_a_tab_that_was_idle_is_not_behind_real_time():
+    """One that is draws no frame. It is then replaced, so only the first attempt shows that."""
+    reported = []
+    html = f"{PROSE}<script>fetch('/?' + Date.now())</script>"
+    reporting = page_with_source(html, lambda request: reported.append(request.url))
     with Renderer(RenderSettings(scripts=True), Limits(seconds=120), tabs=1) as renderer:
         said(renderer, "1")
         time.sleep(12)
-        assert (said(renderer, "2"), len(clocks)) == ("2", 1)
+        idle_until = time.time()
+        renderer.render(reporting)
+    assert int(reported[0].partition("?")[2]) / 1000 > idle_until - 1
 
 
 def test_a_worker_that_never_ends_gets_its_page_flagged():
