@@ -61,7 +61,7 @@ _ARGUMENTS = (
 )
 _DROPPED_DEFAULTS = ("--disable-popup-blocking", "--enable-unsafe-swiftshader")  # Playwright's
 _AS_NOBODY = Path(__file__).with_name("as_nobody.sh")
-_HARMLESS_VARIABLES = re.compile(r"PATH|LANG|TZ|(LC|LD|FONTCONFIG|CHROME|XDG_DATA)_\w+")
+_SAFE_VARIABLE = re.compile(r"PATH|LANG|TZ|(LC|LD|FONTCONFIG|CHROME|XDG_DATA)_\w+")
 _STDERR_LINE = re.compile(r"\[err\] (?:\[[^\]]*\] *)?(.+)")  # in Playwright's log of a start
 _CANNOT_CONFINE = re.compile(r"sandbox|namespace|setpriv|chown|permission denied", re.IGNORECASE)
 CLOSING_SECONDS = 5.0
@@ -125,7 +125,8 @@ class Chromium:
         except BaseException:
             await driver.stop()
             raise
-        with contextlib.suppress(Error, TimeoutError, psutil.Error):  # if so, its first tab fails
+        # A browser that is broken already fails again when its first tab opens.
+        with contextlib.suppress(Error, TimeoutError, psutil.Error):
             await asyncio.wait_for(chromium._find_processes(), _STARTING_SECONDS)
         return chromium
 
@@ -195,9 +196,7 @@ def _options(name: str, is_path: bool, confinement: Confinement) -> dict[str, An
         "timeout": 1000 * _STARTING_SECONDS,
     }
     if confinement.as_nobody:
-        env = {
-            key: value for key, value in os.environ.items() if _HARMLESS_VARIABLES.fullmatch(key)
-        }
+        env = {key: value for key, value in os.environ.items() if _SAFE_VARIABLE.fullmatch(key)}
         options |= {"executable_path": _AS_NOBODY, "env": env | {"WEBSIM_BROWSER": name}}
     return options
 

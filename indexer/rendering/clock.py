@@ -28,7 +28,7 @@ class Clock:
     ) -> None:
         self._page, self._send, self._evaluate, self._router = page, send, evaluate, router
         self.budget_expired = asyncio.Event()
-        self._tab_time = math.inf  # the tab's time, on the scale of the real one
+        self._tab_time = math.inf  # on the scale of `time.monotonic`
 
     async def begin_page(self) -> None:
         await self._catch_up()  # the tab's time stood still while it was idle

@@ -14,7 +14,7 @@ _CONSENT = re.compile(
     r"|kakor|sütik|slapuk|kolačić|куки|クッキー|쿠키|คุกกี้|ملفات تعريف الارتباط",
     re.IGNORECASE,
 )
-# A bakery has cookies too. A banner also says that it uses them, or asks to be allowed to.
+# The word "cookie" is not enough. A banner also says that it uses them, or asks for consent.
 _ASKING = re.compile(
     r"\b(uses?|using|ok|okay|got it|settings)\b|a[ck]{1,2}[cz]?e[pit]t|agree|allow|reject|consent"
     r"|privacy|policy|preferenc|zustimm|verwend|nutz|utili[sz]|gebruik|akkoord|godk|använd|bruker"

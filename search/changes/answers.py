@@ -1,4 +1,4 @@
-"""What URLs answered over time: a page, a redirect, or that there is none."""
+"""A URL's responses over time: a page, a redirect, or "not found"."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Answer:
 
 
 def answers_of(captures: Iterable[PageInfo], problems: Iterable[Problem]) -> list[Answer]:
-    """Those of one URL, oldest first. A page that was fetched again unchanged answers again."""
+    """One URL's answers, oldest first. Each later fetch of an unchanged page is one too."""
     by_time = sorted(captures, key=lambda info: info.captured_at)
     answers = [Answer(info.url, info.captured_at, OK, info) for info in by_time]
     answers += [

@@ -11,7 +11,7 @@ from websim.core.identity import site_of
 class Owners:
     """The named domains with their subdomains, and the sites that the protected pages are on.
 
-    Only URLs count. What a page says of itself, such as its canonical URL, a clone says too.
+    Only URLs count. A clone can copy what a page declares, such as its canonical URL.
     """
 
     def __init__(self, named: Iterable[str], protected_urls: Iterable[str]) -> None:
