@@ -19,7 +19,7 @@ from benchmarks.layout_minimum import brute_force, small_pair
 from websim.core.boxes import BoxModel
 from websim.indexer.rendering.renderer import Renderer
 from websim.search.layout.distance import align
-from websim.search.layout.sketch import MOST_BOXES, sketch_of
+from websim.search.layout.schematic import MOST_BOXES, schematic_of
 
 HOME_PAGES = "kreuzer-blocks"
 
@@ -44,7 +44,7 @@ def ten_times(model: BoxModel) -> BoxModel:
 
 
 def distance(a: BoxModel, b: BoxModel, most: int = MOST_BOXES) -> float:
-    return align(sketch_of(a, most), sketch_of(b, most)).distance
+    return align(schematic_of(a, most), schematic_of(b, most)).distance
 
 
 def milliseconds(work: Callable[[], object]) -> float:
@@ -73,7 +73,7 @@ def cost(cache: Cache, data: Path, pairs: int) -> None:
             a, b = (cache.model(HOME_PAGES, row["id"]) for row in (first, second))
             large = ten_times(a), ten_times(b)
             sizes.append(
-                [len(a.boxes), len(sketch_of(a)), len(sketch_of(large[0], 10 * MOST_BOXES))]
+                [len(a.boxes), len(schematic_of(a)), len(schematic_of(large[0], 10 * MOST_BOXES))]
             )
             for name, work in {
                 "Render one page": partial(
@@ -95,7 +95,7 @@ def cost(cache: Cache, data: Path, pairs: int) -> None:
 def typical_values(cache: Cache) -> None:
     sites = [
         [
-            sketch_of(model)
+            schematic_of(model)
             for key in list(cache.problems(site))[:20]
             if (model := cache.model(site, key))
         ]

@@ -5,12 +5,12 @@ import itertools
 import numpy as np
 
 from websim.search.layout.costs import Costs, Side
-from websim.search.layout.sketch import Sketch
+from websim.search.layout.schematic import Schematic
 
 _STEP = 40  # pixels; on a coarse grid, many boxes align and adjoin
 
 
-def small_pair(seed: int, most: int = 6) -> tuple[Sketch, Sketch]:
+def small_pair(seed: int, most: int = 6) -> tuple[Schematic, Schematic]:
     """Boxes crowd a small area, so that most could be matched to several others."""
     rng = np.random.default_rng(seed)
 
@@ -23,11 +23,11 @@ def small_pair(seed: int, most: int = 6) -> tuple[Sketch, Sketch]:
         shared = min(len(a), len(b))
         b[:shared] = a[:shared] + np.tile(rng.integers(0, 3, (shared, 2)), 2) * _STEP
     shapes = rng.choice([0, 0, 0, 1, 3], most)
-    first, second = (Sketch.of(edges, shapes[: len(edges)], 1280, 1000) for edges in (a, b))
+    first, second = (Schematic.of(edges, shapes[: len(edges)], 1280, 1000) for edges in (a, b))
     return first, second
 
 
-def brute_force(a: Sketch, b: Sketch) -> float:
+def brute_force(a: Schematic, b: Schematic) -> float:
     costs = Costs(Side(a), Side(b))
     possible = np.isfinite(costs.change)
     return min(

@@ -19,7 +19,7 @@ from websim.search.clones import dialogs
 from websim.search.clones.logos import MASTHEAD, Marks, is_borrowed, logos_of, marks_of
 from websim.search.clones.wording import Phrases, Wording
 from websim.search.layout.pictures import Screenshot, decode
-from websim.search.layout.sketch import Sketch, sketch_of
+from websim.search.layout.schematic import Schematic, schematic_of
 
 _PICTURED = 0.3  # of the first screen
 _ENOUGH_TEXT = 1000  # characters; past these, more words change nothing
@@ -57,8 +57,8 @@ class Profile:
         return visual_vectors(self.page.derived.look, PICTURE_WEIGHTS)
 
     @cached_property
-    def sketch(self) -> Sketch:
-        return sketch_of(self.model)
+    def schematic(self) -> Schematic:
+        return schematic_of(self.model)
 
     @cached_property
     def shown_words(self) -> int:

@@ -100,7 +100,7 @@ class Watchlist:
 def aligned(bound: Finding) -> Finding:
     if isinstance(bound.suspect, Shot) or not bound.signs.has_look:
         return bound
-    distance = align(bound.suspect.sketch, bound.original.sketch).distance
+    distance = align(bound.suspect.schematic, bound.original.schematic).distance
     return replace(bound, signs=replace(bound.signs, layout_distance=distance))
 
 

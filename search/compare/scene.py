@@ -19,7 +19,7 @@ from websim.search.engine.query import Query
 from websim.search.layout.distance import Alignment, align
 from websim.search.layout.parts import cut_out, find_part
 from websim.search.layout.pictures import Screenshot, screen_of
-from websim.search.layout.sketch import Shape, Sketch, sketch_of
+from websim.search.layout.schematic import Schematic, Shape, schematic_of
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Scene:
 
     @functools.cached_property
     def alignment(self) -> Alignment:
-        return align(sketch_of(self.a.model), sketch_of(self.b.model))
+        return align(schematic_of(self.a.model), schematic_of(self.b.model))
 
     def picture_sim(self) -> float | None:
         if self.a.screenshot is None or self.b.screenshot is None:
@@ -99,8 +99,8 @@ def side_of(
     return replace(query, links=None), Shown(f"{url} ({part})", cut, photo)
 
 
-def _boxes(sketch: Sketch) -> list[Box]:
-    rows = zip(sketch.edges.round().astype(int).tolist(), sketch.shape.tolist(), strict=True)
+def _boxes(schematic: Schematic) -> list[Box]:
+    rows = zip(schematic.edges.round().astype(int).tolist(), schematic.shape.tolist(), strict=True)
     return [
         Box(left, top, right - left, bottom - top, Shape(shape).name.lower())
         for (left, top, right, bottom), shape in rows

@@ -1,4 +1,4 @@
-"""What a matching of two sketches costs: the paper's three sums.
+"""What a matching of two schematics costs: the paper's three sums.
 
 Each page's boxes weigh one half in all, so matching nothing costs 1, and no minimum is higher.
 """
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from websim.core.tree import Indexes
 from websim.search.layout.edges import Edges, sizes
 from websim.search.layout.grid import Relations, relations_of
-from websim.search.layout.sketch import Shape, Sketch
+from websim.search.layout.schematic import Schematic, Shape
 
 Floats = NDArray[np.float64]
 
@@ -40,13 +40,13 @@ class CostBreakdown:
 
 
 class Side:
-    """One sketch, with what every comparison needs of it."""
+    """One schematic, with what every comparison needs of it."""
 
-    def __init__(self, sketch: Sketch) -> None:
-        self.sketch = sketch
-        self.relations: Relations = relations_of(sketch)
-        self.corner: Edges = sketch.edges[:, :2] / sketch.width
-        self.log_size: Edges = np.log(sizes(sketch.edges) / sketch.width + _SIZE_FLOOR)
+    def __init__(self, schematic: Schematic) -> None:
+        self.schematic = schematic
+        self.relations: Relations = relations_of(schematic)
+        self.corner: Edges = schematic.edges[:, :2] / schematic.width
+        self.log_size: Edges = np.log(sizes(schematic.edges) / schematic.width + _SIZE_FLOOR)
 
     def relation_costs(
         self, other: "Side", relation: Indexes, first: Indexes, second: Indexes
@@ -66,11 +66,11 @@ class Side:
 class Costs:
     def __init__(self, a: Side, b: Side) -> None:
         self.a, self.b = a, b
-        self.mass: Floats = np.add.outer(a.sketch.weight, b.sketch.weight) / 2
+        self.mass: Floats = np.add.outer(a.schematic.weight, b.schematic.weight) / 2
         change = np.abs(a.corner[:, None] - b.corner) @ _MOVE
         change += np.abs(a.log_size[:, None] - b.log_size) @ _RESIZE
         # What it costs to turn each box of `a` into each of `b`, as a share of missing both.
-        self.change: Floats = change + _RESHAPE[np.ix_(a.sketch.shape, b.sketch.shape)]
+        self.change: Floats = change + _RESHAPE[np.ix_(a.schematic.shape, b.schematic.shape)]
 
     def breakdown(self, rows: Indexes, columns: Indexes) -> CostBreakdown:
         """The cost of matching each of the `rows` of `a` to its one of the `columns` of `b`."""
@@ -80,12 +80,12 @@ class Costs:
             (self.a, self.b, rows, columns),
             (self.b, self.a, columns, rows),
         ):
-            partner = np.full(len(own.sketch), -1)
+            partner = np.full(len(own.schematic), -1)
             partner[ours] = theirs
             first, second = partner[own.relations.first], partner[own.relations.second]
             both = np.flatnonzero((first >= 0) & (second >= 0))
             violation, stretch = own.relation_costs(other, both, first[both], second[both])
             violations += float(violation.sum())
             transformations += float(stretch.sum())
-            missed += float(own.sketch.weight[partner < 0].sum()) / 2
+            missed += float(own.schematic.weight[partner < 0].sum()) / 2
         return CostBreakdown(violations, transformations, missed)

@@ -7,15 +7,15 @@ import numpy as np
 from websim.core.tree import Indexes
 from websim.search.layout.costs import CostBreakdown, Costs, Side
 from websim.search.layout.matching import best_matching
-from websim.search.layout.sketch import Sketch
+from websim.search.layout.schematic import Schematic
 
 
 @dataclass(frozen=True)
 class Alignment:
-    """Two sketches, the boxes that were matched, and what that costs."""
+    """Two schematics, the boxes that were matched, and what that costs."""
 
-    a: Sketch
-    b: Sketch
+    a: Schematic
+    b: Schematic
     pairs: Indexes  # (matches, 2): a box of `a` and its partner in `b`
     parts: CostBreakdown
 
@@ -24,7 +24,7 @@ class Alignment:
         return self.parts.total
 
 
-def align(a: Sketch, b: Sketch) -> Alignment:
+def align(a: Schematic, b: Schematic) -> Alignment:
     """The distance is 0 between equal layouts, and 1 where no box is worth matching."""
     if not (len(a) and len(b)):
         missed = float(len(a) != len(b))
@@ -39,5 +39,10 @@ def align(a: Sketch, b: Sketch) -> Alignment:
     return Alignment(a, b, np.column_stack([rows, columns]), costs.breakdown(rows, columns))
 
 
-def _key(sketch: Sketch) -> tuple[bytes, bytes, bytes, float]:
-    return sketch.edges.tobytes(), sketch.shape.tobytes(), sketch.weight.tobytes(), sketch.width
+def _key(schematic: Schematic) -> tuple[bytes, bytes, bytes, float]:
+    return (
+        schematic.edges.tobytes(),
+        schematic.shape.tobytes(),
+        schematic.weight.tobytes(),
+        schematic.width,
+    )

@@ -1,4 +1,4 @@
-"""The topological grid of a sketch, and the relations between boxes that are read from it."""
+"""The topological grid of a schematic, and the relations between boxes that are read from it."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from websim.core.tree import Indexes
 from websim.search.layout.edges import BOTTOM, LEFT, RIGHT, TOP, Edges, contains, sizes
-from websim.search.layout.sketch import Shape, Sketch
+from websim.search.layout.schematic import Schematic, Shape
 
 _SNAP = 3.0  # pixels; edges this close lie on one grid line
 # A relation is found with `_SNAP` but broken only past this, so a pixel's change breaks none.
@@ -28,7 +28,7 @@ class Relation(IntEnum):
 
 @dataclass(frozen=True)
 class Relations:
-    """The relations that hold in a sketch, as columns, and how much any pair violates each."""
+    """The relations that hold in a schematic, as columns, and how much any pair violates each."""
 
     kind: Indexes
     first: Indexes
@@ -54,16 +54,18 @@ def grid_cells(edges: Edges) -> Indexes:
     return cells
 
 
-def relations_of(sketch: Sketch) -> Relations:
-    edges, cells = sketch.edges, grid_cells(sketch.edges)
+def relations_of(schematic: Schematic) -> Relations:
+    edges, cells = schematic.edges, grid_cells(schematic.edges)
     tables = [
         _neighbours(edges, cells, axis=0),
         _neighbours(edges, cells, axis=1),
-        _enclosures(sketch),
-        *(_alignments(sketch, cells, side) for side in (LEFT, TOP, RIGHT, BOTTOM)),
+        _enclosures(schematic),
+        *(_alignments(schematic, cells, side) for side in (LEFT, TOP, RIGHT, BOTTOM)),
     ]
     kind, first, second = np.nonzero([holds for holds, _ in tables])
-    share = sketch.weight / np.bincount(np.append(first, second), minlength=len(sketch)).clip(1)
+    share = schematic.weight / np.bincount(np.append(first, second), minlength=len(schematic)).clip(
+        1
+    )
     broken = np.array([table for _, table in tables], np.float32)
     return Relations(kind, first, second, share[first] + share[second], broken)
 
@@ -86,20 +88,20 @@ def _neighbours(edges: Edges, cells: Indexes, axis: int) -> _Tables:
     return follows & (distance <= least), broken
 
 
-def _enclosures(sketch: Sketch) -> _Tables:
-    area = sizes(sketch.edges).prod(axis=1)
-    around = contains(sketch.edges, sketch.edges, _SNAP) & np.greater.outer(area, area)
-    around &= np.isin(sketch.shape, (Shape.PANEL, Shape.IMAGE))[:, None]
+def _enclosures(schematic: Schematic) -> _Tables:
+    area = sizes(schematic.edges).prod(axis=1)
+    around = contains(schematic.edges, schematic.edges, _SNAP) & np.greater.outer(area, area)
+    around &= np.isin(schematic.shape, (Shape.PANEL, Shape.IMAGE))[:, None]
     innermost = np.where(around, area[:, None], np.inf).argmin(axis=0)
-    around &= np.arange(len(sketch))[:, None] == innermost
-    return around, ~contains(sketch.edges, sketch.edges, _SLACK)
+    around &= np.arange(len(schematic))[:, None] == innermost
+    return around, ~contains(schematic.edges, schematic.edges, _SLACK)
 
 
-def _alignments(sketch: Sketch, cells: Indexes, side: int) -> _Tables:
+def _alignments(schematic: Schematic, cells: Indexes, side: int) -> _Tables:
     """Each box is tied to the next one along its grid line. Where text ends is arbitrary."""
-    counted = np.flatnonzero((sketch.shape != Shape.TEXT) | (side in (LEFT, TOP)))
-    order = counted[np.lexsort((sketch.edges[counted, 1 - side % 2], cells[counted, side]))]
+    counted = np.flatnonzero((schematic.shape != Shape.TEXT) | (side in (LEFT, TOP)))
+    order = counted[np.lexsort((schematic.edges[counted, 1 - side % 2], cells[counted, side]))]
     on_line = np.diff(cells[order, side]) == 0
-    aligned = np.zeros((len(sketch),) * 2, bool)
+    aligned = np.zeros((len(schematic),) * 2, bool)
     aligned[order[:-1][on_line], order[1:][on_line]] = True
-    return aligned, np.abs(np.subtract.outer(*[sketch.edges[:, side]] * 2)) > _SLACK
+    return aligned, np.abs(np.subtract.outer(*[schematic.edges[:, side]] * 2)) > _SLACK

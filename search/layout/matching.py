@@ -21,7 +21,7 @@ _EPSILON = 1e-6  # a smaller gain may be rounding, on which the search would cyc
 
 
 def best_matching(costs: Costs) -> tuple[Indexes, Indexes]:
-    """The matched boxes of the first sketch, and their partners in the second."""
+    """The matched boxes of the first schematic, and their partners in the second."""
     pairs = _Pairs(costs)
     starts = [pairs.assign(pairs.own)]
     for _ in range(_ASSIGNMENTS):
@@ -54,7 +54,7 @@ class _Pairs:
 
     def _add_relations(self, own: Side, other: Side, ours: Indexes, theirs: Indexes) -> None:
         by_box = np.argsort(ours, kind="stable")
-        counts = np.bincount(ours, minlength=len(own.sketch))
+        counts = np.bincount(ours, minlength=len(own.schematic))
         starts = counts.cumsum() - counts
         first, second = own.relations.first, own.relations.second
         ways = counts[first] * counts[second]

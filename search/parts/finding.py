@@ -84,14 +84,14 @@ class PartSearch:
 
     def _distances(self, hits: list[Scored]) -> list[float]:
         from websim.search.layout.distance import align
-        from websim.search.layout.sketch import sketch_of
+        from websim.search.layout.schematic import schematic_of
 
-        own = sketch_of(cut_out(self._model, self._edges))
+        own = schematic_of(cut_out(self._model, self._edges))
         model = functools.lru_cache(16)(lambda page: _model(self._context.store.page(page)))
 
         def distance(hit: Scored) -> float:
             try:
-                return align(own, sketch_of(cut_out(model(hit.info.id), _edges(hit)))).distance
+                return align(own, schematic_of(cut_out(model(hit.info.id), _edges(hit)))).distance
             except UsageError:  # it is too small to show anything
                 return 1.0
 

@@ -14,7 +14,7 @@ from websim.search.engine.arguments import check_wireframe_distance
 from websim.search.engine.query import Options, Query, Scored
 
 if TYPE_CHECKING:
-    from websim.search.layout.sketch import Sketch
+    from websim.search.layout.schematic import Schematic
 
 _REMEMBERED = 4096  # pages; `similar --all` meets each of them many times
 _DEEPER = 4
@@ -41,8 +41,8 @@ class Reranker:
             self.first_options = replace(options, k=max(options.k, wanted.rerank))
 
     @functools.cached_property
-    def _sketch(self) -> Callable[[str], "Sketch"]:
-        return functools.lru_cache(_REMEMBERED)(self._stored_sketch)
+    def _schematic(self) -> Callable[[str], "Schematic"]:
+        return functools.lru_cache(_REMEMBERED)(self._stored_schematic)
 
     @functools.cached_property
     def _is_selected(self) -> Callable[[str], bool]:
@@ -65,10 +65,10 @@ class Reranker:
         if rendering is None:
             raise UsageError("words have no layout to rerank by; give a page, or leave rerank out")
         from websim.search.layout.distance import align
-        from websim.search.layout.sketch import sketch_from
+        from websim.search.layout.schematic import schematic_from
 
-        own = sketch_from(rendering())
-        hits = [(match, align(own, self._sketch(match.info.id)).distance) for match in matches]
+        own = schematic_from(rendering())
+        hits = [(match, align(own, self._schematic(match.info.id)).distance) for match in matches]
         return [*sorted(hits[:top], key=lambda hit: hit[1]), *hits[top:]][:k]
 
     def _selected(self, query: Query | str, found: list[Scored] | None) -> list[Scored]:
@@ -89,7 +89,7 @@ class Reranker:
         rendering = self._context.store.rendering(page_id)
         return is_near_wireframe(rendering, self._wanted.max_wireframe_distance or 0.0)
 
-    def _stored_sketch(self, page_id: str) -> "Sketch":
-        from websim.search.layout.sketch import sketch_from
+    def _stored_schematic(self, page_id: str) -> "Schematic":
+        from websim.search.layout.schematic import schematic_from
 
-        return sketch_from(self._context.store.rendering(page_id))
+        return schematic_from(self._context.store.rendering(page_id))

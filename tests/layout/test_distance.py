@@ -4,16 +4,16 @@ import pytest
 from benchmarks.layout_minimum import brute_force, small_pair
 from websim.search.layout.distance import align
 from websim.search.layout.grid import grid_cells
-from websim.search.layout.sketch import MOST_BOXES, Shape, Sketch, sketch_of
+from websim.search.layout.schematic import MOST_BOXES, Schematic, Shape, schematic_of
 
 WORDS = "The tide turns twice a day and the harbour empties, so the boats wait at the bar. "
 OTHER_WORDS = "Bees leave their hive at dawn while keepers lift every frame to look for a queen. "
 CELLS = [[f"{name} {row}" for name in ("Harbour", "Depth", "High water")] for row in range(5)]
 
 
-def sketch(*boxes):
+def schematic(*boxes):
     """From (left, top, right, bottom), each of text."""
-    return Sketch.of(np.array(boxes, float), np.zeros(len(boxes), np.intp), 1280, 1000)
+    return Schematic.of(np.array(boxes, float), np.zeros(len(boxes), np.intp), 1280, 1000)
 
 
 def article(words=WORDS, direction="row"):
@@ -50,15 +50,15 @@ def test_the_grid_has_one_line_for_edges_that_nearly_meet():
 
 def test_each_sort_of_edit_lands_in_its_own_part():
     row = [(0, 0, 200, 100), (220, 0, 420, 100), (440, 0, 640, 100)]
-    dropped = align(sketch(*row), sketch(*row[:2])).parts
+    dropped = align(schematic(*row), schematic(*row[:2])).parts
     assert (dropped.violations, dropped.transformations) == (0, 0)
     assert dropped.missed == pytest.approx(1 / 6)  # a third of one page's half
 
-    moved = align(sketch(*row), sketch(*(np.array(row) + 30))).parts
+    moved = align(schematic(*row), schematic(*(np.array(row) + 30))).parts
     assert (moved.violations, moved.missed) == (0, 0)
     assert moved.transformations > 0
 
-    out_of_line = align(sketch(*row), sketch(*row[:2], (440, 30, 640, 130))).parts
+    out_of_line = align(schematic(*row), schematic(*row[:2], (440, 30, 640, 130))).parts
     assert out_of_line.violations > 0
     assert out_of_line.missed == 0
 
@@ -66,15 +66,15 @@ def test_each_sort_of_edit_lands_in_its_own_part():
 def test_a_group_that_moves_as_one_costs_less_than_one_that_scatters():
     column = np.array([(300, top, 600, top + 80) for top in (0, 100, 200, 300)])
     shift = np.array([40, 0, 40, 0])
-    together = align(sketch(*column), sketch(*(column + shift)))
-    scattered = align(sketch(*column), sketch(*(column + np.outer([1, -1, 1, -1], shift))))
+    together = align(schematic(*column), schematic(*(column + shift)))
+    scattered = align(schematic(*column), schematic(*(column + np.outer([1, -1, 1, -1], shift))))
     assert 2 * together.distance < scattered.distance
 
 
 def test_a_page_with_no_boxes_is_as_far_as_can_be_from_one_with_some():
-    empty = Sketch.of(np.zeros((0, 4)), np.zeros(0, np.intp), 1280, 1000)
+    empty = Schematic.of(np.zeros((0, 4)), np.zeros(0, np.intp), 1280, 1000)
     assert align(empty, empty).distance == 0
-    assert align(empty, sketch((0, 0, 9, 9))).distance == 1
+    assert align(empty, schematic((0, 0, 9, 9))).distance == 1
 
 
 def _table(collapse):
@@ -106,14 +106,14 @@ def test_tables_and_the_divs_that_look_like_them_are_twins(render_html):
         _divs("display:inline-block;vertical-align:top"),
         _divs("position:absolute", by_column=True),
     ]
-    table, *twins = (sketch_of(render_html(f"<!doctype html>{page}").model) for page in pages)
+    table, *twins = (schematic_of(render_html(f"<!doctype html>{page}").model) for page in pages)
     assert np.bincount(table.shape).tolist() == [15, 0, 0, 2, 6]  # 4 more lines edge the stripes
     assert max(align(table, twin).distance for twin in twins) <= 0.02
 
 
 def test_a_reworded_page_is_closer_than_a_mirrored_one(render_html):
     page, reworded, mirrored = (
-        sketch_of(render_html(html).model)
+        schematic_of(render_html(html).model)
         for html in (article(), article(OTHER_WORDS), article(direction="row-reverse"))
     )
     assert {Shape.TEXT, Shape.IMAGE, Shape.PANEL} == set(page.shape)
@@ -125,8 +125,8 @@ def test_a_page_of_50_000_boxes_is_cut_to_the_cap(render_html):
     style = "<style>b{float:left;width:4px;height:9px;margin:1px;background:#c33}</style>"
     tiles = "<p style='float:left;margin:12px;width:120px'>Tile</p>" * 200
     model = render_html(f"{style}{tiles}<hr style='clear:both'>{'<b></b>' * 50_000}").model
-    crowded = sketch_of(model)
+    crowded = schematic_of(model)
     assert len(model.boxes) > 50_000
     assert len(crowded) == MOST_BOXES
     assert align(crowded, crowded).distance == 0
-    assert align(crowded, sketch((0, 0, 1280, 900))).distance > 0.9
+    assert align(crowded, schematic((0, 0, 1280, 900))).distance > 0.9

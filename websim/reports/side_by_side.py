@@ -11,7 +11,7 @@ from websim.core.boxes import BoxModel
 from websim.reports.canvas import Canvas, Label, Picture, Rectangle
 from websim.reports.wireframe import wireframe
 from websim.search.layout.distance import Alignment
-from websim.search.layout.sketch import Shape, Sketch
+from websim.search.layout.schematic import Schematic, Shape
 
 _PANE, _MARGIN, _HEAD, _FOOT = 640, 24, 116, 32
 _MARKS = {"same region": 0x1C7ED6, "same words": 0xE8590C, "same logo": 0xC2255C}
@@ -64,20 +64,20 @@ def screenshots(
 
 def matched_boxes(a: Shown, b: Shown, alignment: Alignment) -> Canvas:
     """Partners share a colour and a number. Boxes with no partner are grey."""
-    parts, sketches = alignment.parts, (alignment.a, alignment.b)
+    parts, schematics = alignment.parts, (alignment.a, alignment.b)
     facts = (
         f"violations {parts.violations:.3f}  +  transformations {parts.transformations:.3f}  +  "
         f"missed {parts.missed:.3f}      Partners share a colour and a number "
         f"({len(alignment.pairs)} pairs). Grey boxes have none."
     )
-    heights = [sketch.edges[:, 3].max(initial=100) + 8 for sketch in sketches]
+    heights = [schematic.edges[:, 3].max(initial=100) + 8 for schematic in schematics]
     canvas = _panes(a, b, f"Layout distance {alignment.distance:.3f}", facts, heights)
-    for pane, (shown, sketch) in enumerate(zip((a, b), sketches, strict=True)):
-        numbers = np.zeros(len(sketch), int)
+    for pane, (shown, schematic) in enumerate(zip((a, b), schematics, strict=True)):
+        numbers = np.zeros(len(schematic), int)
         numbers[alignment.pairs[:, pane]] = 1 + np.arange(len(alignment.pairs))
         area = _area(pane, shown, heights[pane])
         canvas.marks.append(Rectangle(area, 0xFFFFFF, opacity=0.5))
-        _outline(canvas, sketch, numbers.tolist(), area[0], _scale(shown))
+        _outline(canvas, schematic, numbers.tolist(), area[0], _scale(shown))
     return canvas
 
 
@@ -115,11 +115,13 @@ def _page_image(shown: Shown, height: float) -> Image.Image:
     return image
 
 
-def _outline(canvas: Canvas, sketch: Sketch, numbers: list[int], left: float, scale: float) -> None:
-    padding = np.outer(sketch.shape == Shape.TEXT, [-2, -1, 2, 1])
-    areas = (sketch.edges * scale + padding + [left, _HEAD] * 2).tolist()
+def _outline(
+    canvas: Canvas, schematic: Schematic, numbers: list[int], left: float, scale: float
+) -> None:
+    padding = np.outer(schematic.shape == Shape.TEXT, [-2, -1, 2, 1])
+    areas = (schematic.edges * scale + padding + [left, _HEAD] * 2).tolist()
     badges: list[Rectangle | Label] = []
-    for area, shape, number in zip(areas, sketch.shape, numbers, strict=True):
+    for area, shape, number in zip(areas, schematic.shape, numbers, strict=True):
         color = _hue(number) if number else _UNMATCHED
         fill = color if number and shape != Shape.PANEL else None
         canvas.marks.append(Rectangle(area, fill, color, 1.5 if number else 1, opacity=0.16))

@@ -1,7 +1,7 @@
-"""The simplified box model: the few dozen boxes that a viewer would draw from memory.
+"""A page's schematic: the few dozen boxes that a viewer would draw from memory.
 
 Everything here goes by position and paint. Neither the tree of boxes nor their order is read, so
-a `<table>` and the `<div>`s that look like it give the same sketch.
+a `<table>` and the `<div>`s that look like it give the same schematic.
 """
 
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ class Shape(IntEnum):
 
 
 @dataclass(frozen=True)
-class Sketch:
+class Schematic:
     """Boxes from the top down. Their weights say how much each is noticed, and sum to 1."""
 
     edges: Edges
@@ -68,7 +68,7 @@ class Sketch:
         width: float,
         screen: float,
         most: int = MOST_BOXES,
-    ) -> "Sketch":
+    ) -> "Schematic":
         """Keeps the `most` boxes that are noticed first: the large ones near the top."""
         depth = edges[:, TOP] / (_HALF_WEIGHT_DEPTH * screen)
         weight = np.sqrt(sizes(edges).clip(2).prod(axis=1)) / (1 + depth**2)
@@ -80,7 +80,7 @@ class Sketch:
         return cls(edges[kept], shape[kept], weight[kept] / weight[kept].sum(), width, height)
 
 
-def sketch_of(model: BoxModel, most: int = MOST_BOXES) -> Sketch:
+def schematic_of(model: BoxModel, most: int = MOST_BOXES) -> Schematic:
     boxes = model.boxes
     window = np.array([model.width, _SCREENS * model.height] * 2, float)
     edges = edges_of(boxes.rect).clip(0, window)
@@ -115,7 +115,7 @@ def sketch_of(model: BoxModel, most: int = MOST_BOXES) -> Sketch:
 
     by_shape = (texts, images, fields, panels, rules)
     shape = np.repeat(np.arange(len(Shape)), list(map(len, by_shape)))
-    return Sketch.of(np.vstack(by_shape), shape, model.width, model.height, most)
+    return Schematic.of(np.vstack(by_shape), shape, model.width, model.height, most)
 
 
 def _topmost(edges: Edges, mask: NDArray[np.bool_]) -> NDArray[np.intp]:
@@ -205,5 +205,5 @@ def _separated(a: Edges, b: Edges, walls: Edges, axis: int) -> NDArray[np.bool_]
     return np.asarray(crosses.any(axis=1))
 
 
-def sketch_from(rendering: Rendering) -> Sketch:
-    return sketch_of(unpack(BoxModel, rendering.box_model))
+def schematic_from(rendering: Rendering) -> Schematic:
+    return schematic_of(unpack(BoxModel, rendering.box_model))
