@@ -96,7 +96,7 @@ def derive(
     if outdated("classifier", "kind"):
         fresh["kind"] = str(kinds.kind_of(analysis.layout, analysis.classes, url))
     if outdated("text", "parts"):
-        fresh["parts"] = extraction.parts_of(model, wanted.text) if wanted.parts else ()
+        fresh["parts"] = extraction.parts_of(model) if wanted.parts else ()
     if outdated("links"):
         fresh["canonical"] = model.canonical
         fresh["links"] = links.links_of(url, model.canonical, targets)

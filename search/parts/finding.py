@@ -35,7 +35,7 @@ class FoundPart:
 
 
 def parts_in(page: Page) -> list[FoundPart]:
-    parts = page.derived.parts or parts_of(_model(page), 2)
+    parts = page.derived.parts or parts_of(_model(page))
     return [FoundPart(part.role, part.selector, part.box, part.text) for part in parts]
 
 
@@ -54,7 +54,7 @@ class PartSearch:
             raise UsageError(f"nothing is drawn in the part {part!r} of {self._url}")
         self._edges = region.edges
         self.has_fields = bool((marks.kind[region.marks] > Mark.BUTTON).any())
-        (own,) = described(marks, [(region, Role.CARD)], 2)
+        (own,) = described(marks, [(region, Role.CARD)])
         self.query = Query(own.counts, own.look)  # no URL: the page's other parts can be hits
 
     def search(self, options: Options, rerank: int | None) -> Sequence[tuple[Scored, float | None]]:
@@ -85,14 +85,14 @@ class PartSearch:
 
     def _distances(self, hits: list[Scored]) -> list[float]:
         from websim.search.layout.distance import align
-        from websim.search.layout.sketch import sketch_of
+        from websim.search.layout.schematic import schematic_of
 
-        own = sketch_of(cut_out(self._model, self._edges))
+        own = schematic_of(cut_out(self._model, self._edges))
         model = functools.lru_cache(16)(lambda page: _model(self._reader.page(page)))
 
         def distance(hit: Scored) -> float:
             try:
-                return align(own, sketch_of(cut_out(model(hit.info.id), _edges(hit)))).distance
+                return align(own, schematic_of(cut_out(model(hit.info.id), _edges(hit)))).distance
             except UsageError:  # it is too small to show anything
                 return 1.0
 

@@ -84,6 +84,14 @@ def test_a_change_to_anything_that_a_file_used_is_a_further_capture(new, tmp_pat
     assert (new.add(folder).unchanged, new.info().captures) == (1, 5)
 
 
+def test_a_stylesheet_that_scripted_pages_share_changes_each_of_them(new, tmp_path):
+    pages = {f"{number}.html": SHELL + b"<!--%d-->" % number for number in range(5)}
+    folder = write(tmp_path / "site", USED | pages)
+    assert new.add(folder).flags["scripted"] == 5
+    write(folder, {"s.css": b"p { color: red }"})
+    assert new.add(folder).updated == 5
+
+
 def test_a_change_to_anything_that_a_live_page_used_is_a_further_capture(new, serve):  # noqa: F811
     def route(name, body):
         return 200, {"Content-Type": TYPES[name.partition(".")[2]]}, body

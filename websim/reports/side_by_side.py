@@ -11,7 +11,7 @@ from websim.core.boxes import BoxModel
 from websim.reports.canvas import Canvas, Label, Picture, Rectangle
 from websim.reports.wireframe import wireframe
 from websim.search.layout.distance import Alignment
-from websim.search.layout.sketch import Shape
+from websim.search.layout.schematic import Shape
 
 _PANE, _MARGIN, _HEAD, _FOOT = 640, 24, 116, 32
 _MARKS = {"same region": 0x1C7ED6, "same words": 0xE8590C, "same logo": 0xC2255C}
