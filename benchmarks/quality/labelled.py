@@ -9,15 +9,9 @@ import lxml.html
 import numpy as np
 
 from benchmarks.corpora import TUNING_SITES, Cache, html_of, labels
+from benchmarks.quality.articles import Article, article_labels
 from websim.core.blocks import BlockClass
-from websim.indexer.classifier.alignment import (
-    NO_CONTENT,
-    UNKNOWN,
-    Article,
-    Labels,
-    article_labels,
-    string_labels,
-)
+from websim.indexer.classifier.alignment import NO_CONTENT, UNKNOWN, Labels, string_labels
 from websim.indexer.classifier.markup import HEADING_TAGS, Structure
 from websim.indexer.classifier.training import Example
 from websim.indexer.segmentation.layout import Layout

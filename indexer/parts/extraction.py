@@ -41,9 +41,7 @@ def _stored_boxes(marks: Marks) -> dict[int, Role]:
     return dict(zip(boxes[kept].tolist(), map(Role, of_box[kept].tolist()), strict=True))
 
 
-def described(
-    marks: Marks, regions: Sequence[tuple[Region, Role]]
-) -> tuple[PagePart, ...]:
+def described(marks: Marks, regions: Sequence[tuple[Region, Role]]) -> tuple[PagePart, ...]:
     """Any regions of a page as parts. Each has at least one mark."""
     wording, selectors = Wording(marks), Selectors(marks.model)
     members = [region.marks[:_MOST_MARKS] for region, _ in regions]

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier
 
+from benchmarks.quality.articles import Article, article_labels
 from websim.core.blocks import BlockClass
 from websim.core.errors import UsageError
-from websim.indexer.classifier.alignment import NO_CONTENT, Article, article_labels, coverage
+from websim.indexer.classifier.alignment import NO_CONTENT, coverage
 from websim.indexer.classifier.markup import Structure
 from websim.indexer.classifier.model import Classifier, shipped
 from websim.indexer.classifier.trees import Forest
