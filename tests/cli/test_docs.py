@@ -12,17 +12,36 @@ import click
 import pytest
 
 from websim.cli.group import websim
+from websim.indexer.rendering.browser import find_browser
 
 ROOT = Path(__file__).parents[2]
-RUN = ["README.md", *(f"docs/{name}.md" for name in ("archivists", "analysts", "researchers"))]
+GUIDES = ("getting-started", "archivists", "analysts", "researchers")
+RUN = ["README.md", *(f"docs/{name}.md" for name in GUIDES)]
 PAGES = sorted(
     str(path.relative_to(ROOT)) for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 )
-CANNOT_RUN = re.compile(r"^make |websim serve|example\.org/sign-in", re.MULTILINE)
+# These install websim, never end, or need the web.
+CANNOT_RUN = re.compile(r"^make |^pip |websim serve|example\.org", re.MULTILINE)
+CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+DEMO_URL = re.compile(r"https://\S+\.example/\S*")
+
+
+def code_blocks(page):
+    return CODE_BLOCK.findall((ROOT / page).read_text("utf-8"))
 
 
 def examples(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.M)
+    return [code for its_language, code in code_blocks(page) if its_language == language]
+
+
+def prose(path):
+    return CODE_BLOCK.sub("", path.read_text("utf-8"))
+
+
+def anchors(path):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(path), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 @pytest.fixture
@@ -33,27 +52,44 @@ def folder(demo, tmp_path, monkeypatch):
         shutil.copytree(demo / "index", tmp_path / f"{name}.websim")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("WEBSIM_BROWSER", str(find_browser()))
+
+
+def run_commands(cli, block):
+    """Returns what the last command printed."""
+    for line in block.replace("\\\n", "").splitlines():
+        words = shlex.split(line, comments=True)
+        # A process for each line would be slow, so only those that need a shell get one.
+        if words[0] != "websim" or "|" in words:
+            shell = ["bash", "-o", "pipefail", "-c", line]
+            printed = subprocess.run(shell, check=True, stdout=subprocess.PIPE, text=True).stdout
+            continue
+        is_redirected = words[-2] == ">"
+        ran = cli(*words[1 : -2 if is_redirected else None])
+        assert ran.status == (4 if words[1] == "match" else 0), f"{line}\n{ran.err}"
+        printed = ran.out
+        if is_redirected:
+            Path(words[-1]).write_text(printed, "utf-8")
+    return printed
 
 
 @pytest.mark.usefixtures("folder")
 @pytest.mark.parametrize("page", RUN)
-def test_the_commands_run(cli, page):
-    blocks = [block for block in examples(page, "sh") if not CANNOT_RUN.search(block)]
-    assert blocks
-    for line in "".join(blocks).replace("\\\n", "").splitlines():
-        words = shlex.split(line, comments=True)
-        # A process for each line would be slow, so only those that need a shell get one.
-        if {"|", ">"} & set(words):
-            subprocess.run(["bash", "-o", "pipefail", "-c", line], check=True)
-        else:
-            ran = cli(*words[1:])
-            assert ran.status == (4 if words[1] == "match" else 0), f"{line}\n{ran.err}"
+def test_the_examples_run_in_order_and_find_the_pages_shown(cli, page):
+    printed = None
+    for language, code in code_blocks(page):
+        if language == "sh" and not CANNOT_RUN.search(code):
+            printed = run_commands(cli, code)
+        elif language == "python":
+            exec(code, {})
+        elif language == "text":  # the scores in it depend on the machine's fonts
+            assert set(DEMO_URL.findall(code)) <= set(DEMO_URL.findall(printed))
+    assert printed is not None
 
 
 @pytest.mark.usefixtures("folder")
-@pytest.mark.parametrize("page", ["README.md", "docs/researchers.md", "docs/reference.md"])
-def test_the_python_runs(page):
-    blocks = examples(page, "python")
+def test_the_python_in_the_reference_runs():
+    blocks = examples("docs/reference.md", "python")
     assert blocks
     for block in blocks:
         exec(block, {})
@@ -76,6 +112,11 @@ def test_the_flags_in_examples_exist(page):
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_every_link_between_pages_leads_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]*)", (ROOT / page).read_text())
-    assert [target for target in targets if not ((ROOT / page).parent / target).exists()] == []
+def test_every_link_leads_to_a_file_and_its_heading(page):
+    path, broken = ROOT / page, []
+    for link in re.findall(r"\]\((?!https?:)([^)]*)\)", prose(path)):
+        name, _, anchor = link.partition("#")
+        target = path.parent / name if name else path
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    assert broken == []

@@ -24,7 +24,7 @@ from websim.workers.producer import DaskProducer
 from websim.workers.scheduling import connect
 from websim.workers.worker import Job
 
-MANUAL = Path(__file__).parents[2] / "docs" / "distributed.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "at-scale.md"
 
 
 @pytest.fixture
