@@ -18,8 +18,8 @@ from websim.core.blocks import BlockClass
 from websim.core.errors import EncoderError, UsageError
 from websim.core.page import Derived
 from websim.core.settings import EncoderRecord
+from websim.indexer.child_process import ChildProcess
 from websim.indexer.derive import stored_blocks
-from websim.indexer.encoder_process import EncoderProcess
 
 log = logging.getLogger("websim")
 
@@ -172,18 +172,32 @@ def _load(name: str) -> Encoder:
             'later; in a clone, run pip install ".[meaning]"'
         )
     try:
-        if sys.platform == "darwin":
-            return EncoderProcess(name)
-        from sentence_transformers import SentenceTransformer
-
-        model: Encoder = SentenceTransformer(name)
+        return EncoderProcess(name) if sys.platform == "darwin" else _sentence_transformer(name)
     except Exception as error:  # the hub's client, the file system and the model's own code
         cause = str(error).strip().partition("\n")[0]
         raise EncoderError(
             f"cannot load the encoder {name} ({cause}); give a model's name on the Hugging Face "
             "Hub, or its folder"
         ) from error
+
+
+def _sentence_transformer(name: str) -> Encoder:
+    from sentence_transformers import SentenceTransformer
+
+    model: Encoder = SentenceTransformer(name)
     return model
+
+
+class EncoderProcess:
+    """On macOS, FAISS and PyTorch each bring an OpenMP library, and a process with both aborts."""
+
+    def __init__(self, name: str) -> None:
+        child = ChildProcess()
+        child.start(_sentence_transformer, name)
+        self.prompts: dict[str, str] = child.call("__getattribute__", "prompts")
+        self.encode = functools.partial(child.call, "encode")
+        self.encode_query = functools.partial(child.call, "encode_query")
+        self.encode_document = functools.partial(child.call, "encode_document")
 
 
 def _encode(model: Encoder, texts: list[str], method: str = "encode") -> NDArray[np.float32]:

@@ -1,1 +1,1 @@
-"""How right the hits are, beside peers. See docs/quality.md."""
+"""How right the hits are, beside peers. See docs/measurements.md."""

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/quality.md. Pages that the cache lacks are rendered first.
+"""Prints the tables of docs/measurements.md. Pages that the cache lacks are rendered first.
 
 python -m benchmarks.quality --data DATA --debian DEBIAN --cache CACHE
 """

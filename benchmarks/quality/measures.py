@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from websim.search.tuning.fitting import Question
+
 Rows = NDArray[Any]
 Summary = Callable[[Rows], float]
 _RESAMPLES = 2000
@@ -104,3 +106,12 @@ def class_f1(confusions: Rows) -> Rows:
 
 def macro_f1(confusions: Rows) -> float:
     return float(class_f1(confusions).mean())
+
+
+def group_questions(groups: Sequence[Hashable]) -> list[Question]:
+    """One question for each row that shares its group with another."""
+    members: dict[Hashable, list[int]] = {}
+    for row, group in enumerate(groups):
+        members.setdefault(group, []).append(row)
+    shared = [np.array(rows) for rows in members.values() if len(rows) > 1]
+    return [Question(int(row), rows) for rows in shared for row in rows]

@@ -11,13 +11,14 @@ import numpy as np
 
 from benchmarks.corpora import TUNING_SITES, Cache, labels
 from benchmarks.quality import looks, poured
+from benchmarks.quality.measures import group_questions
 from benchmarks.quality.report import Inputs
 from websim.core.page import Page
 from websim.core.settings import Limits, Scoring
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.vectors.traits import LATEST
 from websim.search.engine.presets import named_preset
-from websim.search.tuning.fitting import Knob, Pages, fit, group_questions
+from websim.search.tuning.fitting import Knob, Pages, fit
 
 
 def _fit(name: str, pages: Sequence[Page | None], groups: Sequence[Hashable], *knobs: Knob) -> None:

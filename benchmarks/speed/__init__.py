@@ -1,1 +1,1 @@
-"""Recall and speed of queries, beside peers. docs/speed.md has the method and the figures."""
+"""Recall and speed of queries, beside peers. See docs/measurements.md."""

@@ -1,4 +1,4 @@
-"""Measures recall and speed beside peers, and writes the tables and curves of docs/speed.md.
+"""Measures recall and speed beside peers, and writes the tables and curves of docs/measurements.md.
 
     python -m benchmarks.speed --cache CACHE --work FOLDER
 

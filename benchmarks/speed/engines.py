@@ -39,13 +39,14 @@ def websim(corpus: Corpus, task: Task, effort: float, name: str = "websim") -> E
 
 def without(corpus: Corpus, task: Task, side: str) -> Engine:
     """websim as it would be without the FAISS index of one side, `text` or `look`."""
-    engine, whole = websim(corpus, task, 1.0, f"websim without the {side} index"), indexed._arrays
+    engine = websim(corpus, task, 1.0, f"websim without the {side} index")
+    prepare = indexed.kernel.prepare
 
-    def arrays(*given: Any) -> tuple[Any, ...]:
-        *rest, text, look = whole(*given)
-        return (*rest, None, look) if side == "text" else (*rest, text, None)
+    def prepare_without(segments: list[tuple[Any, ...]], *others: Any) -> Any:
+        kept = [(*s[:-2], None, s[-1]) if side == "text" else (*s[:-1], None) for s in segments]
+        return prepare(kept, *others)
 
-    with patch.object(indexed, "_arrays", arrays):
+    with patch.object(indexed.kernel, "prepare", prepare_without):
         engine.search(0)
     return engine
 

@@ -97,7 +97,7 @@ def adding_seconds(indexes: Indexes, names: list[str]) -> dict[str, float]:
 
     def add(name: str, turn: int) -> None:
         with Writer(stores[name]) as writer:
-            model = stores[name].model or ""  # the index may be older than the classifier
+            model = stores[name].reader().model or ""  # the index may be older than the classifier
             writer.add(
                 replace(p, derived=replace(p.derived, model=model)) for p in pages[turn::ROUNDS]
             )

@@ -1,13 +1,7 @@
-"""A build without a browser: processes that parse and derive pages, one for each core.
-
-They are started as programs. Those of `multiprocessing` would run the caller's script again.
-"""
+"""A build without a browser: processes that parse and derive pages, one for each core."""
 
 import contextlib
 import gc
-import os
-import pickle
-import subprocess
 import sys
 import threading
 from collections.abc import Iterable, Iterator
@@ -21,6 +15,7 @@ from websim.core.machine import cores
 from websim.core.page import Page
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.build.producer import Produced, page_or_error, streamed
+from websim.indexer.child_process import ChildProcess
 from websim.indexer.derive import Recipe, finish
 from websim.indexer.rendering.estimate.page import estimated
 
@@ -84,84 +79,44 @@ class _Process:
 
     def __init__(self, parser: Parser) -> None:
         self._parser = parser
-        self._running: subprocess.Popen[bytes] | None = None
+        self._child: ChildProcess | None = None
         self._was_killed = False
 
     def one(self, capture: Capture) -> Page | PageError:
         seconds = self._parser.limits.seconds
         deadline = threading.Timer(seconds, self.kill)
         try:
-            if self._running is None:
-                self._start()
+            if self._child is None:
+                self._was_killed, self._child = False, ChildProcess(_ONE_THREAD)
+                self._child.start(_limited, self._parser)
             deadline.start()
-            result = self._ask(capture)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            is_late = self._was_killed
-            self.close()
-            if is_late:
+            result: Page | PageError = self._child.call("one", capture)
+        except ChildProcessError:
+            self._child = None
+            if self._was_killed:
                 detail = f"the page was not parsed in {seconds:g} s; raise the limit `seconds`"
                 return PageError("timeout", detail)
             return PageError("crashed", "the process that parsed it ended")
         finally:
             deadline.cancel()
-        if not isinstance(result, Page | PageError):
-            raise result
         return result
-
-    def _start(self) -> None:
-        self._was_killed = False
-        self._running = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            start_new_session=True,  # so that Ctrl-C comes to the build only
-        )
-        self._ask(self._parser)
-
-    def _ask(self, question: object) -> Page | Exception:
-        running = self._running
-        assert running and running.stdin and running.stdout
-        pickle.dump(question, running.stdin)
-        running.stdin.flush()
-        answer: Page | Exception = pickle.load(running.stdout)
-        return answer
 
     def kill(self) -> None:
         self._was_killed = True
-        if running := self._running:
-            running.kill()
+        if child := self._child:
+            child.kill()
 
     def close(self) -> None:
-        running, self._running = self._running, None
-        if running:
-            with contextlib.suppress(OSError), running:
-                running.kill()
+        if self._child:
+            self._child.close()
 
 
-def _serve() -> None:
-    """Ends when the build's end of the pipe closes, so a killed build leaves nothing behind."""
+def _limited(parser: Parser) -> Parser:
+    """Runs in the child."""
     if sys.platform == "linux":
         import resource
 
         with contextlib.suppress(ValueError):  # it is lower already
             resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
-    questions, answers = sys.stdin.buffer, sys.stdout.buffer
-    sys.stdout = sys.stderr
     gc.set_threshold(_NEW_OBJECTS)
-    with contextlib.suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
-        parser: Parser = pickle.load(questions)
-        answer: object = None
-        while True:
-            pickle.dump(answer, answers)
-            answers.flush()
-            capture = pickle.load(questions)
-            try:
-                answer = parser.one(capture)
-            except Exception as error:
-                answer = error
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    _serve()
+    return parser

@@ -25,7 +25,7 @@ _JSON = json.JSONDecoder()
 _codecs = threading.local()  # a zstd context is costly to make, and not thread-safe
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Features:
     """The part of Derived that scores and filters read."""
 
@@ -75,11 +75,7 @@ def time_key(micros: int) -> bytes:
     return (micros + (1 << 63)).to_bytes(8, "big")
 
 
-def serial_key(serial: int) -> bytes:
-    return serial.to_bytes(8, "big")
-
-
-serial_of = int.from_bytes
+serial_key, serial_of = struct.Struct(">Q").pack, int.from_bytes
 
 
 def encode_json(value: Any) -> bytes:

@@ -28,7 +28,7 @@ CHUNK_PAGES = 1024
 
 
 def shard_of(url: str, shards: int) -> int:
-    return records.url_hash(url) % shards
+    return records.url_hash(url) % shards if shards > 1 else 0
 
 
 class Shard:

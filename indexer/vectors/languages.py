@@ -5,13 +5,9 @@ import unicodedata
 from importlib import resources
 from typing import Any
 
-from websim.indexer.vectors.words import split_words
-
 _SAMPLE_CHARS = 1500
 _ENOUGH_CHARS = 200  # of shorter texts, the page's own word for it is the better guess
 _SURE = 0.9
-# English prose has about 40% of function words. Dutch and Afrikaans share a few of them.
-_PLAIN_KINDS, _PLAIN_SHARE = 15, 0.25
 _SAME_STEMMER = {"nb": "no", "nn": "no"}
 
 
@@ -24,14 +20,6 @@ def detect_language(text: str, declared: str = "") -> str:
     if confidence < _SURE or (len(text) < _ENOUGH_CHARS and (declared or text.isascii())):
         language = declared or ("en" if text.isascii() else language)
     return _SAME_STEMMER.get(language, language)
-
-
-def is_plainly_english(text: str) -> bool:
-    """A quick test that spares most English pages the detector."""
-    words = split_words(_sample(text))
-    listed = function_words("en").intersection(words)
-    count = sum(word in listed for word in words)
-    return len(listed) >= _PLAIN_KINDS and count >= _PLAIN_SHARE * len(words)
 
 
 def likely_languages(text: str) -> list[str]:

@@ -60,7 +60,7 @@ def rank(
         raise nothing_counts()
     masks, count = admitted(collection, options.filters, shard)
     k = min(options.k, count or 1)
-    caps = min(options.per_site or 0, k), min(options.per_url or 0, k)
+    caps = [min(cap, k) if cap else 0 for cap in (options.per_site, options.per_url)]
     effort = options.effort * (_SMALL_EFFORT if count <= _SMALL else 1)
     crowd = _CROWD + 4 * k if options.any_of_a_crowd else math.inf
     first = round(_FIRST_PER_HIT * k * options.effort)

@@ -62,7 +62,7 @@ class Query:
         """From the small record of an indexed page. It lacks the words, which evidence needs."""
         features = shard.features(serial)
         counts = TermCounts(features.terms, features.counts, [])
-        look = features.look if features.look.any() else None
+        look = features.look if any(features.look.tobytes()) else None  # faster than NumPy's `any`
         return cls(counts, look, url or shard.info(serial).url, features.links, features.meaning)
 
 
@@ -120,7 +120,7 @@ class Ranking(NamedTuple):
     scored: int  # pages whose stored vectors were read
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Scored:
     info: PageInfo
     score: float
@@ -128,7 +128,7 @@ class Scored:
     part: PagePart | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Result:
     hits: list[Scored]  # best first; equal scores by id
     scored: int

@@ -5,7 +5,7 @@ The measure is mean average precision.
 """
 
 import functools
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -107,15 +107,6 @@ class Pages:
         lengths = np.sqrt(vectors.multiply(vectors).sum(axis=1))
         vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
         return vectors
-
-
-def group_questions(groups: Sequence[Hashable]) -> list[Question]:
-    """One question for each row that shares its group with another."""
-    members: dict[Hashable, list[int]] = {}
-    for row, group in enumerate(groups):
-        members.setdefault(group, []).append(row)
-    shared = [np.array(rows) for rows in members.values() if len(rows) > 1]
-    return [Question(int(row), rows) for rows in shared for row in rows]
 
 
 def fit(

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
 
+from benchmarks.quality.measures import group_questions
 from websim.core.blocks import BlockClass
 from websim.core.errors import UsageError
 from websim.core.page import TermCounts
@@ -48,7 +49,7 @@ def test_the_measure_is_the_average_precision_of_the_papers_score():
         [average_precision_score(np.delete(same[q], q), np.delete(scores[q], q)) for q in range(60)]
     )
 
-    measure = pages_of(dense, looks).measure(tuning.group_questions(GROUPS))
+    measure = pages_of(dense, looks).measure(group_questions(GROUPS))
     assert measure(scoring) == pytest.approx(expected, abs=1e-6)
 
 
@@ -56,7 +57,7 @@ def test_groups_that_share_only_a_look_raise_the_visual_power():
     rng = np.random.default_rng(1)
     looks = random_looks(rng, 12)[GROUPS] * 0.5 + random_looks(rng) + 0.2
     pages = pages_of(random_counts(rng), looks)
-    fitted = tuning.tune(pages, tuning.group_questions(GROUPS), Scoring())
+    fitted = tuning.tune(pages, group_questions(GROUPS), Scoring())
     assert fitted.scoring.powers["vis"] > 4 * fitted.scoring.powers["text"]
     assert fitted.after > 0.9 > 0.6 > fitted.before
 
@@ -66,7 +67,7 @@ def test_a_class_that_tells_the_groups_apart_gets_a_coefficient():
     dense = random_counts(rng)
     dense[np.arange(PAGES), GROUPS, BlockClass.DATE_AUTHORS] = 2
     pages = pages_of(dense, np.ones((PAGES, LATEST.size)))
-    fitted = tuning.tune(pages, tuning.group_questions(GROUPS), Scoring())
+    fitted = tuning.tune(pages, group_questions(GROUPS), Scoring())
     assert fitted.scoring.coefficients[BlockClass.DATE_AUTHORS] > 0
     assert fitted.after > 0.95
 
@@ -74,11 +75,11 @@ def test_a_class_that_tells_the_groups_apart_gets_a_coefficient():
 def test_equal_scores_earn_no_more_than_chance():
     pages = pages_of(random_counts(np.random.default_rng(3)), np.ones((PAGES, LATEST.size)))
     look_only = Scoring(Powers(vis=1))
-    assert pages.measure(tuning.group_questions(GROUPS))(look_only) < 0.15
+    assert pages.measure(group_questions(GROUPS))(look_only) < 0.15
 
 
 def test_no_group_lies_on_both_sides_of_the_split():
-    training, held_out = tuning.split(tuning.group_questions(GROUPS), seed=0)
+    training, held_out = tuning.split(group_questions(GROUPS), seed=0)
     assert (len(training), len(held_out)) == (40, 20)
     assert not {GROUPS[q.query] for q in training} & {GROUPS[q.query] for q in held_out}
 
@@ -86,4 +87,4 @@ def test_no_group_lies_on_both_sides_of_the_split():
 def test_too_few_labels_are_refused():
     pages = pages_of(random_counts(np.random.default_rng(4)), np.ones((PAGES, LATEST.size)))
     with pytest.raises(UsageError, match="at least 4"):
-        tuning.tune(pages, tuning.group_questions(["a", "a", "b"]), Scoring())
+        tuning.tune(pages, group_questions(["a", "a", "b"]), Scoring())

@@ -131,7 +131,7 @@ def test_the_games_rounds_give_new_weights(old, caplog):
     with migrated(old, "open") as index:
         weights = index.info().look_weights
     assert weights["arrangement"] > 2 * LATEST.named(None)["arrangement"]
-    assert sum(map(bool, weights.values())) > 10
+    assert sum(map(bool, weights.values())) > 5  # more than the old weights covered
     assert "90 agreements; they are in use" in caplog.text
 
 

@@ -7,7 +7,7 @@ import websim
 from tests.sources.samples import write
 from websim import Html
 from websim.indexer import meaning
-from websim.indexer.encoder_process import EncoderProcess
+from websim.indexer.meaning import EncoderProcess
 
 CONCEPTS = [("bridge", "brücke"), ("bread", "brot"), ("river", "fluss"), ("oven", "ofen")]
 BY_MEANING = {"text_power": 0, "vis_power": 0, "meaning_power": 1}
@@ -147,5 +147,5 @@ def test_a_library_that_would_run_a_models_code_is_refused(library):
 def test_an_encoder_can_run_in_a_process_without_faiss(library):
     library("6.0.0")
     assert EncoderProcess("some/model").encode(["ab"]) == [[2, 1]]
-    with pytest.raises(RuntimeError, match="no such model"):
+    with pytest.raises(OSError, match="no such model"):
         EncoderProcess("absent")

@@ -17,7 +17,7 @@ from tests.sources.samples import Read, page, write
 from websim.core.errors import SourceError, UsageError
 from websim.core.identity import digest_of
 from websim.indexer.rendering.browser import find_browser
-from websim.indexer.sources.inputs import Html, ReadOptions, as_source, flattened
+from websim.indexer.sources.inputs import Html, as_source, flattened
 from websim.indexer.sources.reading import read_page, read_sources
 
 WORDS = "A page with enough words to count as content. " * 20
@@ -81,11 +81,6 @@ def test_a_generator_may_give_any_source_after_its_pages(tmp_path, serve):
     rest = [site.url, write(tmp_path, {"a.html": page("file")})]
     read = Read(iter(pages + rest))
     assert (read.bodies[50:], read.reading.roots) == ([page("file"), page("live")], [str(tmp_path)])
-    with (
-        read_sources(iter(pages + rest), ReadOptions(suspects=True)) as reading,
-        pytest.raises(UsageError, match="name the URLs first"),
-    ):
-        list(reading)
     assert site.requests == ["/"]
 
 

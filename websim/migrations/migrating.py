@@ -76,8 +76,8 @@ def migrate(path: Path) -> None:
 def copy_forward(old: OldIndex, target: Path) -> None:
     """If it was cut short, the same call goes on from there."""
     log.warning(
-        "migrating %s, with %s captures, to format %d; if this is stopped, it goes on next time",
-        *(old.path, f"{len(old):,}", folder.FORMAT),
+        "migrating %s, with %s captures, from an earlier format; it is safe to interrupt this",
+        *(old.path, f"{len(old):,}"),
     )
     settings = replace(
         old.settings,

@@ -15,6 +15,6 @@ def command(index: Index, wait: float) -> None:
 
     Queries go on meanwhile. It needs room for a copy of one shard, and is safe to interrupt.
     """
-    with progress("Compacting", "bytes") as report:
+    with progress("Compacting") as report:
         freed = index.compact(wait=wait, progress=report)
     say(f"Gave back {decimal(freed)}; {index.path} now takes {decimal(index.info().disk_bytes)}.")

@@ -130,7 +130,7 @@ def print_summary(report: Report) -> None:
             for problem in examples[:_EXAMPLES]:
                 say(f"      {problem.url}: {problem.detail}")
     if unrendered := report.flags.get("unrendered"):
-        say(f"  {unrendered:,} have no look (flag `unrendered`): index without --no-render adds it")
+        say(f"  {unrendered:,} without a look (flag `unrendered`): leave out --no-render to add it")
     if unstyled := report.flags.get("unstyled"):
         say(f"  {unstyled:,} rendered without their CSS (flag `unstyled`): their look means little")
     if truncated := report.flags.get("truncated"):
