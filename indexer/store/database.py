@@ -20,7 +20,14 @@ from websim.indexer.store.transaction import Transaction, explained
 T = TypeVar("T")
 
 DATA, LOCK = "data.mdb", "lock.mdb"
-SMALLEST_MAP = 1 << (28 if os.name == "nt" else 33)  # on Windows the file is as large as the map
+# A map is only address space, unless that is limited. On Windows the file is as large as its map.
+if sys.platform == "win32":
+    _IS_MAP_FREE = False
+else:
+    import resource
+
+    _IS_MAP_FREE = resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY
+SMALLEST_MAP = 1 << (34 if _IS_MAP_FREE else 28)
 # On macOS LMDB's write lock is a semaphore, which a killed writer never gives back.
 LOCK_OUTLIVES_HOLDER = sys.platform == "darwin"
 _COMMITTING = "committing"  # a file that is there during a commit on such a system
@@ -45,7 +52,10 @@ class Database:
 
     def __init__(self, path: Path, tables: Sequence[str], create: bool) -> None:
         self.path, file = path, path / DATA
-        if not create and not (file.is_file() and file.stat().st_size):
+        size = file.stat().st_size if file.is_file() else 0
+        if create:  # nobody else has it open, which resets a lock that a killed writer left
+            (path / _COMMITTING).unlink(missing_ok=True)
+        elif not size:
             raise StoreError(f"{file} is missing or empty; restore it from a copy of the index")
         self.writable = create or all(os.access(each, os.W_OK) for each in (path, file))
         self._locking = self.writable or os.access(path / LOCK, os.W_OK)
@@ -54,7 +64,7 @@ class Database:
         writing = self.writable and not self.is_stuck
         self.env = env = lmdb.open(
             str(path),
-            map_size=max(SMALLEST_MAP, file.stat().st_size if file.exists() else 0),
+            map_size=max(SMALLEST_MAP, size * _GROWTH if _IS_MAP_FREE else size),
             max_dbs=len(tables),
             max_readers=_MOST_READERS,
             readonly=not writing,

@@ -23,6 +23,7 @@ WRITER_LOCK, CATALOG_LOCK = "writer.lock", "catalog.lock"
 RECORD_INDEXES = "records"  # what a build has learnt of its archives; it can scan them again
 DRAFT = "draft-"  # begins the name of a folder that is still being written
 _DATABASE = re.compile(r"(?:catalog|shard-\d{3})(?:-[0-9a-f]+)?")
+_DRAFT = re.compile(rf"{DRAFT}[0-9a-f]{{16}}(?:-whole)?")
 
 
 class OldFormatError(StoreError):
@@ -104,7 +105,7 @@ def sweep(path: Path, kept: Container[str] = ()) -> None:
     with locked(path, CATALOG_LOCK):
         pointer = Pointer.read(path)
         for entry in path.iterdir():
-            is_ours = _DATABASE.fullmatch(entry.name) or entry.name.startswith(DRAFT)
+            is_ours = _DATABASE.fullmatch(entry.name) or _DRAFT.fullmatch(entry.name)
             is_used = entry.name in (pointer.catalog, *pointer.shards) or entry.name in kept
             if is_ours and not is_used:
                 shutil.rmtree(entry, ignore_errors=True)

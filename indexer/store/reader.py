@@ -124,14 +124,20 @@ class Reader:
             url = self.catalog.alias(url) if hop else normal_url(url)
         return None
 
-    def locate(self, ref: str, at: int | None = None) -> tuple[Shard, int]:
-        if found := self.resolve(ref, at, most=1):
-            return found[0], found[1][0]
+    def require(
+        self, ref: str, at: int | None = None, most: int | None = None
+    ) -> tuple[Shard, list[int]]:
+        if found := self.resolve(ref, at, most):
+            return found
         if at is not None and self.resolve(ref, most=1):
             raise UnknownPageError(f"{ref} has no capture that early; give a later time")
         raise UnknownPageError(
             f"{self.path} does not hold {ref}; index it first, or see `websim export` for its pages"
         )
+
+    def locate(self, ref: str, at: int | None = None) -> tuple[Shard, int]:
+        shard, (serial,) = self.require(ref, at, most=1)
+        return shard, serial
 
     def find(self, ref: str, at: int | None = None) -> PageInfo | None:
         """A URL means its latest capture, up to `at`."""

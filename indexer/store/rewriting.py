@@ -4,6 +4,7 @@ This is the one way to replace data: `compact`, `rebuild` and new weights all co
 """
 
 import functools
+import secrets
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -27,9 +28,9 @@ _COPIED_AT_ONCE = 1 << 25  # bytes
 _DERIVED_AT_ONCE = 64  # pages; the most that a kill can lose
 
 
-def draft_of(shard: Shard, settings: IndexSettings) -> Path:
+def draft_of(shard: Shard, settings: IndexSettings, derive: Deriver | None) -> Path:
     """The same work on the same commit has the same draft, and so goes on where it stopped."""
-    work = repr((shard.txn.path.name, shard.txn.id, settings.to_json()))
+    work = repr((shard.txn.path.name, shard.txn.id, settings.to_json(), bool(derive)))
     return shard.txn.path.with_name(folder.DRAFT + xxhash.xxh3_64_hexdigest(work.encode()))
 
 
@@ -37,7 +38,7 @@ def rewrite_shard(
     shard: Shard, settings: IndexSettings, derive: Deriver | None, advance: merging.Advance
 ) -> None:
     """Fills the shard's draft. With `derive`, each page gets what that makes of it."""
-    draft = Database.open(draft_of(shard, settings), TABLES, create=True)
+    draft = Database.open(draft_of(shard, settings, derive), TABLES, create=True)
     try:
         _copy(shard.txn, draft, set(RECORD_TABLES) - set(DERIVED_TABLES if derive else ()))
         if derive:
@@ -57,12 +58,12 @@ def rewrite_shard(
 
 def copy_catalog(database: Database) -> str:
     """Returns the name of the copy. The caller holds the catalog's lock."""
-    name = folder.new_name(None)
-    draft = Database.open(database.path.with_name(folder.DRAFT + name), catalog.TABLES, create=True)
+    path = database.path.with_name(folder.DRAFT + secrets.token_hex(8))
+    draft = Database.open(path, catalog.TABLES, create=True)
     with database.read() as txn:
         _copy(txn, draft, catalog.TABLES)
     draft.close()
-    return finish(draft.path, database.path, name)
+    return finish(path, database.path, folder.new_name(None))
 
 
 def finish(draft: Path, old: Path, name: str) -> str:

@@ -76,7 +76,7 @@ class Writer:
         doomed: dict[Database, dict[int, PageInfo]] = defaultdict(dict)
         with self.store.reader() as reader:
             for ref in refs:
-                shard, serials = reader.resolve(ref) or (reader.locate(ref)[0], [])
+                shard, serials = reader.require(ref)
                 doomed[shard.database] |= {serial: shard.info(serial) for serial in serials}
         for database, infos in doomed.items():
             remove_pages(database, reader.settings.scoring.coefficients, infos)
@@ -128,7 +128,7 @@ class Writer:
     ) -> None:
         names = list(self.store.databases().pointer.shards)
         with self.store.reader() as reader, folder.disk_errors(self.store.path):
-            drafts = {n: rewriting.draft_of(reader.shards[n], settings) for n in numbers}
+            drafts = {n: rewriting.draft_of(reader.shards[n], settings, derive) for n in numbers}
             folder.sweep(self.store.folder, [draft.name for draft in drafts.values()])
             for number in numbers:
                 rewriting.rewrite_shard(reader.shards[number], settings, derive, advance)

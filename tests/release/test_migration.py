@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -41,6 +42,8 @@ def counted(step):
         return step(*given, **named)
     return call
 pathlib.Path.rename, Writer.add = counted(pathlib.Path.rename), counted(Writer.add)
+replace = pathlib.Path.replace
+pathlib.Path.replace = lambda a, b: (counted(replace) if a.is_dir() else replace)(a, b)
 shutil.rmtree = counted(shutil.rmtree)
 websim.Index.open(sys.argv[1])
 """
@@ -179,7 +182,7 @@ def test_a_compacted_index_and_the_pages_that_its_workers_left_are_read(tmp_path
 
 
 def test_a_kill_at_any_step_loses_nothing(tmp_path):
-    """Each run gets one step further than the last, or two."""
+    """Each run goes on from where the last was killed."""
     old, kills = unpacked("format-2", tmp_path), 0
     for steps in (0, 1, 2, 2, 2, 2, 3):
         ran = subprocess.run([sys.executable, "-c", DIES, old, str(steps)], capture_output=True)
@@ -189,6 +192,16 @@ def test_a_kill_at_any_step_loses_nothing(tmp_path):
     with websim.Index.open(old) as index:
         assert (ids(index), index.check()) == (stored_ids(old), [])
         assert len(index.history(NOTE)) == 2
+
+
+@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid(), reason="only root gives files away")
+def test_the_index_stays_its_owners_whoever_migrates_or_compacts_it(old):
+    for path in (old, *old.rglob("*")):
+        os.chown(path, 4321, 4321)
+    with migrated(old, "open") as index:
+        assert {path.stat().st_uid for path in old.rglob("*")} == {4321}
+        index.compact()
+        assert {path.stat().st_uid for path in old.rglob("*")} == {4321}
 
 
 def test_an_old_backup_copied_over_its_migrated_index_counts(old):

@@ -37,7 +37,7 @@ _KEPT_CLASSIFIER = "old-classifier.model"
 
 def migrate(path: Path) -> None:
     """The old files stay as they are until the pointer is replaced, so a kill loses nothing."""
-    if not os.access(path, os.W_OK):
+    if not all(os.access(each, os.W_OK) for each in (path, path / folder.POINTER)):
         raise StoreError(
             f"{path} was written by an earlier websim and is read-only; copy it forward with "
             f"`websim merge {shlex.quote(str(path))} --index NEW`"
@@ -57,20 +57,21 @@ def migrate(path: Path) -> None:
                 copy_forward(old, draft)
                 draft.rename(whole)
         shutil.rmtree(path / folder.RECORD_INDEXES, ignore_errors=True)  # they may hold passwords
-        pointer = Pointer.read(whole)
-        for name, old_name in zip(
-            (pointer.catalog, *pointer.shards),
-            ("catalog", *(f"shard-{number:03}" for number in range(len(pointer.shards)))),
-            strict=True,
-        ):
-            if (whole / name).exists():
-                for file in (whole / name).iterdir():
-                    folder.copy_rights(path / folder.POINTER, file)
-                folder.copy_rights(path / old_name, whole / name)
-                (whole / name).rename(path / name)
-        pointer.write(path)
-        shutil.rmtree(path / PARCELS, ignore_errors=True)
-        folder.sweep(path)
+        _switch_to(whole, path)
+
+
+def _switch_to(copy: Path, path: Path) -> None:
+    """It can be cut short at any point. The index stays its owner's, whoever has opened it."""
+    pointer = Pointer.read(copy)
+    for new in [*copy.glob("*/"), *copy.glob("*/*"), *copy.glob("*.lock")]:
+        folder.copy_rights(path if new.is_dir() else path / folder.POINTER, new)
+    for name in (pointer.catalog, *pointer.shards, folder.CATALOG_LOCK):
+        if (copy / name).exists():
+            (copy / name).replace(path / name)
+    folder.copy_rights(path / folder.POINTER, path / folder.WRITER_LOCK)
+    pointer.write(path)
+    shutil.rmtree(path / PARCELS, ignore_errors=True)
+    folder.sweep(path)
 
 
 def copy_forward(old: OldIndex, target: Path) -> None:
