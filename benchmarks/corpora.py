@@ -109,7 +109,7 @@ def _is_stub(path: Path) -> bool:
 
 def saved_capture(root: Path, key: str, site: str) -> Capture:
     entry = storage.entry_at(str(root.resolve() / key))
-    capture = entry and read_saved_page(entry, str(root.resolve()), site, Limits())
+    capture = entry and read_saved_page(entry, str(root.resolve()), site, Limits(), site)
     if not isinstance(capture, Capture):
         raise PageError("unreadable", key)
     return replace(capture, site=site, site_is_guess=False)

@@ -21,7 +21,6 @@ from benchmarks.quality.report import Inputs, contest, similarities, table
 from benchmarks.rewriting import rewritten
 from websim.core.capture import Capture
 from websim.core.page import Page
-from websim.indexer.vectors.traits import LATEST
 from websim.search.engine.presets import named_preset
 
 _NEWS = "news-2023"
@@ -83,7 +82,7 @@ def same_site(inputs: Inputs) -> tuple[list[list[object]], str]:
             bool(a and b and a.rendering.screenshot == b.rendering.screenshot)
             for a, b in zip(pages, twins, strict=True)
         )
-        look, paper = similarities(pages)[1], similarities(pages, named_preset("paper", LATEST))[1]
+        look, paper = similarities(pages)[1], similarities(pages, named_preset("paper"))[1]
         pictures = [page.rendering.screenshot if page else peers.BLANK for page in pages]
         score = partial(r_precision, groups=groups, queries=asks)
         rows += contest(

@@ -20,7 +20,6 @@ from websim.core.selectors import Selectors
 from websim.indexer.derive import derive
 from websim.indexer.parts.extraction import parts_of
 from websim.indexer.parts.marks import Marks
-from websim.indexer.vectors.text import VERSION
 from websim.search.layout.parts import region_of
 
 _TYPES = ("login", "search", "registration", "password/login recovery", "contact/comment")
@@ -97,7 +96,7 @@ def _siblings(page: Page) -> list[tuple[str, Box]]:
     model = unpack(BoxModel, page.rendering.box_model)
     marks, boxes = Marks(model), model.boxes
     chars, links = marks.totals(marks.chars), marks.tree.totals(boxes.link)
-    pieces = marks.totals(marks.opens)
+    pieces = marks.totals(marks.starts_piece)
     groups: dict[tuple[int, str, str], list[int]] = {}
     for box in np.flatnonzero((chars >= _LEAST_CHARS) & (links > 0) & (pieces > 2)).tolist():
         if boxes.names[box] and boxes.tag[box] != "p":
@@ -136,7 +135,7 @@ def _cost(inputs: Inputs) -> str:
         model, start = unpack(BoxModel, page.rendering.box_model), time.process_time()
         derive(model, page.rendering.screenshot)
         middle = time.process_time()
-        count += len(parts_of(model, VERSION))
+        count += len(parts_of(model))
         seconds += middle - start, time.process_time() - middle
     with indexed(pages) as index:
         stored[0] = index.info().disk_bytes

@@ -25,7 +25,6 @@ from websim.core.settings import Limits
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.sources.inputs import Html
 from websim.indexer.sources.reading import read_page
-from websim.indexer.vectors.traits import LATEST
 from websim.search.engine.presets import named_preset
 
 # The topics that name one subject, as the paper's do. The set's others are broad or ambiguous.
@@ -173,9 +172,9 @@ def same_topic_and_site(inputs: Inputs) -> tuple[list[list[object]], str]:
     poured = held_out_set(inputs)
     clusters = np.array(poured.clusters)
     text, look = similarities(poured.pages)
-    fitted = named_preset("clone", LATEST)
+    fitted = named_preset("clone")
     product = text ** fitted.powers["text"] * look ** fitted.powers["vis"]
-    paper_text, paper_look = similarities(poured.pages, named_preset("paper", LATEST))
+    paper_text, paper_look = similarities(poured.pages, named_preset("paper"))
     pictures = [page.rendering.screenshot if page else peers.BLANK for page in poured.pages]
     others = {
         "websim, M = N = 1": text * look,

@@ -16,7 +16,6 @@ from benchmarks.quality.report import Inputs
 from websim.core.page import Page
 from websim.core.settings import Limits, Scoring
 from websim.indexer.rendering.renderer import Renderer
-from websim.indexer.vectors.traits import LATEST
 from websim.search.engine.presets import named_preset
 from websim.search.tuning.fitting import Knob, Pages, fit
 
@@ -29,7 +28,7 @@ def _fit(name: str, pages: Sequence[Page | None], groups: Sequence[Hashable], *k
     for kind, scoring in (
         ("default", Scoring()),
         ("fitted", fitted),
-        ("preset", named_preset(name, LATEST)),
+        ("preset", named_preset(name)),
     ):
         powers = f"M = {scoring.powers['text']:g}, N = {scoring.powers['vis']:g}"
         print(f"{name}, {len(derived)} pages, {kind}: {powers}, MAP {measure(scoring):.3f}")
