@@ -14,6 +14,7 @@ import xxhash
 import websim
 from tests.release import old_files
 from tests.release.stored_index import FOLDER, NOTE
+from tests.store.dying import DYING
 from websim.core.capture import Problem
 from websim.core.packing import pack
 from websim.indexer.classifier.model import shipped
@@ -29,22 +30,10 @@ OLD_WEIGHTS = {
     "format-1": [float(n % 3) for n in range(12)],
     "format-2": [2.0] * 5 + [0.0] * (len(LATEST.names) - 5),
 }
-# Ends the process without any cleaning up, as `kill -9` does, before its Nth step on the disk.
-DIES = """
-import os, pathlib, shutil, sys, websim
+DIES = f"""{DYING}
 from websim.indexer.store.writer import Writer
-left = int(sys.argv[2])
-def counted(step):
-    def call(*given, **named):
-        global left
-        if (left := left - 1) < 0:
-            os._exit(9)
-        return step(*given, **named)
-    return call
-pathlib.Path.rename, Writer.add = counted(pathlib.Path.rename), counted(Writer.add)
-replace = pathlib.Path.replace
+Writer.add, replace = counted(Writer.add), pathlib.Path.replace
 pathlib.Path.replace = lambda a, b: (counted(replace) if a.is_dir() else replace)(a, b)
-shutil.rmtree = counted(shutil.rmtree)
 websim.Index.open(sys.argv[1])
 """
 

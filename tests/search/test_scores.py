@@ -201,7 +201,6 @@ def test_words_and_outside_pages_are_queries(crawl):
 def test_a_tiny_index_gives_all_it_has_and_no_padding(tmp_path, count):
     pages = [made_page(n) for n in range(count)]
     with made_store(tmp_path, pages) as store:
-        store = store
         for powers in POWERS:
             options = Options(k=10**9, scoring=Scoring(m_and_n(*powers)))
             assert (
@@ -221,7 +220,7 @@ def test_ten_thousand_pages_of_one_template_lose_no_hit_and_ties_go_by_id(tmp_pa
     ]
     other = made_page(10_000, counts={"shop": 1}, site="other.example")
     with made_store(tmp_path, [*pages, other]) as store:
-        store, query = store, pages[0].info.id
+        query = pages[0].info.id
         for powers in POWERS:
             found = search(store.reader(), query, Options(scoring=Scoring(m_and_n(*powers))))
             exact = search(
@@ -254,7 +253,6 @@ def test_a_crowd_hides_no_better_page_from_a_hurried_search(tmp_path, shards):
     pages = [crowds[n // 1500](n) for n in range(6000)]
     pages += [made_page(n, look=made_look(3 + n % 20, n)) for n in range(6000, 6400)]
     with made_store(tmp_path, pages, shards=shards) as store:
-        store = store
         for page in pages[150::200]:
             for powers in ((1, 1), (1, 0), (0, 1)):
                 found, exact = (

@@ -10,24 +10,13 @@ from dataclasses import replace
 import pytest
 
 import websim
+from tests.store.dying import DYING
 from tests.store.made_pages import made_page, made_store
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
 
-# Ends the process without any cleaning up, as `kill -9` does, before its Nth step on the disk.
-DIES = """
-import os, pathlib, shutil, sys, websim
-left = int(sys.argv[2])
-def counted(step):
-    def call(*given, **named):
-        global left
-        if (left := left - 1) < 0:
-            os._exit(9)
-        return step(*given, **named)
-    return call
-for name in ("replace", "rename"):
-    setattr(pathlib.Path, name, counted(getattr(pathlib.Path, name)))
-shutil.rmtree = counted(shutil.rmtree)
+DIES = f"""{DYING}
+pathlib.Path.replace = counted(pathlib.Path.replace)
 websim.Index.open(sys.argv[1]).compact()
 """
 
