@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from websim.core.blocks import BlockClass
 from websim.core.errors import EncoderError, UsageError
-from websim.core.page import Derived
+from websim.core.page import Derived, Page
 from websim.core.settings import EncoderRecord
 from websim.indexer.child_process import ChildProcess
 from websim.indexer.derive import stored_blocks
@@ -98,14 +98,14 @@ def meanings(
     return _unit(sums).astype(np.float16)
 
 
-def encoded(pages: Sequence[Derived], record: EncoderRecord | None) -> list[Derived]:
+def encoded(pages: Sequence[Page], record: EncoderRecord | None) -> list[Page]:
     """Fills in the meanings that are missing. If the encoder is missing too, it warns."""
-    lacking = [at for at, page in enumerate(pages) if not page.meaning.any()]
+    lacking = [at for at, page in enumerate(pages) if not page.derived.meaning.any()]
     done = list(pages)
     if record and lacking and _is_available(record):
-        rows = meanings([text_of(done[at]) for at in lacking], record)
+        rows = meanings([text_of(done[at].derived) for at in lacking], record)
         for at, row in zip(lacking, rows, strict=True):
-            done[at] = replace(done[at], meaning=row)
+            done[at] = replace(done[at], derived=replace(done[at].derived, meaning=row))
     return done
 
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 
 from websim.core.capture import Capture, Problem
 from websim.core.page import Page
@@ -59,6 +58,5 @@ class Batch:
         if changes:
             store.write_catalog(lambda catalog: [change(catalog) for change in changes])
         if pages:
-            derived = encoded([page.derived for page in pages], store.settings.extras.encoder)
-            self._writer.add(replace(p, derived=d) for p, d in zip(pages, derived, strict=True))
+            self._writer.add(encoded(pages, store.settings.extras.encoder))
         self._committed_at = time.monotonic()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from websim.core.arguments import Progress
-from websim.core.page import Derived, Page
+from websim.core.page import Page
 from websim.core.settings import Extras
 from websim.indexer.classifier.model import Classifier
 from websim.indexer.derive import Recipe, derive_again
@@ -28,8 +28,9 @@ def recipe_of(reader: Reader, for_query: bool = False) -> Recipe:
     )
 
 
-def derived_by(recipe: Recipe, pages: Sequence[Page]) -> list[Derived]:
-    return encoded([derive_again(page, recipe) for page in pages], recipe.extras.encoder)
+def derived_by(recipe: Recipe, pages: Sequence[Page]) -> list[Page]:
+    again = [replace(page, derived=derive_again(page, recipe)) for page in pages]
+    return encoded(again, recipe.extras.encoder)
 
 
 def keep_classifier(store: Store, classifier: Classifier | None) -> str | None:
@@ -50,4 +51,4 @@ def change_recipe(writer: Writer, recipe: Recipe, progress: Progress | None = No
 
     classifier = keep_classifier(writer.store, recipe.own_classifier)
     settings = replace(writer.store.settings, classifier=classifier, extras=recipe.extras)
-    writer.rebuild(settings, functools.partial(derived_by, recipe), report)
+    writer.rebuild(settings, lambda pages: [p.derived for p in derived_by(recipe, pages)], report)

@@ -55,10 +55,7 @@ class _Merge:
         while batch := list(islice(remaining, _PAGES_AT_ONCE)):
             with store.reader() as ours:
                 pages = [each for page in batch for each in self._to_store(ours, page)]
-            derived = derived_by(recipe, pages)
-            new += self._writer.add(
-                replace(page, derived=each) for page, each in zip(pages, derived, strict=True)
-            ).new
+            new += self._writer.add(derived_by(recipe, pages)).new
             done += len(batch)
             if progress:
                 progress(done, theirs.capture_count)

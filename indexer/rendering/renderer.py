@@ -42,6 +42,10 @@ _MEASURE_FONTS = """(() => {
 })()"""
 
 
+def tabs_for(core_count: int) -> int:
+    return min(core_count + 1, _MOST_TABS)
+
+
 class Renderer:
     """Renders `tabs` pages at a time. The browser is replaced after `pages_per_browser` pages."""
 
@@ -55,7 +59,7 @@ class Renderer:
     ) -> None:
         self.settings = settings or RenderSettings()
         self.limits = limits or Limits()
-        self.tabs = tabs or min(cores() + 1, _MOST_TABS)
+        self.tabs = tabs or tabs_for(cores())
         self._browser, self._pages_per_browser = browser, pages_per_browser
         self._digests = Digests(self.settings)
         self._lock = threading.Lock()

@@ -104,7 +104,7 @@ def _box_styles(model: BoxModel, raster: Raster, size: int) -> Vector:
     near_top = 0.05 + np.exp(-boxes.rect[:, 1].clip(0) / 500)
     framed = boxes.borders > 0
     rounded = (boxes.radius >= 2) & (boxes.filled | framed)
-    controls = np.isin(boxes.kind, (Kind.FIELD, Kind.PASSWORD))
+    controls = boxes.is_field
     kinds = (
         (keys_of(1, boxes.border_color), framed),
         (keys_of(2, np.rint(2 * np.log2(boxes.radius.clip(1)))), rounded),

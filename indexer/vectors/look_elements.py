@@ -113,7 +113,7 @@ def _controls(model: BoxModel) -> tuple[Keys, Vector]:
     """The widths, corners and colours of fields, and of whatever is drawn like a button."""
     boxes = model.boxes
     width, height = boxes.rect[:, 2:].astype(float).T
-    field = np.isin(boxes.kind, (Kind.FIELD, Kind.PASSWORD))
+    field = boxes.is_field
     drawn = (boxes.filled | (boxes.borders == _ALL_SIDES)) & (height < 80) & (width < 700)
     chosen = (field | drawn | (boxes.kind == Kind.BUTTON)) & (height >= 20) & (width >= 40)
     roundness = (2 * boxes.radius[chosen] / height[chosen]).clip(0, 1)
@@ -130,7 +130,7 @@ def _controls(model: BoxModel) -> tuple[Keys, Vector]:
 def _fields(model: BoxModel) -> tuple[Keys, Vector]:
     """Where one types: a search bar at the top, a password in the middle, or nowhere."""
     boxes = model.boxes
-    chosen = np.isin(boxes.kind, (Kind.FIELD, Kind.PASSWORD)) & (boxes.rect[:, 2] > 40)
+    chosen = boxes.is_field & (boxes.rect[:, 2] > 40)
     if not chosen.any():
         return keys_of([0]), np.ones(1)
     left, top, width, _ = boxes.rect[chosen].astype(float).T

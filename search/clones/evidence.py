@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from websim.core.boxes import BoxModel, to_edges
-from websim.core.identity import from_micros
 from websim.indexer.vectors.terms import split_words
 from websim.reports.side_by_side import Marked, Shown, screenshots
 from websim.search.clones.likeness import SAME_LOGO
@@ -42,7 +41,7 @@ def evidence(status: str, url: str, finding: Finding) -> bytes:
             f"{signs.wording:.0%} of the original's wording",
             *facts,
             f"layout distance {signs.layout_distance:.2f}",
-            f"suspect captured {from_micros(suspect.page.info.captured_at):%Y-%m-%d %H:%M} UTC",
+            f"suspect captured {suspect.page.info.time:%Y-%m-%d %H:%M} UTC",
         ]
     if not signs.has_look:
         facts[1:-1] = ["the original was not rendered"]

@@ -94,7 +94,7 @@ class Suspect(Profile):
 
     @cached_property
     def asks_for_password(self) -> bool:
-        return bool((self.model.boxes.kind == Kind.PASSWORD).any())
+        return self.model.has_password
 
     @cached_property
     def marks(self) -> Marks:

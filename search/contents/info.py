@@ -8,6 +8,7 @@ import xxhash
 
 from websim.core.blocks import by_class
 from websim.indexer.store import folder
+from websim.indexer.store.database import LOCK
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.rows import State
 from websim.indexer.store.statistics import TermTable
@@ -119,7 +120,7 @@ def _disk_usage(reader: Reader) -> dict[str, int]:
     for shard in reader.shards:
         for table in shard.txn.tables:
             usage[_USES.get(table, "metadata")] += shard.txn.table_bytes(table)
-        usage["metadata"] += folder.disk_bytes(shard.txn.path, "lock.mdb")
+        usage["metadata"] += folder.disk_bytes(shard.txn.path, LOCK)
         files = (file for entry in shard.manifest().entries for file in entry.files.values())
         usage["search_files"] += sum(size for size, _ in files)
     usage["record_indexes"] = folder.disk_bytes(root, f"{folder.RECORD_INDEXES}/**/*")

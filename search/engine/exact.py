@@ -7,15 +7,13 @@ from websim.indexer.store.collection import Collection, Segment
 from websim.indexer.store.records import url_hash
 from websim.search.engine.filtering import chosen
 from websim.search.engine.query import Options, Query, Ranking
-from websim.search.engine.scoring import nothing_counts, scorers, scores
+from websim.search.engine.scoring import scores, shown_scorers
 
 
 def scan(
     collection: Collection, query: Query, powers: Powers, options: Options, shard: int | None
 ) -> Ranking:
-    by_factor = scorers(collection, query, ("text", "vis", *powers))
-    if powers.keys().isdisjoint(by_factor):
-        raise nothing_counts()
+    by_factor = shown_scorers(collection, query, powers)
     admitted = chosen(collection, options.filters, shard)
     best: list[tuple[float, bytes, int, Segment]] = []
     for segment, rows in admitted:

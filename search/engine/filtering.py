@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from websim.core.filters import Filters
 from websim.core.page import PageInfo
+from websim.core.tree import Mask
 from websim.indexer.store.collection import Collection, Segment, per_collection
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.records import site_hash, tag_hash
 from websim.indexer.store.rows import Rows, State
 
-Mask = NDArray[np.bool_]
 RowNumbers = NDArray[np.integer]  # ascending
 Chosen = Sequence[tuple[Segment, RowNumbers]]
 

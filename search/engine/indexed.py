@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 
 from websim.core.errors import StoreError
 from websim.core.settings import Powers
+from websim.core.tree import Mask
 from websim.indexer.store.collection import Collection, per_collection
 from websim.indexer.store.records import url_hash
 from websim.indexer.store.sketches import BITS, signs
 from websim.indexer.store.statistics import scaled
 from websim.search.engine.factors.factor import Scorer
 from websim.search.engine.factors.look import NEUTRAL_VIS_SIM, dimension_weights
-from websim.search.engine.filtering import Mask, admitted
+from websim.search.engine.filtering import admitted
 from websim.search.engine.kernels import kernel as kernel
 from websim.search.engine.query import Options, Query, Ranking
 from websim.search.engine.scoring import nothing_counts, scorers, scores, text_factor

@@ -53,6 +53,14 @@ def scorers(collection: Collection, query: Query, names: Iterable[str]) -> dict[
     return {name: scorer for name, scorer in found.items() if scorer}
 
 
+def shown_scorers(collection: Collection, query: Query, powers: Powers) -> dict[str, Scorer]:
+    """For text, look and the factors that count. Raises if the query has none that counts."""
+    by_factor = scorers(collection, query, ("text", "vis", *powers))
+    if powers.keys().isdisjoint(by_factor):
+        raise nothing_counts()
+    return by_factor
+
+
 def scores(
     by_factor: Mapping[str, Scorer], powers: Powers, segment: Segment, rows: RowNumbers
 ) -> NDArray[np.float64]:
@@ -93,9 +101,7 @@ def compare(
         Query.of(reader.derived(q), reader.get(q).url) if isinstance(q, str) else q for q in (a, b)
     )
     powers = (scoring or reader.settings.scoring).powers
-    by_factor = scorers(reader.collection(scoring, parts), a, ("text", "vis", *powers))
-    if powers.keys().isdisjoint(by_factor):
-        raise nothing_counts()
+    by_factor = shown_scorers(reader.collection(scoring, parts), a, powers)
     evidence = {name: found for name, each in by_factor.items() if (found := each.evidence(b))}
     sims = {name: each.similarity for name, each in evidence.items()}
     if a.look is not None and b.look is None:

@@ -115,8 +115,7 @@ def _copy_pages(old: OldIndex, writer: Writer) -> None:
     remaining = islice(old.pages(), done, None)
     while batch := list(islice(remaining, _PAGES_AT_ONCE)):
         pages = [page for stored in batch for page in _page(stored, recipe, store)]
-        derived = derived_by(recipe, pages)
-        writer.add(replace(page, derived=each) for page, each in zip(pages, derived, strict=True))
+        writer.add(derived_by(recipe, pages))
         done += len(batch)
         store.put_notes({_DONE: str(done).encode()})
         if time.monotonic() - told_at >= _PROGRESS_SECONDS:

@@ -27,7 +27,7 @@ def wireframe(model: BoxModel, height: float | None = None) -> Canvas:
     canvas = Canvas(
         model.width, int(min(height or model.height, TALLEST)), int(boxes.background[0])
     )
-    drawn = boxes.filled | boxes.pictured | (boxes.borders > 0) | (boxes.kind > Kind.INLINE)
+    drawn = boxes.painted | (boxes.kind > Kind.INLINE)
     drawn[0] = False
     has_text = np.zeros(len(boxes), bool)
     has_text[runs.box] = True

@@ -59,13 +59,15 @@ class Service:
             return listing(reader, text, offset, limit)
 
     def id_of(self, url: str | None) -> str | None:
-        return self.index.get(url).id if url and url in self.index else None
+        with self._store.reader() as reader:
+            info = reader.lookup(url or "")
+        return info.id if info else None
 
     def page(self, name: str) -> Page | str:
         """Resolves a page's name to an argument that the Python API cannot take for a file."""
         # The index comes first: an uploaded archive can claim any URL and time, and so any id.
-        if name in self.index:
-            return name if _NEVER_A_FILE.match(name) else self.index.get(name).id
+        if found := self.id_of(name):
+            return name if _NEVER_A_FILE.match(name) else found
         if upload := self.uploads.get(name):
             return upload
         with self._store.reader() as reader:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from distributed import get_worker, secede
 
@@ -15,10 +15,9 @@ from websim.indexer.build.producer import LocalProducer, Produced
 from websim.indexer.classifier.model import Classifier
 from websim.indexer.derive import Recipe
 from websim.indexer.meaning import encoded
-from websim.indexer.rendering.renderer import Renderer
+from websim.indexer.rendering.renderer import Renderer, tabs_for
 from websim.indexer.sources import storage
 
-_MOST_TABS = 8  # one Python process cannot feed more
 _IDLE_SECONDS = 15.0  # then the browser closes; a killed build could not say that it is over
 
 
@@ -37,7 +36,7 @@ class Job:
     renders: bool = True
 
     def tabs_on(self, threads: int) -> int:
-        return self.tabs or min(threads + 1, _MOST_TABS)
+        return self.tabs or tabs_for(threads)
 
 
 @dataclass(frozen=True)
@@ -104,8 +103,8 @@ class _Station:
         """If this worker has no encoder, the command encodes the pages."""
         encoder, pages = self._job.extras.encoder, [r for r in results if isinstance(r, Page)]
         usable = encoder if encoder and encoder.by_name else None
-        derived = iter(encoded([page.derived for page in pages], usable))
-        return [replace(r, derived=next(derived)) if isinstance(r, Page) else r for r in results]
+        done = iter(encoded(pages, usable))
+        return [next(done) if isinstance(r, Page) else r for r in results]
 
     def _close_if_idle_later(self) -> None:
         timer = threading.Timer(_IDLE_SECONDS, self._close_if_idle)
