@@ -14,6 +14,7 @@ _THREADS = 32  # most of them wait for a live page's resources
 # About the objects in one page's snapshot. At Python 3.11's threshold of 700, the garbage
 # collector would scan every snapshot many times, though it has no cycles.
 _GC_THRESHOLD = 20_000
+_SETTLING_SECONDS = 5.0
 
 
 class BackgroundLoop:
@@ -47,6 +48,9 @@ class BackgroundLoop:
                 task.cancel()
             await asyncio.gather(*self._pending, return_exceptions=True)
             await clean_up()
+            # If a driver died as it started, a task of Playwright's has yet to close its pipes.
+            if others := asyncio.all_tasks() - {asyncio.current_task()}:
+                await asyncio.wait(others, timeout=_SETTLING_SECONDS)
 
         asyncio.run_coroutine_threadsafe(shut_down(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)

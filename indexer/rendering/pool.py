@@ -40,7 +40,8 @@ class TabPool:
             while self._idle:
                 await self._discard(self._idle.pop())
             await self._close_unused()
-            self._launch = asyncio.create_task(self._launch_one())
+            if self._launch is None or self._launch.done():  # a cancelled caller leaves it running
+                self._launch = asyncio.create_task(self._launch_one())
             return await asyncio.shield(self._launch)  # cancelling it would leak the browser
 
     async def _launch_one(self) -> Chromium:

@@ -25,6 +25,7 @@ from websim.indexer.store import writer
 batch.BATCH_PAGES, writer.LONGEST_TAIL = 2, 6
 main()
 """
+INTERRUPTED = "Interrupted. What was finished is kept; run the same command to go on."
 
 
 @pytest.fixture(scope="module")
@@ -64,8 +65,8 @@ def pages_in(path):
 
 
 @contextlib.contextmanager
-def building(site, path, **popen):
-    command = [sys.executable, "-c", COMMAND, "index", site, "--index", path]
+def building(site, path, first="", **popen):
+    command = [sys.executable, "-c", first + COMMAND, "index", site, "--index", path]
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, text=True, start_new_session=True, **popen
     ) as process:
@@ -124,8 +125,7 @@ def test_a_build_goes_on_after_a_dead_browser_ctrl_c_and_a_full_disk(site, undis
         kill_all(psutil.Process(process.pid).children(recursive=True))
         wait_for_pages(process, path, pages_in(path) + 6)
         os.killpg(process.pid, signal.SIGINT)
-        [line] = complaints(process)
-        assert (process.wait(), line[:12]) == (130, "Interrupted.")
+        assert (complaints(process), process.wait()) == ([INTERRUPTED], 130)
     with websim.Index.open(path) as index:
         assert list(index.failures()) == []
 
@@ -140,3 +140,22 @@ def test_a_build_goes_on_after_a_dead_browser_ctrl_c_and_a_full_disk(site, undis
 
     assert 8 < finish(site, path).unchanged < PAGES
     assert scores(path) == pytest.approx(undisturbed, abs=1e-5)
+
+
+CTRL_C_AT_THE_FIRST_PAGE = """
+import asyncio, signal
+class Finalized:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+def once(*arguments, original=asyncio.run_coroutine_threadsafe):
+    asyncio.run_coroutine_threadsafe = original
+    {}
+    return original(*arguments)
+asyncio.run_coroutine_threadsafe = once
+"""
+
+
+@pytest.mark.parametrize("interrupt", ["signal.raise_signal(signal.SIGINT)", "Finalized()"])
+def test_ctrl_c_ends_a_build_with_one_line_wherever_it_falls(site, tmp_path, interrupt):
+    with building(site, tmp_path / "index", CTRL_C_AT_THE_FIRST_PAGE.format(interrupt)) as process:
+        assert (complaints(process), process.wait()) == ([INTERRUPTED], 130)

@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import sys
 import threading
 import time
 
@@ -31,6 +32,29 @@ def test_closing_during_the_launch_leaves_no_driver(seconds):
         renderer.submit(read_page(websim.Html("<h1>Page</h1>")))
         time.sleep(seconds)
     assert not psutil.wait_procs(set(psutil.Process().children()) - before, timeout=10)[1]
+
+
+def test_a_launch_whose_page_is_cancelled_serves_the_next_page():
+    before = set(psutil.Process().children())
+    with Renderer(tabs=2) as renderer:
+        first = renderer.submit(read_page(websim.Html("<h1>First</h1>")))
+        while not set(psutil.Process().children()) - before:
+            time.sleep(0.01)
+        first.cancel()
+        renderer.render(read_page(websim.Html("<h1>Second</h1>")))
+        assert len(set(psutil.Process().children()) - before) == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a shell")
+def test_a_driver_that_fails_as_it_starts_is_waited_for(tmp_path, monkeypatch):
+    node = tmp_path / "node"
+    node.write_text("#!/bin/sh\nexec >&-\nexec sleep 0.5\n")
+    node.chmod(0o755)
+    monkeypatch.setenv("PLAYWRIGHT_NODEJS_PATH", str(node))
+    before = set(psutil.Process().children())
+    with Renderer() as renderer, pytest.raises(websim.BrowserError, match="does not start"):
+        renderer.start()
+    assert set(psutil.Process().children()) <= before
 
 
 def test_a_page_that_kills_every_browser_takes_no_other_page_with_it():

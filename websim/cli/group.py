@@ -4,7 +4,6 @@ import difflib
 import io
 import logging
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -13,7 +12,7 @@ from typing import NoReturn
 import click
 
 from websim import __version__
-from websim.cli import messages
+from websim.cli import interrupts, messages
 from websim.cli.status import Status
 from websim.core.errors import UsageError, WebsimError
 
@@ -87,7 +86,7 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupts.install()
     sys.exit(run(sys.argv[1:]))
 
 
