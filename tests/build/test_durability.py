@@ -143,7 +143,7 @@ def test_a_build_goes_on_after_a_dead_browser_ctrl_c_and_a_full_disk(site, undis
 
 
 CTRL_C_AT_THE_FIRST_PAGE = """
-import asyncio, signal
+import asyncio, contextlib, signal
 class Finalized:
     def __del__(self):
         signal.raise_signal(signal.SIGINT)
@@ -155,7 +155,15 @@ asyncio.run_coroutine_threadsafe = once
 """
 
 
-@pytest.mark.parametrize("interrupt", ["signal.raise_signal(signal.SIGINT)", "Finalized()"])
+@pytest.mark.parametrize(
+    "interrupt",
+    [
+        "signal.raise_signal(signal.SIGINT)",
+        "Finalized()",
+        "with contextlib.suppress(BaseException): signal.raise_signal(signal.SIGINT)",
+    ],
+    ids=["before a coroutine is scheduled", "in a finalizer", "where a library drops it"],
+)
 def test_ctrl_c_ends_a_build_with_one_line_wherever_it_falls(site, tmp_path, interrupt):
     with building(site, tmp_path / "index", CTRL_C_AT_THE_FIRST_PAGE.format(interrupt)) as process:
         assert (complaints(process), process.wait()) == ([INTERRUPTED], 130)

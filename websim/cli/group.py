@@ -94,19 +94,22 @@ def run(arguments: Sequence[str]) -> int:
     try:
         with messages.showing_log((logging.WARNING, logging.ERROR), messages.warn):
             return _run(list(arguments))
-    except (click.Abort, KeyboardInterrupt):
-        messages.say("Interrupted. What was finished is kept; run the same command to go on.")
-        return Status.INTERRUPTED
     except BrokenPipeError:
         # Python flushes stdout once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return Status.PIPE_CLOSED
-    except Exception as error:
+    except (Exception, KeyboardInterrupt) as error:
+        # Ctrl-C also reaches the browser's driver, whose end may be noticed first.
+        if interrupts.acknowledge() or isinstance(error, click.Abort | KeyboardInterrupt):
+            messages.say("Interrupted. What was finished is kept; run the same command to go on.")
+            return Status.INTERRUPTED
         if os.environ.get("WEBSIM_TRACEBACK"):
             raise
         messages.error(_describe(error))
         wrong_usage = isinstance(error, UsageError | click.UsageError)
         return Status.WRONG_USAGE if wrong_usage else Status.FAILED
+    finally:
+        interrupts.acknowledge()
 
 
 def _run(arguments: list[str]) -> int:

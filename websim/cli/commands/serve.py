@@ -1,4 +1,3 @@
-import contextlib
 import webbrowser
 from pathlib import Path
 from typing import Any
@@ -6,7 +5,7 @@ from typing import Any
 import click
 
 import websim
-from websim.cli import options
+from websim.cli import interrupts, options
 from websim.cli.messages import say
 
 
@@ -28,8 +27,12 @@ def command(path: Path, open_: bool, **arguments: Any) -> None:
 
     Without the --allow flags it reads only: it fetches nothing, and leaves the index as it is.
     """
-    with websim.serve(path, **arguments) as server, contextlib.suppress(KeyboardInterrupt):
-        say(f"Serving {path} at {server.url} (API: {server.url}/openapi.json). Ctrl-C stops it.")
-        if open_:
-            webbrowser.open(server.url)
-        server.wait()
+    with websim.serve(path, **arguments) as server:
+        try:
+            url = server.url
+            say(f"Serving {path} at {url} (API: {url}/openapi.json). Ctrl-C stops it.")
+            if open_:
+                webbrowser.open(url)
+            server.wait()
+        except KeyboardInterrupt:
+            interrupts.acknowledge()
