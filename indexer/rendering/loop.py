@@ -8,13 +8,14 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from websim.indexer.rendering.browser import CLOSING_SECONDS
+
 T = TypeVar("T")
 
 _THREADS = 32  # most of them wait for a live page's resources
 # About the objects in one page's snapshot. At Python 3.11's threshold of 700, the garbage
 # collector would scan every snapshot many times, though it has no cycles.
 _GC_THRESHOLD = 20_000
-_SETTLING_SECONDS = 5.0
 
 
 class BackgroundLoop:
@@ -50,7 +51,7 @@ class BackgroundLoop:
             await clean_up()
             # If a driver died as it started, a task of Playwright's has yet to close its pipes.
             if others := asyncio.all_tasks() - {asyncio.current_task()}:
-                await asyncio.wait(others, timeout=_SETTLING_SECONDS)
+                await asyncio.wait(others, timeout=CLOSING_SECONDS)
 
         asyncio.run_coroutine_threadsafe(shut_down(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)

@@ -33,7 +33,7 @@ def all_neighbours(
         for segment, own in rows
         for serial in segment.rows.serial[own].tolist()
     )
-    by_look_alone = [*(options.scoring or reader.settings.scoring).powers] == ["vis"]
+    by_look_alone = (options.scoring or reader.settings.scoring).powers.is_look_alone
     threads, libraries = min(cores(), _MOST_THREADS), ThreadpoolController()
 
     def ranked(query: Query) -> Ranking:

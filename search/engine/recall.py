@@ -94,7 +94,7 @@ def measure_recall(
 
 def _queries(reader: Reader, options: Options, count: int, seed: int) -> list[Query]:
     filters = options.filters
-    if [*(options.scoring or reader.settings.scoring).powers] == ["vis"]:
+    if (options.scoring or reader.settings.scoring).powers.is_look_alone:
         filters = filters.rendered()
     drawn = sample(reader, filters, count, seed)
     if not drawn and sample(reader, options.filters, 1, seed):

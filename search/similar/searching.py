@@ -66,7 +66,7 @@ class Similar:
         reranker = Reranker(reader, usual, self._layout)
         for info, matches in all_neighbours(reader, reranker.first_options, progress):
             options, rendering = self._exponents.for_page(info), partial(reader.rendering, info.id)
-            if not info.is_rendered and [*self._powers(options)] == ["vis"]:
+            if not info.is_rendered and self._powers(options).is_look_alone:
                 continue
             if options is usual:
                 found = reranker.search(info.id, rendering, matches)

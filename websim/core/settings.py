@@ -77,6 +77,10 @@ class Powers(dict[str, float]):
         if not self:
             raise UsageError("M and N are both 0, so every page scores 1; make one positive")
 
+    @property
+    def is_look_alone(self) -> bool:
+        return self.keys() == {"vis"}
+
     def __missing__(self, name: str) -> float:
         return 0.0
 
