@@ -66,6 +66,18 @@ TUNING_SITES = {
     "sqlite3-doc": "doc/sqlite3",
 }
 DOCUMENTATION = HELD_OUT_SITES | TUNING_SITES
+# Held out too, for the speed benchmark alone.
+LARGE_SITES = {
+    "rust-doc": "doc/rust-doc/html",
+    "openjdk-17-doc": "doc/openjdk-17-jre-headless/api",
+    "python-statsmodels-doc": "doc/python-statsmodels-doc",
+    "libstdc++-12-doc": "doc/gcc-12-base/libstdc++",
+    "linux-doc-6.1": "doc/linux-doc-6.1/html",
+    "qtbase5-doc-html": "qt5/doc",
+    "libreoffice-help": "libreoffice/help",
+}
+MANUALS = LARGE_SITES | HELD_OUT_SITES
+PER_MANUAL = 1330  # rendered pages of each, which come to about 20,000
 SAMPLE = 30  # pages of each site in the quality benchmark
 
 
@@ -94,7 +106,7 @@ def archived_pages(data: Path, name: str) -> Iterator[tuple[str, bytes]]:
 def site_files(debian: Path, site: str) -> list[str]:
     """A site's pages as paths under usr/share, in a fixed random order, without redirect stubs."""
     root = debian / "usr" / "share"
-    files = sorted((root / DOCUMENTATION[site]).rglob("*.html"))
+    files = sorted((root / (MANUALS | TUNING_SITES)[site]).rglob("*.html"))
     random.Random(0).shuffle(files)
     return [
         str(path.relative_to(root))
@@ -245,7 +257,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path)
     parser.add_argument("--debian", type=Path)
     parser.add_argument("--cache", type=Path, required=True)
-    parser.add_argument("--per-site", type=int, default=sys.maxsize)
+    parser.add_argument("--per-site", type=int, default=PER_MANUAL)
     options = parser.parse_args()
     cache = Cache(options.cache)
     with Renderer(limits=Limits(seconds=300)) as renderer:
@@ -256,8 +268,8 @@ def main() -> None:
             print(name, len(cache.problems(name)), file=sys.stderr)
         for name in ARCHIVED if options.data else ():
             render_archived(cache, renderer, options.data, name)
-        for site in DOCUMENTATION if options.debian else ():
-            most = options.per_site if site in HELD_OUT_SITES else SAMPLE
+        for site in MANUALS | TUNING_SITES if options.debian else ():
+            most = options.per_site if site in MANUALS else SAMPLE
             render_site(cache, renderer, options.debian, site, most)
             print(site, len(cache.problems(site)), file=sys.stderr)
 

@@ -1,6 +1,6 @@
 """Measures recall and speed beside peers, and writes the tables and curves of docs/measurements.md.
 
-    python -m benchmarks.speed --cache CACHE --work FOLDER
+    python -m benchmarks.speed --cache CACHE --debian DEBIAN --work FOLDER
 
 CACHE holds the real pages; `python -m benchmarks.corpora` renders them. FOLDER keeps the indexes
 and the results, so that a second run builds nothing and `--only` can repeat one step. It needs
@@ -16,17 +16,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.corpora import DOCUMENTATION, LABELLED, Cache
+from benchmarks.corpora import LABELLED, MANUALS, Cache
 from benchmarks.speed import further, scaling, shapes
-from benchmarks.speed.indexes import LINKED, REAL, SEEDS, Indexes
+from benchmarks.speed.indexes import FEW, LINKED, REAL, SEEDS, UNRENDERED, Indexes
 from benchmarks.speed.peers import build_bm25s
 from benchmarks.speed.races import race
 from benchmarks.speed.report import charts, tables
 from benchmarks.speed.truth import Corpus
 from websim.core.page import Page
 
-# So that half of the seeds are mixed pages, which are the harder ones.
-_DOCUMENTATION_PAGES_PER_SEED = 10
+# Of the rendered manuals. The other half of the seeds are mixed pages, which are harder.
+_ONE_IN = {FEW: 20, SEEDS: 10}
 
 
 def steps(
@@ -44,7 +44,7 @@ def steps(
         return race(Corpus(store), queries, peers)
 
     return {
-        **{f"race-{name}": partial(race_on, name) for name in (*REAL, middle, large)},
+        **{f"race-{name}": partial(race_on, name) for name in (*REAL, large)},
         "links": partial(further.with_links, indexes, queries),
         "meaning": partial(further.with_meaning, indexes, queries),
         "parts": partial(further.with_parts, indexes, queries),
@@ -58,6 +58,7 @@ def steps(
             | shapes.thread_seconds(indexes, large, queries)
         ),
         "segments": partial(shapes.segment_seconds, indexes, middle, queries),
+        "batches": partial(shapes.batch_seconds, indexes, UNRENDERED, queries),
         "all": partial(shapes.job_seconds, indexes, middle, "similar --all"),
         "cluster": partial(shapes.job_seconds, indexes, middle, "cluster"),
         "crowds": partial(shapes.crowd_seconds, indexes, 30 * int(small)),
@@ -66,28 +67,26 @@ def steps(
 
 
 def real_pages(cache: Cache, name: str) -> Iterator[Page]:
-    if name == LINKED:
-        yield from cache.pages([LINKED], any_model=True)
-        return
-    if name != "mixed":
-        one_in = _DOCUMENTATION_PAGES_PER_SEED if name == SEEDS else 1
-        yield from cache.pages(DOCUMENTATION, any_model=True, one_in=one_in)
-    if name != "documentation":
+    corpora = {LINKED: [LINKED], "mixed": LABELLED}.get(name, MANUALS)
+    yield from cache.pages(corpora, any_model=True, one_in=_ONE_IN.get(name, 1))
+    if name == SEEDS:
         yield from cache.pages(LABELLED, any_model=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, required=True)
+    parser.add_argument("--debian", type=Path, required=True)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--sizes", type=int, nargs=3, default=[1000, 100_000, 1_000_000])
-    parser.add_argument("--queries", type=int, default=300)
-    parser.add_argument("--peers-up-to", type=int, default=1_000_000, metavar="PAGES")
+    parser.add_argument("--queries", type=int, default=500)
+    parser.add_argument("--peers-up-to", type=int, default=100_000, metavar="PAGES")
     parser.add_argument("--only", nargs="*", metavar="STEP", help="none: just write the tables")
     options = parser.parse_args()
     if not options.cache.is_file():
         parser.error(f"{options.cache} is missing; make it with `python -m benchmarks.corpora`")
-    indexes = Indexes(options.work, partial(real_pages, Cache(options.cache)))
+    sites = {site: options.debian / "usr/share" / folder for site, folder in MANUALS.items()}
+    indexes = Indexes(options.work, partial(real_pages, Cache(options.cache)), sites)
     known = steps(indexes, options.sizes, options.queries, options.peers_up_to)
     if set(options.only or ()) - set(known):
         parser.error(f"the steps are {', '.join(known)}")

@@ -11,7 +11,7 @@ import numpy as np
 
 import websim
 from benchmarks.quality.meaning import ENCODER
-from benchmarks.speed.indexes import LINKED, Indexes
+from benchmarks.speed.indexes import FEW, LINKED, Indexes
 from benchmarks.speed.scaling import some_ids
 from benchmarks.speed.truth import K
 from websim.search.engine.recall import count_found
@@ -31,11 +31,11 @@ def with_links(indexes: Indexes, queries: int) -> dict[str, Figures]:
 
 def with_meaning(indexes: Indexes, queries: int) -> dict[str, Figures]:
     cases = {"`-E 1`": {}, "`-M 0 -N 0 -E 1`": {"text_power": 0, "vis_power": 0}}
-    ids = some_ids(indexes.store("documentation"), queries)
-    with _copy_of(indexes, "documentation") as index:
+    ids = some_ids(indexes.store(FEW), queries)
+    with _copy_of(indexes, FEW) as index:
         index.rebuild(encoder=ENCODER)
         return {
-            f"{name}, {len(index):,} documentation": _measured(
+            f"{name}, {len(index):,} of manuals": _measured(
                 index, [{"page": page, "meaning_power": 1, **powers} for page in ids]
             )
             for name, powers in cases.items()

@@ -2,26 +2,26 @@
 
 import array
 import functools
+import sys
 from collections.abc import Callable, Iterator
 from operator import attrgetter
 from pathlib import Path
 
 import faiss
 import numpy as np
-import scipy.sparse
 from numpy.typing import NDArray
 
 from benchmarks.speed.engines import Engine
 from benchmarks.speed.truth import Corpus, Rows, Task, top
 from websim.core.settings import Scoring
+from websim.indexer.store.folding import TEXT_SIZE, folded_texts
 from websim.indexer.store.statistics import mtf
 from websim.indexer.store.store import Store
 from websim.search.contents.vectors import latest_vectors
 
-CANDIDATES = (30, 100, 300, 1000, 3000)  # from each side
-_SKETCH_SIZE = 512
-_SKETCHES_AT_ONCE = 10_000
-_BM25_QUERY_TERMS = 32
+CANDIDATES = (32, 128, 512, 2048)  # from each side
+_FOLDED_AT_ONCE = 10_000
+_BM25_QUERY_TERMS = (8, 32, sys.maxsize)  # the heaviest
 _BM25_MOST_REPEATS = 8
 
 
@@ -53,13 +53,15 @@ class Peers:
         self._corpus = corpus
         self._folder = folder
         folder.mkdir(parents=True, exist_ok=True)
-        self._sides = {"text": self._sketches(), "look": corpus.visual}
+        self._sides = {"text": self._folded(), "look": corpus.visual}
+        if not corpus.visual.any():
+            del self._sides["look"]
 
     def hnsw(self, task: Task) -> Iterator[Engine]:
         graphs = {side: self._graph(side) for side in self._sides}
 
         def candidates(side: str, query: int, count: int) -> Rows:
-            breadth = faiss.SearchParametersHNSW(efSearch=max(count, 64))
+            breadth = faiss.SearchParametersHNSW(efSearch=count)
             rows = graphs[side].search(self._sides[side][[query]], count, params=breadth)[1]
             return np.asarray(rows[rows >= 0])
 
@@ -95,27 +97,20 @@ class Peers:
 
         corpus, engine = self._corpus, bm25s.BM25.load(self._folder / "bm25s", load_vocab=False)
 
-        def candidates(_: str, query: int, count: int) -> Rows:
+        def candidates(most: int, _: str, query: int, count: int) -> Rows:
             columns, weights = corpus.text_vector(query)
-            heaviest = columns[top(weights, _BM25_QUERY_TERMS)]
-            return top(engine.get_scores_from_ids(heaviest.tolist()), count)
+            return top(engine.get_scores_from_ids(columns[top(weights, most)].tolist()), count)
 
-        return self._reranked("bm25s", task, candidates)
+        for most in _BM25_QUERY_TERMS:
+            yield from self._reranked("bm25s", task, functools.partial(candidates, most))
 
-    def _sketches(self) -> NDArray[np.float32]:
-        """Count sketches of the texts, mapped from a file, since a race reads only the queries'."""
-        corpus, path = self._corpus, self._folder / "sketches.npy"
+    def _folded(self) -> NDArray[np.float32]:
+        """The texts, folded as websim does but into twice the dimensions."""
+        corpus, path = self._corpus, self._folder / "folded.npy"
         if not path.exists():
-            hashes = corpus.terms.view(np.int64)
-            signs = np.where(hashes & _SKETCH_SIZE, 1, -1).astype(np.float32)
-            buckets = (signs, hashes % _SKETCH_SIZE, np.arange(len(hashes) + 1))
-            projection = scipy.sparse.csr_array(buckets, shape=(len(hashes), _SKETCH_SIZE))
-            sketches = np.empty((len(corpus), _SKETCH_SIZE), np.float32)
-            for at in range(0, len(corpus), _SKETCHES_AT_ONCE):
-                block = slice(at, at + _SKETCHES_AT_ONCE)
-                sketches[block] = (corpus.text[block] @ projection).toarray()
-            faiss.normalize_L2(sketches)
-            np.save(path, sketches)
+            starts = range(0, len(corpus), _FOLDED_AT_ONCE)
+            blocks = (corpus.text[at : at + _FOLDED_AT_ONCE] for at in starts)
+            np.save(path, np.vstack([folded_texts(b, corpus.terms, 2 * TEXT_SIZE) for b in blocks]))
         return np.asarray(np.load(path, mmap_mode="r"))
 
     def _graph(self, side: str) -> faiss.Index:

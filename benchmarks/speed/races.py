@@ -18,7 +18,7 @@ from benchmarks.speed import engines
 from benchmarks.speed.engines import Engine
 from benchmarks.speed.indexes import GROWN_FROM
 from benchmarks.speed.peers import Peers
-from benchmarks.speed.truth import BOTH, LOOK, TASKS, TEXT, Corpus, K, Rows, Task
+from benchmarks.speed.truth import BOTH, LOOK, TEXT, Corpus, K, Rows, Task
 from websim.indexer.store.folder import disk_bytes
 from websim.indexer.store.segment import SUFFIXES, checksum
 from websim.search.engine.search import search
@@ -26,7 +26,7 @@ from websim.search.engine.search import search
 QUERY_SEED = 1  # the search's constants were tuned with other queries
 _ROUNDS = 5
 _WARMING_SECONDS = 0.2  # for each engine, with other queries
-_SECONDS_PER_ENGINE = 5  # a slower peer answers only the first queries of each round
+_SECONDS_PER_ENGINE = 2.5  # a slower peer answers only the first queries of each round
 
 
 def race(corpus: Corpus, queries: int, peers_folder: Path | None) -> dict[str, Any]:
@@ -34,7 +34,7 @@ def race(corpus: Corpus, queries: int, peers_folder: Path | None) -> dict[str, A
     truths = corpus.truths(rows)
     peers = Peers(corpus, peers_folder) if peers_folder else None
     points = {}
-    for task in TASKS:
+    for task in corpus.tasks:
         entrants = list(_entrants(corpus, task, peers))
         read_into_cache(corpus.store.path)
         for query in corpus.draw(queries, QUERY_SEED + 2):  # maps the files, for whichever is first
@@ -50,20 +50,20 @@ def race(corpus: Corpus, queries: int, peers_folder: Path | None) -> dict[str, A
         "terms_per_page": corpus.text.nnz / len(corpus),
         "largest_site": int(np.bincount(corpus.site).max()),
         "bytes_per_page": disk_bytes(corpus.store.path) / len(corpus),
-        "tenth_neighbour": {str(task): _tenth(truths[task]) for task in (TEXT, LOOK, BOTH)},
+        "tenth_neighbour": {str(task): _tenth(truths[task]) for task in corpus.tasks},
         "points": points,
     }
 
 
 def _entrants(corpus: Corpus, task: Task, peers: Peers | None) -> Iterator[Engine]:
-    yield engines.websim(corpus, task, 1.0)
-    if task in (BOTH, TEXT, LOOK):
-        yield engines.exact_scan(corpus, task)
+    if task not in (BOTH, TEXT, LOOK):
+        yield engines.websim(corpus, task, 1.0)
+        return
+    yield from (engines.websim(corpus, task, effort) for effort in engines.EFFORTS)
+    yield engines.exact_scan(corpus, task)
     if task == BOTH:
-        yield from (engines.websim(corpus, task, e) for e in engines.EFFORTS if e != 1)
-        yield from (engines.without(corpus, task, side) for side in ("text", "look"))
-        yield engines.pruned_scan(corpus, task)
-    if peers and task == BOTH:
+        yield from (engines.pruned_scan(corpus, task, first) for first in engines.FIRST_LOOKS)
+    if peers:
         yield from peers.hnsw(task)
         yield from peers.lancedb(task)
     if peers and task == TEXT:
@@ -116,8 +116,9 @@ def _run(
             for place in range((turn + number) % _ROUNDS, len(queries), _ROUNDS):
                 began = time.process_time()
                 found = engine.search(queries[place])
-                answered[place] = found, time.process_time() - began
-                if not engine.name.startswith("websim") and time.process_time() > deadline:
+                taken = time.process_time() - began
+                answered[place] = np.asarray(found, int), taken
+                if engine.name != "websim" and time.process_time() > deadline:
                     break
     points = []
     for engine, answered in zip(entrants, answers, strict=True):

@@ -1,57 +1,38 @@
 """The results as Markdown tables and SVG curves."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
+from benchmarks.speed.engines import EFFORTS
 from benchmarks.speed.truth import BOTH, LOOK, TASKS, TEXT, K, Task
 from websim.reports.recall_chart import curves_svg
 
 Results = Mapping[str, Any]  # by step
 WANTED_RECALL = 0.995
-_RIVALS = (
-    (BOTH, "websim without the text index"),
-    (BOTH, "websim without the look index"),
-    (BOTH, "exact scan"),
-    (BOTH, "pruned exact scan"),
-    (BOTH, "FAISS HNSW"),
-    (BOTH, "LanceDB"),
-    (TEXT, "exact scan"),
-    (TEXT, "bm25s"),
-    (LOOK, "exact scan"),
-)
+_RIVALS = ("exact scan", "pruned exact scan", "FAISS HNSW", "LanceDB", "bm25s")
 
 
 def tables(results: Results) -> str:
     races = {_title(name, race): race for name, race in _races(results).items()}
 
-    def by_corpus(heading: str, rows: Iterable[Sequence[str]]) -> str:
-        return _table([heading, *races], rows)
+    def row(label: str, task: Task, cell: Callable[[Any], str], key: str = "points") -> list[str]:
+        own = (race[key].get(str(task)) for race in races.values())
+        return [f"{task} {label}".strip(), *(cell(each) if each else "" for each in own)]
 
-    def default(race: Any, task: Task) -> Any:
-        return race["points"][str(task)][0]
-
-    recall = [
-        [str(task), *(f"{default(race, task)['recall']:.3f}" for race in races.values())]
-        for task in TASKS
-    ]
+    tasks = [*TASKS, Task(1, 0, True)]
+    recall = [row("", task, lambda points: f"{points[0]['recall']:.3f}") for task in tasks]
     times = [
-        [
-            str(task),
-            *("{p50_ms:.1f} / {p99_ms:.1f}".format(**default(r, task)) for r in races.values()),
-        ]
-        for task in TASKS
+        row("", task, lambda points: "{p50_ms:.2f} / {p99_ms:.2f}".format(**points[0]))
+        for task in tasks
     ]
     speed = []
     for task in (BOTH, TEXT, LOOK):
-        ours = (f"**{default(race, task)['per_second']:,.0f}**" for race in races.values())
-        speed.append([f"{task} **websim**", *ours])
-        if task == BOTH:
-            least = (_least_effort(race["points"][str(task)]) for race in races.values())
-            speed.append([f"{task} websim, least effort for {WANTED_RECALL}", *least])
-        for name in (name for other, name in _RIVALS if other == task):
-            cells = (_rival(race["points"][str(task)], name) for race in races.values())
-            speed.append([f"{task} {name}", *cells])
+        for place, effort in enumerate(EFFORTS):
+            speed.append(row(f"**websim**, effort {effort:g}", task, partial(_own, place)))
+        rivals = (row(name, task, partial(_rival, name)) for name in _RIVALS)
+        speed += [cells for cells in rivals if any(cells[1:])]
     facts = [
         [label, *(style.format(race[key]) for race in races.values())]
         for label, key, style in (
@@ -61,18 +42,17 @@ def tables(results: Results) -> str:
             ("Disk bytes a page", "bytes_per_page", "{:,.0f}"),
         )
     ]
-    for task, label in ((TEXT, "Text_Sim"), (LOOK, "Vis_Sim"), (BOTH, "score")):
-        quartiles = (race["tenth_neighbour"][str(task)] for race in races.values())
-        cells = ("{1:.2f} ({0:.2f} to {2:.2f})".format(*each) for each in quartiles)
-        facts.append([f"Tenth neighbour's {label}", *cells])
+    for task in (TEXT, LOOK, BOTH):
+        quartiles = "{0[1]:.2f} ({0[0]:.2f} to {0[2]:.2f})".format
+        facts.append(row("tenth neighbour's score", task, quartiles, "tenth_neighbour"))
     return "\n\n".join(
         (
-            by_corpus(f"Recall@{K} at (M,N)", recall),
-            by_corpus("Queries a second", speed),
-            by_corpus("p50 / p99 in ms", times),
+            _table([f"Recall@{K} at (M,N)", *races], recall),
+            _table(["Queries a second", *races], speed),
+            _table(["p50 / p99 in ms", *races], times),
             _table(["Search", f"Recall@{K}", "ms", "ms with `--exact`"], _further(results)),
             _table(["Measure", "Figures", "Ratio"], _scaling(results)),
-            by_corpus("Corpus", facts),
+            _table(["Corpus", *races], facts),
         )
     )
 
@@ -81,11 +61,12 @@ def charts(results: Results) -> dict[str, str]:
     pictures = {}
     for name, race in _races(results).items():
         curves = defaultdict(list)
-        for point in sorted(race["points"][str(BOTH)], key=lambda point: point["setting"] or 0):
+        task = BOTH if str(BOTH) in race["points"] else TEXT
+        for point in sorted(race["points"][str(task)], key=lambda point: point["setting"] or 0):
             label = f"{point['setting']:g}" if point["setting"] else ""
             curves[point["engine"]].append((point["recall"], point["per_second"], label))
         ordered = {"websim": curves.pop("websim"), **curves}
-        pictures[name] = curves_svg(ordered, f"{_title(name, race)}, M = N = 1, one core", K)
+        pictures[name] = curves_svg(ordered, f"{_title(name, race)}, (M,N) = {task}, one core", K)
     return pictures
 
 
@@ -101,18 +82,15 @@ def _rate(per_second: float) -> str:
     return f"{per_second:,.{int(per_second < 20)}f}"
 
 
-def _least_effort(points: Sequence[Any]) -> str:
-    good = [p for p in points if p["engine"] == "websim" and p["recall"] >= WANTED_RECALL]
-    if not good:
-        return "none"
-    return "{per_second:,.0f} at {setting:g}".format(**min(good, key=lambda p: p["setting"]))
+def _own(place: int, points: Sequence[Any]) -> str:
+    return "{per_second:,.0f} at recall {recall:.3f}".format(**points[place])
 
 
-def _rival(points: Sequence[Any], name: str) -> str:
+def _rival(name: str, points: Sequence[Any]) -> str:
     """Its fastest setting that reaches the wanted recall, and how many times faster websim is."""
     own = [point for point in points if point["engine"] == name]
     if not own:
-        return "not run"
+        return ""
     good = [point for point in own if point["recall"] >= WANTED_RECALL]
     best = max(good or own, key=lambda point: point["per_second" if good else "recall"])
     figures = f"{_rate(best['per_second'])} ({points[0]['per_second'] / best['per_second']:.1f}×)"
@@ -139,9 +117,9 @@ def _scaling(results: Results) -> Iterator[list[str]]:
             yield [label, ", ".join(figures), f"{large / small:.2f}"]
     for size, taken in results.get("memory", {}).items():
         yield ["Private memory", f"{taken / 2**20:,.0f} MiB at {int(size):,}", ""]
-    for step in ("threads", "segments", "all", "cluster", "crowds", "captures"):
+    for step in ("threads", "segments", "batches", "all", "cluster", "crowds", "captures"):
         for label, (first, second) in results.get(step, {}).items():
-            figures = f"{1000 * first:,.1f} and {1000 * second:,.1f} ms"
+            figures = f"{1000 * first:,.2f} and {1000 * second:,.2f} ms"
             yield [label, figures, f"{second / first:.2f}"]
 
 

@@ -15,6 +15,7 @@ import xxhash
 
 import websim
 from benchmarks.speed.indexes import LINKED, Indexes
+from benchmarks.speed.races import one_core
 from benchmarks.speed.scaling import interleaved, some_ids
 from websim.core.blocks import BlockClass
 from websim.core.page import Page, TermCounts
@@ -40,6 +41,14 @@ def segment_seconds(indexes: Indexes, name: str, queries: int) -> dict[str, Pair
     eight = _made(indexes, "eight", indexes.grower.pages(len(one)), shards=8)
     label = f"A query at {len(one):,} pages, in one segment and in eight"
     return {label: _in_turns(ids, (one, 1), (eight, 1))}
+
+
+def batch_seconds(indexes: Indexes, name: str, queries: int) -> dict[str, Pair]:
+    index, ids = websim.Index.open(indexes.path(name)), some_ids(indexes.store(name), 2 * queries)
+    with one_core():
+        together = _cpu(JOBS["similar --all"], index) / len(index)
+        apart = _cpu(lambda _: deque(map(index.similar, ids), 0), index) / len(ids)
+    return {f"A page of {len(index):,}, in `similar --all` and on its own": (together, apart)}
 
 
 def job_seconds(indexes: Indexes, name: str, job: str) -> dict[str, Pair]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse._sparsetools import csc_matvec
+from scipy.sparse._sparsetools import csc_matvec, csr_matvec
 
 from websim.indexer.store.store import Store
 from websim.search.contents.vectors import latest_vectors
@@ -37,7 +37,9 @@ class Corpus:
         self.store = store
         vectors = latest_vectors(store.reader())
         self.ids, self.text, self.visual = vectors.ids, vectors.text, vectors.visual
+        self.text.sort_indices()
         self.terms = vectors.terms
+        self.tasks = TASKS if self.visual.any() else (TEXT, Task(1, 0, True))
         self.row_of = {page_id: row for row, page_id in enumerate(self.ids)}
         self.postings = self.text.T.tocsr()
         sites = {info.id: info.site for info in store.reader().infos()}
@@ -56,12 +58,11 @@ class Corpus:
         return self.text.indices[own], self.text.data[own]
 
     def text_sims(self, row: int) -> NDArray[np.float32]:
-        """By SciPy's own kernel on each list in place. Its public product copies them first."""
+        """By one call of SciPy's kernel on the lists in place. Its public product copies them."""
         columns, weights = self.text_vector(row)
         lists, sims = self.postings, np.zeros(len(self), np.float32)
-        for column, weight in zip(columns.tolist(), weights[:, None], strict=True):
-            ends = lists.indptr[column : column + 2]
-            csc_matvec(len(self), 1, ends, lists.indices, lists.data, weight, sims)
+        ends, factors = _spans(lists.indptr, columns[::-1]), weights[::-1].repeat(2)
+        csc_matvec(len(self), len(factors), ends, lists.indices, lists.data, factors, sims)
         return sims
 
     def scores(self, query: int, rows: Rows, task: Task) -> NDArray[np.float64]:
@@ -69,7 +70,12 @@ class Corpus:
         if task.text_power:
             columns, weights = self.text_vector(query)
             self._dense[columns] = weights
-            scores *= (self.text[rows] @ self._dense).astype(float) ** task.text_power
+            text, sims, order = self.text, np.zeros(2 * len(rows), np.float32), np.argsort(-rows)
+            ends = _spans(text.indptr, rows[order])
+            csr_matvec(
+                len(ends) - 1, text.shape[1], ends, text.indices, text.data, self._dense, sims
+            )
+            scores[order] *= sims[::2].astype(float) ** task.text_power
             self._dense[columns] = 0
         if task.vis_power:
             sims = np.einsum("ij,j->i", self.visual[rows], self.visual[query])
@@ -79,12 +85,12 @@ class Corpus:
 
     def truths(self, queries: Sequence[int]) -> dict[Task, list[list[float]]]:
         """The true top scores of each query, for every task."""
-        truths: dict[Task, list[list[float]]] = {task: [] for task in TASKS}
+        truths: dict[Task, list[list[float]]] = {task: [] for task in self.tasks}
         for at in range(0, len(queries), _QUERIES_AT_ONCE):
             block = list(queries[at : at + _QUERIES_AT_ONCE])
             for query, vis_sims in zip(block, self.visual[block] @ self.visual.T, strict=True):
                 text_sims = self.text_sims(query)
-                for task in TASKS:
+                for task in self.tasks:
                     scores = text_sims**task.text_power * vis_sims**task.vis_power
                     scores[query] = 0
                     if task.one_per_site:
@@ -110,6 +116,14 @@ class Corpus:
 
     def _rescored(self, query: int, rows: Rows, task: Task) -> list[float]:
         return sorted(self.scores(query, rows, task).tolist(), reverse=True)
+
+
+def _spans(starts: Rows, falling: Rows) -> Rows:
+    """The row pointers of a matrix with these rows at its even places, and no entry copied.
+
+    The rows between them end before they begin, so SciPy's kernels take them as empty.
+    """
+    return starts[np.append(falling[:, None] + (0, 1), 0)]
 
 
 def top(scores: NDArray[np.floating], count: int = K) -> Rows:

@@ -12,7 +12,7 @@ import xxhash
 from websim.core.arguments import Name
 from websim.core.errors import UnknownPageError
 from websim.core.identity import ID_BYTES, file_url, normal_url
-from websim.core.page import Derived, Page, PageInfo, Rendering
+from websim.core.page import Derived, Listing, Page, PageInfo, Rendering
 from websim.core.settings import Scoring
 from websim.indexer.store.catalog import Catalog
 from websim.indexer.store.collection import Collection, Collections
@@ -147,7 +147,7 @@ class Reader:
         self._found = info, _, _ = shard.info(serial), shard, serial
         return info
 
-    def place_of(self, info: PageInfo) -> tuple[Shard, int]:
+    def place_of(self, info: PageInfo | Listing) -> tuple[Shard, int]:
         """A page that was just found is not looked up again."""
         return self._found[1:] if self._found and self._found[0] is info else self.locate(info.id)
 

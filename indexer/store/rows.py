@@ -1,6 +1,7 @@
 """Pages as columns: the form in which segments and the tail are scored and filtered."""
 
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from enum import IntEnum
 
@@ -8,12 +9,14 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from websim.core.identity import ID_BYTES
-from websim.core.page import PageInfo
+from websim.core.identity import ID_BYTES, from_micros
+from websim.core.page import Listing, PageInfo
 from websim.indexer.store.records import Features, site_hash, tag_hash, text_bytes, url_hash
 from websim.indexer.store.statistics import TermTable, mtf
 
 NEVER = (1 << 63) - 1
+_BETWEEN_NAMES = b"\xff"  # no UTF-8 holds it
+_KEPT_LISTINGS = 2048  # the pages that are hits are so again and again
 
 
 class State(IntEnum):
@@ -59,8 +62,8 @@ class Rows:
     # These have a run of values for each page, and the runs' lengths.
     tags: NDArray[np.uint64]  # see `tag_hash`
     tag_counts: NDArray[np.uint32]
-    url_bytes: NDArray[np.uint8]
-    url_lengths: NDArray[np.uint32]
+    names: NDArray[np.uint8]  # URL, title, site and flags, so that a hit needs no record
+    name_lengths: NDArray[np.uint32]
     link_targets: NDArray[np.uint64]
     link_counts: NDArray[np.uint32]
 
@@ -89,7 +92,10 @@ class Rows:
         flags = [" ".join(sorted({*e.info.flags, *e.features.flags})) for e in entries]
 
         tags = [[tag_hash(*tag) for tag in tags_of(e.info, e.features)] for e in entries]
-        urls = [text_bytes(info.url) for info in infos]
+        names = [
+            _BETWEEN_NAMES.join(map(text_bytes, (i.url, i.title, i.site, " ".join(i.flags))))
+            for i in infos
+        ]
 
         weights = mtf(np.concatenate([f.counts.T for f in features], axis=1).T, coefficients)
         content = np.flatnonzero(weights)
@@ -120,27 +126,46 @@ class Rows:
             link_names=np.array([f.links.names for f in features], np.uint64),
             tags=np.array([tag for own in tags for tag in own], np.uint64),
             tag_counts=np.array([len(own) for own in tags], np.uint32),
-            url_bytes=np.frombuffer(b"".join(urls), np.uint8),
-            url_lengths=np.array([len(url) for url in urls], np.uint32),
+            names=np.frombuffer(b"".join(names), np.uint8),
+            name_lengths=np.array([len(own) for own in names], np.uint32),
             link_targets=np.concatenate([f.links.targets for f in features]),
             link_counts=np.array([len(f.links.targets) for f in features], np.uint32),
         )
 
     def beginning_with(self, prefixes: Sequence[str]) -> NDArray[np.bool_]:
         """Which rows have a URL that begins with one of these."""
-        starts = self.url_lengths.cumsum(dtype=np.int64) - self.url_lengths
+        starts = self.name_lengths.cumsum(dtype=np.int64) - self.name_lengths
         mask = np.zeros(len(self), np.bool_)
         for prefix in map(text_bytes, prefixes):
-            left = np.flatnonzero(self.url_lengths >= len(prefix))
+            left = np.flatnonzero(self.name_lengths >= len(prefix))
             for place in reversed(range(len(prefix))):  # URLs differ most towards their ends
-                left = left[self.url_bytes[starts[left] + place] == prefix[place]]
+                left = left[self.names[starts[left] + place] == prefix[place]]
             mask[left] = True
         return mask
 
     def urls(self, chosen: NDArray[np.bool_]) -> Iterator[str]:
-        ends = self.url_lengths.cumsum(dtype=np.int64)[chosen]
-        for end, length in zip(ends.tolist(), self.url_lengths[chosen].tolist(), strict=True):
-            yield self.url_bytes[end - length : end].tobytes().decode(errors="surrogatepass")
+        return (self.listing(row).url for row in np.flatnonzero(chosen).tolist())
+
+    @functools.cached_property
+    def listing(self) -> Callable[[int], Listing]:
+        """Of a row. Memory views give single values several times faster than NumPy does."""
+        starts = np.append([0], self.name_lengths.cumsum(dtype=np.int64)).data
+        names, ids, times = self.names.data, self.id.view(np.uint8).data, self.captured_at.data
+
+        @functools.lru_cache(_KEPT_LISTINGS)
+        def listing(row: int) -> Listing:
+            own = names[starts[row] : starts[row + 1]].tobytes()
+            url, title, site, flags = own.split(_BETWEEN_NAMES)
+            return Listing(
+                ids[row * ID_BYTES : (row + 1) * ID_BYTES].hex(),
+                url.decode("utf-8", "surrogatepass"),
+                title.decode("utf-8", "surrogatepass"),
+                site.decode("utf-8", "surrogatepass"),
+                from_micros(times[row]),
+                tuple(flags.decode().split()),
+            )
+
+        return listing
 
     def tagged(self, tags: Sequence[int]) -> NDArray[np.bool_]:
         """Which rows have one of these tags."""
@@ -159,7 +184,7 @@ def tags_of(info: PageInfo, features: Features) -> list[tuple[str, str]]:
 PAGE_COLUMNS = tuple(
     field.name
     for field in fields(Rows)
-    if field.name not in ("starts", "columns", "mtf", "terms", "holders", "flag_sets")
+    if field.name not in ("starts", "columns", "mtf", "terms", "holders", "flag_sets", "look")
 )
 
 
@@ -180,19 +205,6 @@ def gathered(
     runs = list(map(slice, firsts.tolist(), (firsts + lengths).tolist()))
     own_columns = np.concatenate([columns[run] for run in runs], dtype=np.intp)
     return own_starts, own_columns, np.concatenate([values[run] for run in runs])
-
-
-def widen(halves: NDArray[np.float16]) -> NDArray[np.float32]:
-    """Rows of float16 as float32. FAISS does this several times faster than NumPy's cast."""
-    import faiss
-
-    decoder = faiss.ScalarQuantizer(halves.shape[1], faiss.ScalarQuantizer.QT_fp16)
-    threads = faiss.omp_get_max_threads()
-    # Waking other threads costs more than so short a loop, and in a forked child they are gone.
-    faiss.omp_set_num_threads(1)
-    wide: NDArray[np.float32] = decoder.decode(halves.view(np.uint8))
-    faiss.omp_set_num_threads(threads)
-    return wide
 
 
 def row_sums(values: NDArray[np.floating], starts: NDArray[np.int64]) -> NDArray[np.floating]:

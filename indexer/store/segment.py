@@ -7,17 +7,16 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-import faiss
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
 from websim.core.errors import StoreError
 from websim.indexer.store.array_file import map_arrays
+from websim.indexer.store.faiss_index import map_index
 from websim.indexer.store.manifest import SegmentEntry
 from websim.indexer.store.postings import Postings
 from websim.indexer.store.rows import Rows
-from websim.indexer.store.sketches import Sketches
 
 T = TypeVar("T")
 
@@ -33,8 +32,9 @@ class SegmentError(StoreError):
 class SegmentFiles:
     def __init__(self, folder: Path, entry: SegmentEntry) -> None:
         read = functools.partial(_read, folder, entry)
-        self.rows, self.postings = read(ROWS, _map)
-        self.text, self.look = read(TEXT, _sketches), read(LOOK, _sketches)
+        # The look index's codes again, by row, from which the kernel bounds any page's Vis_Sim.
+        self.rows, self.postings, self.look_codes = read(ROWS, _map)
+        self.text, self.look = read(TEXT, map_index), read(LOOK, map_index)
 
 
 def read_rows(folder: Path, entry: SegmentEntry) -> Rows:
@@ -66,18 +66,12 @@ def fault(path: Path, size: int, expected: str | None) -> str | None:
     return None
 
 
-def _sketches(path: Path) -> Sketches:
-    """Python maps the file, since FAISS on Windows opens no path with an accent."""
-    data = np.memmap(path, np.uint8, "r")
-    index: Any = faiss.read_index_binary(faiss.ZeroCopyIOReader(faiss.swig_ptr(data), len(data)))  # type: ignore[attr-defined]
-    index.referenced_objects = [data]
-    return Sketches(index)
-
-
-def _map(path: Path) -> tuple[Rows, Postings]:
+def _map(path: Path) -> tuple[Rows, Postings, NDArray[np.uint8]]:
     with path.open("rb") as file:
         arrays = map_arrays(file)
-    return pick(Rows, arrays), pick(Postings, arrays)
+    for name in ("look", "look_codes"):  # where no page has a look, one row stands for all
+        arrays[name] = np.broadcast_to(arrays[name], (len(arrays["id"]), arrays[name].shape[1]))
+    return pick(Rows, arrays), pick(Postings, arrays), arrays["look_codes"]
 
 
 def _read(folder: Path, entry: SegmentEntry, suffix: str, reader: Callable[[Path], T]) -> T:

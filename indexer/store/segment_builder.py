@@ -1,20 +1,22 @@
 """Writes a segment from stored pages. Sealing, merging and rebuilding all come down to this.
 
-Pages pass through in chunks that wait in temporary files, so memory holds the vocabulary and the
-FAISS codes but never all the rows.
+Pages pass through in chunks that wait in temporary files, so memory holds the vocabulary and one
+FAISS index but never all the rows.
 """
 
 import secrets
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING, Any
 
-import faiss
 import numpy as np
+from numpy.typing import NDArray
 
-from websim.indexer.store.array_file import HUGE_PAGE, ArrayWriter, map_arrays
+from websim.indexer.store.array_file import ArrayWriter, map_arrays
+from websim.indexer.store.faiss_index import codes, widen, write_index
 from websim.indexer.store.folder import sync
+from websim.indexer.store.folding import LOOK_SIZE, TEXT_SIZE, Floats, folded_looks, folded_texts
 from websim.indexer.store.madvise import let_go_of_array
 from websim.indexer.store.manifest import SegmentEntry
 from websim.indexer.store.postings import ROW_BITS, sorted_keys, write_postings
@@ -22,8 +24,10 @@ from websim.indexer.store.rows import PAGE_COLUMNS, Rows, State, row_sums
 from websim.indexer.store.segment import LOOK, ROWS, SUFFIXES, TEXT, checksum, pick
 from websim.indexer.store.settings import Weights
 from websim.indexer.store.shard import CHUNK_PAGES
-from websim.indexer.store.sketches import Sketches
 from websim.indexer.store.statistics import Statistics, TermTable
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array  # slow to import
 
 MOST_ROWS = 1 << ROW_BITS
 MOST_TERMS = 1 << 25  # bounds the memory that a merge takes
@@ -44,21 +48,37 @@ def build_segment(
             return None
         latest = sum(int((chunk.state == State.LATEST).sum()) for chunk in _each(kept))
         statistics = Statistics(others.pages + latest, (*others.tables, table))
+        midf = statistics.midf(table.terms)
+        rows = sum(map(len, kept))
+        rendered = kept if any(chunk.look.view(np.uint16).any() for chunk in _each(kept)) else []
+
+        def texts() -> Iterator[Floats]:
+            for chunk in _each(kept):
+                own = midf[table.terms.searchsorted(chunk.terms)]
+                yield folded_texts(_text_vectors(chunk, own), chunk.terms)
+
+        def looks() -> Iterator[Floats]:
+            return (folded_looks(widen(chunk.look), weights.look) for chunk in _each(rendered))
+
         with paths[ROWS].open("w+b") as file, tempfile.TemporaryFile(dir=folder) as runs:
             out = ArrayWriter(file)
             _write_pages(out, kept)
-            text = _write_terms(out, kept, table, statistics, runs)
-            _write_faiss(text, paths[TEXT])
-            del text
+            if rendered:
+                _write_joined(out, "look", rows, (chunk.look for chunk in _each(kept)))
+                _write_joined(out, "look_codes", rows, map(codes, looks()))
+            else:
+                out.add("look", kept[0].look[:1])
+                out.add("look_codes", np.zeros((1, LOOK_SIZE), np.uint8))
+            _write_terms(out, kept, table, midf, runs)
             out.finish()
-        look = Sketches.of_looks((chunk.look for chunk in _each(kept)), weights.look)
-        _write_faiss(look, paths[LOOK])
+        write_index(paths[TEXT], TEXT_SIZE, rows, texts)
+        write_index(paths[LOOK], LOOK_SIZE, rows if rendered else 0, looks)
     for path in (*paths.values(), folder):
         sync(path)
     return SegmentEntry(
         name=name,
         end=int(kept[-1].serial[-1]) + 1,
-        rows=sum(map(len, kept)),
+        rows=rows,
         terms=len(table.terms),
         files={suffix: (path.stat().st_size, checksum(path)) for suffix, path in paths.items()},
     )
@@ -89,13 +109,17 @@ def _each(kept: Sequence[Rows]) -> Iterator[Rows]:
         let_go_of_array(chunk.serial)
 
 
+def _write_joined(out: ArrayWriter, name: str, count: int, pieces: Iterator[NDArray[Any]]) -> None:
+    for number, piece in enumerate(pieces):
+        if not number:
+            out.reserve(name, piece.dtype, (count, *piece.shape[1:]))
+        out.extend(name, piece)
+
+
 def _write_pages(out: ArrayWriter, kept: Sequence[Rows]) -> None:
     for column in PAGE_COLUMNS:
-        first = getattr(kept[0], column)
         count = sum(len(getattr(chunk, column)) for chunk in kept)
-        out.reserve(column, first.dtype, (count, *first.shape[1:]))
-        for chunk in _each(kept):
-            out.extend(column, getattr(chunk, column))
+        _write_joined(out, column, count, (getattr(chunk, column) for chunk in _each(kept)))
     out.add(
         "flag_sets", np.unique(np.concatenate([chunk.flag_sets.copy() for chunk in _each(kept)]))
     )
@@ -105,9 +129,9 @@ def _write_terms(
     out: ArrayWriter,
     kept: Sequence[Rows],
     table: TermTable,
-    statistics: Statistics,
+    midf: Floats,
     runs_file: IO[bytes],
-) -> Sketches:
+) -> None:
     starts = np.append(
         [0], np.concatenate([np.diff(chunk.starts) for chunk in _each(kept)]).cumsum()
     )
@@ -116,9 +140,7 @@ def _write_terms(
     out.add("starts", starts)
     out.reserve("columns", np.int32, (int(starts[-1]),))
     out.reserve("mtf", np.float32, (int(starts[-1]),))
-    midf = statistics.midf(table.terms)
     lengths = np.zeros(len(table.terms), np.int64)
-    text = Sketches()
     runs = ArrayWriter(runs_file)
     first_row = 0
     for chunk in _each(kept):
@@ -128,29 +150,18 @@ def _write_terms(
         out.extend("mtf", chunk.mtf)
         lengths[renumbered] += np.bincount(chunk.columns, minlength=len(renumbered))
 
-        rows = np.repeat(np.arange(len(chunk)), np.diff(chunk.starts))
-        weights = chunk.mtf * midf[renumbered][chunk.columns]
-        weights /= np.sqrt(row_sums(weights * weights, chunk.starts))[rows]
-        runs.add(str(first_row), sorted_keys(rows + first_row, columns, weights))
-        text.add_texts(rows, chunk.terms[chunk.columns], weights, len(chunk))
+        rows = np.repeat(first_row + np.arange(len(chunk)), np.diff(chunk.starts))
+        weights = _text_vectors(chunk, midf[renumbered]).data
+        runs.add(str(first_row), sorted_keys(rows, columns, weights))
         first_row += len(chunk)
     runs.finish()
     write_postings(out, list(map_arrays(runs_file).values()), lengths)
-    return text
 
 
-def _write_faiss(sketches: Sketches, path: Path) -> None:
-    # Through Python's file, because FAISS only prints an error that comes as its own file closes.
-    with path.open("wb", buffering=8 * HUGE_PAGE) as file:
-        failures: list[OSError] = []
+def _text_vectors(chunk: Rows, midf: Floats) -> "csr_array":
+    """`midf` is that of the chunk's own terms."""
+    from scipy.sparse import csr_array
 
-        def take(piece: bytes) -> int:
-            try:
-                return file.write(piece)
-            except OSError as error:
-                failures.append(error)
-                return len(piece)
-
-        faiss.write_index_binary(sketches.index, faiss.PyCallbackIOWriter(take))  # type: ignore[attr-defined]
-        if failures:
-            raise failures[0]
+    weights = chunk.mtf * midf[chunk.columns]
+    weights /= np.repeat(np.sqrt(row_sums(weights * weights, chunk.starts)), np.diff(chunk.starts))
+    return csr_array((weights, chunk.columns, chunk.starts), shape=(len(chunk), len(midf)))

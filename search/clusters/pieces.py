@@ -1,79 +1,45 @@
 """Cuts the neighbour graph into pieces that are small enough for a full table of similarities."""
 
-from collections import deque
-from collections.abc import Callable
-
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
+from websim.core.arguments import Progress
 from websim.core.filters import Filters
-from websim.core.identity import ID_BYTES
 from websim.core.tree import Indexes
 from websim.indexer.store.reader import Reader
 from websim.search.clusters.linkage import Band
-from websim.search.clusters.pages import Pages, blocks
-from websim.search.engine.query import Options, Query
-from websim.search.engine.search import rank
+from websim.search.clusters.pages import Pages
+from websim.search.engine.neighbours import blocks_of, ranked, stored
+from websim.search.engine.query import LOWEST_EFFORT, Options
 
-_NEIGHBOURS = 24  # each search that finds many spares as many others
-_EFFORT = 0.03  # a missed neighbour costs little, since all pairs within a piece are compared
-_BLOCK, _CROWDS = 256, 64  # so many pages at a time are compared with so many of the latest crowds
+_NEIGHBOURS = 16
 
 
 def neighbour_links(
-    reader: Reader,
-    pages: Pages,
-    filters: Filters,
-    band: Band,
-    progress: Callable[[int, int], None] | None,
+    reader: Reader, pages: Pages, filters: Filters, band: Band, progress: Progress | None
 ) -> csr_array:
-    """The neighbour graph, through the indexes, where a search costs far less than a scan.
+    """The neighbour graph, from FAISS's candidates alone.
 
-    A page that another has found above the ceiling has its place, and is not searched for itself.
-    Nor is one that is as close to a page of a crowd, where searches would all find the same few.
+    A missed neighbour costs little, since all pairs within a piece are compared.
     """
     options = Options(
-        _NEIGHBOURS,
-        pages.scoring,
-        filters,
-        min_score=band.floor,
-        effort=_EFFORT,
-        any_of_a_crowd=True,
+        _NEIGHBOURS, pages.scoring, filters, min_score=band.floor, effort=LOWEST_EFFORT
     )
-    row_of = {info.id: row for row, info in enumerate(pages.infos)}
-    hits = np.zeros((len(pages), _NEIGHBOURS), np.int32)
+    numbers = {segment: np.full(len(segment.rows), -1) for segment in pages.collection.segments}
+    first = 0
+    for segment, rows in pages.chosen:
+        numbers[segment][rows], first = first + np.arange(len(rows)), first + len(rows)
+    hits = np.full((len(pages), _NEIGHBOURS), -1, np.int32)
     scores = np.zeros(hits.shape, np.float32)
-    placed = np.zeros(len(pages), bool)
-    in_crowds: deque[int] = deque(maxlen=_CROWDS)
-    for block in blocks(np.arange(len(pages)), _BLOCK):
-        if in_crowds:
-            leaders = np.array(in_crowds)
-            table = pages.vectors(block).similarities(pages.vectors(leaders))
-            nearest, best = leaders[table.argmax(axis=1)], table.max(axis=1)
-            is_close = best >= band.ceiling
-            close = block[is_close]
-            hits[close, 0], scores[close, 0] = nearest[is_close], best[is_close]
-            placed[close] = True
-            in_crowds = deque(np.unique(hits[close, 0]).tolist(), _CROWDS)  # those that go on
-        for row in block.tolist():
-            if not placed[row]:
-                found = _search(reader, pages.infos[row].id, options)
-                known = [(row_of[hit], score) for hit, score in found if hit in row_of]
-                hits[row, : len(known)], scores[row, : len(known)] = np.reshape(known, (-1, 2)).T
-                placed[hits[row, scores[row] >= band.ceiling]] = True
-                if scores[row, -1] >= band.ceiling:
-                    in_crowds.append(row)
-            if progress:
-                progress(row + 1, len(pages))
-    rows, ranks = np.nonzero(scores)
-    links = csr_array((scores[rows, ranks], (rows, hits[rows, ranks])), shape=(len(pages),) * 2)
+    for segment, rows in blocks_of(pages.chosen, progress):
+        rankings = ranked(reader, stored(segment, rows), options)
+        for page, (best, _) in zip(numbers[segment][rows].tolist(), rankings, strict=True):
+            hits[page, : len(best)] = [numbers[of][row] for of, row, _, _ in best]
+            scores[page, : len(best)] = [score for _, _, score, _ in best]
+    starts, ranks = np.nonzero(hits >= 0)
+    ends = hits[starts, ranks]
+    links = csr_array((scores[starts, ranks], (starts, ends)), shape=(len(pages),) * 2)
     return links.maximum(links.T)
-
-
-def _search(reader: Reader, page_id: str, options: Options) -> list[tuple[str, float]]:
-    """Ids and scores alone. Reading the hits' records would cost more than finding them."""
-    best = rank(reader, Query.stored(*reader.locate(page_id)), options).best
-    return [(of.rows.id[row].ljust(ID_BYTES, b"\0").hex(), score) for of, row, score, _ in best]
 
 
 def pieces(links: csr_array, group: Indexes, most: int) -> list[Indexes]:

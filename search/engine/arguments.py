@@ -1,6 +1,8 @@
 """The keyword arguments of a search, and the scoring and options that they stand for."""
 
+import functools
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypedDict
 
 from websim.core.arguments import check_names
@@ -14,6 +16,9 @@ from websim.search.engine.presets import AUTO, named_preset
 from websim.search.engine.query import Options, Workers
 
 _OPTIONS = {"k", "exact", "effort", "per_site", "per_url", "min_score"}
+# Calls with these alone are parsed once. A filter may mean something else in another folder.
+_SIMPLE = _OPTIONS | {"preset", "text_power", "vis_power"}
+_SCALARS = {int, float, bool, str, type(None)}
 
 
 class ScoringArguments(TypedDict, total=False):
@@ -40,8 +45,12 @@ def check_scoring_names(given: Mapping[str, Any], accepted: Any) -> None:
 
 
 def scoring_of(settings: IndexSettings, given: Mapping[str, Any]) -> Scoring:
+    return _possible(settings, _scoring(settings.scoring, given))
+
+
+def _scoring(scoring: Scoring, given: Mapping[str, Any]) -> Scoring:
     """A preset takes the place of the index's scoring, and single values override both."""
-    scoring, preset = settings.scoring, given.get("preset")
+    preset = given.get("preset")
     if preset and preset != AUTO:
         scoring = named_preset(preset)
     wanted = {key: given[key] for key in given if key[-6:] == "_power" and given[key] is not None}
@@ -49,6 +58,10 @@ def scoring_of(settings: IndexSettings, given: Mapping[str, Any]) -> Scoring:
         powers = Powers(**{n: wanted.get(f"{n}_power", scoring.powers[n]) for n in FACTORS})
         coefficients = _coefficients(scoring.coefficients, given.get("coefficients"))
         scoring = Scoring(powers, coefficients, scoring.look_weights)
+    return scoring
+
+
+def _possible(settings: IndexSettings, scoring: Scoring) -> Scoring:
     if "meaning" in scoring.powers and not settings.extras.encoder:
         raise UsageError(
             "this index stores no meanings, so E must be 0; add them with "
@@ -60,10 +73,19 @@ def scoring_of(settings: IndexSettings, given: Mapping[str, Any]) -> Scoring:
 def options_from(
     settings: IndexSettings, given: Mapping[str, Any], workers: Workers | None = None
 ) -> Options:
+    is_simple = given.keys() <= _SIMPLE and set(map(type, given.values())) <= _SCALARS
+    options = (_remembered if is_simple else _options)(settings.scoring, **given)
+    _possible(settings, options.scoring or settings.scoring)
+    return replace(options, workers=workers) if workers else options
+
+
+def _options(own: Scoring, /, **given: Any) -> Options:
     check_scoring_names(given, SearchArguments)
     plain = {name: given[name] for name in given if name in _OPTIONS and given[name] is not None}
-    scoring = scoring_of(settings, given)
-    return Options(scoring=scoring, filters=Filters.of(given), workers=workers, **plain)
+    return Options(scoring=_scoring(own, given), filters=Filters.of(given), **plain)
+
+
+_remembered = functools.lru_cache(maxsize=64, typed=True)(_options)
 
 
 def _coefficients(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from websim.core.page import Page, PageInfo, is_screenshot
+from websim.core.page import Listing, Page, PageInfo, is_screenshot
 from websim.core.settings import Scoring
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.shard import Shard
@@ -28,7 +28,7 @@ class Exponents:
         self.options = options_from(reader.settings, given, workers)
         self.scoring = self.options.scoring or reader.settings.scoring
 
-    def for_page(self, page: PageInfo | Page) -> Options:
+    def for_page(self, page: PageInfo | Listing | Page) -> Options:
         """The same object as `options`, unless this page needs other powers."""
         if is_screenshot(page):
             by_pixels = replace(self.scoring.by(vis=1.0), look_weights=PICTURE_WEIGHTS)

@@ -1,10 +1,11 @@
-"""The ranking, which the compiled kernel runs over all segments in one call.
+"""The ranking: FAISS gives candidates, and the compiled kernel scores them and closes the gap.
 
 The kernel scores text and look itself. All further factors reach it as one multiplier for each row.
 """
 
 import functools
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,80 +13,95 @@ from numpy.typing import NDArray
 
 from websim.core.errors import StoreError
 from websim.core.settings import Powers
-from websim.core.tree import Mask
 from websim.indexer.store.collection import Collection, per_collection
+from websim.indexer.store.faiss_index import OneThread
+from websim.indexer.store.folding import LOOK_SIZE, TEXT_SIZE, look_keys
 from websim.indexer.store.records import url_hash
-from websim.indexer.store.sketches import BITS, signs
-from websim.indexer.store.statistics import scaled
+from websim.indexer.store.statistics import mtf
+from websim.search.engine.candidates import Fetch, Fetched, fetches
 from websim.search.engine.factors.factor import Scorer
 from websim.search.engine.factors.look import NEUTRAL_VIS_SIM, dimension_weights
 from websim.search.engine.filtering import admitted
 from websim.search.engine.kernels import kernel as kernel
-from websim.search.engine.query import Options, Query, Ranking
+from websim.search.engine.query import LOWEST_EFFORT, Options, Query, Ranking, Stored
 from websim.search.engine.scoring import nothing_counts, scorers, scores, text_factor
 
-_IN_KERNEL = {"text", "vis"}
-_FIRST_PER_HIT = 10  # rows with the highest multipliers, which are scored before all others
+_SIZES = {"text": TEXT_SIZE, "vis": LOOK_SIZE}
+IN_KERNEL = _SIZES.keys()
+_FIRST_PER_HIT = 10  # rows with the highest multipliers, which join the candidates
 _RUN = 8  # dimensions of a look that the kernel reads at once
-_FOLDING_ERROR = 0.03  # what folding a text vector may take from its cosine
 
 
 class Tuning(NamedTuple):
-    """At effort 1. Tuned on the corpora of `benchmarks.speed`, with other queries."""
+    """At effort 1. Tuned on other sites than those of `benchmarks.speed`."""
 
-    first_postings: float = 30_000  # read before any page is scored
-    row_cost: float = 1000  # scoring a page costs as much as reading so many postings
-    sketch_cost: float = 8  # and reading its sketches as much as so many
-    blind: float = (
-        0.2  # the most that a page gains from unread postings, as a share of a copy's gain
-    )
+    first_postings: float = 2500  # read before any further page is scored; 0: none ever is
+    row_cost: float = 200  # scoring a page costs as much as reading so many postings
+    code_cost: float = 8  # and reading the code of its look as much as so many
+    blind: float = 0.4  # the most that a page gains from unread postings, over what a copy gains
     margin: float = 1.02  # on how far the best pages' Text_Sim lay above their postings
-    leaders: float = 4  # times k: the blocks of rows that give the first threshold
+    leaders: float = 4  # times k: the blocks of rows that may raise a low threshold
     crowd: float = math.inf  # once so many pages tie, their copies are passed over
 
 
-_DEVIATIONS = 2.6  # how far a sketch's estimate of an angle may be off, at effort 1
+TUNING = Tuning()
+_DEVIATIONS = 2.6  # how far folding may move an angle, at effort 1
+_ROUNDING = 0.025  # what 8 bits may add to the distance of two folded looks
+_DISTANCES = 512
 _CROWD = 300
-# Up to so many pages, a search that takes next to no risk costs little more.
-_SMALL, _SMALL_EFFORT = 4000, 6
+
+
+class _Plan(NamedTuple):
+    prepared: Any
+    fetches: list[Fetch]
+    sides: set[str]
+    terms: tuple[Any, ...]  # of the search, as the kernel takes them
 
 
 def rank(
-    collection: Collection, query: Query, powers: Powers, options: Options, shard: int | None
-) -> Ranking:
-    """Thread-safe, and searches run side by side."""
-    text_power, vis_power = powers["text"], powers["vis"] * (query.look is not None)
-    names = powers.keys() - _IN_KERNEL
-    further = scorers(collection, query, sorted(names)) if names else {}
-    if not (text_power or vis_power or further):
-        raise nothing_counts()
-    masks, count = admitted(collection, options.filters, shard)
-    k = min(options.k, count or 1)
-    caps = [min(cap, k) if cap else 0 for cap in (options.per_site, options.per_url)]
-    effort = options.effort * (_SMALL_EFFORT if count <= _SMALL else 1)
-    crowd = _CROWD + 4 * k if options.any_of_a_crowd else math.inf
-    first = round(_FIRST_PER_HIT * k * options.effort)
+    collection: Collection,
+    queries: Sequence[Query | Stored],
+    powers: Powers,
+    options: Options,
+    shard: int | None,
+) -> list[Ranking]:
+    """Thread-safe, and searches run side by side. Only a `Query` has the further factors."""
+    plan = _plan(collection, powers, options, shard)
+    given = [q if isinstance(q, Stored) else _for_kernel(collection, q) for q in queries]
+    vectors = {side: np.empty((len(given), _SIZES[side]), np.float32) for side in plan.sides}
+    texts, looks = vectors.get("text"), vectors.get("vis")
+    rankings = []
     try:
-        hits, scored = kernel.search(
-            _prepared(collection),
-            (
-                masks,
-                count,
-                _multipliers(collection, masks, further, powers, first) if further else None,
-            ),
-            (
-                query.counts.terms,
-                query.counts.counts,
-                query.look,
-                query.url and url_hash(query.url),
-            ),
-            (k, *caps, options.min_score),
-            (text_power, vis_power, *_plan(text_power, vis_power, effort, crowd)),
-        )
+        for line, query in enumerate(given):
+            kernel.fold(plan.prepared, query, line, texts, looks)
+        with OneThread():
+            fetched = [each.run(vectors[each.side]) for each in plan.fetches]
+        for line, asked in enumerate(queries):
+            if isinstance(asked, Query) and (names := sorted(powers.keys() - IN_KERNEL)):
+                further = scorers(collection, asked, names)
+            else:
+                further = {}
+            first, multipliers = fetched, None
+            if further:
+                multipliers = _multipliers(collection, plan, further, powers)
+                first = [each._replace(rows=each.rows[[line]]) for each in fetched]
+                first += _highest(plan, multipliers, _FIRST_PER_HIT * options.k)
+            found = kernel.search(
+                plan.prepared, plan.terms, given[line], first, 0 if further else line, multipliers
+            )
+            if found is None:
+                raise nothing_counts()
+            rankings.append(_ranking(collection, further, *found))
     except IndexError as error:
         raise StoreError(
             f"the search files are damaged ({error}); run `websim rebuild` to make them again"
         ) from None
+    return rankings
+
+
+def _ranking(
+    collection: Collection, further: dict[str, Scorer], hits: list[Any], scored: int
+) -> Ranking:
     segments = collection.segments
     best = [
         (segments[place], row, score, {"text": text} if vis < 0 else {"text": text, "vis": vis})
@@ -97,22 +113,49 @@ def rank(
     return Ranking(best, scored)
 
 
+def _for_kernel(collection: Collection, query: Query) -> tuple[Any, ...]:
+    frequencies = mtf(query.counts.counts, collection.weights.coefficients)
+    url = np.array([url_hash(query.url)], np.uint64) if query.url else None
+    return query.counts.terms[frequencies > 0], frequencies[frequencies > 0], query.look, url
+
+
 def _multipliers(
-    collection: Collection,
-    masks: list[Mask | None],
-    further: dict[str, Scorer],
-    powers: Powers,
-    first: int,
-) -> list[tuple[NDArray[np.float64], NDArray[np.uint32]]]:
-    """For each segment, the multipliers of its rows, and the `first` rows by them."""
+    collection: Collection, plan: _Plan, further: dict[str, Scorer], powers: Powers
+) -> list[NDArray[np.float64]]:
+    """For each segment, those of its rows."""
     found = []
-    for segment, mask in zip(collection.segments, masks, strict=True):
+    for segment, mask in zip(collection.segments, plan.terms[0], strict=True):
         rows = np.flatnonzero(False if mask is None else mask)
-        multipliers = np.zeros(len(segment.rows))
-        multipliers[rows] = own = scores(further, powers, segment, rows)
-        highest = rows[np.argpartition(-own, first)[:first]] if len(rows) > first else rows
-        found.append((multipliers, highest.astype(np.uint32)))
+        found.append(np.zeros(len(segment.rows)))
+        found[-1][rows] = scores(further, powers, segment, rows)
     return found
+
+
+def _highest(plan: _Plan, multipliers: list[NDArray[np.float64]], count: int) -> list[Fetched]:
+    found = []
+    for place in sorted({each.place for each in plan.fetches}):
+        own = multipliers[place]
+        found.append(
+            Fetched(place, np.argpartition(-own, min(count, len(own) - 1))[None, :count], False)
+        )
+    return found
+
+
+@per_collection
+def _plan(collection: Collection, powers: Powers, options: Options, shard: int | None) -> _Plan:
+    masks, count = admitted(collection, options.filters, shard)
+    k, effort = min(options.k, count or 1), options.effort
+    caps = [min(cap, k) if cap else 0 for cap in (options.per_site, options.per_url)]
+    tuning = TUNING._replace(
+        first_postings=TUNING.first_postings * effort * (effort > LOWEST_EFFORT),
+        blind=min(TUNING.blind * effort**0.5, 2),
+        crowd=_CROWD + 4 * k if options.any_of_a_crowd else math.inf,
+    )
+    text_power, vis_power = powers["text"], powers["vis"]
+    bounds = _look_bounds(vis_power / (text_power or vis_power), effort) if vis_power else None
+    planned = fetches(collection, powers, options, shard)
+    terms = masks, k, *caps, options.min_score, text_power, vis_power, bounds, tuning
+    return _Plan(_prepared(collection), planned, {each.side for each in planned}, terms)
 
 
 @per_collection
@@ -121,13 +164,15 @@ def _prepared(collection: Collection) -> Any:
     text, arrays = text_factor(collection), []
     for segment in collection.segments:
         rows, files = segment.rows, segment.files
+        has_looks = rows.look.strides[0] > 0
         arrays.append(
             (
-                *(rows.site, rows.url, rows.id.view(np.uint8), rows.look, rows.terms, *rows.text),
+                *(rows.site, rows.url, rows.id.view(np.uint8)),
+                *(rows.look if has_looks else rows.look[:1], rows.terms, *rows.text),
                 *(text.midf[segment], text.lengths[segment]),
                 *(vars(files.postings).values() if files else (None, None, None)),
-                files.text.codes if files else None,
-                files.look.codes if files and collection.has_own_weights else None,
+                files.look_codes if files and has_looks and collection.has_own_weights else None,
+                *(rows.serial, segment.shard),
             )
         )
     weights = dimension_weights(rows.look.shape[1], collection.weights.look)
@@ -136,35 +181,21 @@ def _prepared(collection: Collection) -> Any:
         arrays,
         [(table.terms, table.pages) for table in collection.statistics.tables],
         max(collection.statistics.pages, 1),
-        np.array(scaled(collection.weights.coefficients), np.float32),
         weights,
         runs.astype(np.int32),
-        signs(),
+        look_keys(len(weights)),
         float(np.float32(NEUTRAL_VIS_SIM)),
     )
 
 
 @functools.lru_cache(maxsize=64)
-def _plan(
-    text_power: float, vis_power: float, effort: float, crowd: float
-) -> tuple[Any, Any, Tuning]:
-    """The bounds of text and look for each Hamming distance, and how deep to search."""
-    cosines = _highest_cosines(_DEVIATIONS * effort**0.25)
-    looks = np.maximum(cosines, NEUTRAL_VIS_SIM) ** (vis_power / (text_power or vis_power or 1))
-    usual = Tuning()
-    return (
-        np.minimum(cosines + _FOLDING_ERROR, 1) if text_power else None,
-        np.maximum(looks, 1e-120) if vis_power else None,
-        usual._replace(
-            first_postings=usual.first_postings * effort,
-            blind=min(usual.blind * effort**0.5, 2),
-            crowd=crowd,
-        ),
-    )
+def _look_bounds(power: float, effort: float) -> NDArray[np.float64]:
+    """The most that Vis_Sim to this power can be, for each distance of two codes.
 
-
-def _highest_cosines(deviations: float) -> NDArray[np.float64]:
-    """From the lower end of Wilson's interval for the share of differing bits."""
-    shares, spread = np.arange(BITS + 1) / BITS, deviations**2 / BITS
-    least = shares + spread / 2 - np.sqrt(spread * shares * (1 - shares) + spread**2 / 4)
-    return np.asarray(np.cos(np.pi * least / (1 + spread)).clip(0, 1))
+    Folding moves the atanh of a cosine by a normal error, whatever the cosine is.
+    """
+    squares = np.maximum(np.arange(_DISTANCES) / 255 - _ROUNDING, 0) ** 2
+    tangents = squares / (4 - squares)  # squared, of half the angle
+    tangents *= math.exp(-2 * _DEVIATIONS * effort**0.25 / LOOK_SIZE**0.5)
+    cosines = np.maximum((1 - tangents) / (1 + tangents), NEUTRAL_VIS_SIM)
+    return np.asarray(np.maximum(cosines**power, 1e-120))

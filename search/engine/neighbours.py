@@ -1,57 +1,74 @@
-"""The nearest neighbours of every page at once, on all cores."""
+"""The nearest neighbours of many pages at once: in batches, on all cores."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import islice
+from functools import cache, partial
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from websim.core.arguments import Progress
 from websim.core.filters import Filters
 from websim.core.machine import cores
-from websim.core.page import PageInfo
+from websim.core.page import Listing
+from websim.indexer.store.collection import Segment
 from websim.indexer.store.reader import Reader
-from websim.search.engine.filtering import chosen
-from websim.search.engine.query import Options, Query, Ranking, Result, Scored
-from websim.search.engine.search import rank, result_of
+from websim.search.engine.filtering import Chosen, RowNumbers, chosen
+from websim.search.engine.query import Options, Ranking, Scored, Stored
+from websim.search.engine.search import rank, readied, result_of
 
-_SEARCHES_AT_ONCE = 512
+_AT_ONCE = 1024
+_BATCH = 64  # queries that one thread gives to FAISS together
 _MOST_THREADS = 16  # each holds its own blocks of scores
 
 
 def all_neighbours(
     reader: Reader, options: Options, progress: Progress | None = None
-) -> Iterator[tuple[PageInfo, list[Scored]]]:
+) -> Iterator[tuple[Listing, list[Scored]]]:
     """For each latest capture, or each capture that was current at the filter `at`, its hits."""
-    options, collection = replace(options, any_of_a_crowd=True), reader.collection(options.scoring)
-    rows = chosen(
-        collection, Filters(at=options.filters["at"]) if "at" in options.filters else Filters()
-    )
-    pages = (
-        (reader.shards[segment.shard], serial)
-        for segment, own in rows
-        for serial in segment.rows.serial[own].tolist()
+    options, filters = replace(options, any_of_a_crowd=True), options.filters
+    pages = chosen(
+        reader.collection(options.scoring),
+        Filters(at=filters["at"]) if "at" in filters else Filters(),
     )
     by_look_alone = (options.scoring or reader.settings.scoring).powers.is_look_alone
-    threads, libraries = min(cores(), _MOST_THREADS), ThreadpoolController()
+    for segment, rows in blocks_of(pages, progress):
+        asking = rows[segment.rows.look[rows].any(axis=1)] if by_look_alone else rows
+        queries = stored(segment, asking)
+        results = queries and options.workers and options.workers(reader, queries, options)
+        if not results:
+            results = [
+                result_of(reader, each, options) for each in ranked(reader, queries, options)
+            ]
+        hits = {row: each.hits for row, each in zip(asking.tolist(), results, strict=True)}
+        yield from ((segment.rows.listing(row), hits.get(row, [])) for row in rows.tolist())
 
-    def ranked(query: Query) -> Ranking:
-        return (
-            Ranking([], 0) if by_look_alone and query.look is None else rank(reader, query, options)
-        )
 
-    def on_all_cores(queries: Sequence[Query]) -> list[Result]:
-        """Nothing runs or stays limited while the caller has its turn."""
-        with libraries.limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
-            return [result_of(reader, collection, each) for each in pool.map(ranked, queries)]
+def blocks_of(pages: Chosen, progress: Progress | None) -> Iterator[tuple[Segment, RowNumbers]]:
+    done, total = 0, sum(len(rows) for _, rows in pages)
+    for segment, rows in pages:
+        for block in np.split(rows, range(_AT_ONCE, len(rows), _AT_ONCE)):
+            yield segment, block
+            done += len(block)
+            if progress:
+                progress(done, total)
 
-    done, total = 0, sum(len(own) for _, own in rows)
-    while batch := list(islice(pages, _SEARCHES_AT_ONCE)):
-        infos = [shard.info(serial) for shard, serial in batch]
-        queries = [Query.stored(*page, info.url) for page, info in zip(batch, infos, strict=True)]
-        results = options.workers and options.workers(reader, queries, options)
-        yield from zip(infos, (each.hits for each in results or on_all_cores(queries)), strict=True)
-        done += len(batch)
-        if progress:
-            progress(done, total)
+
+def stored(segment: Segment, rows: RowNumbers) -> list[Stored]:
+    return [Stored(segment.shard, serial) for serial in segment.rows.serial[rows].tolist()]
+
+
+def ranked(reader: Reader, queries: Sequence[Stored], options: Options) -> list[Ranking]:
+    """The reader must hold the collection. Nothing runs or stays limited after the call."""
+    ready = readied(reader, queries, options)
+    batches = [ready[at : at + _BATCH] for at in range(0, len(ready), _BATCH)]
+    with (
+        _libraries().limit(limits=1, user_api="blas"),
+        ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as pool,
+    ):
+        done = pool.map(partial(rank, reader, options=options), batches)
+        return [ranking for batch in done for ranking in batch]
+
+
+_libraries = cache(ThreadpoolController)

@@ -12,13 +12,26 @@ from numpy.typing import NDArray
 
 from websim.core.errors import UsageError
 from websim.core.filters import Filters
-from websim.core.page import Derived, Links, Page, PageInfo, PagePart, TermCounts
+from websim.core.page import Derived, Links, Listing, Page, PagePart, TermCounts
 from websim.core.settings import Powers, Scoring
 from websim.indexer.store.collection import Segment
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.shard import Shard
 
 T = TypeVar("T")
+
+LOWEST_EFFORT = 0.1  # the candidates from FAISS are the only pages that are scored
+
+
+class Stored(NamedTuple):
+    """An indexed page as a query, which the kernel reads from its row."""
+
+    shard: int
+    serial: int
+
+    @classmethod
+    def of(cls, reader: Reader, shard: Shard, serial: int) -> "Stored":
+        return cls(reader.shards.index(shard), serial)
 
 
 @dataclass(frozen=True)
@@ -58,12 +71,15 @@ class Query:
         return replace(query, meaning=meanings([text], encoder, as_query=True)[0])
 
     @classmethod
-    def stored(cls, shard: Shard, serial: int, url: str | None = None) -> "Query":
-        """From the small record of an indexed page. It lacks the words, which evidence needs."""
-        features = shard.features(serial)
+    def whole(cls, reader: Reader, query: "Query | Stored") -> "Query":
+        """That of an indexed page lacks the words, which only evidence needs."""
+        if isinstance(query, Query):
+            return query
+        shard = reader.shards[query.shard]
+        features, url = shard.features(query.serial), shard.info(query.serial).url
         counts = TermCounts(features.terms, features.counts, [])
-        look = features.look if any(features.look.tobytes()) else None  # faster than NumPy's `any`
-        return cls(counts, look, url or shard.info(serial).url, features.links, features.meaning)
+        look = features.look if features.look.any() else None
+        return cls(counts, look, url, features.links, features.meaning)
 
 
 @dataclass(frozen=True)
@@ -122,7 +138,7 @@ class Ranking(NamedTuple):
 
 @dataclass(slots=True)
 class Scored:
-    info: PageInfo
+    info: Listing
     score: float
     sims: dict[str, float]  # by factor; no `vis` if the query or the hit has no look
     part: PagePart | None = None
@@ -135,4 +151,4 @@ class Result:
 
 
 # Searches on other machines. None says that they see another commit than the reader does.
-Workers = Callable[[Reader, Sequence[Query], Options], list[Result] | None]
+Workers = Callable[[Reader, Sequence[Query | Stored], Options], list[Result] | None]

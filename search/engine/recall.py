@@ -10,11 +10,11 @@ import numpy as np
 from websim.core.errors import StoreError, UsageError
 from websim.indexer.store.reader import Reader
 from websim.search.engine.filtering import sample
-from websim.search.engine.query import Options, Query, Result
+from websim.search.engine.query import LOWEST_EFFORT, Options, Result, Stored
 from websim.search.engine.scoring import nothing_counts
 from websim.search.engine.search import search
 
-EFFORTS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
+EFFORTS = (LOWEST_EFFORT, 0.25, 0.5, 1.0, 2.0, 4.0)
 TIE = 1e-6  # a score this close to the k-th counts as a hit
 
 
@@ -92,7 +92,7 @@ def measure_recall(
     return RecallReport(reader.page_count, len(drawn), whole, points)
 
 
-def _queries(reader: Reader, options: Options, count: int, seed: int) -> list[Query]:
+def _queries(reader: Reader, options: Options, count: int, seed: int) -> list[Stored]:
     filters = options.filters
     if (options.scoring or reader.settings.scoring).powers.is_look_alone:
         filters = filters.rendered()
@@ -101,7 +101,7 @@ def _queries(reader: Reader, options: Options, count: int, seed: int) -> list[Qu
         raise nothing_counts()
     if not drawn:
         raise StoreError("there is no page to query with; index some, or loosen the filters")
-    return [Query.stored(*reader.locate(info.id), info.url) for info in drawn]
+    return [Stored.of(reader, *reader.locate(info.id)) for info in drawn]
 
 
 def _recall(

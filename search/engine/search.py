@@ -1,54 +1,52 @@
-"""A search: the rows are ranked, and then the records of the best are read."""
+"""A search: the rows are ranked, and the best become hits."""
 
 from collections.abc import Sequence
 
-from websim.core.page import PageInfo, PagePart
-from websim.indexer.store.collection import Collection, Segment
 from websim.indexer.store.reader import Reader
 from websim.search.engine import indexed
 from websim.search.engine.exact import scan
-from websim.search.engine.query import Options, Query, Ranking, Result, Scored
+from websim.search.engine.query import Options, Query, Ranking, Result, Scored, Stored
 
-_KEPT_INFOS = 4096  # the pages that are hits are so again and again
 _DEFAULTS = Options()
 
 
-def search(
-    reader: Reader, query: Query | str, options: Options = _DEFAULTS, shard: int | None = None
-) -> Result:
-    """A string is the id or URL of an indexed page. With `shard`, only its pages are hits."""
+def search(reader: Reader, query: Query | Stored | str, options: Options = _DEFAULTS) -> Result:
+    """A string is the id or URL of an indexed page."""
     if isinstance(query, str):
-        query = Query.stored(*reader.locate(query, options.filters.get("at")))
+        query = Stored.of(reader, *reader.locate(query, options.filters.get("at")))
     if options.workers and (results := options.workers(reader, [query], options)):
         return results[0]
-    collection = reader.collection(options.scoring, options.parts)
-    return result_of(reader, collection, rank(reader, query, options, shard))
+    return result_of(reader, rank(reader, [query], options)[0], options)
 
 
-def rank(reader: Reader, query: Query, options: Options, shard: int | None = None) -> Ranking:
-    """Once the reader has loaded the collection, this reads no record and threads may share it."""
-    scoring = options.scoring or reader.settings.scoring
-    collection = reader.collection(scoring, options.parts)
-    way = scan if options.exact or not (indexed.kernel and collection.segments) else indexed.rank
-    return way(collection, query, scoring.powers, options, shard)
+def rank(
+    reader: Reader, queries: Sequence[Query | Stored], options: Options, shard: int | None = None
+) -> list[Ranking]:
+    """With `shard`, only its pages are hits.
+
+    Threads may share the reader for `readied` queries, once it has loaded the collection.
+    """
+    scoring, queries = options.scoring or reader.settings.scoring, readied(reader, queries, options)
+    collection, powers = reader.collection(scoring, options.parts), scoring.powers
+    if options.exact or not (indexed.kernel and collection.segments):
+        return [scan(collection, Query.whole(reader, q), powers, options, shard) for q in queries]
+    return indexed.rank(collection, queries, powers, options, shard)
 
 
-def result_of(reader: Reader, collection: Collection, ranking: Ranking) -> Result:
-    recent: dict[tuple[Segment, int], PageInfo] = collection.results[result_of]
-    if len(recent) > _KEPT_INFOS:
-        recent = collection.results[result_of] = {}
-    for segment, row, _, _ in ranking.best:
-        if (segment, row) not in recent:
-            recent[segment, row] = reader.shards[segment.shard].info(segment.rows.serial.item(row))
+def readied(
+    reader: Reader, queries: Sequence[Query | Stored], options: Options
+) -> Sequence[Query | Stored]:
+    """Reads the records of indexed pages, unless the kernel can take them from their rows."""
+    powers = (options.scoring or reader.settings.scoring).powers
+    if indexed.kernel and not options.exact and powers.keys() <= indexed.IN_KERNEL:
+        return queries
+    return [Query.whole(reader, query) for query in queries]
 
-    def part(segment: Segment, row: int) -> PagePart:
-        rows = segment.rows
-        return reader.shards[segment.shard].part(rows.serial.item(row), rows.part.item(row))
 
-    hits = [
-        Scored(recent[at, row], score, sims, part(at, row) if collection.of_parts else None)
-        for at, row, score, sims in ranking.best
-    ]
+def result_of(reader: Reader, ranking: Ranking, options: Options) -> Result:
+    hits = [Scored(at.rows.listing(row), score, sims) for at, row, score, sims in ranking.best]
+    for hit, (at, row, _, _) in zip(hits, ranking.best, strict=True) if options.parts else ():
+        hit.part = reader.shards[at.shard].part(at.rows.serial.item(row), at.rows.part.item(row))
     return Result(hits, ranking.scored)
 
 

@@ -76,7 +76,7 @@ def _look_alikes(
     """One for each site. The page's own site comes last: sharing a template teaches nothing."""
     by_look = reader.settings.scoring.by(vis=1.0)
     options = Options(_NEIGHBOURS, by_look, filters, per_site=1)
-    found = [match.info for match in search(reader, page.id, options).hits]
+    found = [reader.get(match.info.id) for match in search(reader, page.id, options).hits]
     others = [info for info in found if info.site != page.site]
     own = [info for info in found if info.site == page.site]
     return [*others[:1], *rng.sample(others[1:], len(others[1:])), *own]

@@ -10,7 +10,7 @@ from websim.core.settings import Powers
 from websim.indexer.store.collection import Collection, Segment, per_collection
 from websim.indexer.store.reader import Reader
 from websim.search.engine.filtering import Chosen, chosen
-from websim.search.engine.query import Query
+from websim.search.engine.query import Query, Stored
 from websim.search.engine.scoring import score, scorers, scores
 
 _QUERIES, _PAGES = 16, 96
@@ -71,6 +71,6 @@ def _order(segment: Segment, rows: "int | np.ndarray") -> np.ndarray:
 def _query(reader: Reader, collection: Collection, segment: Segment, row: int) -> Query:
     shard, serial = reader.shards[segment.shard], segment.rows.serial.item(row)
     if not collection.of_parts:
-        return Query.stored(shard, serial)
+        return Query.whole(reader, Stored(segment.shard, serial))
     part = shard.part(serial, segment.rows.part.item(row))
     return Query(part.counts, part.look)

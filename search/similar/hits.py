@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from websim.core.rows import ON_REQUEST
-from websim.reports.displays import displayed
+from websim.core.settings import Powers
+from websim.reports.displays import DisplayedList, displayed
+from websim.search.engine.query import Scored
 
 
 @displayed
@@ -48,13 +51,32 @@ class Hit:
     replay_url: str | None = field(default=None, metadata=ON_REQUEST)
 
 
-def hits_of(rows: Sequence[dict[str, Any]]) -> list[Hit]:
-    """As `Hit(**row)` for each. A frozen dataclass sets its fields one call at a time, which would
-    take a fifth of a small search."""
-    hits = list(map(object.__new__, [Hit] * len(rows)))
-    for hit, row in zip(hits, rows, strict=True):
-        object.__setattr__(hit, "__dict__", _DEFAULTS | row)
+def hits_of(
+    query: str,
+    found: Sequence[tuple[Scored, float | None]],
+    powers: Powers,
+    chance: float,
+    index: Path,
+) -> list[Hit]:
+    """From pages with their layout distances. The fields are written straight into each hit, since
+    a frozen dataclass sets them one call at a time, which would take half of a small search."""
+    shared = _DEFAULTS | {"query": query, "text_power": powers["text"], "vis_power": powers["vis"]}
+    hits: list[Hit] = DisplayedList()
+    for rank, (page, layout_distance) in enumerate(found, 1):
+        info, row = page.info, shared.copy()
+        row["rank"], row["id"], row["url"], row["title"] = rank, info.id, info.url, info.title
+        row["site"], row["captured_at"], row["flags"] = info.site, info.time, info.flags
+        row["score"], row["weak"] = page.score, page.score < chance
+        row["layout_distance"] = layout_distance
+        for factor in page.sims:
+            row[f"{factor}_sim"] = page.sims[factor]
+        if part := page.part:
+            row.update(selector=part.selector, box=part.box, text=part.text)
+        hits.append(hit := object.__new__(Hit))
+        _set_fields(hit, row)
+        _set_index(hit, index)
     return hits
 
 
-_DEFAULTS = {each.name: each.default for each in fields(Hit)}
+_DEFAULTS: dict[str, Any] = {each.name: each.default for each in fields(Hit)} | {"vis_sim": None}
+_set_fields, _set_index = (vars(Hit)[slot].__set__ for slot in ("__dict__", "_index"))

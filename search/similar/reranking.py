@@ -11,7 +11,7 @@ from websim.core.errors import UsageError
 from websim.core.page import Rendering
 from websim.indexer.store.reader import Reader
 from websim.search.engine.arguments import check_wireframe_distance
-from websim.search.engine.query import Options, Query, Scored
+from websim.search.engine.query import Options, Query, Scored, Stored
 from websim.search.engine.search import search
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Reranker:
 
     def search(
         self,
-        query: Query | str,
+        query: Query | Stored | str,
         rendering: Callable[[], Rendering] | None,
         found: list[Scored] | None = None,
     ) -> Sequence[tuple[Scored, float | None]]:
@@ -72,7 +72,7 @@ class Reranker:
         hits = [(match, align(own, self._schematic(match.info.id)).distance) for match in matches]
         return [*sorted(hits[:top], key=lambda hit: hit[1]), *hits[top:]][:k]
 
-    def _selected(self, query: Query | str, found: list[Scored] | None) -> list[Scored]:
+    def _selected(self, query: Query | Stored | str, found: list[Scored] | None) -> list[Scored]:
         options = self.first_options
         matches, count = (
             search(self._reader, query, options).hits if found is None else found,

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
 
 from websim.core.arguments import Part, Progress
 from websim.core.errors import UsageError
-from websim.core.page import Page, PageInfo, is_screenshot
+from websim.core.page import Listing, Page, PageInfo, is_screenshot
 from websim.core.replay import replay_url
 from websim.core.settings import Powers
 from websim.indexer.store.reader import Reader
-from websim.reports.displays import DisplayedList
 from websim.search.engine.exponents import Exponents
-from websim.search.engine.query import Options, Query, Scored
+from websim.search.engine.query import Options, Query, Scored, Stored
 from websim.search.engine.scoring import compare, nothing_counts
 from websim.search.similar.chance import chance_level
 from websim.search.similar.hits import Hit, hits_of
@@ -32,13 +30,15 @@ class Similar:
         reader, options = self._reader, self._exponents.for_page(page)
         if self._layout.rerank and is_screenshot(page):
             raise UsageError("a screenshot has no boxes to rerank by; leave rerank out")
+        query: Query | Stored
         if isinstance(page, Page) or self._explain:  # evidence needs the page's words
             query = Query.of_page(reader, reader.whole(page), self._powers(options))
         else:
-            query = Query.stored(*reader.place_of(page), page.url)
+            query = Stored.of(reader, *reader.place_of(page))
         reranker = Reranker(reader, options, self._layout)
         found = reranker.search(query, lambda: reader.whole(page).rendering)
-        return self._hits(query.url or "", query, found, options)
+        info = page.info if isinstance(page, Page) else page
+        return self._hits(info.url, query if isinstance(query, Query) else info, found, options)
 
     def to_part(self, page: Page, part: Part) -> list[Hit]:
         from websim.search.parts.finding import PartSearch
@@ -66,13 +66,13 @@ class Similar:
         reranker = Reranker(reader, usual, self._layout)
         for info, matches in all_neighbours(reader, reranker.first_options, progress):
             options, rendering = self._exponents.for_page(info), partial(reader.rendering, info.id)
-            if not info.is_rendered and self._powers(options).is_look_alone:
+            if "unrendered" in info.flags and self._powers(options).is_look_alone:
                 continue
             if options is usual:
                 found = reranker.search(info.id, rendering, matches)
             else:
                 found = Reranker(reader, options, self._layout).search(info.id, rendering)
-            yield from self._hits(info.url, info.id, found, options)
+            yield from self._hits(info.url, info, found, options)
 
     def _powers(self, options: Options) -> Powers:
         return (options.scoring or self._exponents.scoring).powers
@@ -80,14 +80,16 @@ class Similar:
     def _hits(
         self,
         name: str,
-        query: Query | str,
+        query: Query | PageInfo | Listing,
         found: Sequence[tuple[Scored, float | None]],
         options: Options,
     ) -> list[Hit]:
         if not found:
             return []
         reader, powers = self._reader, self._powers(options)
-        known = {factor for page, _ in found for factor in page.sims}
+        known = found[0][0].sims.keys()
+        if not known >= powers.keys():
+            known = {factor: 0.0 for page, _ in found for factor in page.sims}.keys()
         if not known >= powers.keys():
             if known.isdisjoint(powers):  # a screenshot among unrendered pages
                 raise nothing_counts()
@@ -97,35 +99,14 @@ class Similar:
         if not (is_words and "text" in powers):
             collection = reader.collection(options.scoring, options.parts)
             level = chance_level(collection, powers, reader=reader)
-        rows: list[dict[str, Any]] = [
-            {
-                "query": name,
-                "rank": rank,
-                "id": page.info.id,
-                "url": page.info.url,
-                "title": page.info.title,
-                "site": page.info.site,
-                "captured_at": page.info.time,
-                "score": page.score,
-                "vis_sim": None,
-                "flags": page.info.flags,
-                "layout_distance": layout_distance,
-                "weak": page.score < level,
-                "text_power": powers["text"],
-                "vis_power": powers["vis"],
-            }
-            for rank, (page, layout_distance) in enumerate(found, 1)
-        ]
-        for row, (page, _) in zip(rows, found, strict=True):
-            for factor in page.sims:
-                row[f"{factor}_sim"] = page.sims[factor]
-            if part := page.part:
-                row.update(selector=part.selector, box=part.box, text=part.text)
-            if pattern := reader.settings.replay_url:
-                row["replay_url"] = replay_url(pattern, page.info)
+        hits = hits_of(name, found, powers, level, reader.path)
+        pattern = reader.settings.replay_url
+        for hit, (page, _) in zip(hits, found, strict=True) if pattern or self._explain else ():
+            vars(hit)["replay_url"] = replay_url(pattern, page.info)
             if self._explain:
-                other = Query(part.counts, part.look) if part else page.info.id
-                why = compare(reader, query, other, options.scoring, options.parts)
+                own = query if isinstance(query, Query) else query.id
+                other = Query(page.part.counts, page.part.look) if page.part else page.info.id
+                why = compare(reader, own, other, options.scoring, options.parts)
                 links = why.shares("link") if "link" in powers else None
-                row.update(terms=why.shares("text"), look=why.shares("vis"), links=links)
-        return DisplayedList(hits_of(rows), reader.path)
+                vars(hit).update(terms=why.shares("text"), look=why.shares("vis"), links=links)
+        return hits

@@ -85,5 +85,5 @@ def test_workers_follow_an_index_that_is_made_anew(cluster, tmp_path, no_search_
         for pages in (PAGES[:9], PAGES[9:30]):
             with made_store(tmp_path / "index", pages, shards=2) as store:
                 found = search(store.reader(), pages[0].info.url, options).hits
-            assert {match.info for match in found} == {page.info for page in pages[1:]}
+            assert {match.info.id for match in found} == {page.info.id for page in pages[1:]}
             shutil.rmtree(tmp_path / "index")

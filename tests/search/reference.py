@@ -92,11 +92,11 @@ class Reference:
                 taken.update([info.site, info.url])
                 wanted.append(score)
         assert [match.score for match in matches] == pytest.approx(wanted[:k], abs=1e-5)
-        by_info = {row[3]: row[:3] for row in rows}
+        by_info = {row[3].id: row[:3] for row in rows}
         assert len({match.info for match in matches}) == len(matches)
         for match in matches:
             found = (match.score, match.sims.get("text"), match.sims.get("vis"))
-            assert found == pytest.approx(by_info[match.info], abs=1e-5)
+            assert found == pytest.approx(by_info[match.info.id], abs=1e-5)
 
 
 def _latest(pages):

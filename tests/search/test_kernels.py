@@ -11,7 +11,6 @@ from tests.search.reference import Reference
 from tests.store.made_pages import made_page, made_store
 from websim.core.errors import StoreError
 from websim.indexer.store.array_file import map_arrays
-from websim.indexer.store.sketches import Sketches
 from websim.search.engine import indexed
 from websim.search.engine.kernels import kernel
 from websim.search.engine.query import Options
@@ -61,16 +60,6 @@ def test_without_the_kernel_the_scan_answers(store, monkeypatch):
     Reference(PAGES).assert_agrees(store, PAGES[0])
 
 
-def test_sketches_differ_in_as_many_bits_as_the_angle_says():
-    rng = np.random.default_rng(0)
-    terms, angles = rng.integers(0, 2**64, 400, np.uint64), np.linspace(0, np.pi / 2, 9)
-    weights = np.repeat(np.c_[np.cos(angles), np.sin(angles)], 200, axis=1).astype(np.float32)
-    sketches = Sketches()
-    sketches.add_texts(np.repeat(np.arange(9), 400), np.tile(terms, 9), weights.ravel(), 9)
-    bits = np.unpackbits(sketches.codes).reshape(9, -1)
-    assert (bits != bits[0]).mean(axis=1) == pytest.approx(angles / np.pi, abs=0.07)
-
-
 @compiled_only
 @pytest.mark.skipif(os.name == "nt", reason="Windows lets nobody write to a mapped file")
 @pytest.mark.parametrize("array", ["starts", "columns", "posting_starts", "posting_rows"])
@@ -83,8 +72,5 @@ def test_numbers_outside_their_arrays_are_an_error_and_no_crash(tmp_path, array)
             sound = map_arrays(file)[array]
             file.seek(path.read_bytes().index(sound.tobytes()))
             file.write(np.full_like(sound, 2**30).tobytes())
-        if array == "columns":  # no term is found, so nothing is read past the columns
-            assert search(store.reader(), PAGES[0].info.id).hits == []
-        else:
-            with pytest.raises(StoreError, match="websim rebuild"):
-                search(store.reader(), PAGES[0].info.id)
+        with pytest.raises(StoreError, match="websim rebuild"):
+            search(store.reader(), PAGES[0].info.id)

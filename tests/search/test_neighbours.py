@@ -37,8 +37,8 @@ def test_all_pages_at_once_get_the_hits_of_single_queries(store, options):
     steps = []
     found = list(all_neighbours(store.reader(), options, lambda *step: steps.append(step)))
     at = options.filters.get("at")
-    assert {info for info, _ in found} == {
-        store.reader().find(info.url, at) for info in store.reader().infos()
+    assert {info.id for info, _ in found} == {
+        store.reader().find(info.url, at).id for info in store.reader().infos()
     }
     assert steps[-1] == (150, 150)
     for info, matches in found[::5]:

@@ -1,13 +1,11 @@
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
 
 from tests.store.made_pages import made_page, made_store
 from websim.core.errors import StoreError
 from websim.reports.recall_chart import recall_svg
-from websim.search.engine import indexed
-from websim.search.engine.filtering import admitted
+from websim.search.engine.query import LOWEST_EFFORT
 from websim.search.engine.recall import count_found, measure_recall
 
 
@@ -42,14 +40,9 @@ def test_the_report_has_a_point_for_each_effort_and_draws_them(store):
     assert len(picture.findall("{*}circle")) == 3 + 2  # the points and the legend
 
 
-def test_a_search_that_misses_hits_shows_in_the_report(store, monkeypatch):
-    def every_second_row(*given):
-        masks, count = admitted(*given)
-        return [mask & (np.arange(len(mask)) % 2 == 0) for mask in masks], count
-
-    monkeypatch.setattr(indexed, "admitted", every_second_row)
-    report = measure_recall(store.reader(), ks=(10,), efforts=(1,), queries=40)
-    assert 0.3 < report.points[0].recall[10] < 0.7
+def test_a_search_that_misses_hits_shows_in_the_report(store):
+    report = measure_recall(store.reader(), ks=(10,), efforts=(LOWEST_EFFORT,), queries=40)
+    assert 0.3 < report.points[0].recall[10] < 0.99
     assert report.cheapest(0.99) is None
 
 

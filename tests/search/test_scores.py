@@ -192,7 +192,7 @@ def test_words_and_outside_pages_are_queries(crawl):
     with pytest.raises(UsageError, match="no look"):
         search(store.reader(), words, Options(scoring=Scoring(Powers(text=0, vis=1))))
     twin = search(store.reader(), Query.of(pages[9].derived)).hits[0]
-    assert (twin.info, twin.score) == (pages[9].info, pytest.approx(1))
+    assert (twin.info.id, twin.score) == (pages[9].info.id, pytest.approx(1))
     with pytest.raises(UnknownPageError):
         search(store.reader(), "https://nowhere.example/")
 
@@ -275,7 +275,7 @@ def test_a_twin_comes_first_among_thousands_of_near_copies(tmp_path):
     ]
     with made_store(tmp_path, pages) as store:
         found = search(store.reader(), pages[0].info.id, Options(any_of_a_crowd=True))
-    assert found.hits[0].info == pages[-1].info and found.scored < 100
+    assert found.hits[0].info.id == pages[-1].info.id and found.scored < 100
     assert len(found.hits) == 10 and 0.98 < found.hits[1].score < found.hits[0].score
 
 
@@ -288,7 +288,7 @@ def test_a_page_finds_its_copy_where_only_a_few_of_a_crowd_are_read_whole(tmp_pa
         for page in pages[500::1500]:
             for hurried in (False, True):
                 query, options = Query.of(page.derived, None), Options(any_of_a_crowd=hurried)
-                assert search(store.reader(), query, options).hits[0].info == page.info
+                assert search(store.reader(), query, options).hits[0].info.id == page.info.id
 
 
 def test_a_crowd_on_a_full_site_hides_no_copy_on_another(tmp_path):

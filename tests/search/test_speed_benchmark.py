@@ -14,15 +14,14 @@ from tests.store.made_pages import made_page
 @pytest.mark.skipif(sys.platform != "linux", reason="the benchmark pins itself to a core")
 def test_the_benchmark_runs_and_the_default_effort_keeps_recall(tmp_path, monkeypatch):
     monkeypatch.setattr(scaling, "ROUNDS", 1)
-    real = {"documentation": range(700), "mixed": range(700, 800), "seeds": range(800)}
-    indexes = Indexes(tmp_path, lambda name: map(made_page, real[name]))
+    indexes = Indexes(tmp_path, lambda _: map(made_page, range(800)), {})
     known = steps(indexes, sizes=(50, 200, 6000), queries=25, peers_up_to=0)
     wanted = ("race-6000", "filters", "growth", "memory", "adding", "crowds")
     results = {name: known[name]() for name in wanted}
 
     for task, points in results["race-6000"]["points"].items():
         for point in points:
-            if point["setting"] is None:
+            if point["engine"] != "websim":
                 assert point["recall"] == 1, (task, point)
             elif point["setting"] >= 1:
                 assert point["recall"] >= 0.99, (task, point)

@@ -13,7 +13,7 @@ from websim.core.meta import Meta
 
 @dataclass(frozen=True)
 class PageInfo:
-    """The small facts about a page, which a query may read for every hit."""
+    """The small facts about a page, which are quick to read."""
 
     url: str
     captured_at: int  # microseconds since 1970
@@ -39,6 +39,18 @@ class PageInfo:
     def is_rendered(self) -> bool:
         """Otherwise its boxes were estimated from the markup, and it has no look."""
         return "unrendered" not in self.flags
+
+
+@dataclass(slots=True, unsafe_hash=True)  # not frozen, which would take three times as long to make
+class Listing:
+    """The facts of a PageInfo that a hit shows."""
+
+    id: str
+    url: str
+    title: str
+    site: str
+    time: datetime
+    flags: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -111,6 +123,6 @@ class Page:
         return self.info.flags + self.derived.flags
 
 
-def is_screenshot(page: Page | PageInfo) -> bool:
+def is_screenshot(page: Page | PageInfo | Listing) -> bool:
     """Such a query has only the traits of the look that pixels give, and is never indexed."""
     return "screenshot" in (page.info if isinstance(page, Page) else page).flags

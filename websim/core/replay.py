@@ -4,7 +4,7 @@ import re
 
 from websim.core.errors import UsageError
 from websim.core.logins import without_logins
-from websim.core.page import PageInfo
+from websim.core.page import Listing, PageInfo
 
 _FIELDS = ("{timestamp}", "{url}")
 _EXAMPLE = "http://localhost:8080/crawl/{timestamp}/{url}"
@@ -26,7 +26,7 @@ def replay_pattern(text: str) -> str | None:
     raise UsageError(f"the replay URL {text!r} {problem}; write it like {_EXAMPLE}")
 
 
-def replay_url(pattern: str | None, info: PageInfo) -> str | None:
+def replay_url(pattern: str | None, info: PageInfo | Listing) -> str | None:
     """None for a page that has no web address, such as a file."""
     if pattern is None or not info.url.startswith(("http://", "https://")):
         return None

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from websim.core.errors import StoreError
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
-from websim.search.engine.query import Options, Query, Result
-from websim.search.engine.search import joined, search
+from websim.search.engine.query import Options, Query, Result, Stored
+from websim.search.engine.search import joined, rank, result_of
 
 if TYPE_CHECKING:
     from websim.workers.cluster import Cluster
@@ -29,7 +29,7 @@ class RemoteShards:
         self._has_warned = False
 
     def __call__(
-        self, reader: Reader, queries: Sequence[Query], options: Options
+        self, reader: Reader, queries: Sequence[Query | Stored], options: Options
     ) -> list[Result] | None:
         """None if a worker sees another commit, since scores from two commits must not mix."""
         workers, shards = sorted(self.cluster.wait_for_workers()), len(reader.shards)
@@ -65,7 +65,7 @@ def holders(shard: int, shards: int, workers: Sequence[str]) -> Sequence[str]:
 
 
 def answer(
-    path: Path, commit: str, options: Options, shard: int, queries: Sequence[Query]
+    path: Path, commit: str, options: Options, shard: int, queries: Sequence[Query | Stored]
 ) -> list[Result]:
     """Runs on a worker. It gives no result if it sees another commit."""
     if not path.exists():
@@ -74,6 +74,5 @@ def answer(
             "leave out --scheduler"
         )
     with _store_at(path).reader() as reader:
-        return (
-            [search(reader, q, options, shard) for q in queries] if reader.commit == commit else []
-        )
+        rankings = rank(reader, queries, options, shard) if reader.commit == commit else []
+        return [result_of(reader, ranking, options) for ranking in rankings]

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from websim.indexer.store.collection import Segment
-from websim.indexer.store.rows import widen
+from websim.indexer.store.faiss_index import widen
 from websim.indexer.vectors.traits import LATEST, contributions, visual_vectors
 from websim.search.engine.factors.factor import BLOCK_ROWS, Evidence, Factor, Floats, Matrix, Scorer
 from websim.search.engine.filtering import Chosen, RowNumbers

@@ -3,7 +3,7 @@
 import numpy as np
 
 from websim.indexer.store.collection import Segment
-from websim.indexer.store.rows import widen
+from websim.indexer.store.faiss_index import widen
 from websim.search.engine.factors.factor import Evidence, Factor, Floats, Matrix, Scorer
 from websim.search.engine.filtering import Chosen, RowNumbers
 from websim.search.engine.query import Query

@@ -1,6 +1,6 @@
 /* Scores candidates exactly, the highest bounds first, and passes over the copies in a crowd. */
 
-enum { BATCH = 8, NEAR_BITS = 32 };
+enum { BATCH = 8, NEAR = 50 }; /* codes as near as that have a Vis_Sim of about TIE */
 #define TIE 0.98       /* the pages of a crowd reach this share of the threshold */
 #define SAME_LOOK 1e-4 /* looks lie close together even where pages differ, so only equal ones tie */
 #define TELLING 0.5    /* pages that reach this share of it show how much stays unread */
@@ -26,15 +26,11 @@ static int is_like(const Search *s, const Candidate *c, const Candidate *member)
     if (multiplier_of(c->pairing, c->row) > multiplier_of(member->pairing, member->row)) return 0;
     if (s->text_power) {
         const uint16_t sum = c->pairing->sums[c->row], most = member->pairing->sums[member->row];
-        if (sum > most || sum < TIE * most || !g->text_sketches || !theirs->text_sketches) return 0;
-        if (hamming(s->text_sketch, g->text_sketches, c->row) + NEAR_BITS <
-            hamming(s->text_sketch, theirs->text_sketches, member->row)) return 0;
+        if (sum > most || sum < TIE * most) return 0;
     }
     if (!s->vis_power) return 1;
-    if (!g->look_sketches || !theirs->look_sketches) return 0;
-    uint64_t look[WORDS];
-    memcpy(look, theirs->look_sketches + member->row * sizeof look, sizeof look);
-    return hamming(look, g->look_sketches, c->row) <= (s->text_power ? NEAR_BITS : 0);
+    if (!g->look_codes || !theirs->look_codes) return 0;
+    return distance(code_of(g, c->row), code_of(theirs, member->row)) <= (s->text_power ? NEAR : 0);
 }
 
 INLINE int reaches(const Search *s, const Candidate *c) {
@@ -96,13 +92,25 @@ static void score_batch(Search *s, Candidate *batch, size_t count) {
     if (TIE * s->threshold > s->tied_at) s->tied_at = s->threshold, s->tied = 0;
 }
 
-/* Scores those of the rows that are still open. */
-static void score_rows(Search *s, Pairing *p, const uint32_t *rows, size_t count) {
-    for (size_t at = 0; at < count; at++) {
-        Candidate c = {1, p, rows[at], 1};
-        if (c.row >= p->segment->rows) fail(s, DAMAGED);
-        if (p->open[c.row]) score_batch(s, &c, 1);
+/* Scores those of the rows that are still open, and whose looks do not rule them out. */
+static void score_fetched(Search *s, const Fetched *fetched) {
+    Pairing *p = fetched->pairing;
+    const Segment *g = p->segment;
+    Candidate batch[BATCH];
+    size_t count = 0;
+    for (const int64_t *row = fetched->rows; row < fetched->rows + fetched->count; row++) {
+        if (*row < -1 || *row >= (int64_t)g->rows) fail(s, DAMAGED);
+        if (*row >= 0 && s->vis_keys && g->look_codes) prefetch_bytes(code_of(g, *row), LOOK_SIZE);
+        if (*row >= 0 && s->text_power) PREFETCH(g->starts + *row);
     }
+    for (const int64_t *row = fetched->rows; row < fetched->rows + fetched->count; row++) {
+        if (*row < 0 || !p->open[*row]) continue;
+        batch[count] = (Candidate){look_bound(s, g, *row), p, (uint32_t)*row, 1};
+        if (batch[count].key < threshold_for(s, g, *row)) continue;
+        p->open[*row] = 0;
+        if (++count == BATCH) score_batch(s, batch, count), count = 0;
+    }
+    score_batch(s, batch, count);
     settle_best(s);
 }
 

@@ -11,22 +11,20 @@ static double most_from_common(const Search *s, size_t rare) {
     return sqrt(most);
 }
 
-/* Reading a crowd's postings takes as long as it is large. So the page in the middle of the query's
- * heaviest long list goes first, and if no page could be much better, those after it. If they will
- * do, only the pages that share a rare term with the query are added. */
+/* Reading a crowd's postings takes as long as it is large. So if no page could be much better than
+ * the candidates from FAISS, only the pages that share a rare term with the query are added. */
 static int is_answered_by_a_crowd(Search *s) {
-    const PostingList *lists = s->lists.items, *end = lists + s->lists.count, *common = NULL;
+    const PostingList *lists = s->lists.items, *end = lists + s->lists.count;
+    const size_t few = s->k + BATCH;
+    int has_crowd = 0;
     for (const PostingList *list = lists; list < end; list++)
-        if ((double)list->left > s->tuning.crowd && (!common || list->weight > common->weight))
-            common = list;
-    if (!common) return 0;
-    const size_t few = s->k + BATCH, middle = common->left / 2, row = common->rows[middle];
-    const double enough = TIE * most_from_common(s, few);
-    if (row >= common->pairing->segment->rows) fail(s, DAMAGED);
-    if (text_sim(s, common->pairing, row) < enough) return 0;
-    score_rows(s, common->pairing, common->rows + middle, LESSER(few, common->left - middle));
-    if (s->threshold < enough) return 0;
-    for (const PostingList *list = lists; list < end; list++)
-        if (list->left <= few) score_rows(s, list->pairing, list->rows, list->left);
+        has_crowd |= (double)list->left > s->tuning.crowd;
+    if (!has_crowd || s->threshold < TIE * most_from_common(s, few)) return 0;
+    int64_t *rows = allocate(s, few, sizeof *rows);
+    for (const PostingList *list = lists; list < end; list++) {
+        if (list->left > few) continue;
+        for (size_t at = 0; at < list->left; at++) rows[at] = list->rows[at];
+        score_fetched(s, &(Fetched){list->pairing, rows, list->left});
+    }
     return 1;
 }

@@ -60,7 +60,13 @@ WIDE static void wide_look_sums(const Search *s, const uint16_t *look, const uin
 #endif
 
 INLINE const uint16_t *look_of(const Search *s, const Pairing *p, size_t row) {
-    return p->segment->looks + row * s->index->look_size;
+    return p->segment->looks + row * p->segment->look_step;
+}
+
+static int is_blank(const Index *index, const uint16_t *look) {
+    uint16_t bits = 0;
+    for (size_t at = 0; at < index->look_size; at++) bits |= look[at];
+    return !(bits & 0x7FFF);
 }
 
 /* `next` is the look that will be asked for after this one. */
@@ -70,16 +76,14 @@ static float vis_sim(const Search *s, const uint16_t *look, const uint16_t *next
     (s->is_wide ? wide_look_sums : look_sums)(s, look, next, &sums);
     for (size_t lane = 0; lane < RUN; lane++) dot += sums.dots[lane], squares += sums.squares[lane];
     if (squares > 0) return dot > 0 ? (float)LESSER(dot / sqrt(squares), 1) : 0;
-    for (size_t at = 0; at < s->index->look_size; at++)
-        if (look[at] & 0x7FFF) return 0;
-    return UNKNOWN;
+    return is_blank(s->index, look) ? UNKNOWN : 0;
 }
 
 INLINE double counted(const Search *s, float vis) { return vis < 0 ? s->index->neutral_vis : vis; }
 
-static void weigh_look(Search *s, const uint16_t *look) {
+static void weigh_look(Search *s) {
     const Index *index = s->index;
-    float folded[WIDTH] = {0};
+    const uint16_t *look = s->query.look;
     double squares = 0;
     s->look = zeros(s, index->look_size, sizeof *s->look);
     for (size_t run = 0; run < index->run_count; run++)
@@ -87,9 +91,7 @@ static void weigh_look(Search *s, const uint16_t *look) {
             const double value = widened(look[at]);
             s->look[at] = value * index->look_weights[at];
             squares += value * s->look[at];
-            folded[at % WIDTH] += (float)value * sqrtf((float)index->look_weights[at]);
         }
     const double scale = 1 / GREATER(sqrt(squares), 1e-30);
     for (size_t at = 0; at < index->look_size; at++) s->look[at] *= scale;
-    if (s->vis_keys) sketch(folded, index->signs, s->look_sketch);
 }

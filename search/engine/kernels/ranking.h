@@ -91,7 +91,7 @@ static void offer(Search *s, Pairing *p, size_t row, float text, float vis) {
     const Segment *g = p->segment;
     const double score =
         raised(text, s->text_power) * raised(counted(s, vis), s->vis_power) * multiplier_of(p, row);
-    if (!(score > 0 && score >= s->least_score) || (s->has_url && g->urls[row] == s->url)) return;
+    if (!(score > 0 && score >= s->least_score) || (s->query.url && g->urls[row] == *s->query.url)) return;
     const Ranked hit = {score, g->ids + row * ID_BYTES, p, (uint32_t)row, text, vis};
     if (s->settled == s->k && best_first(&hit, s->best.items + s->k - 1) > 0) return;
     RESERVE(s, s->best, 8);

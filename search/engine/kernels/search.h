@@ -1,6 +1,7 @@
-/* The search. Every page has an upper bound, from the postings read so far and from its sketches.
- * Pages are scored exactly in the order of their bounds, until none reaches the threshold. The
- * bounds are estimates, so only measured recall backs them; docs/measurements.md has it. */
+/* The search. The candidates from FAISS are scored first, and set the threshold. Every other page
+ * has an upper bound, from the postings read so far and from the code of its look. Those are scored
+ * in the order of their bounds, until none reaches the threshold. The bounds are estimates, so only
+ * measured recall backs them; docs/measurements.md has it. */
 
 enum { BLOCK = 64, CHUNK = 1024, SAMPLE = 512 };
 #define DEEPER 2.0     /* each further reading multiplies the postings read by this */
@@ -79,6 +80,16 @@ INLINE void fill_maxima(Pairing *p) {
     }
 }
 
+INLINE unsigned ones(uint64_t word) {
+#if defined(__GNUC__)
+    return (unsigned)__builtin_popcountll(word);
+#else
+    word -= word >> 1 & 0x5555555555555555;
+    word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333);
+    return (unsigned)(((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56);
+#endif
+}
+
 /* Lists the open rows of one block whose sums reach `least`. */
 INLINE size_t rows_reaching(const Pairing *p, size_t first, uint16_t least, uint32_t *rows) {
     const uint16_t *sums = p->sums + first;
@@ -98,34 +109,20 @@ INLINE size_t rows_reaching(const Pairing *p, size_t first, uint16_t least, uint
 /* Adds those of the rows whose bounds reach the threshold to the candidates. */
 INLINE void bound_rows(Search *s, Pairing *p, const uint32_t *rows, size_t count) {
     const Segment *g = p->segment;
-    const uint8_t *looks = s->vis_keys ? g->look_sketches : NULL;
-    const uint8_t *texts = s->text_bounds ? g->text_sketches : NULL;
+    const size_t ahead = s->vis_keys && g->look_codes ? count : 0;
     const double threshold = s->threshold;
     const float step = (float)(s->growth / STEPS), blind = (float)(s->growth * s->blind);
     RESERVE(s, s->candidates, count);
-    Candidate *found = s->candidates.items + s->candidates.count;
-    size_t likely = 0, kept = 0;
-    for (size_t i = 0; looks && i < LESSER(count, 16); i++) prefetch_sketch(looks, rows[i]);
+    for (size_t i = 0; i < LESSER(ahead, 16); i++) prefetch_bytes(code_of(g, rows[i]), LOOK_SIZE);
     for (size_t i = 0; i < count; i++) {
-        if (looks && i + 16 < count) prefetch_sketch(looks, rows[i + 16]);
-        const float text = p->sums[rows[i]] * step + blind;
-        const double look = looks ? s->vis_keys[hamming(s->look_sketch, looks, rows[i])] : 1;
-        const double key = look * multiplier_key(s, p, rows[i]);
-        found[likely] = (Candidate){key, p, rows[i], LESSER(text, 1)};
-        likely += text * key >= threshold;
+        if (i + 16 < ahead) prefetch_bytes(code_of(g, rows[i + 16]), LOOK_SIZE);
+        const float text = LESSER(p->sums[rows[i]] * step + blind, 1);
+        const double key = text * look_bound(s, g, rows[i]) * multiplier_key(s, p, rows[i]);
+        if (key < threshold) continue;
+        Candidate *c = s->candidates.items + s->candidates.count;
+        *c = (Candidate){key, p, rows[i], text};
+        s->candidates.count += reaches(s, c);
     }
-    for (size_t i = 0; i < likely; i++) {
-        Candidate c = found[i];
-        if (texts && i + 8 < likely) prefetch_sketch(texts, found[i + 8].row);
-        if (texts) {
-            const float most = (float)s->text_bounds[hamming(s->text_sketch, texts, c.row)];
-            c.text = LESSER(c.text, most);
-        }
-        c.key *= c.text;
-        found[kept] = c;
-        kept += reaches(s, &c);
-    }
-    s->candidates.count += kept;
 }
 
 /* Finds the candidates among the rows whose sums reach `floor`. Whenever they have become many, it
@@ -169,7 +166,7 @@ static uint16_t leading_sum(const Search *s, size_t count) {
     return (uint16_t)GREATER(bin * BIN, 1);
 }
 
-/* By a sample, how many rows would have their sketches read. */
+/* By a sample, how many rows would have their codes read. */
 static double rows_to_bound(const Search *s, size_t rows) {
     const size_t stride = rows / SAMPLE | 1;
     size_t count = 0;
@@ -185,9 +182,8 @@ static double rows_to_bound(const Search *s, size_t rows) {
 static void search_indexes(Search *s, size_t rows) {
     const Tuning *t = &s->tuning;
     const size_t leaders = (size_t)LESSER(t->leaders * (double)s->k, (double)rows);
-    s->level = 0.01;
-    EACH_INDEXED(p, s) score_rows(s, p, p->first_rows, p->first_count);
-    s->known.count = 0; /* they were scored before any posting was read, so they show no growth */
+    s->level = 0.2;
+    if (s->text_power) EACH_INDEXED(p, s) open_lists(s, p);
     if (isfinite(t->crowd) && s->text_power && is_answered_by_a_crowd(s)) return;
     for (double budget = t->first_postings; !has_twins(s); budget = s->read * DEEPER) {
         if (s->text_power) {
@@ -197,13 +193,13 @@ static void search_indexes(Search *s, size_t rows) {
         s->blind = s->text_power ? t->blind * unread_of_twin(s) : 1;
         s->growth = t->margin * shown_growth(s);
         const double further = LESSER(unread_postings(s), s->read * (DEEPER - 1));
-        const double affordable = further ? further + (double)rows * t->sketch_cost / 16 : INFINITY;
+        const double affordable = further ? further + (double)rows * t->code_cost / 16 : INFINITY;
         if (s->text_power && rows > BLOCK * leaders && rows_to_bound(s, rows) > 16.0 * leaders) {
             collect(s, leading_sum(s, leaders));
             score_candidates(s, s->k + BATCH);
             s->growth = t->margin * shown_growth(s);
         }
-        if (rows_to_bound(s, rows) * t->sketch_cost > affordable) continue;
+        if (rows_to_bound(s, rows) * t->code_cost > affordable) continue;
         for (;;) {
             collect(s, 0);
             score_candidates(s, s->k + BATCH);
@@ -216,29 +212,35 @@ static void search_indexes(Search *s, size_t rows) {
     }
 }
 
-static int can_use_indexes(const Search *s, const Pairing *p) {
-    if (!p->admitted || (double)s->admitted * s->tuning.row_cost <= s->tuning.first_postings) return 0;
-    if (s->text_power) return p->segment->posting_starts && p->match_count <= MOST_TERMS;
-    return s->vis_keys && p->segment->look_sketches;
+/* Whether the looks of all rows that FAISS passed over lie too far from the query's. */
+static int is_covered(const Search *s, const Fetched *f) {
+    const int64_t last = f->rows[f->count - 1];
+    return f->covers && last >= 0 && look_bound(s, f->pairing->segment, last) < s->threshold;
 }
 
 static void run_search(Search *s) {
-    size_t rows = 0, blocks = 0;
+    const Fetched *end = s->fetched + s->fetched_count;
+    size_t rows = 0;
     s->root = s->text_power ? s->text_power : s->vis_power ? s->vis_power : 1;
     s->threshold = threshold_of(s, s->least_score);
-    EACH_PAIRING(p, s) {
-        if ((p->is_indexed = can_use_indexes(s, p))) rows += p->segment->rows, blocks += blocks_of(p);
-        else if (p->admitted) scan(s, p);
+    for (const Fetched *f = s->fetched; f < end; f++) {
+        Pairing *p = f->pairing;
+        if (!p->is_indexed) {
+            if (!p->admitted || p->match_count > MOST_TERMS) continue;
+            p->is_indexed = 1, p->open = allocate(s, blocks_of(p), BLOCK);
+            memset(p->open + (blocks_of(p) - 1) * BLOCK, 0, BLOCK);
+            memcpy(p->open, p->admitted, p->segment->rows);
+        }
+        score_fetched(s, f);
     }
-    uint16_t *sums = zeros(s, blocks, (BLOCK + 1) * sizeof *sums + BLOCK);
-    uint8_t *open = (uint8_t *)(sums + blocks * (BLOCK + 1));
-    EACH_INDEXED(p, s) {
-        p->sums = sums, p->maxima = sums + blocks_of(p) * BLOCK;
-        p->open = memcpy(open, p->admitted, p->segment->rows);
-        sums += blocks_of(p) * (BLOCK + 1), open += blocks_of(p) * BLOCK;
-        if (s->text_power) open_lists(s, p);
+    EACH_PAIRING(p, s) if (p->admitted && !p->is_indexed) scan(s, p);
+    for (const Fetched *f = s->fetched; f < end; f++)
+        if (f->pairing->is_indexed && is_covered(s, f)) f->pairing->is_indexed = 0;
+    if (s->tuning.first_postings) EACH_INDEXED(p, s) {
+        p->sums = zeros(s, blocks_of(p), (BLOCK + 1) * sizeof *p->sums);
+        p->maxima = p->sums + blocks_of(p) * BLOCK;
+        rows += p->segment->rows;
     }
-    settle_best(s);
     if (rows) search_indexes(s, rows);
     settle_best(s);
     for (Ranked *hit = s->best.items; hit < s->best.items + s->best.count; hit++) {

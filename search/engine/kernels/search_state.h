@@ -29,7 +29,7 @@
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
-enum { CLASSES = 6, ID_BYTES = 10, LINE = 64, BITS = 512, WORDS = BITS / 64, WIDTH = 2048 };
+enum { ID_BYTES = 10, LINE = 64, TEXT_SIZE = 256, LOOK_SIZE = 128, DISTANCES = 512 };
 enum { CROWDS = 8 };
 enum { DAMAGED = 1, NO_MEMORY };
 
@@ -40,8 +40,9 @@ typedef struct {
 } Table;
 
 typedef struct {
-    size_t rows, entries, vocabulary, postings;
-    const uint64_t *starts, *terms, *sites, *urls;
+    size_t shard, rows, entries, vocabulary, postings;
+    size_t look_step; /* 0 where one look of zeros stands for all */
+    const uint64_t *serials, *starts, *terms, *sites, *urls;
     const uint32_t *columns;
     const float *mtf;
     const uint16_t *looks;
@@ -51,7 +52,7 @@ typedef struct {
     const uint64_t *posting_starts;
     const uint32_t *posting_rows;
     const uint16_t *posting_impacts;
-    const uint8_t *text_sketches, *look_sketches;
+    const uint8_t *look_codes;
 } Segment;
 
 typedef struct {
@@ -59,15 +60,25 @@ typedef struct {
     Table *tables;
     size_t segment_count, table_count, look_size, run_count;
     double pages, neutral_vis;
-    const float *coefficients, *signs;
+    const uint64_t *look_keys;
     const double *look_weights; /* of each dimension */
     const int32_t *look_runs;   /* where each run of 8 dimensions with any weight begins */
 } Index;
 
 /* The fields of `Tuning` in indexed.py, which explains them. */
 typedef struct {
-    double first_postings, row_cost, sketch_cost, blind, margin, leaders, crowd;
+    double first_postings, row_cost, code_cost, blind, margin, leaders, crowd;
 } Tuning;
+
+typedef struct {
+    size_t size;
+    const uint64_t *terms;
+    const float *mtf;
+    const uint16_t *look; /* NULL without one */
+    const uint64_t *url;  /* its hash, or NULL */
+    const Segment *home;  /* of an indexed page, or NULL */
+    const uint32_t *columns; /* of its terms there */
+} Query;
 
 typedef struct {
     uint32_t column, next; /* `next` is another match in the same slot, or 0 */
@@ -79,8 +90,6 @@ typedef struct {
     const Segment *segment;
     const uint8_t *admitted;
     const double *multipliers; /* from 0 to 1: what further factors make of each row; may be NULL */
-    const uint32_t *first_rows; /* those with the highest multipliers */
-    size_t first_count;
     Match *matches;        /* from place 1 on */
     size_t match_count;
     uint32_t *slots; /* by the low bits of a column, its first match */
@@ -88,6 +97,14 @@ typedef struct {
     uint16_t *sums, *maxima; /* the Text_Sim read so far: of each row, and the most in each block */
     uint8_t *open;           /* admitted, and not scored yet */
 } Pairing;
+
+/* Rows of one segment to be scored first, the likeliest first. -1 stands for none. */
+typedef struct {
+    Pairing *pairing;
+    const int64_t *rows;
+    size_t count;
+    int covers; /* no other row's look lies nearer than the last one's */
+} Fetched;
 
 typedef struct {
     double score;
@@ -133,14 +150,16 @@ typedef struct {
     jmp_buf failure;
     void *allocations;
 
-    size_t k, admitted, slot_mask;
-    uint64_t url;
-    int has_url;
+    Query query;
+    Match *weighed; /* for each of its terms */
+    size_t k, slot_mask;
     double text_power, vis_power, root, least_score;
     double *look; /* NULL without one */
-    uint64_t text_sketch[WORDS], look_sketch[WORDS];
-    const double *text_bounds, *vis_keys; /* by Hamming distance; either may be NULL */
+    uint8_t look_code[LOOK_SIZE];
+    const double *vis_keys; /* by the distance of codes; may be NULL */
     Pairing *pairings;
+    Fetched *fetched;
+    size_t fetched_count;
 
     GROWING(Ranked) best;
     size_t settled; /* so many of them are in order */

@@ -60,26 +60,32 @@ static void fill_midf(const Index *index, const Segment *g, const uint32_t *colu
     for (size_t i = 0; i < count; i++) g->midf[columns[i]] = midf_of(index, holders[i]);
 }
 
-static float text_length(Search *s, const Segment *g, size_t row) {
-    if (g->lengths[row]) return g->lengths[row];
-    double sum = 0;
-    for (size_t first = g->starts[row], end = g->starts[row + 1]; first < end;) {
-        const size_t stop = LESSER(first + TERMS_AT_ONCE, end);
+/* Works out the MIDF of those columns that lack it. */
+static void fill_midf_of(Search *s, const Segment *g, const uint32_t *columns, size_t size) {
+    for (size_t first = 0; first < size; first += TERMS_AT_ONCE) {
+        const size_t stop = LESSER(first + TERMS_AT_ONCE, size);
         uint32_t fresh[TERMS_AT_ONCE];
         size_t count = 0;
         for (size_t at = first; at < stop; at++) {
-            if (g->columns[at] >= g->vocabulary) fail(s, DAMAGED);
-            PREFETCH(g->midf + g->columns[at]);
+            if (columns[at] >= g->vocabulary) fail(s, DAMAGED);
+            PREFETCH(g->midf + columns[at]);
         }
         for (size_t at = first; at < stop; at++) {
-            fresh[count] = g->columns[at];
-            count += g->midf[g->columns[at]] == 0;
+            fresh[count] = columns[at];
+            count += g->midf[columns[at]] == 0;
         }
         if (count) fill_midf(s->index, g, fresh, count);
-        for (; first < stop; first++) {
-            const double weight = (double)g->mtf[first] * g->midf[g->columns[first]];
-            sum += weight * weight;
-        }
+    }
+}
+
+static float text_length(Search *s, const Segment *g, size_t row) {
+    if (g->lengths[row]) return g->lengths[row];
+    const size_t first = g->starts[row], end = g->starts[row + 1];
+    double sum = 0;
+    fill_midf_of(s, g, g->columns + first, end - first);
+    for (size_t at = first; at < end; at++) {
+        const double weight = (double)g->mtf[at] * g->midf[g->columns[at]];
+        sum += weight * weight;
     }
     return g->lengths[row] = (float)GREATER(sqrt(sum), 1e-30);
 }
@@ -118,13 +124,6 @@ INLINE void prefetch_text(const Segment *g, size_t row) {
     PREFETCH(g->lengths + row);
 }
 
-typedef struct {
-    const uint64_t *terms;
-    const char *counts;
-    size_t size;
-    ptrdiff_t term_stride, class_stride; /* of the counts, in bytes */
-} TermCounts;
-
 static void pair(Search *s, Pairing *p, const uint32_t *places, const Match *terms, size_t count) {
     p->slots = zeros(s, s->slot_mask + 1, sizeof *p->slots);
     p->matches = zeros(s, count + 1, sizeof *p->matches);
@@ -136,55 +135,46 @@ static void pair(Search *s, Pairing *p, const uint32_t *places, const Match *ter
     }
 }
 
-/* Weighs the query's terms, and finds them in every segment. */
-static void weigh_terms(Search *s, const TermCounts *given) {
-    const Index *index = s->index;
-    uint64_t *terms = allocate(s, given->size, sizeof *terms);
-    Match *weighed = allocate(s, given->size, sizeof *weighed);
-    size_t count = 0;
-    for (size_t i = 0; i < given->size; i++) {
-        const char *counts = given->counts + (ptrdiff_t)i * given->term_stride;
-        float mtf = 0;
-        for (ptrdiff_t kind = 0; kind < CLASSES; kind++) {
-            uint16_t times;
-            memcpy(&times, counts + kind * given->class_stride, sizeof times);
-            const float part = times * index->coefficients[kind];
-            mtf += part;
-        }
-        terms[count] = given->terms[i];
-        weighed[count].weight = mtf;
-        count += mtf > 0;
+/* The MIDF of each of the query's terms. Those of an indexed page are mostly known already. */
+static void find_midf(Search *s) {
+    const Query *q = &s->query;
+    uint32_t *places = allocate(s, q->size, sizeof *places);
+    int64_t *holders = zeros(s, q->size, sizeof *holders);
+    if (q->home) fill_midf_of(s, q->home, q->columns, q->size);
+    for (size_t t = 0; !q->home && t < s->index->table_count; t++) {
+        locate(s->index->tables[t].terms, s->index->tables[t].size, q->terms, q->size, places);
+        add_holders(s->index->tables + t, places, q->size, holders);
     }
+    for (size_t i = 0; i < q->size; i++)
+        s->weighed[i].factor = q->home ? q->home->midf[q->columns[i]] : midf_of(s->index, holders[i]);
+}
 
-    uint32_t *places = allocate(s, (index->table_count + 1) * count, sizeof *places);
-    int64_t *holders = zeros(s, count, sizeof *holders);
-    for (size_t t = 0; t < index->table_count; t++) {
-        locate(index->tables[t].terms, index->tables[t].size, terms, count, places + t * count);
-        add_holders(index->tables + t, places + t * count, count, holders);
-    }
+static void weigh_terms(Search *s) {
+    const Query *q = &s->query;
+    Match *weighed = s->weighed = allocate(s, q->size, sizeof *weighed);
     double squares = 0;
-    for (size_t i = 0; i < count; i++) {
-        weighed[i].factor = midf_of(index, holders[i]);
-        const double weight = (double)weighed[i].weight * weighed[i].factor;
+    find_midf(s);
+    for (size_t i = 0; i < q->size; i++) {
+        const double weight = (double)q->mtf[i] * weighed[i].factor;
         squares += weight * weight;
     }
     const double length = GREATER(sqrt(squares), 1e-30);
-    float folded[WIDTH] = {0};
-    for (size_t i = 0; i < count; i++) {
-        const double weight = (double)weighed[i].weight * weighed[i].factor / length;
+    for (size_t i = 0; i < q->size; i++) {
+        const double weight = (double)q->mtf[i] * weighed[i].factor / length;
         weighed[i].factor = (float)(weight * weighed[i].factor);
         weighed[i].weight = (float)weight;
-        folded[terms[i] % WIDTH] += (float)weight * (terms[i] / WIDTH % 2 * 2.0f - 1);
     }
-    if (s->text_bounds) sketch(folded, index->signs, s->text_sketch);
+}
 
-    s->slot_mask = power_of_two(LESSER(8 * count, 1 << 16)) - 1;
-    for (Pairing *p = s->pairings; p < s->pairings + index->segment_count; p++) {
+/* Finds the query's terms in every segment. */
+static void pair_all(Search *s) {
+    const Query *q = &s->query;
+    uint32_t *places = allocate(s, q->size, sizeof *places);
+    s->slot_mask = power_of_two(LESSER(8 * q->size, 1 << 16)) - 1;
+    for (Pairing *p = s->pairings; p < s->pairings + s->index->segment_count; p++) {
         const Segment *g = p->segment;
-        size_t t = 0;
         if (!p->admitted) continue;
-        while (t < index->table_count && index->tables[t].terms != g->terms) t++;
-        if (t == index->table_count) locate(g->terms, g->vocabulary, terms, count, places + t * count);
-        pair(s, p, places + t * count, weighed, count);
+        if (g != q->home) locate(g->terms, g->vocabulary, q->terms, q->size, places);
+        pair(s, p, g == q->home ? q->columns : places, s->weighed, q->size);
     }
 }

@@ -32,7 +32,10 @@ _SIMS = ("text_sim", "vis_sim", "link_sim", "meaning_sim", "layout_distance")
 @click.option("--rerank", type=int, metavar="N", help="Order the best N by layout distance.")
 @click.option("--exact", is_flag=True, help="Score every page, in place of the candidates.")
 @click.option(
-    "--effort", default=1.0, show_default=True, help="Higher finds more; lower is faster."
+    "--effort",
+    default=1.0,
+    show_default=True,
+    help="Higher finds more; lower is faster, down to 0.1.",
 )
 @options.hit_options
 @options.filter_options
