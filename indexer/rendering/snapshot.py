@@ -15,6 +15,7 @@ from websim.indexer.rendering.styles import STYLES
 ELEMENT, TEXT = 1, 3
 _NO_PROSE = ("option", "textarea", "script", "style")
 _NO_STYLES = [-1] * len(STYLES)
+_flat = itertools.chain.from_iterable
 
 
 class Snapshot:
@@ -35,7 +36,7 @@ class Snapshot:
 
         def rects_on_page(table: str) -> NDArray[np.float64]:
             sizes = [len(document[table]["bounds"]) for document in documents]
-            rects = np.array(joined(table, "bounds"), np.float64).reshape(-1, 4)
+            rects = np.fromiter(_flat(joined(table, "bounds")), np.float64).reshape(-1, 4)
             rects[:, :2] += np.repeat(offsets, sizes, axis=0)
             return rects
 
@@ -80,7 +81,7 @@ class Snapshot:
         self.layout_rect = rects_on_page("layout")
         self.layout_text = np.array(joined("layout", "text"), np.intp)
         styles = [row or _NO_STYLES for row in joined("layout", "styles")]
-        self._styles = np.array(styles, np.intp).reshape(-1, len(STYLES))
+        self._styles = np.fromiter(_flat(styles), np.intp).reshape(-1, len(STYLES))
 
         self.line_layout = shifted("textBoxes", "layoutIndex", layout_starts)
         self.line_rect = rects_on_page("textBoxes")
@@ -122,7 +123,7 @@ class Snapshot:
     @functools.cached_property
     def _attribute_table(self) -> tuple[Indexes, Indexes]:
         counts = np.fromiter(map(len, self._attributes), np.intp, len(self.tree)) // 2
-        pairs = np.fromiter(itertools.chain.from_iterable(self._attributes), np.intp)
+        pairs = np.fromiter(_flat(self._attributes), np.intp)
         return np.repeat(np.arange(len(counts)), counts), pairs.reshape(-1, 2)
 
     def text_within(self, node: int) -> str:

@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from websim.core.arrays import distinct
 from websim.core.colors import oklab
+from websim.core.tree import Indexes
 from websim.indexer.vectors.encodings import Vector, hashed, spread, tally, tents
 
 _WIDTH = 320  # cells, each 4 pixels of a page at the default viewport
@@ -31,29 +33,31 @@ def pixel_traits(screen: Image.Image, sizes: dict[str, int]) -> dict[str, Vector
     cells, grey = np.asarray(fine.reduce(2), np.int64), np.asarray(fine.convert("L"), np.float32)
     # Six bits of a channel are plenty, and leave far fewer colours to convert.
     colors = (cells[..., 0] << 16 | cells[..., 1] << 8 | cells[..., 2]) & 0xFCFCFC | 0x020202
+    palette, color_of = distinct(colors)
+    lab = oklab(palette)
     return {
-        "colors": _histogram(colors, sizes["colors"]),
-        "top_colors": _histogram(colors[:_TOP_ROWS], sizes["top_colors"]),
-        "accents": _accents(colors, np.asarray(fine, np.int16)),
+        "colors": _histogram(lab, color_of, sizes["colors"]),
+        "top_colors": _histogram(lab, color_of[:_TOP_ROWS], sizes["top_colors"]),
+        "accents": _accents(lab, color_of, np.asarray(fine, np.int16)),
         "tones": _tones(grey[::2, ::2]),
         "detail": _detail(grey),
     }
 
 
-def _histogram(colors: NDArray[np.int64], size: int) -> Vector:
+def _histogram(lab: Vector, color_of: Indexes, size: int) -> Vector:
     """The root lets a small logo count beside a large background."""
-    once, cells = tally(colors.ravel().astype(np.uint64), 1.0)
-    points = np.round(oklab(once.astype(np.int64)) / _COLOR_STEPS, 2)
-    keys, sums = tally(*spread(0, points, cells))
+    cells = np.bincount(color_of.ravel())
+    used = np.flatnonzero(cells)
+    keys, sums = tally(*spread(0, np.round(lab[used] / _COLOR_STEPS, 2), cells[used]))
     return hashed(keys, sums**0.3, size)
 
 
-def _accents(colors: NDArray[np.int64], fine: NDArray[np.int16]) -> Vector:
+def _accents(lab: Vector, color_of: Indexes, fine: NDArray[np.int16]) -> Vector:
     """The vivid colours by hue and shade. Greys are left out, since every page has them."""
     diagonals = fine[1::2, 1::2] - fine[::2, ::2], fine[1::2, ::2] - fine[::2, 1::2]
-    flat = np.abs(diagonals).max(axis=(0, 3)) <= _FLAT
-    once, cells = tally(colors.ravel().astype(np.uint64), (_PHOTO_WEIGHT + flat).ravel())
-    lightness, a, b = oklab(once.astype(np.int64)).T
+    red, green, blue = np.maximum(*map(np.abs, diagonals)).reshape(-1, 3).T <= _FLAT
+    cells = np.bincount(color_of.ravel(), _PHOTO_WEIGHT + (red & green & blue))
+    lightness, a, b = lab.T
     vivid = ((np.hypot(a, b) - _GREY) / (_VIVID - _GREY)).clip(0, 1) ** 2
     hues = tents(np.arctan2(b, a) / (2 * np.pi) % 1, _HUES + 1)
     hues[:, 0] += hues[:, -1]  # the circle closes
@@ -78,4 +82,5 @@ def _pooled(planes: NDArray[np.floating], rows: int, columns: int) -> Vector:
     down = tents(np.log1p(15 * np.linspace(0, 1, height)) / np.log(16), rows)
     across = tents(np.linspace(0, 1, width), columns)
     down, across = (shares / shares.sum(axis=0).clip(1e-9) for shares in (down, across))
-    return np.asarray(down.T @ planes @ across).ravel()
+    # BLAS would wake its threads for a product of this size, and they spin long after it.
+    return np.asarray(np.einsum("yr,...yx->...rx", down, planes.astype(float)) @ across).ravel()
