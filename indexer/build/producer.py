@@ -10,6 +10,7 @@ from websim.core.errors import PageError, WebsimError
 from websim.core.machine import require_temporary_room
 from websim.core.page import Page
 from websim.indexer.derive import LATEST, Recipe, finish
+from websim.indexer.vectors.languages import preload_language_model
 
 if TYPE_CHECKING:
     from websim.indexer.rendering.renderer import Rendered, Renderer
@@ -46,14 +47,19 @@ class LocalProducer:
         return self._stream(items, in_order=True)
 
     def one(self, capture: Capture) -> Page | PageError:
-        return self._finished(self._renderer.submit(capture))
+        return self._finished(self._submit(capture))
 
     def fingerprint(self) -> dict[str, str]:
         return self._renderer.fingerprint()
 
     def _stream(self, items: Iterable[Capture | T], in_order: bool) -> Iterator[Produced | T]:
         room = self._renderer.tabs * (_QUEUED_IN_ORDER if in_order else _QUEUED_PER_TAB)
-        return streamed(items, self._renderer.submit, self._finished, room, in_order)
+        return streamed(items, self._submit, self._finished, room, in_order)
+
+    def _submit(self, capture: Capture) -> "Future[Rendered]":
+        future = self._renderer.submit(capture)
+        preload_language_model()  # while the browser starts, which leaves a core idle
+        return future
 
     def _finished(self, future: "Future[Rendered]") -> Page | PageError:
         return page_or_error(lambda: finish(future.result(), self.recipe))

@@ -4,13 +4,16 @@ import functools
 import re
 import zlib
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from websim.indexer.classifier import columns as c
 from websim.indexer.classifier.columns import Columns, Values
 from websim.indexer.classifier.markup import HEADING_TAGS, Structure
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 BUCKETS = 1 << 18
 VIEWS = ("near_names", "far_names", "words", "section")  # version 1 has the first three
@@ -35,7 +38,7 @@ def name_buckets(tag: str, names: str) -> frozenset[int]:
     return frozenset(map(bucket, (f"<{tag}", *words, *stems, *ends)))
 
 
-def token_views(structure: Structure, count: int = len(VIEWS)) -> list[csr_array]:
+def token_views(structure: Structure, count: int = len(VIEWS)) -> list["csr_array"]:
     """One matrix for each of the first `count` VIEWS, with a row of length 1 for each block."""
     layout = structure.layout
     boxes, up = layout.model.boxes, layout.tree.up.tolist()
@@ -98,7 +101,9 @@ def _word_buckets(words: list[str]) -> frozenset[int]:
     return frozenset(map(bucket, (*shapes, f"^{''.join(shapes[:1])}", f"^{' '.join(shapes[:2])}")))
 
 
-def unit_rows(rows: list[frozenset[int]]) -> csr_array:
+def unit_rows(rows: list[frozenset[int]]) -> "csr_array":
+    from scipy.sparse import csr_array  # slow to import, and the browser need not wait for it
+
     sizes = np.fromiter(map(len, rows), np.intp, len(rows))
     buckets = np.fromiter(chain.from_iterable(rows), np.int32, sizes.sum())
     values = np.repeat(1 / np.sqrt(sizes.clip(1)), sizes).astype(np.float32)
@@ -106,7 +111,7 @@ def unit_rows(rows: list[frozenset[int]]) -> csr_array:
     return csr_array((values, buckets, starts), shape=(len(rows), BUCKETS))
 
 
-def token_features(structure: Structure, views: list[csr_array], weights: Values) -> Columns:
+def token_features(structure: Structure, views: list["csr_array"], weights: Values) -> Columns:
     """The scores of linear models over the tokens. `weights` is (views, buckets, targets)."""
     layout = structure.layout
     features: Columns = {}

@@ -5,11 +5,11 @@ No feature reads a colour, a font or a place, so a page without its CSS keeps it
 
 import re
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from websim.core.blocks import BlockClass
 from websim.core.boxes import Kind
@@ -18,6 +18,9 @@ from websim.indexer.classifier.markup import HEADING_TAGS, words_of
 from websim.indexer.classifier.tokens import bucket, name_buckets, unit_rows
 from websim.indexer.kinds.cues import CUES, PRICE
 from websim.indexer.segmentation.layout import Layout
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 VIEWS = ("url", "title", "names", "labels")
 Numbers = dict[str, float]
@@ -37,7 +40,7 @@ _NOTICE_CHARS = 600
 @dataclass(frozen=True)
 class Features:
     numbers: Numbers
-    tokens: csr_array  # a row of hashed tokens for each of VIEWS
+    tokens: "csr_array"  # a row of hashed tokens for each of VIEWS
 
 
 def features_of(layout: Layout, classes: NDArray[np.uint8], url: str) -> Features:

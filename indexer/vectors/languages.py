@@ -1,6 +1,8 @@
 """A page's language, and its function words."""
 
+import contextlib
 import functools
+import threading
 import unicodedata
 from importlib import resources
 from typing import Any
@@ -9,6 +11,7 @@ _SAMPLE_CHARS = 1500
 _ENOUGH_CHARS = 200  # of shorter texts, the page's own word for it is the better guess
 _SURE = 0.9
 _SAME_STEMMER = {"nb": "no", "nn": "no"}
+_loading = threading.Lock()
 
 
 def detect_language(text: str, declared: str = "") -> str:
@@ -39,6 +42,12 @@ def function_words(language: str) -> frozenset[str]:
         if language in codes.split():
             return frozenset(unicodedata.normalize("NFKC", words).split())
     return frozenset()
+
+
+def preload_language_model() -> None:
+    """It takes most of a second. What goes wrong here is raised when the model is needed."""
+    with _loading, contextlib.suppress(OSError):
+        _identifier()
 
 
 def _ranked(text: str) -> list[tuple[str, float]]:
