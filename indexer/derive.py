@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.boxes import BoxModel
-from websim.core.packing import pack, unpack
+from websim.core.boxes import BoxModel, RectColumn, TextColumn
+from websim.core.packing import pack, serialize, unpack
 from websim.core.page import Derived, Page, PageInfo, Rendering
 from websim.core.settings import Extras
 from websim.core.versions import Versions
@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ClassifiedBlocks:
-    rect: NDArray[np.float32]
-    text: list[str]
+    rect: RectColumn
+    text: TextColumn
     classes: NDArray[np.uint8]
 
 
@@ -86,7 +86,7 @@ def derive(
     fresh: dict[str, Any] = {"model": wanted.model}
     if outdated("classifier", "text"):
         blocks = ClassifiedBlocks(analysis.blocks.rect, analysis.blocks.text, analysis.classes)
-        fresh |= vars(text.text_of(analysis)) | {"blocks": pack(blocks)}
+        fresh |= vars(text.text_of(analysis)) | {"blocks": serialize(blocks)}
     if not is_rendered:
         fresh["look"] = np.zeros(traits.LATEST.size, np.float16)
     elif outdated("classifier", "look"):

@@ -85,10 +85,7 @@ class Digests:
 
 
 def inputs_of(page: Page) -> Inputs:
-    try:
-        return unpack(Inputs, page.rendering.box_model, "inputs")
-    except KeyError:  # format 1 has none
-        return Inputs()
+    return unpack(Inputs, page.rendering.box_model, "inputs")
 
 
 def content_digest(inputs: Inputs) -> str:

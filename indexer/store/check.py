@@ -15,6 +15,7 @@ from websim.indexer.store.segment import fault
 from websim.indexer.store.shard import PAGE_TABLES, Shard, shard_of
 from websim.indexer.store.statistics import mtf
 
+_SERIAL_BYTES = 8
 _REBUILD = "run `websim rebuild`"
 _RESTORE = "restore it from a copy of the index, or index the sources into a new one"
 
@@ -115,8 +116,11 @@ def _check_pages(
         if state == State.LATEST:
             holder_sum += int(counts.terms[mtf(counts.counts, coefficients) > 0].sum())
     pages = shard.txn.count("infos")
-    for table in (*PAGE_TABLES, "ids", "captures"):
-        if (count := shard.txn.count(table)) != pages:
+    counts_of = {table: shard.txn.count(table) for table in ("ids", "captures")}
+    for table in PAGE_TABLES:  # the keys of further pieces are longer
+        counts_of[table] = sum(len(key) == _SERIAL_BYTES for key in shard.txn.keys(table))
+    for table, count in counts_of.items():
+        if count != pages:
             yield Damage(where, f"table {table} has {count} records for {pages} pages", _RESTORE)
     if expected and expected != _Searchable(states, holder_sum % 2**64):
         yield Damage(where, "the segments or term statistics disagree with the pages", _REBUILD)

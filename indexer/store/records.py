@@ -3,9 +3,8 @@
 import json
 import struct
 import threading
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import xxhash
@@ -38,6 +37,16 @@ class Features:
     language: str
     links: Links
     meaning: NDArray[np.float16]
+
+
+@dataclass(frozen=True)
+class _Details:
+    model: str
+    language: str
+    canonical: str
+    main_text: str
+    words: Annotated[list[str], "words"]
+    blocks: bytes
 
 
 @dataclass(frozen=True)
@@ -84,14 +93,14 @@ def encode_json(value: Any) -> bytes:
 
 
 def encode_info(info: PageInfo) -> bytes:
-    return encode_json({name: getattr(info, name) for name in PageInfo.__dataclass_fields__})
+    return encode_json([getattr(info, name) for name in PageInfo.__dataclass_fields__])
 
 
 def decode_info(stored: bytes) -> PageInfo:
     fields, _ = _JSON.raw_decode(stored.decode())
-    fields["flags"] = tuple(fields["flags"])
-    fields["meta"] = tuple(map(tuple, fields.get("meta", ())))
-    return PageInfo(**fields)
+    url, at, title, site, source, digest, flags, missing, status, meta, gone_at = fields
+    flags, meta = tuple(flags), tuple(map(tuple, meta))
+    return PageInfo(url, at, title, site, source, digest, flags, missing, status, meta, gone_at)
 
 
 def encode_features(derived: Derived) -> bytes:
@@ -141,24 +150,27 @@ def decode_features(stored: bytes) -> Features:
     )
 
 
-def encode_details(derived: Derived) -> bytes:
-    texts = [derived.model, derived.language, derived.main_text, derived.counts.words]
-    return _join([*texts, derived.canonical], derived.blocks)
+def encode_details(derived: Derived, box_model: bytes) -> bytes:
+    """Nearly all of it repeats the text of the box model, so it is compressed against that."""
+    texts = derived.model, derived.language, derived.canonical, derived.main_text
+    return pack(_Details(*texts, derived.counts.words, derived.blocks), box_model)
 
 
-def decode_derived(features: Features, details: bytes, parts: tuple[PagePart, ...]) -> Derived:
-    (model, language, main_text, words, canonical), blocks = _split(details)
+def decode_derived(
+    features: Features, stored: bytes, box_model: bytes, parts: tuple[PagePart, ...]
+) -> Derived:
+    details = unpack(_Details, stored, context=box_model)
     return Derived(
-        model=model,
-        counts=TermCounts(features.terms, features.counts, words),
+        model=details.model,
+        counts=TermCounts(features.terms, features.counts, details.words),
         look=features.look,
-        main_text=main_text,
-        language=language,
-        blocks=blocks,
+        main_text=details.main_text,
+        language=details.language,
+        blocks=details.blocks,
         image_share=features.image_share,
         flags=features.flags,
         kind=features.kind,
-        canonical=canonical,
+        canonical=details.canonical,
         links=features.links,
         meaning=features.meaning,
         parts=parts,
@@ -178,22 +190,18 @@ def decode_parts(stored: bytes) -> tuple[PagePart, ...]:
 
 
 def encode_rendering(rendering: Rendering) -> bytes:
-    return _join(rendering.links, rendering.box_model)
+    links = _compress(encode_json(rendering.links))
+    return len(links).to_bytes(4, "little") + links + rendering.box_model
+
+
+def decode_box_model(stored: bytes) -> bytes:
+    return stored[4 + int.from_bytes(stored[:4], "little") :]
 
 
 def decode_rendering(stored: bytes, screenshot: bytes) -> Rendering:
-    links, box_model = _split(stored)
+    box_model = decode_box_model(stored)
+    links = json.loads(_decompress(stored[4 : len(stored) - len(box_model)]))
     return Rendering(box_model, screenshot, tuple(links))
-
-
-def _join(texts: Sequence[Any], blob: bytes) -> bytes:
-    head = _compress(encode_json(texts))
-    return len(head).to_bytes(4, "little") + head + blob
-
-
-def _split(stored: bytes) -> tuple[Any, bytes]:
-    end = 4 + int.from_bytes(stored[:4], "little")
-    return json.loads(_decompress(stored[4:end])), stored[end:]
 
 
 def _compress(raw: bytes) -> bytes:

@@ -93,14 +93,14 @@ def _copy(source: Transaction, draft: Database, tables: Iterable[str]) -> None:
 
 
 def _derive(shard: Shard, draft: Database, derive: Deriver, advance: merging.Advance) -> None:
-    def put(serials: list[int], derived: Sequence[Derived], txn: Transaction) -> None:
-        for serial, each in zip(serials, derived, strict=True):
-            put_derived(txn, serial, each)
+    def put(pages: dict[int, Page], derived: Sequence[Derived], txn: Transaction) -> None:
+        for (serial, page), each in zip(pages.items(), derived, strict=True):
+            put_derived(txn, serial, each, page.rendering.box_model)
 
     with draft.read() as txn:
         last = txn.last_key("features")
         advance(txn.count("features"))
     left = shard.serials(serial_of(last) + 1 if last else 0)
-    while serials := list(islice(left, _DERIVED_AT_ONCE)):
-        draft.write(functools.partial(put, serials, derive(list(map(shard.page, serials)))))
-        advance(len(serials))
+    while pages := {serial: shard.page(serial) for serial in islice(left, _DERIVED_AT_ONCE)}:
+        draft.write(functools.partial(put, pages, derive(list(pages.values()))))
+        advance(len(pages))

@@ -87,8 +87,12 @@ class Shard:
         return records.decode_features(self.txn.require("features", serial_key(serial)))
 
     def derived(self, serial: int) -> Derived:
-        details = self.txn.require("details", serial_key(serial))
-        return records.decode_derived(self.features(serial), details, self.parts(serial))
+        stored = self.txn.require_pieces("renderings", serial_key(serial))
+        return self._derived(serial, records.decode_box_model(stored))
+
+    def _derived(self, serial: int, box_model: bytes) -> Derived:
+        details = self.txn.require_pieces("details", serial_key(serial))
+        return records.decode_derived(self.features(serial), details, box_model, self.parts(serial))
 
     def parts(self, serial: int) -> tuple[PagePart, ...]:
         stored = self.txn.get("parts", serial_key(serial))
@@ -98,14 +102,15 @@ class Shard:
         return records.decode_part(self.txn.require("parts", serial_key(serial)), number)
 
     def screenshot(self, serial: int) -> bytes:
-        return self.txn.require("screenshots", serial_key(serial))
+        return self.txn.require_pieces("screenshots", serial_key(serial))
 
     def rendering(self, serial: int) -> Rendering:
-        stored = self.txn.require("renderings", serial_key(serial))
+        stored = self.txn.require_pieces("renderings", serial_key(serial))
         return records.decode_rendering(stored, self.screenshot(serial))
 
     def page(self, serial: int) -> Page:
-        return Page(self.info(serial), self.rendering(serial), self.derived(serial))
+        info, rendering = self.info(serial), self.rendering(serial)
+        return Page(info, rendering, self._derived(serial, rendering.box_model))
 
     def chunks(
         self,

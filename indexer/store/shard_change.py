@@ -26,10 +26,10 @@ def put_manifest(txn: Transaction, manifest: Manifest) -> None:
     txn.put("state", MANIFEST, manifest.to_bytes())
 
 
-def put_derived(txn: Transaction, serial: int, derived: Derived) -> None:
+def put_derived(txn: Transaction, serial: int, derived: Derived, box_model: bytes) -> None:
     key = serial_key(serial)
     txn.put("features", key, records.encode_features(derived), last=True)
-    txn.put("details", key, records.encode_details(derived), last=True)
+    txn.put_pieces("details", key, records.encode_details(derived, box_model))
     if derived.parts:
         txn.put("parts", key, records.encode_parts(derived.parts), last=True)
 
@@ -82,9 +82,9 @@ class _Change:
         self._next_serial += 1
         self._tail += 1
         self._txn.put("infos", key, records.encode_info(info), last=True)
-        put_derived(self._txn, serial, page.derived)
-        self._txn.put("renderings", key, records.encode_rendering(page.rendering), last=True)
-        self._txn.put("screenshots", key, page.rendering.screenshot, last=True)
+        put_derived(self._txn, serial, page.derived, page.rendering.box_model)
+        self._txn.put_pieces("renderings", key, records.encode_rendering(page.rendering))
+        self._txn.put_pieces("screenshots", key, page.rendering.screenshot)
         self._txn.put("ids", bytes.fromhex(info.id), key)
         self._txn.put("captures", records.capture_key(info.url, info.captured_at), key)
         captures = self._shard.serials_of_url(info.url, most=2)
@@ -99,7 +99,7 @@ class _Change:
         info = self._shard.info(serial)
         self._set_state(serial, State.REMOVED)
         for table in (*PAGE_TABLES, *DERIVED_TABLES):
-            self._txn.delete(table, serial_key(serial))
+            self._txn.delete_pieces(table, serial_key(serial))
         self._txn.delete("ids", bytes.fromhex(info.id))
         self._txn.delete("captures", records.capture_key(info.url, info.captured_at))
         self._tail -= serial >= self._manifest.tail_start

@@ -10,6 +10,8 @@ from xxhash import xxh32_digest
 from websim.core.errors import StoreError
 
 _CHECKSUM_BYTES = 4
+_PAGE_HEADER = 16  # LMDB's, at the start of a run of overflow pages
+_PIECE = 400  # bytes; smaller ones cost more in keys, and larger ones leave more of a leaf empty
 _DAMAGE = (
     lmdb.CorruptedError,
     lmdb.InvalidError,
@@ -67,6 +69,40 @@ class Transaction:
 
     def delete(self, table: str, key: bytes) -> None:
         self.raw.delete(key, db=self.tables[table])
+
+    def put_pieces(self, table: str, key: bytes, value: bytes) -> None:
+        """For a large value whose key sorts after all others, and has their length.
+
+        LMDB rounds a large value up to whole pages. So `key` gets only what fills whole pages, and
+        the rest follows in small pieces, under `key` and one byte, which share pages with others.
+        """
+        db, stored = self.tables[table], value + xxh32_digest(value)
+        page = self.raw.stat(db)["psize"]
+        first = max((len(stored) + _PAGE_HEADER + _PIECE) // page * page - _PAGE_HEADER, _PIECE)
+        pieces = [(key, stored[:first])] + [
+            (key + bytes([number]), stored[at : at + _PIECE])
+            for number, at in enumerate(range(first, len(stored), _PIECE))
+        ]
+        if self.raw.cursor(db=db).putmulti(pieces, append=True)[1] != len(pieces):
+            raise self._damaged(table, key, "is out of order")
+
+    def require_pieces(self, table: str, key: bytes) -> bytes:
+        if not (pieces := self._pieces(table, key)):
+            raise self._damaged(table, key, "is missing")
+        return self._verified(table, key, b"".join(pieces.values()))
+
+    def delete_pieces(self, table: str, key: bytes) -> None:
+        """Also deletes a value that is in one piece."""
+        for each in self._pieces(table, key):
+            self.delete(table, each)
+
+    def _pieces(self, table: str, key: bytes) -> dict[bytes, bytes]:
+        cursor, pieces = self.raw.cursor(db=self.tables[table]), {}
+        found = cursor.set_range(key)
+        while found and (own := cursor.key()).startswith(key):
+            pieces[own] = cursor.value()
+            found = cursor.next()
+        return pieces
 
     def count(self, table: str) -> int:
         return int(self.raw.stat(self.tables[table])["entries"])

@@ -1,11 +1,16 @@
 """Writes into an index of format 1 or 2 what the release of that format would have."""
 
+import dataclasses
 import json
 
 import lmdb
 import xxhash
 
 from websim.indexer.store.records import encode_json, url_key
+
+
+def encode_info(info):
+    return encode_json(dataclasses.asdict(info))
 
 
 def records(index, folder, table):

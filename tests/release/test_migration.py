@@ -19,10 +19,9 @@ from websim.core.capture import Problem
 from websim.core.packing import pack
 from websim.indexer.classifier.model import shipped
 from websim.indexer.derive import Recipe
-from websim.indexer.store.records import decode_info, encode_info
 from websim.indexer.store.store import Store
 from websim.indexer.vectors.traits import LATEST
-from websim.migrations.old_index import OldIndex
+from websim.migrations.old_index import OldIndex, decode_info
 from websim.search.game.moves import Deal, Guess, Pick
 
 DIRTY, CLEAN = "https://ann:hunter2@a.example/", "https://a.example/"
@@ -80,7 +79,7 @@ def agree(old, number, page, choice, *rivals):
 def test_passwords_are_erased_and_nothing_else_is_lost(old, how):
     (key, info), *others = (infos(old) | {k + b"1": v for k, v in infos(old, 1).items()}).items()
     info = dataclasses.replace(info, url=DIRTY, source=DIRTY, meta=(("team", "sea"),))
-    old_files.put(old, "shard-000", "infos", key, encode_info(info))
+    old_files.put(old, "shard-000", "infos", key, old_files.encode_info(info))
     problem = Problem(f"{DIRTY}no", "list", "dns", "not found")
     old_files.put_by_url(old, "problems", problem.url, vars(problem))
     old_files.put_by_url(old, "aliases", f"{DIRTY}short", [f"{DIRTY}short", DIRTY])
@@ -160,7 +159,7 @@ def test_a_compacted_index_and_the_pages_that_its_workers_left_are_read(tmp_path
         page = next(index.pages())
     info = dataclasses.replace(decode_info(page.info), url="https://parcel.example/")
     parcel = dataclasses.make_dataclass("Parcel", ["pages"])
-    packed = pack(parcel((dataclasses.replace(page, info=encode_info(info)),)))
+    packed = pack(parcel((dataclasses.replace(page, info=old_files.encode_info(info)),)))
     (old / "parcels" / "001").mkdir(parents=True)
     (old / "parcels" / "001" / f"1-{xxhash.xxh3_64_hexdigest(packed)}.pages").write_bytes(packed)
     shutil.copy(old / "shard-000" / "data.mdb", old / "shard-001" / "data-9.mdb")

@@ -54,6 +54,7 @@ def test_a_new_page_is_derived_as_the_stored_ones_were(released):
             model = unpack(BoxModel, page.rendering.box_model)
             again, stored = derive(model, page.rendering.screenshot), page.derived
             assert (again.main_text, again.language) == (stored.main_text, stored.language)
+            assert (again.blocks, again.counts.words) == (stored.blocks, stored.counts.words)
             assert np.array_equal(again.counts.terms, stored.counts.terms)
             assert np.array_equal(again.counts.counts, stored.counts.counts)
             assert again.look == pytest.approx(stored.look, abs=2e-3)

@@ -1,5 +1,7 @@
 """Array operations that several layers share."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
@@ -24,6 +26,6 @@ def distinct(values: NDArray[Whole]) -> tuple[NDArray[Whole], NDArray[np.intp]]:
 
 def factorize(keys: Iterable[Key]) -> tuple[list[Key], NDArray[np.intp]]:
     """Each key once, in order of first appearance, and every key's index among those."""
-    numbers: dict[Key, int] = {}
-    codes = [numbers.setdefault(key, len(numbers)) for key in keys]
-    return list(numbers), np.array(codes, np.intp)
+    numbers: dict[Key, int] = defaultdict(itertools.count().__next__)
+    codes = np.fromiter(map(numbers.__getitem__, keys), np.intp)
+    return list(numbers), codes

@@ -3,15 +3,20 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from websim.core.arrays import factorize
+from websim.core.packing import Table
 from websim.core.tree import Indexes, Mask, Tree
 
 Float = TypeVar("Float", bound=np.floating)
+# The names are those of the codes that pack these columns.
+RectColumn = Annotated[NDArray[np.float32], "rects"]
+BoxColumn = Annotated[NDArray[np.int32], "deltas"]
+TextColumn = Annotated[list[str], "texts"]
 
 
 class Kind(IntEnum):
@@ -35,14 +40,14 @@ def to_edges(rects: NDArray[Float]) -> NDArray[Float]:
 
 
 @dataclass(frozen=True)
-class Boxes:
+class Boxes(Table):
     """The laid-out elements, each after its parent. Box 0 is the page.
 
     Most draw nothing themselves and only hold others. Colours are 0xRRGGBB.
     """
 
-    rect: NDArray[np.float32]  # (n, 4): x, y, width, height on the page, cut to what shows
-    parent: NDArray[np.int32]  # -1 for box 0
+    rect: RectColumn  # (n, 4): x, y, width, height on the page, cut to what shows
+    parent: BoxColumn  # -1 for box 0
     kind: NDArray[np.uint8]
     background: NDArray[np.uint32]  # the colour seen behind the box's text, inherited or not
     filled: NDArray[np.bool_]  # its background differs from the one behind it
@@ -86,15 +91,15 @@ class Boxes:
 
 
 @dataclass(frozen=True)
-class Runs:
+class Runs(Table):
     """The visible text in reading order. A run is the words of one style on one line.
 
     Texts carry their own spaces, so joining the runs of a paragraph gives its text.
     """
 
-    rect: NDArray[np.float32]  # (n, 4)
-    box: NDArray[np.int32]
-    text: list[str]
+    rect: RectColumn  # (n, 4)
+    box: BoxColumn
+    text: TextColumn
     font_size: NDArray[np.float32]
     font_weight: NDArray[np.uint16]
     font: list[str]  # the font-family list, lower case

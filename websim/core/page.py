@@ -100,7 +100,7 @@ class Derived:
     look: NDArray[np.float16]  # unweighted; see websim.indexer.vectors.traits
     main_text: str
     language: str
-    blocks: bytes  # the blocks and their classes, packed
+    blocks: bytes  # the blocks and their classes; see websim.core.packing.serialize
     image_share: float = 0.0  # of the first screen
     flags: tuple[str, ...] = ()  # `no_content_block`: all visible text counts as Main Text
     kind: str = ""  # a PageKind

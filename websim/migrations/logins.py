@@ -11,9 +11,8 @@ from websim.core.packing import pack, unpack
 from websim.core.page import Page, Rendering
 from websim.indexer import links
 from websim.indexer.store.catalog import CACHE_NOTES, Catalog
-from websim.indexer.store.records import decode_info
 from websim.indexer.store.store import Store
-from websim.migrations.old_index import OldIndex
+from websim.migrations.old_index import OldIndex, decode_info
 
 log = logging.getLogger("websim")
 

@@ -20,12 +20,12 @@ from websim.core.page import Page
 from websim.indexer.build.deriving import derived_by, keep_classifier, recipe_of
 from websim.indexer.classifier.model import Classifier
 from websim.indexer.derive import Recipe, derive
-from websim.indexer.store import folder, records
+from websim.indexer.store import folder
 from websim.indexer.store.folder import OldFormatError, Pointer
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
 from websim.migrations import logins, look_weights
-from websim.migrations.old_index import PARCELS, OldIndex, OldPage
+from websim.migrations.old_index import PARCELS, OldIndex, OldPage, decode_info
 
 log = logging.getLogger("websim")
 
@@ -125,7 +125,7 @@ def _copy_pages(old: OldIndex, writer: Writer) -> None:
 
 def _page(stored: OldPage, recipe: Recipe, store: Store) -> Iterator[Page]:
     """Nothing, if what only a browser can give is damaged. The page is then listed as failed."""
-    info = records.decode_info(stored.info) if stored.info else None
+    info = decode_info(stored.info) if stored.info else None
     if not (info and stored.rendering and (stored.screenshot or not info.is_rendered)):
         url, at = (without_logins(info.url), info.captured_at) if info else ("", None)
         detail = f"the records of {url or 'a page'} were damaged; index it again"

@@ -9,17 +9,20 @@ import contextlib
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import lmdb
 import xxhash
+import zstandard
 
+from websim.core.boxes import BoxModel
 from websim.core.errors import StoreError
-from websim.core.packing import unpack
-from websim.core.page import Derived, PageInfo, Rendering
+from websim.core.packing import pack, serialize, unpack
+from websim.core.page import Derived, PageInfo, Rendering, TermCounts
+from websim.indexer.derive import ClassifiedBlocks
 from websim.indexer.store import records
 from websim.indexer.store.catalog import Catalog
 from websim.indexer.store.database import DATA, LOCK, require_whole
@@ -34,7 +37,11 @@ _SHARD_TABLES = ("infos", "renderings", "screenshots", "features", "details")
 
 @dataclass(frozen=True)
 class OldPage:
-    """Its records, still encoded. One that is damaged is empty."""
+    """Its records, still encoded. One that is damaged is empty.
+
+    `info` is a JSON object. `details` is the length of a zstd frame in 4 bytes, that frame of JSON,
+    and the packed blocks. The other records are as they are today, but packed without codes.
+    """
 
     info: bytes
     features: bytes
@@ -45,12 +52,39 @@ class OldPage:
 
     def decoded(self) -> tuple[PageInfo, Rendering, Derived | None]:
         """What format 1 derived is of no use, and neither is a damaged record of it."""
-        rendering, derived = records.decode_rendering(self.rendering, self.screenshot), None
-        if self.features and self.details:
-            parts = records.decode_parts(self.parts) if self.parts else ()
-            features = records.decode_features(self.features)
-            derived = records.decode_derived(features, self.details, parts)
-        return records.decode_info(self.info), rendering, derived
+        rendering = records.decode_rendering(self.rendering, self.screenshot)
+        rendering = replace(rendering, box_model=pack(unpack(BoxModel, rendering.box_model)))
+        derived = self._derived() if self.features and self.details else None
+        return decode_info(self.info), rendering, derived
+
+    def _derived(self) -> Derived:
+        end = 4 + int.from_bytes(self.details[:4], "little")
+        texts = json.loads(zstandard.decompress(self.details[4:end]))
+        model, language, main_text, words, canonical = texts
+        features = records.decode_features(self.features)
+        return Derived(
+            model=model,
+            counts=TermCounts(features.terms, features.counts, words),
+            look=features.look,
+            main_text=main_text,
+            language=language,
+            # A new capture is compared with these bytes, so they must be what `derive` gives.
+            blocks=serialize(unpack(ClassifiedBlocks, self.details[end:])),
+            image_share=features.image_share,
+            flags=features.flags,
+            kind=features.kind,
+            canonical=canonical,
+            links=features.links,
+            meaning=features.meaning,
+            parts=records.decode_parts(self.parts) if self.parts else (),
+        )
+
+
+def decode_info(stored: bytes) -> PageInfo:
+    fields = json.loads(stored)
+    fields["flags"] = tuple(fields["flags"])
+    fields["meta"] = tuple(map(tuple, fields.get("meta", ())))
+    return PageInfo(**fields)
 
 
 @dataclass(frozen=True)
