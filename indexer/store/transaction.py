@@ -98,10 +98,10 @@ class Transaction:
 
     def _pieces(self, table: str, key: bytes) -> dict[bytes, bytes]:
         cursor, pieces = self.raw.cursor(db=self.tables[table]), {}
-        found = cursor.set_range(key)
-        while found and (own := cursor.key()).startswith(key):
-            pieces[own] = cursor.value()
-            found = cursor.next()
+        for own, piece in cursor if cursor.set_range(key) else ():
+            if not own.startswith(key):
+                break
+            pieces[own] = piece
         return pieces
 
     def count(self, table: str) -> int:

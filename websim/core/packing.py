@@ -135,7 +135,7 @@ def unpack(kind: type[T], packed: bytes, *path: str | int, context: bytes = b"")
                 return body[item["at"] : item["at"] + item["size"]]
             count = math.prod(item["shape"])
             return np.frombuffer(body, item["dtype"], count, item["at"]).reshape(item["shape"])
-        if typing.get_origin(wanted) is not tuple:
+        if not isinstance(item, list) or typing.get_origin(wanted) is not tuple:
             return item
         first = typing.get_args(wanted)[0]
         return tuple(restore(first, each) for each in item)
