@@ -77,7 +77,17 @@ LARGE_SITES = {
     "libreoffice-help": "libreoffice/help",
 }
 MANUALS = LARGE_SITES | HELD_OUT_SITES
-PER_MANUAL = 1330  # rendered pages of each, which come to about 20,000
+# Rendered whole, which comes to about 20,000 pages. They are those that render fastest.
+WHOLE_MANUALS = (
+    "postgresql-doc-15",
+    "debian-handbook",
+    "libeigen3-doc",
+    "qtbase5-doc-html",
+    "python-django-doc",
+    "python-statsmodels-doc",
+    "cppreference-doc-en-html",
+    "apache2-doc",
+)
 SAMPLE = 30  # pages of each site in the quality benchmark
 
 
@@ -257,7 +267,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path)
     parser.add_argument("--debian", type=Path)
     parser.add_argument("--cache", type=Path, required=True)
-    parser.add_argument("--per-site", type=int, default=PER_MANUAL)
+    parser.add_argument("--per-site", type=int, default=sys.maxsize)
     options = parser.parse_args()
     cache = Cache(options.cache)
     with Renderer(limits=Limits(seconds=300)) as renderer:
@@ -268,8 +278,8 @@ def main() -> None:
             print(name, len(cache.problems(name)), file=sys.stderr)
         for name in ARCHIVED if options.data else ():
             render_archived(cache, renderer, options.data, name)
-        for site in MANUALS | TUNING_SITES if options.debian else ():
-            most = options.per_site if site in MANUALS else SAMPLE
+        for site in dict.fromkeys([*DOCUMENTATION, *WHOLE_MANUALS]) if options.debian else ():
+            most = SAMPLE if site in TUNING_SITES else options.per_site
             render_site(cache, renderer, options.debian, site, most)
             print(site, len(cache.problems(site)), file=sys.stderr)
 

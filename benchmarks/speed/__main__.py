@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.corpora import LABELLED, MANUALS, Cache
+from benchmarks.corpora import LABELLED, MANUALS, WHOLE_MANUALS, Cache
 from benchmarks.speed import further, scaling, shapes
 from benchmarks.speed.indexes import FEW, LINKED, REAL, SEEDS, UNRENDERED, Indexes
 from benchmarks.speed.peers import build_bm25s
@@ -67,7 +67,7 @@ def steps(
 
 
 def real_pages(cache: Cache, name: str) -> Iterator[Page]:
-    corpora = {LINKED: [LINKED], "mixed": LABELLED}.get(name, MANUALS)
+    corpora = {LINKED: [LINKED], "mixed": LABELLED}.get(name, WHOLE_MANUALS)
     yield from cache.pages(corpora, any_model=True, one_in=_ONE_IN.get(name, 1))
     if name == SEEDS:
         yield from cache.pages(LABELLED, any_model=True)
