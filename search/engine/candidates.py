@@ -23,7 +23,9 @@ class Reach(NamedTuple):
 BY_TEXT = Reach(6, 0.75)
 BY_TEXT_ONCE = Reach(24, 1.5)  # where no postings follow
 BY_LOOK_TOO = Reach(2, 0)  # beside the text, which sets pages further apart
-BY_LOOK_ALONE = Reach(16, 10)
+BY_LOOK_ALONE = Reach(12, 14)
+_USUAL_ROWS = 30_000  # among more, a search reaches further
+_EARLY = 0.33  # of the candidates
 _LONGEST = 4  # times the usual length of those lists, so that a crowd is not read whole
 # So few rows of a segment, or so small a share of them, are scanned faster than they are found.
 _FEW, _FEW_SHARE = 32, 0.002
@@ -34,7 +36,7 @@ class Fetched(NamedTuple):
 
     place: int  # of the segment
     rows: NDArray[np.int64]  # a line for each query, the nearest first, and filled up with -1
-    covers: bool  # the look alone counts, so the last one's bound holds for all other rows
+    early: int  # above 0, the search ends if no hit's look lies farther than so many rows' do
 
 
 class Fetch(NamedTuple):
@@ -43,11 +45,11 @@ class Fetch(NamedTuple):
     faiss_index: Any
     wanted: int
     parameters: Any
-    covers: bool
+    early: int
 
     def run(self, vectors: Floats) -> Fetched:
         rows = self.faiss_index.search(vectors, self.wanted, params=self.parameters)[1]
-        return Fetched(self.place, rows, self.covers)
+        return Fetched(self.place, rows, self.early)
 
 
 def fetches(
@@ -60,7 +62,11 @@ def fetches(
         reaches["text"] = BY_TEXT if options.effort > LOWEST_EFFORT else BY_TEXT_ONCE
     if "vis" in powers and collection.has_own_weights:
         reaches["vis"] = BY_LOOK_TOO if reaches else BY_LOOK_ALONE
-    more, found = max(options.effort, 1), []
+    # By look alone, what follows the candidates is a pass over all rows. So the more there are,
+    # the further FAISS reaches, and the sooner its candidates will do.
+    growth, found = max(total / _USUAL_ROWS, 1) ** 0.25, []
+    more = max(options.effort, 1) * (growth if "text" in powers else growth**2)
+    early = 0 if "text" in powers else min(_EARLY * growth / max(options.effort, 1), 0.9)
     for side, reach in reaches.items():
         for place, (segment, mask) in enumerate(zip(collection.segments, masks, strict=True)):
             count = 0 if mask is None else int(np.count_nonzero(mask))
@@ -70,11 +76,11 @@ def fetches(
             if not index.ntotal:
                 continue
             hits = min(options.k, count) + 1  # one is the query's own page
-            wanted = min(round(hits * (1 + reach.spare * more * count / total)), count + 1)
+            wanted = round(min(hits * (1 + reach.spare * more * count / total), count + 1))
             usual, share = index.ntotal / index.nlist, count / len(segment.rows)
-            lists = math.ceil(max(reach.lists * more, 2 * wanted / usual) / share)
-            parameters = _parameters(min(lists, index.nlist), usual, mask if share < 1 else None)
-            found.append(Fetch(place, side, index, wanted, parameters, "text" not in powers))
+            lists = math.ceil(min(max(reach.lists * more, 2 * wanted / usual) / share, index.nlist))
+            parameters = _parameters(lists, usual, mask if share < 1 else None)
+            found.append(Fetch(place, side, index, wanted, parameters, int(early * wanted)))
     return found
 
 

@@ -33,18 +33,19 @@ _RUN = 8  # dimensions of a look that the kernel reads at once
 
 
 class Tuning(NamedTuple):
-    """At effort 1. Tuned on other sites than those of `benchmarks.speed`."""
+    """At effort 1. docs/measurements.md says on which pages it was tuned."""
 
-    first_postings: float = 2500  # read before any further page is scored; 0: none ever is
-    row_cost: float = 200  # scoring a page costs as much as reading so many postings
+    first_postings: float = 3000  # read before any further page is scored; 0: none ever is
+    row_cost: float = 500  # scoring a page costs as much as reading so many postings
     code_cost: float = 8  # and reading the code of its look as much as so many
-    blind: float = 0.4  # the most that a page gains from unread postings, over what a copy gains
+    blind: float = 0.3  # the most that a page gains from unread postings, over what a copy gains
     margin: float = 1.02  # on how far the best pages' Text_Sim lay above their postings
     leaders: float = 4  # times k: the blocks of rows that may raise a low threshold
     crowd: float = math.inf  # once so many pages tie, their copies are passed over
 
 
 TUNING = Tuning()
+_POSTINGS_PER_ROW = 0.06  # are added to the first ones
 _DEVIATIONS = 2.6  # how far folding may move an angle, at effort 1
 _ROUNDING = 0.025  # what 8 bits may add to the distance of two folded looks
 _DISTANCES = 512
@@ -136,7 +137,7 @@ def _highest(plan: _Plan, multipliers: list[NDArray[np.float64]], count: int) ->
     for place in sorted({each.place for each in plan.fetches}):
         own = multipliers[place]
         found.append(
-            Fetched(place, np.argpartition(-own, min(count, len(own) - 1))[None, :count], False)
+            Fetched(place, np.argpartition(-own, min(count, len(own) - 1))[None, :count], 0)
         )
     return found
 
@@ -146,8 +147,9 @@ def _plan(collection: Collection, powers: Powers, options: Options, shard: int |
     masks, count = admitted(collection, options.filters, shard)
     k, effort = min(options.k, count or 1), options.effort
     caps = [min(cap, k) if cap else 0 for cap in (options.per_site, options.per_url)]
+    postings = TUNING.first_postings + _POSTINGS_PER_ROW * count
     tuning = TUNING._replace(
-        first_postings=TUNING.first_postings * effort * (effort > LOWEST_EFFORT),
+        first_postings=postings * effort if effort > LOWEST_EFFORT else 0,
         blind=min(TUNING.blind * effort**0.5, 2),
         crowd=_CROWD + 4 * k if options.any_of_a_crowd else math.inf,
     )

@@ -30,7 +30,8 @@ static int is_like(const Search *s, const Candidate *c, const Candidate *member)
     }
     if (!s->vis_power) return 1;
     if (!g->look_codes || !theirs->look_codes) return 0;
-    return distance(code_of(g, c->row), code_of(theirs, member->row)) <= (s->text_power ? NEAR : 0);
+    const uint32_t squares = squares_between(code_of(g, c->row), code_of(theirs, member->row));
+    return squares <= (s->text_power ? NEAR * NEAR : 0);
 }
 
 INLINE int reaches(const Search *s, const Candidate *c) {
@@ -99,7 +100,8 @@ static void score_fetched(Search *s, const Fetched *fetched) {
     Candidate batch[BATCH];
     size_t count = 0;
     for (const int64_t *row = fetched->rows; row < fetched->rows + fetched->count; row++) {
-        if (*row < -1 || *row >= (int64_t)g->rows) fail(s, DAMAGED);
+        const int follows_none = row > fetched->rows && row[-1] < 0;
+        if (*row < -1 || *row >= (int64_t)g->rows || (*row >= 0 && follows_none)) fail(s, DAMAGED);
         if (*row >= 0 && s->vis_keys && g->look_codes) prefetch_bytes(code_of(g, *row), LOOK_SIZE);
         if (*row >= 0 && s->text_power) PREFETCH(g->starts + *row);
     }

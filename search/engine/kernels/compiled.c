@@ -239,16 +239,17 @@ static void take_pairings(Held *held, Search *s, PyObject *masks, PyObject *furt
     }
 }
 
-/* Each is a segment's place, a table with a line of rows for each query, and whether it covers. */
+/* Each is a segment's place, a table with a line of rows for each query, and how many are early. */
 static void take_fetched(Held *held, Search *s, PyObject *given, size_t line) {
     for (size_t at = 0; at < s->fetched_count && !PyErr_Occurred(); at++) {
         Fetched *f = s->fetched + at;
         PyObject *table;
-        Py_ssize_t place;
-        if (!PyArg_ParseTuple(PyList_GetItem(given, (Py_ssize_t)at), "nOp", &place, &table, &f->covers) ||
+        Py_ssize_t place, early;
+        if (!PyArg_ParseTuple(PyList_GetItem(given, (Py_ssize_t)at), "nOn", &place, &table, &early) ||
             !TAKE(f->rows, table, ANY))
             return;
         const Py_buffer *view = held->views + held->count - 1;
+        f->early = (size_t)early;
         if (view->ndim == 2 && line < (size_t)view->shape[0] && view->shape[1] &&
             (size_t)place < s->index->segment_count)
             f->pairing = s->pairings + place, f->count = (size_t)view->shape[1], f->rows += line * f->count;

@@ -50,17 +50,30 @@ static void encode_look(Search *s) {
 
 INLINE const uint8_t *code_of(const Segment *g, size_t row) { return g->look_codes + row * LOOK_SIZE; }
 
-/* How far apart two folded looks lie, in 255ths. */
-INLINE unsigned distance(const uint8_t *one, const uint8_t *other) {
+/* The squared distance of two folded looks, in 255ths. */
+INLINE uint32_t squares_between(const uint8_t *one, const uint8_t *other) {
     int32_t squares = 0;
     for (size_t at = 0; at < LOOK_SIZE; at++) {
         const int16_t gap = (int16_t)(one[at] - other[at]);
         squares += gap * gap;
     }
-    return LESSER((unsigned)sqrtf((float)squares), DISTANCES - 1);
+    return (uint32_t)squares;
+}
+
+INLINE double key_at(const Search *s, uint32_t squares) {
+    return s->vis_keys[LESSER((size_t)sqrtf((float)squares), DISTANCES - 1)];
+}
+
+/* The squared distance from which a look alone keeps a page below the threshold. */
+static uint32_t too_far(const Search *s) {
+    uint32_t near = 0;
+    for (uint32_t step = DISTANCES / 2; step; step /= 2)
+        near += s->vis_keys[near + step] >= s->threshold ? step : 0;
+    return near + 1 < DISTANCES ? (near + 1) * (near + 1) : UINT32_MAX;
 }
 
 /* The most that a row's look can make of its key. */
 INLINE double look_bound(const Search *s, const Segment *g, size_t row) {
-    return s->vis_keys && g->look_codes ? s->vis_keys[distance(s->look_code, code_of(g, row))] : 1;
+    if (!s->vis_keys || !g->look_codes) return 1;
+    return key_at(s, squares_between(s->look_code, code_of(g, row)));
 }

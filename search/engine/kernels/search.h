@@ -3,7 +3,7 @@
  * in the order of their bounds, until none reaches the threshold. The bounds are estimates, so only
  * measured recall backs them; docs/measurements.md has it. */
 
-enum { BLOCK = 64, CHUNK = 1024, SAMPLE = 512 };
+enum { BLOCK = 64, CHUNK = 1024, SAMPLE = 512, CODES_AHEAD = 16 };
 #define DEEPER 2.0     /* each further reading multiplies the postings read by this */
 
 #define EACH_PAIRING(p, s) \
@@ -106,23 +106,48 @@ INLINE size_t rows_reaching(const Pairing *p, size_t first, uint16_t least, uint
     return count;
 }
 
+/* Keeps those of the rows whose looks lie near enough, and gives their squared distances. */
+INLINE size_t keep_near(const Search *s, const Segment *g, uint32_t *rows, size_t count,
+                        uint32_t *squares) {
+    const uint32_t far = too_far(s);
+    const uint8_t *codes = g->look_codes;
+    uint8_t own[LOOK_SIZE];
+    size_t kept = 0;
+    memcpy(own, s->look_code, sizeof own);
+    for (size_t i = 0; i < LESSER(count, CODES_AHEAD); i++) prefetch_bytes(code_of(g, rows[i]), LOOK_SIZE);
+    for (size_t i = 0; i < count; i++) {
+        prefetch_bytes(codes + (size_t)rows[LESSER(i + CODES_AHEAD, count - 1)] * LOOK_SIZE, LOOK_SIZE);
+        squares[i] = squares_between(own, codes + (size_t)rows[i] * LOOK_SIZE);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t square = squares[i];
+        rows[kept] = rows[i], squares[kept] = square;
+        kept += square < far;
+    }
+    return kept;
+}
+
 /* Adds those of the rows whose bounds reach the threshold to the candidates. */
-INLINE void bound_rows(Search *s, Pairing *p, const uint32_t *rows, size_t count) {
-    const Segment *g = p->segment;
-    const size_t ahead = s->vis_keys && g->look_codes ? count : 0;
+INLINE void bound_rows(Search *s, Pairing *p, uint32_t *rows, size_t count) {
+    const int by_look = s->vis_keys && p->segment->look_codes;
     const double threshold = s->threshold;
     const float step = (float)(s->growth / STEPS), blind = (float)(s->growth * s->blind);
+    uint32_t squares[CHUNK + BLOCK];
+    if (by_look) count = keep_near(s, p->segment, rows, count, squares);
     RESERVE(s, s->candidates, count);
-    for (size_t i = 0; i < LESSER(ahead, 16); i++) prefetch_bytes(code_of(g, rows[i]), LOOK_SIZE);
+    Candidate *found = s->candidates.items + s->candidates.count;
+    size_t likely = 0, kept = 0;
     for (size_t i = 0; i < count; i++) {
-        if (i + 16 < ahead) prefetch_bytes(code_of(g, rows[i + 16]), LOOK_SIZE);
         const float text = LESSER(p->sums[rows[i]] * step + blind, 1);
-        const double key = text * look_bound(s, g, rows[i]) * multiplier_key(s, p, rows[i]);
-        if (key < threshold) continue;
-        Candidate *c = s->candidates.items + s->candidates.count;
-        *c = (Candidate){key, p, rows[i], text};
-        s->candidates.count += reaches(s, c);
+        const double look = by_look ? key_at(s, squares[i]) : 1;
+        found[likely] = (Candidate){text * look * multiplier_key(s, p, rows[i]), p, rows[i], text};
+        likely += found[likely].key >= threshold;
     }
+    for (size_t i = 0; i < likely; i++) {
+        found[kept] = found[i];
+        kept += reaches(s, found + i);
+    }
+    s->candidates.count += kept;
 }
 
 /* Finds the candidates among the rows whose sums reach `floor`. Whenever they have become many, it
@@ -212,10 +237,19 @@ static void search_indexes(Search *s, size_t rows) {
     }
 }
 
-/* Whether the looks of all rows that FAISS passed over lie too far from the query's. */
+/* Whether the rows beyond those that FAISS gave are unlikely to hold a hit: the last one is ruled
+ * out by its look, or all hits lie as near as the early ones. */
 static int is_covered(const Search *s, const Fetched *f) {
-    const int64_t last = f->rows[f->count - 1];
-    return f->covers && last >= 0 && look_bound(s, f->pairing->segment, last) < s->threshold;
+    const Segment *g = f->pairing->segment;
+    if (!f->early || f->early >= f->count || f->rows[f->count - 1] < 0 || !s->vis_keys || !g->look_codes) return 0;
+    if (look_bound(s, g, f->rows[f->count - 1]) < s->threshold) return 1;
+    const uint32_t later = squares_between(s->look_code, code_of(g, f->rows[f->early]));
+    for (const Ranked *hit = s->best.items; hit < s->best.items + s->best.count; hit++) {
+        const Segment *own = hit->pairing->segment;
+        if (hit->pairing->multipliers || !own->look_codes) return 0;
+        if (squares_between(s->look_code, code_of(own, hit->row)) >= later) return 0;
+    }
+    return s->best.count == s->k;
 }
 
 static void run_search(Search *s) {

@@ -102,8 +102,7 @@ typedef struct {
 typedef struct {
     Pairing *pairing;
     const int64_t *rows;
-    size_t count;
-    int covers; /* no other row's look lies nearer than the last one's */
+    size_t count, early; /* see `Fetched` in candidates.py */
 } Fetched;
 
 typedef struct {
