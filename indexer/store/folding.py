@@ -26,11 +26,14 @@ _QUARTERS = 4
 
 def folded_texts(vectors: "csr_array", terms: NDArray[np.uint64], size: int = TEXT_SIZE) -> Floats:
     """`terms` are the hashes of the columns."""
-    return _normalised((vectors @ _projection(terms, size)).toarray())
+    folded = (vectors @ _projection(terms, size)).toarray()
+    lengths = np.linalg.norm(folded, axis=1, keepdims=True)
+    return np.ascontiguousarray(folded / np.maximum(lengths, np.float32(1e-30)))
 
 
 def folded_looks(looks: NDArray[np.floating], weights: Sequence[float]) -> Floats:
-    return _normalised(visual_vectors(looks, weights) @ _look_projection(looks.shape[1]))
+    """Their length is near 1. Making it 1 would stretch or shrink all distances in a template."""
+    return visual_vectors(looks, weights) @ _look_projection(looks.shape[1])
 
 
 @functools.cache
@@ -48,11 +51,6 @@ def _projection(keys: NDArray[np.uint64], size: int) -> "csr_array":
 
     pieces, width = keys.view("<u2").reshape(-1, _QUARTERS), size // _QUARTERS
     places = pieces % width + width * np.arange(_QUARTERS)
-    signs = np.where(pieces >> 15, np.float32(1), np.float32(-1))
+    signs = np.where(pieces >> 15, np.float32(0.5), np.float32(-0.5))
     starts = _QUARTERS * np.arange(len(keys) + 1)
     return csr_array((signs.ravel(), places.ravel(), starts), shape=(len(keys), size))
-
-
-def _normalised(vectors: Floats) -> Floats:
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.ascontiguousarray(vectors / np.maximum(lengths, np.float32(1e-30)))

@@ -46,7 +46,7 @@ class Tuning(NamedTuple):
 
 TUNING = Tuning()
 _POSTINGS_PER_ROW = 0.06  # are added to the first ones
-_DEVIATIONS = 2.6  # how far folding may move an angle, at effort 1
+_DEVIATIONS = 3.2  # how far folding may stretch a distance, at effort 1
 _ROUNDING = 0.025  # what 8 bits may add to the distance of two folded looks
 _DISTANCES = 512
 _CROWD = 300
@@ -194,10 +194,8 @@ def _prepared(collection: Collection) -> Any:
 def _look_bounds(power: float, effort: float) -> NDArray[np.float64]:
     """The most that Vis_Sim to this power can be, for each distance of two codes.
 
-    Folding moves the atanh of a cosine by a normal error, whatever the cosine is.
+    Folding changes a squared distance by a share that is about normal, whatever the distance is.
     """
     squares = np.maximum(np.arange(_DISTANCES) / 255 - _ROUNDING, 0) ** 2
-    tangents = squares / (4 - squares)  # squared, of half the angle
-    tangents *= math.exp(-2 * _DEVIATIONS * effort**0.25 / LOOK_SIZE**0.5)
-    cosines = np.maximum((1 - tangents) / (1 + tangents), NEUTRAL_VIS_SIM)
-    return np.asarray(np.maximum(cosines**power, 1e-120))
+    squares /= 1 + _DEVIATIONS * effort**0.25 * (2 / LOOK_SIZE) ** 0.5
+    return np.asarray(np.maximum(np.maximum(1 - squares / 2, NEUTRAL_VIS_SIM) ** power, 1e-120))

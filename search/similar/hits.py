@@ -61,8 +61,8 @@ def hits_of(
     """From pages with their layout distances. The fields are written straight into each hit, since
     a frozen dataclass sets them one call at a time, which would take half of a small search."""
     shared = _DEFAULTS | {"query": query, "text_power": powers["text"], "vis_power": powers["vis"]}
-    hits: list[Hit] = DisplayedList()
-    for rank, (page, layout_distance) in enumerate(found, 1):
+    hits: list[Hit] = DisplayedList(map(object.__new__, [Hit] * len(found)))
+    for rank, (hit, (page, layout_distance)) in enumerate(zip(hits, found, strict=True), 1):
         info, row = page.info, shared.copy()
         row["rank"], row["id"], row["url"], row["title"] = rank, info.id, info.url, info.title
         row["site"], row["captured_at"], row["flags"] = info.site, info.time, info.flags
@@ -72,7 +72,6 @@ def hits_of(
             row[f"{factor}_sim"] = page.sims[factor]
         if part := page.part:
             row.update(selector=part.selector, box=part.box, text=part.text)
-        hits.append(hit := object.__new__(Hit))
         _set_fields(hit, row)
         _set_index(hit, index)
     return hits

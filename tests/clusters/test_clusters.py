@@ -13,7 +13,6 @@ import websim
 from tests.store.made_pages import made_look, made_page, made_store
 from websim.core.filters import Filters
 from websim.core.settings import Scoring
-from websim.search.clusters import pieces
 from websim.search.clusters.grouping import BANDS, cluster_labels
 from websim.search.clusters.linkage import merges
 from websim.search.clusters.pages import Pages
@@ -142,14 +141,12 @@ def test_blocks_of_pages_and_shards_do_not_change_the_result(tmp_path, monkeypat
         assert by == "text" or ours.typical == theirs.typical
 
 
-def test_a_crowd_is_linked_without_a_search_for_each_page(tmp_path, monkeypatch):
+def test_a_crowd_of_equal_pages_is_linked_into_one_cluster(tmp_path):
     crowd = [made_page(number, seed=1, look=look(1, 1)) for number in range(900)]
-    searched, rank = [], pieces.rank
-    monkeypatch.setattr(pieces, "rank", lambda *given: searched.append(1) or rank(*given))
     with made_store(tmp_path / "index", [*crowd, stray(1000)]) as store:
         held = Pages.of(store.reader(), Scoring(), Filters())
         links = neighbour_links(store.reader(), held, Filters(), BANDS["both"], None)
-    assert len(searched) < 300
+    assert np.diff(links.indptr)[:900].all()
     labels = cluster_labels(held, BANDS["both"], 3, lambda: links, piece=100)
     assert labels.tolist() == [0] * 900 + [-1]
 

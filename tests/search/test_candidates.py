@@ -57,7 +57,8 @@ def test_folding_keeps_the_similarities(store):
         ((vectors.text @ vectors.text[:50].T).toarray(), short["text"]),
         (vectors.visual @ vectors.visual[:50].T, short["vis"]),
     ):
-        assert (own @ own[:50].T - exact).std() < 1.1 / own.shape[1] ** 0.5 < exact.max()
+        estimate = 1 - np.square(own[:99, None] - own[:50]).sum(axis=2) / 2
+        assert np.abs(estimate - exact[:99]).mean() < 1 / own.shape[1] ** 0.5 < exact[:99].std()
 
 
 @pytest.mark.parametrize(("side", "name", "count"), [("text", "text", 1200), ("vis", "look", 1188)])

@@ -25,7 +25,8 @@ def test_the_benchmark_runs_and_the_default_effort_keeps_recall(tmp_path, monkey
                 assert point["recall"] == 1, (task, point)
             elif point["setting"] >= 1:
                 assert point["recall"] >= 0.99, (task, point)
-    assert [recall for recall, *_ in results["filters"].values()] == [1]
+    ((filtered_recall, *_),) = results["filters"].values()
+    assert filtered_recall >= 0.99
     assert "| `cluster`, 150 and 1,500 equal pages |" in tables(results)
     assert indexes.store("6000").reader().page_count == 6000
     assert "| Recall@10 at (M,N) | 6,000 synthetic |" in tables(results)

@@ -5,26 +5,27 @@ enum { QUARTERS = 4 };
 INLINE void fold_in(float *folded, size_t size, uint64_t key, float weight) {
     const size_t width = size / QUARTERS;
     for (size_t quarter = 0; quarter < QUARTERS; quarter++, key >>= 16)
-        folded[quarter * width + key % width] += weight * ((float)(key >> 14 & 2) - 1);
+        folded[quarter * width + key % width] += weight * ((float)(key >> 15 & 1) - 0.5f);
 }
 
-static void normalise(float *values, size_t size) {
-    float squares = 0;
-    for (size_t at = 0; at < size; at++) squares += values[at] * values[at];
+static void divide(float *values, size_t size, float squares) {
     const float scale = 1 / GREATER(sqrtf(squares), 1e-30f);
     for (size_t at = 0; at < size; at++) values[at] *= scale;
 }
 
 static void fold_text(const Search *s, float *folded) {
+    float squares = 0;
     memset(folded, 0, TEXT_SIZE * sizeof *folded);
     for (size_t i = 0; i < s->query.size; i++)
         fold_in(folded, TEXT_SIZE, s->query.terms[i], s->weighed[i].weight);
-    normalise(folded, TEXT_SIZE);
+    for (size_t at = 0; at < TEXT_SIZE; at++) squares += folded[at] * folded[at];
+    divide(folded, TEXT_SIZE, squares);
 }
 
 static void fold_look(const Search *s, float *folded) {
     const Index *index = s->index;
     uint32_t filled[LINE];
+    float squares = 0;
     memset(folded, 0, LOOK_SIZE * sizeof *folded);
     for (size_t first = 0; s->query.look && first < index->look_size; first += LINE) {
         size_t count = 0;
@@ -32,11 +33,13 @@ static void fold_look(const Search *s, float *folded) {
             filled[count] = (uint32_t)at;
             count += s->query.look[at] != 0;
         }
-        for (const uint32_t *at = filled; at < filled + count; at++)
-            fold_in(folded, LOOK_SIZE, index->look_keys[*at],
-                    widened(s->query.look[*at]) * sqrtf((float)index->look_weights[*at]));
+        for (const uint32_t *at = filled; at < filled + count; at++) {
+            const float value = widened(s->query.look[*at]) * sqrtf((float)index->look_weights[*at]);
+            fold_in(folded, LOOK_SIZE, index->look_keys[*at], value);
+            squares += value * value;
+        }
     }
-    normalise(folded, LOOK_SIZE);
+    divide(folded, LOOK_SIZE, squares);
 }
 
 static void encode_look(Search *s) {
