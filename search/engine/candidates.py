@@ -21,10 +21,11 @@ class Reach(NamedTuple):
 
 
 BY_TEXT = Reach(6, 0.75)
-BY_TEXT_ONCE = Reach(24, 1.5)  # where no postings follow
+BY_TEXT_ONCE = Reach(16, 1)  # where no postings follow
 BY_LOOK_TOO = Reach(2, 0)  # beside the text, which sets pages further apart
 BY_LOOK_ALONE = Reach(12, 14)
 _USUAL_ROWS = 30_000  # among more, a search reaches further
+_LONG_PASS = 100_000  # rows; a pass over fewer is quick, and finds what FAISS misses
 _EARLY = 0.33  # of the candidates
 _LONGEST = 4  # times the usual length of those lists, so that a crowd is not read whole
 # So few rows of a segment, or so small a share of them, are scanned faster than they are found.
@@ -66,7 +67,9 @@ def fetches(
     # the further FAISS reaches, and the sooner its candidates will do.
     growth, found = max(total / _USUAL_ROWS, 1) ** 0.25, []
     more = max(options.effort, 1) * (growth if "text" in powers else growth**2)
-    early = 0 if "text" in powers else min(_EARLY * growth / max(options.effort, 1), 0.9)
+    early = min(_EARLY * growth / max(options.effort, 1), 0.9)
+    if "text" in powers or total < _LONG_PASS or options.per_site or options.per_url:
+        early = 0
     for side, reach in reaches.items():
         for place, (segment, mask) in enumerate(zip(collection.segments, masks, strict=True)):
             count = 0 if mask is None else int(np.count_nonzero(mask))

@@ -36,13 +36,12 @@ def all_neighbours(
     for segment, rows in blocks_of(pages, progress):
         asking = rows[segment.rows.look[rows].any(axis=1)] if by_look_alone else rows
         queries = stored(segment, asking)
-        results = queries and options.workers and options.workers(reader, queries, options)
-        if not results:
-            results = [
-                result_of(reader, each, options) for each in ranked(reader, queries, options)
-            ]
-        hits = {row: each.hits for row, each in zip(asking.tolist(), results, strict=True)}
-        yield from ((segment.rows.listing(row), hits.get(row, [])) for row in rows.tolist())
+        remote = queries and options.workers and options.workers(reader, queries, options)
+        # One at a time, since objects that live long keep Python's collector busy.
+        rankings = [] if remote else ranked(reader, queries, options)
+        results = iter(remote or (result_of(reader, each, options) for each in rankings))
+        for row, asks in zip(rows.tolist(), np.isin(rows, asking).tolist(), strict=True):
+            yield segment.rows.listing(row), next(results).hits if asks else []
 
 
 def blocks_of(pages: Chosen, progress: Progress | None) -> Iterator[tuple[Segment, RowNumbers]]:

@@ -13,7 +13,7 @@ from websim.indexer.store.folding import folded_looks, folded_texts
 from websim.indexer.store.store import Store
 from websim.indexer.vectors.traits import LATEST
 from websim.search.contents.vectors import latest_vectors
-from websim.search.engine import indexed
+from websim.search.engine import candidates, indexed
 from websim.search.engine.candidates import Fetch
 from websim.search.engine.neighbours import all_neighbours
 from websim.search.engine.query import LOWEST_EFFORT, Options, Query
@@ -128,3 +128,16 @@ def test_a_forked_child_searches_after_its_parent_used_faiss_on_several_threads(
             assert pool.apply_async(count_answers, [store.path]).get(300) == 40
     finally:
         faiss.omp_set_num_threads(threads)
+
+
+def test_where_candidates_may_end_a_search_by_look_ties_still_go_by_id(tmp_path, monkeypatch):
+    monkeypatch.setattr(candidates, "_LONG_PASS", 0)
+    twins = [made_page(n, look=PAGES[0].derived.look) for n in range(1200, 1500)]
+    with made_store(tmp_path, twins + PAGES) as store:
+        by_look, wanted, found = store.settings.scoring.by(vis=1), [], []
+        for page in PAGES[:30]:
+            wanted.append(search(store.reader(), page.info.id, Options(10, by_look, exact=True)))
+            found.append(search(store.reader(), page.info.id, Options(10, by_look)))
+    assert found[0].hits == wanted[0].hits and found[0].scored >= 300
+    pairs = zip(found, wanted, strict=True)
+    assert sum(hit in true.hits for ours, true in pairs for hit in ours.hits) >= 0.95 * 300
