@@ -1,6 +1,7 @@
 """`similar`, for a page, a part of it, words, and every indexed page."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from websim.core.arguments import Part, Progress
@@ -71,7 +72,8 @@ class Similar:
             if options is usual:
                 found = reranker.search(info.id, rendering, matches)
             else:
-                found = Reranker(reader, options, self._layout).search(info.id, rendering)
+                hurried = replace(options, any_of_a_crowd=True)
+                found = Reranker(reader, hurried, self._layout).search(info.id, rendering)
             yield from self._hits(info.url, info, found, options)
 
     def _powers(self, options: Options) -> Powers:
