@@ -17,7 +17,7 @@ from websim.indexer.store.reader import Reader
 from websim.search.clusters.linkage import Table
 from websim.search.engine.factors.factor import Floats, Matrix, products
 from websim.search.engine.factors.look import NEUTRAL_VIS_SIM
-from websim.search.engine.filtering import Chosen, chosen, infos_of
+from websim.search.engine.filtering import Chosen, blocks, chosen, infos_of
 from websim.search.engine.scoring import factor
 
 BLOCK_PAGES = 4096
@@ -98,10 +98,6 @@ class Pages:
             for pages in blocks(np.unique(averaging.indices), BLOCK_PAGES)
         )
         return functools.reduce(operator.add, parts)
-
-
-def blocks(pages: Indexes, size: int) -> list[Indexes]:
-    return np.split(pages, range(size, len(pages), size))
 
 
 def averaging(group: Indexes) -> csr_array:

@@ -10,7 +10,8 @@ from scipy.sparse import csr_array
 from websim.core.settings import Scoring
 from websim.core.tree import Indexes
 from websim.indexer.store.reader import Reader
-from websim.search.clusters.pages import BLOCK_PAGES, Means, Pages, averaging, blocks
+from websim.search.clusters.pages import BLOCK_PAGES, Means, Pages, averaging
+from websim.search.engine.filtering import blocks
 from websim.search.engine.scoring import text_factor
 
 _TERMS = 8

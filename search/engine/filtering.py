@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from websim.core.filters import Filters
 from websim.core.page import PageInfo
-from websim.core.tree import Mask
+from websim.core.tree import Indexes, Mask
 from websim.indexer.store.collection import Collection, Segment, per_collection
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.records import site_hash, tag_hash
@@ -46,6 +46,10 @@ def admitted(collection: Collection, filters: Filters, shard: int | None) -> Adm
 def chosen(collection: Collection, filters: Filters, shard: int | None = None) -> Chosen:
     masks = zip(collection.segments, admitted(collection, filters, shard).masks, strict=True)
     return [(segment, np.flatnonzero(mask)) for segment, mask in masks if mask is not None]
+
+
+def blocks(pages: Indexes, size: int) -> list[Indexes]:
+    return np.split(pages, range(size, len(pages), size))
 
 
 def infos_of(reader: Reader, rows: Chosen) -> list[PageInfo]:

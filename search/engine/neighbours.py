@@ -14,7 +14,7 @@ from websim.core.machine import cores
 from websim.core.page import Listing
 from websim.indexer.store.collection import Segment
 from websim.indexer.store.reader import Reader
-from websim.search.engine.filtering import Chosen, RowNumbers, chosen
+from websim.search.engine.filtering import Chosen, RowNumbers, blocks, chosen
 from websim.search.engine.query import Options, Ranking, Scored, Stored
 from websim.search.engine.search import rank, readied, result_of
 
@@ -47,7 +47,7 @@ def all_neighbours(
 def blocks_of(pages: Chosen, progress: Progress | None) -> Iterator[tuple[Segment, RowNumbers]]:
     done, total = 0, sum(len(rows) for _, rows in pages)
     for segment, rows in pages:
-        for block in np.split(rows, range(_AT_ONCE, len(rows), _AT_ONCE)):
+        for block in blocks(np.asarray(rows, np.intp), _AT_ONCE):
             yield segment, block
             done += len(block)
             if progress:

@@ -5,16 +5,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from websim.indexer.store.collection import Collection, Segment
+from websim.indexer.store.folding import Floats as Floats
 from websim.search.engine.filtering import Chosen, RowNumbers
 from websim.search.engine.query import Query
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array  # slow to import
 
-Floats = NDArray[np.float32]
 Matrix: TypeAlias = "Floats | csr_array"
 
 BLOCK_ROWS = 512  # scored at once; their temporary arrays still fit a core's cache
