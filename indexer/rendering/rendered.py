@@ -15,6 +15,7 @@ from websim.core.identity import normal_url, site_of
 from websim.core.logins import url_without_login
 from websim.core.page import PageInfo
 from websim.indexer.rendering.missing import FILE_ORIGIN
+from websim.indexer.rendering.text_runs import clean_text
 
 Tags = Iterable[Mapping[str, str]]  # the attributes of some elements
 
@@ -22,6 +23,7 @@ _REFRESH = re.compile(r"""\s*([\d.]+)\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""",
 _LONGEST_REFRESH_SECONDS = 5  # after a longer wait a visitor has read the page itself
 MOST_REFRESHES = 5
 _LONGEST_URL = 2000
+_LONGEST_GENERATOR = 100
 _MOST_LINKS = 1000
 
 
@@ -80,6 +82,12 @@ def canonical_url(links: Tags, base: str) -> str:
             is_web = url.startswith(("http:", "https:")) and not FILE_ORIGIN.match(url)
             return url if is_web and len(url) <= _LONGEST_URL else ""
     return ""
+
+
+def generator_of(metas: Tags) -> str:
+    """The first is the site's own. Those after it are mostly its plug-ins."""
+    named = (meta for meta in metas if meta.get("name", "").lower() == "generator")
+    return clean_text(next(named, {}).get("content", ""))[:_LONGEST_GENERATOR]
 
 
 def absolute_links(hrefs: Iterable[str], base: str) -> tuple[str, ...]:

@@ -57,6 +57,7 @@ class Visit:
             elements=await self._elements(painting),
             fields=form_fields(painting, model.boxes),
             canonical=rendered.canonical_url(snapshot.tags("link"), snapshot.base_url),
+            generator=rendered.generator_of(snapshot.tags("meta")),
             missing=missing_requests(failed),
         )
         if is_incomplete(model, document.address):

@@ -191,6 +191,7 @@ class BoxModel:
     canonical: str = ""  # the absolute http(s) URL of `link rel=canonical`
     missing: Missing = field(default_factory=Missing)
     inputs: Inputs = field(default_factory=Inputs)
+    generator: str = ""  # what the page says it was made with; empty before format 3
 
     @property
     def has_password(self) -> bool:

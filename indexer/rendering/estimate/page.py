@@ -43,6 +43,7 @@ def estimated(
         elements=_elements(tree, layout) if selectors else Elements(),
         fields=_fields(tree, layout, boxes),
         canonical=rendered.canonical_url(_tags(tree, "link[rel~=canonical i]"), base),
+        generator=rendered.generator_of(_tags(tree, "meta[name=generator i]")),
     )
     _refuse_non_content(model)
     moved_to = None if document is first else document.address
