@@ -1,21 +1,24 @@
 """Everything that follows from a box model and a screenshot. Nothing here needs a browser."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.boxes import BoxModel, RectColumn, TextColumn
+from websim.core.boxes import BoxColumn, BoxModel, RectColumn, TextColumn
 from websim.core.packing import pack, serialize, unpack
-from websim.core.page import Derived, Page, PageInfo, Rendering
+from websim.core.page import Derived, Page, PageInfo, Rendering, group_of
 from websim.core.settings import Extras
 from websim.core.versions import Versions
 from websim.indexer import links
 from websim.indexer.classifier.model import Classifier, shipped
 from websim.indexer.kinds import model as kinds
 from websim.indexer.parts import extraction
+from websim.indexer.templates.paths import design_of, rank_of
+from websim.indexer.templates.template import NO_TEMPLATE, Template
 from websim.indexer.vectors import text, traits
 from websim.indexer.vectors.analysis import Analysis
 from websim.indexer.vectors.look import look_of
@@ -30,6 +33,8 @@ class ClassifiedBlocks:
     rect: RectColumn
     text: TextColumn
     classes: NDArray[np.uint8]
+    box: BoxColumn = field(default_factory=lambda: np.zeros(0, np.int32))
+    regions: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
 
 
 @dataclass(frozen=True)
@@ -58,10 +63,15 @@ class Recipe:
 
 
 LATEST = Recipe()
+Templates = Callable[[int], Template]  # by group
 
 
-def analyse(model: BoxModel, recipe: Recipe = LATEST) -> Analysis:
-    return Analysis(model, recipe.classifier)
+def no_templates(_: int) -> Template:
+    return NO_TEMPLATE
+
+
+def analyse(model: BoxModel, recipe: Recipe = LATEST, template: Template = NO_TEMPLATE) -> Analysis:
+    return Analysis(model, recipe.classifier, template)
 
 
 def derive(
@@ -71,22 +81,30 @@ def derive(
     earlier: Derived | None = None,
     info: PageInfo | None = None,
     targets: Sequence[str] = (),
+    templates: Templates = no_templates,
 ) -> Derived:
     """`targets` are the URLs that the page links to. Of `earlier`, what is up to date is kept.
 
     The meaning is left at zero, for `websim.indexer.meaning` to fill in many pages at once.
     """
-    analysis, wanted = analyse(model, recipe), recipe.versions
+    url, site, is_rendered = (info.url, info.site, info.is_rendered) if info else ("", "", True)
+    design = design_of(model, is_rendered)
+    template = templates(group_of(site, design))
+    analysis, wanted = analyse(model, recipe, template), recipe.versions
     had = earlier and Versions.of(earlier.model)
-    url, is_rendered = (info.url, info.is_rendered) if info else ("", True)
 
     def outdated(*names: str) -> bool:
         return not had or any(getattr(had, name) != getattr(wanted, name) for name in names)
 
     fresh: dict[str, Any] = {"model": wanted.model}
     if outdated("classifier", "text"):
-        blocks = ClassifiedBlocks(analysis.blocks.rect, analysis.blocks.text, analysis.classes)
-        fresh |= vars(text.text_of(analysis)) | {"blocks": serialize(blocks)}
+        fresh |= vars(text.text_of(analysis)) | {
+            "blocks": serialize(_classified(analysis)),
+            "template": analysis.verdict.name,
+            "design": design,
+            "rank": rank_of(analysis.layout),
+            "judged_by": template.digest,
+        }
     if not is_rendered:
         fresh["look"] = np.zeros(traits.LATEST.size, np.float16)
     elif outdated("classifier", "look"):
@@ -106,19 +124,48 @@ def derive(
     return replace(earlier, **fresh) if earlier else Derived(**fresh)
 
 
-def derive_again(page: Page, recipe: Recipe) -> Derived:
-    if page.derived.model == recipe.versions.model:
-        return page.derived
-    rendering = page.rendering
+def _classified(analysis: Analysis) -> ClassifiedBlocks:
+    blocks, box = analysis.blocks, analysis.layout.container.astype(np.int32)
+    return ClassifiedBlocks(
+        blocks.rect, blocks.text, analysis.classes, box, analysis.verdict.regions
+    )
+
+
+def derive_again(
+    page: Page, recipe: Recipe, templates: Templates = no_templates, anew: bool = False
+) -> Derived:
+    """`anew` classifies the blocks again, also if the recipe is the same."""
+    earlier, rendering = page.derived, page.rendering
+    if anew:
+        earlier = replace(earlier, model=replace(Versions.of(earlier.model), text=0).model)
+    if earlier.model == recipe.versions.model:
+        return earlier
     model = unpack(BoxModel, rendering.box_model)
-    return derive(model, rendering.screenshot, recipe, page.derived, page.info, rendering.links)
+    return derive(model, rendering.screenshot, recipe, earlier, page.info, rendering.links, templates)
 
 
-def finish(rendered: "Rendered", recipe: Recipe = LATEST) -> Page:
+def is_judged_alike(derived: Derived, model: BoxModel, template: Template) -> bool:
+    """Whether deriving the page with this template would change nothing."""
+    blocks = stored_blocks(derived)
+    verdict = template.judge(model.boxes, blocks.box, blocks.text)
+    return verdict.name == derived.template and np.array_equal(verdict.regions, blocks.regions)
+
+
+def finish(rendered: "Rendered", recipe: Recipe = LATEST, hints: Sequence[bytes] = ()) -> Page:
+    """`hints` are packed templates, of which one may be the page's."""
+
+    def hinted(group: int) -> Template:
+        return next((each for each in map(_unpacked, hints) if each.group == group), NO_TEMPLATE)
+
     model, info = rendered.model, rendered.info
     rendering = Rendering(pack(model), rendered.screenshot, rendered.links)
-    derived = derive(model, rendered.screenshot, recipe, None, info, rendered.links)
+    derived = derive(model, rendered.screenshot, recipe, None, info, rendered.links, hinted)
     return Page(info, rendering, derived, rendered.moved_to)
+
+
+@functools.lru_cache(maxsize=256)
+def _unpacked(template: bytes) -> Template:
+    return unpack(Template, template)
 
 
 def stored_blocks(derived: Derived) -> ClassifiedBlocks:

@@ -8,8 +8,9 @@ from typing import Any
 import lxml.html
 import numpy as np
 
-from benchmarks.corpora import TUNING_SITES, Cache, html_of, labels
+from benchmarks.corpora import Cache, html_of, labels, site_files
 from benchmarks.quality.articles import Article, article_labels
+from benchmarks.quality.manuals import TRAINING_MANUALS, content_of, unrendered
 from websim.core.blocks import BlockClass
 from websim.indexer.classifier.alignment import NO_CONTENT, UNKNOWN, Labels, string_labels
 from websim.indexer.classifier.markup import HEADING_TAGS, Structure
@@ -72,19 +73,19 @@ def labelled_pages(cache: Cache, data: Path, split: str) -> Iterator[Labelled]:
             yield Labelled(name, row, Example(structure, found, family_of(row)))
 
 
-def documentation_pages(cache: Cache, per_site: int = 8) -> Iterator[Example]:
-    """Styled pages for training, labelled by program from the `main` role in their markup."""
-    for site in TUNING_SITES:
-        for key in sorted(cache.problems(site))[::3][:per_site]:
-            if (model := cache.model(site, key)) is None or not len(model.runs):
+def documentation_pages(cache: Cache, debian: Path, per_site: int = 18) -> Iterator[Example]:
+    """Pages for training, labelled by program from their content elements. Of every three, one
+    has those elements disguised, and one is not rendered either."""
+    for site in TRAINING_MANUALS:
+        for number, key in enumerate(site_files(debian, site)[:per_site]):
+            model = unrendered(debian, site, key) if number % 3 == 2 else cache.model(site, key)
+            if model is None or not len(model.runs) or not (gold := content_of(site, model)):
                 continue
-            layout = Layout(model)
-            roles = np.array([names.startswith("main") for names in model.boxes.names])
-            if (inside := layout.within(roles)).any():
-                found = np.where(inside, BlockClass.MAIN_TEXT, NO_CONTENT).astype(np.int8)
-                found[inside & (layout.link_share > 0.8)] = UNKNOWN
-                found[inside & layout.within(layout.tagged(*HEADING_TAGS))] = BlockClass.HEADING
-                yield Example(Structure(layout), found, site)
+            layout = Layout(gold[1] if number % 3 else model)
+            inside = gold[0][layout.main_box]
+            found = np.where(inside, BlockClass.MAIN_TEXT, NO_CONTENT).astype(np.int8)
+            found[inside & layout.in_tag(*HEADING_TAGS)] = BlockClass.HEADING
+            yield Example(Structure(layout), found, site)
 
 
 def _article(row: dict[str, Any]) -> Article:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from websim.core.capture import Capture, Problem
 from websim.core.page import Page
+from websim.indexer.build.deriving import settle_index
 from websim.indexer.meaning import encoded
 from websim.indexer.store.catalog import Catalog
 from websim.indexer.store.writer import Writer
@@ -43,6 +44,10 @@ class Batch:
 
     def forget(self, problems: list[Problem]) -> None:
         self._changes.append(lambda catalog: catalog.drop_problems(problems))
+
+    def settle(self, groups: list[int] | None = None) -> None:
+        self.commit()
+        settle_index(self._writer, groups)
 
     def commit_if_due(self) -> None:
         if len(self._pages) >= self._most or time.monotonic() - self._committed_at >= BATCH_SECONDS:

@@ -6,14 +6,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from websim.core.arguments import Progress
-from websim.core.page import Page
+from websim.core.identity import file_path
+from websim.core.page import Page, PageInfo, group_of
 from websim.core.settings import Extras
+from websim.indexer.build.settling import settle, template_of
 from websim.indexer.classifier.model import Classifier
 from websim.indexer.derive import Recipe, derive_again
 from websim.indexer.meaning import encoded
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
+from websim.indexer.templates.template import NO_TEMPLATE, Template
 
 log = logging.getLogger("websim")
 
@@ -28,9 +31,36 @@ def recipe_of(reader: Reader, for_query: bool = False) -> Recipe:
     )
 
 
-def derived_by(recipe: Recipe, pages: Sequence[Page]) -> list[Page]:
-    again = [replace(page, derived=derive_again(page, recipe)) for page in pages]
+def settle_index(writer: Writer, groups: list[int] | None = None) -> None:
+    """Each change to an index's pages ends with it."""
+    settle(writer, recipe_of(writer.store.reader()), groups)
+
+
+def derived_by(store: Store, recipe: Recipe, pages: Sequence[Page]) -> list[Page]:
+    with store.reader() as reader:
+        templates = functools.cache(functools.partial(template_of, reader))
+        again = [replace(page, derived=derive_again(page, recipe, templates)) for page in pages]
     return encoded(again, recipe.extras.encoder)
+
+
+def template_for(reader: Reader, info: PageInfo, design: int) -> Template:
+    """A file's site depends on the folder that it is read from, so each of its folders may be it."""
+    folders = file_path(info.url).parent.parts[::-1] if info.url.startswith("file:") else ()
+    sites = [info.site] if reader.find(info.id) else [info.site, *folders]
+    found = (template_of(reader, group_of(site, design)) for site in sites)
+    return next((template for template in found if template.digest), NO_TEMPLATE)
+
+
+def as_query(reader: Reader, page: Page) -> Page:
+    """A page from outside the index, derived as the index's pages are."""
+    template = template_for(reader, page.info, page.derived.design)
+    is_right = page.derived.judged_by == template.digest and (
+        template.digest or not page.derived.template
+    )
+    if is_right and page.derived.model == reader.model:
+        return page
+    recipe = recipe_of(reader, for_query=True)
+    return replace(page, derived=derive_again(page, recipe, lambda _: template, not is_right))
 
 
 def keep_classifier(store: Store, classifier: Classifier | None) -> str | None:
@@ -51,4 +81,7 @@ def change_recipe(writer: Writer, recipe: Recipe, progress: Progress | None = No
 
     classifier = keep_classifier(writer.store, recipe.own_classifier)
     settings = replace(writer.store.settings, classifier=classifier, extras=recipe.extras)
-    writer.rebuild(settings, lambda pages: [p.derived for p in derived_by(recipe, pages)], report)
+    writer.rebuild(
+        settings, lambda pages: [p.derived for p in derived_by(writer.store, recipe, pages)], report
+    )
+    settle_index(writer)

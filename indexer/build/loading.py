@@ -136,7 +136,7 @@ class Loader:
         finished = self._parsed(reader, capture) or self.producer(reader).one(capture)
         if isinstance(finished, PageError):
             raise finished
-        return finished
+        return _derived_for(reader, finished)
 
     def _parsed(self, reader: Reader, capture: Capture) -> Page | PageError | None:
         """For an index that never saw a browser, a query is made as its pages were."""
@@ -154,13 +154,14 @@ class Loader:
 
 
 def _derived_for(reader: Reader, page: Page) -> Page:
-    """It may have been loaded by another index, or before a rebuild."""
-    if is_screenshot(page) or reader.model in (None, page.derived.model):
+    """With this index's recipe and template. It may have been loaded by another index."""
+    if is_screenshot(page) or not reader.model:
         return page
-    from websim.indexer.build.deriving import recipe_of
-    from websim.indexer.derive import derive_again
+    if page.derived.model == reader.model and not page.derived.design:
+        return page
+    from websim.indexer.build.deriving import as_query
 
-    return replace(page, derived=derive_again(page, recipe_of(reader, for_query=True)))
+    return as_query(reader, page)
 
 
 def _check_fetchable(reader: Reader, name: str, live: bool, at: int | None) -> None:

@@ -10,7 +10,7 @@ from websim.core.errors import StoreError, UsageError
 from websim.core.identity import page_id, site_of
 from websim.core.meta import Meta, relabelled
 from websim.core.page import Page, PageInfo
-from websim.indexer.build.deriving import derived_by, recipe_of
+from websim.indexer.build.deriving import derived_by, recipe_of, settle_index
 from websim.indexer.build.drift import warn_of_other_browser
 from websim.indexer.store.catalog import Catalog
 from websim.indexer.store.reader import Reader
@@ -35,6 +35,7 @@ def merge(store: Store, others: Sequence[Store], wait: float, progress: Progress
         for other in others:
             with other.reader() as theirs:
                 added.append(_Merge(writer, theirs).run(progress))
+        settle_index(writer)
     return Added(sum(each.new for each in added), sum(each.updated for each in added))
 
 
@@ -55,7 +56,7 @@ class _Merge:
         while batch := list(islice(remaining, _PAGES_AT_ONCE)):
             with store.reader() as ours:
                 pages = [each for page in batch for each in self._to_store(ours, page)]
-            new += self._writer.add(derived_by(recipe, pages)).new
+            new += self._writer.add(derived_by(store, recipe, pages)).new
             done += len(batch)
             if progress:
                 progress(done, theirs.capture_count)

@@ -5,7 +5,7 @@ import gc
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from queue import SimpleQueue
 
@@ -36,7 +36,7 @@ class Parser:
     def one(self, capture: Capture) -> Page | PageError:
         selectors = self.selectors or self.recipe.extras.parts
         return page_or_error(
-            lambda: finish(estimated(capture, self.settings, self.limits, selectors), self.recipe)
+            lambda: finish(estimated(capture, self.settings, self.limits, selectors), self.recipe, capture.templates)
         )
 
 
@@ -61,7 +61,7 @@ class ParsingProducer:
         threads = ThreadPoolExecutor(self._count, "websim-parse")
         try:
             room = _QUEUED_PER_PROCESS * self._count
-            yield from streamed(captures, lambda c: threads.submit(parsed, c), Future.result, room)
+            yield from streamed(captures, lambda c: threads.submit(parsed, c), lambda _, done: done.result(), room)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
             for process in processes:

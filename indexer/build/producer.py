@@ -47,7 +47,7 @@ class LocalProducer:
         return self._stream(items, in_order=True)
 
     def one(self, capture: Capture) -> Page | PageError:
-        return self._finished(self._submit(capture))
+        return self._finished(capture, self._submit(capture))
 
     def fingerprint(self) -> dict[str, str]:
         return self._renderer.fingerprint()
@@ -61,14 +61,14 @@ class LocalProducer:
         preload_language_model()  # while the browser starts, which leaves a core idle
         return future
 
-    def _finished(self, future: "Future[Rendered]") -> Page | PageError:
-        return page_or_error(lambda: finish(future.result(), self.recipe))
+    def _finished(self, capture: Capture, future: "Future[Rendered]") -> Page | PageError:
+        return page_or_error(lambda: finish(future.result(), self.recipe, capture.templates))
 
 
 def streamed(
     items: Iterable[Capture | T],
     submit: Callable[[Capture], Future[R]],
-    finished: Callable[[Future[R]], Page | PageError],
+    finished: Callable[[Capture, Future[R]], Page | PageError],
     room: int,
     in_order: bool = False,
 ) -> Iterator[Produced | T]:
@@ -83,7 +83,7 @@ def streamed(
             if not done:
                 return
             item = waiting.pop(future := next(filter(done.__contains__, first)))
-            yield (item, finished(future)) if isinstance(item, Capture) else item
+            yield (item, finished(item, future)) if isinstance(item, Capture) else item
             if not in_order and until:
                 return  # the next page is submitted before another is derived
 

@@ -12,6 +12,7 @@ import xxhash
 from websim.core.capture import Capture, Stored
 from websim.core.page import Page, PageInfo
 from websim.core.settings import RenderSettings
+from websim.indexer.derive import stored_blocks
 from websim.indexer.rendering.inputs import Digests, content_digest, inputs_of
 from websim.indexer.sources import storage
 from websim.indexer.sources.saved_pages import printable
@@ -105,4 +106,7 @@ def _folder_of(info: PageInfo) -> str:
 
 
 def _drawing(page: Page) -> str:
-    return xxhash.xxh3_128_hexdigest(page.rendering.screenshot + page.derived.blocks)
+    """Without the blocks' classes, which depend on the page's siblings."""
+    blocks = stored_blocks(page.derived)
+    shown = blocks.rect.tobytes() + "\0".join(blocks.text).encode(errors="surrogatepass")
+    return xxhash.xxh3_128_hexdigest(page.rendering.screenshot + shown)

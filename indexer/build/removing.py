@@ -11,6 +11,7 @@ from websim.core.capture import Problem
 from websim.core.errors import UnknownPageError, UsageError, WebsimError
 from websim.core.identity import file_path, site_of, url_prefixes
 from websim.core.page import PageInfo
+from websim.indexer.build.deriving import settle_index
 from websim.indexer.sources import storage
 from websim.indexer.sources.saved_pages import path_within, printable, top_folder
 from websim.indexer.store.catalog import CACHE_NOTES, Catalog
@@ -82,6 +83,7 @@ def remove(
         with store.reader() as reader:
             ended = {info.url for info in removed if not reader.captures(info.url)}
         store.write_catalog(partial(_forget, scopes, ended))
+        settle_index(writer)
     return [info.id for info in removed]
 
 

@@ -17,6 +17,7 @@ from websim.core.settings import RenderSettings
 from websim.indexer.build.batch import Batch
 from websim.indexer.build.drift import warn_of_other_browser
 from websim.indexer.build.gone import Vanished, emptied
+from websim.indexer.build.hints import Hints
 from websim.indexer.build.producer import Producer
 from websim.indexer.build.recapturing import Recaptures, is_unchanged, to_store
 from websim.indexer.build.report import Outcome, Report, Status, Tally
@@ -97,6 +98,7 @@ class _Run:
         self._reading = reading
         self._options = options
         self._recaptures = Recaptures(options.render, options.renders)
+        self._hints = Hints(store)
         self._unreadable: list[str] = []
         self._batch: Batch | None = None
         self._recent: OrderedDict[str, None] = OrderedDict()
@@ -125,7 +127,7 @@ class _Run:
             captures.close()
         batch.commit()
         self.find_gone()
-        batch.commit()
+        batch.settle()
 
     def find_gone(self) -> None:
         """Marks the files that have left the folders, and forgets the failures of such files."""
@@ -149,7 +151,7 @@ class _Run:
             elif capture := self._if_new(item):
                 if not self.tally.seen:
                     self._tell_progress()
-                yield capture
+                yield self._hints.given(capture)
             if self._batch:
                 self._batch.commit_if_due()
 
@@ -231,6 +233,7 @@ class _Run:
         batch.solve(capture)
         if stored := to_store(capture, page, is_same):
             batch.add(stored)
+            self._hints.take(capture, stored, batch)
         if is_same and capture.stored:
             held = page_id(capture.url, capture.stored.captured_at)
             return self._seen_again(capture, self._store.reader().get(held))

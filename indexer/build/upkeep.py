@@ -7,7 +7,7 @@ from pathlib import Path
 from websim.core.arguments import Progress
 from websim.core.settings import Extras
 from websim.indexer import meaning
-from websim.indexer.build.deriving import change_recipe, recipe_of
+from websim.indexer.build.deriving import change_recipe, recipe_of, settle_index
 from websim.indexer.classifier.model import Classifier
 from websim.indexer.derive import Recipe
 from websim.indexer.store import folder
@@ -50,3 +50,4 @@ def rebuild(
             change_recipe(writer, recipe, progress)
         else:
             writer.rebuild(store.settings, None, progress)
+            settle_index(writer)

@@ -1,4 +1,4 @@
-"""The tables that belong to the whole index: aliases, problems and notes."""
+"""The tables that belong to the whole index: aliases, problems, templates and notes."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,7 +9,7 @@ from websim.core.identity import normal_url
 from websim.indexer.store.records import capture_key, encode_json, text_bytes, url_key
 from websim.indexer.store.transaction import Transaction
 
-TABLES = ("aliases", "problems", "notes")
+TABLES = ("aliases", "problems", "templates", "notes")
 CACHE_NOTES = "watchlist/"  # made from the pages, and made again if they are missing
 _LONGEST_KEY = 511  # LMDB's limit
 
@@ -61,6 +61,17 @@ class Catalog:
             for problem in self.problems(url)
             if captured_at is None or problem.captured_at in (None, captured_at)
         )
+
+    def template(self, group: int) -> bytes | None:
+        return self.txn.get("templates", group.to_bytes(8))
+
+    def put_templates(self, templates: Mapping[int, bytes | None]) -> None:
+        """By group. None deletes one."""
+        for group, packed in templates.items():
+            if packed is None:
+                self.txn.delete("templates", group.to_bytes(8))
+            else:
+                self.txn.put("templates", group.to_bytes(8), packed)
 
     def note(self, key: str) -> bytes | None:
         """Notes are small records of the features, such as the game's rounds."""

@@ -6,13 +6,14 @@ This is the one way to replace data: `compact`, `rebuild` and new weights all co
 import functools
 import secrets
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import xxhash
 
 from websim.core.page import Derived, Page
-from websim.indexer.store import catalog, folder, merging
+from websim.indexer.store import catalog, folder, groups, merging
 from websim.indexer.store.database import DATA, LOCK, Database
 from websim.indexer.store.madvise import let_go_of_file
 from websim.indexer.store.manifest import Manifest
@@ -40,7 +41,8 @@ def rewrite_shard(
     """Fills the shard's draft. With `derive`, each page gets what that makes of it."""
     draft = Database.open(draft_of(shard, settings, derive), TABLES, create=True)
     try:
-        _copy(shard.txn, draft, set(RECORD_TABLES) - set(DERIVED_TABLES if derive else ()))
+        renewed = (*DERIVED_TABLES, *groups.TABLES) if derive else ()
+        _copy(shard.txn, draft, set(RECORD_TABLES) - set(renewed))
         if derive:
             _derive(shard, draft, derive, advance)
 
@@ -95,7 +97,7 @@ def _copy(source: Transaction, draft: Database, tables: Iterable[str]) -> None:
 def _derive(shard: Shard, draft: Database, derive: Deriver, advance: merging.Advance) -> None:
     def put(pages: dict[int, Page], derived: Sequence[Derived], txn: Transaction) -> None:
         for (serial, page), each in zip(pages.items(), derived, strict=True):
-            put_derived(txn, serial, each, page.rendering.box_model)
+            put_derived(txn, serial, replace(page, derived=each))
 
     with draft.read() as txn:
         last = txn.last_key("features")

@@ -11,7 +11,7 @@ from dataclasses import replace
 from websim.core.identity import page_id
 from websim.core.packing import unpack
 from websim.core.page import Derived, Links, Page, PageInfo, PagePart, Rendering
-from websim.indexer.store import records
+from websim.indexer.store import groups, records
 from websim.indexer.store.database import DATA, Database
 from websim.indexer.store.manifest import Amendments, Manifest, SegmentEntry
 from websim.indexer.store.records import Features, serial_key, serial_of
@@ -21,7 +21,7 @@ from websim.indexer.store.transaction import Transaction
 # By serial number. A query reads only `infos` and `features`, apart from the large records.
 DERIVED_TABLES = ("features", "details", "parts")
 PAGE_TABLES = ("infos", "renderings", "screenshots")
-RECORD_TABLES = (*PAGE_TABLES, *DERIVED_TABLES, "ids", "captures", "earlier")
+RECORD_TABLES = (*PAGE_TABLES, *DERIVED_TABLES, *groups.TABLES, "ids", "captures", "earlier")
 TABLES = (*RECORD_TABLES, "amendments", "state")  # the last two describe the segments
 MANIFEST = b"manifest"
 CHUNK_PAGES = 1024
@@ -77,6 +77,9 @@ class Shard:
         numbers = map(serial_of, self.txn.keys("infos", serial_key(start)))
         return numbers if end is None else itertools.takewhile(end.__gt__, numbers)
 
+    def has(self, serial: int) -> bool:
+        return self.txn.has("infos", serial_key(serial))
+
     def state(self, serial: int) -> State:
         return State.EARLIER if self.txn.has("earlier", serial_key(serial)) else State.LATEST
 
@@ -86,9 +89,11 @@ class Shard:
     def features(self, serial: int) -> Features:
         return records.decode_features(self.txn.require("features", serial_key(serial)))
 
+    def box_model(self, serial: int) -> bytes:
+        return records.decode_box_model(self.txn.require_pieces("renderings", serial_key(serial)))
+
     def derived(self, serial: int) -> Derived:
-        stored = self.txn.require_pieces("renderings", serial_key(serial))
-        return self._derived(serial, records.decode_box_model(stored))
+        return self._derived(serial, self.box_model(serial))
 
     def _derived(self, serial: int, box_model: bytes) -> Derived:
         details = self.txn.require_pieces("details", serial_key(serial))

@@ -11,8 +11,8 @@ import numpy as np
 from websim.core.errors import StoreError
 from websim.core.meta import relabelled
 from websim.core.packing import pack
-from websim.core.page import Derived, Page
-from websim.indexer.store import records
+from websim.core.page import Page
+from websim.indexer.store import groups, records
 from websim.indexer.store.database import Database
 from websim.indexer.store.manifest import Amendments, Manifest, SegmentEntry
 from websim.indexer.store.records import serial_key
@@ -26,10 +26,11 @@ def put_manifest(txn: Transaction, manifest: Manifest) -> None:
     txn.put("state", MANIFEST, manifest.to_bytes())
 
 
-def put_derived(txn: Transaction, serial: int, derived: Derived, box_model: bytes) -> None:
-    key = serial_key(serial)
+def put_derived(txn: Transaction, serial: int, page: Page) -> None:
+    key, derived = serial_key(serial), page.derived
+    groups.join(txn, serial, page.info, derived)
     txn.put("features", key, records.encode_features(derived), last=True)
-    txn.put_pieces("details", key, records.encode_details(derived, box_model))
+    txn.put_pieces("details", key, records.encode_details(derived, page.rendering.box_model))
     if derived.parts:
         txn.put("parts", key, records.encode_parts(derived.parts), last=True)
 
@@ -82,7 +83,7 @@ class _Change:
         self._next_serial += 1
         self._tail += 1
         self._txn.put("infos", key, records.encode_info(info), last=True)
-        put_derived(self._txn, serial, page.derived, page.rendering.box_model)
+        put_derived(self._txn, serial, page)
         self._txn.put_pieces("renderings", key, records.encode_rendering(page.rendering))
         self._txn.put_pieces("screenshots", key, page.rendering.screenshot)
         self._txn.put("ids", bytes.fromhex(info.id), key)
@@ -98,6 +99,7 @@ class _Change:
     def remove(self, serial: int) -> None:
         info = self._shard.info(serial)
         self._set_state(serial, State.REMOVED)
+        groups.leave(self._txn, serial)
         for table in (*PAGE_TABLES, *DERIVED_TABLES):
             self._txn.delete_pieces(table, serial_key(serial))
         self._txn.delete("ids", bytes.fromhex(info.id))

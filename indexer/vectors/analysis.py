@@ -5,18 +5,20 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.blocks import BlockClass, Blocks
+from websim.core.blocks import Blocks
 from websim.core.boxes import BoxModel
 from websim.indexer.classifier.columns import Columns
 from websim.indexer.classifier.drawn import drawn_features
 from websim.indexer.classifier.model import SEEN, Classifier
 from websim.indexer.segmentation.layout import Layout
+from websim.indexer.templates.template import Template, Verdict, classes_by_region
 from websim.indexer.vectors.attributes import Attributes, attributes_of
 
 
 class Analysis:
-    def __init__(self, model: BoxModel, classifier: Classifier) -> None:
+    def __init__(self, model: BoxModel, classifier: Classifier, template: Template) -> None:
         self.layout = Layout(model)
+        self._template = template
         self._classifier = classifier
 
     @property
@@ -28,10 +30,21 @@ class Analysis:
         return drawn_features(self.layout) if len(self.layout) else {}
 
     @cached_property
+    def verdict(self) -> Verdict:
+        layout = self.layout
+        return self._template.judge(layout.model.boxes, layout.container, layout.blocks.text)
+
+    @cached_property
     def _classified(self) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
         if not len(self.layout):
             return np.zeros(0, np.uint8), np.zeros(0)
-        return self._classifier.classify(self.layout, self.features)
+        regions = self.verdict.regions
+        if regions.all():  # the template knows every block, which spares the classifier
+            return classes_by_region(self.layout, regions), np.ones(len(regions))
+        classes, confidence = self._classifier.classify(self.layout, self.features)
+        if regions.any():
+            classes = np.where(regions, classes_by_region(self.layout, regions), classes)
+        return classes, np.where(regions, 1.0, confidence)
 
     @property
     def classes(self) -> NDArray[np.uint8]:
@@ -63,13 +76,3 @@ class Analysis:
             "link_share": round(float(self.layout.link_share[block]), 2),
             **{name: round(float(self.features[name][block]), 2) for name in measured},
         }
-
-    def text_of(self, *kinds: BlockClass) -> str:
-        return "\n".join(self.blocks.text[i] for i in np.flatnonzero(np.isin(self.classes, kinds)))
-
-    @property
-    def main_text(self) -> str:
-        """Main Text with its subheadings. The heading above it all is the page's title."""
-        content = np.flatnonzero(self.classes <= BlockClass.MAIN_TEXT)
-        titled = len(content) > 1 and self.classes[content[0]] == BlockClass.HEADING
-        return "\n".join(self.blocks.text[i] for i in content[int(titled) :])

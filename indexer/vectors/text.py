@@ -5,15 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.blocks import BlockClass
+from websim.core.blocks import BlockClass, Region
 from websim.core.page import TermCounts
+from websim.core.tree import Mask
+from websim.indexer.content import plain_text
+from websim.indexer.segmentation.layout import Layout
 from websim.indexer.vectors.analysis import Analysis
 from websim.indexer.vectors.languages import detect_language
 from websim.indexer.vectors.terms import count_terms
 
-VERSION = 2  # raise it when the same box model gives other terms
+VERSION = 3  # raise it when the same box model gives other terms
 _LEAST_ARTICLE = 500  # characters of main text with no block of links between them
-_LEAST_CONTENT = 100  # characters of headings and main text; a login form has fewer
+_LEAST_CONTENT = 100  # bytes of headings and main text; a login form has fewer
+
+Classes = NDArray[np.uint8]
 
 
 @dataclass(frozen=True)
@@ -25,27 +30,44 @@ class Text:
 
 
 def text_of(analysis: Analysis) -> Text:
-    model = analysis.layout.model
-    classes = _without_teasers(analysis)
-    blocks = analysis.blocks.text
+    layout, regions, model = analysis.layout, analysis.verdict.regions, analysis.layout.model
+    classes = _without_teasers(layout, analysis.classes, regions)
+    blocks = layout.blocks.text
     texts = ["\n".join(blocks[i] for i in np.flatnonzero(classes == kind)) for kind in BlockClass]
     content = f"{texts[BlockClass.HEADING]}\n{texts[BlockClass.MAIN_TEXT]}"
-    has_content = len(content.encode()) >= _LEAST_CONTENT
-    main_text = analysis.main_text if has_content else "\n".join(analysis.blocks.text)
+    has_content = _has_content(layout, classes, regions)
     if not has_content:
         content = "\n".join([model.title, *texts[BlockClass.MAIN_TEXT :], *model.prompts])
         texts = [texts[BlockClass.HEADING], content, *[""] * (len(BlockClass) - 2)]
+    chosen = content_blocks(layout, classes, regions)
+    if has_content and chosen.sum() > 1 and classes[title := chosen.argmax()] == BlockClass.HEADING:
+        chosen[title] = False
     language = detect_language(content, model.language)
     flags = () if has_content else ("no_content_block",)
-    return Text(count_terms(texts, language), main_text, language, flags)
+    return Text(count_terms(texts, language), plain_text(layout, chosen), language, flags)
 
 
-def _without_teasers(analysis: Analysis) -> NDArray[np.uint8]:
+def content_blocks(layout: Layout, classes: Classes, regions: Classes) -> Mask:
+    """The main text with its title. Of a page without content, all but its menus and footer."""
+    if _has_content(layout, classes, regions):
+        return np.asarray(classes <= BlockClass.MAIN_TEXT)
+    central = ~layout.in_tag("nav", "header", "footer") & (classes != BlockClass.NAVIGATION)
+    central |= classes == BlockClass.HEADING
+    return central if central.any() else ~central
+
+
+def _has_content(layout: Layout, classes: Classes, regions: Classes) -> bool:
+    """A template vouches for a short text, unless it only labels a form."""
+    if regions.any() and not layout.model.has_password:
+        return True
+    found = np.flatnonzero(classes <= BlockClass.MAIN_TEXT)[:_LEAST_CONTENT]
+    return sum(len(layout.blocks.text[block].encode()) + 1 for block in found) > _LEAST_CONTENT
+
+
+def _without_teasers(layout: Layout, classes: Classes, regions: Classes) -> Classes:
     """The links around an article are about other pages. On a portal they are its content."""
-    classes = analysis.classes
     is_main, is_link = classes == BlockClass.MAIN_TEXT, classes == BlockClass.LINKS
-    stretches = np.bincount(is_link.cumsum(), analysis.layout.chars * is_main, minlength=1)
-    if stretches.max() < _LEAST_ARTICLE:
-        return classes
-    is_outside = (is_main.cumsum() == 0) | (is_main[::-1].cumsum()[::-1] == 0)
-    return np.where(is_link & is_outside, np.uint8(BlockClass.OTHERS), classes)
+    is_teaser = regions == Region.FRAME
+    if np.bincount(is_link.cumsum(), layout.chars * is_main, minlength=1).max() >= _LEAST_ARTICLE:
+        is_teaser |= (is_main.cumsum() == 0) | (is_main[::-1].cumsum()[::-1] == 0)
+    return np.where(is_link & is_teaser, np.uint8(BlockClass.OTHERS), classes)

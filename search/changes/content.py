@@ -64,7 +64,6 @@ class Line:
 def lines_of(derived: Derived) -> list[Line]:
     """All that a page shows. Its content is the main text and the headline."""
     blocks = stored_blocks(derived)
-    main = set(derived.main_text.split("\n"))
     is_all_content = "no_content_block" in derived.flags
     lines, has_begun = [], False
     classes = blocks.classes.tolist()
@@ -75,7 +74,7 @@ def lines_of(derived: Derived) -> list[Line]:
         may_be_main = is_all_content or (kind <= BlockClass.MAIN_TEXT and not leads_links)
         has_begun |= kind <= BlockClass.MAIN_TEXT
         for line in filter(str.strip, text.split("\n")):
-            lines.append(Line(line.strip(), is_headline or (may_be_main and line in main)))
+            lines.append(Line(line.strip(), is_headline or may_be_main))
     return lines
 
 

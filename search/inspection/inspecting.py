@@ -3,23 +3,28 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from websim.core.blocks import BlockClass
+from websim.core.blocks import BlockClass, Region
 from websim.core.boxes import BoxModel
 from websim.core.packing import unpack
 from websim.core.page import Page
-from websim.indexer.build.deriving import recipe_of
+from websim.indexer.build.deriving import recipe_of, template_for
 from websim.indexer.derive import analyse
 from websim.indexer.store.reader import Reader
+from websim.indexer.templates.template import NO_TEMPLATE
 from websim.reports.inspection_page import inspection_page
 from websim.search.engine.query import Query
 from websim.search.engine.scoring import text_factor
 
 _TOP_TERMS = 20
+_REGIONS = {Region.OWN: "own", Region.BYLINE: "own", Region.FRAME: "frame"}
 
 
 @dataclass(frozen=True)
 class Block:
-    """A visual block. `number` is its place in reading order, from 0; sizes are in pixels."""
+    """A visual block. `number` is its place in reading order, from 0; sizes are in pixels.
+
+    `region` is `own` or `frame` where the page's template decided, and None where the classifier did.
+    """
 
     number: int
     block_class: str
@@ -30,6 +35,7 @@ class Block:
     height: int
     text: str
     attributes: dict[str, float | str]
+    region: str | None = None
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,7 @@ class Inspection:
     _screenshot: bytes = field(repr=False, compare=False)
     kind: str = ""
     missing: tuple[MissingRequest, ...] = ()  # the first 50, those for content first
+    template: str | None = None
 
     def screenshot(self) -> bytes:
         """A JPEG of the first screen."""
@@ -74,7 +81,8 @@ class Inspection:
 def inspect_page(reader: Reader, loaded: Page) -> Inspection:
     info, derived, rendering = loaded.info, loaded.derived, loaded.rendering
     model = unpack(BoxModel, rendering.box_model)
-    analysis, lost = analyse(model, recipe_of(reader)), model.missing
+    template = template_for(reader, info, derived.design) if reader.shards else NO_TEMPLATE
+    analysis, lost = analyse(model, recipe_of(reader), template), model.missing
 
     def block(number: int) -> Block:
         x, y, width, height = (round(float(side)) for side in analysis.blocks.rect[number])
@@ -88,6 +96,7 @@ def inspect_page(reader: Reader, loaded: Page) -> Inspection:
             height=height,
             text=analysis.blocks.text[number],
             attributes=analysis.block_attributes(number),
+            region=_REGIONS.get(analysis.verdict.regions[number]),
         )
 
     return Inspection(
@@ -107,4 +116,5 @@ def inspect_page(reader: Reader, loaded: Page) -> Inspection:
         _screenshot=rendering.screenshot,
         kind=derived.kind,
         missing=tuple(map(MissingRequest, lost.kind, lost.method, lost.url)),
+        template=analysis.verdict.name or None,
     )

@@ -22,6 +22,15 @@ class BlockClass(IntEnum):
         return self.name.lower()
 
 
+class Region(IntEnum):
+    """Where a block lies, according to the template of its page."""
+
+    UNKNOWN = 0  # the classifier decides
+    OWN = 1
+    BYLINE = 2  # in the page's own region, where the pages give their date and authors
+    FRAME = 3
+
+
 @dataclass(frozen=True)
 class Blocks:
     """A page's tree of visual blocks. The leaves hold the text and come in reading order."""

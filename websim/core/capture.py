@@ -96,9 +96,10 @@ class Capture:
     status: int | None = None  # of the HTTP response; a file has none
     meta: Meta = ()  # labels to give it; of two with one key, the later counts
     folder: str = ""  # for a file: where it may take its resources from
-    # A build fills in these two.
+    # A build fills in these three.
     is_update: bool = False  # it follows a file's earlier capture, or renders an unrendered one
     stored: Stored | None = None
+    templates: tuple[bytes, ...] = ()  # those of its site that are known, packed
 
     @property
     def is_known_by_bytes(self) -> bool:

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import cached_property
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
 from websim.core.identity import from_micros, page_id
@@ -109,6 +110,10 @@ class Derived:
     # Of length 1. It is all zero until the page is encoded, and empty in an index with no encoder.
     meaning: NDArray[np.float16] = field(default_factory=lambda: np.zeros(0, np.float16))
     parts: tuple[PagePart, ...] = ()
+    template: str = ""  # its name; empty if the classifier alone decided
+    design: int = 0  # with the site, it tells the page's group; 0 for a page without text
+    rank: int = 0  # in that group; see websim.indexer.store.groups
+    judged_by: int = field(default=0, compare=False)  # the template's digest; not stored
 
 
 @dataclass(frozen=True)
@@ -121,6 +126,11 @@ class Page:
     @property
     def flags(self) -> tuple[str, ...]:
         return self.info.flags + self.derived.flags
+
+
+def group_of(site: str, design: int) -> int:
+    """The same for the pages that may share a template."""
+    return xxhash.xxh3_64_intdigest(site.casefold().encode(errors="surrogatepass"), design)
 
 
 def is_screenshot(page: Page | PageInfo | Listing) -> bool:

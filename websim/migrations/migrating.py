@@ -17,7 +17,7 @@ from websim.core.errors import StoreError, UsageError
 from websim.core.logins import without_logins
 from websim.core.packing import unpack
 from websim.core.page import Page
-from websim.indexer.build.deriving import derived_by, keep_classifier, recipe_of
+from websim.indexer.build.deriving import derived_by, keep_classifier, recipe_of, settle_index
 from websim.indexer.classifier.model import Classifier
 from websim.indexer.derive import Recipe, derive
 from websim.indexer.store import folder
@@ -89,6 +89,7 @@ def copy_forward(old: OldIndex, target: Path) -> None:
         with Writer(store) as writer:
             writer.configure(classifier=keep_classifier(store, _classifier(old)))
             _copy_pages(old, writer)
+            settle_index(writer)
             logins.copy_catalog(old, store)
         if settings.scoring != old.settings.scoring:
             look_weights.fit_to_the_game(store)
@@ -115,7 +116,7 @@ def _copy_pages(old: OldIndex, writer: Writer) -> None:
     remaining = islice(old.pages(), done, None)
     while batch := list(islice(remaining, _PAGES_AT_ONCE)):
         pages = [page for stored in batch for page in _page(stored, recipe, store)]
-        writer.add(derived_by(recipe, pages))
+        writer.add(derived_by(store, recipe, pages))
         done += len(batch)
         store.put_notes({_DONE: str(done).encode()})
         if time.monotonic() - told_at >= _PROGRESS_SECONDS:

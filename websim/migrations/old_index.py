@@ -20,9 +20,8 @@ import zstandard
 
 from websim.core.boxes import BoxModel
 from websim.core.errors import StoreError
-from websim.core.packing import pack, serialize, unpack
+from websim.core.packing import pack, unpack
 from websim.core.page import Derived, PageInfo, Rendering, TermCounts
-from websim.indexer.derive import ClassifiedBlocks
 from websim.indexer.store import records
 from websim.indexer.store.catalog import Catalog
 from websim.indexer.store.database import DATA, LOCK, require_whole
@@ -68,8 +67,7 @@ class OldPage:
             look=features.look,
             main_text=main_text,
             language=language,
-            # A new capture is compared with these bytes, so they must be what `derive` gives.
-            blocks=serialize(unpack(ClassifiedBlocks, self.details[end:])),
+            blocks=self.details[end:],
             image_share=features.image_share,
             flags=features.flags,
             kind=features.kind,

@@ -1,0 +1,143 @@
+"""Learns the templates of the groups that have changed, and derives again what they correct.
+
+Afterwards each page is as its group's template has it, whichever template it was derived with.
+"""
+
+import functools
+import heapq
+import itertools
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import xxhash
+
+from websim.core.boxes import BoxModel
+from websim.core.errors import StoreError
+from websim.core.packing import pack, unpack
+from websim.core.page import Page
+from websim.indexer.derive import Recipe, analyse, derive_again, is_judged_alike
+from websim.indexer.meaning import encoded
+from websim.indexer.store import groups
+from websim.indexer.store.reader import Reader
+from websim.indexer.store.shard import Shard
+from websim.indexer.store.writer import Writer
+from websim.indexer.templates.learning import learn
+from websim.indexer.templates.sample import FEWEST_PAGES
+from websim.indexer.templates.template import NO_TEMPLATE, Template
+
+log = logging.getLogger("websim")
+
+SAMPLE_PAGES = 24
+_PAGES_AT_ONCE, _GROUPS_AT_ONCE = 512, 256
+
+
+@dataclass(frozen=True)
+class _Learnt:
+    sample: str = ""  # a digest of the pages that it was learnt from, and of the code
+    template: Template = NO_TEMPLATE
+
+
+def template_of(reader: Reader, group: int) -> Template:
+    return _learnt(reader, group).template
+
+
+def _learnt(reader: Reader, group: int) -> _Learnt:
+    stored = reader.catalog.template(group) if reader.shards else None
+    return unpack(_Learnt, stored) if stored else _Learnt()
+
+
+def settle(writer: Writer, recipe: Recipe, chosen: Iterable[int] | None = None) -> None:
+    """Of the chosen groups, or all that wait. If it is cut short, the next call does the rest."""
+    with writer.store.reader() as reader:
+        if reader.model not in (None, recipe.versions.model):
+            return  # the index needs a rebuild, which settles it
+        if chosen is None:
+            chosen = set[int]().union(*(groups.unsettled_groups(s.txn) for s in reader.shards))
+    waiting = iter(sorted(chosen))
+    while some := list(itertools.islice(waiting, _GROUPS_AT_ONCE)):
+        _settle(writer, recipe, some)
+
+
+def _settle(writer: Writer, recipe: Recipe, some: list[int]) -> None:
+    store = writer.store
+    changed: dict[int, bytes | None] = {}
+    doubtful: list[tuple[Template, int, int]] = []  # with the shard's and the page's numbers
+    with store.reader() as reader:
+        for group in some:
+            old = _learnt(reader, group)
+            new = _learn(reader, recipe, group, old)
+            if new.sample != old.sample:
+                changed[group] = pack(new) if new.sample else None
+            for number, shard in enumerate(reader.shards):
+                serials = _doubtful(shard, group, old.template.digest, new.template.digest)
+                doubtful += [(new.template, number, serial) for serial in serials]
+    for start in range(0, len(doubtful), _PAGES_AT_ONCE):
+        with store.reader() as reader:
+            pages = [
+                page
+                for template, number, serial in doubtful[start : start + _PAGES_AT_ONCE]
+                for page in _corrected(reader.shards[number], serial, recipe, template)
+            ]
+        writer.add(encoded(pages, recipe.extras.encoder))
+    if changed:
+        store.write_catalog(lambda catalog: catalog.put_templates(changed))
+    for database in store.databases().shards:
+        database.write(functools.partial(groups.mark_settled, groups=some))
+
+
+def _learn(reader: Reader, recipe: Recipe, group: int, old: _Learnt) -> _Learnt:
+    sample = list(itertools.islice(_sample(reader, group), SAMPLE_PAGES))
+    if len(sample) < FEWEST_PAGES:
+        return _Learnt()
+    infos = [shard.info(serial) for shard, serial in sample]
+    digest = xxhash.xxh3_64_hexdigest(
+        repr((recipe.versions.model, [(info.id, info.digest) for info in infos])).encode()
+    )
+    if digest == old.sample:
+        return old
+    classified = []
+    for shard, serial in sample:
+        try:
+            analysis = analyse(unpack(BoxModel, shard.box_model(serial)), recipe)
+        except StoreError as error:
+            log.warning("%s", error)
+        else:
+            classified.append((analysis.layout, analysis.classes))
+    return _Learnt(digest, learn(group, classified))
+
+
+def _sample(reader: Reader, group: int) -> Iterator[tuple[Shard, int]]:
+    """One capture of each rank and of each URL, since a page's copies are not its siblings."""
+
+    def listed(number: int) -> Iterator[tuple[groups.Member, int]]:
+        return ((member, number) for member in groups.members(reader.shards[number].txn, group))
+
+    urls = set()
+    merged = heapq.merge(*map(listed, range(len(reader.shards))), key=lambda each: each[0].rank)
+    for _, copies in itertools.groupby(merged, lambda each: each[0].rank):
+        alike = list(copies)
+        url = min(member.url for member, _ in alike)
+        if url not in urls:
+            urls.add(url)
+            captures = [(reader.shards[n], member.serial) for member, n in alike if member.url == url]
+            yield min(captures, key=lambda each: each[0].info(each[1]).captured_at)
+
+
+def _doubtful(shard: Shard, group: int, old: int, new: int) -> list[int]:
+    """The pages that another template than the new one has judged."""
+    judged_by = groups.unsettled(shard.txn, group)
+    if old != new:
+        judged_by = {m.serial: old for m in groups.members(shard.txn, group)} | judged_by
+    return sorted(s for s, digest in judged_by.items() if digest != new and shard.has(s))
+
+
+def _corrected(shard: Shard, serial: int, recipe: Recipe, template: Template) -> Iterator[Page]:
+    """Nothing, if the page is right as it is."""
+    try:
+        box_model, derived = shard.box_model(serial), shard.derived(serial)
+        if not is_judged_alike(derived, unpack(BoxModel, box_model), template):
+            page = shard.page(serial)
+            yield replace(page, derived=derive_again(page, recipe, lambda _: template, anew=True))
+    except StoreError as error:
+        log.warning("%s", error)

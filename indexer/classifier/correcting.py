@@ -1,0 +1,69 @@
+"""What holds for every page, whatever the trees say of its blocks one by one."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from websim.core.blocks import BlockClass
+from websim.core.tree import Mask
+from websim.indexer.classifier.markup import HEADING_TAGS, words_of
+from websim.indexer.classifier.records import _PRICE as PRICE
+from websim.indexer.segmentation.layout import Layout
+
+_TITLE_CHARS, _TITLE_CANDIDATES = 300, 40
+_PRICE_CHARS, _PRICE_BLOCKS = 60, 6
+
+
+def corrected(layout: Layout, classes: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    classes, is_content = classes.copy(), classes <= BlockClass.MAIN_TEXT
+    if (title := title_of(layout, is_content)) is not None:
+        classes[price_after(layout, title)] = BlockClass.MAIN_TEXT
+        classes[title] = BlockClass.HEADING
+    classes[_rest_of_tables(layout, classes <= BlockClass.MAIN_TEXT)] = BlockClass.MAIN_TEXT
+    return classes
+
+
+def title_of(layout: Layout, is_content: Mask) -> int | None:
+    """The heading that repeats most of the `title` element, or else a first-rank one."""
+    in_h1, size = layout.in_tag("h1"), layout.font_size
+    body_size = layout.model.runs.font_size[layout.typography.body[0]]
+    headings = (layout.in_tag(*HEADING_TAGS) | (size > 1.15 * body_size)) & (
+        layout.chars < _TITLE_CHARS
+    )
+    wanted, best, found = set(words_of(layout.model.title)), 0.0, None
+    first = np.flatnonzero(is_content).min(initial=len(layout))
+    for block in np.flatnonzero(headings)[:_TITLE_CANDIDATES].tolist():
+        words = set(words_of(layout.blocks.text[block]))
+        shared, is_plain = len(words & wanted), layout.link_share[block] < 0.5
+        is_named = bool(words) and shared >= 0.6 * len(words)
+        if (is_named and (is_plain or is_content[block])) or (in_h1[block] and is_plain):
+            score = 1 + 2 * shared / (len(words) + len(wanted) + 1) + 0.4 * size[block] / size.max()
+            score += 0.3 * in_h1[block] + 0.5 * is_content[block] + 0.3 * (abs(block - first) < 3)
+            if score > best:
+                best, found = score, block
+    return found
+
+
+def price_after(layout: Layout, title: int) -> list[int]:
+    """The block with the price of what the title names, if there is one."""
+    for block in range(title + 1, min(title + 1 + _PRICE_BLOCKS, len(layout))):
+        is_plain = layout.chars[block] < _PRICE_CHARS and layout.link_share[block] < 0.5
+        if is_plain and PRICE.search(layout.blocks.text[block]):
+            return [block]
+    return []
+
+
+def _rest_of_tables(layout: Layout, is_content: Mask) -> Mask:
+    """A table, a list of terms or a piece of code is content as a whole, if much of it is, or if
+    content stands on both sides of it. A table with a heading in it lays out a page."""
+    tree, chars = layout.tree, layout.chars
+    units = layout.tagged("table", "dl", "pre")
+    units &= ~layout.tagged("table") | (tree.totals(layout.tagged("h1", "h2", "table")) == 1)
+    unit = tree.nearest(tree.outermost(units))[layout.container]
+    share = np.bincount(unit, chars * is_content) / np.bincount(unit, chars).clip(1)
+    links = np.bincount(unit, chars * layout.link_share) / np.bincount(unit, chars).clip(1)
+    starts = np.flatnonzero(np.diff(unit, prepend=-1))
+    padded = np.concatenate([[False], is_content, [False]])
+    enclosed = unit[starts[padded[starts] & padded[np.append(starts[1:], len(unit)) + 1]]]
+    whole = share > 0.4
+    whole[enclosed] |= links[enclosed] < 0.5
+    return np.asarray(whole[unit] & (unit > 0) & ~is_content)

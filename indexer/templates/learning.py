@@ -1,0 +1,161 @@
+"""Learns a template from a few pages, and from what the classifier made of each.
+
+The constants were tuned on the training manuals, and on news sites with two pages or more.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from websim.core.blocks import Region
+from websim.core.boxes import Kind
+from websim.core.tree import Mask
+from websim.indexer.templates.paths import Hashes, among, count_names, hash_of
+from websim.indexer.templates.sample import FEWEST_PAGES, Classified, Floats, Regions, SamplePage
+from websim.indexer.templates.template import NO_TEMPLATE, Template, longest_line
+
+_NAMED_PAGES, _USUAL_PAGES = 0.2, 0.75  # shares of all pages
+_HELD, _HOLDING_PAGES = 0.85, 0.75  # a holder has this share of the content on that of its pages
+_OUTER_CONTENT, _INNER_CONTENT = 0.5, 0.2  # the most of a frame's text that may seem the page's own
+_INNER_PAGES = 0.5
+_FRAME_PROSE = 150  # characters of a page's own prose that the classifier may find in a frame
+_SHARED_CHARS = 40  # of the frame's text; even unrelated pages share a "Home" or a "Contact"
+_MOST_STRAY = 0.1  # of an own region's text
+_TEXT_TAGS = ("p", "pre", "h1", "h2", "h3")
+_ITEM_TAGS = ("p", "pre", "li", "dt", "dd", "tr", "tbody", "thead", "caption")
+
+
+def learn(group: int, sample: Sequence[Classified]) -> Template:
+    """`NO_TEMPLATE` if the pages share none. They are different pages, and each has a block."""
+    if len(sample) < FEWEST_PAGES:
+        return NO_TEMPLATE
+    counts = count_names([layout.model.boxes for layout, _ in sample])
+    least = max(FEWEST_PAGES, _NAMED_PAGES * len(sample))
+    names = {name: counts[name] for name in sorted(counts) if counts[name] >= least}
+    lines = Counter(
+        line for layout, _ in sample for line in set("\n".join(layout.blocks.text).split("\n"))
+    )
+    repeated = {line for line, count in lines.items() if count >= max(2, len(sample) / 4)}
+    pages = [SamplePage(each, names, repeated) for each in sample]
+    regions = Regions(pages)
+
+    holds = regions.mean(_holds) >= _HOLDING_PAGES
+    frames = _frames(regions, regions.paths[holds])
+    edges = _edges(pages)
+    is_usual = regions.support >= _USUAL_PAGES * len(pages)
+    template = Template(
+        group=group,
+        names=list(names),
+        name_counts=list(names.values()),
+        marks=regions.paths[is_usual & (frames | holds)],
+        holders=regions.paths[holds],
+        frames=regions.paths[frames],
+        owns=regions.paths[_owns(regions, holds, regions.paths[frames], edges)],
+        bylines=regions.paths[regions.mean(lambda page: page.share(page.is_byline)) > 0.6],
+        edges=np.array(sorted(map(hash_of, edges)), np.uint64),
+        longest_line=max(_longest_line(page, regions.paths[frames]) for page in pages),
+    )
+    usual = {line for line, count in lines.items() if count >= _USUAL_PAGES * len(pages)}
+    return template if _fits(template, pages, usual) else NO_TEMPLATE
+
+
+def _holds(page: SamplePage) -> Mask:
+    has_mass = page.sums(page.mass) >= _HELD * page.mass.sum()
+    has_anchors = page.sums(page.anchors) == page.anchors.sum()
+    has_more = page.sums(~page.anchors) > 0
+    return has_mass & has_anchors & has_more & page.any_box(~page.layout.tagged(*_TEXT_TAGS))
+
+
+def _frames(regions: Regions, holders: Hashes) -> Mask:
+    """Outside a page's own region, all that is not mostly content. Inside it, only what most
+    pages have, and is made of links, controls or other people's prose."""
+
+    def held(page: SamplePage) -> Floats:
+        return page.layout.tree.totals(among(page.paths, holders))
+
+    def is_inside(page: SamplePage) -> Mask:
+        innermost = among(page.paths, holders) & (held(page) == 1)
+        return page.any_box(page.layout.tree.within(innermost))
+
+    def is_item(page: SamplePage) -> Mask:
+        layout = page.layout
+        items = layout.tree.within(layout.tagged(*_ITEM_TAGS) & (held(page) == 0))
+        return page.any_box(items | (layout.model.boxes.kind == Kind.INLINE))
+
+    outer = regions.mean(lambda page: page.share(page.varies * page.is_content)) < _OUTER_CONTENT
+    inner = (regions.mean(_seems_own) < _INNER_CONTENT) & (regions.mean(_leads_away) >= 0.5)
+    inner &= (regions.mean(is_item) == 0) & (regions.support >= _INNER_PAGES * regions.of_parent)
+    frames = np.where(regions.mean(is_inside) > 0.5, inner, outer)
+    frames &= regions.mean(lambda page: page.any_box(held(page) > 0)) == 0
+    frames &= regions.mean(lambda page: page.sums(page.mass * page.is_prose)) < _FRAME_PROSE
+    return regions.outermost(frames)
+
+
+def _owns(regions: Regions, holds: Mask, frames: Hashes, edges: set[str]) -> Mask:
+    """The largest regions in which, beside the frame, the classifier rejects little but short
+    facts. A holder with comments or teasers is none, and then its text and its price may be."""
+
+    def stray(page: SamplePage, blocks: Mask) -> Floats:
+        layout = page.layout
+        is_plain = layout.link_share < 0.5
+        kept = ~page.within(frames) & [text not in edges for text in layout.blocks.text]
+        rejected = kept & ~page.is_content & ~(is_plain & layout.in_tag("figcaption", "dl", "pre"))
+        return page.share(rejected & blocks) / page.share(kept).clip(1e-9)
+
+    def is_clean(page: SamplePage) -> Mask:
+        return stray(page, page.is_prose | (page.layout.link_share >= 0.5)) <= _MOST_STRAY
+
+    def is_single(page: SamplePage) -> Mask:
+        return page.count(page.layout.tree.totals_at(page.layout.container, page.layout.chars) > 0) == 1
+
+    clean = regions.mean(is_clean) >= _USUAL_PAGES
+    clean &= regions.mean(lambda page: stray(page, page.is_prose)) <= _MOST_STRAY
+    is_fact = (regions.mean(is_single) == 1) & (regions.mean(_seems_own) >= _INNER_CONTENT)
+    is_text = regions.mean(lambda page: page.share(page.is_content)) >= _OUTER_CONTENT
+    return regions.outermost(clean & (holds | is_text | is_fact))
+
+
+def _longest_line(page: SamplePage, frames: Hashes) -> int:
+    texts = page.layout.blocks.text
+    return max((longest_line(texts[b]) for b in np.flatnonzero(page.within(frames))), default=0)
+
+
+def _seems_own(page: SamplePage) -> Floats:
+    """The classifier is right about prose, but misses short facts such as a price."""
+    is_fact = (page.layout.link_share < 0.3) & ~page.is_prose & ~page.is_byline
+    return page.share(np.maximum(page.is_content, page.varies * is_fact))
+
+
+def _leads_away(page: SamplePage) -> Floats:
+    """Prose that all pages repeat may be a warning that belongs to each, unless it has a field."""
+    layout, boxes = page.layout, page.layout.model.boxes
+    away = np.maximum(layout.link_share, page.is_prose * page.varies)
+    has_field = page.any_box(layout.tree.totals(boxes.is_field) > 0)
+    return np.maximum(page.share(away + layout.within(boxes.kind == Kind.BUTTON)), has_field)
+
+
+def _edges(pages: Sequence[SamplePage]) -> set[str]:
+    """They are all that tells a frame whose boxes have the content's tags, and no names."""
+    votes: defaultdict[str, list[bool]] = defaultdict(list)
+    for page in pages:
+        if len(own := np.flatnonzero(page.varies)):
+            texts = page.layout.blocks.text
+            ends = [*range(own[0]), *range(own[-1] + 1, len(texts))]
+            for text, block in {texts[block]: block for block in ends}.items():
+                votes[text].append(bool(page.is_content[block]))
+    least = max(FEWEST_PAGES, len(pages) / 2)
+    return {text for text, own in votes.items() if len(own) >= least and np.mean(own) < 0.5}
+
+
+def _fits(template: Template, pages: Sequence[SamplePage], usual: set[str]) -> bool:
+    """Unrelated pages in one folder may begin alike. They share no text, and no region tells
+    all of their blocks."""
+    shared, known = [], 0
+    for page in pages:
+        layout, texts = page.layout, page.layout.blocks.text
+        regions = template.judge(layout.model.boxes, layout.container, texts).regions
+        frame = "\n".join(texts[block] for block in np.flatnonzero(regions == Region.FRAME))
+        shared.append(sum(map(len, usual.intersection(frame.split("\n")))))
+        known += bool(regions.all())
+    return bool(np.median(shared) >= _SHARED_CHARS or known >= _USUAL_PAGES * len(pages))
