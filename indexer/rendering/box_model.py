@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from websim.core.boxes import Boxes, BoxModel, Kind, Runs
 from websim.indexer.rendering import styles
 from websim.indexer.rendering.painting import FAINT, FRAME_TAGS, Painting, packed_colors, to_rects
-from websim.indexer.rendering.text_runs import clean_text, visible_runs
+from websim.indexer.rendering.text_runs import visible_runs
+from websim.indexer.rendering.white_space import clean_text
 
 _IMAGE_TAGS = ("img", "svg", "canvas", "video", "embed", "object")
 _BUTTON_TYPES = ("submit", "button", "reset", "image")
@@ -25,7 +26,7 @@ def box_model(painting: Painting) -> BoxModel:
     snapshot = painting.snapshot
     attributes = [snapshot.attributes(node) for node in painting.node.tolist()]
     kind = _kinds(painting, attributes)
-    runs = visible_runs(painting, kind == Kind.IMAGE)
+    runs = visible_runs(painting, kind)
     boxes = _boxes(painting, kind, attributes, runs)
     root = next(snapshot.tags("html"), {})
     size = painting.width, painting.height

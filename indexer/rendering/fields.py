@@ -7,7 +7,7 @@ import numpy as np
 from websim.core.boxes import Boxes, Fields, Kind
 from websim.indexer.rendering.painting import Painting
 from websim.indexer.rendering.snapshot import Snapshot
-from websim.indexer.rendering.text_runs import clean_text
+from websim.indexer.rendering.white_space import clean_text
 
 _TAGS = ("input", "select", "textarea")
 _CAPTIONS = {"submit": "value", "button": "value", "reset": "value", "image": "alt"}  # by type

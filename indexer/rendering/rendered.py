@@ -15,7 +15,7 @@ from websim.core.identity import normal_url, site_of
 from websim.core.logins import url_without_login
 from websim.core.page import PageInfo
 from websim.indexer.rendering.missing import FILE_ORIGIN
-from websim.indexer.rendering.text_runs import clean_text
+from websim.indexer.rendering.white_space import clean_text
 
 Tags = Iterable[Mapping[str, str]]  # the attributes of some elements
 

@@ -1,12 +1,12 @@
 """The text of a snapshot that a visitor can see, as runs."""
 
 import re
-from itertools import compress
+from itertools import compress, groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.boxes import Runs, to_edges
+from websim.core.boxes import Kind, Runs, to_edges
 from websim.core.tree import Indexes, Mask
 from websim.indexer.rendering import styles
 from websim.indexer.rendering.painting import (
@@ -19,17 +19,18 @@ from websim.indexer.rendering.painting import (
     to_rects,
 )
 from websim.indexer.rendering.snapshot import Snapshot
+from websim.indexer.rendering.white_space import CODE_TAGS, clean_code, clean_text, divide_gap
 
 _SMALLEST_FONT = 4.0
 _SAME_COLOR = 10  # text within this of its background in every channel cannot be read
 _MOST_BACKDROPS = 500
 _DROP_CAP = 1.4  # times the size of the text after it
+_PRESERVING = ("preserve", "break-spaces")
 _INITIAL = re.compile(r"[\"'“‘«„¿¡]?[^\W\d_]\s?")
-# Control characters, soft hyphens, lone surrogates, and the private code points of icon fonts.
-_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\ud800-\uf8ff\ufeff]")
 
 
-def visible_runs(painting: Painting, is_image: Mask) -> Runs:
+def visible_runs(painting: Painting, kind: NDArray[np.uint8]) -> Runs:
+    """`kind` is that of each box."""
     snapshot = painting.snapshot
     lines, texts = _lines_in_order(snapshot)
     layout = snapshot.line_layout[lines]
@@ -47,9 +48,13 @@ def visible_runs(painting: Painting, is_image: Mask) -> Runs:
     seen &= (edges[:, 2] - edges[:, 0] > 1) & (edges[:, 3] - edges[:, 1] >= 0.4 * size)
     blends = seen & (np.abs(color - painting.background[box]).max(axis=1) <= _SAME_COLOR)
     if blends.any():
+        is_image = kind == Kind.IMAGE
         seen[blends] = _lies_over_something(painting, is_image, edges[blends], color[blends])
 
-    kept, texts = _with_their_spaces(texts, seen)
+    kept, collapsed = _with_their_spaces(texts, seen)
+    container = painting.tree.nearest(kind != Kind.INLINE)[box]
+    code = _code_elements(painting, layout, box)
+    texts = _with_code_as_written(collapsed, kept, texts, code, container, edges)
     kept, texts = _with_drop_caps(kept, texts, edges, size, box, painting)
     layout, box = layout[kept], box[kept]
     underlined = painting.style("text-decoration-line", lambda value: "underline" in value)
@@ -99,10 +104,6 @@ def _with_drop_caps(
         if _INITIAL.fullmatch(cap) and rest[0].isalpha() and not cap.startswith(rest[0]):
             stays[at], texts[at + 1] = False, cap.replace("\n", "") + rest
     return kept[stays], list(compress(texts, stays.tolist()))
-
-
-def clean_text(text: str) -> str:
-    return " ".join(_NOT_TEXT.sub("", text).split())
 
 
 def _lines_in_order(snapshot: Snapshot) -> tuple[Indexes, list[str]]:
@@ -156,6 +157,57 @@ def _with_their_spaces(texts: list[str], seen: Mask) -> tuple[Indexes, list[str]
             kept.append(line)
             result.append(words + ("\n" if "\n" in after else " " if after else ""))
     return np.array(kept, np.intp), result
+
+
+def _code_elements(painting: Painting, layout: Indexes, box: Indexes) -> Indexes:
+    """For each line, the box of the code that it is in, if its white space is kept; else 0."""
+    tree = painting.tree
+    element = tree.nearest(tree.outermost(np.isin(painting.tag, (*CODE_TAGS, "code"))))[box]
+    preserved = painting.snapshot.style(layout, "white-space-collapse", _PRESERVING.__contains__)
+    return np.where(preserved, element, 0)
+
+
+def _with_code_as_written(
+    collapsed: list[str],
+    kept: Indexes,
+    lines: list[str],
+    code: Indexes,
+    container: Indexes,
+    edges: NDArray[np.float64],
+) -> list[str]:
+    """Gives the runs of code their white space back. `kept` holds the line of each run."""
+    runs, run_of = list(collapsed), {line: run for run, line in enumerate(kept.tolist())}
+    for element, group in groupby(np.flatnonzero(code).tolist(), code.__getitem__):
+        gap: list[str] = []
+        run = -1
+        for line in group:
+            text = clean_code(lines[line])
+            if line not in run_of:
+                if text.isspace():
+                    gap.append(text)
+                elif "\n" in text and "\n" not in gap[-1:]:
+                    gap.append("\n")
+                continue
+            run, words = run_of[line], text.strip()
+            space = "".join(gap) + text[: text.index(words)]
+            before = kept[run - 1]
+            follows_code = run > 0 and code[before] == element
+            if run > 0 and container[before] == container[line]:
+                end, indent = divide_gap(space)
+                if not follows_code and runs[run - 1].endswith("\n"):
+                    indent = space.rpartition("\n")[2]
+            else:  # the first line, or one that is an element of its own
+                is_below = edges[line, 1] > edges[before, 1::2].mean()
+                end, indent = divide_gap(space if "\n" in space else "\n" + space)
+                end = end if is_below or "\n" in space else ""
+            if follows_code:
+                runs[run - 1] = runs[run - 1].rstrip() + end
+            runs[run], gap = indent + words, [text[len(text.rstrip()) :]]
+        if run >= 0:
+            end, after = divide_gap("".join(gap))[0], collapsed[run][-1]
+            is_lacking = (after == "\n" and "\n" not in end) or (after == " " and not end)
+            runs[run] += end + after * is_lacking
+    return runs
 
 
 def _lies_over_something(

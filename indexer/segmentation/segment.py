@@ -93,7 +93,7 @@ def _one_list(
 
 def _texts(model: BoxModel, container: Indexes, firsts: Indexes) -> list[str]:
     runs, tree = model.runs, model.boxes.tree
-    texts = list(runs.text)
+    texts = list(runs.collapsed)
     apart = np.diff(container) != 0
     on_line = side_by_side(runs.rect)
     # Padding separates two words as well as a space does.

@@ -94,7 +94,9 @@ class Boxes(Table):
 class Runs(Table):
     """The visible text in reading order. A run is the words of one style on one line.
 
-    Texts carry their own spaces, so joining the runs of a paragraph gives its text.
+    Texts carry their own spaces, so joining the runs of a paragraph gives its text. Code keeps
+    its white space: a line's indentation begins its first run, and blank lines end the run before.
+    No run is white space alone.
     """
 
     rect: RectColumn  # (n, 4)
@@ -112,8 +114,24 @@ class Runs(Table):
         return len(self.text)
 
     @cached_property
+    def collapsed(self) -> list[str]:
+        """The texts as if none were code: single spaces, and at most one space or break after."""
+        return [
+            _collapse(text)
+            if "  " in text or "\t" in text or text[:1] == " " or text[-2:] in ("\n\n", " \n")
+            else text
+            for text in self.text
+        ]
+
+    @cached_property
     def chars(self) -> NDArray[np.float64]:
-        return np.fromiter(map(len, self.text), np.float64, len(self))
+        """The length of each collapsed text."""
+        return np.fromiter(map(len, self.collapsed), np.float64, len(self))
+
+
+def _collapse(text: str) -> str:
+    ending = "\n" if text[-1] == "\n" else " " if text[-1].isspace() else ""
+    return " ".join(text.split()) + ending
 
 
 def _no_numbers() -> NDArray[np.int32]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from websim.core.boxes import Kind
 from websim.indexer.rendering.box_model import Attributes
+from websim.indexer.rendering.white_space import CODE_TAGS
 
 
 class Flow(IntEnum):
@@ -88,7 +89,7 @@ def restyled(style: Style, tag: str) -> Style:
         return style._replace(italic=True)
     if tag in ("code", "tt", "kbd", "samp"):
         return style._replace(monospace=True, size=13)
-    if tag in ("pre", "xmp", "listing", "plaintext"):
+    if tag in CODE_TAGS:
         return style._replace(monospace=True, size=13, keeps_breaks=True)
     if tag in ("small", "sub", "sup", "button"):
         return style._replace(size=13.33)

@@ -9,8 +9,8 @@ from websim.indexer.rendering.box_model import Attributes, input_kind, names_of
 from websim.indexer.rendering.estimate import defaults
 from websim.indexer.rendering.estimate.defaults import Flow, Rule, Style
 from websim.indexer.rendering.overlays import has_consent_name, is_consent_notice
-from websim.indexer.rendering.text_runs import clean_text
 from websim.indexer.rendering.verdicts import DEFAULT_FONT, DEFAULT_LINK_COLOR
+from websim.indexer.rendering.white_space import clean_code, clean_text, divide_gap
 
 _LINE, _LETTER, _FIXED_LETTER = 1.15, 0.41, 0.6  # in font sizes, as in Times and Courier
 _IDEOGRAPH = 2.3  # its width, in letters
@@ -38,6 +38,8 @@ class FlowLayout:
         self._left, self._right = 0.0, float(width)
         self._x = self._y = self._line = self._margin = 0.0  # `_line` is the open line's height
         self._reach = self._row_bottom = 0.0  # how far the current cell and row have come
+        self._gap: list[str] = []  # the white space since the last run of code
+        self._in_code = False  # whether the last run is of the code that is still open
         self._body = tree.body
         self._around_headline = _ancestors(tree.css_first("h1"))
         self._walk(tree.root)
@@ -52,10 +54,14 @@ class FlowLayout:
         node = root.first_child
         while node is not None or entered:
             if node is None:
-                inner = box
+                inner, was_code = box, style.keeps_breaks
                 node, box, style, left_rule, outer = entered.pop()
                 if left_rule:
                     self._close(inner, left_rule, outer)
+                if was_code and not style.keeps_breaks:
+                    self._end_code()
+                elif was_code and left_rule and left_rule.flow is _BLOCK:
+                    self._end_code_line()
             elif (tag := node.tag or "") == "-text":
                 self._text(node.text_content or "", box, style)
             elif (rule := defaults.RULES.get(tag, defaults.INLINE)).flow is _BREAK:
@@ -72,6 +78,8 @@ class FlowLayout:
                         continue
                     else:
                         entered.append((node, box, style, rule, self._open(node, rule)))
+                        if style.keeps_breaks and rule.flow is _BLOCK:
+                            self._end_code_line()
                         if tag != "a" or "href" in own:
                             style = defaults.restyled(style, tag)
                         box = self._add(node, tag, own, names, (box, rule.kind, style.link))
@@ -154,34 +162,71 @@ class FlowLayout:
     def _break(self, style: Style) -> None:
         self._line = self._line or _LINE * style.size
         self._end_line()
-        if self._texts:
+        if style.keeps_breaks:
+            self._gap.append("\n")
+        if self._texts and not self._in_code and not self._texts[-1].endswith("\n"):
             self._texts[-1] = self._texts[-1].rstrip() + "\n"
 
     def _space(self) -> None:
-        if self._line and self._texts and not self._texts[-1][-1].isspace():
+        if not (self._line and self._texts):
+            return
+        if self._in_code:
+            self._x += 0 if self._gap else 4
+        elif not self._texts[-1][-1].isspace():
             self._texts[-1] += " "
             self._x += 4
 
     def _text(self, text: str, box: int, style: Style) -> None:
-        if style.keeps_breaks and "\n" in text:
-            for number, line in enumerate(text.split("\n")):
+        if style.keeps_breaks:
+            for number, line in enumerate(clean_code(text).split("\n")):
                 if number:
                     self._break(style)
-                self._text(line, box, style)
+                self._code(line, box, style)
             return
         if text[:1].isspace():
             self._space()
         if text.isspace() or not (words := clean_text(text)):
             return
+        self._run(words, words, box, style)
+        if text[-1].isspace():
+            self._space()
+
+    def _code(self, line: str, box: int, style: Style) -> None:
+        """Takes the room that its words would take with their spaces collapsed."""
+        words = line.strip()
+        self._code_space(line[: line.index(words)] if words else line)
+        if not words:
+            return
+        end, indent = divide_gap(("" if self._in_code else "\n") + "".join(self._gap))
+        if self._in_code:
+            self._texts[-1] += end
+        self._gap, self._in_code = [], True
+        self._run(indent + words, " ".join(words.split()), box, style)
+        self._code_space(line[len(line.rstrip()) :])
+
+    def _code_space(self, space: str) -> None:
+        if space:
+            self._space()
+            self._gap.append(space)
+
+    def _end_code_line(self) -> None:
+        """Some highlighters make each line a block, with no line feed."""
+        if self._gap[-1:] != ["\n"]:
+            self._gap.append("\n")
+
+    def _end_code(self) -> None:
+        if self._in_code:
+            self._texts[-1] += divide_gap("".join(self._gap))[0]
+        self._gap, self._in_code = [], False
+
+    def _run(self, text: str, words: str, box: int, style: Style) -> None:
         letters: float = len(words)
         if not words.isascii() and len(words.encode()) > 2 * letters:
             letters *= _IDEOGRAPH
         width = letters * style.size * (_FIXED_LETTER if style.monospace else _LETTER)
         self._runs.append((*self._place(width, _LINE * style.size, wraps=True), box))
-        self._texts.append(words)
+        self._texts.append(text)
         self._styles.append(style)
-        if text[-1].isspace():
-            self._space()
 
     def _atom(
         self,
@@ -196,6 +241,8 @@ class FlowLayout:
         kind = input_kind(own) if tag == "input" else rule.kind
         width = min(_pixels(own.get("width")) or rule.size[0], self._right - self._left)
         height = _pixels(own.get("height")) or rule.size[1]
+        if self._in_code and self._line and not self._gap:
+            self._code_space(" ")
         self._space()
         atom = self._add(node, tag, own, names, (box, kind, style.link))
         self._rects[atom] = self._place(width, height, wraps=False)
