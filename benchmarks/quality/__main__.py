@@ -16,6 +16,7 @@ from benchmarks.quality import (
     links,
     looks,
     meaning,
+    own_content,
     parts,
     poured,
     teasers,
@@ -28,6 +29,7 @@ from websim.indexer.rendering.renderer import Renderer
 PARTS = {
     "blocks": ("Block classes", blocks.block_classes),
     "text": ("", lambda inputs: (blocks.main_text(inputs), "")),
+    "content": ("The content areas of manuals", own_content.content_areas),
     "topics": ("The paper's Table 1: text alone", topics.same_topic),
     "looks": ("The paper's Table 2: look alone", looks.same_site),
     "poured": ("The paper's Table 3: the product", poured.same_topic_and_site),

@@ -8,9 +8,9 @@ from typing import Any
 import lxml.html
 import numpy as np
 
-from benchmarks.corpora import Cache, html_of, labels, site_files
+from benchmarks.corpora import TRAINING_MANUALS, Cache, html_of, labels, site_files
 from benchmarks.quality.articles import Article, article_labels
-from benchmarks.quality.manuals import TRAINING_MANUALS, content_of, unrendered
+from benchmarks.quality.manuals import content_of, unrendered
 from websim.core.blocks import BlockClass
 from websim.indexer.classifier.alignment import NO_CONTENT, UNKNOWN, Labels, string_labels
 from websim.indexer.classifier.markup import HEADING_TAGS, Structure

@@ -6,17 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.corpora import TUNING_SITES, saved_capture
+from benchmarks.corpora import saved_capture
 from websim.core.boxes import BoxModel
 from websim.core.errors import PageError
 from websim.core.settings import Limits, RenderSettings
 from websim.core.tree import Mask
 from websim.indexer.rendering.estimate.page import estimated
-
-TRAINING_MANUALS = (
-    *TUNING_SITES,
-    *("libreoffice-help", "openjdk-17-doc", "qtbase5-doc-html", "rust-doc"),
-)
 
 # Each site's content element, as "tag.name". Without one, it is the body. After a minus come the
 # bars that such a site has beside its content. `main` is Sphinx's role.

@@ -17,10 +17,13 @@ from websim.index import Index
 from websim.search.inspection.inspecting import Block, Inspection, MissingRequest
 
 _FACTS = (
-    *("url", "title", "site", "language", "kind", "flags"),
+    *("url", "title", "site", "language", "kind", "template", "flags"),
     *("missing_resources", "terms", "attributes"),
 )
-_BLOCK_COLUMNS = ("number", "block_class", "confidence", "x", "y", "width", "height", "text")
+_BLOCK_COLUMNS = (
+    *("number", "block_class", "region", "confidence"),
+    *("x", "y", "width", "height", "text"),
+)
 _BlockRow = make_dataclass("BlockRow", [("url", str), *field_types(Block).items()])
 
 

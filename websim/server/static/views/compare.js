@@ -53,7 +53,7 @@ export async function compareView(context) {
     fill(
       legend,
       view.mode === "blocks"
-        ? blockLegend()
+        ? blockLegend(inspections)
         : view.boxes && matchesLegend(comparison.boxes, view, about.index.viewport[1]),
     );
   };

@@ -13,6 +13,7 @@ const CLASSES = {
   date_authors: "Date and authors",
   others: "Others",
 };
+const REGIONS = { own: ", in its own region", frame: ", in the frame" };
 
 export function stage(page, side, { mode, boxes, full }, [width, height], matched, inspection) {
   const isWhole = full && mode !== "screenshot";
@@ -54,8 +55,8 @@ const rectangle = ({ x, y, width, height }, properties, ...children) =>
 const blockMark = (block) =>
   rectangle(
     block,
-    { class: "block", "data-class": block.block_class },
-    svg("title", {}, `${CLASSES[block.block_class]}: ${block.text.slice(0, 200)}`),
+    { class: "block", "data-class": block.block_class, "data-region": block.region },
+    svg("title", {}, `${CLASSES[block.block_class]}${REGIONS[block.region] ?? ""}: ${block.text.slice(0, 200)}`),
   );
 
 /** `pictureHeight` is how far down the page the picture reaches. */
@@ -89,7 +90,10 @@ export function linkMatches(sides) {
   sides.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && light());
 }
 
-export const blockLegend = () =>
-  Object.entries(CLASSES).map(([name, label]) =>
+export const blockLegend = (inspections) => [
+  ...Object.entries(CLASSES).map(([name, label]) =>
     h("span", { class: "key block", "data-class": name }, label),
-  );
+  ),
+  inspections.some((inspection) => inspection.template) &&
+    h("span", {}, "By the site's template: thick is the page's own, and dashed is the frame."),
+];
