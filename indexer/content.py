@@ -48,6 +48,8 @@ def _units(model: BoxModel) -> Indexes:
     if is_row.any():
         chars = tree.totals_at(model.runs.box, model.runs.chars)
         is_row &= np.bincount(tree.up, boxes.tagged("td", "th"), len(tree)) > 1
+        is_alone = np.bincount(tree.up, is_row, len(tree))[tree.up] == 1
+        is_row &= ~is_alone | (tree.totals(boxes.tagged("p", "br", "div", "li")) == 0)
         is_row &= (tree.totals(is_code | boxes.tagged("tr", "h1", "h2", "h3")) == 1) & (
             chars <= _LONGEST_ROW
         )

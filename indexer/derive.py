@@ -141,7 +141,9 @@ def derive_again(
     if earlier.model == recipe.versions.model:
         return earlier
     model = unpack(BoxModel, rendering.box_model)
-    return derive(model, rendering.screenshot, recipe, earlier, page.info, rendering.links, templates)
+    return derive(
+        model, rendering.screenshot, recipe, earlier, page.info, rendering.links, templates
+    )
 
 
 def is_judged_alike(derived: Derived, model: BoxModel, template: Template) -> bool:

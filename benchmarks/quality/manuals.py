@@ -19,7 +19,7 @@ _SPHINX = "div.main"
 _CONTENT = {
     "apache2-doc": "div.page-content",
     "cppreference-doc-en-html": "div.content",
-    "debian-handbook": "-div.banner -p.title -ul.docnav",
+    "debian-handbook": "-div.banner -body>p.title -ul.docnav",
     "git-doc": "-div.footer",
     "libeigen3-doc": "div.doc-content",
     "libfftw3-doc": "-div.header",
@@ -54,9 +54,10 @@ def content_of(site: str, model: BoxModel) -> tuple[Mask, BoxModel] | None:
     found: dict[bool, Mask] = {side: np.zeros(len(boxes), bool) for side in (False, True)}
     tags, names = list(boxes.tag), list(boxes.names)
     for rule in rules:
-        tag, _, name = rule.lstrip("-").partition(".")
+        parent, _, step = rule.lstrip("-").rpartition(">")
+        tag, _, name = step.partition(".")
         for box in np.flatnonzero(boxes.tagged(tag)).tolist():
-            if not name or name in boxes.names[box].split():
+            if name in boxes.names[box].split() and parent in ("", boxes.tag[boxes.parent[box]]):
                 found[rule[0] != "-"][box] = True
                 tags[box] = tag if tag in ("table", "ul", "p") else "div"
                 names[box] = f"x{zlib.crc32(rule.encode())}"

@@ -44,7 +44,7 @@ def derived_by(store: Store, recipe: Recipe, pages: Sequence[Page]) -> list[Page
 
 
 def template_for(reader: Reader, info: PageInfo, design: int) -> Template:
-    """A file's site depends on the folder that it is read from, so each of its folders may be it."""
+    """A file's site depends on the folder that was indexed, so any of its folders may name it."""
     folders = file_path(info.url).parent.parts[::-1] if info.url.startswith("file:") else ()
     sites = [info.site] if reader.find(info.id) else [info.site, *folders]
     found = (template_of(reader, group_of(site, design)) for site in sites)

@@ -36,7 +36,11 @@ class Parser:
     def one(self, capture: Capture) -> Page | PageError:
         selectors = self.selectors or self.recipe.extras.parts
         return page_or_error(
-            lambda: finish(estimated(capture, self.settings, self.limits, selectors), self.recipe, capture.templates)
+            lambda: finish(
+                estimated(capture, self.settings, self.limits, selectors),
+                self.recipe,
+                capture.templates,
+            )
         )
 
 
@@ -61,7 +65,9 @@ class ParsingProducer:
         threads = ThreadPoolExecutor(self._count, "websim-parse")
         try:
             room = _QUEUED_PER_PROCESS * self._count
-            yield from streamed(captures, lambda c: threads.submit(parsed, c), lambda _, done: done.result(), room)
+            yield from streamed(
+                captures, lambda c: threads.submit(parsed, c), lambda _, done: done.result(), room
+            )
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
             for process in processes:

@@ -120,7 +120,9 @@ def _sample(reader: Reader, group: int) -> Iterator[tuple[Shard, int]]:
         url = min(member.url for member, _ in alike)
         if url not in urls:
             urls.add(url)
-            captures = [(reader.shards[n], member.serial) for member, n in alike if member.url == url]
+            captures = [
+                (reader.shards[n], member.serial) for member, n in alike if member.url == url
+            ]
             yield min(captures, key=lambda each: each[0].info(each[1]).captured_at)
 
 

@@ -6,20 +6,34 @@ from numpy.typing import NDArray
 from websim.core.blocks import BlockClass
 from websim.core.tree import Mask
 from websim.indexer.classifier.markup import HEADING_TAGS, words_of
-from websim.indexer.classifier.records import _PRICE as PRICE
+from websim.indexer.classifier.records import _PRICE
 from websim.indexer.segmentation.layout import Layout
 
 _TITLE_CHARS, _TITLE_CANDIDATES = 300, 40
 _PRICE_CHARS, _PRICE_BLOCKS = 60, 6
+_FOOTER_NAMES = {"footer", "contentinfo", "site-footer", "page-footer"}
 
 
 def corrected(layout: Layout, classes: NDArray[np.uint8]) -> NDArray[np.uint8]:
     classes, is_content = classes.copy(), classes <= BlockClass.MAIN_TEXT
-    if (title := title_of(layout, is_content)) is not None:
+    title = title_of(layout, is_content)
+    classes[_rest_of_tables(layout, is_content, title)] = BlockClass.MAIN_TEXT
+    if title is not None:
         classes[price_after(layout, title)] = BlockClass.MAIN_TEXT
         classes[title] = BlockClass.HEADING
-    classes[_rest_of_tables(layout, classes <= BlockClass.MAIN_TEXT)] = BlockClass.MAIN_TEXT
+    if not (footer := in_footer(layout))[title or 0]:
+        classes[footer & is_content] = BlockClass.OTHERS
     return classes
+
+
+def in_footer(layout: Layout) -> Mask:
+    """Whether each block lies in the footer that ends the page."""
+    boxes, footer, box = layout.model.boxes, 0, int(layout.container[-1])
+    while box > 0:
+        if boxes.tag[box] == "footer" or _FOOTER_NAMES.intersection(boxes.names[box].split()):
+            footer = box
+        box = int(boxes.parent[box])
+    return (footer > 0) & (layout.container >= footer)
 
 
 def title_of(layout: Layout, is_content: Mask) -> int | None:
@@ -47,17 +61,22 @@ def price_after(layout: Layout, title: int) -> list[int]:
     """The block with the price of what the title names, if there is one."""
     for block in range(title + 1, min(title + 1 + _PRICE_BLOCKS, len(layout))):
         is_plain = layout.chars[block] < _PRICE_CHARS and layout.link_share[block] < 0.5
-        if is_plain and PRICE.search(layout.blocks.text[block]):
+        if is_plain and _PRICE.search(layout.blocks.text[block]):
             return [block]
     return []
 
 
-def _rest_of_tables(layout: Layout, is_content: Mask) -> Mask:
+def _rest_of_tables(layout: Layout, is_content: Mask, title: int | None) -> Mask:
     """A table, a list of terms or a piece of code is content as a whole, if much of it is, or if
-    content stands on both sides of it. A table with a heading in it lays out a page."""
+    content stands on both sides of it. A table with the title, a heading or another table in it
+    lays out the page."""
     tree, chars = layout.tree, layout.chars
     units = layout.tagged("table", "dl", "pre")
     units &= ~layout.tagged("table") | (tree.totals(layout.tagged("h1", "h2", "table")) == 1)
+    if title is not None:
+        units &= (np.arange(len(tree)) > layout.container[title]) | (
+            tree.end <= layout.container[title]
+        )
     unit = tree.nearest(tree.outermost(units))[layout.container]
     share = np.bincount(unit, chars * is_content) / np.bincount(unit, chars).clip(1)
     links = np.bincount(unit, chars * layout.link_share) / np.bincount(unit, chars).clip(1)

@@ -94,15 +94,16 @@ class Classifier:
         content = self.content.probabilities(first)[:, 1]
         context = context_features(structure, content)
         context |= record_context(structure, records, content) if records else {}
-        classes, confidence = self.second_pass(np.hstack([first, matrix(context)]))
+        classes, confidence = self.second_pass(np.hstack([first, matrix(context)]), layout.chars)
         final = corrected(layout, classes)
         return final, np.where(final == classes, confidence, 1.0)
 
     def second_pass(
-        self, rows: NDArray[np.float32]
+        self, rows: NDArray[np.float32], chars: NDArray[np.float64]
     ) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
         roles = self.roles.probabilities(rows)
-        is_content = roles[:, :2].sum(axis=1) >= roles[:, 2:].max(axis=1)
+        content = roles[:, :2].sum(axis=1)
+        is_content = (content >= _threshold(content, chars)) & (content >= roles[:, 2])
         role = np.where(is_content, roles[:, :2].argmax(axis=1), 2 + roles[:, 2:].argmax(axis=1))
         classes, confidence = np.array(ROLES, np.uint8)[role], roles[np.arange(len(rows)), role]
         rest = classes == BlockClass.OTHERS
@@ -110,6 +111,16 @@ class Classifier:
         classes[rest] = np.array(RESTS)[rests.argmax(axis=1)]
         confidence[rest] *= rests.max(axis=1)
         return classes, confidence
+
+
+def _threshold(content: NDArray[np.float64], chars: NDArray[np.float64]) -> float:
+    """The probability from which a block raises the page's expected F1, which is half of that F1.
+
+    A page that is in doubt thus keeps more.
+    """
+    order = np.argsort(-content)
+    right = np.cumsum((content * chars)[order])
+    return float((right / (np.cumsum(chars[order]) + right[-1])).max())
 
 
 @functools.cache

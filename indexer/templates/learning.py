@@ -84,6 +84,7 @@ def _frames(regions: Regions, holders: Hashes) -> Mask:
         return page.any_box(items | (layout.model.boxes.kind == Kind.INLINE))
 
     outer = regions.mean(lambda page: page.share(page.varies * page.is_content)) < _OUTER_CONTENT
+    outer &= regions.mean(_seems_notice) < _USUAL_PAGES
     inner = (regions.mean(_seems_own) < _INNER_CONTENT) & (regions.mean(_leads_away) >= 0.5)
     inner &= (regions.mean(is_item) == 0) & (regions.support >= _INNER_PAGES * regions.of_parent)
     frames = np.where(regions.mean(is_inside) > 0.5, inner, outer)
@@ -107,7 +108,10 @@ def _owns(regions: Regions, holds: Mask, frames: Hashes, edges: set[str]) -> Mas
         return stray(page, page.is_prose | (page.layout.link_share >= 0.5)) <= _MOST_STRAY
 
     def is_single(page: SamplePage) -> Mask:
-        return page.count(page.layout.tree.totals_at(page.layout.container, page.layout.chars) > 0) == 1
+        return (
+            page.count(page.layout.tree.totals_at(page.layout.container, page.layout.chars) > 0)
+            == 1
+        )
 
     clean = regions.mean(is_clean) >= _USUAL_PAGES
     clean &= regions.mean(lambda page: stray(page, page.is_prose)) <= _MOST_STRAY
@@ -119,6 +123,13 @@ def _owns(regions: Regions, holds: Mask, frames: Hashes, edges: set[str]) -> Mas
 def _longest_line(page: SamplePage, frames: Hashes) -> int:
     texts = page.layout.blocks.text
     return max((longest_line(texts[b]) for b in np.flatnonzero(page.within(frames))), default=0)
+
+
+def _seems_notice(page: SamplePage) -> Floats:
+    """Content that many pages repeat, such as a warning, with their frame on both sides of it."""
+    ends = np.isin(np.arange(len(page.layout)), (0, len(page.layout) - 1))
+    is_edge = page.sums(ends | page.layout.in_tag("header", "footer", "aside", "nav")) > 0
+    return page.share(page.is_content & page.is_prose) * ~is_edge
 
 
 def _seems_own(page: SamplePage) -> Floats:
@@ -142,8 +153,13 @@ def _edges(pages: Sequence[SamplePage]) -> set[str]:
         if len(own := np.flatnonzero(page.varies)):
             texts = page.layout.blocks.text
             ends = [*range(own[0]), *range(own[-1] + 1, len(texts))]
+            # On a short page, the classifier may take the site's name, menu or footer for content.
+            tree, boxes = page.layout.tree, page.layout.container
+            around = tree.common(boxes[own].min(keepdims=True), boxes[own].max(keepdims=True))[0]
+            is_content = page.is_content & (page.layout.link_share < 0.5)
+            is_content[[0, -1]] &= ((boxes > around) & (boxes < tree.end[around]))[[0, -1]]
             for text, block in {texts[block]: block for block in ends}.items():
-                votes[text].append(bool(page.is_content[block]))
+                votes[text].append(bool(is_content[block]))
     least = max(FEWEST_PAGES, len(pages) / 2)
     return {text for text, own in votes.items() if len(own) >= least and np.mean(own) < 0.5}
 

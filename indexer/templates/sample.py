@@ -1,6 +1,7 @@
 """The pages that a template is learnt from, and sums over their regions."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ Floats = NDArray[np.float64]
 
 FEWEST_PAGES = 3  # that must show a name, a region or a text for anything to be learnt of it
 _REPEATED_WEIGHT = 0.05  # of content that other pages have too, in finding the own region
-_LISTED_ITEMS = 3
+_LISTED_ITEMS, _INTRODUCTION_CHARS = 3, 600
 
 
 class SamplePage:
@@ -39,14 +40,15 @@ class SamplePage:
         self.is_byline = (classes == BlockClass.DATE_AUTHORS) & ~layout.in_tag("td", "dd")
         self.anchors = np.zeros(len(layout), bool)  # what the own region has to hold
         if (title := title_of(layout, self.is_content)) is not None:
-            self.anchors[[title, *price_after(layout, title)]] = True
+            self.anchors[[title, *(price := price_after(layout, title))]] = True
             self.anchors &= self.varies > 0
-            self._take_list_after(title)
+            if not price and layout.chars @ self.is_content < _INTRODUCTION_CHARS:
+                self._take_list_after(title)
         weight = layout.chars * (self.varies + _REPEATED_WEIGHT)
         self.mass = weight * (self.is_content & ~self.anchors)
 
     def _take_list_after(self, title: int) -> None:
-        """A list that is longer than a page's other content is what the page is for."""
+        """A list that is longer than its introduction is what the page is for."""
         layout, own = self.layout, self.layout.chars * self.varies
         listed = (np.arange(len(layout)) > title) & ~self.is_content & (self.varies > 0.5)
         listed &= ~layout.in_tag("nav", "aside", "footer") & (layout.link_share > 0.3)
@@ -96,6 +98,6 @@ class Regions:
         paths = self.paths[chosen]
         return self.mean(lambda p: p.any_box(p.layout.tree.outermost(among(p.paths, paths)))) > 0
 
-    def _joined(self, of_page: Callable[[SamplePage], np.ndarray]) -> np.ndarray:
+    def _joined(self, of_page: Callable[[SamplePage], NDArray[Any]]) -> NDArray[Any]:
         pairs = zip(self._pages, self._shown, strict=True)
         return np.concatenate([of_page(page)[shown] for page, shown in pairs])

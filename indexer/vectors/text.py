@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from websim.core.blocks import BlockClass, Region
 from websim.core.page import TermCounts
 from websim.core.tree import Mask
+from websim.indexer.classifier.correcting import in_footer
 from websim.indexer.content import plain_text
 from websim.indexer.segmentation.layout import Layout
 from websim.indexer.vectors.analysis import Analysis
@@ -49,10 +50,10 @@ def text_of(analysis: Analysis) -> Text:
 
 def content_blocks(layout: Layout, classes: Classes, regions: Classes) -> Mask:
     """The main text with its title. Of a page without content, all but its menus and footer."""
-    if _has_content(layout, classes, regions):
+    if not len(layout) or _has_content(layout, classes, regions):
         return np.asarray(classes <= BlockClass.MAIN_TEXT)
-    central = ~layout.in_tag("nav", "header", "footer") & (classes != BlockClass.NAVIGATION)
-    central |= classes == BlockClass.HEADING
+    is_frame = layout.in_tag("nav", "header") | in_footer(layout) | (regions == Region.FRAME)
+    central = ~is_frame | (classes <= BlockClass.MAIN_TEXT)
     return central if central.any() else ~central
 
 

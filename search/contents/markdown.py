@@ -83,7 +83,9 @@ class _Writer:
                 text += f"{fence}{pad}{words}{pad}{fence}"
             else:
                 text += mark + _SIGN.sub(r"\\\g<0>", words) + mark
-            is_apart = own[-1] < runs[-1] and self._container[own[-1]] != self._container[own[-1] + 1]
+            is_apart = (
+                own[-1] < runs[-1] and self._container[own[-1]] != self._container[own[-1] + 1]
+            )
             text += " " * bool(model.runs.text[own[-1]][-1].isspace() or is_apart)
         return text.strip()
 

@@ -23,7 +23,7 @@ _REGIONS = {Region.OWN: "own", Region.BYLINE: "own", Region.FRAME: "frame"}
 class Block:
     """A visual block. `number` is its place in reading order, from 0; sizes are in pixels.
 
-    `region` is `own` or `frame` where the page's template decided, and None where the classifier did.
+    `region` is `own` or `frame` where the page's template decided, and otherwise None.
     """
 
     number: int

@@ -4,9 +4,48 @@ import random
 
 import websim
 
-_WORDS = """harbour ferry tide rope anchor lantern chart compass sail keel rudder pontoon warden
-permit season mooring slipway dinghy winter summer weather channel buoy engine paint timber canvas
-copper brass oak pine salt wind rain morning evening river island bridge market""".split()
+_WORDS = [
+    "harbour",
+    "ferry",
+    "tide",
+    "rope",
+    "anchor",
+    "lantern",
+    "chart",
+    "compass",
+    "sail",
+    "keel",
+    "rudder",
+    "pontoon",
+    "warden",
+    "permit",
+    "season",
+    "mooring",
+    "slipway",
+    "dinghy",
+    "winter",
+    "summer",
+    "weather",
+    "channel",
+    "buoy",
+    "engine",
+    "paint",
+    "timber",
+    "canvas",
+    "copper",
+    "brass",
+    "oak",
+    "pine",
+    "salt",
+    "wind",
+    "rain",
+    "morning",
+    "evening",
+    "river",
+    "island",
+    "bridge",
+    "market",
+]
 FOOTER = (
     "Saltmarsh Chandlery has served the boats of the estuary since the days of sail, and is "
     "registered in the county as a company with limited liability."
@@ -14,7 +53,9 @@ FOOTER = (
 
 
 def sentence(rng, words=16):
-    return "The " + " and the ".join(" ".join(rng.sample(_WORDS, 3)) for _ in range(words // 4)) + "."
+    return (
+        "The " + " and the ".join(" ".join(rng.sample(_WORDS, 3)) for _ in range(words // 4)) + "."
+    )
 
 
 def prose(seed, paragraphs=2):
@@ -41,7 +82,9 @@ def product(number):
         f"<li><a href=/p/{other}>Customers also liked the shackle of size {other} in steel</a>"
         for other in (100 + number, 200 + number, 300 + number)
     )
-    return framed(f"Shackle {_WORDS[number % len(_WORDS)]} {number}", body, "ware", f"<ul>{teasers}</ul>")
+    return framed(
+        f"Shackle {_WORDS[number % len(_WORDS)]} {number}", body, "ware", f"<ul>{teasers}</ul>"
+    )
 
 
 def page(path, html, host="chandlery.example"):

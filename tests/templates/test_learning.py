@@ -1,8 +1,8 @@
 """What a template learns from a few pages, with no index around it."""
 
 import pytest
-from tests.templates.made_sites import FOOTER, framed, page, product, prose
 
+from tests.templates.made_sites import FOOTER, framed, page, product, prose
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.derive import analyse, finish
 from websim.indexer.rendering.estimate.page import estimated
@@ -59,9 +59,13 @@ def test_a_list_of_links_is_content_where_it_is_what_the_pages_are_for():
 
 def test_a_frame_without_names_is_known_by_its_text():
     def bare(number):
-        menu = "<a href=/>Home</a> <a href=/a>Archive of all earlier letters</a> <a href=/b>About</a>"
+        menu = (
+            "<a href=/>Home</a> <a href=/a>Archive of all earlier letters</a> <a href=/b>About</a>"
+        )
         body = f"<h1>Letter {number}</h1>{prose(number, 4)}<p>No. {number}</p>"
-        return f"<title>Letter {number}</title><div>{menu}</div><div>{body}</div><div>© 2024 Us</div>"
+        return (
+            f"<title>Letter {number}</title><div>{menu}</div><div>{body}</div><div>© 2024 Us</div>"
+        )
 
     analysis = learnt(map(bare, range(4)))[2]
     assert analysis.verdict.name
@@ -77,7 +81,9 @@ def test_two_layouts_of_one_site_are_two_templates():
 
 
 def test_an_article_in_the_place_of_a_menu_is_not_lost():
-    odd = framed("Notice", "<p>See beside.</p>", "ware", side=prose(77, 1).replace("</p>", FOOTER * 3))
+    odd = framed(
+        "Notice", "<p>See beside.</p>", "ware", side=prose(77, 1).replace("</p>", FOOTER * 3)
+    )
     models = [parsed(product(number)).model for number in range(4)]
     template = learn(1, [(each.layout, each.classes) for each in map(analyse, models)])
     analysis = analyse(parsed(odd).model, template=template)

@@ -3,9 +3,9 @@
 import shutil
 
 import pytest
-from tests.templates.made_sites import FOOTER, framed, page, product, shop
 
 import websim
+from tests.templates.made_sites import FOOTER, framed, page, product, shop
 from websim.indexer.build import settling
 
 COUNT = 60
@@ -81,8 +81,9 @@ def test_a_further_page_derives_no_other_again(copy, monkeypatch):
     monkeypatch.setattr(
         settling,
         "derive_again",
-        lambda each, *rest, **named: again.append(each.info.url)
-        or derive_again(each, *rest, **named),
+        lambda each, *rest, **named: (
+            again.append(each.info.url) or derive_again(each, *rest, **named)
+        ),
     )
     (new,) = shop(1, start=COUNT)
     copy.add(new, render=False)
@@ -91,7 +92,9 @@ def test_a_further_page_derives_no_other_again(copy, monkeypatch):
 
 
 def test_copies_and_captures_of_a_page_are_not_its_siblings(tmp_path):
-    stamped = [product(1).replace("<div class=side>", f"<div class=side>Visit {n}") for n in range(6)]
+    stamped = [
+        product(1).replace("<div class=side>", f"<div class=side>Visit {n}") for n in range(6)
+    ]
     copies = [page(f"p/1?session={n}", html) for n, html in enumerate(stamped)]
     captures = [page("today", product(n), "other.example") for n in range(4)]
     with websim.Index.open(tmp_path / "i", create=True) as index:
