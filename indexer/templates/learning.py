@@ -61,10 +61,11 @@ def learn(group: int, sample: Sequence[Classified]) -> Template:
 
 
 def _holds(page: SamplePage) -> Mask:
-    has_mass = page.sums(page.mass) >= _HELD * page.mass.sum()
+    has_mass: Mask = page.sums(page.mass) >= _HELD * page.mass.sum()
     has_anchors = page.sums(page.anchors) == page.anchors.sum()
     has_more = page.sums(~page.anchors) > 0
-    return has_mass & has_anchors & has_more & page.any_box(~page.layout.tagged(*_TEXT_TAGS))
+    is_container = page.any_box(~page.layout.tagged(*_TEXT_TAGS))
+    return np.asarray(has_mass & has_anchors & has_more & is_container)
 
 
 def _frames(regions: Regions, holders: Hashes) -> Mask:
@@ -102,16 +103,14 @@ def _owns(regions: Regions, holds: Mask, frames: Hashes, edges: set[str]) -> Mas
         is_plain = layout.link_share < 0.5
         kept = ~page.within(frames) & [text not in edges for text in layout.blocks.text]
         rejected = kept & ~page.is_content & ~(is_plain & layout.in_tag("figcaption", "dl", "pre"))
-        return page.share(rejected & blocks) / page.share(kept).clip(1e-9)
+        return np.asarray(page.share(rejected & blocks) / page.share(kept).clip(1e-9))
 
     def is_clean(page: SamplePage) -> Mask:
         return stray(page, page.is_prose | (page.layout.link_share >= 0.5)) <= _MOST_STRAY
 
     def is_single(page: SamplePage) -> Mask:
-        return (
-            page.count(page.layout.tree.totals_at(page.layout.container, page.layout.chars) > 0)
-            == 1
-        )
+        chars = page.layout.tree.totals_at(page.layout.container, page.layout.chars)
+        return np.asarray(page.count(chars > 0) == 1)
 
     clean = regions.mean(is_clean) >= _USUAL_PAGES
     clean &= regions.mean(lambda page: stray(page, page.is_prose)) <= _MOST_STRAY

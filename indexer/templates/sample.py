@@ -67,7 +67,8 @@ class SamplePage:
 
     def share(self, values: Floats | Mask) -> Floats:
         """The mean over the region's characters."""
-        return self.sums(values * self.layout.chars) / self.sums(self.layout.chars).clip(1)
+        chars = self.layout.chars
+        return np.asarray(self.sums(values * chars) / self.sums(chars).clip(1))
 
     def count(self, boxes: Mask) -> Floats:
         return np.asarray(np.bincount(self._of_box, boxes), np.float64)

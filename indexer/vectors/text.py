@@ -53,7 +53,7 @@ def content_blocks(layout: Layout, classes: Classes, regions: Classes) -> Mask:
     if not len(layout) or _has_content(layout, classes, regions):
         return np.asarray(classes <= BlockClass.MAIN_TEXT)
     is_frame = layout.in_tag("nav", "header") | in_footer(layout) | (regions == Region.FRAME)
-    central = ~is_frame | (classes <= BlockClass.MAIN_TEXT)
+    central: Mask = ~is_frame | (classes <= BlockClass.MAIN_TEXT)
     return central if central.any() else ~central
 
 

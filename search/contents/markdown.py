@@ -43,7 +43,8 @@ class _Writer:
         self._table = self._tree.nearest(layout.tagged("table"))
         in_code = self._tree.within(layout.tagged(*_CODE_TAGS))
         in_bold = self._tree.within(layout.tagged("b", "strong"))
-        self._mark = np.where(in_code, "`", np.where(in_bold, "**", ""))[model.runs.box]
+        marks = np.where(in_code, "`", np.where(in_bold, "**", ""))
+        self._mark: list[str] = marks[model.runs.box].tolist()
         self._bullets: dict[int, str] = {}  # of the items that have begun
         self._counts: dict[int, int] = {}  # of each list's items
 
@@ -53,7 +54,7 @@ class _Writer:
             return -1 - self._table[unit] if self._tags[unit] == "tr" else place
 
         found = enumerate(content.passages(self._model, chosen, self._paragraph))
-        written = []
+        written: list[str] = []
         for key, entries in itertools.groupby(found, table_or_place):
             group = [passage for _, passage in entries]
             unit, runs = group[0]
