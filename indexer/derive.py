@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from websim.core.boxes import BoxColumn, BoxModel, RectColumn, TextColumn
 from websim.core.packing import pack, serialize, unpack
-from websim.core.page import Derived, Page, PageInfo, Rendering, group_of
+from websim.core.page import Derived, Page, PageInfo, Rendering
 from websim.core.settings import Extras
 from websim.core.versions import Versions
 from websim.indexer import links
@@ -18,7 +18,7 @@ from websim.indexer.classifier.model import Classifier, shipped
 from websim.indexer.kinds import model as kinds
 from websim.indexer.parts import extraction
 from websim.indexer.templates.paths import design_of, rank_of
-from websim.indexer.templates.template import NO_TEMPLATE, Template
+from websim.indexer.templates.template import NO_TEMPLATE, Template, Verdict
 from websim.indexer.vectors import text, traits
 from websim.indexer.vectors.analysis import Analysis
 from websim.indexer.vectors.look import look_of
@@ -63,10 +63,10 @@ class Recipe:
 
 
 LATEST = Recipe()
-Templates = Callable[[int], Template]  # by group
+Templates = Callable[[str, int], Template]  # by site and design
 
 
-def no_templates(_: int) -> Template:
+def no_templates(*_: object) -> Template:
     return NO_TEMPLATE
 
 
@@ -89,7 +89,7 @@ def derive(
     """
     url, site, is_rendered = (info.url, info.site, info.is_rendered) if info else ("", "", True)
     design = design_of(model, is_rendered)
-    template = templates(group_of(site, design))
+    template = templates(site, design)
     analysis, wanted = analyse(model, recipe, template), recipe.versions
     had = earlier and Versions.of(earlier.model)
 
@@ -100,7 +100,6 @@ def derive(
     if outdated("classifier", "text"):
         fresh |= vars(text.text_of(analysis)) | {
             "blocks": serialize(_classified(analysis)),
-            "template": analysis.verdict.name,
             "design": design,
             "rank": rank_of(analysis.layout),
             "judged_by": template.digest,
@@ -146,18 +145,25 @@ def derive_again(
     )
 
 
-def is_judged_alike(derived: Derived, model: BoxModel, template: Template) -> bool:
-    """Whether deriving the page with this template would change nothing."""
+def verdict_on(derived: Derived, box_model: bytes, template: Template) -> Verdict:
+    """It takes a tenth of the time of deriving the page."""
     blocks = stored_blocks(derived)
-    verdict = template.judge(model.boxes, blocks.box, blocks.text)
-    return verdict.name == derived.template and np.array_equal(verdict.regions, blocks.regions)
+    return template.judge(unpack(BoxModel, box_model).boxes, blocks.box, blocks.text)
+
+
+def is_judged_alike(derived: Derived, box_model: bytes, template: Template) -> bool:
+    """Whether deriving the page with this template would change nothing."""
+    regions = stored_blocks(derived).regions
+    if not template.digest:
+        return not regions.any()
+    return np.array_equal(verdict_on(derived, box_model, template).regions, regions)
 
 
 def finish(rendered: "Rendered", recipe: Recipe = LATEST, hints: Sequence[bytes] = ()) -> Page:
     """`hints` are packed templates, of which one may be the page's."""
 
-    def hinted(group: int) -> Template:
-        return next((each for each in map(_unpacked, hints) if each.group == group), NO_TEMPLATE)
+    def hinted(_: str, design: int) -> Template:
+        return next((each for each in map(_unpacked, hints) if each.design == design), NO_TEMPLATE)
 
     model, info = rendered.model, rendered.info
     rendering = Rendering(pack(model), rendered.screenshot, rendered.links)

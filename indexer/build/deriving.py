@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from websim.core.arguments import Progress
 from websim.core.identity import file_path
-from websim.core.page import Page, PageInfo, group_of
+from websim.core.page import Page, PageInfo
 from websim.core.settings import Extras
 from websim.indexer.build.settling import settle, template_of
 from websim.indexer.classifier.model import Classifier
-from websim.indexer.derive import Recipe, derive_again
+from websim.indexer.derive import Recipe, derive_again, is_judged_alike
 from websim.indexer.meaning import encoded
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
@@ -47,20 +47,18 @@ def template_for(reader: Reader, info: PageInfo, design: int) -> Template:
     """A file's site depends on the folder that was indexed, so any of its folders may name it."""
     folders = file_path(info.url).parent.parts[::-1] if info.url.startswith("file:") else ()
     sites = [info.site] if reader.find(info.id) else [info.site, *folders]
-    found = (template_of(reader, group_of(site, design)) for site in sites)
+    found = (template_of(reader, site, design) for site in sites)
     return next((template for template in found if template.digest), NO_TEMPLATE)
 
 
 def as_query(reader: Reader, page: Page) -> Page:
     """A page from outside the index, derived as the index's pages are."""
     template = template_for(reader, page.info, page.derived.design)
-    is_right = page.derived.judged_by == template.digest and (
-        template.digest or not page.derived.template
-    )
-    if is_right and page.derived.model == reader.model:
+    is_current = page.derived.model == reader.model
+    if is_current and is_judged_alike(page.derived, page.rendering.box_model, template):
         return page
     recipe = recipe_of(reader, for_query=True)
-    return replace(page, derived=derive_again(page, recipe, lambda _: template, not is_right))
+    return replace(page, derived=derive_again(page, recipe, lambda *_: template, anew=True))
 
 
 def keep_classifier(store: Store, classifier: Classifier | None) -> str | None:

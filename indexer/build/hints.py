@@ -1,4 +1,4 @@
-"""Sends a site's templates along with its captures, so that most are derived only once."""
+"""Sends likely templates along with the captures, so that most pages are derived only once."""
 
 from collections import Counter, OrderedDict
 from dataclasses import replace
@@ -8,33 +8,39 @@ from websim.core.packing import serialize
 from websim.core.page import Page, group_of
 from websim.indexer.build.batch import Batch
 from websim.indexer.build.settling import SAMPLE_PAGES, template_of
+from websim.indexer.derive import stored_blocks
 from websim.indexer.store.store import Store
 
-_MOST_SITES, _MOST_TEMPLATES = 4096, 6  # remembered, and of one site
+_MOST_SITES, _MOST_DESIGNS = 4096, 6  # remembered, and of one site
 
 
 class Hints:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._templates: OrderedDict[str, dict[int, bytes]] = OrderedDict()
-        self._untaught: Counter[int] = Counter()  # pages that came back without their template
+        self._unjudged: Counter[int] = Counter()  # each group's pages that no template fitted
 
     def given(self, capture: Capture) -> Capture:
-        known = self._templates.get(capture.site)
+        known = self._templates.get(_origin(capture))
         return replace(capture, templates=tuple(known.values())) if known else capture
 
     def take(self, capture: Capture, page: Page, batch: Batch) -> None:
         """A new group is settled as soon as it has enough pages to learn from."""
-        group = group_of(page.info.site, page.derived.design)
-        if not page.derived.design or group in self._templates.get(capture.site, ()):
+        design = page.derived.design
+        if not design or (page.derived.judged_by and stored_blocks(page.derived).regions.any()):
             return
-        if len(self._untaught) > _MOST_SITES * _MOST_TEMPLATES:
-            self._untaught.clear()
-        self._untaught[group] += 1
-        if self._untaught[group] == SAMPLE_PAGES:
+        if len(self._unjudged) > _MOST_SITES * _MOST_DESIGNS:
+            self._unjudged.clear()
+        self._unjudged[group := group_of(page.info.site, design)] += 1
+        if self._unjudged[group] == SAMPLE_PAGES:
             batch.settle([group])
-        if (template := template_of(self._store.reader(), group)).digest:
-            known = self._templates.pop(capture.site, {}) | {group: serialize(template)}
-            self._templates[capture.site] = dict(list(known.items())[-_MOST_TEMPLATES:])
+        if (template := template_of(self._store.reader(), page.info.site, design)).digest:
+            known = self._templates.pop(_origin(capture), {}) | {design: serialize(template)}
+            self._templates[_origin(capture)] = dict(list(known.items())[-_MOST_DESIGNS:])
             if len(self._templates) > _MOST_SITES:
                 self._templates.popitem(last=False)
+
+
+def _origin(capture: Capture) -> str:
+    """Each top folder of a saved site counts as a site, and most share a template."""
+    return capture.folder or capture.site

@@ -157,7 +157,9 @@ def _derived_for(reader: Reader, page: Page) -> Page:
     """With this index's recipe and template. It may have been loaded by another index."""
     if is_screenshot(page) or not reader.model:
         return page
-    if page.derived.model == reader.model and not page.derived.design:
+    if page.derived.model == reader.model and (
+        not page.derived.design or reader.find(page.info.id)
+    ):
         return page
     from websim.indexer.build.deriving import as_query
 

@@ -15,7 +15,7 @@ import xxhash
 from websim.core.boxes import BoxModel
 from websim.core.errors import StoreError
 from websim.core.packing import pack, unpack
-from websim.core.page import Page
+from websim.core.page import Page, group_of
 from websim.indexer.derive import Recipe, analyse, derive_again, is_judged_alike
 from websim.indexer.meaning import encoded
 from websim.indexer.store import groups
@@ -38,13 +38,18 @@ class _Learnt:
     template: Template = NO_TEMPLATE
 
 
-def template_of(reader: Reader, group: int) -> Template:
-    return _learnt(reader, group).template
+def template_of(reader: Reader, site: str, design: int) -> Template:
+    return _learnt(reader, group_of(site, design)).template
 
 
 def _learnt(reader: Reader, group: int) -> _Learnt:
     stored = reader.catalog.template(group) if reader.shards else None
-    return unpack(_Learnt, stored) if stored else _Learnt()
+    return _unpacked(stored) if stored else _Learnt()
+
+
+@functools.lru_cache(maxsize=256)
+def _unpacked(stored: bytes) -> _Learnt:
+    return unpack(_Learnt, stored)
 
 
 def settle(writer: Writer, recipe: Recipe, chosen: Iterable[int] | None = None) -> None:
@@ -96,15 +101,16 @@ def _learn(reader: Reader, recipe: Recipe, group: int, old: _Learnt) -> _Learnt:
     )
     if digest == old.sample:
         return old
-    classified = []
+    classified, design = [], 0
     for shard, serial in sample:
         try:
             analysis = analyse(unpack(BoxModel, shard.box_model(serial)), recipe)
+            design = design or shard.derived(serial).design
         except StoreError as error:
             log.warning("%s", error)
         else:
             classified.append((analysis.layout, analysis.classes))
-    return _Learnt(digest, learn(group, classified))
+    return _Learnt(digest, learn(design, classified))
 
 
 def _sample(reader: Reader, group: int) -> Iterator[tuple[Shard, int]]:
@@ -138,8 +144,8 @@ def _corrected(shard: Shard, serial: int, recipe: Recipe, template: Template) ->
     """Nothing, if the page is right as it is."""
     try:
         box_model, derived = shard.box_model(serial), shard.derived(serial)
-        if not is_judged_alike(derived, unpack(BoxModel, box_model), template):
+        if not is_judged_alike(derived, box_model, template):
             page = shard.page(serial)
-            yield replace(page, derived=derive_again(page, recipe, lambda _: template, anew=True))
+            yield replace(page, derived=derive_again(page, recipe, lambda *_: template, anew=True))
     except StoreError as error:
         log.warning("%s", error)

@@ -13,6 +13,7 @@ from websim.core.page import Derived, PageInfo, group_of
 from websim.indexer.store.records import serial_key, url_hash
 from websim.indexer.store.transaction import Transaction
 
+_UNKNOWN = 1  # no template's digest
 TABLES = ("members", "memberships", "unsettled")
 _NUMBER, _PAIR, _TRIPLE = (struct.Struct(f">{count}Q") for count in (1, 2, 3))
 
@@ -25,18 +26,19 @@ class Member(NamedTuple):
 
 def join(txn: Transaction, serial: int, info: PageInfo, derived: Derived) -> None:
     if derived.design:
+        judged_by = _UNKNOWN if derived.judged_by is None else derived.judged_by
         group = group_of(info.site, derived.design)
         key = _TRIPLE.pack(group, derived.rank, serial)
         txn.put("members", key, _NUMBER.pack(url_hash(info.url)))
         txn.put("memberships", serial_key(serial), key[: _PAIR.size], last=True)
-        txn.put("unsettled", _PAIR.pack(group, serial), _NUMBER.pack(derived.judged_by))
+        txn.put("unsettled", _PAIR.pack(group, serial), _NUMBER.pack(judged_by))
 
 
 def leave(txn: Transaction, serial: int) -> None:
     if pair := txn.get("memberships", key := serial_key(serial)):
         txn.delete("members", pair + key)
         txn.delete("memberships", key)
-        txn.put("unsettled", pair[: _NUMBER.size] + key, _NUMBER.pack(0))
+        txn.put("unsettled", pair[: _NUMBER.size] + key, _NUMBER.pack(_UNKNOWN))
 
 
 def members(txn: Transaction, group: int) -> Iterator[Member]:
@@ -52,7 +54,7 @@ def unsettled_groups(txn: Transaction) -> set[int]:
 
 def unsettled(txn: Transaction, group: int) -> dict[int, int]:
     """The serial numbers that were added or removed, each with the digest of the template that
-    judged the page, or 0."""
+    judged the page."""
     found = txn.items("unsettled", _NUMBER.pack(group))
     return {_PAIR.unpack(key)[1]: _NUMBER.unpack(digest)[0] for key, digest in found}
 

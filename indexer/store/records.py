@@ -47,7 +47,6 @@ class _Details:
     main_text: str
     words: Annotated[list[str], "words"]
     blocks: bytes
-    template: str
     design: int
     rank: int
 
@@ -156,7 +155,7 @@ def decode_features(stored: bytes) -> Features:
 def encode_details(derived: Derived, box_model: bytes) -> bytes:
     """Nearly all of it repeats the text of the box model, so it is compressed against that."""
     texts = derived.model, derived.language, derived.canonical, derived.main_text
-    place = derived.template, derived.design, derived.rank
+    place = derived.design, derived.rank
     return pack(_Details(*texts, derived.counts.words, derived.blocks, *place), box_model)
 
 
@@ -178,7 +177,6 @@ def decode_derived(
         links=features.links,
         meaning=features.meaning,
         parts=parts,
-        template=details.template,
         design=details.design,
         rank=details.rank,
     )

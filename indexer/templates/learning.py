@@ -26,7 +26,7 @@ _TEXT_TAGS = ("p", "pre", "h1", "h2", "h3")
 _ITEM_TAGS = ("p", "pre", "li", "dt", "dd", "tr", "tbody", "thead", "caption")
 
 
-def learn(group: int, sample: Sequence[Classified]) -> Template:
+def learn(design: int, sample: Sequence[Classified]) -> Template:
     """`NO_TEMPLATE` if the pages share none. They are different pages, and each has a block."""
     if len(sample) < FEWEST_PAGES:
         return NO_TEMPLATE
@@ -45,7 +45,7 @@ def learn(group: int, sample: Sequence[Classified]) -> Template:
     edges = _edges(pages)
     is_usual = regions.support >= _USUAL_PAGES * len(pages)
     template = Template(
-        group=group,
+        design=design,
         names=list(names),
         name_counts=list(names.values()),
         marks=regions.paths[is_usual & (frames | holds)],

@@ -24,15 +24,18 @@ _HEADLINE_CHARS = 35  # a link that is longer names a page, and a shorter one a 
 
 @dataclass(frozen=True)
 class Verdict:
-    name: str  # of the template; empty if the page has none
     regions: NDArray[np.uint8]  # each block's Region
+    key: str = ""  # the same for a site's pages of one layout; empty if the template does not fit
+
+    def name(self, site: str) -> str | None:
+        return f"{hash_of(f'{site.casefold()} {self.key}') >> 16:012x}" if self.key else None
 
 
 @dataclass(frozen=True)
 class Template:
     """What is known of the pages of one site that begin alike. All hashes are ascending."""
 
-    group: int
+    design: int
     names: list[str]  # "tag name", for the names that several pages use
     name_counts: list[int]
     marks: Hashes  # paths that nearly every page has
@@ -54,7 +57,7 @@ class Template:
 
     def judge(self, page: Boxes, boxes: NDArray[np.integer], texts: list[str]) -> Verdict:
         """`boxes` and `texts` are those of the page's blocks."""
-        tree, undecided = page.tree, Verdict("", np.zeros(len(texts), np.uint8))
+        tree, undecided = page.tree, Verdict(np.zeros(len(texts), np.uint8))
         if not (self.digest and texts):
             return undecided
         paths = paths_of(page, self._counts)
@@ -70,7 +73,7 @@ class Template:
             frame[block] = len(texts[block]) <= most or longest_line(texts[block]) <= most
         regions[frame | edges] = Region.FRAME
         holder = paths[np.argmax(tree.depth * among(paths, self.holders))]
-        return Verdict(f"{hash_of(f'{self.group} {holder}') >> 16:012x}", regions)
+        return Verdict(regions, f"{self.design} {holder}")
 
     def _edges(self, texts: list[str]) -> Mask:
         found = np.zeros(len(texts), bool)

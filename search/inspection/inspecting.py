@@ -116,5 +116,5 @@ def inspect_page(reader: Reader, loaded: Page) -> Inspection:
         _screenshot=rendering.screenshot,
         kind=derived.kind,
         missing=tuple(map(MissingRequest, lost.kind, lost.method, lost.url)),
-        template=analysis.verdict.name or None,
+        template=analysis.verdict.name(info.site),
     )

@@ -68,14 +68,14 @@ def test_a_frame_without_names_is_known_by_its_text():
         )
 
     analysis = learnt(map(bare, range(4)))[2]
-    assert analysis.verdict.name
+    assert analysis.verdict.key
     assert main_text(analysis).endswith("No. 2")
     assert "Archive" not in main_text(analysis)
 
 
 def test_two_layouts_of_one_site_are_two_templates():
     posts = [framed(f"Log {number}", prose(50 + number, 4), "post") for number in range(4)]
-    names = [each.verdict.name for each in learnt([*posts, *map(product, range(4))])]
+    names = [each.verdict.key for each in learnt([*posts, *map(product, range(4))])]
     assert "" not in names
     assert [len(set(part)) for part in (names[:4], names[4:], names)] == [1, 1, 2]
 
@@ -87,7 +87,7 @@ def test_an_article_in_the_place_of_a_menu_is_not_lost():
     models = [parsed(product(number)).model for number in range(4)]
     template = learn(1, [(each.layout, each.classes) for each in map(analyse, models)])
     analysis = analyse(parsed(odd).model, template=template)
-    assert analysis.verdict.name
+    assert analysis.verdict.key
     assert FOOTER * 3 in main_text(analysis)
 
 

@@ -16,7 +16,7 @@ def contents(index):
     with index._store.reader() as reader:
         pages = (reader.page(info.id) for info in reader.infos())
         return {
-            each.info.url: (d.template, d.main_text, d.blocks, d.counts.counts.tobytes())
+            each.info.url: (d.main_text, d.blocks, d.counts.counts.tobytes())
             for each in pages
             if (d := each.derived)
         }

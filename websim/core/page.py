@@ -110,10 +110,10 @@ class Derived:
     # Of length 1. It is all zero until the page is encoded, and empty in an index with no encoder.
     meaning: NDArray[np.float16] = field(default_factory=lambda: np.zeros(0, np.float16))
     parts: tuple[PagePart, ...] = ()
-    template: str = ""  # its name; empty if the classifier alone decided
     design: int = 0  # with the site, it tells the page's group; 0 for a page without text
     rank: int = 0  # in that group; see websim.indexer.store.groups
-    judged_by: int = field(default=0, compare=False)  # the template's digest; not stored
+    # The digest of the template that it was derived with. Not stored, and so None once read.
+    judged_by: int | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
