@@ -71,7 +71,7 @@ def no_templates(*_: object) -> Template:
 
 
 def analyse(model: BoxModel, recipe: Recipe = LATEST, template: Template = NO_TEMPLATE) -> Analysis:
-    return Analysis(model, recipe.classifier, template)
+    return Analysis(model, recipe.own_classifier, template)
 
 
 def derive(

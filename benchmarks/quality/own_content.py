@@ -11,11 +11,11 @@ from benchmarks.quality.report import Inputs, table
 from websim.core.boxes import BoxModel
 from websim.core.tree import Mask
 from websim.indexer.build.settling import SAMPLE_PAGES
-from websim.indexer.derive import LATEST, Recipe, analyse
+from websim.indexer.derive import analyse
 from websim.indexer.segmentation.layout import Layout
 from websim.indexer.templates.learning import learn
 from websim.indexer.templates.paths import design_of, rank_of
-from websim.indexer.templates.template import NO_TEMPLATE, Template
+from websim.indexer.templates.template import Template
 from websim.indexer.vectors.analysis import Analysis
 from websim.indexer.vectors.text import content_blocks
 from websim.indexer.vectors.words import split_words
@@ -23,14 +23,14 @@ from websim.indexer.vectors.words import split_words
 PAGES = 100  # of each site
 
 
-def templates_of(models: Iterable[BoxModel], recipe: Recipe = LATEST) -> dict[int, Template]:
+def templates_of(models: Iterable[BoxModel]) -> dict[int, Template]:
     """By design, as a build of these pages learns them."""
     designs: defaultdict[int, dict[int, BoxModel]] = defaultdict(dict)
     for model in models:
         designs[design_of(model, True)].setdefault(rank_of(Layout(model)), model)
     templates = {}
     for design, ranked in designs.items():
-        sample = [analyse(ranked[rank], recipe) for rank in sorted(ranked)[:SAMPLE_PAGES]]
+        sample = [analyse(ranked[rank]) for rank in sorted(ranked)[:SAMPLE_PAGES]]
         templates[design] = learn(design, [(each.layout, each.classes) for each in sample])
     return templates
 
@@ -61,13 +61,13 @@ def _shares(counts: Counter[str]) -> list[float]:
     return [counts[part] / counts[whole] if counts[whole] else np.nan for part, whole in pairs]
 
 
-def site_shares(pages: list[tuple[Mask, BoxModel]], recipe: Recipe = LATEST) -> list[float]:
+def site_shares(pages: list[tuple[Mask, BoxModel]]) -> list[float]:
     """Recall, precision and the share of terms kept: with templates, and then without."""
-    templates = templates_of((model for _, model in pages), recipe)
+    templates = templates_of(model for _, model in pages)
     learnt, alone = Counter[str](), Counter[str]()
     for inside, model in pages:
-        learnt += counts_of(analyse(model, recipe, templates[design_of(model, True)]), inside)
-        alone += counts_of(analyse(model, recipe, NO_TEMPLATE), inside)
+        learnt += counts_of(analyse(model, template=templates[design_of(model, True)]), inside)
+        alone += counts_of(analyse(model), inside)
     return _shares(learnt) + _shares(alone)
 
 

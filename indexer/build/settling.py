@@ -93,7 +93,7 @@ def _settle(writer: Writer, recipe: Recipe, some: list[int]) -> None:
 
 def _learn(reader: Reader, recipe: Recipe, group: int, old: _Learnt) -> _Learnt:
     sample = list(itertools.islice(_sample(reader, group), SAMPLE_PAGES))
-    if len(sample) < FEWEST_PAGES:
+    if len(sample) < FEWEST_PAGES or recipe.own_classifier:
         return _Learnt()
     infos = [shard.info(serial) for shard, serial in sample]
     digest = xxhash.xxh3_64_hexdigest(

@@ -16,7 +16,6 @@ from websim.core.errors import UsageError
 from websim.core.packing import pack, unpack
 from websim.indexer.classifier.columns import Columns, matrix
 from websim.indexer.classifier.context import context_features
-from websim.indexer.classifier.correcting import corrected
 from websim.indexer.classifier.markup import Structure, markup_features
 from websim.indexer.classifier.records import Records, record_context, record_features
 from websim.indexer.classifier.tokens import BUCKETS, TARGETS, token_features, token_views
@@ -94,9 +93,7 @@ class Classifier:
         content = self.content.probabilities(first)[:, 1]
         context = context_features(structure, content)
         context |= record_context(structure, records, content) if records else {}
-        classes, confidence = self.second_pass(np.hstack([first, matrix(context)]), layout.chars)
-        final = corrected(layout, classes)
-        return final, np.where(final == classes, confidence, 1.0)
+        return self.second_pass(np.hstack([first, matrix(context)]), layout.chars)
 
     def second_pass(
         self, rows: NDArray[np.float32], chars: NDArray[np.float64]

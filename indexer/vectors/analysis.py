@@ -8,18 +8,20 @@ from numpy.typing import NDArray
 from websim.core.blocks import Blocks
 from websim.core.boxes import BoxModel
 from websim.indexer.classifier.columns import Columns
+from websim.indexer.classifier.correcting import corrected
 from websim.indexer.classifier.drawn import drawn_features
-from websim.indexer.classifier.model import SEEN, Classifier
+from websim.indexer.classifier.model import SEEN, Classifier, shipped
 from websim.indexer.segmentation.layout import Layout
-from websim.indexer.templates.template import Template, Verdict, classes_by_region
+from websim.indexer.templates.template import NO_TEMPLATE, Template, Verdict, classes_by_region
 from websim.indexer.vectors.attributes import Attributes, attributes_of
 
 
 class Analysis:
-    def __init__(self, model: BoxModel, classifier: Classifier, template: Template) -> None:
+    def __init__(self, model: BoxModel, own: Classifier | None, template: Template) -> None:
+        """A user's `own` classifier has the last word: no template and no rule corrects it."""
         self.layout = Layout(model)
-        self._template = template
-        self._classifier = classifier
+        self._template = NO_TEMPLATE if own else template
+        self._own = own
 
     @property
     def blocks(self) -> Blocks:
@@ -41,10 +43,13 @@ class Analysis:
         regions = self.verdict.regions
         if regions.all():  # the template knows every block, which spares the classifier
             return classes_by_region(self.layout, regions), np.ones(len(regions))
-        classes, confidence = self._classifier.classify(self.layout, self.features)
+        if self._own:
+            return self._own.classify(self.layout, self.features)
+        found, confidence = shipped().classify(self.layout, self.features)
+        classes = corrected(self.layout, found)
         if regions.any():
             classes = np.where(regions, classes_by_region(self.layout, regions), classes)
-        return classes, np.where(regions, 1.0, confidence)
+        return classes, np.where((regions > 0) | (classes != found), 1.0, confidence)
 
     @property
     def classes(self) -> NDArray[np.uint8]:
@@ -59,7 +64,8 @@ class Analysis:
         if not len(self.layout):
             return attributes_of(self.layout, np.zeros((0, len(SEEN))), digits=0)
         digits = round(float(self.features["digit_share"] @ self.layout.chars))
-        return attributes_of(self.layout, self._classifier.seen_classes(self.features), digits)
+        seen = (self._own or shipped()).seen_classes(self.features)
+        return attributes_of(self.layout, seen, digits)
 
     @property
     def attributes(self) -> dict[str, float | str]:

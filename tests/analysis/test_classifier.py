@@ -10,6 +10,7 @@ from websim.indexer.classifier.markup import Structure
 from websim.indexer.classifier.model import Classifier, shipped
 from websim.indexer.classifier.trees import Forest
 from websim.indexer.derive import derive
+from websim.indexer.vectors.text import text_of
 
 BEGINNINGS = {
     "Home": BlockClass.NAVIGATION,
@@ -32,8 +33,8 @@ def by_beginning(texts, classes):
 def test_each_part_of_an_article_gets_its_class(analysed, article):
     analysis = analysed(article)
     assert by_beginning(analysis.blocks.text, analysis.classes) == BEGINNINGS
-    assert analysis.main_text.startswith("The harbour wall at the mouth")
-    assert analysis.main_text.endswith("about seven months.")
+    assert text_of(analysis).main_text.startswith("The harbour wall at the mouth")
+    assert text_of(analysis).main_text.endswith("about seven months.")
 
 
 def test_a_login_form_falls_back_to_all_its_words(render_html):
