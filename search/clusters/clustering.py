@@ -19,6 +19,7 @@ from websim.reports.wireframe import is_near_wireframe
 from websim.search.clusters.chart import chart
 from websim.search.clusters.grouping import BANDS, cluster_labels
 from websim.search.clusters.linkage import Band
+from websim.search.clusters.names import generator_of, template_names, topic_name
 from websim.search.clusters.pages import Pages
 from websim.search.clusters.pieces import neighbour_links
 from websim.search.clusters.summaries import summaries
@@ -47,7 +48,11 @@ class Member:
 
 @dataclass(frozen=True)
 class Cluster:
-    """`typical` is the id of the page most like all the others. `sites` has the five commonest."""
+    """`typical` is the id of the page most like all the others. `sites` has the five commonest.
+
+    `generator` is what its pages say they were made with, or empty. By look, `name` gives the
+    sites and the generator, and otherwise the first `terms`.
+    """
 
     cluster: int
     size: int
@@ -59,6 +64,8 @@ class Cluster:
     x: float
     y: float
     radius: float
+    name: str
+    generator: str
 
 
 @dataclass(frozen=True, repr=False)
@@ -132,7 +139,7 @@ def cluster(
         min_size,
         lambda: neighbour_links(reader, pages, filters, band, progress),
     )
-    return Clustering(by, *_described(reader, pages, labels), reader.path.resolve())
+    return Clustering(by, *_described(reader, pages, labels, by), reader.path.resolve())
 
 
 def _with_a_look(reader: Reader, filters: Filters) -> Filters:
@@ -147,11 +154,19 @@ def _with_a_look(reader: Reader, filters: Filters) -> Filters:
     return rendered
 
 
-def _described(reader: Reader, pages: Pages, labels: Indexes) -> tuple[list[Cluster], list[Member]]:
+def _described(
+    reader: Reader, pages: Pages, labels: Indexes, by: str
+) -> tuple[list[Cluster], list[Member]]:
     found = list(summaries(reader, pages, labels))
     ranked = [each.members for each in found]
     drawn = chart(ranked, [each.anchor for each in found], len(pages))
     places = drawn.pages.round(_DIGITS).tolist()
+    infos = [[pages.infos[row] for row in rows.tolist()] for rows in ranked]
+    generators = [generator_of(reader, own) for own in infos]
+    if by == "look":
+        names = template_names(infos, generators)
+    else:
+        names = [topic_name(each.terms, own[0]) for each, own in zip(found, infos, strict=True)]
 
     def member(row: int, typical: bool = False) -> Member:
         info, place = pages.infos[row], places[row]
@@ -175,6 +190,8 @@ def _described(reader: Reader, pages: Pages, labels: Indexes) -> tuple[list[Clus
                 x=typical.x,
                 y=typical.y,
                 radius=round(float(drawn.radii[label]), _DIGITS),
+                name=names[label],
+                generator=generators[label],
             )
         )
     outliers = map(member, (labels < 0).nonzero()[0].tolist())

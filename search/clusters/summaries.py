@@ -32,7 +32,7 @@ def summaries(reader: Reader, pages: Pages, labels: Indexes) -> Iterator[Summary
     members = np.split(order, np.cumsum(np.bincount(labels + 1, minlength=1))[:-1])[1:]
     if not members:
         return
-    # Clusters are named by their terms, whatever they are made by.
+    # Clusters have terms, whatever they are made by.
     shares, texts = averaging(labels), replace(pages, scoring=Scoring().by(text=1, vis=0))
     anchors = pages.means(shares[:_ANCHORS])
     # Halved, so that the only cluster still has terms.

@@ -80,8 +80,43 @@ def test_a_cluster_has_its_size_a_typical_page_and_its_terms(grid):
     assert Counter(member.cluster for member in found) == {0: 20, 1: 20, 2: 20, -1: 2}
     for cluster in found.clusters:
         assert cluster.size == 20
+        assert set(cluster.name.split(", ")) == set(TOPICS[int(cluster.title[0])].split())
         assert set(cluster.terms[:3]) == set(TOPICS[int(cluster.title[0])].split())
     assert [m.id for m in found if m.typical] == [cluster.typical for cluster in found.clusters]
+
+
+def template(number, *pages):
+    """Each page is a URL and its generator."""
+    return [
+        made_page(at, look=look(number, at), url=url, site=url.split("/")[2], generator=generator)
+        for at, (url, generator) in enumerate(pages, 100 * number)
+    ]
+
+
+def test_by_look_a_cluster_is_named_by_its_sites_and_its_generator(tmp_path, cli):
+    stated = "Quill 2.1 (https://quill.example/)"
+    pages = [
+        *template(0, *((f"https://a.example/{n}", stated) for n in range(9))),
+        *template(1, *((f"https://{s}.example/{n}", f"Ink {n}") for n, s in enumerate("bbbbccde"))),
+        *template(2, *((f"https://f.example/shop/{n}", "") for n in range(7))),
+        *template(3, *((f"https://f.example/blog/{n}", "Rare" * (n == 0)) for n in range(6))),
+        *template(4, *((f"https://g.example/a{n}", "") for n in range(5))),
+        *template(5, *((f"https://g.example/b{n}", "") for n in range(4))),
+    ]
+    with opened(tmp_path / "index", pages) as index:
+        found = index.cluster("look")
+    assert [(cluster.name, cluster.generator) for cluster in found.clusters] == [
+        ("a.example · Quill 2.1", stated),
+        ("b.example, c.example and 2 more · Ink", "Ink"),
+        ("f.example · shop/", ""),
+        ("f.example · blog/", ""),
+        ("g.example", ""),
+        ("g.example (2)", ""),
+    ]
+    table = cli("cluster", "-i", tmp_path / "index", "--by", "look").out
+    assert "a.example · Quill 2.1" in table and "terms" not in table
+    row = cli("cluster", "-i", tmp_path / "index", "--by", "look", "--summary", "--format", "json")
+    assert list(row.rows[0])[-3:] == ["radius", "name", "generator"]
 
 
 def test_the_typical_page_is_the_one_most_like_the_others(grid):
@@ -175,7 +210,10 @@ def test_the_report_shows_thumbnails_and_keeps_titles_as_text(index):
     page = replace(
         found,
         members=[replace(member, title=hostile, url=hostile) for member in found],
-        clusters=[replace(c, terms=[hostile], sites={hostile: 1}) for c in found.clusters],
+        clusters=[
+            replace(c, terms=[hostile], sites={hostile: 1}, name=hostile, generator=hostile)
+            for c in found.clusters
+        ],
     ).html()
     assert "<script" not in page and '" onload' not in page
     assert len(re.findall("<img ", page)) >= 3 * len(found.clusters) >= 9

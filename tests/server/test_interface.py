@@ -98,6 +98,7 @@ def test_the_map_of_clusters_opens_into_pages(visit, client, index):
     tab = visit(client, "/clusters")
     tab.locator(".cluster").first.press("Enter", timeout=60_000)
     expect(tab.locator(".cluster-details .card")).to_have_count(largest.size)
+    expect(tab.locator(".cluster-details h2")).to_have_text(largest.name)
     expect(tab).to_have_url(re.compile("cluster=[0-9a-f]{8}-"))
 
     # The map has flown to the cluster, whose typical page lies in the middle.

@@ -5,6 +5,7 @@ import hashlib
 import numpy as np
 
 from websim.core.blocks import BlockClass
+from websim.core.packing import serialize
 from websim.core.page import Derived, Page, PageInfo, Rendering, TermCounts
 from websim.indexer.derive import Recipe
 from websim.indexer.store.store import Store
@@ -50,6 +51,7 @@ def made_page(number, at=0, seed=None, counts=None, look=None, model=MODEL, **fa
     seed = number if seed is None else seed
     site = facts.pop("site", f"site{number % 7}.example")
     image_share = facts.pop("image_share", (seed % 10) / 10)
+    boxes = serialize({"seed": seed, "generator": facts.pop("generator", "")})
     info = PageInfo(
         **{
             "url": f"https://{site}/{number}",
@@ -71,7 +73,7 @@ def made_page(number, at=0, seed=None, counts=None, look=None, model=MODEL, **fa
         blocks=b"blocks",
         image_share=image_share,
     )
-    rendering = Rendering(f"boxes{seed}".encode(), b"\xff\xd8picture", (f"https://{site}/",))
+    rendering = Rendering(boxes, b"\xff\xd8picture", (f"https://{site}/",))
     return Page(info, rendering, derived)
 
 

@@ -10,8 +10,6 @@ from websim.cli.output import print_rows
 from websim.cli.progress import progress
 from websim.index import Index
 
-_SUMMARY_COLUMNS = ("cluster", "size", "terms", "typical_url", "title")
-
 
 @click.command("cluster")
 @options.pass_index()
@@ -43,7 +41,9 @@ def command(
     with progress("Finding neighbours") as report:
         found = index.cluster(progress=report, **arguments)
     if format_ == "table" if summary is None else summary:
-        print_rows(found.clusters, format_, Cluster, _SUMMARY_COLUMNS)
+        label = "name" if found.by == "look" else "terms"
+        columns = ("cluster", "size", label, "typical_url", "title")
+        print_rows(found.clusters, format_, Cluster, columns)
     else:
         print_rows(found, format_, Member, ("cluster", "url", "title"))
     clusters = counted(len(found.clusters), "cluster")

@@ -36,8 +36,7 @@ export async function clustersView({ about, parameters, show, fail: giveUp, sign
 
   const waiting = `Grouping ${counted(about.index.pages, "page")}…`;
   const job = await awaited(post("/clusters", { by }, { signal }), body, waiting, signal);
-  const { outliers, keys } = job.result;
-  const clusters = named(job.result.clusters, by);
+  const { clusters, outliers, keys } = job.result;
   if (!clusters.length) {
     return fill(
       body,
@@ -73,7 +72,7 @@ export async function clustersView({ about, parameters, show, fail: giveUp, sign
     if (hadFocus) side.querySelector(members ? "button" : `[data-cluster="${left}"]`)?.focus();
   };
   const onchoose = (number) => choose(number).catch(fail);
-  const list = clusterList(clusters, outliers, onchoose);
+  const list = clusterList(clusters, outliers, by, onchoose);
   const map = new ClusterMap(clusters, {
     membersOf,
     onchoose,
@@ -123,16 +122,6 @@ async function numberOf(key, job, signal) {
   }
 }
 
-/** A cluster by look is named after its site if that is distinctive, any other after its terms. */
-function named(clusters, by) {
-  const siteOf = ({ sites, size }) => Object.keys(sites).find((site) => sites[site] > 0.8 * size);
-  const ofSite = Map.groupBy(clusters, siteOf);
-  return clusters.map((cluster) => {
-    const site = by === "look" && ofSite.get(siteOf(cluster)).length === 1 && siteOf(cluster);
-    return { ...cluster, name: site || cluster.terms.slice(0, 3).join(", ") || cluster.title };
-  });
-}
-
 async function allMembers(job, cluster, signal) {
   const members = [];
   for (;;) {
@@ -146,13 +135,13 @@ async function allMembers(job, cluster, signal) {
   }
 }
 
-function clusterList(clusters, outliers, onchoose) {
+function clusterList(clusters, outliers, by, onchoose) {
   const row = (number, picture, title, line) =>
     h(
       "button",
       { class: "cluster", type: "button", "data-cluster": number, onclick: () => onchoose(number) },
       picture,
-      h("span", {}, h("b", { dir: "auto" }, title), line),
+      h("span", {}, h("b", { dir: "auto", title }, title), line),
     );
   const item = (cluster) =>
     h(
@@ -160,7 +149,7 @@ function clusterList(clusters, outliers, onchoose) {
       { "--hue": hueOf(cluster), "data-id": `cluster ${cluster.typical}` },
       row(cluster.cluster, thumbnail(cluster.typical), cluster.name, [
         h("small", { class: "size" }, counted(cluster.size, "page")),
-        h("small", { dir: "auto" }, cluster.terms.join(", ")),
+        h("small", { dir: "auto" }, by === "look" ? cluster.title : cluster.terms.join(", ")),
       ]),
     );
   return [
@@ -192,6 +181,8 @@ function details(cluster, members, onback) {
       { class: "note" },
       `${counted(members.length, "page")} from ${counted(sites.size, "site")}${cluster ? ", the most typical first" : ""}.`,
     ),
+    cluster?.generator &&
+      h("p", { class: "note generator" }, "Made with ", h("bdi", {}, cluster.generator)),
     cluster && wordLinks(cluster.terms),
     growing("members", grid({ "aria-label": "Pages of the cluster" }), members, (member) =>
       card(member, searchFor(member)),
