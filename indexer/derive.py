@@ -110,8 +110,8 @@ def derive(
         raster = rasterise(model)
         fresh["look"] = look_of(analysis.layout, analysis.visual, raster, screenshot)
         fresh["image_share"] = raster.first_screen_picture_share()
-    if outdated("classifier", "kind"):
-        fresh["kind"] = str(kinds.kind_of(analysis.layout, analysis.classes, url))
+    if outdated("kind"):
+        fresh["kind"] = str(kinds.kind_of(analysis.layout, url))
     if outdated("text", "parts"):
         fresh["parts"] = extraction.parts_of(model) if wanted.parts else ()
     if outdated("links"):

@@ -17,21 +17,24 @@ from scipy import sparse
 
 from benchmarks import corpora
 from benchmarks.quality.labelled import family_of
-from benchmarks.quality.measures import Rows, Scores, accuracy, class_f1, macro_f1
-from benchmarks.quality.placeholders import placeholder_pages
+from benchmarks.quality.measures import Rows, Scores, accuracy, class_f1
+from benchmarks.quality.placeholders import written_pages
 from benchmarks.quality.report import Inputs, table
+from benchmarks.quality.stock_pages import shortest_pages, stock_pages, unrendered
 from websim.core.kinds import PageKind
 from websim.core.packing import pack
 from websim.core.settings import Limits
-from websim.indexer.classifier.drawn import drawn_features
-from websim.indexer.classifier.model import shipped
 from websim.indexer.classifier.trees import Forest
 from websim.indexer.kinds.features import Features, features_of
-from websim.indexer.kinds.model import KINDS, SHIPPED, KindModel, TokenModel
+from websim.indexer.kinds.model import SHIPPED, TREE_KINDS, KindModel, TokenModel, tree_inputs
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.segmentation.layout import Layout
+from websim.indexer.sources.inputs import Html
+from websim.indexer.sources.reading import read_page
 
-SYNTHETIC = "placeholders"
+# These pages teach only what a placeholder is, and is not. They would blur the other kinds.
+SYNTHETIC, SHORTEST = "synthetic", "shortest"
+KINDS = tuple(PageKind)
 _WCXB = {"service": "landing", "collection": "listing"}
 _IMITATIONS = {
     **dict.fromkeys(("google-signin", "instagram-login", "sign-in"), "sign_in"),
@@ -40,6 +43,7 @@ _IMITATIONS = {
 }
 _FOLDS = 4  # nothing was tuned on the sites of fold 0
 _FEWEST_SITES = 4  # a token that fewer sites use would only name a site
+_REAL_WEIGHT = 3  # beside a synthetic page, since placeholders are rare
 _PER_DOCUMENTATION_SITE = 10
 _WEBKB_ONE_IN = 40
 
@@ -63,6 +67,10 @@ class Example:
     def fold(self) -> int:
         return zlib.crc32(self.label.site.encode()) % _FOLDS
 
+    @property
+    def teaches_all_kinds(self) -> bool:
+        return self.label.corpus not in (SYNTHETIC, SHORTEST)
+
 
 def page_labels(inputs: Inputs) -> Iterator[Label]:
     """Renders what the cache lacks."""
@@ -75,7 +83,7 @@ def page_labels(inputs: Inputs) -> Iterator[Label]:
             kind = row.get("page_type", "landing" if name == "kreuzer-blocks" else "article")
             yield Label(name, row["id"], _WCXB.get(kind, kind), family_of(row), row["url"] or "")
     for site in corpora.DOCUMENTATION:
-        corpora.render_site(cache, renderer, inputs.debian, site, corpora.SAMPLE)
+        corpora.render_site(cache, renderer, inputs.debian, site, _PER_DOCUMENTATION_SITE)
         for key in corpora.site_files(inputs.debian, site)[:_PER_DOCUMENTATION_SITE]:
             yield Label(site, key, "documentation", site)
     yield from _form_labels(inputs)
@@ -84,9 +92,6 @@ def page_labels(inputs: Inputs) -> Iterator[Label]:
         if zlib.crc32(url.encode()) % _WEBKB_ONE_IN == 0:
             yield Label("webkb", url, "other", _host(url), url)
     yield from _imitation_labels(inputs)
-    made = list(placeholder_pages(data))
-    cache.render(renderer, SYNTHETIC, {url: read for _, url, read in made})
-    yield from (Label(SYNTHETIC, url, "placeholder", group, url) for group, url, _ in made)
 
 
 def _host(url: str) -> str:
@@ -114,38 +119,64 @@ def examples_of(inputs: Inputs) -> Iterator[Example]:
     for label in page_labels(inputs):
         model = inputs.cache.model(label.corpus, label.key)
         if model and len(layout := Layout(model)):
-            classes, _ = shipped().classify(layout, drawn_features(layout))
-            yield Example(label, *(features_of(layout, classes, url) for url in (label.url, "")))
+            yield _example(label, layout)
+    for site in corpora.TUNING_SITES:
+        for key, layout in shortest_pages(inputs.debian, site):
+            yield _example(Label(SHORTEST, key, "documentation", site), layout)
+    for number, pages in enumerate(written_pages(inputs.data)):
+        for page in pages:
+            if model := unrendered(read_page(Html(page.html, url=page.url))):
+                label = Label(SYNTHETIC, page.url, page.kind, f"notice {number}", page.url)
+                yield _example(label, Layout(model))
+
+
+def _example(label: Label, layout: Layout) -> Example:
+    return Example(label, features_of(layout, label.url), features_of(layout, ""))
 
 
 def fit(examples: Sequence[Example]) -> KindModel:
-    """The trees learn from token scores of sites that the token model has not seen."""
+    from sklearn.linear_model import LogisticRegression
+
+    suspects = [example for example in examples if example.features.notice]
+    notices = LogisticRegression(C=0.5, max_iter=500).fit(
+        [example.features.notice for example in suspects],
+        [example.label.kind == PageKind.PLACEHOLDER for example in suspects],
+        [1 if example.label.corpus == SYNTHETIC else _REAL_WEIGHT for example in suspects],
+    )
+    tokens, forest = _fit_trees([example for example in examples if example.teaches_all_kinds])
+    return KindModel(tokens, forest, notices.coef_[0], -float(notices.intercept_[0]))
+
+
+def _fit_trees(examples: Sequence[Example]) -> tuple[tuple[TokenModel, ...], Forest]:
+    """The trees learn from token scores of sites that the token models have not seen."""
     from sklearn.ensemble import HistGradientBoostingClassifier
 
     inner = _sites(examples) % 5
-    rows = np.empty((len(examples), 2), object)
-    for fold in np.unique(inner):
-        tokens = _fit_tokens([e for e, own in zip(examples, inner, strict=True) if own != fold])
-        for at in np.flatnonzero(inner == fold):
-            rows[at] = tokens.row(examples[at].features), tokens.row(examples[at].without_url)
+    views = [_View(examples, view) for view in range(len(examples[0].features.tokens))]
+    unseen = [tuple(view.fit(inner != fold) for view in views) for fold in range(5)]
+    rows = [
+        tree_inputs(unseen[fold], features)
+        for example, fold in zip(examples, inner, strict=True)
+        for features in (example.features, example.without_url)
+    ]
     trees = HistGradientBoostingClassifier(
-        max_iter=70,
+        max_iter=110,
         learning_rate=0.12,
         max_depth=4,
         min_samples_leaf=12,
         l2_regularization=3.0,
-        max_features=0.15,
+        max_features=0.06,
         max_bins=31,
         early_stopping=False,
         random_state=0,
     )
     weights = np.outer(_weights(examples), [0.6, 0.4]).ravel()
-    trees.fit(np.vstack(rows.ravel()), _kinds(examples).repeat(2), sample_weight=weights)
-    return KindModel(_fit_tokens(examples), Forest.of(trees))
+    trees.fit(np.vstack(rows), _kinds(examples).repeat(2), sample_weight=weights)
+    return tuple(view.fit(inner >= 0) for view in views), Forest.of(trees)
 
 
 def _kinds(examples: Sequence[Example]) -> Rows:
-    return np.array([KINDS.index(PageKind(example.label.kind)) for example in examples])
+    return np.array([TREE_KINDS.index(PageKind(example.label.kind)) for example in examples])
 
 
 def _sites(examples: Sequence[Example]) -> Rows:
@@ -159,21 +190,29 @@ def _weights(examples: Sequence[Example]) -> Rows:
     return np.asarray(weights / weights.mean())
 
 
-def _fit_tokens(examples: Sequence[Example]) -> TokenModel:
-    from sklearn.linear_model import Ridge
+class _View:
+    """One of the examples' sets of tokens, as a matrix with rows of length 1."""
 
-    count, buckets, weights = len(examples), [], []
-    by_site = sparse.csr_array((np.ones(count), (_sites(examples), np.arange(count))))
-    stacked = sparse.vstack([example.features.tokens for example in examples], format="csr")
-    views, width = examples[0].features.tokens.shape
-    for view in range(views):
-        rows = stacked[view::views]
-        used = np.flatnonzero(((by_site @ rows) > 0).sum(axis=0) >= _FEWEST_SITES)
+    def __init__(self, examples: Sequence[Example], view: int) -> None:
+        from sklearn.preprocessing import MultiLabelBinarizer, normalize
+
+        columns = MultiLabelBinarizer(sparse_output=True)
+        self.rows = normalize(columns.fit_transform([e.features.tokens[view] for e in examples]))
+        self.tokens, self.sites = columns.classes_, _sites(examples)
+        # A year would only tell which set a page is from.
+        self.is_word = np.array([not token.isdigit() for token in self.tokens])
+        self.kinds, self.weights = np.eye(len(TREE_KINDS))[_kinds(examples)], _weights(examples)
+
+    def fit(self, chosen: Rows) -> TokenModel:
+        from sklearn.linear_model import Ridge
+
+        rows, count = self.rows[chosen], chosen.sum()
+        by_site = sparse.csr_array((np.ones(count), (self.sites[chosen], np.arange(count))))
+        is_common = ((by_site @ rows) > 0).sum(axis=0) >= _FEWEST_SITES
+        used = np.flatnonzero(is_common & self.is_word)
         ridge = Ridge(alpha=1.0, solver="sparse_cg", tol=1e-2)
-        ridge.fit(rows[:, used], np.eye(len(KINDS))[_kinds(examples)], _weights(examples))
-        buckets.append(view * width + used)
-        weights.append(ridge.coef_.T)
-    return TokenModel(np.concatenate(buckets, dtype=np.int32), np.vstack(weights, dtype=np.float16))
+        ridge.fit(rows[:, used], self.kinds[chosen], self.weights[chosen])
+        return TokenModel(self.tokens[used].tolist(), ridge.coef_.T.astype(np.float16, order="C"))
 
 
 def page_kinds(inputs: Inputs) -> tuple[list[list[object]], str]:
@@ -182,17 +221,17 @@ def page_kinds(inputs: Inputs) -> tuple[list[list[object]], str]:
     folds = np.array([example.fold for example in examples])
     models = [fit([e for e in examples if e.fold != fold]) for fold in range(_FOLDS)]
     pages, saved = np.zeros((2, len(examples), len(KINDS), len(KINDS)), int)
-    for at, (example, kind) in enumerate(zip(examples, _kinds(examples), strict=True)):
+    for at, example in enumerate(examples):
+        kind = KINDS.index(PageKind(example.label.kind))
         pages[at, kind, KINDS.index(models[example.fold].kind(example.features))] = 1
         saved[at, kind, KINDS.index(models[example.fold].kind(example.without_url))] = 1
     corpus = np.array([example.label.corpus for example in examples])
-    real = corpus != SYNTHETIC
+    real = np.array([example.teaches_all_kinds for example in examples])
     subsets = {
         "Real pages": pages[real],
         "Those of the fold that nothing was tuned on": pages[real & (folds == 0)],
         "Real pages without their URLs": saved[real],
         "`wcxb` alone": pages[corpus == "wcxb"],
-        "Synthetic placeholders": pages[~real],
     }
     sign_in = KINDS.index(PageKind.SIGN_IN)
     signing = partial(Scores, summary=lambda rows: float(class_f1(rows)[sign_in]))
@@ -205,11 +244,19 @@ def page_kinds(inputs: Inputs) -> tuple[list[list[object]], str]:
         ]
         for name, part in subsets.items()
     ]
-    counts = zip(KINDS, pages.sum(axis=0), class_f1(pages), strict=True)
-    matrix = [[kind, *row, f"{f1:.2f}"] for kind, row, f1 in counts]
-    matrix.append(["macro-F1", *[""] * len(KINDS), f"{macro_f1(pages):.2f}"])
+    counts = zip(KINDS, pages[real].sum(axis=0), class_f1(pages[real]), strict=True)
+    matrix = [[kind, *row, f"{f1:.2f}"] for kind, row, f1 in counts if row.any()]
     summary = table(["Pages", "Count", "Accuracy", "F1 of `sign_in`"], lines)
-    return [], f"{summary}\n\n{table(['Label, and kind found', *KINDS, 'F1'], matrix)}"
+    confusions = table(["Label, and kind found", *KINDS, "F1"], matrix)
+    at = KINDS.index(PageKind.PLACEHOLDER)
+    is_one, called = pages[:, at].any(axis=1), pages[:, :, at].any(axis=1)
+    groups = {
+        "Synthetic placeholders": is_one,
+        "Synthetic pages that resemble them": (corpus == SYNTHETIC) & ~is_one,
+    }
+    calls = [[name, own.sum(), called[own].sum()] for name, own in groups.items()]
+    synthetic = table(["Pages of unseen notices", "Count", "Called `placeholder`"], calls)
+    return [], "\n\n".join([summary, confusions, synthetic, stock_pages(inputs)])
 
 
 def main() -> None:

@@ -1,198 +1,218 @@
 """The features for classifying a page's kind: its words, markup, forms and URL.
 
-No feature reads a colour, a font or a place, so a page without its CSS keeps its kind.
+No feature reads a colour, a font, a place or a block's class. So a page keeps its kind without its
+CSS, and under another block classifier.
 """
 
 import re
+from collections import Counter
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from itertools import chain, repeat
+from operator import itemgetter
 from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.blocks import BlockClass
-from websim.core.boxes import Kind
+from websim.core.boxes import Boxes, Kind
 from websim.core.tree import Mask
-from websim.indexer.classifier.markup import HEADING_TAGS, words_of
-from websim.indexer.classifier.tokens import bucket, name_buckets, unit_rows
-from websim.indexer.kinds.cues import CUES, PRICE
+from websim.indexer.kinds.cues import CUES, cue_counts, words_of
+from websim.indexer.kinds.notices import notice_signs
 from websim.indexer.segmentation.layout import Layout
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
-VIEWS = ("url", "title", "names", "labels")
 Numbers = dict[str, float]
 
+# What a box lies in, as bits. The edge of a page is its header, footer, menus and asides.
+_H1, _HEADING, _EDGE, _CODE, _BUTTON = 1, 2, 4, 8, 16
+_BITS = {
+    "h1": _H1 | _HEADING,
+    **dict.fromkeys(("h2", "h3", "h4", "h5", "h6", "legend"), _HEADING),
+    **dict.fromkeys(("header", "footer", "nav", "aside"), _EDGE),
+    **dict.fromkeys(("pre", "code"), _CODE),
+}
 _COUNTED_TAGS = (
     *("a", "article", "blockquote", "button", "code", "dl", "form", "h1", "h2", "h3", "img"),
     *("li", "p", "pre", "section", "select", "table", "textarea", "time"),
 )
 _WEB_URL = re.compile(r"https?://([^/?#]*)([^?#]*)\??([^#]*)")
 _FRONT_PAGE = re.compile(r"(/[a-z]{2}([-_][a-z]{2})?)?(/(index|default|home)(\.\w+)?)?/?")
-_DATE = re.compile(r"\b(?:19|20)\d\d\b|\d:\d\d|\bago\b")
+# These two begin with a digit, since a search skips quickly to one.
+_DATE = re.compile(r"[0-9](?:(?<=\b[12])[09]\d\d\b|:\d\d| \w+ ago\b)")
+_PRICE = re.compile(
+    r"[0-9](?:(?<=[$€£¥₹₽₩].)|(?<=[$€£¥₹₽₩] .)"
+    r"| ?(?:[€₽円元원]|zł|Kč|руб|грн|(?:kr|EUR|USD|Ft|TL)\b))"
+)
+_NAME = re.compile(r"([a-z]{2,6})[a-z]*")
 _LABEL_CHARS, _PROSE_CHARS = 60, 150
-_MOST_CHARS = 3000  # of any text that is searched for cues
-_NOTICE_CHARS = 600
+_STEM = itemgetter(slice(7))
+_PROMINENT = ("url", "title", "h1", "headings", "opening")
+_READ_TOGETHER = (("url",), ("title", "h1", "headings"), ("buttons", "labels"), ("opening",))
+_SIGN_IN = CUES.index("sign_in")
 
 
 @dataclass(frozen=True)
 class Features:
-    numbers: Numbers
-    tokens: "csr_array"  # a row of hashed tokens for each of VIEWS
+    numbers: list[float]
+    tokens: tuple[set[str], ...]  # of the markup, and of each group of places that is read together
+    notice: list[float]  # the signs of a placeholder; empty for a page that cannot be one
 
 
-def features_of(layout: Layout, classes: NDArray[np.uint8], url: str) -> Features:
+def features_of(layout: Layout, url: str) -> Features:
     """`layout` has at least one block. Of a URL that is not on the web, nothing is read."""
-    model = layout.model
-    texts = [text.lower() for text in layout.blocks.text]
+    model, texts = layout.model, layout.blocks.text
+
+    def joined(chosen: Mask, most: int) -> str:
+        blocks = chosen.nonzero()[0][: most // 8].tolist()
+        return "\n".join([texts[block] for block in blocks])[:most]
+
     plain = layout.link_share < 0.5
-
-    def joined(chosen: Mask, most: int = _MOST_CHARS) -> str:
-        return "\n".join(texts[block] for block in np.flatnonzero(chosen).tolist())[:most]
-
-    in_h1 = layout.in_tag("h1")
-    headings = layout.in_tag(*HEADING_TAGS, "legend") | (classes == BlockClass.HEADING)
-    host, path, query = _split_url(url)
-    short = layout.chars < _LABEL_CHARS
-    in_button = layout.within(model.boxes.kind == Kind.BUTTON)
+    around = _surroundings(model.boxes)
+    bits = around[layout.main_box]
+    in_h1, headings, inner = bits & _H1 > 0, bits & _HEADING > 0, bits & _EDGE == 0
+    opening = plain & inner
+    start = (in_h1 & opening).argmax()
+    if layout.chars[start:] @ opening[start:] > _LABEL_CHARS:
+        opening[:start] = False
+    buttons = joined(bits & _BUTTON > 0, 300)
+    address = _WEB_URL.match(unquote(url[:2000]).lower())
     places = {
-        "url": f"{host} {path} {query}"[:300],
-        "title": model.title.lower()[:300],
+        "url": _url_text(address),
+        "title": model.title[:200],
         "h1": joined(in_h1, 200),
         "headings": joined(headings & plain, 300),
-        "buttons": "\n".join([joined(in_button, 400), *model.prompts[:30]]).lower()[:800],
-        "notice": joined(plain & (classes <= BlockClass.MAIN_TEXT), _NOTICE_CHARS)
-        or joined(plain, _NOTICE_CHARS),
+        "opening": joined(opening if opening.any() else plain, 600),
+        "buttons": " ".join([buttons, *model.prompts[:30]])[:600],
+        "labels": joined(layout.chars < _LABEL_CHARS, 1500),
     }
-    labels = joined(short)
+    words = {place: words_of(text) for place, text in places.items()}
+    cues = {place: cue_counts(own) for place, own in words.items()}
+    brief = joined(layout.chars < _PROSE_CHARS, 8000)
+    tags = Counter(model.boxes.tag)
     numbers = {
-        f"{name}_in_{place}": float(len(cue.findall(text)))
-        for name, cue in CUES.items()
-        for place, text in places.items()
+        "prices": len(_PRICE.findall(brief)),
+        "dates": len(_DATE.findall(brief)),
+        "images_per_char": tags["img"] / layout.chars.sum(),
+        "code_share": layout.chars @ (bits & _CODE > 0) / layout.chars.sum(),
+        **{tag: tags[tag] for tag in _COUNTED_TAGS},
+        **_url_numbers(address),
+        **_text_numbers(layout, headings, inner),
+        **_form_numbers(layout, headings, around & _EDGE > 0),
     }
-    for name in ("password", "cart", "browse", "forum", "manual", "pitch"):
-        numbers[f"{name}_in_labels"] = len(CUES[name].findall(labels))
-    for name in ("sign_in", "register", "recovery", "absent", "idle", "parked"):
-        numbers[f"{name}_named"] = sum(
-            numbers[f"{name}_in_{place}"] > 0 for place in ("url", "title", "h1", "headings")
-        )
-    brief = joined(layout.chars < _PROSE_CHARS, 4 * _MOST_CHARS)
-    numbers |= {"prices": len(PRICE.findall(brief)), "dates": len(_DATE.findall(brief))}
-    numbers |= _text_numbers(layout, classes) | _form_numbers(layout, headings, texts)
-    numbers |= _url_numbers(url)
-    names = set(zip(model.boxes.tag, model.boxes.names, strict=True))
-    tokens = [
-        _hashed(re.findall(r"[^\W\d_]+", places["url"])),
-        _hashed(words_of(f"{places['title']} {places['h1']} {places['headings']}")),
-        frozenset[int]().union(*(name_buckets(*pair) for pair in names)),
-        _hashed(words_of(f"{labels} {places['buttons']} {places['notice']}")),
-    ]
-    return Features(numbers, unit_rows(tokens))
+    prominent = map(sum, zip(*map(cues.__getitem__, _PROMINENT), strict=True))
+    names = {*_NAME.findall(" ".join(set(model.boxes.names))), *(f"<{tag}" for tag in tags)}
+    stems = [set(map(_STEM, chain(*map(words.__getitem__, own)))) for own in _READ_TOGETHER]
+    return Features(
+        [*numbers.values(), *prominent, *chain(*cues.values())],
+        (names, *stems),
+        notice_signs(places, cues, numbers),
+    )
 
 
-def _hashed(words: list[str]) -> frozenset[int]:
-    return frozenset(bucket(word[:7]) for word in set(words) if not word.isdigit())
+def _surroundings(boxes: Boxes) -> NDArray[np.uint8]:
+    """Each box's own bits and those of its ancestors."""
+    bits = np.fromiter(map(_BITS.get, boxes.tag, repeat(0)), np.uint8, len(boxes))
+    bits[boxes.kind == Kind.BUTTON] |= _BUTTON
+    jump = boxes.tree.up
+    while jump.any():
+        bits, jump = bits | bits[jump], jump[jump]
+    return bits
 
 
-def _split_url(url: str) -> tuple[str, str, str]:
+def _url_text(address: re.Match[str] | None) -> str:
     """The subdomain, the path and the query. The rest of the host only names a site."""
-    found = _WEB_URL.match(unquote(url[:2000]).lower())
-    if not found:
-        return "", "", ""
-    return " ".join(found[1].removeprefix("www.").split(".")[:-2][:1]), found[2], found[3]
+    if not address:
+        return ""
+    subdomain = address[1].removeprefix("www.").split(".")[:-2][:1]
+    return " ".join([*subdomain, address[2], address[3]])[:300]
 
 
-def _url_numbers(url: str) -> Numbers:
-    _, path, query = _split_url(url)
+def _url_numbers(address: re.Match[str] | None) -> Numbers:
+    path, query = address.group(2, 3) if address else ("", "")
     segments = [segment for segment in path.split("/") if segment]
     last = segments[-1] if segments else ""
-    numbers = {
-        "url_front": float(bool(_FRONT_PAGE.fullmatch(path))),
+    numbers: Numbers = {
+        "url_front": bool(_FRONT_PAGE.fullmatch(path)),
         "url_steps": len(segments),
-        "url_slug": max((len(re.findall(r"[-_]", segment)) for segment in segments), default=0),
+        "url_slug": max((own.count("-") + own.count("_") for own in segments), default=0),
         "url_last": len(last),
         "url_digits": sum(map(str.isdigit, last)),
         "url_dated": bool(re.search(r"/20\d\d[/-]", path)),
         "url_query": len(query),
     }
-    return numbers if _WEB_URL.match(url.lower()) else dict.fromkeys(numbers, -1.0)
+    return numbers if address else dict.fromkeys(numbers, -1.0)
 
 
-def _text_numbers(layout: Layout, classes: NDArray[np.uint8]) -> Numbers:
-    chars, link_share = layout.chars, layout.link_share
-    total, plain = chars.sum(), chars * (1 - link_share)
-    main = classes == BlockClass.MAIN_TEXT
-    content = np.flatnonzero(classes <= BlockClass.MAIN_TEXT)
-    span = slice(content[0], content[-1] + 1) if len(content) else slice(0, 0)
+def _text_numbers(layout: Layout, headings: Mask, inner: Mask) -> Numbers:
+    chars, texts, linked = layout.chars, layout.blocks.text, layout.link_share > 0.5
+    total, plain = chars.sum(), chars * (1 - layout.link_share)
     prose = plain * (chars >= _PROSE_CHARS)
-    in_heading = layout.in_tag(*HEADING_TAGS)
-    numbers = {
+    paragraphs, all_prose = prose.nonzero()[0], prose.sum()
+    span = slice(paragraphs[0], paragraphs[-1] + 1) if len(paragraphs) else slice(0, 0)
+    return {
         "chars": total,
         "blocks": len(layout),
         "plain": plain.sum(),
         "plain_share": plain.sum() / total,
-        "prose": prose.sum(),
-        "prose_blocks": np.count_nonzero(prose),
-        "longest": chars.max(),
-        "main_block_chars": chars[main].sum() / (main.sum() + 1),
-        "main_links": (chars * link_share)[main].sum() / (chars[main].sum() + 1),
-        "main_of_span": chars[main].sum() / (chars[span].sum() + 1),
-        "main_stretches": np.count_nonzero(np.diff(main.astype(int), prepend=0) > 0),
+        "inner_plain_share": plain @ inner / (chars @ inner + 1),
+        "prose": all_prose,
+        "prose_share": all_prose / total,
+        "prose_blocks": len(paragraphs),
+        "prose_of_span": all_prose / (chars[span].sum() + 1),
+        "prose_stretches": np.count_nonzero(paragraphs[1:] - paragraphs[:-1] > 2),
         # How much of the prose one element holds as its own children, as in an article.
         "prose_together": np.bincount(layout.tree.up[layout.container], prose).max()
-        / (prose.sum() + 1),
-        "linked_headings": np.count_nonzero(in_heading & (link_share > 0.5)),
-        "plain_headings": np.count_nonzero(in_heading & (link_share <= 0.5)),
-        "repeated": 1 - len(set(layout.blocks.text)) / len(layout),
-        "repeated_in_span": len(layout.blocks.text[span]) - len(set(layout.blocks.text[span])),
-        "code_share": chars[layout.in_tag("pre", "code")].sum() / total,
+        / (all_prose + 1),
+        "longest": chars.max(),
+        "linked_blocks": np.count_nonzero(linked & inner),
+        "linked_headings": np.count_nonzero(headings & linked),
+        "plain_headings": np.count_nonzero(headings & ~linked),
+        "repeated": 1 - len(set(texts)) / len(texts),
+        "repeated_in_span": len(texts[span]) - len(set(texts[span])),
         "title_chars": len(layout.model.title),
     }
-    for kind in BlockClass:
-        numbers[f"{kind.key}_blocks"] = np.count_nonzero(classes == kind)
-        numbers[f"{kind.key}_chars"] = chars[classes == kind].sum()
-        numbers[f"{kind.key}_share"] = chars[classes == kind].sum() / total
-    numbers |= {f"{tag}_tags": layout.tagged(tag).sum() for tag in _COUNTED_TAGS}
-    return numbers | {"images_per_char": numbers["img_tags"] / total}
 
 
-def _form_numbers(layout: Layout, headings: Mask, texts: list[str]) -> Numbers:
+_NO_SIGN_IN_FORM = dict.fromkeys(
+    (
+        *("form_at_the_edge", "form_fields", "form_chars", "plain_before_form"),
+        *("plain_after_form", "share_before_form", "heading_to_form", "form_is_headed"),
+        "fields_beside_form",
+    ),
+    -1.0,
+)
+
+
+def _form_numbers(layout: Layout, headings: Mask, at_edge: Mask) -> Numbers:
     """A sign-in form is a lone password field with few others. Its position counts too."""
     boxes, tree = layout.model.boxes, layout.tree
-    is_password, is_field = boxes.kind == Kind.PASSWORD, boxes.kind == Kind.FIELD
+    passwords, is_field = (boxes.kind == Kind.PASSWORD).nonzero()[0], boxes.kind == Kind.FIELD
+    fields = np.count_nonzero(is_field)
+    numbers = {"passwords": len(passwords), "fields": fields, **_NO_SIGN_IN_FORM}
+    if not len(passwords):
+        return numbers
     # Where no `form` element bounds a field, the nearest box with some text and a button does.
     chars_in = tree.totals_at(layout.model.runs.box, layout.model.runs.chars)
-    passwords_in, fields_in = tree.totals(is_password), tree.totals(is_field)
+    passwords_in, fields_in = tree.totals(boxes.kind == Kind.PASSWORD), tree.totals(is_field)
     buttons_in = tree.totals(boxes.kind == Kind.BUTTON)
     form = tree.nearest(
         layout.tagged("form") | ((buttons_in > 0) & (fields_in > 0) & (chars_in > 0))
     )
-    own = form[is_password]
-    lone = np.flatnonzero(is_password)[(passwords_in[own] == 1) & (fields_in[own] <= 4)]
-    numbers: Numbers = {
-        "passwords": is_password.sum(),
-        "fields": is_field.sum(),
-        "largest_form": (fields_in + passwords_in)[form[is_field | is_password]].max(initial=0),
-        "passwords_together": passwords_in[own].max(initial=0),
-        "sign_in_forms": len(lone),
-    }
-    peripheral = tree.within(layout.tagged("header", "footer", "nav", "aside"))
-    box = max(lone.tolist(), key=lambda box: (not peripheral[box], box), default=0)
+    lone = passwords[(passwords_in[form[passwords]] == 1) & (fields_in[form[passwords]] <= 4)]
+    if not len(lone):
+        return numbers
+    box = max(lone.tolist(), key=lambda box: (not at_edge[box], box))
     before = layout.blocks.box < box
     plain = layout.chars * (1 - layout.link_share)
     above = np.flatnonzero(before & headings)
-    heading = texts[above[-1]][:200] if len(above) else ""
-    place = {
-        "form_at_the_edge": float(peripheral[box]),
+    heading = layout.blocks.text[above[-1]][:200] if len(above) else ""
+    return numbers | {
+        "form_at_the_edge": at_edge[box],
         "form_fields": fields_in[form[box]],
         "form_chars": chars_in[form[box]],
         "plain_before_form": plain[before].sum(),
         "plain_after_form": plain[~before].sum(),
         "share_before_form": layout.chars[before].sum() / layout.chars.sum(),
         "heading_to_form": before.sum() - above[-1] if len(above) else 999,
-        "form_is_headed": bool(CUES["sign_in"].search(heading)),
-        "fields_beside_form": is_field.sum() - fields_in[form[box]],
+        "form_is_headed": cue_counts(words_of(heading))[_SIGN_IN],
+        "fields_beside_form": fields - fields_in[form[box]],
     }
-    return numbers | (place if len(lone) else dict.fromkeys(place, -1.0))

@@ -1,8 +1,14 @@
-"""The classifier of kinds: linear models over a page's tokens, then boosted trees."""
+"""The classifier of kinds.
+
+A linear model tells placeholders by their signs. For any other page, linear models score its
+tokens, and boosted trees combine those scores with its numbers.
+"""
 
 import functools
+import math
 from dataclasses import dataclass
 from importlib import resources
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,53 +16,59 @@ from numpy.typing import NDArray
 from websim.core.kinds import PageKind
 from websim.core.packing import unpack
 from websim.indexer.classifier.trees import Forest
-from websim.indexer.kinds.features import VIEWS, Features, features_of
+from websim.indexer.kinds.features import Features, features_of
 from websim.indexer.segmentation.layout import Layout
 
-VERSION = 1  # raise it when the same page may get another kind
+VERSION = 2  # raise it when the same page may get another kind
 SHIPPED = "kinds.model"
-KINDS = tuple(PageKind)
+TREE_KINDS = tuple(kind for kind in PageKind if kind != PageKind.PLACEHOLDER)
 
 
 @dataclass(frozen=True)
 class TokenModel:
-    buckets: NDArray[np.int32]  # those that have weights, ascending, each view after the last
-    weights: NDArray[np.float16]  # (buckets, kinds)
+    """A linear model over one of a page's sets of tokens."""
 
-    def row(self, features: Features) -> NDArray[np.float32]:
-        """What the trees read: the page's numbers, and each view's score for each kind."""
-        tokens = features.tokens.tocoo()
-        wanted = tokens.row * tokens.shape[1] + tokens.col
-        at = self.buckets.searchsorted(wanted).clip(max=len(self.buckets) - 1)
-        votes = self.weights[at] * (tokens.data * (self.buckets[at] == wanted))[:, None]
-        scores = np.zeros((len(VIEWS), len(KINDS)))
-        np.add.at(scores, tokens.row, votes)
-        numbers = list(features.numbers.values())
-        return np.concatenate([numbers, scores.ravel(), scores.sum(axis=0)], dtype=np.float32)
+    tokens: list[str]
+    weights: NDArray[np.float16]  # (tokens, kinds)
+
+    def scores(self, tokens: set[str]) -> NDArray[np.float64]:
+        row_of, weights = self._table
+        rows = [row_of[token] for token in row_of.keys() & tokens]
+        return np.asarray(weights.take(rows, axis=0).sum(axis=0) / math.sqrt(len(tokens) or 1))
+
+    @functools.cached_property
+    def _table(self) -> tuple[dict[str, int], NDArray[np.float64]]:
+        """In double precision the sums are exact, so the order of a set cannot change them."""
+        return dict(zip(self.tokens, count())), self.weights.astype(np.float64)
+
+
+def tree_inputs(models: tuple[TokenModel, ...], features: Features) -> NDArray[np.float32]:
+    """The page's numbers, each token model's score for each kind, and the sums of those."""
+    scores = [model.scores(own) for model, own in zip(models, features.tokens, strict=True)]
+    return np.concatenate([features.numbers, *scores, sum(scores)], dtype=np.float32)
 
 
 @dataclass(frozen=True)
 class KindModel:
-    tokens: TokenModel
+    tokens: tuple[TokenModel, ...]
     forest: Forest
+    notice_weights: NDArray[np.float64]
+    notice_threshold: float
 
     def kind(self, features: Features) -> PageKind:
-        return KINDS[int(self.forest.probabilities(self.tokens.row(features)[None]).argmax())]
+        if features.notice and self.notice_weights @ features.notice > self.notice_threshold:
+            return PageKind.PLACEHOLDER
+        row = tree_inputs(self.tokens, features)
+        return TREE_KINDS[int(self.forest.probabilities(row[None]).argmax())]
 
 
-def kind_of(layout: Layout, classes: NDArray[np.uint8], url: str) -> PageKind:
-    """The kind of a page.
-
-    Args:
-        layout: The page's blocks.
-        classes: The class of each block.
-        url: The page's URL. Any that is not `http` or `https`, or an empty one, is not read.
-    """
+def kind_of(layout: Layout, url: str) -> PageKind:
+    """The kind of a page. A `url` that is not `http` or `https`, or is empty, is not read."""
     if not len(layout):
         return PageKind.SIGN_IN if layout.model.has_password else PageKind.OTHER
-    return _shipped().kind(features_of(layout, classes, url))
+    return shipped().kind(features_of(layout, url))
 
 
 @functools.cache
-def _shipped() -> KindModel:
+def shipped() -> KindModel:
     return unpack(KindModel, resources.files(__package__).joinpath(SHIPPED).read_bytes())
