@@ -30,7 +30,8 @@ def generator_of(reader: Reader, members: Sequence[PageInfo]) -> str:
     count = min(len(members), _SAMPLE)
     sample = (members[step * len(members) // count] for step in range(count))
     models = filter(None, (reader.rendering(info.id).box_model for info in sample))
-    stated = [unpack(_Stated, model).generator for model in models]
+    # Among what is not printable are the marks that would turn the text after them around.
+    stated = ["".join(filter(str.isprintable, unpack(_Stated, own).generator)) for own in models]
     programs = [_VERSION.sub("", generator) for generator in stated]
     for program, pages in Counter(filter(None, programs)).most_common(1):
         if 2 * pages >= count:

@@ -97,7 +97,9 @@ def test_by_look_a_cluster_is_named_by_its_sites_and_its_generator(tmp_path, cli
     stated = "Quill 2.1 (https://quill.example/)"
     pages = [
         *template(0, *((f"https://a.example/{n}", stated) for n in range(9))),
-        *template(1, *((f"https://{s}.example/{n}", f"Ink {n}") for n, s in enumerate("bbbbccde"))),
+        *template(
+            1, *((f"https://{s}.example/{n}", f"Ink\u202e {n}") for n, s in enumerate("bbbbccde"))
+        ),
         *template(2, *((f"https://f.example/shop/{n}", "") for n in range(7))),
         *template(3, *((f"https://f.example/blog/{n}", "Rare" * (n == 0)) for n in range(6))),
         *template(4, *((f"https://g.example/a{n}", "") for n in range(5))),
