@@ -186,8 +186,8 @@ def _form_numbers(layout: Layout, headings: Mask, at_edge: Mask) -> Numbers:
     """A sign-in form is a lone password field with few others. Its position counts too."""
     boxes, tree = layout.model.boxes, layout.tree
     passwords, is_field = (boxes.kind == Kind.PASSWORD).nonzero()[0], boxes.kind == Kind.FIELD
-    fields = np.count_nonzero(is_field)
-    numbers = {"passwords": len(passwords), "fields": fields, **_NO_SIGN_IN_FORM}
+    fields = int(np.count_nonzero(is_field))
+    numbers: Numbers = {"passwords": len(passwords), "fields": fields, **_NO_SIGN_IN_FORM}
     if not len(passwords):
         return numbers
     # Where no `form` element bounds a field, the nearest box with some text and a button does.

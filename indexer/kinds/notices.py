@@ -44,7 +44,7 @@ def notice_signs(
         *head.values(),
         *found.values(),
         *(max(states) > least for least in (1, 2)),
-        any(found[cue] for cue in _SUBJECTS),
+        found["site"] or found["domain"] or found["host"],
         found["parked"] and found["domain"],
         *(min(lengths, default=math.inf) <= most for most in (2, 3, 5)),
         min(cues["labels"][CUES.index("paging")], 2),
