@@ -3,7 +3,7 @@
 The constants were tuned on the training manuals, and on news sites with two pages or more.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,8 +11,15 @@ import numpy as np
 from websim.core.blocks import Region
 from websim.core.boxes import Kind
 from websim.core.tree import Mask
-from websim.indexer.templates.paths import Hashes, among, count_names, hash_of
-from websim.indexer.templates.sample import FEWEST_PAGES, Classified, Floats, Regions, SamplePage
+from websim.indexer.templates.paths import Hashes, among, count_names
+from websim.indexer.templates.sample import (
+    FEWEST_PAGES,
+    Classified,
+    Floats,
+    Regions,
+    SamplePage,
+    sample_pages,
+)
 from websim.indexer.templates.template import NO_TEMPLATE, Template, longest_line
 
 _NAMED_PAGES, _USUAL_PAGES = 0.2, 0.75  # shares of all pages
@@ -33,31 +40,29 @@ def learn(design: int, sample: Sequence[Classified]) -> Template:
     counts = count_names([layout.model.boxes for layout, _ in sample])
     least = max(FEWEST_PAGES, _NAMED_PAGES * len(sample))
     names = {name: counts[name] for name in sorted(counts) if counts[name] >= least}
-    lines = Counter(
-        line for layout, _ in sample for line in set("\n".join(layout.blocks.text).split("\n"))
-    )
-    repeated = {line for line, count in lines.items() if count >= max(2, len(sample) / 4)}
-    pages = [SamplePage(each, names, repeated) for each in sample]
+    pages = sample_pages(sample, names)
     regions = Regions(pages)
 
     holds = regions.mean(_holds) >= _HOLDING_PAGES
     frames = _frames(regions, regions.paths[holds])
     edges = _edges(pages)
+    is_inner = regions.mean(lambda page: page.any_box(page.layout.tagged("html", "body"))) == 0
     is_usual = regions.support >= _USUAL_PAGES * len(pages)
     template = Template(
         design=design,
         names=list(names),
         name_counts=list(names.values()),
-        marks=regions.paths[is_usual & (frames | holds)],
-        holders=regions.paths[holds],
+        marks=regions.paths[is_usual & (frames | holds) & is_inner],
+        holders=regions.paths[holds & is_inner],
         frames=regions.paths[frames],
         owns=regions.paths[_owns(regions, holds, regions.paths[frames], edges)],
-        bylines=regions.paths[regions.mean(lambda page: page.share(page.is_byline)) > 0.6],
-        edges=np.array(sorted(map(hash_of, edges)), np.uint64),
+        bylines=regions.paths[
+            regions.mean(lambda page: page.share_in_own_lines(page.is_byline)) > 0.6
+        ],
+        edges=np.array(sorted(edges), np.uint64),
         longest_line=max(_longest_line(page, regions.paths[frames]) for page in pages),
     )
-    usual = {line for line, count in lines.items() if count >= _USUAL_PAGES * len(pages)}
-    return template if _fits(template, pages, usual) else NO_TEMPLATE
+    return template if template.digest and _fits(template, pages) else NO_TEMPLATE
 
 
 def _holds(page: SamplePage) -> Mask:
@@ -91,17 +96,18 @@ def _frames(regions: Regions, holders: Hashes) -> Mask:
     frames = np.where(regions.mean(is_inside) > 0.5, inner, outer)
     frames &= regions.mean(lambda page: page.any_box(held(page) > 0)) == 0
     frames &= regions.mean(lambda page: page.sums(page.mass * page.is_prose)) < _FRAME_PROSE
+    frames &= regions.mean(lambda page: page.sums(page.anchors) > 0) < 0.5
     return regions.outermost(frames)
 
 
-def _owns(regions: Regions, holds: Mask, frames: Hashes, edges: set[str]) -> Mask:
+def _owns(regions: Regions, holds: Mask, frames: Hashes, edges: set[int]) -> Mask:
     """The largest regions in which, beside the frame, the classifier rejects little but short
     facts. A holder with comments or teasers is none, and then its text and its price may be."""
 
     def stray(page: SamplePage, blocks: Mask) -> Floats:
         layout = page.layout
         is_plain = layout.link_share < 0.5
-        kept = ~page.within(frames) & [text not in edges for text in layout.blocks.text]
+        kept = ~page.within(frames) & [key not in edges for key in page.keys]
         rejected = kept & ~page.is_content & ~(is_plain & layout.in_tag("figcaption", "dl", "pre"))
         return np.asarray(page.share(rejected & blocks) / page.share(kept).clip(1e-9))
 
@@ -145,32 +151,30 @@ def _leads_away(page: SamplePage) -> Floats:
     return np.maximum(page.share(away + layout.within(boxes.kind == Kind.BUTTON)), has_field)
 
 
-def _edges(pages: Sequence[SamplePage]) -> set[str]:
+def _edges(pages: Sequence[SamplePage]) -> set[int]:
     """They are all that tells a frame whose boxes have the content's tags, and no names."""
-    votes: defaultdict[str, list[bool]] = defaultdict(list)
+    votes: defaultdict[int, list[bool]] = defaultdict(list)
     for page in pages:
         if len(own := np.flatnonzero(page.varies)):
-            texts = page.layout.blocks.text
-            ends = [*range(own[0]), *range(own[-1] + 1, len(texts))]
+            ends = [*range(own[0]), *range(own[-1] + 1, len(page.layout))]
             # On a short page, the classifier may take the site's name, menu or footer for content.
             tree, boxes = page.layout.tree, page.layout.container
             around = tree.common(boxes[own].min(keepdims=True), boxes[own].max(keepdims=True))[0]
             is_content = page.is_content & (page.layout.link_share < 0.5)
             is_content[[0, -1]] &= ((boxes > around) & (boxes < tree.end[around]))[[0, -1]]
-            for text, block in {texts[block]: block for block in ends}.items():
-                votes[text].append(bool(is_content[block]))
+            for key, block in {page.keys[block]: block for block in ends}.items():
+                votes[key].append(bool(is_content[block]))
     least = max(FEWEST_PAGES, len(pages) / 2)
-    return {text for text, own in votes.items() if len(own) >= least and np.mean(own) < 0.5}
+    return {key for key, own in votes.items() if len(own) >= least and np.mean(own) < 0.5}
 
 
-def _fits(template: Template, pages: Sequence[SamplePage], usual: set[str]) -> bool:
+def _fits(template: Template, pages: Sequence[SamplePage]) -> bool:
     """Unrelated pages in one folder may begin alike. They share no text, and no region tells
     all of their blocks."""
     shared, known = [], 0
     for page in pages:
-        layout, texts = page.layout, page.layout.blocks.text
-        regions = template.judge(layout.model.boxes, layout.container, texts).regions
-        frame = "\n".join(texts[block] for block in np.flatnonzero(regions == Region.FRAME))
-        shared.append(sum(map(len, usual.intersection(frame.split("\n")))))
+        layout = page.layout
+        regions = template.judge(layout.model.boxes, layout.container, layout.blocks.text).regions
+        shared.append(layout.chars * (1 - page.varies) @ (regions == Region.FRAME))
         known += bool(regions.all())
     return bool(np.median(shared) >= _SHARED_CHARS or known >= _USUAL_PAGES * len(pages))

@@ -27,6 +27,11 @@ def hash_of(text: str) -> int:
     return xxhash.xxh3_64_intdigest(text.encode(errors="surrogatepass"))
 
 
+def key_of(path: np.uint64, text: str) -> int:
+    """Of a text in one region."""
+    return hash_of(text) ^ int(path)
+
+
 def design_of(model: BoxModel, is_rendered: bool) -> int:
     """A hash of the tags around the page's first text, which is nearly always in its frame.
     0 for a page without text."""

@@ -1,5 +1,6 @@
 """The pages that a template is learnt from, and sums over their regions."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from websim.core.tree import Mask
 from websim.indexer.classifier.correcting import price_after, title_of
 from websim.indexer.classifier.drawn import SENTENCE_CHARS
 from websim.indexer.segmentation.layout import Layout
-from websim.indexer.templates.paths import Hashes, NameCounts, among, paths_of
+from websim.indexer.templates.paths import Hashes, NameCounts, among, key_of, paths_of
 
 Classified = tuple[Layout, NDArray[np.uint8]]  # with the classifier's classes
 Floats = NDArray[np.float64]
@@ -24,17 +25,12 @@ _LISTED_ITEMS, _INTRODUCTION_CHARS = 3, 600
 class SamplePage:
     """Its arrays have a value for each block, and its methods give one for each region."""
 
-    def __init__(self, classified: Classified, names: NameCounts, repeated: set[str]) -> None:
+    def __init__(self, classified: Classified, paths: Hashes, varies: Floats) -> None:
         self.layout, self.classes = layout, classes = classified
-        self.paths = paths_of(layout.model.boxes, names)
-        self.regions, self.first_box, self._of_box = np.unique(self.paths, True, True)
-        self.varies: Floats = np.array(  # the share of the text that few other pages have
-            [
-                sum(len(line) + 1 for line in text.split("\n") if line not in repeated)
-                / (len(text) + 1)
-                for text in layout.blocks.text
-            ]
-        )
+        self.paths = paths  # of the boxes
+        self.regions, self.first_box, self._of_box = np.unique(paths, True, True)
+        self.keys = [*map(key_of, paths[layout.container], layout.blocks.text)]
+        self.varies = varies  # the share of the text that few other pages have in that place
         self.is_content = classes <= BlockClass.MAIN_TEXT
         self.is_prose = layout.chars / layout.items >= SENTENCE_CHARS
         self.is_byline = (classes == BlockClass.DATE_AUTHORS) & ~layout.in_tag("td", "dd")
@@ -70,11 +66,40 @@ class SamplePage:
         chars = self.layout.chars
         return np.asarray(self.sums(values * chars) / self.sums(chars).clip(1))
 
+    def share_in_own_lines(self, values: Mask) -> Floats:
+        """As `share`, without the blocks of the regions within."""
+        region, chars = self._of_box[self.layout.container], self.layout.chars
+        chosen, whole = (np.bincount(region, w, len(self.regions)) for w in (values * chars, chars))
+        return np.asarray(chosen / whole.clip(1))
+
     def count(self, boxes: Mask) -> Floats:
         return np.asarray(np.bincount(self._of_box, boxes), np.float64)
 
     def any_box(self, boxes: Mask) -> Mask:
         return self.count(boxes) > 0
+
+
+def sample_pages(sample: Sequence[Classified], names: NameCounts) -> list[SamplePage]:
+    """A line is repeated only within its region, since a page's title is a link on others."""
+    paths = [paths_of(layout.model.boxes, names) for layout, _ in sample]
+    pages = [
+        [
+            [(path, line) for line in text.split("\n")]
+            for path, text in zip(own[layout.container].tolist(), layout.blocks.text, strict=True)
+        ]
+        for own, (layout, _) in zip(paths, sample, strict=True)
+    ]
+    counts = Counter(line for blocks in pages for line in set().union(*blocks))
+    few = max(2, len(sample) / 4)
+
+    def varies(lines: list[tuple[int, str]]) -> float:
+        own = sum(len(line[1]) + 1 for line in lines if counts[line] < few)
+        return own / sum(len(line[1]) + 1 for line in lines)
+
+    return [
+        SamplePage(classified, own, np.array([*map(varies, blocks)]))
+        for classified, own, blocks in zip(sample, paths, pages, strict=True)
+    ]
 
 
 class Regions:

@@ -15,9 +15,9 @@ from websim.indexer.classifier.correcting import title_of
 from websim.indexer.classifier.drawn import SENTENCE_CHARS
 from websim.indexer.classifier.markup import HEADING_TAGS
 from websim.indexer.segmentation.layout import Layout
-from websim.indexer.templates.paths import Hashes, among, hash_of, paths_of
+from websim.indexer.templates.paths import Hashes, among, hash_of, key_of, paths_of
 
-_LEAST_MARKS = 0.5
+_LEAST_MARKS = 0.6
 _HEADING_SIZE, _HEADING_CHARS = 1.2, 150  # of a heading that has no such tag, beside the body
 _HEADLINE_CHARS = 35  # a link that is longer names a page, and a shorter one a section
 
@@ -43,13 +43,13 @@ class Template:
     frames: Hashes
     owns: Hashes  # all in them is content, except for frames and bylines
     bylines: Hashes
-    edges: Hashes  # texts with which many pages begin or end, and which are no content
+    edges: Hashes  # keys of blocks with which many pages begin or end, and which are no content
     longest_line: int  # in a frame, in characters
 
     @functools.cached_property
     def digest(self) -> int:
         """0 for `NO_TEMPLATE`."""
-        return xxhash.xxh3_64_intdigest(serialize(self)) if len(self.holders) else 0
+        return xxhash.xxh3_64_intdigest(serialize(self)) if len(self.owns) else 0
 
     @functools.cached_property
     def _counts(self) -> dict[str, int]:
@@ -61,9 +61,15 @@ class Template:
         if not (self.digest and texts):
             return undecided
         paths = paths_of(page, self._counts)
-        frame, edges = tree.within(among(paths, self.frames))[boxes], self._edges(texts)
+        frame, edges = (
+            tree.within(among(paths, self.frames))[boxes],
+            self._edges(paths[boxes], texts),
+        )
         own = tree.within(among(paths, self.owns))[boxes] & ~frame & ~edges
-        if not own.any() or among(self.marks, np.sort(paths)).mean() < _LEAST_MARKS:
+        holds = among(paths, self.holders)
+        # A page of a rarer layout lacks the usual marks, and has a holder of its own.
+        has_marks = among(self.marks, np.sort(paths)).sum() >= _LEAST_MARKS * len(self.marks)
+        if not (own.any() and (has_marks or (holds & ~among(paths, self.marks)).any())):
             return undecided
         regions = np.where(own, Region.OWN, Region.UNKNOWN).astype(np.uint8)
         regions[own & among(paths[boxes], self.bylines)] = Region.BYLINE
@@ -72,14 +78,14 @@ class Template:
         for block in np.flatnonzero(frame).tolist():
             frame[block] = len(texts[block]) <= most or longest_line(texts[block]) <= most
         regions[frame | edges] = Region.FRAME
-        holder = paths[np.argmax(tree.depth * among(paths, self.holders))]
+        holder = paths[np.argmax(tree.depth * holds)]
         return Verdict(regions, f"{self.design} {holder}")
 
-    def _edges(self, texts: list[str]) -> Mask:
+    def _edges(self, paths: Hashes, texts: list[str]) -> Mask:
         found = np.zeros(len(texts), bool)
         for order in (range(len(texts)), range(len(texts))[::-1]):
             for block in order:
-                if np.uint64(hash_of(texts[block])) not in self.edges:
+                if np.uint64(key_of(paths[block], texts[block])) not in self.edges:
                     break
                 found[block] = True
         return found

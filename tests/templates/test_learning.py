@@ -118,3 +118,24 @@ def test_markdown_has_the_structure_and_the_pages_text_stays_text(made):
         '````\nif x:\n    print("```")\n````',
         "| Length | Fee |\n| --- | --- |\n| 6 \\| 7 m | 220 |\n|  | 95 |",
     ]
+
+
+def test_a_title_stays_a_heading_though_other_pages_link_to_it():
+    titles = [f"The {name} light" for name in ("north", "south", "east", "west")]
+    menu = "".join(f"<h3><a href=/{number}>{title}</a></h3>" for number, title in enumerate(titles))
+    htmls = [
+        framed(title, f"</div><div class=text>{prose(number, 4)}", "hero", menu)
+        for number, title in enumerate(titles)
+    ]
+    analysis = learnt(htmls)[1]
+    assert analysis.verdict.key
+    content = [t for t, c in zip(analysis.blocks.text, analysis.classes, strict=True) if c <= 1]
+    assert (content[0], len(content)) == ("The south light", 5)
+
+
+def test_a_page_in_another_design_does_not_get_the_template():
+    other = f"<div><a href=/>Home</a></div><article><h1>Log</h1>{prose(3)}</article><p>© Us"
+    models = [parsed(product(number)).model for number in range(4)]
+    template = learn(1, [(each.layout, each.classes) for each in map(analyse, models)])
+    assert template.digest
+    assert not analyse(parsed(other).model, template=template).verdict.key
