@@ -15,10 +15,10 @@ from websim.core.identity import to_micros
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
 from websim.search.changes.comparing import Kind, step_between
-from websim.search.changes.difference import Difference, difference
 from websim.search.changes.fates import Fate, Fates, Reason
 from websim.search.changes.history import history
 from websim.search.engine.filtering import passing
+from websim.search.overlap.difference import Difference, difference
 
 log = logging.getLogger("websim")
 

@@ -29,7 +29,7 @@ class Step:
 
 def step_between(reader: Reader, before: PageInfo, after: PageInfo) -> Step:
     """A change of the text outranks one of the look."""
-    from websim.search.changes.difference import difference
+    from websim.search.overlap.difference import difference
 
     sims = compare(reader, before.id, after.id)
     vis_sim = sims.sim("vis")

@@ -9,7 +9,7 @@ from typing import Literal
 from websim.core.page import PageInfo
 from websim.indexer.sources.links import MOST_REDIRECTS
 from websim.indexer.store.reader import Reader
-from websim.search.changes.answers import Answer, answers_of
+from websim.search.answers import Answer, answers_of
 from websim.search.overlap.originals import Originals
 
 Reason = Literal["not_found", "redirected", "failed", "not_crawled"]

@@ -8,7 +8,7 @@ from websim.core.errors import UnknownPageError
 from websim.core.identity import from_micros, normal_url
 from websim.core.page import PageInfo
 from websim.indexer.store.reader import Reader
-from websim.search.changes.answers import Answer, answers_of
+from websim.search.answers import Answer, answers_of
 from websim.search.changes.comparing import Kind, step_between
 
 

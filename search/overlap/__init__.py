@@ -1,1 +1,1 @@
-"""Whether one page repeats another: what `dedupe` drops, and how `changes` finds a moved page."""
+"""What two pages' texts share and where they differ, for `dedupe` and `changes`."""

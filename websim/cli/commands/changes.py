@@ -14,7 +14,7 @@ from websim.cli.tables import print_fields
 from websim.core.rows import as_row
 from websim.index import Index
 from websim.search.changes.changes import KINDS, Changes, PageChange
-from websim.search.changes.difference import Difference
+from websim.search.overlap.difference import Difference
 
 _CONTEXT = 80  # characters around a change
 _MOST_SITES = 20

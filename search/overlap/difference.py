@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 from websim.core.arrays import factorize
 from websim.core.page import Derived
-from websim.search.changes.content import WORD, Line, contents, plain
+from websim.search.overlap.content import WORD, Line, contents, plain
 
 Kind = Literal["same", "removed", "added"]
 

@@ -26,8 +26,8 @@ _DATES = (
     r"(?:\d+|an?) ?\p{L}+ ago|(?:vor|hace|il y a|há) \d+ \p{L}+",
     rf"© ?{_YEAR}(?:-{_YEAR})?",
 )
-_DATE = regex.compile(rf"(?<![\p{{Latin}}\d])(?:{'|'.join(_DATES)})")
-_TIMESTAMP_WORD = regex.compile(
+DATE = regex.compile(rf"(?<![\p{{Latin}}\d])(?:{'|'.join(_DATES)})")
+TIMESTAMP_WORD = regex.compile(
     r"\b(?:updated|modified|edited|published|posted|generated|reviewed)\b"
 )
 _LETTERS = regex.compile(rf"[{_UNSPACED}]{{1,2}}|\p{{L}}+")
@@ -39,7 +39,7 @@ _LEAST_PASSAGE = 30  # characters; a shorter line can lie within another by chan
 
 def plain(text: str) -> str:
     """Without what a design decides: letter case, spaces, and the shape of quotes and dashes."""
-    return "".join(_folded(text).split())
+    return "".join(folded(text).split())
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,13 @@ class Line:
         """Equal for lines that say the same. Empty for one that only tells the page's age."""
         if len(self.text) > _LONGEST_TIMESTAMP:
             return plain(self.text)
-        folded = " ".join(_folded(self.text).split())
-        undated, dates = _DATE.subn("\0", folded)
+        spaced = " ".join(folded(self.text).split())
+        undated, dates = DATE.subn("\0", spaced)
         others = len(_LETTERS.findall(undated))
-        is_timestamp = others <= _BESIDE_A_TIMESTAMP and _TIMESTAMP_WORD.search(undated)
+        is_timestamp = others <= _BESIDE_A_TIMESTAMP and TIMESTAMP_WORD.search(undated)
         if dates and (not others or is_timestamp):
             return ""
-        return "".join((undated if others <= _BESIDE_A_DATE else folded).split())
+        return "".join((undated if others <= _BESIDE_A_DATE else spaced).split())
 
 
 def lines_of(derived: Derived) -> list[Line]:
@@ -100,7 +100,7 @@ def _content(lines: list[Line], others: list[Line]) -> list[Line]:
     ]
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFKC", text).translate(_PLAIN).casefold()
