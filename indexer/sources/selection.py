@@ -10,14 +10,14 @@ def selected(options: ReadOptions, url: str, inner_path: str | None = None) -> b
     """Whether the page is wanted. `inner_path` is a file's path within its source."""
     if excluded(options, url, inner_path):
         return False
-    return not options.include or any(_matches(p, url, inner_path) for p in options.include)
+    return not options.include or any(matches(p, url, inner_path) for p in options.include)
 
 
 def excluded(options: ReadOptions, url: str, inner_path: str | None = None) -> bool:
-    return any(_matches(pattern, url, inner_path) for pattern in options.exclude)
+    return any(matches(pattern, url, inner_path) for pattern in options.exclude)
 
 
-def _matches(pattern: str, url: str, inner_path: str | None) -> bool:
+def matches(pattern: str, url: str, inner_path: str | None = None) -> bool:
     """Plain text matches anywhere. With `*`, the pattern must run from a `/` to the end."""
     names = [] if inner_path is None else [f"/{inner_path}"]
     # The folders above a source would match by accident, unless the pattern spells out a path.

@@ -15,6 +15,7 @@ import lmdb
 
 from websim.core.errors import StoreError
 from websim.indexer.store import locks
+from websim.indexer.store.madvise import let_go_of_file
 from websim.indexer.store.transaction import Transaction, explained
 
 T = TypeVar("T")
@@ -144,6 +145,11 @@ class Database:
                         self._grow()
         except lmdb.Error as error:
             raise explained(self.path, error) from error
+
+    def let_go(self) -> None:
+        """Takes what was read out of resident memory. It stays readable."""
+        with self._growing:
+            let_go_of_file(self.path / DATA)
 
     def _commit(self, change: Callable[[Transaction], T]) -> T:
         with locks.committing(self.path), contextlib.ExitStack() as stack:
