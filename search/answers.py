@@ -8,7 +8,7 @@ from websim.core.identity import normal_url
 from websim.core.page import PageInfo
 
 OK = 200
-_GONE = (404, 410)
+GONE = (404, 410)
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Answer:
     @property
     def is_conclusive(self) -> bool:
         """A server's error or a timeout does not say whether the page exists."""
-        return bool(self.page or self.target or self.is_missing) or self.status in _GONE
+        return bool(self.page or self.target or self.is_missing) or self.status in GONE
 
 
 def answers_of(captures: Iterable[PageInfo], problems: Iterable[Problem]) -> list[Answer]:

@@ -309,22 +309,29 @@ class Index:
     def dedupe(
         self,
         *,
+        prefer: Names = (),
         overlap: float | None = None,
+        explain: bool = False,
         progress: Progress | None = None,
         **arguments: Unpack[FilterArguments],
     ) -> "list[Decision]":
         """For every page: keep it, or which kept page it repeats. Nothing is removed.
 
-        overlap: the share of a page's main text that a kept page must have too.
+        A page is dropped only if it has nothing of its own to say.
+
+        prefer: of copies, keep the one whose URL matches, as for `include`. The first pattern wins.
+        overlap: drop a page on the same subject if a kept page has this share of its main text,
+            whatever the rest says.
+        explain: fill each row's `passages` with the words that differ.
         The filters of `similar` choose the pages.
 
         Returns a `Decision` for each. A kept page is followed by its duplicates.
         """
-        from websim.search.duplicates.deduping import OVERLAP, dedupe
+        from websim.search.duplicates.deduping import dedupe
 
-        least = OVERLAP if overlap is None else overlap
+        filters = _filters(arguments, FilterArguments)
         with self._store.reader() as reader:
-            return dedupe(reader, least, _filters(arguments, FilterArguments), progress)
+            return dedupe(reader, filters, prefer, overlap, explain, progress)
 
     def changes(
         self,
@@ -414,14 +421,30 @@ class Index:
             return records.sample(reader, count, seed)
 
     def export(
-        self, *, all_captures: bool = False, **arguments: Unpack[FilterArguments]
+        self,
+        *,
+        all_captures: bool = False,
+        kept: bool = False,
+        prefer: Names = (),
+        **arguments: Unpack[FilterArguments],
     ) -> Iterator[records.Record]:
         """Yields a `Record` for each URL's latest capture, or with `all_captures` for every one.
 
+        kept: leave out what `dedupe` drops of these pages. prefer: as in `dedupe`.
         The filters of `similar` choose the pages.
         """
         filters = _filters(arguments, FilterArguments)
-        return self._stream(lambda reader: records.export(reader, all_captures, filters))
+        if prefer and not kept:
+            raise UsageError("`prefer` chooses which copy is kept; give `kept` too")
+
+        def dropped(reader: Reader, among: Filters) -> set[str]:
+            from websim.search.duplicates.deduping import dedupe
+
+            return {row.id for row in dedupe(reader, among, prefer) if not row.keep}
+
+        return self._stream(
+            lambda reader: records.export(reader, all_captures, filters, dropped if kept else None)
+        )
 
     def vectors(
         self, *pages: PageRef, live: bool = False, **arguments: Unpack[ScoringArguments]

@@ -57,16 +57,16 @@ class Fates:
         pages = new | {url: found.page for url, found in landings.items() if found and found.page}
         places = {url: place for place, url in enumerate(pages)}
         infos = [*pages.values(), *(fate.before for fate in left if fate.before)]
-        originals = Originals(self._reader, infos if pages else [], advance)
+        originals = Originals(self._reader, infos if pages else [], lambda _: advance())
         for url in new:
             originals.add(places[url])
 
         def destination(fate: Fate, page: int) -> str | None:
             target = fate.target
-            if target in places and originals.overlap(page, places[target], _MOVED_OVERLAP):
+            if target in places and originals.overlaps(page, places[target], _MOVED_OVERLAP):
                 return target
-            if pages and (found := originals.find(page, _MOVED_OVERLAP)):
-                return infos[found[0]].url
+            if pages and (found := originals.find(page, _MOVED_OVERLAP)) is not None:
+                return infos[found].url
             if target is None or targets[target] > 1 or _leads_home(fate.url, target):
                 return None
             # Nothing but the redirect speaks for a move, and nothing against it.

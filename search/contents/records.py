@@ -2,7 +2,7 @@
 
 import hashlib
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -83,14 +83,22 @@ def stored_record(reader: Reader, info: PageInfo) -> Record:
     return record_of(info, reader.derived(info.id), reader.settings.replay_url)
 
 
-def export(reader: Reader, all_captures: bool, filters: Filters) -> Iterator[Record]:
-    """Without filters it needs no search file, so it also saves the text of a damaged index."""
+def export(
+    reader: Reader,
+    all_captures: bool,
+    filters: Filters,
+    left_out: Callable[[Reader, Filters], Container[str]] | None = None,
+) -> Iterator[Record]:
+    """`left_out` picks ids among the pages that pass some filters.
+
+    Without either it needs no search file, so it also saves the text of a damaged index.
+    """
     if all_captures and "at" in filters:
         raise UsageError("`at` picks one capture of each URL; for all up to then, give `until`")
-    if all_captures and filters:
-        filters = Filters({"until": NEVER} | filters)
-    infos = filtering.passing(reader, filters) if filters else reader.infos(all_captures)
-    return (stored_record(reader, info) for info in infos)
+    among = Filters({"until": NEVER} | filters) if all_captures else filters
+    unwanted = left_out(reader, among) if left_out else ()
+    infos = filtering.passing(reader, among) if filters else reader.infos(all_captures)
+    return (stored_record(reader, info) for info in infos if info.id not in unwanted)
 
 
 def sample(reader: Reader, count: int, seed: int | None) -> list[Record]:

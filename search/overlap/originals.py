@@ -1,8 +1,9 @@
-"""Finds the page that another repeats, with a fixed amount of work for each page."""
+"""Finds the pages that another may repeat, with a fixed amount of work for each page."""
 
 import functools
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import xxhash
@@ -10,75 +11,79 @@ import xxhash
 from websim.core.page import PageInfo
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.records import text_bytes
+from websim.search.overlap.sketches import SIZE, estimated_share, sketch_of
 from websim.search.overlap.texts import PageText
 
-_MIN_HASHES = 32  # a page's smallest run hashes, which a copy mostly shares
 _MOST_HOLDERS = 8  # of one key; a run that more originals have is boilerplate
 _COMPARED = 4  # candidates for each page
-_STOCK_HEADLINES = 5
-_KEPT_TEXTS = 128
+_MARGIN = 0.5  # a sketch is a small sample, and one edit changes several shingles
+_KEPT_TEXTS = 16
+_RESIDENT_PAGES = 500  # so many are read before the index's files leave resident memory
 
 
 class Originals:
-    """Pages are numbered in the order given. Each is read once; `add` makes it an original."""
+    """Pages are numbered in the order given. `add` makes one an original."""
 
     def __init__(
-        self, reader: Reader, infos: Sequence[PageInfo], advance: Callable[[], None]
+        self, reader: Reader, infos: Sequence[PageInfo], on_page: Callable[[PageText], None]
     ) -> None:
-        """`advance` is called after each page."""
-        self.text = functools.lru_cache(_KEPT_TEXTS)(
-            lambda page: PageText(infos[page], reader.derived(infos[page].id))
-        )
-        self.words = np.zeros(len(infos), np.int64)
-        self.canonical = [""] * len(infos)
-        # The last two keys stand for the headline, and for headline and text. 0 is no key.
-        self._keys = np.zeros((len(infos), _MIN_HASHES + 2), np.uint64)
-        wordings = np.zeros(len(infos), np.uint64)
+        """Reads each page once, in order, and hands it to `on_page`."""
+        reads = itertools.count(1)
+
+        def read(page: int) -> PageText:
+            for shard in () if next(reads) % _RESIDENT_PAGES else reader.shards:
+                shard.database.let_go()
+            return PageText(reader, infos[page])
+
+        self.text = functools.lru_cache(_KEPT_TEXTS)(read)
+        self.lengths = [0] * len(infos)  # of the main texts, in about words
+        # After the sketch, a key for the headline, and one for headline and text. 0 is no key.
+        self._keys = np.zeros((len(infos), SIZE + 2), np.uint64)
         for page in range(len(infos)):
             text = self.text(page)
-            self.canonical[page] = text.canonical
-            if text.words:
-                self.words[page] = len(text.words)
-                wordings[page] = wording = xxhash.xxh3_64_intdigest(text.runs.data)
-                headline = text_bytes(" ".join(sorted(text.headline)))
-                smallest = text.distinct_runs[:_MIN_HASHES]
-                self._keys[page, : len(smallest)] = smallest
-                self._keys[page, _MIN_HASHES:] = [
-                    xxhash.xxh3_64_intdigest(headline, seed) for seed in (0, wording)
+            sketch, self.lengths[page] = sketch_of(text.derived.main_text)
+            if len(sketch):
+                wording = xxhash.xxh3_64_intdigest(text_bytes(text.derived.main_text))
+                self._keys[page, : len(sketch)] = sketch
+                self._keys[page, SIZE:] = [
+                    xxhash.xxh3_64_intdigest(text_bytes(text.headline), seed)
+                    for seed in (0, wording)
                 ]
-            advance()
-        firsts = np.unique(self._keys[:, -1], return_index=True)[1]
-        distinct, headlines = np.unique(wordings[firsts], return_counts=True)
-        self._is_stock = np.isin(wordings, distinct[headlines >= _STOCK_HEADLINES])
+            on_page(text)
         # Most keys belong to one page, and need no place in the table of holders.
-        keys, holders = np.unique(self._keys, return_counts=True)
-        self._keys[~np.isin(self._keys, keys[holders > 1])] = 0
+        keys = np.sort(self._keys, axis=None)
+        shared = np.concatenate([np.zeros(1, np.uint64), keys[1:][keys[1:] == keys[:-1]]])
+        self._is_shared = self._keys != 0
+        for column, mask in zip(self._keys.T, self._is_shared.T, strict=True):
+            mask &= shared.take(shared.searchsorted(column), mode="clip") == column
         self._holders: defaultdict[int, list[int]] = defaultdict(list)
 
     def add(self, page: int) -> None:
-        for key in filter(None, self._keys[page].tolist()):
+        for key in self._shared_keys(page):
             if len(self._holders[key]) < _MOST_HOLDERS:
                 self._holders[key].append(page)
 
-    def find(self, page: int, least: float) -> tuple[int, float] | None:
-        """The original that `page` overlaps most, and by how much, if that is `least` or more."""
-        shared: Counter[int] = Counter()
+    def candidates(self, page: int, least: float) -> Iterator[int]:
+        """The originals that may have that share of its text, the likeliest first."""
         rarity: defaultdict[int, float] = defaultdict(float)
-        for key in self._keys[page].tolist():
-            holders = self._holders.get(key, ())
-            shared.update(holders)
-            for holder in holders:
-                rarity[holder] += len(holders) ** -2
-        # One shared key is chance, unless little overlap is asked for.
-        likely = [holder for holder, keys in shared.items() if keys > (least >= 0.5)]
-        best = None
-        for original in sorted(likely, key=lambda holder: -rarity[holder])[:_COMPARED]:
-            overlap = self.overlap(page, original, least)
-            if overlap and (best is None or overlap > best[1]):
-                best = original, overlap
-        return best
+        for key in self._shared_keys(page):
+            if holders := self._holders.get(key):
+                weight = len(holders) ** -2
+                for holder in holders:
+                    rarity[holder] += weight
+        ours = self._keys[page, :SIZE].tolist()
+        for original in sorted(rarity, key=rarity.__getitem__, reverse=True)[:_COMPARED]:
+            if estimated_share(ours, self._keys[original, :SIZE].tolist()) >= _MARGIN * least:
+                yield original
 
-    def overlap(self, page: int, original: int, least: float) -> float | None:
-        if not (self.words[page] and self.words[original]):
-            return None
-        return self.text(page).overlap_with(self.text(original), least, self._is_stock[page])
+    def overlaps(self, page: int, original: int, least: float) -> bool:
+        return self.lengths[page] > 0 and self.text(page).overlaps(self.text(original), least)
+
+    def find(self, page: int, least: float) -> int | None:
+        """The original that `page` overlaps most, if that is by `least` or more."""
+        found = [each for each in self.candidates(page, least) if self.overlaps(page, each, least)]
+        return max(found, key=lambda each: self.text(page).share_in(self.text(each)), default=None)
+
+    def _shared_keys(self, page: int) -> list[int]:
+        keys: list[int] = self._keys[page][self._is_shared[page]].tolist()
+        return keys

@@ -120,6 +120,8 @@ def test_duplicates_and_changes_show_what_python_gives(visit, serve, two_crawls)
     tab = visit(serve(two_crawls), "/duplicates")
     assert dropped and edited
     expect(tab.locator(".group li")).to_have_count(len(dropped))
+    tab.locator(".group summary").first.click()
+    expect(tab.locator(".group [open]")).to_contain_text("No word differs")
     tab.get_by_role("link", name="Changes").click()
     tab.get_by_text(f"{len(edited)} edited").click()
     tab.locator(".changes summary").first.click()

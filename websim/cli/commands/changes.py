@@ -7,8 +7,9 @@ import click
 
 from websim.cli import options
 from websim.cli.files import write_file
-from websim.cli.messages import counted, one_line, say
+from websim.cli.messages import counted, say
 from websim.cli.output import print_rows
+from websim.cli.passages import print_passages
 from websim.cli.progress import progress
 from websim.cli.tables import print_fields
 from websim.core.rows import as_row
@@ -18,7 +19,6 @@ from websim.search.overlap.difference import Difference
 
 _CONTEXT = 80  # characters around a change
 _MOST_SITES = 20
-_MARKS = {"removed": ("[-", "-]", "red"), "added": ("{+", "+}", "green")}  # as in wdiff and git
 
 
 @click.command("changes")
@@ -62,14 +62,7 @@ def _print_one(row: PageChange, difference: Difference, format_: str) -> None:
     print_fields({key: fields[key] for key in table})
     if difference.removed or difference.added:
         print()
-        for passage in difference.abridged(_CONTEXT):
-            text = "\n".join(map(one_line, passage.text.split("\n")))
-            if passage.kind in _MARKS:
-                opening, closing, color = _MARKS[passage.kind]
-                words = text.rstrip()
-                text = click.style(opening + words + closing, fg=color) + text[len(words) :]
-            click.echo(text, nl=False)
-        print(end="" if text.endswith("\n") else "\n")
+        print_passages(difference.abridged(_CONTEXT))
 
 
 def _print_all(changes: Changes, format_: str) -> None:

@@ -12,7 +12,7 @@ from websim.search.overlap.difference import Difference, difference
 from websim.server.replies import Json
 from websim.server.routes.jobs import STARTS_JOB, accepted
 from websim.server.routes.parameters import DATE, Parameters, with_filters
-from websim.server.service import Served
+from websim.server.service import Served, Service
 
 router = APIRouter(prefix="/api", tags=["duplicates and changes"])
 
@@ -21,7 +21,9 @@ Capture = Annotated[str | None, Query(description="The id of a capture.")]
 
 @with_filters()
 class Deduping(Parameters):
-    overlap: float | None = Field(None, gt=0, le=1)
+    prefer: list[str] = Field([], description="Of copies, keep the one whose URL matches.")
+    overlap: float | None = Field(None, gt=0, le=1, description="This share of text is enough.")
+    explain: bool = Field(False, description="Add the words that differ from the kept page.")
 
 
 @with_filters(UndatedFilterArguments)
@@ -36,7 +38,7 @@ class Period(Parameters):
 def dedupe(service: Served, deduping: Annotated[Deduping, Query()]) -> Json:
     """For every page: keep it, or which kept page it repeats. Nothing is removed."""
     work = partial(service.index.dedupe, **deduping.given())
-    return accepted(service.jobs.shared("dedupe", work, repr(deduping), service.index.version))
+    return accepted(service.jobs.shared("dedupe", work, repr(deduping), _state(service)))
 
 
 @router.post("/changes", **STARTS_JOB)
@@ -47,9 +49,12 @@ def changes(service: Served, period: Annotated[Period, Query()]) -> Json:
     if period.page is not None:
         given["page"] = service.indexed(period.page)
     work = partial(service.index.changes, **given)
-    # A crawl that met only 404s changes the rows but no page.
-    version = f"{service.index.version} {service.problems()}"
-    return accepted(service.jobs.shared("changes", work, repr(period), version))
+    return accepted(service.jobs.shared("changes", work, repr(period), _state(service)))
+
+
+def _state(service: Service) -> str:
+    """A crawl that met only 404s changes the rows but no page."""
+    return f"{service.index.version} {service.problems()}"
 
 
 @router.get("/difference", response_model=Difference)

@@ -139,16 +139,21 @@ function difference({ before, after }, { passages }) {
       id ? thumbnail(id) : h("span", { class: "thumbnail vacant" }, "–"),
       h("figcaption", {}, caption),
     );
-  const tags = { same: "span", removed: "del", added: "ins" };
   return [
     h("div", { class: "two" }, side(before, "Before"), side(after, "After")),
-    h(
-      "p",
-      { class: "passages", dir: "auto" },
-      passages.map(({ kind, text }) => h(tags[kind], {}, text)),
-    ),
+    marked(passages),
     before &&
       after &&
       h("a", { href: address("/compare", { a: before, b: after }) }, "Compare the two captures"),
   ];
+}
+
+/** A text with its removed and added words marked. */
+export function marked(passages) {
+  const tags = { same: "span", removed: "del", added: "ins" };
+  return h(
+    "p",
+    { class: "passages", dir: "auto" },
+    passages.map(({ kind, text }) => h(tags[kind], {}, text)),
+  );
 }

@@ -1,9 +1,17 @@
 // The pages that repeat another, in groups under the page to keep.
 
-import { address, post } from "../app/api.js";
+import { address, get, post } from "../app/api.js";
 import { counted, fill, h } from "../app/dom.js";
 import { growing, searchFor, shortUrl, thumbnail, titleOf } from "../app/pages.js";
-import { awaited, emptyIndex, state } from "../app/states.js";
+import { awaited, emptyIndex, problemOf, state } from "../app/states.js";
+import { marked } from "./changes.js";
+
+const REASONS = {
+  same_file: "the same file",
+  same_text: "the same text",
+  retouched: "a few words retouched",
+  extract: "an extract",
+};
 
 export async function duplicatesView({ about, show, signal }) {
   if (!about.index.pages) return show("Duplicates", emptyIndex(about));
@@ -21,31 +29,59 @@ export async function duplicatesView({ about, show, signal }) {
   if (!groups.length)
     return fill(
       body,
-      state("search", "No page repeats another", "Each has a main text of its own."),
+      state("search", "No page repeats another", "Each has something of its own to say."),
     );
   const repeats = result.filter((page) => !page.keep).length;
   fill(
     summary,
     `${repeats.toLocaleString("en")} of ${counted(result.length, "page")} can go, in ${counted(groups.length, "group")}`,
   );
-  fill(body, growing("groups", h("ol", { class: "groups" }), groups, groupOf));
+  const item = (group) => groupOf(group, signal);
+  fill(body, growing("groups", h("ol", { class: "groups" }), groups, item));
 }
 
-function groupOf([kept, ...repeats]) {
-  const repeat = (page) =>
+function repeatOf(page, signal) {
+  const [before, after] = [page.duplicate_of, page.id];
+  const body = h("div", { class: "difference" });
+  const ontoggle = async ({ target: { open } }) => {
+    if (!open || body.querySelector(".note")) return;
+    try {
+      const words = await get("/difference", { before, after, context: 160 }, signal);
+      const link = address("/compare", { a: before, b: after });
+      fill(body, differing(words), h("a", { href: link }, "Compare with the kept page"));
+    } catch (error) {
+      fill(body, problemOf(error));
+    }
+  };
+  const why = `${REASONS[page.reason]}, ${Math.floor(100 * page.overlap)}% overlap`;
+  return h(
+    "li",
+    { "data-id": page.id },
     h(
-      "li",
-      { "data-id": page.id },
-      h(
-        "a",
-        {
-          href: address("/compare", { a: kept.id, b: page.id }),
-          title: "Compare with the kept page",
-        },
-        shortUrl(page.url),
-      ),
-      h("span", { class: "note" }, `${Math.floor(100 * page.overlap)}% of its text`),
-    );
+      "details",
+      { ontoggle },
+      h("summary", {}, shortUrl(page.url), " ", h("span", { class: "note" }, why)),
+      body,
+    ),
+  );
+}
+
+function differing({ passages, removed, added }) {
+  if (!removed && !added) return h("p", { class: "note" }, "No word differs.");
+  return [
+    h(
+      "p",
+      { class: "note" },
+      h("del", {}, "Only on the kept page"),
+      " ",
+      h("ins", {}, "Only on this one"),
+    ),
+    marked(passages),
+  ];
+}
+
+function groupOf([kept, ...repeats], signal) {
+  const repeat = (page) => repeatOf(page, signal);
   return h(
     "li",
     { class: "panel group" },
