@@ -75,13 +75,14 @@ class Copies:
             return None
         ours, theirs = self._sentences(page), self._sentences(original)
         last = next((sentence for sentence in reversed(ours) if sentence.is_content), None)
+        is_strict = is_sibling and not page.leads_to(original)
         retouches: list[Retouch] = []
         added, aside, is_extract = 0, 0, False
         for gap in gaps_between(ours, theirs):
             aside += sum(each.words for each in gap.ours if each.is_doubtful)
             whole = set()
             trimmings = 0
-            for sentence in (each for each in gap.ours if _counts(each, gap, page, is_sibling)):
+            for sentence in (each for each in gap.ours if _counts(each, gap, page, is_strict)):
                 version = _version_of(sentence, gap.theirs)
                 if version is None:
                     trimmings += 1
@@ -107,14 +108,14 @@ class Copies:
         return "extract" if is_extract else "retouched" if retouches else "same_text"
 
 
-def _counts(sentence: Sentence, gap: Gap, page: PageText, is_sibling: bool) -> bool:
-    """A classifier can miss a price, or the date of an event."""
+def _counts(sentence: Sentence, gap: Gap, page: PageText, is_strict: bool) -> bool:
+    """A classifier can miss a price, or the date of an event. A moved page may be redated."""
     if not sentence.is_aside:
         return sentence.is_content and not sentence.is_headline
     text = folded(sentence.text)
     marks = "©", "copyright", folded(page.site_name or "©")
     is_notice = any(mark in text for mark in marks) or TIMESTAMP_WORD.search(text)
-    return bool(_PRICE.search(text)) or (is_sibling and bool(gap.theirs) and not is_notice)
+    return bool(_PRICE.search(text)) or (is_strict and bool(gap.theirs) and not is_notice)
 
 
 def _version_of(sentence: Sentence, others: list[Sentence]) -> Sentence | None:

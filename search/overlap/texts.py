@@ -125,6 +125,13 @@ class PageText:
         same_origin = self.info.digest == other.info.digest or self._path == other._path
         return same_origin and self.blocks.text == other.blocks.text
 
+    def leads_to(self, other: "PageText") -> bool:
+        """Whether its URL has redirected to the other's, or is that with a tracking parameter."""
+        url, goal = self.info.url, other.info.url
+        if url != goal and _TRACKING.sub("", url) == goal:
+            return True
+        return any(problem.target == goal for problem in self._reader.catalog.problems(url))
+
     def shares_template(self, other: "PageText") -> bool:
         """A site's frame can be translated, and its markup then still tells."""
         if _jaccard(self._frame, other._frame) >= _SAME_FRAME:

@@ -97,3 +97,9 @@ def test_labelling_again_needs_no_browser(demo, index_copy):
     with websim.Index.open(index_copy, browser="/no/such/browser") as index:
         assert index.add(demo / "crawl.warc.gz", meta={"team": "a"}).added == 0
         assert len(list(index.export(where={"team": "a"}))) == len(index)
+
+
+def test_a_story_that_moved_and_got_a_new_date_is_kept_at_its_live_url(path):
+    with websim.Index.open(path) as index:
+        kept = {row.url: row.duplicate_of_url for row in index.dedupe()}
+    assert kept[f"{LEDGER}hives-on-the-library-roof"] == f"{LEDGER}town/library-bees"
