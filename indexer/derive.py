@@ -148,14 +148,14 @@ def derive_again(
 def verdict_on(derived: Derived, box_model: bytes, template: Template) -> Verdict:
     """It takes a tenth of the time of deriving the page."""
     blocks = stored_blocks(derived)
+    if not template.digest:
+        return Verdict(np.zeros_like(blocks.classes))
     return template.judge(unpack(BoxModel, box_model).boxes, blocks.box, blocks.text)
 
 
 def is_judged_alike(derived: Derived, box_model: bytes, template: Template) -> bool:
     """Whether deriving the page with this template would change nothing."""
     regions = stored_blocks(derived).regions
-    if not template.digest:
-        return not regions.any()
     return np.array_equal(verdict_on(derived, box_model, template).regions, regions)
 
 

@@ -404,10 +404,11 @@ class Index:
         with self._store.reader() as reader:
             return history(reader, page)
 
-    def get(self, page: Name) -> records.Record:
-        """Returns the indexed `page` of a URL, an id or a path. Raises UnknownPageError."""
+    def get(self, page: Name, *, markdown: bool = False) -> records.Record:
+        """Returns the indexed `page` of a URL, an id or a path, with `markdown` as in `export`.
+        Raises UnknownPageError."""
         with self._store.reader() as reader:
-            return records.stored_record(reader, reader.get(page))
+            return records.stored_record(reader, reader.get(page), markdown)
 
     def screenshot(self, page: Name) -> bytes:
         """Returns a small JPEG of an indexed `page`'s first screen, or no bytes if it was never
@@ -426,12 +427,13 @@ class Index:
         all_captures: bool = False,
         kept: bool = False,
         prefer: Names = (),
+        markdown: bool = False,
         **arguments: Unpack[FilterArguments],
     ) -> Iterator[records.Record]:
         """Yields a `Record` for each URL's latest capture, or with `all_captures` for every one.
 
         kept: leave out what `dedupe` drops of these pages. prefer: as in `dedupe`.
-        The filters of `similar` choose the pages.
+        markdown: add the content as Markdown. The filters of `similar` choose the pages.
         """
         filters = _filters(arguments, FilterArguments)
         if prefer and not kept:
@@ -443,7 +445,9 @@ class Index:
             return {row.id for row in dedupe(reader, among, prefer) if not row.keep}
 
         return self._stream(
-            lambda reader: records.export(reader, all_captures, filters, dropped if kept else None)
+            lambda reader: records.export(
+                reader, all_captures, filters, dropped if kept else None, markdown
+            )
         )
 
     def vectors(

@@ -8,7 +8,7 @@ import numpy as np
 from websim.core.blocks import BlockClass
 from websim.core.boxes import BoxModel
 from websim.core.packing import unpack
-from websim.core.page import Page
+from websim.core.page import Derived
 from websim.core.tree import Indexes, Mask
 from websim.indexer import content
 from websim.indexer.classifier.markup import HEADING_TAGS
@@ -23,10 +23,12 @@ _CODE_TAGS = ("code", "tt", "kbd", "samp")
 _DEEPEST = 8  # lists and quotations within one another
 
 
-def markdown_of(page: Page) -> str:
+def markdown_of(derived: Derived, box_model: bytes) -> str:
     """With the title. Links keep their words, and pictures are left out."""
-    layout = Layout(unpack(BoxModel, page.rendering.box_model))
-    blocks = stored_blocks(page.derived)
+    layout = Layout(unpack(BoxModel, box_model))
+    if not len(layout):
+        return ""
+    blocks = stored_blocks(derived)
     chosen = content_blocks(layout, blocks.classes, blocks.regions)
     return _Writer(layout, blocks.classes == BlockClass.HEADING).write(chosen[layout.of_run])
 

@@ -3,7 +3,7 @@
 import hashlib
 import random
 from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -11,6 +11,7 @@ from websim.core.errors import UsageError
 from websim.core.filters import Filters
 from websim.core.page import Derived, PageInfo
 from websim.core.replay import replay_url
+from websim.core.rows import ON_REQUEST
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.records import text_bytes
 from websim.indexer.store.rows import NEVER
@@ -30,7 +31,8 @@ class Record:
     """An indexed page.
 
     `words` counts those of the main text. `text_digest` is the same for pages whose main texts
-    differ at most in white space. `replay_url` needs the pattern that `add` takes.
+    differ at most in white space. `replay_url` needs the pattern that `add` takes. `template` is the
+    same for the pages of a site that share a layout, and None where no template was learnt.
     """
 
     id: str
@@ -51,6 +53,8 @@ class Record:
     text_digest: str | None = None
     meta: dict[str, str] = field(default_factory=dict, hash=False)
     replay_url: str | None = None
+    template: str | None = None
+    markdown: str | None = field(default=None, metadata=ON_REQUEST)
 
 
 def record_of(info: PageInfo, derived: Derived, replay_pattern: str | None = None) -> Record:
@@ -79,8 +83,19 @@ def record_of(info: PageInfo, derived: Derived, replay_pattern: str | None = Non
     )
 
 
-def stored_record(reader: Reader, info: PageInfo) -> Record:
-    return record_of(info, reader.derived(info.id), reader.settings.replay_url)
+def stored_record(reader: Reader, info: PageInfo, markdown: bool = False) -> Record:
+    from websim.indexer.build.settling import template_of
+    from websim.indexer.derive import verdict_on
+    from websim.search.contents.markdown import markdown_of
+
+    shard, serial = reader.place_of(info)
+    derived, box_model = shard.derived(serial), shard.box_model(serial)
+    template = template_of(reader, info.site, derived.design)
+    return replace(
+        record_of(info, derived, reader.settings.replay_url),
+        template=verdict_on(derived, box_model, template).name(info.site),
+        markdown=markdown_of(derived, box_model) if markdown else None,
+    )
 
 
 def export(
@@ -88,6 +103,7 @@ def export(
     all_captures: bool,
     filters: Filters,
     left_out: Callable[[Reader, Filters], Container[str]] | None = None,
+    markdown: bool = False,
 ) -> Iterator[Record]:
     """`left_out` picks ids among the pages that pass some filters.
 
@@ -98,7 +114,7 @@ def export(
     among = Filters({"until": NEVER} | filters) if all_captures else filters
     unwanted = left_out(reader, among) if left_out else ()
     infos = filtering.passing(reader, among) if filters else reader.infos(all_captures)
-    return (stored_record(reader, info) for info in infos if info.id not in unwanted)
+    return (stored_record(reader, info, markdown) for info in infos if info.id not in unwanted)
 
 
 def sample(reader: Reader, count: int, seed: int | None) -> list[Record]:

@@ -106,7 +106,8 @@ def test_markdown_has_the_structure_and_the_pages_text_stays_text(made):
     <ol><li>Measure the boat from stem to stern.<ul><li>Leave out the bowsprit.</ul>
     <li># Pay at the office.</ol><pre>if x:\n    print("```")</pre>
     <table><tr><th>Length<th>Fee<tr><td>6 | 7 m<td>220<tr><td><td>95</table>{prose(2)}"""
-    parts = markdown_of(finish(made(framed("Mooring", body)))).split("\n\n")
+    finished = finish(made(framed("Mooring", body)))
+    parts = markdown_of(finished.derived, finished.rendering.box_model).split("\n\n")
     assert parts[0] == "# Mooring"
     assert parts[3:10] == [
         "## Fees",

@@ -113,3 +113,10 @@ def test_a_query_from_outside_gets_its_sites_template(whole):
     assert {b.region for b in seen.blocks} == {"own", "frame"}
     assert set(seen.terms) == {"opening", "hours", "closed", "today"}
     assert whole.inspect(page("hours", html, "other.example")).template is None
+
+
+def test_markdown_is_exported_on_request(whole):
+    assert {record.markdown for record in whole.export()} == {None}
+    first = next(iter(whole.export(markdown=True)))
+    assert first.markdown == whole.get(first.id, markdown=True).markdown
+    assert first.markdown.startswith("# Shackle") and "| Weight | Length |" in first.markdown

@@ -1,5 +1,6 @@
 """Single pages, indexed or uploaded, and their pictures."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -18,7 +19,7 @@ from websim.server.directory import Listing
 from websim.server.folders import FOLDER_PATTERN
 from websim.server.replies import TAKES_FILE, Json, gives_file, rows_of, schema_of
 from websim.server.routes.parameters import Offset
-from websim.server.service import ID_PATTERN, Served
+from websim.server.service import ID_PATTERN, Served, Service
 from websim.server.settings import MOST_HITS, MOST_SOURCES
 from websim.server.uploads import load_file
 
@@ -56,9 +57,29 @@ def listing(
 
 
 @router.get("/page", response_model=schema_of(Record))
-def get_page(service: Served, page: Annotated[str, Query(description="An id or a URL.")]) -> Json:
+def get_page(
+    service: Served,
+    page: Annotated[str, Query(description="An id or a URL.")],
+    markdown: Annotated[bool, Query(description="Add the content as Markdown.")] = False,
+) -> Json:
     """One page, with its main text."""
-    return _record(service.index.load(service.page(page)))
+    return Json(_described(service, page, markdown))
+
+
+@router.get("/pages/{id}/markdown", **gives_file("text/plain"))
+def content(service: Served, id: Id) -> Response:
+    """The page's title and content, as Markdown."""
+    text = _described(service, id, markdown=True).markdown or ""
+    return Response(text.encode(errors="replace"), media_type="text/plain")
+
+
+def _described(service: Service, name: str, markdown: bool) -> Record:
+    if isinstance(page := service.page(name), str):
+        return service.index.get(page, markdown=markdown)
+    from websim.search.contents.markdown import markdown_of
+
+    text = markdown_of(page.derived, page.rendering.box_model) if markdown else None
+    return replace(record_of(page.info, page.derived), markdown=text)
 
 
 @router.get("/pages/{id}/inspection", response_model=schema_of(Inspection))

@@ -253,9 +253,10 @@ function pagePanel(page, signal) {
       page.flags.map((flag) => FLAGS[flag] && h("p", { class: "note" }, FLAGS[flag])),
       !page.flags.includes("screenshot") &&
         h(
-          "a",
-          { class: "to-parts", href: address("/parts", { page: page.id }) },
-          "Search by a part of it",
+          "p",
+          { class: "page-links" },
+          h("a", { href: address("/parts", { page: page.id }) }, "Search by a part of it"),
+          h("a", { href: `/api/pages/${page.id}/markdown`, target: "_blank" }, "Read as Markdown"),
         ),
     ),
     extras,
