@@ -31,8 +31,8 @@ class Record:
     """An indexed page.
 
     `words` counts those of the main text. `text_digest` is the same for pages whose main texts
-    differ at most in white space. `replay_url` needs the pattern that `add` takes. `template` is the
-    same for the pages of a site that share a layout, and None where no template was learnt.
+    differ at most in white space. `replay_url` needs the pattern that `add` takes. `template` is
+    the same for the pages of a site that share a layout, and None where none was learnt.
     """
 
     id: str
