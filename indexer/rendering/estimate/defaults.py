@@ -65,11 +65,6 @@ RULES = {
     "br": Rule(Flow.BREAK),
 }
 
-_HIDING_STYLE = re.compile(
-    r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden|font-size\s*:\s*[1-3]px"
-    r"|(left|top|text-indent)\s*:\s*-\d{4})",
-    re.IGNORECASE,
-)
 # Classes that mean the same in the common CSS frameworks, unless another shows it on a desktop.
 _HIDING_CLASS = re.compile(
     r"(?<!\S)(hidden|d-none|sr-only|visually-?hidden|screen-reader-text|element-invisible)(?!\S)"
@@ -99,8 +94,6 @@ def restyled(style: Style, tag: str) -> Style:
 def is_hidden(attributes: Attributes) -> bool:
     if "hidden" in attributes:
         return not _STREAMED.match(attributes.get("id") or "")
-    if (style := attributes.get("style")) and _HIDING_STYLE.search(style):
-        return True
     return _is_hiding(attributes.get("class"))
 
 

@@ -8,6 +8,7 @@ from websim.core.boxes import Boxes, Kind, Runs
 from websim.indexer.rendering.box_model import Attributes, input_kind, names_of
 from websim.indexer.rendering.estimate import defaults
 from websim.indexer.rendering.estimate.defaults import Flow, Rule, Style
+from websim.indexer.rendering.estimate.hiding import is_hidden_by_attribute
 from websim.indexer.rendering.overlays import has_consent_name, is_consent_notice
 from websim.indexer.rendering.verdicts import DEFAULT_FONT, DEFAULT_LINK_COLOR
 from websim.indexer.rendering.white_space import clean_code, clean_text, divide_gap
@@ -25,7 +26,10 @@ _INLINE, _BLOCK, _CELL, _ATOM, _BREAK, _NONE = Flow
 class FlowLayout:
     """A text that wraps is one run, as wide as its block and as high as its lines."""
 
-    def __init__(self, tree: LexborHTMLParser, width: int) -> None:
+    def __init__(self, tree: LexborHTMLParser, width: int, verdicts: dict[int, bool]) -> None:
+        """`verdicts` says of some elements, by `mem_id`, whether their style hides them."""
+        self.hidden_by_style: list[int] = []  # the `mem_id` of the outermost ones
+        self._verdicts = verdicts
         self.nodes: list[LexborNode] = []  # of each box
         self.attributes: list[Attributes] = []
         self._tags: list[str] = []
@@ -44,6 +48,7 @@ class FlowLayout:
         self._around_headline = _ancestors(tree.css_first("h1"))
         self._walk(tree.root)
         self._rects[0] = 0, 0, width, max(self._y + self._line, 1)
+        self.boxes, self.runs = self._as_boxes(), self._as_runs()
 
     def _walk(self, root: LexborNode | None) -> None:
         """Not recursive, since pages nest deeper than Python's calls may."""
@@ -69,7 +74,7 @@ class FlowLayout:
             elif rule.flow is not _NONE and node.is_element_node:
                 own = node.attributes
                 names = names_of(own) if own else ""
-                if not ((own or tag == "dialog") and self._is_hidden(node, tag, own, names)):
+                if not self._is_hidden(node, tag, own, names):
                     if rule.flow is _ATOM:
                         self._atom(node, tag, own, names, rule, box, style)
                     elif len(entered) >= _DEEPEST:
@@ -92,7 +97,10 @@ class FlowLayout:
     def _is_hidden(self, node: LexborNode, tag: str, own: Attributes, names: str) -> bool:
         if tag == "input" and (own.get("type") or "").lower() == "hidden":
             return True
-        if not (defaults.is_hidden(own) or (tag == "dialog" and "open" not in own)):
+        by_style = self._verdicts.get(node.mem_id)
+        if by_style is None and (style := own.get("style")):
+            by_style = is_hidden_by_attribute(node, style)
+        if not (by_style or defaults.is_hidden(own) or (tag == "dialog" and "open" not in own)):
             return (
                 has_consent_name(names)
                 and node.mem_id not in self._around_headline
@@ -103,9 +111,13 @@ class FlowLayout:
         # Many pages hide all of themselves until a script has run.
         if tag == "body" or self._body is None:
             return False
-        if node.mem_id not in self._around_headline:
-            return True
-        return not 3 * len(node.css("p, a, li")) >= len(self._body.css("p, a, li")) > 0
+        if node.mem_id in self._around_headline:
+            for selector in ("p, a, li", "p"):
+                if 3 * len(node.css(selector)) >= len(self._body.css(selector)) > 0:
+                    return False
+        if by_style:
+            self.hidden_by_style.append(node.mem_id)
+        return True
 
     def _add(
         self, node: LexborNode, tag: str, own: Attributes, names: str, box: tuple[int, int, bool]
@@ -264,7 +276,7 @@ class FlowLayout:
         self._reach = self._right
         return self._left, y, room, (lines + 1) * height
 
-    def boxes(self) -> Boxes:
+    def _as_boxes(self) -> Boxes:
         parent, kind, link = zip(*self._boxes, strict=True)
         count = len(parent)
         return Boxes(
@@ -282,7 +294,7 @@ class FlowLayout:
             names=self._names,
         )
 
-    def runs(self) -> Runs:
+    def _as_runs(self) -> Runs:
         table = np.array(self._runs, np.float64).reshape(-1, 5)
         distinct, of_run = factorize(self._styles)
         styles = np.array(distinct, np.float32).reshape(-1, len(Style._fields))[of_run]

@@ -12,6 +12,7 @@ from websim.core.errors import PageError
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering import rendered, verdicts
 from websim.indexer.rendering.box_model import assembled
+from websim.indexer.rendering.estimate.content import laid_out
 from websim.indexer.rendering.estimate.flow import FlowLayout
 from websim.indexer.rendering.fields import fields_of
 from websim.indexer.rendering.markup_limits import check_markup
@@ -25,18 +26,18 @@ _SELF_CLOSED = re.compile(r"<(script|title|div|a|span|iframe|textarea|style)(\s[
 def estimated(
     capture: Capture, settings: RenderSettings, limits: Limits, selectors: bool
 ) -> Rendered:
-    """It reads no stylesheet and runs no script. Raises PageError, as the renderer does.
+    """It fetches no stylesheet and runs no script. Raises PageError, as the renderer does.
 
     `selectors` keeps what CSS selectors are made from.
     """
     first = opened(capture)
     document, tree, base = _follow_redirects(first, limits)
-    layout = FlowLayout(tree, settings.width)
-    boxes, title = layout.boxes(), tree.css_first("title:not(svg title)")
+    layout = laid_out(tree, document.html, settings.width, limits)
+    boxes, title = layout.boxes, tree.css_first("title:not(svg title)")
     model = assembled(
         (settings.width, settings.height),
         boxes,
-        layout.runs(),
+        layout.runs,
         title.text() if title else "",
         tree.root.attributes if tree.root else {},
         layout.attributes,

@@ -1,0 +1,144 @@
+"""The elements that CSS selectors match, within a budget of work."""
+
+import functools
+import re
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+_NAME = r"(?:[\w-]|\\[0-9a-fA-F]{1,6} ?|\\.)++"
+_BRACKETS = r"\[[^\[\]]*+\]"
+_ARGUMENTS = r"\((?:[^()]|\([^()]*+\))*+\)"
+_IN_A_LIST = re.compile(rf"(?:\\.|{_BRACKETS}|{_ARGUMENTS}|[^,])++")
+_TOKEN = re.compile(rf"[.#]?{_NAME}|{_BRACKETS}|::?[\w-]++(?:{_ARGUMENTS})?|\s*[>+~]\s*|\s+|.")
+_STATE = re.compile(r":(?:hover|active|visited|target|focus(?:-within|-visible)?)(?![\w-])")
+_PSEUDO_ELEMENT = re.compile(r"::|:(?:before|after|first-line|first-letter)$")
+# Others, such as :has() and :nth-child(), can cost a pass over the page for each element.
+_CHEAP_PSEUDO_CLASS = re.compile(
+    r":(?:root|empty|checked|(?:first|last|only)-child|first-of-type"
+    rf"|(?:not|is|where)\((?:[.#*]|{_NAME}|{_BRACKETS}|, ?|:not\(\*\)|:(?:first|last)-child)++\))"
+)
+_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6}) ?|(.))")
+_LONGEST_SELECTOR = 400
+_BUDGET = 30_000_000  # simple selectors tried on elements: about a second
+_PYTHON_STEP = 30  # what an element that Python handles costs of it
+
+Found = dict[int, LexborNode]  # by `mem_id`
+
+
+class OverBudgetError(Exception):
+    """The selectors of a page are too costly to match."""
+
+
+class Selector(NamedTuple):
+    steps: tuple[str, ...]  # each lies inside the one before
+    names: frozenset[str]  # the `.class` and `#id` names that a page needs for a match
+    subject: frozenset[str]  # those that the matched element needs itself, and its tag
+    specificity: tuple[int, int, int]
+    is_exact: bool  # if not, a condition was left out, and it matches too much
+
+
+@functools.lru_cache(maxsize=1 << 13)
+def _parsed(text: str) -> Selector | None:
+    steps, names, subject = [""], set[str](), set[str]()
+    ids = classes = tags = 0
+    is_exact = True
+    for token in _TOKEN.findall(text):
+        first, combinator = token[0], token.strip()
+        if combinator in ("", ">", "+", "~"):
+            subject = set()
+            if combinator == "~":
+                steps[-1], is_exact = "", False
+            elif combinator:
+                steps[-1] += combinator
+            else:
+                steps.append("")
+            continue
+        if first == ":":
+            if _PSEUDO_ELEMENT.match(token) or _STATE.match(token):
+                return None
+            token = _STATE.sub(":not(*)", token)
+            classes += not token.startswith(":where")
+            if not _CHEAP_PSEUDO_CLASS.fullmatch(token):
+                if not token.startswith((":nth-", ":not", ":last-of-type")):
+                    return None
+                token, is_exact = ":is(*)", False
+        elif first in ".#":
+            name = _ESCAPE.sub(_unescaped, token).lower()
+            names.add(name)
+            subject.add(name)
+            ids, classes = ids + (first == "#"), classes + (first == ".")
+        elif first == "[":
+            classes += 1
+        elif first != "*":
+            subject.add(token.lower())
+            tags += 1
+        steps[-1] += token
+    specificity = ids, classes, tags
+    return Selector(tuple(steps), frozenset(names), frozenset(subject), specificity, is_exact)
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    return found[2] or chr(min(int(found[1], 16), 0x10FFFF))
+
+
+def selectors_of(selector_list: str) -> list[Selector]:
+    """Without those that match no element of a page at rest, such as `a:hover` and `p::after`."""
+    is_plain = "(" not in selector_list and "[" not in selector_list and "\\" not in selector_list
+    texts = selector_list.split(",") if is_plain else _IN_A_LIST.findall(selector_list)
+    parsed = (_parsed(text.strip()) for text in texts if len(text) <= _LONGEST_SELECTOR)
+    return [selector for selector in parsed if selector]
+
+
+def names_of(node: LexborNode) -> set[str]:
+    """As in `Selector.subject`."""
+    classes = (node.attrs.get("class") or "").lower().split()
+    return {node.tag or "", f"#{node.id or ''}".lower(), *(f".{name}" for name in classes)}
+
+
+class Matcher:
+    """Lexbor matches each step. Its own search through ancestors takes exponential time."""
+
+    def __init__(self, tree: LexborHTMLParser, elements: int) -> None:
+        self._tree, self._elements = tree, elements
+        self._left = _BUDGET
+        self._of_step: dict[str, Found] = {}
+
+    def select(self, selector: Selector) -> Found:
+        """Raises OverBudgetError."""
+        found = self._step(selector.steps[0])
+        for step in selector.steps[1:]:
+            if found:
+                found = self._inside(self._step(step), found)
+        self._spend(_PYTHON_STEP * (1 + len(found)))
+        return found
+
+    def _step(self, step: str) -> Found:
+        if step not in self._of_step:
+            self._spend(self._elements * (1 + sum(map(step.count, ">+,:["))))
+            try:
+                nodes = self._tree.css(step) if step else []
+            except (SelectolaxError, ValueError):
+                nodes = []
+            self._of_step[step] = {node.mem_id: node for node in nodes}
+        return self._of_step[step]
+
+    def _inside(self, nodes: Found, ancestors: Found) -> Found:
+        is_within = dict.fromkeys(ancestors, True)
+        found: Found = {}
+        for key, node in nodes.items():
+            path, above = [], node.parent
+            while above is not None and above.mem_id not in is_within:
+                path.append(above.mem_id)
+                above = above.parent
+            answer = above is not None and is_within[above.mem_id]
+            is_within.update(dict.fromkeys(path, answer))
+            if answer:
+                found[key] = node
+        self._spend(_PYTHON_STEP * (len(nodes) + len(is_within)))
+        return found
+
+    def _spend(self, work: int) -> None:
+        self._left -= work
+        if self._left < 0:
+            raise OverBudgetError
