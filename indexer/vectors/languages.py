@@ -11,6 +11,11 @@ _SAMPLE_CHARS = 1500
 _ENOUGH_CHARS = 200  # of shorter texts, the page's own word for it is the better guess
 _SURE = 0.9
 _SAME_STEMMER = {"nb": "no", "nn": "no"}
+_ONLY_ENGLISH = frozenset(
+    ("the", "and", "that", "this", "with", "from", "which", "you", "your", "are", "have", "not")
+)
+_LEAST_ENGLISH = 0.05  # their share of the words; in English prose it is about 0.13
+_MOST_NOT_ASCII = 0.02  # further bytes for each character, which leaves room for quotation marks
 _loading = threading.Lock()
 
 
@@ -19,10 +24,22 @@ def detect_language(text: str, declared: str = "") -> str:
     declared = declared.replace("_", "-").partition("-")[0]
     if not (declared.isalpha() and len(declared) == 2):
         declared = ""
+    if declared in ("", "en") and _is_plainly_english(_sample(text)):
+        return "en"
     language, confidence = _ranked(text)[0]
     if confidence < _SURE or (len(text) < _ENOUGH_CHARS and (declared or text.isascii())):
         language = declared or ("en" if text.isascii() else language)
     return _SAME_STEMMER.get(language, language)
+
+
+def _is_plainly_english(sample: str) -> bool:
+    """Spares most English pages the model, which takes longer than the rest of their terms."""
+    if len(sample.encode(errors="replace")) > (1 + _MOST_NOT_ASCII) * len(sample):
+        return False
+    words = sample.lower().split()
+    halves = words[: len(words) // 2], words[len(words) // 2 :]
+    found = (sum(map(_ONLY_ENGLISH.__contains__, half)) for half in halves)
+    return min(found) >= max(_LEAST_ENGLISH * len(words) / 2, 1)
 
 
 def likely_languages(text: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import functools
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import Stemmer
@@ -11,26 +11,44 @@ from websim.core.blocks import BlockClass
 from websim.core.page import TermCounts
 from websim.indexer.vectors.words import STARTS_IDEOGRAPHS
 
-Entry = tuple[int, int, int, str]  # a term or 0, its class, its count and its spelling
-
 _LONGEST_WORD = 40
 OTHER_SCRIPTS = frozenset("ar bg el fa he hi hy ja ka ko ne ru ta th uk ur yi zh".split())  # noqa: SIM905
 _stemming = threading.Lock()  # a stemmer holds state
 
 
-def tabulate(entries: Iterable[Entry]) -> TermCounts:
-    """A term is spelt as in its first entry."""
-    kept = [entry for entry in entries if entry[0]]
-    terms, classes, counts, words = zip(*kept, strict=True) if kept else ((), (), (), ())
-    hashes, first, row = np.unique(np.array(terms, np.uint64), True, True)
-    table = np.zeros((len(hashes), len(BlockClass)), np.int64)
-    np.add.at(table, (row, np.array(classes, np.intp)), np.array(counts, np.int64))
-    capped = table.clip(max=np.iinfo(np.uint16).max).astype(np.uint16)
-    return TermCounts(hashes, capped, [words[i] for i in first.tolist()])
+class Tally:
+    """Words with their terms, as columns. A term of 0 stands for a word that does not count."""
+
+    def __init__(self) -> None:
+        self.terms: list[int] = []
+        self._classes: list[int] = []
+        self._counts: list[int] = []
+        self._words: list[str] = []
+
+    def add(
+        self, kind: int, words: Sequence[str], terms: Iterable[int], counts: Iterable[int]
+    ) -> None:
+        self.terms += terms
+        self._classes += [int(kind)] * len(words)
+        self._counts += counts
+        self._words += words
+
+    def table(self) -> TermCounts:
+        """A term is spelt as the first word that was added with it."""
+        size = len(self.terms)
+        hashes, first, row = np.unique(np.fromiter(self.terms, np.uint64, size), True, True)
+        cells = row * len(BlockClass) + np.fromiter(self._classes, np.intp, size)
+        sums = np.bincount(cells, self._counts, len(hashes) * len(BlockClass))
+        table = sums.reshape(-1, len(BlockClass)).clip(max=np.iinfo(np.uint16).max)
+        counted = hashes != 0
+        words = [self._words[i] for i in first[counted].tolist()]
+        return TermCounts(hashes[counted], table[counted].astype(np.uint16), words)
 
 
 def has_length(word: str) -> bool:
     """Whether a word is neither too short nor too long to be a term."""
+    if word.isascii():
+        return 2 + word.isdigit() <= len(word) <= _LONGEST_WORD
     shortest = 3 if word.isdigit() else 1 if STARTS_IDEOGRAPHS.match(word) else 2
     return shortest <= len(word) <= _LONGEST_WORD
 

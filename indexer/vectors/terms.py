@@ -9,6 +9,7 @@ without spaces.
 import functools
 from collections import Counter
 from collections.abc import Sequence
+from itertools import repeat
 
 import regex
 import xxhash
@@ -16,7 +17,7 @@ import xxhash
 from websim.core.blocks import BlockClass
 from websim.core.page import TermCounts
 from websim.indexer.vectors.languages import function_words, likely_languages
-from websim.indexer.vectors.stems import OTHER_SCRIPTS, Entry, has_length, stem, tabulate
+from websim.indexer.vectors.stems import OTHER_SCRIPTS, Tally, has_length, stem
 from websim.indexer.vectors.words import (
     hidden_words,
     letter_pairs,
@@ -30,19 +31,24 @@ _AFTER_BACK_VOWEL = regex.compile(r"(?<=[aou][^aoueöü]*)i")
 
 def count_terms(texts: Sequence[str], language: str) -> TermCounts:
     """F(t, d, c), from the text of each class in BlockClass order."""
-    entries: list[Entry] = []
-    for_queries: list[Entry] = []
+    tally, known = Tally(), set[int]()
+    foreign: list[tuple[list[str], list[int], list[int]]] = []
     for kind, text in enumerate(texts):
-        for reading, words in _by_language(text, language).items():
-            for word, count in words.most_common():
-                entries.append((term := _term(word, reading), kind, count, word))
-                if term and reading != "en" and kind <= BlockClass.LINKS:
-                    for_queries.append((_english(word, reading), BlockClass.LINKS, count, word))
-    known = {entry[0] for entry in entries if entry[1] <= BlockClass.LINKS}
-    for word in sorted(hidden_words("\n".join(texts[: BlockClass.LINKS + 1]))):
-        if (term := _term(word, language)) not in known:
-            for_queries.append((term, BlockClass.LINKS, 1, word))
-    return tabulate(entries + for_queries)
+        for reading, counted in _by_language(text, language).items() if text else ():
+            words = sorted(counted, key=counted.__getitem__, reverse=True)
+            counts = sorted(counted.values(), reverse=True)
+            terms = list(map(_term, words, repeat(reading)))
+            tally.add(kind, words, terms, counts)
+            if kind <= BlockClass.LINKS:
+                known.update(terms)
+                if reading != "en":
+                    foreign.append((words, list(map(_english, words, repeat(reading))), counts))
+    for columns in foreign:
+        tally.add(BlockClass.LINKS, *columns)
+    hidden = sorted(hidden_words("\n".join(texts[: BlockClass.LINKS + 1])))
+    terms = [0 if term in known else term for term in map(_term, hidden, repeat(language))]
+    tally.add(BlockClass.LINKS, hidden, terms, [1] * len(hidden))
+    return tally.table()
 
 
 def count_words(text: str) -> TermCounts:
@@ -57,13 +63,14 @@ def count_words(text: str) -> TermCounts:
     words.update(sorted(letter_pairs(text).difference(words)))
     # Words that are all function words in English, as "but" is, may be nouns in another language.
     meant = [word for word in words if _term(word, "en")] or list(filter(has_length, words))
-    entries: list[Entry] = []
+    tally = Tally()
     for word in meant:
         english = _hash(word, "en")
         guessed = {_term(word, language) for language in languages} - {english}
-        entries.append((english, BlockClass.MAIN_TEXT, words[word], word))
-        entries += [(term, BlockClass.LINKS, words[word], word) for term in guessed]
-    return tabulate(entries)
+        tally.add(BlockClass.MAIN_TEXT, [word], [english], [words[word]])
+        for term in guessed:
+            tally.add(BlockClass.LINKS, [word], [term], [words[word]])
+    return tally.table()
 
 
 def _by_language(text: str, language: str) -> dict[str, Counter[str]]:
@@ -95,9 +102,9 @@ def _term(word: str, language: str) -> int:
 
 @functools.lru_cache(maxsize=1 << 16)
 def _english(word: str, language: str) -> int:
-    """The word's term when it is read as English; 0 if its own language gives the same."""
-    term = _hash(word, "en")
-    return 0 if term == _term(word, language) else term
+    """The word's term when it is read as English; 0 if its own language gives that or none."""
+    own, term = _term(word, language), _hash(word, "en")
+    return 0 if own in (0, term) else term
 
 
 def _hash(word: str, language: str) -> int:
