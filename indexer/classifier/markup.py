@@ -35,10 +35,13 @@ _SURROUNDING_TAGS = {
 }
 _ROLES = {"main": "main", "nav": "navigation", "footer": "contentinfo", "aside": "complementary"}
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_]+")
+_ASCII_FOLDED = bytes(b if chr(b).isalnum() else ord(" ") for b in bytes(range(256)).lower())
 _LEVELS = 4
 
 
 def words_of(text: str) -> list[str]:
+    if text.isascii():
+        return text.encode().translate(_ASCII_FOLDED).decode().split()
     return _WORD.findall(text.lower())
 
 

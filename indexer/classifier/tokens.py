@@ -3,11 +3,14 @@
 import functools
 import re
 import zlib
-from itertools import chain
+from collections.abc import Collection, Sequence
+from itertools import chain, starmap
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from websim.core.arrays import factorize
+from websim.core.tree import Indexes
 from websim.indexer.classifier import columns as c
 from websim.indexer.classifier.columns import Columns, Values
 from websim.indexer.classifier.markup import HEADING_TAGS, Structure
@@ -32,42 +35,63 @@ def bucket(token: str) -> int:
 
 @functools.lru_cache(maxsize=1 << 14)
 def name_buckets(tag: str, names: str) -> frozenset[int]:
-    words = _NAME.findall(names)
-    stems = [f"{word[:5]}~" for word in words if len(word) >= 5]
-    ends = [f"~{word[-4:]}" for word in words if len(word) >= 7]
-    return frozenset(map(bucket, (f"<{tag}", *words, *stems, *ends)))
+    return frozenset((bucket(f"<{tag}"),)).union(*map(_buckets_of_name, _NAME.findall(names)))
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _buckets_of_name(word: str) -> tuple[int, ...]:
+    stem = [f"{word[:5]}~"] if len(word) >= 5 else []
+    end = [f"~{word[-4:]}"] if len(word) >= 7 else []
+    return tuple(map(bucket, (word, *stem, *end)))
 
 
 def token_views(structure: Structure, count: int = len(VIEWS)) -> list["csr_array"]:
     """One matrix for each of the first `count` VIEWS, with a row of length 1 for each block."""
-    layout = structure.layout
-    boxes, up = layout.model.boxes, layout.tree.up.tolist()
-    local = (structure.totals(c.shares(layout.chars)) < _MOST_OF_THE_PAGE).tolist()
-    inherited: dict[int, frozenset[int]] = {0: frozenset()}
-
-    def own(box: int) -> frozenset[int]:
-        return name_buckets(boxes.tag[box], boxes.names[box])
-
-    def far(box: int) -> frozenset[int]:
-        path = []
-        while box not in inherited:
-            path.append(box)
-            box = up[box]
-        for step in reversed(path):
-            inherited[step] = inherited[up[step]] | own(step) if local[step] else frozenset()
-        return inherited[path[0] if path else box]
-
-    near_rows, far_rows = [], []
-    for inner, box in zip(layout.main_box.tolist(), layout.container.tolist(), strict=True):
-        far_rows.append(far(inner))
-        near = own(inner) | own(up[inner])
-        for _ in range(_NEAR):
-            near, box = near | own(box), up[box]
-        near_rows.append(near)
-    views = [near_rows, far_rows, list(map(_word_buckets, structure.words))]
+    views = [*_name_views(structure), _word_view(structure.words)]
     if count > len(views):
-        views.append(_section_rows(structure))
-    return list(map(unit_rows, views))
+        views.append(unit_rows(_section_rows(structure)))
+    return views
+
+
+def _name_views(structure: Structure) -> list["csr_array"]:
+    """The names of the few boxes nearest to each block, and of all that hold little of the page."""
+    layout, blocks = structure.layout, np.arange(len(structure.layout))
+    boxes, up, inner = layout.model.boxes, layout.tree.up, layout.main_box
+    near = [inner, up[inner], layout.container]
+    while len(near) < 2 + _NEAR:
+        near.append(up[near[-1]])
+    local = structure.totals(c.shares(layout.chars)) < _MOST_OF_THE_PAGE
+    local[0] = False
+    far_rows, far = [blocks[local[inner]]], [inner[local[inner]]]
+    while len(far[-1]):
+        goes_on = local[above := up[far[-1]]]
+        far_rows.append(far_rows[-1][goes_on])
+        far.append(above[goes_on])
+
+    pairs = [(np.tile(blocks, len(near)), np.hstack(near)), (np.hstack(far_rows), np.hstack(far))]
+    used = np.flatnonzero(np.bincount(np.hstack([held for _, held in pairs]))).tolist()
+    name_of = np.zeros(len(boxes), np.intp)
+    names, name_of[used] = factorize([(boxes.tag[box], boxes.names[box]) for box in used])
+    hashes = list(starmap(name_buckets, names))
+    views = []
+    for rows, held in pairs:
+        rows, name = np.divmod(_once(rows * len(names) + name_of[held]), len(names))
+        views.append(_unit_rows(len(blocks), *_spread(rows, name, hashes)))
+    return views
+
+
+def _word_view(words: list[list[str]]) -> "csr_array":
+    tokens: list[str] = []
+    sizes = []
+    for block in words:
+        shapes = ["0" * len(word) if word.isdigit() else word for word in block[:_MOST_WORDS]]
+        if len(block) <= _SHORT:
+            shapes = ["!" + word for word in shapes]  # "Share" alone is not "share" in a sentence
+        tokens += shapes
+        tokens += "^" + "".join(shapes[:1]), "^" + " ".join(shapes[:2])
+        sizes.append(len(shapes) + 2)
+    hashes = np.fromiter(map(zlib.crc32, map(str.encode, tokens)), np.intp, len(tokens))
+    return _unit_rows(len(words), np.repeat(np.arange(len(words)), sizes), hashes)
 
 
 def _section_rows(structure: Structure) -> list[frozenset[int]]:
@@ -88,27 +112,42 @@ def _section_rows(structure: Structure) -> list[frozenset[int]]:
             open_headings.pop()
         if own:
             outer = open_headings[-1][2] if open_headings else frozenset()
-            words = ("0" if word.isdigit() else word[:6] for word in structure.words[block])
+            words = ["0" if word.isdigit() else word[:6] for word in structure.words[block]]
             open_headings.append((own, ends[block], outer.union(map(bucket, words))))
         rows.append(open_headings[-1][2] if open_headings else frozenset())
     return rows
 
 
-def _word_buckets(words: list[str]) -> frozenset[int]:
-    shapes = ["0" * len(word) if word.isdigit() else word for word in words[:_MOST_WORDS]]
-    if len(words) <= _SHORT:
-        shapes = [f"!{word}" for word in shapes]  # "Share" alone is not "share" in a sentence
-    return frozenset(map(bucket, (*shapes, f"^{''.join(shapes[:1])}", f"^{' '.join(shapes[:2])}")))
-
-
 def unit_rows(rows: list[frozenset[int]]) -> "csr_array":
+    numbers = np.arange(len(rows))
+    return _unit_rows(len(rows), *_spread(numbers, numbers, rows))
+
+
+def _spread(
+    rows: Indexes, numbers: Indexes, groups: Sequence[Collection[int]]
+) -> tuple[Indexes, Indexes]:
+    """From pairs of a row and a group's number to pairs of the row and each hash of the group."""
+    sizes = np.fromiter(map(len, groups), np.intp, len(groups))
+    hashes = np.fromiter(chain.from_iterable(groups), np.intp, sizes.sum())
+    counts = sizes[numbers]
+    shifts = np.repeat(sizes.cumsum()[numbers] - counts.cumsum(), counts)
+    return np.repeat(rows, counts), hashes[shifts + np.arange(len(shifts))]
+
+
+def _once(keys: Indexes) -> Indexes:
+    keys.sort()
+    return np.append(keys[:1], keys[1:][keys[1:] != keys[:-1]])
+
+
+def _unit_rows(count: int, rows: Indexes, hashes: Indexes) -> "csr_array":
     from scipy.sparse import csr_array  # slow to import, and the browser need not wait for it
 
-    sizes = np.fromiter(map(len, rows), np.intp, len(rows))
-    buckets = np.fromiter(chain.from_iterable(rows), np.int32, sizes.sum())
-    values = np.repeat(1 / np.sqrt(sizes.clip(1)), sizes).astype(np.float32)
-    starts = np.append([0], np.cumsum(sizes)).astype(np.int32)
-    return csr_array((values, buckets, starts), shape=(len(rows), BUCKETS))
+    cells = _once(rows * BUCKETS | hashes & (BUCKETS - 1))
+    starts = cells.searchsorted(np.arange(count + 1) * BUCKETS).astype(np.int32)
+    sizes = starts[1:] - starts[:-1]
+    values = np.repeat((1 / np.sqrt(np.maximum(sizes, 1))).astype(np.float32), sizes)
+    buckets = (cells & (BUCKETS - 1)).astype(np.int32)
+    return csr_array((values, buckets, starts), shape=(count, BUCKETS))
 
 
 def token_features(structure: Structure, views: list["csr_array"], weights: Values) -> Columns:
