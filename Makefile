@@ -4,7 +4,8 @@ BIN := .venv/bin
 # mypy and import-linter read folders, so they get the package laid out as it installs.
 TREE := .venv/tree
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile --editable
-BUILT_FROM := pyproject.toml $(wildcard search/engine/kernels/*.[ch] indexer/classifier/*.c)
+BUILT_FROM := pyproject.toml $(wildcard search/engine/kernels/*.[ch] indexer/classifier/*.c) \
+	indexer/rendering/estimate/flow.py indexer/rendering/estimate/flow.pxd
 
 .PHONY: demo test lint setup
 

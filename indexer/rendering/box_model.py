@@ -102,13 +102,19 @@ def _boxes(
         radius=np.minimum(radius, rect[:, 2:].min(axis=1) / 2).astype(np.float32),
         link=tree.within(is_link),
         tag=[clean_text(tag)[:40] if not tag.isascii() else tag[:40] for tag in painting.tag],
-        names=[names_of(own) if own else "" for own in attributes],
+        names=[_names_of(own) if own else "" for own in attributes],
     )
 
 
-def names_of(attributes: Attributes) -> str:
-    names = " ".join([attributes[name] or "" for name in _NAMING_ATTRIBUTES if name in attributes])
-    names = names[:_LONGEST_NAMES].lower()
+def _names_of(attributes: Attributes) -> str:
+    return joined_names(
+        [attributes[name] or "" for name in _NAMING_ATTRIBUTES if name in attributes]
+    )
+
+
+def joined_names(values: list[str]) -> str:
+    """From the values of those of the naming attributes that an element has."""
+    names = " ".join(values)[:_LONGEST_NAMES].lower()
     return names if names.isascii() else clean_text(names)
 
 

@@ -2,12 +2,12 @@
 
 import re
 import threading
-from collections import Counter
+from collections import defaultdict
 
 from websim.core.errors import PageError
 from websim.core.settings import Limits
 
-_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]{0,40})")
+_TAG = re.compile(r"<(/?[a-zA-Z][^\s/<>]{0,40})")
 _INLINE_FRAME = re.compile(r"""srcdoc\s*=\s*(?:"[^"]*|'[^']*)""", re.IGNORECASE)
 _ESCAPED_TAG = re.compile(r"&(?:amp;)*lt;[a-zA-Z]")
 _VOID = frozenset(
@@ -46,13 +46,14 @@ def check_markup(html: str, limits: Limits) -> None:
 def _checked_elements(html: str, limits: Limits) -> int:
     check_nodes(html.count("<!") + html.count("<?"), limits)
     open_tags: list[str] = []
-    counts = Counter[str]()
-    elements = 0
+    counts = defaultdict[str, int](int)
+    elements, most, deepest = 0, limits.nodes, limits.nesting
     for frame in _INLINE_FRAME.finditer(html) if "lt;" in html else ():
         elements += sum(1 for _ in _ESCAPED_TAG.finditer(html, *frame.span()))
         check_size(elements, 0, limits)
-    for found in _TAG.finditer(html):
-        closes, tag = found[1], found[2].lower()
+    for tag in map(str.lower, _TAG.findall(html)):
+        if closes := tag[0] == "/":
+            tag = tag[1:]
         if counts[tag] and (closes or tag in _IMPLICITLY_CLOSED):
             while (closed := open_tags.pop()) != tag:
                 counts[closed] -= 1
@@ -62,7 +63,7 @@ def _checked_elements(html: str, limits: Limits) -> int:
             if tag not in _VOID:
                 open_tags.append(tag)
                 counts[tag] += 1
-            if elements > limits.nodes or len(open_tags) > limits.nesting:
+            if elements > most or len(open_tags) > deepest:
                 check_size(elements, len(open_tags), limits)
     return elements
 

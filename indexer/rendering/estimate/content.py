@@ -5,8 +5,8 @@ from selectolax.lexbor import LexborHTMLParser
 from websim.core.boxes import Kind
 from websim.core.settings import Limits
 from websim.indexer.rendering.estimate.embedded import embedded_article
-from websim.indexer.rendering.estimate.flow import FlowLayout
 from websim.indexer.rendering.estimate.hiding import verdicts_of_sheets
+from websim.indexer.rendering.estimate.layout import FlowLayout
 from websim.indexer.rendering.estimate.mounting import mount
 
 _NOT_PROSE = ("header", "nav", "footer", "aside", "noscript", "button", "h1")
@@ -29,7 +29,8 @@ def laid_out(tree: LexborHTMLParser, html: str, width: int, limits: Limits) -> F
         if mount(article, tree, shows, "".join(layout.runs.text), limits):
             return FlowLayout(tree, width, verdicts)
     if prose < _NOTHING and layout.hidden_by_style:
-        revealed = FlowLayout(tree, width, verdicts | dict.fromkeys(layout.hidden_by_style, False))
+        shown = {node.mem_id: False for node in layout.hidden_by_style}
+        revealed = FlowLayout(tree, width, verdicts | shown)
         if _prose(revealed) >= max(_LEAST_REVEALED, chars / 2):
             return revealed
     return layout

@@ -5,9 +5,9 @@ rest of the page's time. So a sheet is only cut at its braces, and the few rules
 read further.
 """
 
+import functools
 import re
 from itertools import pairwise
-from typing import NamedTuple
 
 _COMMENT_OR_STRING = re.compile(
     r"""/\*.*?(?:\*/|\Z)|\\.|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?""", re.DOTALL
@@ -22,18 +22,20 @@ _TRUE_FEATURES = frozenset(
 _LONGEST_QUERY = 1000
 
 Declarations = dict[str, str]
-
-
-class Rule(NamedTuple):
-    selectors: str
-    body: str
+Rule = tuple[str, str]  # its selectors and its declarations
 
 
 def rules_of(sheet: str, width: int) -> list[Rule]:
     """In their order. Rules that are nested in other style rules are left out."""
     rules: list[Rule] = []
     applying = [True]  # for each open block, whether the rules in it apply
-    for piece in _COMMENT_OR_STRING.sub(_harmless, sheet).split("}"):
+    sheet = _COMMENT_OR_STRING.sub(_harmless, sheet.lstrip().removeprefix("<!--"))
+    for piece in sheet.split("}"):
+        head, brace, body = piece.partition("{")
+        if brace and "{" not in body and ";" not in head:  # as nearly all are
+            if applying[-1]:
+                rules.append((head, body))
+            continue
         *heads, body = piece.split("{")
         if not heads:
             if len(applying) > 1:
@@ -42,10 +44,10 @@ def rules_of(sheet: str, width: int) -> list[Rule]:
         for outer, inner in pairwise(heads):
             prelude = _prelude(outer)
             if applying[-1] and not prelude.startswith("@"):
-                rules.append(Rule(prelude, inner.rpartition(";")[0]))
+                rules.append((prelude, inner.rpartition(";")[0]))
             applying.append(applying[-1] and _applies(prelude.lower(), width))
         if applying[-1]:
-            rules.append(Rule(_prelude(heads[-1]), body))
+            rules.append((_prelude(heads[-1]), body))
     return rules
 
 
@@ -57,7 +59,7 @@ def _harmless(found: re.Match[str]) -> str:
 
 
 def _prelude(head: str) -> str:
-    return head.rpartition(";")[2].strip().removeprefix("<!--").lstrip()
+    return head.rpartition(";")[2].strip()
 
 
 def _applies(prelude: str, width: int) -> bool:
@@ -66,6 +68,7 @@ def _applies(prelude: str, width: int) -> bool:
     return prelude.startswith(("@layer", "@supports")) and "not" not in prelude.split()[1:2]
 
 
+@functools.lru_cache(maxsize=256)
 def media_matches(queries: str, width: int) -> bool:
     """A feature that is not known here does not match."""
     for query in queries[:_LONGEST_QUERY].lower().split(","):

@@ -1,12 +1,10 @@
-"""How browsers show each tag by default, and which attributes hide an element."""
+"""How browsers show each tag by default."""
 
 import functools
-import re
 from enum import IntEnum
 from typing import NamedTuple
 
 from websim.core.boxes import Kind
-from websim.indexer.rendering.box_model import Attributes
 from websim.indexer.rendering.white_space import CODE_TAGS
 
 
@@ -65,13 +63,6 @@ RULES = {
     "br": Rule(Flow.BREAK),
 }
 
-# Classes that mean the same in the common CSS frameworks, unless another shows it on a desktop.
-_HIDING_CLASS = re.compile(
-    r"(?<!\S)(hidden|d-none|sr-only|visually-?hidden|screen-reader-text|element-invisible)(?!\S)"
-)
-_SHOWING_CLASS = re.compile(r"\b(sm|md|lg|xl)[:-](block|flex|grid|inline|table|contents|not-sr)")
-_STREAMED = re.compile(r"\w{0,12}:")  # the id of content that a script moves to its place
-
 
 @functools.lru_cache(maxsize=4096)
 def restyled(style: Style, tag: str) -> Style:
@@ -89,14 +80,3 @@ def restyled(style: Style, tag: str) -> Style:
     if tag in ("small", "sub", "sup", "button"):
         return style._replace(size=13.33)
     return style._replace(link=True) if tag == "a" else style
-
-
-def is_hidden(attributes: Attributes) -> bool:
-    if "hidden" in attributes:
-        return not _STREAMED.match(attributes.get("id") or "")
-    return _is_hiding(attributes.get("class"))
-
-
-@functools.lru_cache(maxsize=1 << 14)
-def _is_hiding(classes: str | None) -> bool:
-    return bool(classes and _HIDING_CLASS.search(classes) and not _SHOWING_CLASS.search(classes))

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections import defaultdict
+from operator import itemgetter
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -12,8 +13,8 @@ from websim.indexer.rendering.estimate.matching import (
     Found,
     Matcher,
     OverBudgetError,
-    names_of,
-    selectors_of,
+    first_names,
+    subjects_of,
 )
 from websim.indexer.rendering.styles import clips_everything
 
@@ -23,21 +24,25 @@ _SUSPECT = re.compile(
     r"|[:(]\s*+-(?:\d{3}|99)|left\s*+:\s*+\d{4}"
     r"|(?:opacity|height|width|font-size|scale)\s*+:\s*+(?:0?\.0|[0-3](?![\d.]|r?em|%))"
 )
-_PROPERTIES = re.compile(
-    r"display|visib|opacity|clip|overflow|position|width|height|left|right|top|inset|indent"
-    r"|font|trans|scale|animation|padding"
-)
-_NAMING = re.compile(r"""(class|id)\s*+=\s*+(?:"([^"]*+)|'([^']*+)|([^\s>]*+))""")
+_MOTION = ("transition", "transition-property", "transform", "will-change", "animation-duration")
+_PROPERTIES = {
+    *("display", "visibility", "content-visibility", "opacity", "font-size", "scale"),
+    *("clip", "clip-path", "overflow", "overflow-x", "overflow-y"),
+    *("width", "min-width", "max-width", "height", "min-height", "max-height"),
+    *("padding", "padding-top", "padding-bottom", "margin-left", "margin-top"),
+    *("position", "left", "top", "right", "text-indent", "animation", "animation-name", *_MOTION),
+}
 _FLATTENED = re.compile(r"scale[xy]?\(\s*0[\s,)]")
 _MOVED = re.compile(r"translate(?:[xy]|3d)?\(\s*+([^\s,()]++)")
-_MOTION = ("transition", "transform", "animation", "will-change")
 _OFF_SCREEN, _FAR_RIGHT = -999, 5000  # pixels
 _FAINT, _SMALLEST_FONT = 0.05, 4
 _MOST_CSS = 3_000_000  # characters of a page's sheets
+_LONGEST_VALUE = 200
 _LONGEST_LIST = 20_000  # characters of a rule's selectors
 
 # Importance, specificity and the place in the sheets, of which the highest wins.
 _Rank = tuple[bool, tuple[int, int, int], int]
+_Numbered = tuple[int, css.Rule]
 _INLINE = (1 << 20, 0, 0)
 
 
@@ -49,7 +54,7 @@ def hides(style: Declarations) -> bool:
     is_animated = get("animation", get("animation-name", "none")) != "none"
     if get("visibility") in ("hidden", "collapse") and not is_animated:
         return True
-    is_clipped = any(clips_everything(get(name, "")[:200]) for name in ("clip", "clip-path"))
+    is_clipped = any(clips_everything(get(name, "")) for name in ("clip", "clip-path"))
     if is_clipped or _is_off_screen(style):
         return True
     if (size := pixels(get("font-size", ""))) and size < _SMALLEST_FONT:
@@ -59,7 +64,7 @@ def hides(style: Declarations) -> bool:
     if _FLATTENED.search(get("transform", "")) or get("scale") == "0":
         return True
     # What is in the flow and set to move fades in as the visitor scrolls, or unfolds at a click.
-    if not _is_placed(style) and any(name.startswith(_MOTION) for name in style):
+    if not _is_placed(style) and any(get(name, "none") != "none" for name in _MOTION):
         return False
     opacity = pixels(get("opacity", ""))
     return (opacity is not None and opacity < _FAINT) or _is_flat(style)
@@ -103,42 +108,47 @@ def _hides_node(style: Declarations, node: LexborNode) -> bool:
 
 
 @functools.lru_cache(maxsize=1 << 12)
-def _suspect_style(attribute: str) -> Declarations | None:
+def suspect_style(attribute: str) -> Declarations | None:
+    """The declarations of a `style` attribute, if they might hide its element."""
     if not _SUSPECT.search(attribute.lower()):
         return None
-    normal, important = css.declarations_of(attribute)
+    normal, important = _declarations(attribute)
     return normal | important
 
 
 def is_hidden_by_attribute(node: LexborNode, attribute: str) -> bool:
-    style = _suspect_style(attribute)
+    style = suspect_style(attribute)
     return style is not None and _hides_node(style, node)
 
 
 def verdicts_of_sheets(tree: LexborHTMLParser, html: str, width: int) -> dict[int, bool]:
     """Whether it is hidden, by `mem_id`, for each element that a rule of the page might hide."""
-    suspects: list[_Placed] = []
-    others: list[_Placed] = []
-    for number, (sheet, is_fallback) in enumerate(_sheets(tree, width)):
-        hiding, rest = _sorted_rules(sheet, width)
-        # What `noscript` hides is mostly the content, in favour of a plea for JavaScript.
-        suspects += [(number, hiding)] if hiding and not is_fallback else []
-        others.append((number, rest))
-    if not suspects:
+    sheets = _sheets(tree, width)
+    if not any(_SUSPECT.search(sheet.lower()) for sheet, _ in sheets):
         return {}
+    matcher = Matcher(tree, html.count("<"))
+    suspects: list[_Numbered] = []
+    others: list[_Numbered] = []
+    for sheet, is_fallback in sheets:
+        for names, rule in _rules_by_names(sheet, width):
+            if matcher.names.isdisjoint(names):
+                continue
+            body, place = rule[1].lower(), len(suspects) + len(others)
+            if _SUSPECT.search(body):
+                # What `noscript` hides is mostly the content, in favour of a plea for JavaScript.
+                suspects += [] if is_fallback else [(place, rule)]
+            else:
+                others.append((place, rule))
     try:
-        return _cascade(tree, html, suspects, others)
+        return _cascade(matcher, suspects, others)
     except OverBudgetError:
         return {}
 
 
-_Rules = list[tuple[int, css.Rule]]  # each with its place in its sheet
-_Placed = tuple[int, _Rules]  # with the number of the sheet
-
-
 def _sheets(tree: LexborHTMLParser, width: int) -> list[tuple[str, bool]]:
+    """Each with whether it is for visitors without scripts."""
     sheets, room = [], _MOST_CSS
-    for node in tree.css("style"):
+    for node in tree.tags("style"):
         own, sheet = node.attributes, node.text()
         is_css = (own.get("type") or "text/css").lower() == "text/css"
         if is_css and css.media_matches(own.get("media") or "", width):
@@ -149,56 +159,47 @@ def _sheets(tree: LexborHTMLParser, width: int) -> list[tuple[str, bool]]:
 
 
 @functools.lru_cache(maxsize=16)  # a site's pages repeat their sheets
-def _sorted_rules(sheet: str, width: int) -> tuple[_Rules, _Rules]:
-    """The rules that might hide an element, and those that might show one again."""
-    hiding: _Rules = []
-    rest: _Rules = []
-    for place, rule in enumerate(css.rules_of(sheet, width)):
-        body = rule.body.lower()
-        if _PROPERTIES.search(body) and len(rule.selectors) <= _LONGEST_LIST:
-            (hiding if _SUSPECT.search(body) else rest).append((place, rule))
-    return hiding, rest
+def _rules_by_names(sheet: str, width: int) -> list[tuple[list[str], css.Rule]]:
+    rules = css.rules_of(sheet, width)
+    return [(first_names(rule[0]), rule) for rule in rules if len(rule[0]) <= _LONGEST_LIST]
 
 
 def _cascade(
-    tree: LexborHTMLParser, html: str, suspects: list[_Placed], others: list[_Placed]
+    matcher: Matcher, suspects: list[_Numbered], others: list[_Numbered]
 ) -> dict[int, bool]:
-    matcher, present = Matcher(tree, html.count("<")), _names_in(html)
+    """`suspects` are the rules that might hide an element, and `others` might show it again."""
     nodes: Found = {}
     applied: dict[int, list[tuple[_Rank, Declarations]]] = defaultdict(list)
 
-    def apply(body: str, specificity: tuple[int, int, int], place: int, keys: list[int]) -> None:
-        for is_important, style in enumerate(css.declarations_of(body) if keys else ()):
-            for key in keys if style else ():
-                applied[key].append(((bool(is_important), specificity, place), style))
+    def apply(body: str, specificity: tuple[int, int, int], place: int, found: Found) -> None:
+        for is_important, style in enumerate(_declarations(body) if found and body else ()):
+            ranked = (bool(is_important), specificity, place), style
+            for key in found if style else ():
+                applied[key].append(ranked)
 
-    for sheet, rules in suspects:
-        for place, rule in rules:
-            for selector in selectors_of(rule.selectors):
-                if selector.is_exact and selector.names <= present:
-                    nodes |= (found := matcher.select(selector))
-                    apply(rule.body, selector.specificity, sheet * _MOST_CSS + place, list(found))
-    names = set[str]().union(*map(names_of, nodes.values()))
-    for sheet, rules in others if nodes else ():
-        for place, rule in rules:
-            for selector in selectors_of(rule.selectors):
-                if selector.subject <= names and selector.names <= present:
-                    keys = [key for key in matcher.select(selector) if key in nodes]
-                    apply(rule.body, selector.specificity, sheet * _MOST_CSS + place, keys)
+    for place, (selectors, body) in suspects:
+        for selector in matcher.selectors(selectors):
+            if selector.is_exact:
+                nodes |= (found := matcher.select(selector))
+                apply(body, selector.specificity, place, found)
+    subjects = set[str]().union(*map(subjects_of, nodes.values()))
+    for place, (selectors, body) in others if nodes else ():
+        for selector in matcher.selectors(selectors, subjects):
+            apply(body, selector.specificity, place, matcher.select(selector, nodes))
     verdicts = {}
     for key, node in nodes.items():
-        apply(node.attrs.get("style") or "", _INLINE, 0, [key])
+        apply(node.attrs.get("style") or "", _INLINE, 0, {key: node})
         style: Declarations = {}
-        for _, declarations in sorted(applied[key], key=lambda pair: pair[0]):
+        for _, declarations in sorted(applied[key], key=itemgetter(0)):
             style |= declarations
         verdicts[key] = _hides_node(style, node)
     return verdicts
 
 
-def _names_in(html: str) -> set[str]:
-    """Every `.class` and `#id` of the page, and maybe more."""
-    names = set()
-    for attribute, *values in set(_NAMING.findall(html.lower())):
-        mark = "#" if attribute == "id" else "."
-        names.update([mark + name for name in "".join(values).split()])
-    return names
+@functools.lru_cache(maxsize=1 << 10)
+def _declarations(body: str) -> list[Declarations]:
+    """The normal and the important ones that bear on hiding."""
+    return [
+        {name: style[name][:_LONGEST_VALUE] for name in style.keys() & _PROPERTIES}
+        for style in css.declarations_of(body)
+    ]

@@ -2,6 +2,8 @@
 
 import functools
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
@@ -18,6 +20,9 @@ _CHEAP_PSEUDO_CLASS = re.compile(
     r":(?:root|empty|checked|(?:first|last|only)-child|first-of-type"
     rf"|(?:not|is|where)\((?:[.#*]|{_NAME}|{_BRACKETS}|, ?|:not\(\*\)|:(?:first|last)-child)++\))"
 )
+_CLASS_OR_ID = re.compile(r"[.#][\w-]++")
+_PLAIN_STEP = re.compile(r"([a-z][a-z\d-]*+)?((?:[.#][\w-]++)++)")
+_FIRST_NAME = re.compile(r",[^,.#(\[]*+([.#][\w-]++(?!\\))?")
 _ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6}) ?|(.))")
 _LONGEST_SELECTOR = 400
 _BUDGET = 30_000_000  # simple selectors tried on elements: about a second
@@ -64,7 +69,7 @@ def _parsed(text: str) -> Selector | None:
                     return None
                 token, is_exact = ":is(*)", False
         elif first in ".#":
-            name = _ESCAPE.sub(_unescaped, token).lower()
+            name = _ESCAPE.sub(_unescaped, token) if "\\" in token else token
             names.add(name)
             subject.add(name)
             ids, classes = ids + (first == "#"), classes + (first == ".")
@@ -82,18 +87,15 @@ def _unescaped(found: re.Match[str]) -> str:
     return found[2] or chr(min(int(found[1], 16), 0x10FFFF))
 
 
-def selectors_of(selector_list: str) -> list[Selector]:
-    """Without those that match no element of a page at rest, such as `a:hover` and `p::after`."""
-    is_plain = "(" not in selector_list and "[" not in selector_list and "\\" not in selector_list
-    texts = selector_list.split(",") if is_plain else _IN_A_LIST.findall(selector_list)
-    parsed = (_parsed(text.strip()) for text in texts if len(text) <= _LONGEST_SELECTOR)
-    return [selector for selector in parsed if selector]
+def first_names(selector_list: str) -> list[str]:
+    """A page needs one of these classes and ids for a match, unless one of them is empty."""
+    return _FIRST_NAME.findall("," + selector_list)
 
 
-def names_of(node: LexborNode) -> set[str]:
+def subjects_of(node: LexborNode) -> set[str]:
     """As in `Selector.subject`."""
-    classes = (node.attrs.get("class") or "").lower().split()
-    return {node.tag or "", f"#{node.id or ''}".lower(), *(f".{name}" for name in classes)}
+    classes = (node.attrs.get("class") or "").split()
+    return {node.tag or "", f"#{node.id or ''}", *(f".{name}" for name in classes)}
 
 
 class Matcher:
@@ -103,25 +105,72 @@ class Matcher:
         self._tree, self._elements = tree, elements
         self._left = _BUDGET
         self._of_step: dict[str, Found] = {}
+        self._named: dict[str, list[LexborNode]] = defaultdict(list)
+        alike = defaultdict(list)
+        for node in tree.css("[class]"):
+            alike[node.attrs["class"]].append(node)
+        for classes, nodes in alike.items():
+            for name in (classes or "").split():
+                self._named["." + name] += nodes
+        for node in tree.css("[id]"):
+            self._named[f"#{node.id}"].append(node)
+        self.names = {"", *self._named}  # every `.class` and `#id` of the page
 
-    def select(self, selector: Selector) -> Found:
+    def selectors(self, selector_list: str, subjects: set[str] | None = None) -> Iterator[Selector]:
+        """Those that may match an element at rest, which `a:hover` and `p::after` do not.
+
+        With `subjects`, only those that ask nothing else of the matched element.
+        """
+        is_plain = not ("(" in selector_list or "[" in selector_list or "\\" in selector_list)
+        for text in selector_list.split(",") if is_plain else _IN_A_LIST.findall(selector_list):
+            text = text.strip()
+            if is_plain and (names := _CLASS_OR_ID.findall(text)):  # spares most from being parsed
+                is_other = subjects and text.endswith(names[-1]) and names[-1] not in subjects
+                if is_other or not self.names.issuperset(names):
+                    continue
+            selector = _parsed(text) if len(text) <= _LONGEST_SELECTOR else None
+            if selector is None or not selector.names <= self.names:
+                continue
+            if subjects is None or selector.subject <= subjects:
+                yield selector
+
+    def select(self, selector: Selector, among: Found | None = None) -> Found:
         """Raises OverBudgetError."""
-        found = self._step(selector.steps[0])
-        for step in selector.steps[1:]:
-            if found:
-                found = self._inside(self._step(step), found)
+        *outer, last = selector.steps
+        found = self._step(last)
         self._spend(_PYTHON_STEP * (1 + len(found)))
-        return found
+        if among is not None:
+            found = {key: found[key] for key in found.keys() & among.keys()}
+        if not (found and outer):
+            return found
+        around = self._step(outer[0])
+        for step in outer[1:]:
+            around = around and self._inside(self._step(step), around)
+        return around and self._inside(found, around)
 
     def _step(self, step: str) -> Found:
         if step not in self._of_step:
-            self._spend(self._elements * (1 + sum(map(step.count, ">+,:["))))
-            try:
-                nodes = self._tree.css(step) if step else []
-            except (SelectolaxError, ValueError):
-                nodes = []
-            self._of_step[step] = {node.mem_id: node for node in nodes}
+            plain = _PLAIN_STEP.fullmatch(step)
+            self._of_step[step] = self._by_names(*plain.groups()) if plain else self._query(step)
         return self._of_step[step]
+
+    def _by_names(self, tag: str | None, names: str) -> Found:
+        """Most steps ask for no more than this, and need no pass over the page."""
+        first, *others = _CLASS_OR_ID.findall(names)
+        if tag or others:
+            found = self._step(first)
+            self._spend(_PYTHON_STEP * len(found) * (1 + len(others)))
+            for other in map(self._step, others):
+                found = {key: node for key, node in found.items() if key in other}
+            return {key: node for key, node in found.items() if not tag or node.tag == tag}
+        return {node.mem_id: node for node in self._named[first]}
+
+    def _query(self, step: str) -> Found:
+        self._spend(self._elements * (1 + sum(map(step.count, ">+,:["))))
+        try:
+            return {node.mem_id: node for node in self._tree.css(step)} if step else {}
+        except (SelectolaxError, ValueError):
+            return {}
 
     def _inside(self, nodes: Found, ancestors: Found) -> Found:
         is_within = dict.fromkeys(ancestors, True)

@@ -13,7 +13,7 @@ from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering import rendered, verdicts
 from websim.indexer.rendering.box_model import assembled
 from websim.indexer.rendering.estimate.content import laid_out
-from websim.indexer.rendering.estimate.flow import FlowLayout
+from websim.indexer.rendering.estimate.layout import FlowLayout
 from websim.indexer.rendering.fields import fields_of
 from websim.indexer.rendering.markup_limits import check_markup
 from websim.indexer.rendering.rendered import Rendered
@@ -33,23 +33,23 @@ def estimated(
     first = opened(capture)
     document, tree, base = _follow_redirects(first, limits)
     layout = laid_out(tree, document.html, settings.width, limits)
-    boxes, title = layout.boxes, tree.css_first("title:not(svg title)")
+    boxes, title = layout.boxes, _title(tree)
     model = assembled(
         (settings.width, settings.height),
         boxes,
         layout.runs,
-        title.text() if title else "",
+        title,
         tree.root.attributes if tree.root else {},
         layout.attributes,
         elements=_elements(tree, layout) if selectors else Elements(),
         fields=_fields(tree, layout, boxes),
-        canonical=rendered.canonical_url(_tags(tree, "link[rel~=canonical i]"), base),
-        generator=rendered.generator_of(_tags(tree, "meta[name=generator i]")),
+        canonical=rendered.canonical_url(_tags(tree, "link", "rel"), base),
+        generator=rendered.generator_of(_tags(tree, "meta", "name")),
     )
     _refuse_non_content(model)
     moved_to = None if document is first else document.address
     flags = {"unrendered", *document.flags, *(["redirected"] if moved_to else [])}
-    hrefs = (link.attrs.get("href") or "" for link in tree.css("a[href]"))
+    hrefs = [link.attrs.get("href") or "" for link in tree.tags("a")]
     links = rendered.absolute_links(hrefs, capture.url if base == first.address else base)
     return Rendered(rendered.info_of(capture, model, flags, 0), model, b"", links, moved_to)
 
@@ -60,9 +60,9 @@ def _follow_redirects(document: Document, limits: Limits) -> tuple[Document, Lex
         check_markup(document.html, limits)
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", document.html) if document.xhtml else document.html
         tree = LexborHTMLParser(html)
-        written = next(_tags(tree, "base[href]"), {"href": ""})["href"]
+        written = next(_tags(tree, "base", "href"), {"href": ""})["href"]
         base = (written and rendered.resolve(document.address, written)) or document.address
-        target = rendered.refresh_target(_tags(tree, ":not(noscript) > meta[http-equiv]"), base)
+        target = rendered.refresh_target(_tags(tree, "meta", "http-equiv", not_in="noscript"), base)
         following = rendered.fetch_page(document, target) if target else None
         if following is None:
             return document, tree, base
@@ -70,9 +70,19 @@ def _follow_redirects(document: Document, limits: Limits) -> tuple[Document, Lex
     raise rendered.refresh_loop()
 
 
-def _tags(tree: LexborHTMLParser, selector: str) -> Iterator[dict[str, str]]:
-    for node in tree.css(selector):
-        yield {name: value or "" for name, value in node.attributes.items()}
+def _tags(
+    tree: LexborHTMLParser, tag: str, attribute: str, not_in: str = ""
+) -> Iterator[dict[str, str]]:
+    """The attributes of each such element that has the one named, unless its parent is `not_in`."""
+    for node in tree.tags(tag):
+        if attribute in node.attrs and not (not_in and node.parent and node.parent.tag == not_in):
+            yield {name: value or "" for name, value in node.attributes.items()}
+
+
+def _title(tree: LexborHTMLParser) -> str:
+    title = tree.head.css_first("title") if tree.head else None
+    title = title or tree.css_first("title:not(svg title)")
+    return title.text() if title else ""
 
 
 def _refuse_non_content(model: BoxModel) -> None:
@@ -89,7 +99,7 @@ def _refuse_non_content(model: BoxModel) -> None:
 def _fields(tree: LexborHTMLParser, layout: FlowLayout, boxes: Boxes) -> Fields:
     if not (boxes.kind >= Kind.FIELD).any():
         return Fields()
-    labels = {label.attrs.get("for"): label for label in tree.css("label[for]")}
+    labels = {label.attrs.get("for"): label for label in tree.tags("label")}
 
     def attributes_and_label(box: int) -> tuple[dict[str, str], str]:
         own = {name: value or "" for name, value in layout.attributes[box].items()}
