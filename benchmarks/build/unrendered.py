@@ -1,84 +1,73 @@
-"""`index --no-render` beside text extractors and a rendered build, and a recrawl beside its crawl.
+"""The CPU time of `index --no-render`, beside that of two text extractors on the same pages.
 
-    python -m benchmarks.build.unrendered --data DATA --work FOLDER [--pages 100000]
+    python -m benchmarks.build.unrendered --data DATA --debian DEBIAN [--sets NAME ...]
 
-The large crawls repeat the small pages of `webkb` at new URLs, so their vocabulary stops growing.
-Modern pages are those of the other public sets. A build's CPU time is that of all its processes,
-their start included.
+The pages of `wcxb` have no siblings, and come as a WARC. Each manual is a whole site, and comes as
+a folder. A build is the whole command: all its processes, their start, reading and storing. An
+extractor is given the pages in memory, after a first call. Both run on one core, where the system
+lets a process choose, and half of the extraction comes before the build and half after it.
 """
 
 import argparse
-import gzip
 import io
-import itertools
-import random
-import shutil
+import os
+import resource
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
 
-import numpy as np
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-import websim
-from benchmarks.build.sides import watch
-from benchmarks.corpora import archived_pages, html_of, labels
+from benchmarks.corpora import HELD_OUT_SITES, html_of, labels
 from benchmarks.quality import peers
 from benchmarks.quality.report import table
-from websim.core.identity import normal_url
-from websim.core.machine import cores
-from websim.core.settings import MIB
 
-_SETS = ("news-2023", "fundus-news", "wcxb", "zyte-articles")
-_PAGES_PER_FILE, _SAMPLE = 5000, 200
-_EXTRACTORS = {"trafilatura": peers.trafilatura_text, "resiliparse": peers.resiliparse_text}
+_SETS = ("wcxb", "postgresql-doc-15", "python-django-doc", "apache2-doc")
+_EXTRACTORS = peers.trafilatura_text, peers.resiliparse_text
 
 
-def write_crawl(folder: Path, htmls: list[bytes], count: int, date: str = "2024") -> Path:
-    if folder.exists():
-        return folder
-    folder.mkdir(parents=True)
-    bodies = itertools.cycle([gzip.compress(html, 1) for html in htmls[:count]])
-    headers = [("Content-Type", "text/html; charset=utf-8"), ("Content-Encoding", "gzip")]
-    for first in range(0, count, _PAGES_PER_FILE):
-        with (folder / f"{first}.warc").open("wb") as file:
-            writer = WARCWriter(file, gzip=False)
-            for number in range(first, min(first + _PAGES_PER_FILE, count)):
-                record = writer.create_warc_record(
-                    f"https://site{number % 997}.invalid/{number}",
-                    "response",
-                    io.BytesIO(next(bodies)),
-                    http_headers=StatusAndHeaders("200 OK", headers, "HTTP/1.1"),
-                    warc_headers_dict={"WARC-Date": f"{date}-01-01T00:00:00Z"},
-                )
-                writer.write_record(record)
-    return folder
+def wcxb(data: Path, work: Path) -> tuple[Path, list[bytes]]:
+    htmls, crawl = [], work / "wcxb.warc"
+    with crawl.open("wb") as file:
+        writer = WARCWriter(file, gzip=False)
+        for row in labels(data, "wcxb"):
+            htmls.append(html_of(data / "wcxb" / row["file"]))
+            url = row["url"] or f"https://{row['id']}.invalid/"
+            headers = [("Content-Type", "text/html; charset=utf-8")]
+            status = StatusAndHeaders("200 OK", headers, "HTTP/1.1")
+            body = io.BytesIO(htmls[-1])
+            writer.write_record(
+                writer.create_warc_record(url, "response", body, http_headers=status)
+            )
+    return crawl, htmls
 
 
-def build(name: str, crawl: Path, count: int, index: Path, *flags: str) -> list[object]:
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "websim", "index", str(crawl), "--index", str(index), *flags]
-    done = watch(command)
-    rate, cpu = count / (time.perf_counter() - began), 1000 * done.cpu_seconds / count
-    return [name, f"{count:,}", f"{cpu:.1f}", f"{rate:.1f}", f"{done.peak_bytes / MIB:,.0f}"]
+def manual(debian: Path, site: str) -> tuple[Path, list[bytes]]:
+    """Without its symbolic links, which a build does not follow."""
+    folder = debian / "usr" / "share" / HELD_OUT_SITES[site]
+    files = sorted(path for path in folder.rglob("*.html") if not path.is_symlink())
+    return folder, [path.read_bytes() for path in files]
 
 
-def extractions(htmls: list[bytes]) -> list[list[object]]:
-    """On all cores, as the builds are, since a busy core can slow its neighbour."""
-    rows: list[list[object]] = []
-    shares = [htmls[first :: cores()] for first in range(cores())]
-    with ProcessPoolExecutor(cores()) as pool:
-        for name, extract in _EXTRACTORS.items():
-            cpu = 1000 * sum(pool.map(partial(_cpu_seconds, extract), shares)) / len(htmls)
-            rows.append([f"{name}, extraction alone", f"{len(htmls):,}", f"{cpu:.1f}", "", ""])
-    return rows
+def build_seconds(source: Path, work: Path) -> float:
+    """Bytecode is cached, as it is after an ordinary installation."""
+    env = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(work / "pyc")}
+    with tempfile.TemporaryDirectory(dir=work) as folder:
+        command = ["-m", "websim", "index", str(source), "--no-render", "--index", f"{folder}/i"]
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        done = subprocess.run([sys.executable, *command], env=env, capture_output=True, text=True)
+        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    print(*(line for line in done.stderr.splitlines() if "Indexed" in line), file=sys.stderr)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return seconds
 
 
-def _cpu_seconds(extract: Callable[[bytes], str], htmls: list[bytes]) -> float:
+def extraction_seconds(extract: Callable[[bytes], str], htmls: list[bytes]) -> float:
     extract(htmls[0])
     began = time.process_time()
     for html in htmls:
@@ -86,46 +75,44 @@ def _cpu_seconds(extract: Callable[[bytes], str], htmls: list[bytes]) -> float:
     return time.process_time() - began
 
 
-def topic_precision(data: Path, index: Path, no_render: bool) -> float:
-    rows = {f"https://{row['id']}.invalid/": row for row in labels(data, "topics-2017")}
-    pages = [websim.Html(html_of(data / "topics-2017" / r["file"]), url) for url, r in rows.items()]
-    topics = {normal_url(url): row["topic"] for url, row in rows.items()}
-    with websim.Index.open(index, create=True) as opened:
-        opened.add(*pages, no_render=no_render)
-        hits = opened.similar_all(k=9, vis_power=0)
-        return float(np.sum([topics[hit.query] == topics[hit.url] for hit in hits]) / 9 / len(rows))
+def measure(source: Path, htmls: list[bytes], work: Path) -> list[float]:
+    """The CPU seconds of the build and of each extractor."""
+    first = [extraction_seconds(extract, htmls[::2]) for extract in _EXTRACTORS]
+    build = build_seconds(source, work)
+    second = [extraction_seconds(extract, htmls[1::2]) for extract in _EXTRACTORS]
+    return [build, *map(sum, zip(first, second, strict=True))]
+
+
+def row(name: str, pages: int, seconds: list[float]) -> list[str]:
+    ratios = (f"{seconds[0] / peer:.2f}" for peer in seconds[1:])
+    return [name, f"{pages:,}", *(f"{1000 * each / pages:.1f}" for each in seconds), *ratios]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
-    for name in ("--data", "--work"):
+    for name in ("--data", "--debian"):
         parser.add_argument(name, type=Path, required=True)
-    parser.add_argument("--pages", type=int, default=100_000)
+    parser.add_argument("--sets", nargs="+", choices=["wcxb", *HELD_OUT_SITES], default=_SETS)
     options = parser.parse_args()
-    data, work, made = options.data, options.work, options.work / "indexes"
-    htmls = [html_of(data / name / row["file"]) for name in _SETS for row in labels(data, name)]
-    small = [html for _, html in archived_pages(data, "webkb")]
-    for pages in (htmls, small):
-        random.Random(0).shuffle(pages)
-    shutil.rmtree(made, ignore_errors=True)
-    print(table(["", "Pages", "CPU ms a page", "Pages a second", "Peak MiB"], []))
-
-    def show(*rows: list[object]) -> None:
-        print(*(f"| {' | '.join(map(str, row))} |" for row in rows), sep="\n", flush=True)
-
-    def unrendered(name: str, pages: list[bytes], count: int) -> None:
-        crawl = write_crawl(work / f"{name}-{count}", pages, count)
-        show(build(f"`--no-render`, {name} pages", crawl, count, made / crawl.name, "--no-render"))
-
-    show(*extractions(small))
-    for count in (options.pages // 10, options.pages):
-        unrendered("small", small, count)
-    show(*extractions(htmls))
-    unrendered("modern", htmls, len(htmls))
-    for name, year in (("Rendered", "2024"), ("The same, crawled again", "2025")):
-        show(build(name, write_crawl(work / year, htmls, _SAMPLE, year), _SAMPLE, made / "r"))
-    both = (topic_precision(data, made / f"topics-{flag}", flag) for flag in (False, True))
-    print("\nTopic precision at 9 is {:.3f} rendered, and {:.3f} unrendered.".format(*both))
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    rows, sites = [], []
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        (work / "page.html").write_text("<h1>Un titre</h1><p>Cette page remplit le cache.")
+        start = [build_seconds(work / "page.html", work) for _ in range(2)][1]
+        for name in options.sets:
+            is_site = name != "wcxb"
+            source, htmls = manual(options.debian, name) if is_site else wcxb(options.data, work)
+            seconds = measure(source, htmls, work)
+            rows.append(row(name, len(htmls), seconds))
+            sites += [(len(htmls), *seconds)] if is_site else []
+    if len(sites) > 1:
+        pages, *seconds = map(sum, zip(*sites, strict=True))
+        rows.append(row("The manuals together", pages, seconds))
+    costs = [f"{name}, CPU ms a page" for name in ("websim", "trafilatura", "resiliparse")]
+    print(table(["", "Pages", *costs, "Times trafilatura", "Times resiliparse"], rows))
+    print(f"\nA build of one page takes {start:.1f} CPU s, which each row includes.")
 
 
 if __name__ == "__main__":
