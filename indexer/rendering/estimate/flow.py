@@ -2,8 +2,9 @@
 # cython: auto_pickle=False, binding=False
 """One pass over a parsed page, which stacks its blocks and fills their lines.
 
-Where there is a C compiler, Cython compiles this file with the types in `flow.pxd`. Every attribute
-and method needs a line there. The compiled module hides this one: run `make setup` after a change.
+Where there is a C compiler, Cython compiles this file with the types in the `.pxd` file beside it.
+Every attribute and method needs a line there. The compiled module is imported in place of this
+file, so run `make setup` after a change.
 """
 
 from selectolax.lexbor import LexborNode

@@ -1,4 +1,5 @@
 # The C types of flow.py. Python's own checks of types and bounds stay on.
+# Cython finds this file by the module's full name, which the folders do not spell.
 
 cimport cython
 
