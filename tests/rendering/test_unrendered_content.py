@@ -88,6 +88,11 @@ def test_a_page_that_hides_itself_until_a_script_runs_is_read():
     assert blocks(page) == ["Wait", *PARAGRAPHS]
 
 
+def test_a_long_article_that_waits_for_a_script_is_read_beside_a_little_that_shows():
+    page = f"<style>.late{{opacity:0}}</style><p>{FIRST}<div class=late>{PROSE * 15}</div>"
+    assert blocks(page) == [FIRST, *PARAGRAPHS * 15]
+
+
 def test_costly_selectors_end():
     chain = f".a {'div ' * 40}p{{display:none}}"
     many = "".join(f"p:not({'b,' * 150}.n{number}){{width:0}}" for number in range(300))

@@ -12,28 +12,41 @@ from websim.indexer.rendering.estimate.mounting import mount
 _NOT_PROSE = ("header", "nav", "footer", "aside", "noscript", "button", "h1")
 # Characters of prose: a page with no more may lack its article, or may hide all of itself.
 _TEASER, _NOTHING = 700, 60
-_LEAST_REVEALED = 200
+_LONGEST_TITLE = 500
+# The prose that counts as a page's content, where nothing shows and where a little does.
+_LEAST_REVEALED, _LONG_ARTICLE, _HIDDEN_TO_SHOWN = 200, 3000, 5
 _MOST_SHOWN = 100_000  # characters, links included, of a page that may lack its article
 
 
 def laid_out(tree: LexborHTMLParser, html: str, width: int, limits: Limits) -> FlowLayout:
     verdicts = verdicts_of_sheets(tree, html, width)
     layout = FlowLayout(tree, width, verdicts)
-    prose, chars = _prose(layout), layout.runs.chars.sum()
-    if prose > _TEASER or chars > _MOST_SHOWN or Kind.PASSWORD in layout.boxes.kind:
+    if Kind.PASSWORD.value in layout.boxes.kind:
         return layout
-    titles = " ".join(node.text() for node in tree.css("title, h1")[:3])
-    article = embedded_article(tree, titles)
-    if article and len(article.html) > 2 * prose:
-        shows = {node.mem_id for node in layout.nodes}
-        if mount(article, tree, shows, "".join(layout.runs.text), limits):
-            return FlowLayout(tree, width, verdicts)
-    if prose < _NOTHING and layout.hidden_by_style:
+    prose = _prose(layout)
+    if prose <= _TEASER and _mounts_article(tree, layout, prose, limits):
+        return FlowLayout(tree, width, verdicts)
+    # A page that hides nearly all of its prose is waiting for a script to show it.
+    wanted = _LEAST_REVEALED if prose < _NOTHING else max(_LONG_ARTICLE, _HIDDEN_TO_SHOWN * prose)
+    wanted = max(wanted, layout.runs.chars.sum() / 2)
+    if prose + sum(len(node.text(strip=True)) for node in layout.hidden_by_style) >= wanted:
         shown = {node.mem_id: False for node in layout.hidden_by_style}
-        revealed = FlowLayout(tree, width, verdicts | shown)
-        if _prose(revealed) >= max(_LEAST_REVEALED, chars / 2):
+        if shown and _prose(revealed := FlowLayout(tree, width, verdicts | shown)) >= wanted:
             return revealed
     return layout
+
+
+def _mounts_article(
+    tree: LexborHTMLParser, layout: FlowLayout, prose: float, limits: Limits
+) -> bool:
+    if layout.runs.chars.sum() > _MOST_SHOWN:
+        return False
+    titles = " ".join(node.text()[:_LONGEST_TITLE] for node in tree.css("title, h1")[:3])
+    article = embedded_article(tree, titles)
+    if article is None or len(article.html) <= 2 * prose:
+        return False
+    shows = {node.mem_id for node in layout.nodes}
+    return mount(article, tree, shows, "".join(layout.runs.text), limits)
 
 
 def _prose(layout: FlowLayout) -> float:

@@ -37,6 +37,7 @@ _MOVED = re.compile(r"translate(?:[xy]|3d)?\(\s*+([^\s,()]++)")
 _OFF_SCREEN, _FAR_RIGHT = -999, 5000  # pixels
 _FAINT, _SMALLEST_FONT = 0.05, 4
 _MOST_CSS = 3_000_000  # characters of a page's sheets
+_MOST_RULES = 30_000  # of a sheet
 _LONGEST_VALUE = 200
 _LONGEST_LIST = 20_000  # characters of a rule's selectors
 
@@ -107,7 +108,6 @@ def _hides_node(style: Declarations, node: LexborNode) -> bool:
     return hides(style)
 
 
-@functools.lru_cache(maxsize=1 << 12)
 def suspect_style(attribute: str) -> Declarations | None:
     """The declarations of a `style` attribute, if they might hide its element."""
     if not _SUSPECT.search(attribute.lower()):
@@ -160,7 +160,7 @@ def _sheets(tree: LexborHTMLParser, width: int) -> list[tuple[str, bool]]:
 
 @functools.lru_cache(maxsize=16)  # a site's pages repeat their sheets
 def _rules_by_names(sheet: str, width: int) -> list[tuple[list[str], css.Rule]]:
-    rules = css.rules_of(sheet, width)
+    rules = css.rules_of(sheet, width)[:_MOST_RULES]
     return [(first_names(rule[0]), rule) for rule in rules if len(rule[0]) <= _LONGEST_LIST]
 
 
@@ -196,7 +196,6 @@ def _cascade(
     return verdicts
 
 
-@functools.lru_cache(maxsize=1 << 10)
 def _declarations(body: str) -> list[Declarations]:
     """The normal and the important ones that bear on hiding."""
     return [
