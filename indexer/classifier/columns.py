@@ -13,15 +13,16 @@ Columns = dict[str, Values]
 
 def matrix(columns: Columns) -> NDArray[np.float32]:
     """The first column has a value for each block. Any other may be one number for the page."""
-    rows = np.empty((len(next(iter(columns.values()))), len(columns)), np.float32)
-    for column, values in zip(rows.T, columns.values(), strict=True):
-        column[:] = values
-    return rows
+    transposed = np.empty((len(columns), len(next(iter(columns.values())))), np.float32)
+    for number, values in enumerate(columns.values()):
+        transposed[number] = values
+    return transposed.T.copy()
 
 
 def shifted(values: Values, by: int, beyond: float = -1.0) -> Values:
     """The value of the block `by` places further on."""
-    moved = np.full(len(values), beyond, np.float64)
+    moved = np.empty(len(values))
+    moved.fill(beyond)
     if by > 0:
         moved[:-by] = values[by:]
     else:
@@ -31,7 +32,8 @@ def shifted(values: Values, by: int, beyond: float = -1.0) -> Values:
 
 def window_sum(values: Values, first: int, last: int) -> Values:
     """The sum over the blocks from `first` to `last` places further on."""
-    sums, here = np.append([0], np.cumsum(values, dtype=np.float64)), np.arange(len(values))
+    sums, here = np.zeros(len(values) + 1), np.arange(len(values))
+    np.add.accumulate(values, 0, np.float64, sums[1:])
     return sums.take(here + last + 1, mode="clip") - sums.take(here + first, mode="clip")
 
 
@@ -58,7 +60,8 @@ def shares(values: Values) -> Values:
 
 
 def share_before(values: Values) -> Values:
-    return np.asarray(np.cumsum(shares(values)) - shares(values))
+    own = shares(values)
+    return np.asarray(own.cumsum() - own)
 
 
 def last_marked(marked: Values) -> Indexes:

@@ -3,6 +3,7 @@
 import functools
 import re
 import unicodedata
+from itertools import compress
 
 import numpy as np
 
@@ -50,6 +51,13 @@ def _character_counts(texts: list[str]) -> tuple[Values, Values]:
     return counts, np.stack([kinds[ends - lengths], kinds[ends - 1]], axis=1)
 
 
+def matching(pattern: re.Pattern[str], texts: list[str], asked: Values) -> Values:
+    """Whether each text is one of those asked about, and holds the pattern."""
+    found = asked.copy()
+    found[asked] = [pattern.search(text) is not None for text in compress(texts, asked.tolist())]
+    return found
+
+
 def drawn_features(layout: Layout) -> Columns:
     features = _text(layout) | _style(layout) | _place(layout)
     return features | _surroundings(layout, features)
@@ -74,7 +82,7 @@ def _text(layout: Layout) -> Columns:
         "ends_with": ends[:, 1],
         "ends_sentence": (ends[:, 1] == _STOP) | (ends[:, 1] == _QUOTE),
         "ends_cut": np.array([text.endswith(("…", "...", "…]", "...]")) for text in texts]),
-        "has_date": np.array([len(text) < 300 and bool(_DATE.search(text)) for text in texts]),
+        "has_date": matching(_DATE, texts, (chars < 300) & (counts[:, _DIGIT] > 0)),
         "repeats": c.group_size(factorize(texts)[1]),
     }
 

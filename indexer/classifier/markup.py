@@ -73,10 +73,9 @@ class Structure:
     def markup_group(self) -> Indexes:
         """Blocks share a number if the markup wraps them alike, as it does a list's items."""
         boxes, tree, own = self.layout.model.boxes, self.layout.tree, self.layout.container
-        keys = [
-            (boxes.tag[box], boxes.tag[up], boxes.names[up][-20:], tree.depth[box])
-            for box, up in zip(own.tolist(), tree.up[own].tolist(), strict=True)
-        ]
+        places = zip(own.tolist(), tree.up[own].tolist(), tree.depth[own].tolist(), strict=True)
+        tags, names = boxes.tag, boxes.names
+        keys = [(tags[box], tags[up], names[up][-20:], depth) for box, up, depth in places]
         return factorize(keys)[1]
 
     @functools.cached_property
@@ -126,11 +125,12 @@ def markup_features(structure: Structure) -> Columns:
         "kin_links": c.group_mean(link_share, layout.chars, structure.markup_group),
         "page_links": np.array(link_share @ c.shares(layout.chars)),
     }
-    first_names = np.array([names.partition(" ")[0] for names in boxes.names], object)
+    names, of_box = factorize(boxes.names)
+    first_names = np.array([each.partition(" ")[0] for each in names], object)
     for name, tags in _SURROUNDING_TAGS.items():
         marked = layout.tagged(*tags)
         if name in _ROLES:
-            marked |= first_names == _ROLES[name]
+            marked |= (first_names == _ROLES[name])[of_box]
         features[f"in_{name}"] = inside = layout.within(marked)
         if name in ("article", "main"):
             nearest = tree.nearest(marked)[layout.blocks.box]

@@ -13,7 +13,7 @@ from websim.core.arrays import factorize
 from websim.core.tree import Indexes
 from websim.indexer.classifier import columns as c
 from websim.indexer.classifier.columns import Columns, Values
-from websim.indexer.classifier.drawn import SENTENCE_CHARS
+from websim.indexer.classifier.drawn import SENTENCE_CHARS, matching
 from websim.indexer.classifier.markup import Structure
 
 _PRICE = re.compile(r"[$€£¥₹₽₩] ?\d|\d ?(?:[€₽円元원]|zł|Kč|kr\b|руб|грн|EUR\b|USD\b)")
@@ -64,7 +64,9 @@ def _first_and_last(tag: str, names: str) -> tuple[str, str]:
 def record_features(structure: Structure, records: Records, known: Columns) -> Columns:
     layout, tree = structure.layout, structure.layout.tree
     chars, order = layout.chars, np.arange(len(layout))
-    priced = np.array([len(t) < 200 and bool(_PRICE.search(t)) for t in layout.blocks.text])
+    texts = layout.blocks.text
+    is_short = np.fromiter(map(len, texts), np.intp, len(texts)) < 200
+    priced = matching(_PRICE, texts, is_short & (known["digit_share"] > 0))
     prose = structure.plain * (known["item_length"] >= SENTENCE_CHARS)
     peripheral = known["in_nav"] | known["in_header"] | known["in_footer"] | known["in_aside"]
     central = chars * ~peripheral

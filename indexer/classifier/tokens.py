@@ -56,7 +56,7 @@ def token_views(structure: Structure, count: int = len(VIEWS)) -> list["csr_arra
 def _name_views(structure: Structure) -> list["csr_array"]:
     """The names of the few boxes nearest to each block, and of all that hold little of the page."""
     layout, blocks = structure.layout, np.arange(len(structure.layout))
-    boxes, up, inner = layout.model.boxes, layout.tree.up, layout.main_box
+    boxes, up, inner = layout.model.boxes, layout.tree.up, layout.main_box.astype(np.intp)
     near = [inner, up[inner], layout.container]
     while len(near) < 2 + _NEAR:
         near.append(up[near[-1]])

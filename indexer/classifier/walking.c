@@ -35,8 +35,10 @@ static PyObject *add_leaves(PyObject *module, PyObject *arguments) {
     int sound = classes > 0 && width > 0 && !(width & (width - 1)) && nodes % width == 0 &&
                 threshold.len == 4 * nodes && value.len == 4 * nodes &&
                 scores.len / 8 / classes >= count;
-    for (Py_ssize_t at = 0; sound && at < nodes; at++)
-        sound = features[at] >= 0 && features[at] < columns;
+    uint16_t highest = 0; /* a negative number reads as a large one */
+    for (Py_ssize_t at = 0; at < nodes; at++)
+        highest = (uint16_t)features[at] > highest ? (uint16_t)features[at] : highest;
+    sound = sound && (!nodes || (highest <= INT16_MAX && highest < columns));
     for (Py_ssize_t at = 0; sound && at < nodes; at += width)
         walk(features + at, (float *)threshold.buf + at, (float *)value.buf + at, width, rows.buf,
              count, columns, (double *)scores.buf + at / width % classes, classes);

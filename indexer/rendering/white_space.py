@@ -9,13 +9,17 @@ _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\ud800-\uf8ff\ufeff]")
 _OTHER_SPACE = re.compile(r"[^\S \t\n]")
 
 
+def _is_plain(text: str) -> bool:
+    return text.isprintable() or text.replace("\n", "").replace("\t", "").isprintable()
+
+
 def clean_text(text: str) -> str:
-    return " ".join((text if text.isprintable() else _NOT_TEXT.sub("", text)).split())
+    return " ".join((text if _is_plain(text) else _NOT_TEXT.sub("", text)).split())
 
 
 def clean_code(text: str) -> str:
     """Its only white space is spaces, tabs and line feeds."""
-    if text.isprintable():
+    if _is_plain(text):
         return text
     return _OTHER_SPACE.sub(" ", _NOT_TEXT.sub("", text).replace("\r", ""))
 

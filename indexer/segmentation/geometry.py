@@ -11,19 +11,24 @@ Rects = NDArray[np.float32]
 def bounds(rects: Rects, starts: Indexes) -> Rects:
     """The bounding rectangle of each group of consecutive rows."""
     corner = np.minimum.reduceat(rects[:, :2], starts)
-    return np.hstack([corner, np.maximum.reduceat(rects[:, :2] + rects[:, 2:], starts) - corner])
+    far_corner = np.maximum.reduceat(rects[:, :2] + rects[:, 2:], starts)
+    return np.concatenate([corner, far_corner - corner], axis=1)
 
 
 def gaps(rects: Rects) -> tuple[Rects, Rects]:
     """The horizontal and vertical gap between each row and the next; negative for overlap."""
-    a, b = rects[:-1], rects[1:]
-    gap = np.maximum(a[:, :2], b[:, :2]) - np.minimum(a[:, :2] + a[:, 2:], b[:, :2] + b[:, 2:])
-    return gap[:, 0], gap[:, 1]
+    return _gaps(rects[:, 0], rects[:, 2]), _gaps(rects[:, 1], rects[:, 3])
+
+
+def _gaps(start: Rects, size: Rects) -> Rects:
+    end = start + size
+    return np.asarray(np.maximum(start[:-1], start[1:]) - np.minimum(end[:-1], end[1:]))
 
 
 def side_by_side(rects: Rects) -> Mask:
     """Whether each row shares a line with the next."""
-    return np.asarray(gaps(rects)[1] < -0.5 * np.minimum(rects[:-1, 3], rects[1:, 3]))
+    down = _gaps(rects[:, 1], rects[:, 3])
+    return np.asarray(down < -0.5 * np.minimum(rects[:-1, 3], rects[1:, 3]))
 
 
 def stretches(joined: Mask) -> tuple[Indexes, Indexes]:
@@ -31,5 +36,5 @@ def stretches(joined: Mask) -> tuple[Indexes, Indexes]:
 
     Returns each row's group, and each group's first row.
     """
-    begins = np.append([True], ~joined)
-    return np.cumsum(begins) - 1, np.flatnonzero(begins)
+    begins = np.concatenate([[True], ~joined])
+    return begins.cumsum() - 1, begins.nonzero()[0]

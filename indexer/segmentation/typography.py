@@ -3,11 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.arrays import factorize
+from websim.core.arrays import distinct, factorize
 from websim.core.boxes import Runs
 from websim.core.tree import Indexes
 
 BOLD = 600
+_NO_RUN = np.iinfo(np.intp).max
+_MOST_CELLS = 1 << 16  # of a table of groups and styles
 
 
 class Typography:
@@ -17,7 +19,8 @@ class Typography:
         self.bold = runs.font_weight >= BOLD
         key = (self.font << 40) | (np.rint(runs.font_size).astype(np.intp).clip(0, 1023) << 30)
         key |= (runs.color.astype(np.intp) << 3) | self.bold * 4 | runs.italic * 2 | runs.underline
-        self.style: Indexes = np.unique(key, return_inverse=True)[1]
+        keys, self.style = distinct(key)
+        self._styles = len(keys)
         # Long lines are prose, so they decide which style is the page's own.
         self.body = self.dominant(
             np.zeros(len(runs), np.intp), self.chars**2 / (1 + runs.underline)
@@ -26,9 +29,14 @@ class Typography:
         self.accented = runs.underline | (runs.color != runs.color[self.body])
 
     def dominant(self, group: Indexes, weights: NDArray[np.float64] | None = None) -> Indexes:
-        """For each group of runs, a run in the style that covers most of its text."""
-        keys = group * (self.style.max(initial=0) + 1) + self.style
-        _, first, pair = np.unique(keys, return_index=True, return_inverse=True)
-        amount = np.bincount(pair, self.chars if weights is None else weights)
-        ranked = first[np.lexsort((-amount, group[first]))]
-        return np.asarray(ranked[np.diff(group[ranked], prepend=-1) > 0])
+        """For each group of runs, the first run in the style that covers most of its text."""
+        count, groups = len(group), group.max(initial=-1) + 1
+        pair = group * self._styles + self.style
+        if groups * self._styles > _MOST_CELLS:
+            pair = distinct(pair)[1]
+        amount = np.bincount(pair, self.chars if weights is None else weights).take(pair)
+        most, best = np.zeros(groups), np.full(groups, _NO_RUN)
+        np.maximum.at(most, group, amount)
+        style = np.where(amount == most.take(group), self.style, self._styles)
+        np.minimum.at(best, group, style * count + np.arange(count))
+        return np.asarray(best[best != _NO_RUN] % count)

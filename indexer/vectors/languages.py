@@ -24,11 +24,14 @@ def detect_language(text: str, declared: str = "") -> str:
     declared = declared.replace("_", "-").partition("-")[0]
     if not (declared.isalpha() and len(declared) == 2):
         declared = ""
-    if declared in ("", "en") and _is_plainly_english(_sample(text)):
-        return "en"
-    language, confidence = _ranked(text)[0]
-    if confidence < _SURE or (len(text) < _ENOUGH_CHARS and (declared or text.isascii())):
-        language = declared or ("en" if text.isascii() else language)
+    if len(text) < _ENOUGH_CHARS and (declared or text.isascii()):
+        language = declared or "en"
+    elif declared in ("", "en") and _is_plainly_english(_sample(text)):
+        language = "en"
+    else:
+        language, confidence = _ranked(text)[0]
+        if confidence < _SURE:
+            language = declared or ("en" if text.isascii() else language)
     return _SAME_STEMMER.get(language, language)
 
 

@@ -78,16 +78,21 @@ class Boxes(Table):
 
     @property
     def is_field(self) -> Mask:
-        return np.isin(self.kind, (Kind.FIELD, Kind.PASSWORD))
+        return np.asarray((self.kind == Kind.FIELD.value) | (self.kind == Kind.PASSWORD.value))
 
     def tagged(self, *tags: str) -> Mask:
         """Whether each box has one of the tags."""
         names, of_box = self._tags
-        return np.array([name in tags for name in names])[of_box]
+        marked = np.zeros(len(names), bool)
+        for tag in tags:
+            if tag in names:
+                marked[names[tag]] = True
+        return marked.take(of_box)
 
     @cached_property
-    def _tags(self) -> tuple[list[str], Indexes]:
-        return factorize(self.tag)
+    def _tags(self) -> tuple[dict[str, int], Indexes]:
+        names, of_box = factorize(self.tag)
+        return {name: number for number, name in enumerate(names)}, of_box
 
 
 @dataclass(frozen=True)
