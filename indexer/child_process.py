@@ -12,16 +12,20 @@ import weakref
 from collections.abc import Callable, Mapping
 from typing import Any
 
+# Otherwise glibc gives each page's memory back to the system, which must clear it for the next.
+_KEEPS_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(16 << 20)}
+
 
 class ChildProcess:
     """One thread at a time may call it, and any other may kill it."""
 
     def __init__(self, env: Mapping[str, str] | None = None) -> None:
+        path = os.pathsep.join(sys.path)
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, **(env or {}), "PYTHONPATH": os.pathsep.join(sys.path)},
+            env={**_KEEPS_MEMORY, **os.environ, **(env or {}), "PYTHONPATH": path},
             start_new_session=True,  # so that Ctrl-C comes to the caller only
         )
         self.kill = self._process.kill

@@ -1,6 +1,6 @@
 """Features for a second pass, from what the first pass took for content."""
 
-from collections import Counter
+from itertools import compress
 
 import numpy as np
 
@@ -49,8 +49,10 @@ def context_features(structure: Structure, content: Values) -> Columns:
 def _on_topic(words: list[list[str]], sure: Values) -> Values:
     """The share of each block's long words that other blocks of the content use too."""
     long_words = [{word[:7] for word in block if len(word) > 4} for block in words]
-    used = Counter(word for block in np.flatnonzero(sure) for word in long_words[block])
-    once, twice = set(used), {word for word, count in used.items() if count > 1}
+    once, twice = set[str](), set[str]()
+    for block in compress(long_words, sure.tolist()):
+        twice |= once & block
+        once |= block
     return np.array(
         [
             (len(block & (twice if is_sure else once)) + 0.3) / (len(block) + 1)

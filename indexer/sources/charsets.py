@@ -1,6 +1,7 @@
 """Turns bytes into text as a browser does. Encodings go by their names in the Encoding Standard."""
 
 import codecs
+import contextlib
 import re
 
 from frostwork import encoding as whatwg
@@ -49,6 +50,9 @@ def encoding_of(body: bytes, content_type: str = "", url: str | None = None) -> 
 
 def _is_utf8(body: bytes) -> bool:
     """A few stray bytes are allowed. Text in another encoding is mostly invalid as UTF-8."""
+    with contextlib.suppress(UnicodeDecodeError):
+        body.decode()
+        return True
     text = codecs.utf_8_decode(body, "ignore")[0]
     past_ascii = len(text) - len(text.encode("ascii", "ignore"))
     return past_ascii >= len(body) - len(text.encode())

@@ -18,11 +18,14 @@ from websim.indexer.rendering.estimate.matching import (
 )
 from websim.indexer.rendering.styles import clips_everything
 
-# No declarations hide an element unless one of them looks like this, in lower case.
+# No declarations hide an element unless one of them looks like this, in lower case. The pattern
+# starts at the colon, which `re` finds much faster than one of many names.
 _SUSPECT = re.compile(
-    r"display\s*+:\s*+none|visibility\s*+:\s*+[hc]|clip|scale[xy]?\(\s*+0[\s,)]"
-    r"|[:(]\s*+-(?:\d{3}|99)|left\s*+:\s*+\d{4}"
-    r"|(?:opacity|height|width|font-size|scale)\s*+:\s*+(?:0?\.0|[0-3](?![\d.]|r?em|%))"
+    r":(?:(?<=display:)\s*+none|(?<=visibility:)\s*+[hc]|(?<=clip:)|(?<=clip-path:)|(?<=\s:)"
+    r"|(?<=transform:)[^;:]{0,100}(?:scale[xy]?\(\s*+0[\s,)]|\(\s*+-(?:\d{3}|[6-9]\d))"
+    r"|\s*+-(?:\d{3}|[6-9]\d)|(?<=left:)\s*+\d{4}"
+    r"|(?=\s*+(?:0?\.0|[0-3](?![\d.]|r?em|%)|0%))"
+    r"(?:(?<=opacity:)|(?<=height:)|(?<=width:)|(?<=font-size:)|(?<=scale:)))"
 )
 _MOTION = ("transition", "transition-property", "transform", "will-change", "animation-duration")
 _PROPERTIES = {

@@ -22,6 +22,7 @@ _CHEAP_PSEUDO_CLASS = re.compile(
 )
 _CLASS_OR_ID = re.compile(r"[.#][\w-]++")
 _PLAIN_STEP = re.compile(r"([a-z][a-z\d-]*+)?((?:[.#][\w-]++)++)")
+_PLAIN_CHILD = re.compile(r"[\w.#-]++(?:>[\w.#-]++)++")
 _FIRST_NAME = re.compile(r",[^,.#(\[]*+([.#][\w-]++(?!\\))?")
 _ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6}) ?|(.))")
 _LONGEST_SELECTOR = 400
@@ -150,8 +151,12 @@ class Matcher:
 
     def _step(self, step: str) -> Found:
         if step not in self._of_step:
-            plain = _PLAIN_STEP.fullmatch(step)
-            self._of_step[step] = self._by_names(*plain.groups()) if plain else self._query(step)
+            if plain := _PLAIN_STEP.fullmatch(step):
+                self._of_step[step] = self._by_names(*plain.groups())
+            elif _PLAIN_CHILD.fullmatch(step):
+                self._of_step[step] = self._children(*step.rsplit(">", 1))
+            else:
+                self._of_step[step] = self._query(step)
         return self._of_step[step]
 
     def _by_names(self, tag: str | None, names: str) -> Found:
@@ -164,6 +169,12 @@ class Matcher:
                 found = {key: node for key, node in found.items() if key in other}
             return {key: node for key, node in found.items() if not tag or node.tag == tag}
         return {node.mem_id: node for node in self._named[first]}
+
+    def _children(self, outer: str, inner: str) -> Found:
+        parents = self._step(outer)
+        nodes = parents and self._step(inner)
+        self._spend(_PYTHON_STEP * len(nodes))
+        return {key: n for key, n in nodes.items() if n.parent and n.parent.mem_id in parents}
 
     def _query(self, step: str) -> Found:
         self._spend(self._elements * (1 + sum(map(step.count, ">+,:["))))
