@@ -19,6 +19,7 @@ FORMS = [
     "\n\n  <i>  c</i>()</code></pre>",
     "<pre>&nbsp; if a:  # one<br>\tb =  1<br><br><br>    c()</pre>",
     "<pre><div>  if a:  # one</div><div>\tb =  1\n\n\n</div><div><i>    </i>c()</div></pre>",
+    "<pre><div>  if a:  # one\n\tb =  1</div>\n\n\n    c()</pre>",
 ]
 PAGE = "<p>Some   prose\n here.</p>".join(["", *FORMS, ""])
 

@@ -128,6 +128,18 @@ def test_each_paragraph_of_an_article_is_there_once(shown):
     assert blocks(page) == ["Kites", *PARAGRAPHS, "Foot"]
 
 
+@pytest.mark.parametrize(
+    ("shown", "data"),
+    [
+        (1, {"description": SECOND * 6, "author": {"text": THIRD * 6}}),
+        (3, {"offer": {"content": "Sign up for our letters. " * 60}}),
+    ],
+)
+def test_json_that_is_not_the_article_stays_out(shown, data):
+    page = "".join(f"<p>{text}</p>" for text in PARAGRAPHS[:shown])
+    assert blocks(page + script(data)) == PARAGRAPHS[:shown]
+
+
 def test_json_that_is_broken_or_too_deep_is_passed_over():
     broken = "".join(
         f"<script type=application/json>{text}</script>" for text in ("{", "[" * 10**5)

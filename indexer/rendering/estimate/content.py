@@ -14,7 +14,7 @@ _NOT_PROSE = ("header", "nav", "footer", "aside", "noscript", "button", "h1")
 _TEASER, _NOTHING = 700, 60
 _LONGEST_TITLE = 500
 # The prose that counts as a page's content, where nothing shows and where a little does.
-_LEAST_REVEALED, _LONG_ARTICLE, _HIDDEN_TO_SHOWN = 200, 3000, 5
+_SHORT_ARTICLE, _LONG_ARTICLE, _HIDDEN_TO_SHOWN = 200, 3000, 5
 _MOST_SHOWN = 100_000  # characters, links included, of a page that may lack its article
 
 
@@ -27,7 +27,7 @@ def laid_out(tree: LexborHTMLParser, html: str, width: int, limits: Limits) -> F
     if prose <= _TEASER and _mounts_article(tree, layout, prose, limits):
         return FlowLayout(tree, width, verdicts)
     # A page that hides nearly all of its prose is waiting for a script to show it.
-    wanted = _LEAST_REVEALED if prose < _NOTHING else max(_LONG_ARTICLE, _HIDDEN_TO_SHOWN * prose)
+    wanted = _SHORT_ARTICLE if prose < _NOTHING else max(_LONG_ARTICLE, _HIDDEN_TO_SHOWN * prose)
     wanted = max(wanted, layout.runs.chars.sum() / 2)
     if prose + sum(len(node.text(strip=True)) for node in layout.hidden_by_style) >= wanted:
         shown = {node.mem_id: False for node in layout.hidden_by_style}
@@ -44,6 +44,8 @@ def _mounts_article(
     titles = " ".join(node.text()[:_LONGEST_TITLE] for node in tree.css("title, h1")[:3])
     article = embedded_article(tree, titles)
     if article is None or len(article.html) <= 2 * prose:
+        return False
+    if prose >= _SHORT_ARTICLE and not article.is_own:
         return False
     shows = {node.mem_id for node in layout.nodes}
     return mount(article, tree, shows, "".join(layout.runs.text), limits)

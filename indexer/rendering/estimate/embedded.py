@@ -14,6 +14,7 @@ _BODY_KEY = re.compile(r"body|content|html|text|markdown|mdx?$|paragraphs|blocks
 _ASIDE_KEY = re.compile(
     r"i18n|translation|messages|locales?$|dictionary|consent|cookie|privacy|terms|legal|footer|menu"
     r"|navigation|related|recommend|comments?$|reviews?$|(next|prev|previous)_?(post|article)"
+    r"|author|creator|publisher|byline|^bio|image|video|caption|excerpt|summary|teaser|^seo"
 )
 _TEXT_KEYS = ("text", "value", "html", "content", "body", "children", "data", "paragraph")
 _TITLE_KEYS = ("headline", "title")
@@ -24,6 +25,7 @@ _ANY_TAG = re.compile(r"<[^<>]*>")
 _MARKDOWN = re.compile(r"^(?:#{1,6} |```|[-*>] )|\*\*\w|\]\([^()\s]+\)|`\w", re.MULTILINE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SHORTEST = 120  # bytes of text; less is a caption or a summary
+_LONG = 1000
 _MOST_JSON = 5_000_000  # characters of a page's scripts
 _MOST_VALUES = 200_000
 _LONGEST_ARTICLE, _LONGEST_MARKDOWN = 500_000, 60_000  # characters
@@ -34,6 +36,7 @@ class Article(NamedTuple):
     title: str  # may be empty
     html: str
     script: LexborNode
+    is_own: bool  # it has the page's title, or is declared to be its article
 
 
 def embedded_article(tree: LexborHTMLParser, page_title: str) -> Article | None:
@@ -46,12 +49,14 @@ def embedded_article(tree: LexborHTMLParser, page_title: str) -> Article | None:
                 continue
             declared = 2 if key == "articlebody" else bool(_BODY_KEY.search(key))
             rank = bool(declared and title and title in page_title), declared, size
-            if (declared or size >= 3 * _SHORTEST) and (best is None or rank > best[0]):
+            # Under any other key, one short paragraph is a description.
+            has_paragraphs = size >= 2 * _SHORTEST and ("\n" in text.strip() or "</p>" in text)
+            if (declared or has_paragraphs or size >= _LONG) and (best is None or rank > best[0]):
                 best = rank, title, text, script
     if best is None:
         return None
     title, text = (_SURROGATE.sub("", each) for each in best[1:3])
-    return Article(html.unescape(title), _as_html(text), best[3])
+    return Article(html.unescape(title), _as_html(text), best[3], best[0][0] or best[0][1] == 2)
 
 
 def _data(tree: LexborHTMLParser) -> Iterator[tuple[LexborNode, Any]]:

@@ -97,6 +97,7 @@ class Walk:
         self._ends_in_word = False  # whether the last run does
         self._in_code = False  # whether the last run is of the code that is still open
         self._gap: list[str] = []  # the white space since the last run of code
+        self._ended_by_block = False  # whether it ends in a line feed that the source lacks
         self._walk(root)
         self.rects[:4] = 0, 0, width, max(self._y + self._line, 1)
 
@@ -250,6 +251,7 @@ class Walk:
         self._end_line()
         if font.is_code:
             self._gap.append("\n")
+            self._ended_by_block = False
         if self.texts and not self._in_code and not self.texts[-1].endswith("\n"):
             self.texts[-1], self._ends_in_word = self.texts[-1].rstrip() + "\n", False
 
@@ -261,6 +263,9 @@ class Walk:
 
     def _text(self, text: str, box: int, font: _Font) -> None:
         if font.is_code:
+            if self._ended_by_block and text.startswith("\n"):
+                self._gap.pop()
+            self._ended_by_block = False
             for number, line in enumerate(clean_code(text).split("\n")):
                 if number:
                     self._break(font)
@@ -307,12 +312,13 @@ class Walk:
         """Some highlighters make each line a block, with no line feed."""
         if self._gap[-1:] != ["\n"]:
             self._gap.append("\n")
+            self._ended_by_block = True
 
     def _end_code(self) -> None:
         if self._in_code:
             self.texts[-1] += divide_gap("".join(self._gap))[0]
             self._ends_in_word = not self._gap
-        self._gap, self._in_code = [], False
+        self._gap, self._in_code, self._ended_by_block = [], False, False
 
     def _run(self, text: str, words: str, box: int, font: _Font) -> None:
         letters: float = len(words)

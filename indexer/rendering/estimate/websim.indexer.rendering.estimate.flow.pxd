@@ -38,7 +38,7 @@ cdef class Walk:
     cdef object _visibility
     cdef dict _verdicts, _tags, _fonts
     cdef double _left, _right, _x, _y, _line, _margin, _reach, _row_bottom
-    cdef bint _ends_in_word, _in_code
+    cdef bint _ends_in_word, _in_code, _ended_by_block
     cdef list _gap
 
     @cython.locals(holder=_Open, inner=_Open, opened=_Open, entered=list, name=str)
