@@ -54,6 +54,17 @@ def title_of(layout: Layout, is_content: Mask) -> int | None:
             score += 0.3 * in_h1[block] + 0.5 * is_content[block] + 0.3 * (abs(block - first) < 3)
             if score > best:
                 best, found = score, block
+    return _plain_title(layout, wanted) if found is None else found
+
+
+def _plain_title(layout: Layout, wanted: set[str]) -> int | None:
+    """Without its stylesheet, a title that has no heading's tag looks like any line."""
+    lines = np.flatnonzero((layout.chars < _TITLE_CHARS) & (layout.link_share < 0.5))
+    best, found = 0.5 * len(wanted), None
+    for block in lines[:_TITLE_CANDIDATES].tolist():
+        words = set(words_of(layout.blocks.text[block]))
+        if len(words) > best and words <= wanted:
+            best, found = len(words), block
     return found
 
 
