@@ -130,19 +130,21 @@ def _classified(analysis: Analysis) -> ClassifiedBlocks:
     )
 
 
-def derive_again(
-    page: Page, recipe: Recipe, templates: Templates = no_templates, anew: bool = False
-) -> Derived:
-    """`anew` classifies the blocks again, also if the recipe is the same."""
+def derive_again(page: Page, recipe: Recipe, templates: Templates = no_templates) -> Derived:
     earlier, rendering = page.derived, page.rendering
-    if anew:
-        earlier = replace(earlier, model=replace(Versions.of(earlier.model), text=0).model)
     if earlier.model == recipe.versions.model:
         return earlier
     model = unpack(BoxModel, rendering.box_model)
     return derive(
         model, rendering.screenshot, recipe, earlier, page.info, rendering.links, templates
     )
+
+
+def derive_with(page: Page, recipe: Recipe, template: Template) -> Derived:
+    """Classifies the blocks again, also if the recipe is the same."""
+    without_text = replace(Versions.of(page.derived.model), text=0).model
+    outdated = replace(page, derived=replace(page.derived, model=without_text))
+    return derive_again(outdated, recipe, lambda *_: template)
 
 
 def verdict_on(derived: Derived, box_model: bytes, template: Template) -> Verdict:

@@ -18,6 +18,7 @@ from websim.core.blocks import BlockClass
 from websim.core.errors import EncoderError, UsageError
 from websim.core.page import Derived, Page
 from websim.core.settings import EncoderRecord
+from websim.core.versions import Versions
 from websim.indexer.child_process import ChildProcess
 from websim.indexer.derive import stored_blocks
 
@@ -106,6 +107,18 @@ def encoded(pages: Sequence[Page], record: EncoderRecord | None) -> list[Page]:
         rows = meanings([text_of(done[at].derived) for at in lacking], record)
         for at, row in zip(lacking, rows, strict=True):
             done[at] = replace(done[at], derived=replace(done[at].derived, meaning=row))
+    return done
+
+
+def encoded_again(
+    pages: Sequence[Page], earlier: Sequence[Derived], record: EncoderRecord | None
+) -> list[Page]:
+    """For pages that were derived again. While the encoder is missing, each keeps what it had."""
+    done = encoded(pages, record)
+    for at, (page, had) in enumerate(zip(done, earlier, strict=True)):
+        is_same_encoder = record and Versions.of(had.model).meaning == record.version
+        if is_same_encoder and not page.derived.meaning.any():
+            done[at] = replace(page, derived=replace(page.derived, meaning=had.meaning))
     return done
 
 

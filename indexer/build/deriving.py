@@ -11,8 +11,8 @@ from websim.core.page import Page, PageInfo
 from websim.core.settings import Extras
 from websim.indexer.build.settling import settle, template_of
 from websim.indexer.classifier.model import Classifier
-from websim.indexer.derive import Recipe, derive_again, is_judged_alike
-from websim.indexer.meaning import encoded
+from websim.indexer.derive import Recipe, derive_again, derive_with, is_judged_alike
+from websim.indexer.meaning import encoded_again
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
@@ -40,7 +40,7 @@ def derived_by(store: Store, recipe: Recipe, pages: Sequence[Page]) -> list[Page
     with store.reader() as reader:
         templates = functools.cache(functools.partial(template_of, reader))
         again = [replace(page, derived=derive_again(page, recipe, templates)) for page in pages]
-    return encoded(again, recipe.extras.encoder)
+    return encoded_again(again, [page.derived for page in pages], recipe.extras.encoder)
 
 
 def template_for(reader: Reader, info: PageInfo, design: int) -> Template:
@@ -58,7 +58,7 @@ def as_query(reader: Reader, page: Page) -> Page:
     if is_current and is_judged_alike(page.derived, page.rendering.box_model, template):
         return page
     recipe = recipe_of(reader, for_query=True)
-    return replace(page, derived=derive_again(page, recipe, lambda *_: template, anew=True))
+    return replace(page, derived=derive_with(page, recipe, template))
 
 
 def keep_classifier(store: Store, classifier: Classifier | None) -> str | None:

@@ -26,8 +26,8 @@ class Hints:
 
     def take(self, capture: Capture, page: Page, batch: Batch) -> None:
         """A new group is settled as soon as it has enough pages to learn from."""
-        design = page.derived.design
-        if not design or (page.derived.judged_by and stored_blocks(page.derived).regions.any()):
+        design, is_new = page.derived.design, page.derived.judged_by is not None
+        if not (design and is_new) or stored_blocks(page.derived).regions.any():
             return
         if len(self._unjudged) > _MOST_SITES * _MOST_DESIGNS:
             self._unjudged.clear()

@@ -3,6 +3,7 @@
 Afterwards each page is as its group's template has it, whichever template it was derived with.
 """
 
+import contextlib
 import functools
 import heapq
 import itertools
@@ -13,11 +14,12 @@ from dataclasses import dataclass, replace
 import xxhash
 
 from websim.core.boxes import BoxModel
+from websim.core.capture import first_line
 from websim.core.errors import StoreError
 from websim.core.packing import pack, unpack
 from websim.core.page import Page, group_of
-from websim.indexer.derive import Recipe, analyse, derive_again, is_judged_alike
-from websim.indexer.meaning import encoded
+from websim.indexer.derive import Recipe, analyse, derive_with, is_judged_alike
+from websim.indexer.meaning import encoded_again
 from websim.indexer.store import groups
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.shard import Shard
@@ -43,8 +45,10 @@ def template_of(reader: Reader, site: str, design: int) -> Template:
 
 
 def _learnt(reader: Reader, group: int) -> _Learnt:
-    stored = reader.catalog.template(group) if reader.shards else None
-    return _unpacked(stored) if stored else _Learnt()
+    with contextlib.suppress(StoreError):  # a damaged one is learnt again with the next page
+        if stored := reader.catalog.template(group) if reader.shards else None:
+            return _unpacked(stored)
+    return _Learnt()
 
 
 @functools.lru_cache(maxsize=256)
@@ -71,7 +75,9 @@ def _settle(writer: Writer, recipe: Recipe, some: list[int]) -> None:
     with store.reader() as reader:
         for group in some:
             old = _learnt(reader, group)
-            new = _learn(reader, recipe, group, old)
+            new = old
+            with _going_on("a site keeps its earlier template"):
+                new = _learn(reader, recipe, group, old)
             if new.sample != old.sample:
                 changed[group] = pack(new) if new.sample else None
             for number, shard in enumerate(reader.shards):
@@ -79,12 +85,10 @@ def _settle(writer: Writer, recipe: Recipe, some: list[int]) -> None:
                 doubtful += [(new.template, number, serial) for serial in serials]
     for start in range(0, len(doubtful), _PAGES_AT_ONCE):
         with store.reader() as reader:
-            pages = [
-                page
-                for template, number, serial in doubtful[start : start + _PAGES_AT_ONCE]
-                for page in _corrected(reader.shards[number], serial, recipe, template)
-            ]
-        writer.add(encoded(pages, recipe.extras.encoder))
+            pages = _corrected(reader, recipe, doubtful[start : start + _PAGES_AT_ONCE])
+        writer.add(pages)
+        if start:
+            log.info("applying templates: %s of %s pages", f"{start:,}", f"{len(doubtful):,}")
     if changed:
         store.write_catalog(lambda catalog: catalog.put_templates(changed))
     for database in store.databases().shards:
@@ -101,16 +105,9 @@ def _learn(reader: Reader, recipe: Recipe, group: int, old: _Learnt) -> _Learnt:
     )
     if digest == old.sample:
         return old
-    classified, design = [], 0
-    for shard, serial in sample:
-        try:
-            analysis = analyse(unpack(BoxModel, shard.box_model(serial)), recipe)
-            design = design or shard.derived(serial).design
-        except StoreError as error:
-            log.warning("%s", error)
-        else:
-            classified.append((analysis.layout, analysis.classes))
-    return _Learnt(digest, learn(design, classified))
+    analyses = [analyse(unpack(BoxModel, shard.box_model(n)), recipe) for shard, n in sample]
+    design = Shard.derived(*sample[0]).design
+    return _Learnt(digest, learn(design, [(each.layout, each.classes) for each in analyses]))
 
 
 def _sample(reader: Reader, group: int) -> Iterator[tuple[Shard, int]]:
@@ -140,12 +137,25 @@ def _doubtful(shard: Shard, group: int, old: int, new: int) -> list[int]:
     return sorted(s for s, digest in judged_by.items() if digest != new and shard.has(s))
 
 
-def _corrected(shard: Shard, serial: int, recipe: Recipe, template: Template) -> Iterator[Page]:
-    """Nothing, if the page is right as it is."""
+def _corrected(
+    reader: Reader, recipe: Recipe, doubtful: list[tuple[Template, int, int]]
+) -> list[Page]:
+    """Those of the pages that their templates change."""
+    pages, earlier = [], []
+    for template, number, serial in doubtful:
+        shard = reader.shards[number]
+        with _going_on("a page stays as it was derived"):
+            if not is_judged_alike(shard.derived(serial), shard.box_model(serial), template):
+                page = shard.page(serial)
+                pages.append(replace(page, derived=derive_with(page, recipe, template)))
+                earlier.append(page.derived)
+    return encoded_again(pages, earlier, recipe.extras.encoder)
+
+
+@contextlib.contextmanager
+def _going_on(outcome: str) -> Iterator[None]:
+    """One odd or damaged page must not stop this build, and every later one."""
     try:
-        box_model, derived = shard.box_model(serial), shard.derived(serial)
-        if not is_judged_alike(derived, box_model, template):
-            page = shard.page(serial)
-            yield replace(page, derived=derive_again(page, recipe, lambda *_: template, anew=True))
-    except StoreError as error:
-        log.warning("%s", error)
+        yield
+    except Exception as error:
+        log.warning("%s (%s)", outcome, first_line(error))

@@ -60,7 +60,7 @@ def title_of(layout: Layout, is_content: Mask) -> int | None:
 def _plain_title(layout: Layout, wanted: set[str]) -> int | None:
     """Without its stylesheet, a title that has no heading's tag looks like any line."""
     lines = np.flatnonzero((layout.chars < _TITLE_CHARS) & (layout.link_share < 0.5))
-    best, found = 0.5 * len(wanted), None
+    best, found = 0.3 * len(wanted), None
     for block in lines[:_TITLE_CANDIDATES].tolist():
         words = set(words_of(layout.blocks.text[block]))
         if len(words) > best and words <= wanted:

@@ -77,14 +77,13 @@ def test_a_run_that_was_cut_short_is_finished_by_the_next(whole, tmp_path, monke
 
 
 def test_a_further_page_derives_no_other_again(copy, monkeypatch):
-    again, derive_again = [], settling.derive_again
-    monkeypatch.setattr(
-        settling,
-        "derive_again",
-        lambda each, *rest, **named: (
-            again.append(each.info.url) or derive_again(each, *rest, **named)
-        ),
-    )
+    again, derive_with = [], settling.derive_with
+
+    def noted(each, *rest):
+        again.append(each.info.url)
+        return derive_with(each, *rest)
+
+    monkeypatch.setattr(settling, "derive_with", noted)
     (new,) = shop(1, start=COUNT)
     copy.add(new, render=False)
     assert again == [new.url]
@@ -120,3 +119,9 @@ def test_markdown_is_exported_on_request(whole):
     first = next(iter(whole.export(markdown=True)))
     assert first.markdown == whole.get(first.id, markdown=True).markdown
     assert first.markdown.startswith("# Shackle") and "| Weight | Length |" in first.markdown
+
+
+def test_a_page_that_cannot_be_derived_again_stops_no_build(copy, monkeypatch, caplog):
+    monkeypatch.setattr(settling, "derive_with", lambda *_: 1 / 0)
+    assert copy.add(shop(1, start=COUNT), render=False).added == 1
+    assert "a page stays as it was derived (ZeroDivisionError" in caplog.text
