@@ -91,9 +91,10 @@ def stored_record(reader: Reader, info: PageInfo, markdown: bool = False) -> Rec
     shard, serial = reader.place_of(info)
     derived, box_model = shard.derived(serial), shard.box_model(serial)
     template = template_of(reader, info.site, derived.design)
+    verdict = verdict_on(derived, box_model, template) if template.digest else None
     return replace(
         record_of(info, derived, reader.settings.replay_url),
-        template=verdict_on(derived, box_model, template).name(info.site),
+        template=verdict.name(info.site) if verdict else None,
         markdown=markdown_of(derived, box_model) if markdown else None,
     )
 

@@ -106,8 +106,8 @@ def test_a_dry_run_writes_nothing_and_a_larger_sample_holds_a_smaller(run, store
 def test_a_fault_in_the_analysis_of_one_page_stops_no_other(run, monkeypatch):
     from websim.indexer.build import producer
 
-    def finish(rendered, recipe, real=producer.finish):
-        return 1 / 0 if rendered.info.url.endswith("1.html") else real(rendered, recipe)
+    def finish(rendered, *rest, real=producer.finish):
+        return 1 / 0 if rendered.info.url.endswith("1.html") else real(rendered, *rest)
 
     monkeypatch.setattr(producer, "finish", finish)
     report, _ = run()

@@ -11,6 +11,7 @@ from datetime import datetime
 from pathlib import Path
 
 import websim
+from tests.templates.made_sites import shop
 from websim.demo import write_crawl
 
 FOLDER = Path(__file__).with_name("formats")
@@ -49,7 +50,8 @@ def _digest(content):
 
 
 def _make(folder):
-    """Two shards, an earlier capture, a removed page, a skipped one and a file that is gone."""
+    """Two shards, an earlier capture, a removed page, a skipped one, a file that is gone, and a
+    site with a template."""
     write_crawl(folder / "crawl.warc.gz")
     with websim.Index.open(folder / "index", create=True, shards=2) as index:
         index.add(folder / "crawl.warc.gz", sample=10)
@@ -58,6 +60,7 @@ def _make(folder):
             index.add(websim.Html(html, url=NOTE, captured_at=datetime(year, 1, 1)))
         index.add(websim.Html("<title>Just a moment...</title>Wait", url="https://wall.example/"))
         index.remove(min(record.url for record in index.export()))
+        index.add(shop(3))
         (saved := folder / "saved").mkdir()
         for name, words in (("gone", "Spring tides flood the quay."), ("kept", "Kites need wind.")):
             (saved / f"{name}.html").write_text(f"<h1>{words}</h1>")

@@ -1,18 +1,21 @@
 import json
 import os
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
 
 import websim
-from tests.release.stored_index import FOLDER, NOTE, answers
+from tests.release.stored_index import FOLDER, NOTE, SETTINGS, answers
 from websim.core.boxes import BoxModel
 from websim.core.packing import unpack
+from websim.indexer.build.settling import template_of
 from websim.indexer.derive import Recipe, derive
 from websim.indexer.store.folder import FORMAT
 from websim.indexer.store.store import Store
 
+BY_LOOK = {"text_power": 0, "per_site": 1}
 NEW_PAGE = websim.Html("<h1>Tides</h1><p>Spring tides and the moon", url="https://new.example/")
 
 
@@ -23,12 +26,17 @@ def released(request, tmp_path):
 
 
 def assert_answers(index, name):
-    """Pages of format 1 are derived again, which changes their main texts and scores."""
+    """Pages of earlier formats are derived again, which changes their main texts and scores."""
     found, stored = answers(index), json.loads((FOLDER / f"{name}.json").read_text())
     assert (index.info().format, index.info().model) == (FORMAT, Recipe().versions.model)
     assert index.check() == []
     assert all(found[key] == stored[key] for key in ("screenshots", "history", "failures"))
-    if name == "format-1":
+    if name == "format-2":  # its looks stay
+        by_look = [key for key in stored["scores"] if SETTINGS[int(key.split()[1])] == BY_LOOK]
+        assert by_look
+        for key in by_look:
+            assert found["scores"][key] == pytest.approx(stored["scores"][key], abs=1e-4)
+    if name != f"format-{FORMAT}":
         assert [row[:5] for row in found["pages"]] == [row[:5] for row in stored["pages"]]
         assert next(iter(found["words"]["spring tides"])) == NOTE
         return
@@ -52,7 +60,8 @@ def test_a_new_page_is_derived_as_the_stored_ones_were(released):
     with Store.open(released) as store, store.reader() as reader:
         for page in map(reader.whole, reader.infos()):
             model = unpack(BoxModel, page.rendering.box_model)
-            again, stored = derive(model, page.rendering.screenshot), page.derived
+            templates, stored = partial(template_of, reader), page.derived
+            again = derive(model, page.rendering.screenshot, info=page.info, templates=templates)
             assert (again.main_text, again.language) == (stored.main_text, stored.language)
             assert (again.blocks, again.counts.words) == (stored.blocks, stored.counts.words)
             assert np.array_equal(again.counts.terms, stored.counts.terms)
