@@ -63,6 +63,8 @@ def _plain_title(layout: Layout, wanted: set[str]) -> int | None:
     best, found = 0.3 * len(wanted), None
     for block in lines[:_TITLE_CANDIDATES].tolist():
         words = set(words_of(layout.blocks.text[block]))
+        if words & wanted and "title" in layout.model.boxes.names[layout.container[block]].split():
+            return int(block)
         if len(words) > best and words <= wanted:
             best, found = len(words), block
     return found

@@ -140,3 +140,11 @@ def test_a_page_in_another_design_does_not_get_the_template():
     template = learn(1, [(each.layout, each.classes) for each in map(analyse, models)])
     assert template.digest
     assert not analyse(parsed(other).model, template=template).verdict.key
+
+
+@pytest.mark.parametrize(
+    "line", ["<div>Winter mooring</div>", "<div class=title>Winter fees</div>"]
+)
+def test_a_title_without_a_heading_tag_is_a_heading(line):
+    analysis = analyse(parsed(f"<title>Harbour: Winter mooring</title>{line}{prose(1)}").model)
+    assert list(analysis.classes) == [0, 1, 1]
