@@ -96,7 +96,7 @@ def _settle(writer: Writer, recipe: Recipe, some: list[int]) -> None:
 
 
 def _learn(reader: Reader, recipe: Recipe, group: int, old: _Learnt) -> _Learnt:
-    sample = list(itertools.islice(_sample(reader, group), SAMPLE_PAGES))
+    sample = list(itertools.islice(sample_of(reader, group), SAMPLE_PAGES))
     if len(sample) < FEWEST_PAGES or recipe.own_classifier:
         return _Learnt()
     infos = [shard.info(serial) for shard, serial in sample]
@@ -110,7 +110,7 @@ def _learn(reader: Reader, recipe: Recipe, group: int, old: _Learnt) -> _Learnt:
     return _Learnt(digest, learn(design, [(each.layout, each.classes) for each in analyses]))
 
 
-def _sample(reader: Reader, group: int) -> Iterator[tuple[Shard, int]]:
+def sample_of(reader: Reader, group: int) -> Iterator[tuple[Shard, int]]:
     """One capture of each rank and of each URL, since a page's copies are not its siblings."""
 
     def listed(number: int) -> Iterator[tuple[groups.Member, int]]:

@@ -9,10 +9,12 @@ import xxhash
 from rapidfuzz import fuzz, process
 
 from websim.core.identity import normal_url
+from websim.indexer.store.reader import Reader
 from websim.indexer.store.records import text_bytes
 from websim.search.duplicates.headlines import headline_allows, names_another
 from websim.search.duplicates.retouches import Retouch, are_light, retouches_of
 from websim.search.duplicates.sentences import Gap, Sentence, gaps_between, sentences_of
+from websim.search.duplicates.stock import Stock
 from websim.search.overlap.content import DATE, TIMESTAMP_WORD, folded
 from websim.search.overlap.texts import PageText
 
@@ -20,6 +22,7 @@ Reason = Literal["same_file", "same_text", "retouched", "extract", "overlap"]
 
 _MOST_ADDED, _MOST_ADDED_WORDS = 0.2, 50  # in labels and credits, as a share and in all
 _MOST_ASIDE = 0.5  # words of its own beside a short main text, as a share of that, on one site
+_MOST_STOCK = 0.5  # of its words, in sentences that its site has on every page
 _MOST_TRIMMINGS = 3  # in one place; more are a list or a table
 _LONGEST_LABEL = 8  # words
 _SIMILAR = 60  # of 100: a sentence is a version of another
@@ -63,7 +66,8 @@ class Facts:
 class Copies:
     """Keeps the sentences of the last few pages, since one original often has many copies."""
 
-    def __init__(self) -> None:
+    def __init__(self, reader: Reader) -> None:
+        self._stock = Stock(reader)
         self._sentences = functools.lru_cache(4)(sentences_of)
 
     def reason(self, page: PageText, original: PageText) -> Reason | None:
@@ -77,14 +81,16 @@ class Copies:
         last = next((sentence for sentence in reversed(ours) if sentence.is_content), None)
         is_strict = is_sibling and not page.leads_to(original)
         retouches: list[Retouch] = []
-        added, aside, is_extract = 0, 0, False
+        added, aside, stock, is_extract = 0, 0, 0, False
         for gap in gaps_between(ours, theirs):
             aside += sum(each.words for each in gap.ours if each.is_doubtful)
             whole = set()
             trimmings = 0
             for sentence in (each for each in gap.ours if _counts(each, gap, page, is_strict)):
                 version = _version_of(sentence, gap.theirs)
-                if version is None:
+                if version is None and not is_sibling and self._is_stock(sentence, page):
+                    stock += sentence.words
+                elif version is None:
                     trimmings += 1
                     if is_sibling or trimmings > _MOST_TRIMMINGS or not _is_trimming(sentence, gap):
                         return None
@@ -96,7 +102,13 @@ class Copies:
                     retouches += edits
                     whole.add(version.key)
             lacking = (each for each in gap.theirs if each.is_content and each.key not in whole)
-            is_extract |= any(not (each.is_headline or _is_trimming(each, gap)) for each in lacking)
+            is_extract |= any(
+                is_sibling or not self._is_stock(each, original)
+                for each in lacking
+                if not (each.is_headline or _is_trimming(each, gap))
+            )
+        if stock > _MOST_STOCK * len(page.words):
+            return None
         if added and added > min(_MOST_ADDED * len(page.words), _MOST_ADDED_WORDS):
             return None
         if aside and page.info.site == original.info.site and aside > _MOST_ASIDE * len(page.words):
@@ -106,6 +118,9 @@ class Copies:
         ):
             return None
         return "extract" if is_extract else "retouched" if retouches else "same_text"
+
+    def _is_stock(self, sentence: Sentence, page: PageText) -> bool:
+        return sentence.key in self._stock.of(page) and not _PRICE.search(sentence.text)
 
 
 def _counts(sentence: Sentence, gap: Gap, page: PageText, is_strict: bool) -> bool:

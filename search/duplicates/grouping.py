@@ -49,7 +49,7 @@ class Grouping:
 
         self._originals = Originals(reader, infos, remember)
         self._preference = Preference(reader, infos, self._facts, prefer)
-        self._copies = Copies()
+        self._copies = Copies(reader)
 
     def groups(self) -> list[Group]:
         groups: dict[int, Group] = {}

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import websim
-from tests.templates.made_sites import FOOTER, framed, page, product, shop
+from tests.templates.made_sites import FOOTER, framed, page, product, prose, shop
 from websim.indexer.build import settling
 
 COUNT = 60
@@ -125,3 +125,15 @@ def test_a_page_that_cannot_be_derived_again_stops_no_build(copy, monkeypatch, c
     monkeypatch.setattr(settling, "derive_with", lambda *_: 1 / 0)
     assert copy.add(shop(1, start=COUNT), render=False).added == 1
     assert "a page stays as it was derived (ZeroDivisionError" in caplog.text
+
+
+def test_a_reprint_goes_though_its_site_adds_a_sentence_to_every_article(tmp_path):
+    notice = "<p>Prices were right when we wrote this, and we may earn a fee from links.</p>"
+    logs = [page(f"{n}", framed(f"Log {n}", prose(n, 5) + notice, "post")) for n in range(4)]
+    first = f"<title>Log 1</title><h1>Log 1</h1>{prose(1, 5)}{prose(99, 1)}"
+    with websim.Index.open(tmp_path / "i", create=True) as index:
+        index.add([*logs, page("log", first, "other.example")], render=False)
+        assert "earn a fee" in index.get(logs[1].url).main_text
+        assert [(r.url, r.reason) for r in index.dedupe() if not r.keep] == [
+            (logs[1].url, "extract")
+        ]
