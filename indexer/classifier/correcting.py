@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from websim.core.blocks import BlockClass
 from websim.core.tree import Mask
 from websim.indexer.classifier.markup import HEADING_TAGS, words_of
-from websim.indexer.classifier.records import _PRICE
+from websim.indexer.classifier.records import PRICE
 from websim.indexer.segmentation.layout import Layout
 
 _TITLE_CHARS, _TITLE_CANDIDATES = 300, 40
@@ -74,7 +74,7 @@ def price_after(layout: Layout, title: int) -> list[int]:
     """The block with the price of what the title names, if there is one."""
     for block in range(title + 1, min(title + 1 + _PRICE_BLOCKS, len(layout))):
         is_plain = layout.chars[block] < _PRICE_CHARS and layout.link_share[block] < 0.5
-        if is_plain and _PRICE.search(layout.blocks.text[block]):
+        if is_plain and PRICE.search(layout.blocks.text[block]):
             return [block]
     return []
 

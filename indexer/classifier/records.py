@@ -16,7 +16,7 @@ from websim.indexer.classifier.columns import Columns, Values
 from websim.indexer.classifier.drawn import SENTENCE_CHARS, matching
 from websim.indexer.classifier.markup import Structure
 
-_PRICE = re.compile(r"[$€£¥₹₽₩] ?\d|\d ?(?:[€₽円元원]|zł|Kč|kr\b|руб|грн|EUR\b|USD\b)")
+PRICE = re.compile(r"[$€£¥₹₽₩] ?\d|\d ?(?:[€₽円元원]|zł|Kč|kr\b|руб|грн|EUR\b|USD\b)")
 _DIGITS = re.compile(r"\d+")
 _PAGE_NAMES = {
     "forum": re.compile(r"forum|thread|topic|discussion|postbit|signature"),
@@ -66,7 +66,7 @@ def record_features(structure: Structure, records: Records, known: Columns) -> C
     chars, order = layout.chars, np.arange(len(layout))
     texts = layout.blocks.text
     is_short = np.fromiter(map(len, texts), np.intp, len(texts)) < 200
-    priced = matching(_PRICE, texts, is_short & (known["digit_share"] > 0))
+    priced = matching(PRICE, texts, is_short & (known["digit_share"] > 0))
     prose = structure.plain * (known["item_length"] >= SENTENCE_CHARS)
     peripheral = known["in_nav"] | known["in_header"] | known["in_footer"] | known["in_aside"]
     central = chars * ~peripheral
