@@ -7,9 +7,9 @@ import numpy as np
 
 from websim.core.boxes import BoxModel
 from websim.core.tree import Indexes, Mask
+from websim.indexer.rendering.white_space import CODE_TAGS
 from websim.indexer.segmentation.layout import Layout
 
-CODE_TAGS = ("pre", "xmp", "listing", "plaintext")
 _LONGEST_ROW = 2000  # characters; a longer one lays out a page
 
 

@@ -147,9 +147,8 @@ def derive_with(page: Page, recipe: Recipe, template: Template) -> Derived:
     return derive_again(outdated, recipe, lambda *_: template)
 
 
-def verdict_on(derived: Derived, box_model: bytes, template: Template) -> Verdict:
+def verdict_on(blocks: ClassifiedBlocks, box_model: bytes, template: Template) -> Verdict:
     """It takes a tenth of the time of deriving the page."""
-    blocks = stored_blocks(derived)
     if not template.digest:
         return Verdict(np.zeros_like(blocks.classes))
     return template.judge(unpack(BoxModel, box_model).boxes, blocks.box, blocks.text)
@@ -157,8 +156,8 @@ def verdict_on(derived: Derived, box_model: bytes, template: Template) -> Verdic
 
 def is_judged_alike(derived: Derived, box_model: bytes, template: Template) -> bool:
     """Whether deriving the page with this template would change nothing."""
-    regions = stored_blocks(derived).regions
-    return np.array_equal(verdict_on(derived, box_model, template).regions, regions)
+    blocks = stored_blocks(derived)
+    return np.array_equal(verdict_on(blocks, box_model, template).regions, blocks.regions)
 
 
 def finish(rendered: "Rendered", recipe: Recipe = LATEST, hints: Sequence[bytes] = ()) -> Page:

@@ -185,6 +185,9 @@ class Reader:
     def rendering(self, ref: str) -> Rendering:
         return Shard.rendering(*self.locate(ref))
 
+    def box_model(self, ref: str) -> bytes:
+        return Shard.box_model(*self.locate(ref))
+
     def screenshot(self, ref: str) -> bytes:
         return Shard.screenshot(*self.locate(ref))
 

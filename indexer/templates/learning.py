@@ -8,10 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from websim.core.arrays import among
 from websim.core.blocks import Region
 from websim.core.boxes import Kind
 from websim.core.tree import Mask
-from websim.indexer.templates.paths import Hashes, among, count_names
+from websim.indexer.templates.paths import Hashes, count_names
 from websim.indexer.templates.sample import (
     FEWEST_PAGES,
     Classified,

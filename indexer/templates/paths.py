@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from websim.core.arrays import factorize
 from websim.core.boxes import Boxes, BoxModel
-from websim.core.tree import Mask
 from websim.indexer.segmentation.layout import Layout
 
 Hashes = NDArray[np.uint64]
@@ -82,9 +81,3 @@ def paths_of(boxes: Boxes, counts: NameCounts) -> Hashes:
     changes = np.append(own, np.uint64(0))
     np.subtract.at(changes, tree.end, own)
     return changes[:-1].cumsum()
-
-
-def among(values: Hashes, ascending: Hashes) -> Mask:
-    if not len(ascending):
-        return np.zeros(len(values), bool)
-    return np.asarray(ascending.take(ascending.searchsorted(values), mode="clip") == values)

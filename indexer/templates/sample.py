@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from websim.core.arrays import among
 from websim.core.blocks import BlockClass
 from websim.core.tree import Mask
 from websim.indexer.classifier.correcting import price_after, title_of
 from websim.indexer.classifier.drawn import SENTENCE_CHARS
 from websim.indexer.segmentation.layout import Layout
-from websim.indexer.templates.paths import Hashes, NameCounts, among, key_of, paths_of
+from websim.indexer.templates.paths import Hashes, NameCounts, key_of, paths_of
 
 Classified = tuple[Layout, NDArray[np.uint8]]  # with the classifier's classes
 Floats = NDArray[np.float64]

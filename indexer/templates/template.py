@@ -7,6 +7,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from websim.core.arrays import among
 from websim.core.blocks import BlockClass, Region
 from websim.core.boxes import Boxes
 from websim.core.packing import serialize
@@ -15,7 +16,7 @@ from websim.indexer.classifier.correcting import title_of
 from websim.indexer.classifier.drawn import SENTENCE_CHARS
 from websim.indexer.classifier.markup import HEADING_TAGS
 from websim.indexer.segmentation.layout import Layout
-from websim.indexer.templates.paths import Hashes, among, hash_of, key_of, paths_of
+from websim.indexer.templates.paths import Hashes, hash_of, key_of, paths_of
 
 _LEAST_MARKS = 0.6
 _HEADING_SIZE, _HEADING_CHARS = 1.2, 150  # of a heading that has no such tag, beside the body

@@ -29,7 +29,7 @@ def generator_of(reader: Reader, members: Sequence[PageInfo]) -> str:
     """What at least half of a sample of the pages state, without its version if they differ."""
     count = min(len(members), _SAMPLE)
     sample = (members[step * len(members) // count] for step in range(count))
-    models = filter(None, (reader.rendering(info.id).box_model for info in sample))
+    models = filter(None, (reader.box_model(info.id) for info in sample))
     # Among what is not printable are the marks that would turn the text after them around.
     stated = ["".join(filter(str.isprintable, unpack(_Stated, own).generator)) for own in models]
     programs = [_VERSION.sub("", generator) for generator in stated]

@@ -85,13 +85,13 @@ def record_of(info: PageInfo, derived: Derived, replay_pattern: str | None = Non
 
 def stored_record(reader: Reader, info: PageInfo, markdown: bool = False) -> Record:
     from websim.indexer.build.settling import template_of
-    from websim.indexer.derive import verdict_on
+    from websim.indexer.derive import stored_blocks, verdict_on
     from websim.search.contents.markdown import markdown_of
 
     shard, serial = reader.place_of(info)
     derived, box_model = shard.derived(serial), shard.box_model(serial)
     template = template_of(reader, info.site, derived.design)
-    verdict = verdict_on(derived, box_model, template) if template.digest else None
+    verdict = verdict_on(stored_blocks(derived), box_model, template) if template.digest else None
     return replace(
         record_of(info, derived, reader.settings.replay_url),
         template=verdict.name(info.site) if verdict else None,

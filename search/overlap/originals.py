@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import xxhash
 
+from websim.core.arrays import among
 from websim.core.page import PageInfo
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.records import text_bytes
@@ -55,7 +56,7 @@ class Originals:
         shared = np.concatenate([np.zeros(1, np.uint64), keys[1:][keys[1:] == keys[:-1]]])
         self._is_shared = self._keys != 0
         for column, mask in zip(self._keys.T, self._is_shared.T, strict=True):
-            mask &= shared.take(shared.searchsorted(column), mode="clip") == column
+            mask &= among(column, shared)
         self._holders: defaultdict[int, list[int]] = defaultdict(list)
 
     def add(self, page: int) -> None:

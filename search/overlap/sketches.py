@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from websim.core.arrays import once_each
 from websim.indexer.store.records import text_bytes
 
 Hashes = NDArray[np.uint64]
@@ -32,13 +33,7 @@ def sketch_of(text: str) -> tuple[Hashes, int]:
     for offset in range(0, _SHINGLE, 8):
         hashes = (hashes + eights[starts + offset]) * MIXER
         hashes ^= hashes >> np.uint64(29)
-    return distinct(hashes)[:SIZE], len(starts)
-
-
-def distinct(hashes: Hashes) -> Hashes:
-    """As `np.unique`, in a fraction of its time."""
-    ascending = np.sort(hashes)
-    return np.concatenate([ascending[:1], ascending[1:][ascending[1:] != ascending[:-1]]])
+    return once_each(hashes)[:SIZE], len(starts)
 
 
 def estimated_share(ours: list[int], theirs: list[int]) -> float:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import xxhash
 
+from websim.core.arrays import among, once_each
 from websim.core.blocks import BlockClass
 from websim.core.boxes import BoxModel
 from websim.core.packing import unpack
@@ -15,7 +16,7 @@ from websim.indexer.store.reader import Reader
 from websim.indexer.store.records import text_bytes
 from websim.indexer.vectors.languages import function_words
 from websim.indexer.vectors.words import split_words
-from websim.search.overlap.sketches import MIXER, Hashes, distinct
+from websim.search.overlap.sketches import MIXER, Hashes
 
 RUN = 4  # words
 _TITLE_SEPARATOR = re.compile(r" [-|–—·»] ")
@@ -54,7 +55,7 @@ class PageText:
 
     @cached_property
     def distinct_runs(self) -> Hashes:
-        return distinct(self.runs)
+        return once_each(self.runs)
 
     @cached_property
     def title(self) -> str:
@@ -96,8 +97,7 @@ class PageText:
             return 1.0
         if not (self.words and other.words):
             return 0.0
-        theirs = other.distinct_runs
-        shared = theirs.take(theirs.searchsorted(self.runs), mode="clip") == self.runs
+        shared = among(self.runs, other.distinct_runs)
         return float(np.convolve(shared, np.ones(min(RUN, len(self.words)), np.bool_)).mean())
 
     def overlaps(self, original: "PageText", least: float) -> bool:
@@ -146,7 +146,7 @@ class PageText:
 
     @cached_property
     def _markup(self) -> set[str]:
-        boxes = unpack(BoxModel, self._reader.rendering(self.info.id).box_model).boxes
+        boxes = unpack(BoxModel, self._reader.box_model(self.info.id)).boxes
         return {*boxes.tag, *boxes.names}
 
     @property

@@ -12,16 +12,28 @@ Whole = TypeVar("Whole", bound=np.integer)
 Key = TypeVar("Key", bound=Hashable)
 
 
-def distinct(values: NDArray[Whole]) -> tuple[NDArray[Whole], NDArray[np.intp]]:
-    """Each value once, ascending, and every value's index among those.
+def once_each(values: NDArray[Whole]) -> NDArray[Whole]:
+    """Each value once, ascending.
 
     `np.unique` gives the same, but takes many times as long when a few values fill the array.
     """
     ordered = np.sort(values, axis=None)
     is_first = np.ones(len(ordered), np.bool_)
     is_first[1:] = ordered[1:] != ordered[:-1]
-    once = ordered[is_first]
+    return ordered[is_first]
+
+
+def distinct(values: NDArray[Whole]) -> tuple[NDArray[Whole], NDArray[np.intp]]:
+    """Each value once, ascending, and every value's index among those."""
+    once = once_each(values)
     return once, once.searchsorted(values)
+
+
+def among(values: NDArray[Whole], ascending: NDArray[Whole]) -> NDArray[np.bool_]:
+    """As `np.isin`, for a second array that is sorted already."""
+    if not len(ascending):
+        return np.zeros(len(values), bool)
+    return np.asarray(ascending.take(ascending.searchsorted(values), mode="clip") == values)
 
 
 def factorize(keys: Iterable[Key]) -> tuple[list[Key], NDArray[np.intp]]:
