@@ -1,18 +1,14 @@
 """A page's links as hashes, which are the same for the usual spellings of one address."""
 
-import re
 from collections.abc import Iterable
 
 import numpy as np
 import xxhash
 
+from websim.core.addresses import address_of
 from websim.core.page import Links
 
-VERSION = 1
-
-_START = re.compile(r"^https?://(?:www\.)?")
-_END = re.compile(r"/(?:(?:index|default)\.(?:[sx]?html?|php|aspx?|jsp))?$", re.IGNORECASE)
-_TRACKING = re.compile(r"utm_|(?:fb|g|ms)clid=")
+VERSION = 2
 
 
 def links_of(url: str, canonical: str, targets: Iterable[str]) -> Links:
@@ -23,9 +19,4 @@ def links_of(url: str, canonical: str, targets: Iterable[str]) -> Links:
 
 
 def link_key(url: str) -> int:
-    """It leaves out the scheme, `www.`, a folder's slash or index file, and tracking parameters."""
-    path, _, query = url.partition("#")[0].partition("?")
-    plain = _END.sub("", _START.sub("", path))
-    if query and (kept := [each for each in query.split("&") if not _TRACKING.match(each)]):
-        plain += "?" + "&".join(kept)
-    return xxhash.xxh3_64_intdigest(plain.encode(errors="surrogatepass"))
+    return xxhash.xxh3_64_intdigest(address_of(url).encode(errors="surrogatepass"))

@@ -1,5 +1,6 @@
 """A URL's responses over time: a page, a redirect, or "not found"."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -9,9 +10,11 @@ from websim.core.page import PageInfo
 
 OK = 200
 GONE = (404, 410)
+DAY = 86_400_000_000  # microseconds
+EVER = (1 << 63) - 1  # also the time of an answer that has none
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Answer:
     """It has a `page`, or a `target` that it redirects to, or neither."""
 
@@ -25,11 +28,15 @@ class Answer:
     @property
     def is_conclusive(self) -> bool:
         """A server's error or a timeout does not say whether the page exists."""
-        return bool(self.page or self.target or self.is_missing) or self.status in GONE
+        is_gone = self.status in GONE and self.at < EVER
+        return bool(self.page or self.target or self.is_missing) or is_gone
 
 
 def answers_of(captures: Iterable[PageInfo], problems: Iterable[Problem]) -> list[Answer]:
-    """One URL's answers, oldest first. Each later fetch of an unchanged page is one too."""
+    """One URL's answers, oldest first. Each later fetch of an unchanged page is one too.
+
+    The failure of a file or a live page has no time, and is forgotten at its next capture.
+    """
     by_time = sorted(captures, key=lambda info: info.captured_at)
     answers = [Answer(info.url, info.captured_at, OK, info) for info in by_time]
     answers += [
@@ -39,6 +46,7 @@ def answers_of(captures: Iterable[PageInfo], problems: Iterable[Problem]) -> lis
     ]
     for problem in problems:
         if problem.captured_at is None:
+            answers.append(Answer(problem.url, EVER, problem.status))
             continue
         same = (i for i in reversed(by_time) if i.digest == problem.digest)
         before = (info for info in same if info.captured_at <= problem.captured_at)
@@ -48,3 +56,14 @@ def answers_of(captures: Iterable[PageInfo], problems: Iterable[Problem]) -> lis
             answers.append(Answer(problem.url, problem.captured_at, problem.status, page, target))
     # A server may redirect to set a cookie, and give the page within the same second.
     return sorted(answers, key=lambda answer: (answer.at, answer.page is not None))
+
+
+def answers_by_url(captures: Iterable[PageInfo], problems: Iterable[Problem]) -> list[list[Answer]]:
+    """Those of each URL that has some."""
+    urls: defaultdict[str, tuple[list[PageInfo], list[Problem]]] = defaultdict(lambda: ([], []))
+    for info in captures:
+        urls[info.url][0].append(info)
+    for problem in problems:
+        if problem.url:
+            urls[problem.url][1].append(problem)
+    return list(filter(None, (answers_of(*own) for own in urls.values())))

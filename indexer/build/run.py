@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from websim.core.capture import Capture, Problem
+from websim.core.capture import FOLDER_READ, Capture, Problem
 from websim.core.errors import PageError, SourceError, StoreError, UsageError
 from websim.core.identity import from_micros, page_id, site_of
 from websim.core.meta import Meta, relabelled
@@ -23,6 +23,7 @@ from websim.indexer.build.recapturing import Recaptures, is_unchanged, to_store
 from websim.indexer.build.report import Outcome, Report, Status, Tally
 from websim.indexer.build.resuming import Attempt
 from websim.indexer.build.sampling import sampled
+from websim.indexer.sources import storage
 from websim.indexer.sources.inputs import ReadOptions, Sources
 from websim.indexer.sources.reading import Reading, read_sources
 from websim.indexer.store.folder import RECORD_INDEXES
@@ -141,6 +142,10 @@ class _Run:
             self._mark_gone(info, None)
         if self._batch:
             self._batch.forget(problems)
+            for root in () if read.exclude or self._unreadable else self._reading.roots:
+                url, now = storage.child_of(storage.url_of(root), ""), time.time_ns() // 1000
+                whole = Problem(url, "", FOLDER_READ, "", True, now, status=200, history_only=True)
+                self._batch.record(whole)
 
     def new_captures(self) -> Generator[Capture]:
         """The captures to render. All others are counted here."""

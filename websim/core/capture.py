@@ -8,6 +8,8 @@ from websim.core.identity import page_id
 from websim.core.logins import without_logins
 from websim.core.meta import Meta
 
+FOLDER_READ = "folder_read"  # the reason of a `Problem` that only tells when that was
+
 
 @dataclass(frozen=True)
 class Request:

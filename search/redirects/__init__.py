@@ -1,0 +1,1 @@
+"""`redirects`: where each URL of an old site should lead, as rows and as rules for servers."""

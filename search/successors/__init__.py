@@ -1,0 +1,1 @@
+"""Which page of a new site succeeds each page of the old one."""

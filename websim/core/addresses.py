@@ -1,0 +1,38 @@
+"""What the spellings of one page's URL have in common."""
+
+import re
+
+_START = re.compile(r"^https?://(?:www\.)?")
+_END = re.compile(r"/(?:(?:index|default)\.(?:[sx]?html?|php|aspx?|jsp))?$", re.IGNORECASE)
+_CAMPAIGN = (
+    r"(?:utm|mtm|pk|hsa)_\w+|(?:fb|g|ms|d|y|tt|tw)clid|[gw]braid|gad_source|srsltid|mc_[ce]id|_g[al]"
+    r"|_hs(?:enc|mi)|igshid|mkt_tok"
+)
+_SESSION = r"\w*sess(?:ion)?_?(?:id|token|key)\w*|(?:osc|zen)s?id|cfid|cftoken"
+# These names also stand for a story or a sitting, so the value has to look like a session's.
+_MAY_BE_SESSION = r"(?:sid|s|session|sess)=(?=[a-z-]*\d)(?=[\d-]*[a-z])[a-z\d-]{24,}"
+_NOISE = re.compile(rf"(?:{_CAMPAIGN})(?:=.*)?|(?:{_SESSION})=.{{8,}}|{_MAY_BE_SESSION}", re.I)
+_SESSION_IN_PATH = re.compile(rf";(?:{_SESSION}|sid)=[^/;]*|/\((?:\w\(\w{{24,}}\))+\)", re.I)
+
+
+def address_of(url: str) -> str:
+    """A web URL without its scheme, `www.`, a folder's slash or index file, and its session and
+    campaign. Its parameters are sorted by name. A file's URL stays as it is."""
+    if not url.startswith("http"):
+        return url
+    located, mark, route = without_tracking(url).partition("#")
+    path, _, query = located.partition("?")
+    path = _END.sub("", _START.sub("", path))
+    if query:
+        path += "?" + "&".join(sorted(query.split("&"), key=lambda each: each.partition("=")[0]))
+    return path + mark + route
+
+
+def without_tracking(url: str) -> str:
+    """Without the parameters that name a session or a campaign."""
+    if "?" not in url and ";" not in url and "(" not in url:
+        return url
+    located, mark, route = url.partition("#")
+    path, _, query = located.partition("?")
+    kept = "&".join(each for each in query.split("&") if each and not _NOISE.fullmatch(each))
+    return _SESSION_IN_PATH.sub("", path) + "?" * bool(kept) + kept + mark + route

@@ -1,0 +1,68 @@
+"""Two folders or archives in one temporary index, for `changes` and `redirects` without one."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from websim.core.arguments import Name, Names, Progress, check_names
+from websim.core.capture import Problem
+from websim.core.errors import SourceError
+from websim.index import Index
+from websim.indexer.build.loading import BrowserArguments
+from websim.indexer.build.report import Report
+from websim.indexer.sources.inputs import ReadOptions
+from websim.indexer.sources.reading import read_sources
+from websim.indexer.store.reader import Reader
+from websim.indexer.store.store import Store
+from websim.search.sides import Answered, Sides, paired, source_side
+
+
+class SourcesArguments(BrowserArguments, total=False):
+    no_render: bool
+    render: bool
+    scripts: bool | None
+    viewport: tuple[int, int] | None
+    include: Names
+    exclude: Names
+    encoder: Any
+    progress: Progress | None
+    on_report: Callable[[Report], None] | None
+
+
+class TwoSources:
+    """The index is deleted with this object."""
+
+    def __init__(self, old: Name, new: Name, arguments: SourcesArguments) -> None:
+        check_names(arguments, SourcesArguments)
+        given: dict[str, Any] = dict(arguments)
+        browser = {
+            name: given.pop(name) for name in given.keys() & BrowserArguments.__annotations__
+        }
+        on_report = given.pop("on_report", None)
+        with read_sources([old, new], ReadOptions()):  # so that a mistyped NEW is known at once
+            self._folder = tempfile.TemporaryDirectory(prefix="websim-")
+        self._path = Path(self._folder.name, "index")
+        found: list[Answered] = []
+        known: set[Problem] = set()
+        with Index.open(self._path, create=True, **browser) as index:
+            for label, source in (("old", os.fspath(old)), ("new", os.fspath(new))):
+                # Both archives may hold the very same capture, which then gets both labels.
+                report = index.add(source, meta={label: "yes"}, **given)
+                if on_report:
+                    on_report(report)
+                with self.reader() as reader:
+                    infos = [i for i in reader.infos(all_captures=True) if label in dict(i.meta)]
+                    problems = set(reader.catalog.problems()) - known
+                if not (infos or found):
+                    raise SourceError(f"no page of {source} could be read; check it")
+                found.append(source_side(source, infos, problems))
+                known = problems
+        self.sides: Sides = paired(*found)
+
+    @contextlib.contextmanager
+    def reader(self) -> Iterator[Reader]:
+        with Store.open(self._path) as store, store.reader() as reader:
+            yield reader
