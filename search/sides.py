@@ -21,6 +21,10 @@ from websim.indexer.store.reader import Reader
 from websim.search.answers import DAY, EVER, Answer, answers_by_url
 
 
+class UnknownSideError(UsageError):
+    """The index holds no such source or URL prefix."""
+
+
 @dataclass(frozen=True)
 class Side:
     """What each URL last answered. A page has the same address on both sides."""
@@ -147,7 +151,7 @@ def _named(reader: Reader, name: str) -> Answered:
         return each.source == location or each.url.startswith(prefixes)
 
     if not (infos := list(filter(is_from, reader.infos(all_captures=True)))):
-        raise UsageError(
+        raise UnknownSideError(
             f"{name} is no source of the index, and none of its URLs begins so; index it first"
         )
     return source_side(name, infos, filter(is_from, reader.catalog.problems()))
