@@ -79,7 +79,8 @@ def sides_of(
         if from_ is None:
             raise UsageError("give the time to compare from, such as the day the first crawl ended")
         names = str(from_), str(to or "the latest")
-        return between(reader, reader.infos(all_captures=True), *period_of(from_, to), names)
+        records = reader.infos(all_captures=True), reader.catalog.problems()
+        return between(*records, *period_of(from_, to), names)
     if old is None or new is None or from_ is not None or to is not None:
         raise UsageError("give either the old site and the new one, or dates")
     return paired(*(_named(reader, os.fspath(name)) for name in (old, new)))
@@ -97,10 +98,14 @@ def period_of(from_: When, to: When | None) -> tuple[int, int]:
 
 
 def between(
-    reader: Reader, infos: Iterable[PageInfo], start: int, end: int, names: tuple[str, str]
+    infos: Iterable[PageInfo],
+    problems: Iterable[Problem],
+    start: int,
+    end: int,
+    names: tuple[str, str],
 ) -> Sides:
     """The new side has only what was answered after `start`."""
-    problems = list(reader.catalog.problems())
+    problems = list(problems)
     urls = answers_by_url(infos, problems)
     reads = [(p.url, p.captured_at or 0) for p in problems if p.reason == FOLDER_READ]
     folders = {url: at for url, at in reads if start < at <= end}
@@ -159,6 +164,26 @@ def _named(reader: Reader, name: str) -> Answered:
 
 def _location(name: str) -> str:
     return name if "://" in name else Path(name).expanduser().resolve().as_posix()
+
+
+def one_history(urls: list[list[Answer]], url: str) -> list[Answer]:
+    """The conclusive answers of the spellings of `url`, oldest first."""
+    if address_of(url) in _of_several_pages([_last(answers) for answers in urls]):
+        urls = [
+            own for own in urls if without_tracking(own[0].url) == without_tracking(url)
+        ] or urls
+    answers = sorted(itertools.chain(*urls), key=lambda each: (each.at, each.page is not None))
+    pages = [each for each in answers if each.page]
+
+    def is_of_spelling(answer: Answer) -> bool:
+        """Such as the redirect from `http`, or a 404 for a last slash."""
+        if answer.target:
+            return address_of(answer.target) == address_of(answer.url)
+        return not answer.page and any(
+            each.url != answer.url and abs(each.at - answer.at) <= DAY for each in pages
+        )
+
+    return [each for each in answers if each.is_conclusive and not is_of_spelling(each)]
 
 
 def _last(answers: list[Answer]) -> Answer:

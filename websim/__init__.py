@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from websim.search.compare.comparing import Comparison
     from websim.search.similar.hits import Hit
     from websim.server.running import serve
-    from websim.standalone import compare, inspect, wireframe
+    from websim.standalone import changes, compare, inspect, wireframe
 
 __version__ = "0.1.0"
 __all__ = [
@@ -48,6 +48,7 @@ __all__ = [
     "UnknownPageError",
     "UsageError",
     "WebsimError",
+    "changes",
     "compare",
     "doctor",
     "inspect",
@@ -63,6 +64,7 @@ _HOMES = {
     "Index": "websim.index",
     "Limits": "websim.core.settings",
     "Report": "websim.indexer.build.report",
+    "changes": "websim.standalone",
     "compare": "websim.standalone",
     "doctor": "websim.diagnosis",
     "inspect": "websim.standalone",

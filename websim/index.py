@@ -19,10 +19,9 @@ from websim.indexer.build.report import Outcome, Report
 from websim.indexer.sources.inputs import OpenPage, Source, Sources
 from websim.indexer.store.folder import about_to_be_made
 from websim.indexer.store.reader import Reader
-from websim.indexer.store.store import Store
+from websim.indexer.store.store import Store, read_at
 from websim.indexer.store.writer import Added, Writer, discard_if_empty
 from websim.reports.displays import DisplayedStream
-from websim.search.changes.history import Change, history
 from websim.search.clones.verdicts import MatchArguments, Verdict
 from websim.search.contents import records
 from websim.search.contents.info import Info, describe, version
@@ -43,7 +42,9 @@ from websim.workers.scheduling import Connections, Scheduler, build_on
 if TYPE_CHECKING:
     from websim.indexer.meaning import EncoderRef
     from websim.indexer.store.check import Damage
-    from websim.search.changes.changes import Changes
+    from websim.search.changes.comparing import PageDifference
+    from websim.search.changes.history import Change
+    from websim.search.changes.results import Changes
     from websim.search.clusters.clustering import Clustering
     from websim.search.compare.comparing import Comparison
     from websim.search.contents.vectors import Vectors
@@ -339,21 +340,36 @@ class Index:
         to: When | None = None,
         *,
         page: Name | None = None,
+        old: Name | None = None,
+        new: Name | None = None,
         progress: Progress | None = None,
         **arguments: Unpack[UndatedFilterArguments],
     ) -> "Changes":
         """How each URL changed between the ends of the dates `from_` and `to` (now).
 
         page: only its URL. Without `from_`, its last two captures are compared.
+        old, new: in place of dates, two folders, archives or URL prefixes that the index holds.
         The filters of `similar`, without its dates, choose the URLs.
 
         Returns `Changes`, with a row for each URL. Raises UsageError if `from_` is not the earlier.
         """
-        from websim.search.changes.changes import changes
+        from websim.search.changes.changes import changes, sides_for
 
-        filters = _filters(arguments, UndatedFilterArguments)
+        filters, reopen = (
+            _filters(arguments, UndatedFilterArguments),
+            partial(read_at, self.path.absolute()),
+        )
         with self._store.reader() as reader:
-            return changes(reader, from_, to, page, filters, progress)
+            sides = sides_for(reader, page, from_, to, old, new)
+            return changes(reader, reopen, sides, page, filters, progress)
+
+    def difference(self, before: Name | None, after: Name | None) -> "PageDifference":
+        """Returns the words, links and pictures that differ between two indexed captures."""
+        from websim.search.changes.comparing import Comparer
+
+        with self._store.reader() as reader:
+            old, new = (reader.get(page) if page else None for page in (before, after))
+            return Comparer(reader).difference(old, new)
 
     def match(
         self, *sources: Source | OpenPage | Sources | bytes, **arguments: Unpack[MatchArguments]
@@ -396,11 +412,14 @@ class Index:
         with self._store.reader() as reader:
             return self._loader.load(reader, page, live)
 
-    def history(self, page: Name) -> list[Change]:
-        """Returns the captures of a `page`'s URL, oldest first, each scored against the one before.
+    def history(self, page: Name) -> "list[Change]":
+        """Returns the captures of a `page` under all spellings of its URL, oldest first, each
+        scored against the one before.
 
         Raises UnknownPageError if the index has none.
         """
+        from websim.search.changes.history import history
+
         with self._store.reader() as reader:
             return history(reader, page)
 

@@ -1,8 +1,8 @@
 """The calls that need no index."""
 
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
-from websim.core.arguments import Part, check_names
+from websim.core.arguments import Name, Part, check_names
 from websim.core.errors import UsageError
 from websim.core.settings import RenderSettings
 from websim.indexer.build.loading import BrowserArguments, Loader, PageRef
@@ -13,6 +13,10 @@ from websim.search.engine.arguments import ScoringArguments, scoring_of
 from websim.search.engine.presets import AUTO
 from websim.search.inspection.inspecting import Inspection, inspect_page
 from websim.search.inspection.wireframes import Wireframe, wireframe_of
+
+if TYPE_CHECKING:
+    from websim.search.changes.results import Changes
+    from websim.two_sources import SourcesArguments
 
 
 class _CompareArguments(ScoringArguments, BrowserArguments):
@@ -81,6 +85,20 @@ def wireframe(
     check_names(arguments, BrowserArguments)
     with Loader(arguments) as loader:
         return wireframe_of(loader.load(_reader(scripts, viewport), page, live))
+
+
+def changes(old: Name, new: Name, **arguments: "Unpack[SourcesArguments]") -> "Changes":
+    """How each page changed from the folder or archive `old` to `new`. Files pair by their path.
+
+    The options are those of `Index.add` and `Index.open`, and `on_report` gets the `Report` of
+    reading each. Returns `Changes`. Raises SourceError if one is missing or holds no page.
+    """
+    from websim.search.changes.changes import changes
+    from websim.two_sources import TwoSources
+
+    both = TwoSources(old, new, arguments)
+    with both.reader() as reader:
+        return changes(reader, both.reader, both.sides, progress=arguments.get("progress"))
 
 
 def _reader(scripts: bool | None, viewport: tuple[int, int] | None) -> Reader:

@@ -1,22 +1,24 @@
 """Two folders or archives in one temporary index, for `changes` and `redirects` without one."""
 
-import contextlib
 import os
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 from websim.core.arguments import Name, Names, Progress, check_names
 from websim.core.capture import Problem
 from websim.core.errors import SourceError
+from websim.core.identity import is_domain_name
 from websim.index import Index
 from websim.indexer.build.loading import BrowserArguments
 from websim.indexer.build.report import Report
 from websim.indexer.sources.inputs import ReadOptions
 from websim.indexer.sources.reading import read_sources
+from websim.indexer.sources.saved_pages import printable
 from websim.indexer.store.reader import Reader
-from websim.indexer.store.store import Store
+from websim.indexer.store.store import read_at
 from websim.search.sides import Answered, Sides, paired, source_side
 
 
@@ -50,7 +52,7 @@ class TwoSources:
         with Index.open(self._path, create=True, **browser) as index:
             for label, source in (("old", os.fspath(old)), ("new", os.fspath(new))):
                 # Both archives may hold the very same capture, which then gets both labels.
-                report = index.add(source, meta={label: "yes"}, **given)
+                report = index.add(source, meta={label: "yes"}, site=_one_site(new), **given)
                 if on_report:
                     on_report(report)
                 with self.reader() as reader:
@@ -62,7 +64,13 @@ class TwoSources:
                 known = problems
         self.sides: Sides = paired(*found)
 
-    @contextlib.contextmanager
-    def reader(self) -> Iterator[Reader]:
-        with Store.open(self._path) as store, store.reader() as reader:
-            yield reader
+    def reader(self) -> AbstractContextManager[Reader]:
+        return read_at(self._path)
+
+
+def _one_site(source: Name) -> str | None:
+    """The folders of one site share their templates, unless they are named after hosts."""
+    folder = Path(source).expanduser().resolve()
+    if not folder.is_dir() or any(is_domain_name(f.name) for f in folder.iterdir() if f.is_dir()):
+        return None
+    return printable(folder.name)

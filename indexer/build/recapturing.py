@@ -9,11 +9,15 @@ from dataclasses import replace
 
 import xxhash
 
-from websim.core.capture import Capture, Stored
+from websim.core.boxes import BoxModel
+from websim.core.capture import Capture, Stored, opened
+from websim.core.errors import PageError
+from websim.core.packing import unpack
 from websim.core.page import Page, PageInfo
 from websim.core.settings import RenderSettings
 from websim.indexer.derive import stored_blocks
-from websim.indexer.rendering.inputs import Digests, content_digest, inputs_of
+from websim.indexer.rendering.inputs import Digests, RecordedResources, content_digest, inputs_of
+from websim.indexer.rendering.rendered import resolve
 from websim.indexer.sources import storage
 from websim.indexer.sources.saved_pages import printable
 from websim.indexer.store.reader import Reader
@@ -35,7 +39,9 @@ class Recaptures:
         else:
             latest, held = None, reader.capture(capture.url, capture.captured_at, capture.digest)
         if held and not self._renders:
-            return capture, held
+            if held.is_rendered or not _has_other_pictures(reader, capture, held):
+                return capture, held
+            held = None
         if held and not held.is_rendered:  # it keeps its id, even if its file was touched
             return replace(capture, captured_at=held.captured_at, is_update=True), held
         if held:
@@ -88,6 +94,21 @@ def to_store(capture: Capture, page: Page, is_same: bool) -> Page | None:
             return None
         info = replace(info, captured_at=capture.stored.captured_at)
     return replace(page, info=info)
+
+
+def _has_other_pictures(reader: Reader, capture: Capture, held: PageInfo) -> bool:
+    """They are all that an unrendered file takes from its folder."""
+    if printable(capture.folder) != _folder_of(held) or held.url != capture.url:
+        return False
+    undrawn = unpack(BoxModel, reader.box_model(held.id)).undrawn
+    if not (read := [p for p in zip(undrawn.picture, undrawn.digest, strict=True) if all(p)]):
+        return False
+    try:
+        document = opened(capture)
+    except PageError:
+        return True
+    digest_at = RecordedResources(document.resources).picture_digest
+    return any(digest_at(resolve(document.address, url) or "") != digest for url, digest in read)
 
 
 def _after(latest: PageInfo, capture: Capture) -> Capture:

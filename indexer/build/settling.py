@@ -5,7 +5,6 @@ Afterwards each page is as its group's template has it, whichever template it wa
 
 import contextlib
 import functools
-import heapq
 import itertools
 import logging
 from collections.abc import Iterable, Iterator
@@ -96,7 +95,7 @@ def _settle(writer: Writer, recipe: Recipe, some: list[int]) -> None:
 
 
 def _learn(reader: Reader, recipe: Recipe, group: int, old: _Learnt) -> _Learnt:
-    sample = list(itertools.islice(sample_of(reader, group), SAMPLE_PAGES))
+    sample = list(itertools.islice(reader.sample(group), SAMPLE_PAGES))
     if len(sample) < FEWEST_PAGES or recipe.own_classifier:
         return _Learnt()
     infos = [shard.info(serial) for shard, serial in sample]
@@ -108,25 +107,6 @@ def _learn(reader: Reader, recipe: Recipe, group: int, old: _Learnt) -> _Learnt:
     analyses = [analyse(unpack(BoxModel, shard.box_model(n)), recipe) for shard, n in sample]
     design = Shard.derived(*sample[0]).design
     return _Learnt(digest, learn(design, [(each.layout, each.classes) for each in analyses]))
-
-
-def sample_of(reader: Reader, group: int) -> Iterator[tuple[Shard, int]]:
-    """One capture of each rank and of each URL, since a page's copies are not its siblings."""
-
-    def listed(number: int) -> Iterator[tuple[groups.Member, int]]:
-        return ((member, number) for member in groups.members(reader.shards[number].txn, group))
-
-    urls = set()
-    merged = heapq.merge(*map(listed, range(len(reader.shards))), key=lambda each: each[0].rank)
-    for _, copies in itertools.groupby(merged, lambda each: each[0].rank):
-        alike = list(copies)
-        url = min(member.url for member, _ in alike)
-        if url not in urls:
-            urls.add(url)
-            captures = [
-                (reader.shards[n], member.serial) for member, n in alike if member.url == url
-            ]
-            yield min(captures, key=lambda each: each[0].info(each[1]).captured_at)
 
 
 def _doubtful(shard: Shard, group: int, old: int, new: int) -> list[int]:

@@ -1,11 +1,14 @@
 """One digest of a page and all that it asked for. Equal inputs need no second render."""
 
+import threading
 from collections.abc import Iterable
 
+import cachetools
 import xxhash
 
 from websim.core.boxes import Inputs
 from websim.core.capture import Capture, Document, Request, Resource, Resources, opened
+from websim.core.identity import digest_of
 from websim.core.packing import unpack
 from websim.core.page import Page
 from websim.core.settings import RenderSettings
@@ -22,17 +25,44 @@ class RecordedResources:
         self._resources, self.scope = resources, resources.scope
         self.digests: dict[Key, int | None] = {}
         self.only_get = True
+        self._pictures: dict[str, str] = {}
 
     def fetch(self, request: Request) -> Resource | None:
+        if request.kind == "Image":
+            self._pictures.setdefault(request.url, "")  # it may never come
         resource = self._resources.fetch(request)
         self.only_get &= request.method == "GET"
         self.digests[request.url, request.kind] = _digest(resource)
+        if request.kind == "Image":
+            self._pictures[request.url] = _body_digest(resource)
         return resource
+
+    def picture_digest(self, url: str) -> str:
+        """Of its bytes, or empty if there are none."""
+        if url in self._pictures:
+            return self._pictures[url]
+        return (_cached_digest if self.scope else _picture_digest)(self._resources, url)
 
     def add_cached(self, keys: Iterable[Key]) -> None:
         """What the browser took from its cache was not fetched, so it has no digest yet."""
         for key in keys:
             self.digests.setdefault(key, None)
+
+
+def _picture_digest(resources: Resources, url: str) -> str:
+    try:
+        return _body_digest(resources.fetch(Request(url, kind="Image")))
+    except Exception:  # whatever is wrong with one picture, the page goes without
+        return ""
+
+
+_cached_digest = cachetools.cached(
+    cachetools.LRUCache(_CACHE_SIZE), lambda source, url: (source.scope, url), threading.Lock()
+)(_picture_digest)
+
+
+def _body_digest(resource: Resource | None) -> str:
+    return digest_of(resource.body)[:16] if resource and resource.status < 400 else ""
 
 
 class Digests:

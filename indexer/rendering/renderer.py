@@ -119,7 +119,9 @@ class Renderer:
 
     async def _render(self, capture: Capture) -> Rendered:
         async def visit(tab: Tab) -> Rendered:
-            rendered = await Visit(tab, self.settings, self.limits).render(capture, document)
+            rendered = await Visit(tab, self.settings, self.limits).render(
+                capture, document, resources.picture_digest
+            )
             resources.add_cached(await tab.resources())
             if tab.scripts and not capture.live and "cut" not in rendered.info.flags:
                 await tab.clear_storage()

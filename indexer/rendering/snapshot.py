@@ -74,6 +74,11 @@ class Snapshot:
         self.in_shadow = marked("shadowRootType")[order]
         self.is_pseudo = marked("pseudoType")[order]
         self._value = np.array(joined("nodes", "nodeValue"), np.intp)[order]
+        urls = np.full(len(order), -1, np.intp)
+        urls[marked("currentSourceURL")] = [
+            url for document in documents for url in document["nodes"]["currentSourceURL"]["value"]
+        ]
+        self.picture_url = urls[order]  # an index in `strings`, or -1
         attributes = joined("nodes", "attributes")
         self._attributes: list[list[int]] = [attributes[i] for i in order.tolist()]
 
@@ -126,11 +131,11 @@ class Snapshot:
         pairs = np.fromiter(_flat(self._attributes), np.intp)
         return np.repeat(np.arange(len(counts)), counts), pairs.reshape(-1, 2)
 
-    def text_within(self, node: int) -> str:
-        """The text of a subtree, drawn or not, without that of its options, scripts and styles."""
+    def text_within(self, node: int, gap: str = "", skipped: tuple[str, ...] = _NO_PROSE) -> str:
+        """The text of a subtree, drawn or not, without that of the `skipped` tags."""
         texts = node + np.flatnonzero(self.type[node : self.tree.end[node]] == TEXT)
-        texts = texts[~np.isin(self.tag[self.tree.up[texts]], _NO_PROSE)]
-        return "".join(self.strings[i] for i in self._value[texts].tolist())
+        texts = texts[~np.isin(self.tag[self.tree.up[texts]], skipped)]
+        return gap.join(self.strings[i] for i in self._value[texts].tolist())
 
     def tags(self, tag: str, not_in: str = "") -> Iterator[dict[str, str]]:
         """The attributes of each such element outside frames, unless its parent is a `not_in`."""

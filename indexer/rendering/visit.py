@@ -4,6 +4,7 @@ import asyncio
 import dataclasses
 import io
 import time
+from collections.abc import Callable
 
 from PIL import Image
 
@@ -21,6 +22,7 @@ from websim.indexer.rendering.painting import Painting
 from websim.indexer.rendering.rendered import Rendered, fetch_page
 from websim.indexer.rendering.snapshot import Snapshot
 from websim.indexer.rendering.tab import Tab
+from websim.indexer.rendering.undrawn import undrawn_of_painting
 from websim.indexer.rendering.waiting import let_scripts_finish, load_deferred
 
 _COUNT_EVERY_SECONDS = 0.25
@@ -35,8 +37,10 @@ class Visit:
         self._tab, self._settings, self._limits = tab, settings, limits
         self._flags = {"scripted"} if tab.scripts else set()
 
-    async def render(self, capture: Capture, document: Document) -> Rendered:
-        """The result may not be content; see `verdicts`."""
+    async def render(
+        self, capture: Capture, document: Document, digest_at: Callable[[str], str]
+    ) -> Rendered:
+        """The function gives a picture's digest. The result may not be content; see `verdicts`."""
         document, painting, model = await self._follow_redirects(document)
         if verdicts.is_thin(model) and await self._tab.call("revealHiddenPage"):
             self._flags.add("unveiled")
@@ -59,6 +63,9 @@ class Visit:
             canonical=rendered.canonical_url(snapshot.tags("link"), snapshot.base_url),
             generator=rendered.generator_of(snapshot.tags("meta")),
             missing=missing_requests(failed),
+            undrawn=await asyncio.to_thread(
+                undrawn_of_painting, painting, model.boxes, document.address, digest_at
+            ),
         )
         if is_incomplete(model, document.address):
             self._flags.add("incomplete")

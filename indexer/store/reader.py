@@ -1,5 +1,7 @@
 """The index at one commit. Every feature reads through a Reader, and through nothing else."""
 
+import heapq
+import itertools
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -14,6 +16,7 @@ from websim.core.errors import UnknownPageError
 from websim.core.identity import ID_BYTES, file_url, normal_url
 from websim.core.page import Derived, Listing, Page, PageInfo, Rendering
 from websim.core.settings import Scoring
+from websim.indexer.store import groups
 from websim.indexer.store.catalog import Catalog
 from websim.indexer.store.collection import Collection, Collections
 from websim.indexer.store.rows import State
@@ -205,6 +208,25 @@ class Reader:
             for serial in shard.serials():
                 if all_captures or shard.state(serial) == State.LATEST:
                     yield read(shard, serial)
+
+    def sample(self, group: int) -> Iterator[tuple[Shard, int]]:
+        """A group's captures by rank. One of each rank and of each URL,
+        since a page's copies are not its siblings."""
+
+        def listed(number: int) -> Iterator[tuple[groups.Member, int]]:
+            return ((member, number) for member in groups.members(self.shards[number].txn, group))
+
+        urls = set()
+        merged = heapq.merge(*map(listed, range(len(self.shards))), key=lambda each: each[0].rank)
+        for _, copies in itertools.groupby(merged, lambda each: each[0].rank):
+            alike = list(copies)
+            url = min(member.url for member, _ in alike)
+            if url not in urls:
+                urls.add(url)
+                captures = [
+                    (self.shards[n], member.serial) for member, n in alike if member.url == url
+                ]
+                yield min(captures, key=lambda each: each[0].info(each[1]).captured_at)
 
     def urls_under(self, prefix: str) -> Iterator[str]:
         """Those of the latest captures that begin so."""

@@ -1,7 +1,8 @@
 """An open index. It follows the pointer, and gives a Reader of the latest commit."""
 
+import contextlib
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -164,3 +165,10 @@ def _create_if_absent(path: Path, shards: int, settings: IndexSettings | None) -
                 Database.open(path.resolve() / name, tables, create=True)
                 folder.sync(path / name)
             pointer.write(path)
+
+
+@contextlib.contextmanager
+def read_at(path: Path) -> Iterator[Reader]:
+    """For a result that outlives the call which made it."""
+    with Store.open(path) as store, store.reader() as reader:
+        yield reader

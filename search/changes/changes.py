@@ -1,189 +1,164 @@
-"""`changes`: one row for every URL, between two times."""
+"""`changes`: one row for every URL of two sides."""
 
 import logging
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
-from pathlib import Path
-from typing import get_args
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from websim.core.arguments import Progress, When, micros_of
-from websim.core.errors import UnknownPageError, UsageError
+from websim.core.addresses import without_tracking
+from websim.core.arguments import Name, Progress, When, micros_of
+from websim.core.errors import UnknownPageError
 from websim.core.filters import Filters
-from websim.core.identity import to_micros
+from websim.core.identity import from_micros
+from websim.core.page import PageInfo
 from websim.indexer.store.reader import Reader
-from websim.indexer.store.store import Store
-from websim.search.changes.comparing import Kind, step_between
-from websim.search.changes.fates import Fate, Fates, Reason
-from websim.search.changes.history import history
+from websim.search.answers import EVER, Answer
+from websim.search.changes.comparing import Comparer, Kind
+from websim.search.changes.history import records_of
+from websim.search.changes.results import Changes, FrameChange, OpenReader, PageChange
 from websim.search.engine.filtering import passing
-from websim.search.overlap.difference import Difference, difference
+from websim.search.sides import Sides, between, period_of, sides_of
+from websim.search.successors.deciding import SURE, successions
 
 log = logging.getLogger("websim")
 
-KINDS: tuple[Kind, ...] = get_args(Kind)
-_REASONS: dict[Reason, str] = {
-    "not_found": "the URL was not found",
-    "redirected": "the URL redirects",
-    "failed": "the URL gave no page, and may work again",
-    "not_crawled": "the later crawl never asked for the URL",
-}
-_EVER = (1 << 63) - 1
+_EXCERPTS = 3  # for a row, and for a frame
 
 
 @dataclass(frozen=True)
-class PageChange:
-    """What became of a URL. `before` and `after` are the ids of its captures at the two times.
+class _Fate:
+    """A URL's last answers on the two sides. `after` may be the capture of where it moved to."""
 
-    For a page that is gone or has moved, `reason` says what its URL answered: `not_found` (404 or
-    410), `redirected`, `failed` (another error), or `not_crawled` if it was never asked for.
-    `status` is that answer's HTTP status. The words are those of the headline and the main text.
-    """
+    old: Answer | None
+    new: Answer | None
+    after: PageInfo | None
+    moved_to: str | None = None
 
-    url: str
-    change: Kind
-    before: str | None
-    after: str | None
-    moved_to: str | None
-    text_sim: float | None
-    vis_sim: float | None
-    reason: Reason | None
-    status: int | None
-    words_removed: int | None
-    words_added: int | None
-    site: str
-    title: str
+    @property
+    def before(self) -> PageInfo | None:
+        return self.old.page if self.old else None
 
-    def explanation(self) -> str:
-        """Returns what the other fields say, as a phrase for people."""
-        facts = [f"moved to {self.moved_to}"] if self.moved_to else []
-        if self.reason:
-            facts.append(_REASONS[self.reason] + f" ({self.status})" * bool(self.status))
-        if self.words_removed or self.words_added:
-            facts.append(f"words: {self.words_removed:,} removed, {self.words_added:,} added")
-        return "; ".join(facts)
+    @property
+    def url(self) -> str:
+        """The newest spelling that names no session and no campaign."""
+        urls = [each.url for each in (self.new, self.old) if each and each.page]
+        return min(urls, key=lambda url: url != without_tracking(url))
+
+    @property
+    def reason(self) -> str | None:
+        """Why the URL has no page of its own on the new side."""
+        if self.new is None or not self.new.is_conclusive:
+            return "failed" if self.new else "not_crawled"
+        return "redirected" if self.new.target else None if self.new.page else "not_found"
 
 
-class Changes(list[PageChange]):
-    """A list of rows, in the order of their URLs."""
-
-    def __init__(self, rows: Iterable[PageChange], index: Path, period: str) -> None:
-        super().__init__(rows)
-        self._index, self._period = index, period
-
-    def by_site(self) -> dict[str, dict[str, int]]:
-        """Returns how many of each site's URLs had each change, the largest site first.
-
-        `not_crawled` counts those of the `gone` that the later crawl never asked for.
-        """
-        sites: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        for row in self:
-            sites[row.site][row.change] += 1
-            sites[row.site]["not_crawled"] += (row.change, row.reason) == ("gone", "not_crawled")
-        sizes = Counter(row.site for row in self)
-        return {
-            site: {name: sites[site][name] for name in (*KINDS, "not_crawled")}
-            for site, _ in sizes.most_common()
-        }
-
-    def difference(self, url: str) -> Difference:
-        """Returns the words that changed on the row of `url`.
-
-        Raises UnknownPageError if there is no such row, or the index has lost its captures.
-        """
-        with Store.open(self._index) as store, store.reader() as reader:
-            return _difference(reader, _row_of(self, url))
-
-    def html(self) -> str:
-        """Returns one self-contained page, with the words and screenshots of each change."""
-        from websim.reports.changes_page import changes_page
-
-        with Store.open(self._index) as store, store.reader() as reader:
-            return changes_page(self, self._period, reader, lambda row: _difference(reader, row))
+def sides_for(
+    reader: Reader,
+    page: Name | None,
+    from_: When | None,
+    to: When | None,
+    old: Name | None,
+    new: Name | None,
+) -> Sides:
+    """With a `page` only its own, unless it may have moved. With no start, its last two answers."""
+    if page is None or old is not None or new is not None:
+        return sides_of(reader, from_, to, old, new)
+    infos, problems, answers = records_of(reader, os.fspath(page))
+    if from_ is None:
+        end = EVER if (given := micros_of(to, end=True)) is None else given
+        start = max((each.at for each in answers if each.at <= end), default=end) - 1
+    else:
+        start, end = period_of(from_, to)
+    names = str(from_ or "the capture before"), str(to or "the latest")
+    sides = between(infos, problems, start, end, names)
+    if sides.old.pages and sides.new.pages:
+        return sides
+    return between(reader.infos(all_captures=True), reader.catalog.problems(), start, end, names)
 
 
 def changes(
     reader: Reader,
-    from_: When | None,
-    to: When | None,
-    page: str | os.PathLike[str] | None,
-    filters: Filters,
-    progress: Progress | None,
+    reopen: OpenReader,
+    sides: Sides,
+    page: Name | None = None,
+    filters: Filters | None = None,
+    progress: Progress | None = None,
 ) -> Changes:
-    url = None if page is None else reader.get(page).url
-    start, end = _period(reader, from_, to, url)
-    period = f"From {from_ or 'the capture before'} to {to or 'the latest'}"
-
-    def report(done: int, total: int | None) -> None:
+    fates = _fates(reader, sides, progress)
+    notice = _notice(sides)
+    if page is not None:
+        fates = _of_page(reader, sides, fates, page)
+    if filters:
+        ids = {info.id for info in passing(reader, Filters(filters, until=EVER))}
+        fates = [f for f in fates if any(info and info.id in ids for info in (f.before, f.after))]
+    comparer, rows = Comparer(reader), []
+    frames: defaultdict[str, dict[int, list[str]]] = defaultdict(dict)
+    for number, fate in enumerate(sorted(fates, key=lambda fate: fate.url)):
+        row, frame = _row(comparer, fate)
+        rows.append(row)
+        if frame:
+            frames[row.site][number] = frame
         if progress:
-            progress(done, total)
-
-    fates = Fates(reader, start, end)
-    own = url and fates.of_url(url)
-    if own and own.before and own.after:
-        found = [own]
-    else:
-        found = fates.of_all()
-        _warn_of_empty_sides(found)
-        found = fates.with_moves(found, lambda: report(0, None))
-    if url:
-        found = [f for f in found if f.url == url] or [f for f in found if f.moved_to == url]
-        if not found:
-            raise UnknownPageError(f"{url} has no page at either time; see `websim history {url}`")
-    rows = []
-    found = _admitted(reader, found, filters)
-    for fate in found:
-        rows.append(_row(reader, fate))
-        report(len(rows), len(found))
-    return Changes(rows, reader.path.absolute(), period)
+            progress(len(rows), len(fates))
+    reported = [_reported(rows, pages) for pages in frames.values()]
+    if notice:
+        log.warning("%s", notice)
+    return Changes(rows, reported, f"From {sides.old.name} to {sides.new.name}", notice, reopen)
 
 
-def _period(
-    reader: Reader, from_: When | None, to: When | None, url: str | None
-) -> tuple[int, int]:
-    start, end = micros_of(from_, end=True), micros_of(to, end=True)
-    end = _EVER if end is None else end
-    if start is None:
-        if url is None:
-            raise UsageError("give the time to compare from, such as the day the first crawl ended")
-        times = [to_micros(row.captured_at) for row in history(reader, url)]
-        start = max((time for time in times if time <= end), default=end) - 1
-    if start >= end:
-        raise UsageError(
-            f"the end of {from_} is not before the end of {to}; give the earlier crawl's date "
-            "first, with a time if both ran on one day"
-        )
-    return start, end
+def _fates(reader: Reader, sides: Sides, progress: Progress | None) -> list[_Fate]:
+    """A new URL that a page has moved to has none of its own."""
+    old, new = sides
+    fates = {
+        address: _Fate(old.answers.get(address), new.answers.get(address), new.pages.get(address))
+        for address in old.pages | new.pages
+    }
+    for address, found in successions(reader, sides, progress).items():
+        fate, goal = fates[address], found.to and new.address(found.to)
+        # An error says nothing of a move, and neither does a page that was there before.
+        may_move = fate.reason != "failed" and (fate.new or goal not in old.pages)
+        if goal and found.confidence >= SURE and may_move:
+            fates[address] = replace(fate, after=found.successor, moved_to=found.to)
+            if goal not in old.pages:
+                fates.pop(goal, None)
+    return list(fates.values())
 
 
-def _warn_of_empty_sides(fates: list[Fate]) -> None:
+def _notice(sides: Sides) -> str | None:
     """Most likely a date is wrong."""
-    if not any(fate.before for fate in fates):
-        log.warning(
-            "no page had been captured by the first date, so all are added; give a later one"
-        )
-    elif all(fate.reason == "not_crawled" for fate in fates):
-        log.warning("nothing was crawled between the two dates; check them")
+    if not sides.new.answers:
+        return "nothing was crawled between the two dates, so no page was checked; give other dates"
+    if not sides.old.pages:
+        return "no page had been captured by the first date, so all are added; give a later one"
+    return None
 
 
-def _admitted(reader: Reader, fates: list[Fate], filters: Filters) -> list[Fate]:
-    """Those with a capture that passes the filters, at either time."""
-    if not filters:
-        return fates
-    ids = {info.id for info in passing(reader, Filters(filters, until=_EVER))}
-    return [f for f in fates if any(info and info.id in ids for info in (f.before, f.after))]
+def _of_page(reader: Reader, sides: Sides, fates: list[_Fate], page: Name) -> list[_Fate]:
+    url = records_of(reader, os.fspath(page))[2][-1].url
+    names = {side.address(url) for side in sides}
+
+    def named(urls: Iterator[str | None]) -> list[_Fate]:
+        pairs = zip(fates, urls, strict=True)
+        return [f for f, own in pairs if own and names & {side.address(own) for side in sides}]
+
+    if found := named(f.url for f in fates) or named(f.moved_to for f in fates):
+        return found
+    raise UnknownPageError(f"{url} has no page at either time; see `websim history {url}`")
 
 
-def _row(reader: Reader, fate: Fate) -> PageChange:
-    before, after = fate.before, fate.after
-    step = step_between(reader, before, after) if before and after else None
+def _row(comparer: Comparer, fate: _Fate) -> tuple[PageChange, list[str]]:
+    """With excerpts of how its frame changed."""
+    before, after, new = fate.before, fate.after, fate.new
+    step = comparer.step(before, after) if before and after else None
+    found = step.difference if step else None
+    change: Kind = "gone" if new and new.is_conclusive else "unchecked"
+    change = "moved" if fate.moved_to else step.change if step else change if before else "added"
     first, last = before or after, after or before
     assert first and last
-    change: Kind = (
-        "moved" if fate.moved_to else step.change if step else "gone" if before else "added"
-    )
-    return PageChange(
+    checked = from_micros(new.at) if new and new.at < EVER else None
+    excerpts = list(found.excerpts()) if found else []
+    row = PageChange(
         url=fate.url,
         change=change,
         before=before.id if before else None,
@@ -191,21 +166,34 @@ def _row(reader: Reader, fate: Fate) -> PageChange:
         moved_to=fate.moved_to,
         text_sim=step.text_sim if step else None,
         vis_sim=step.vis_sim if step else None,
-        reason=fate.reason,
-        status=fate.status,
-        words_removed=step.words_removed if step else None,
-        words_added=step.words_added if step else None,
+        reason=fate.reason or (", ".join(found.aspects) if found else None) or None,
+        status=new.status if new else None,
+        words_removed=found.removed if found else None,
+        words_added=found.added if found else None,
         site=first.site,
         title=last.title,
+        before_at=from_micros(fate.old.at) if fate.old and before else None,
+        after_at=checked or (after.time if after else None),
+        excerpt=_joined(excerpts[:_EXCERPTS], len(excerpts)),
     )
+    return row, found.frame if found and not fate.moved_to else []
 
 
-def _row_of(rows: list[PageChange], url: str) -> PageChange:
-    for row in rows:
-        if row.url == url:
-            return row
-    raise UnknownPageError(f"{url} is not among these changes; give the `url` of one of the rows")
+def _reported(rows: list[PageChange], pages: dict[int, list[str]]) -> FrameChange:
+    """One of the rows with the commonest difference carries it."""
+    counts = Counter(excerpt for own in pages.values() for excerpt in dict.fromkeys(own))
+    common = [
+        f"{text} ({count:,})" if len(pages) > 1 else text
+        for text, count in counts.most_common(_EXCERPTS)
+    ]
+    number = next(number for number, own in pages.items() if counts.most_common(1)[0][0] in own)
+    frame = FrameChange(
+        rows[number].site, len(pages), rows[number].url, _joined(common, len(counts)) or ""
+    )
+    rows[number] = replace(rows[number], frame=frame.explanation())
+    return frame
 
 
-def _difference(reader: Reader, row: PageChange) -> Difference:
-    return difference(*(reader.derived(id_) if id_ else None for id_ in (row.before, row.after)))
+def _joined(excerpts: list[str], count: int) -> str | None:
+    rest = count - len(excerpts)
+    return "; ".join(excerpts) + f"; and {rest:,} more" * bool(rest) or None

@@ -12,9 +12,17 @@ from websim.core.boxes import BoxModel
 Style = tuple[str | float, ...]
 
 _COLUMN = 40  # pixels
+_RESTYLED, _OTHER_LOOK = 0.3, 0.6  # set on the training sites of benchmarks/changes
+_SAME_LOOK = 0.999
 
 
-def restyled_share(before: BoxModel, after: BoxModel) -> float | None:
+def is_redesigned(before: BoxModel, after: BoxModel, vis_sim: float | None) -> bool:
+    if vis_sim is None or vis_sim >= _SAME_LOOK:
+        return False
+    return vis_sim < _OTHER_LOOK or (_restyled_share(before, after) or 0) >= _RESTYLED
+
+
+def _restyled_share(before: BoxModel, after: BoxModel) -> float | None:
     """From 0 to 1, or None if they share no word. A rare style, such as a menu's, counts for
     more than its words would."""
     old, new = _styles(before), _styles(after)

@@ -15,8 +15,8 @@ from websim.search.duplicates.headlines import headline_allows, names_another
 from websim.search.duplicates.retouches import Retouch, are_light, retouches_of
 from websim.search.duplicates.sentences import Gap, Sentence, gaps_between, sentences_of
 from websim.search.duplicates.stock import Stock
-from websim.search.overlap.content import DATE, TIMESTAMP_WORD, folded
 from websim.search.overlap.texts import PageText
+from websim.search.overlap.wording import DATE, TIMESTAMP_WORD, folded
 
 Reason = Literal["same_file", "same_text", "retouched", "extract", "overlap"]
 

@@ -14,7 +14,8 @@ from websim.indexer.store.reader import Reader
 from websim.search.duplicates.copies import Reason
 from websim.search.duplicates.grouping import Group, Grouping
 from websim.search.engine.filtering import passing
-from websim.search.overlap.difference import Passage, difference
+from websim.search.overlap.difference import Passage, text_difference
+from websim.search.overlap.texts import PageText
 
 _DIGITS = 4
 _CONTEXT = 80  # characters around the words that differ
@@ -78,5 +79,11 @@ def dedupe(
 
 
 def _passages(reader: Reader, kept: PageInfo, dropped: PageInfo) -> list[Passage]:
-    words = difference(reader.derived(kept.id), reader.derived(dropped.id))
+    words = text_difference(*(_text(PageText(reader, info)) for info in (kept, dropped)))
     return words.abridged(_CONTEXT) if words.removed or words.added else []
+
+
+def _text(page: PageText) -> str:
+    block = page.headline_block
+    headline = "" if block is None else f"{page.blocks.text[block]}\n"
+    return headline + page.derived.main_text.removeprefix(headline)

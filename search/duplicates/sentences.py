@@ -9,8 +9,8 @@ from rapidfuzz.distance import Indel
 
 from websim.core.arrays import factorize
 from websim.core.blocks import BlockClass
-from websim.search.overlap.content import plain
 from websim.search.overlap.texts import PageText
+from websim.search.overlap.wording import plain
 
 _END = re.compile(r"[.!?][\"'’”»)]? |[。！？\t]")
 _LEAST_ARTICLE = 500  # characters; a shorter main text may have missed what the page is for

@@ -5,7 +5,6 @@ from collections import Counter
 from itertools import islice
 
 from websim.core.page import group_of
-from websim.indexer.build.settling import sample_of
 from websim.indexer.store.reader import Reader
 from websim.search.duplicates.sentences import sentences_of
 from websim.search.overlap.texts import PageText
@@ -23,7 +22,7 @@ class Stock:
         return self._of_group(group_of(page.info.site, page.derived.design))
 
     def _keys(self, group: int) -> frozenset[str]:
-        sample = list(islice(sample_of(self._reader, group), _MOST_PAGES))
+        sample = list(islice(self._reader.sample(group), _MOST_PAGES))
         counts: Counter[str] = Counter()
         for shard, serial in sample if len(sample) >= _FEWEST_PAGES else ():
             sentences = sentences_of(PageText(self._reader, shard.info(serial)))

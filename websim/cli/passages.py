@@ -14,7 +14,9 @@ def print_passages(passages: Iterable[Passage]) -> None:
     text = "\n"
     for passage in passages:
         text = "\n".join(map(one_line, passage.text.split("\n")))
-        if passage.kind in _MARKS:
+        if passage.ignored and passage.kind == "removed":
+            continue
+        if passage.kind in _MARKS and not passage.ignored:
             opening, closing, color = _MARKS[passage.kind]
             words = text.rstrip()
             text = click.style(opening + words + closing, fg=color) + text[len(words) :]

@@ -200,6 +200,22 @@ class Missing:
 
 
 @dataclass(frozen=True)
+class Undrawn:
+    """What some boxes hold beyond what they draw."""
+
+    is_known: bool = False  # not in a model from before format 3
+    base: str = ""  # of the links, if that is not the page's URL
+    link_box: list[int] = field(default_factory=list)  # links and forms that leave the page
+    link: list[str] = field(default_factory=list)  # as written
+    picture_box: list[int] = field(default_factory=list)  # frames and backgrounds too
+    picture: list[str] = field(default_factory=list)  # its URL; for a file's, only the path
+    digest: list[str] = field(default_factory=list)  # of its bytes; empty if they were not read
+    alt: list[str] = field(default_factory=list)
+    folded_box: list[int] = field(default_factory=list)  # around a closed tab, answer or choice
+    folded: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class BoxModel:
     width: int  # of the viewport
     height: int
@@ -215,6 +231,7 @@ class BoxModel:
     missing: Missing = field(default_factory=Missing)
     inputs: Inputs = field(default_factory=Inputs)
     generator: str = ""  # what the page says it was made with; empty before format 3
+    undrawn: Undrawn = field(default_factory=Undrawn)
 
     @property
     def has_password(self) -> bool:

@@ -11,7 +11,7 @@ from websim.reports.screenshots import stored_screenshot
 from websim.reports.templates import render
 
 if TYPE_CHECKING:
-    from websim.search.changes.changes import Changes, PageChange
+    from websim.search.changes.results import Changes, PageChange
     from websim.search.overlap.difference import Difference
 
 _MOST_CARDS, _MOST_CHARACTERS = 50, 30_000  # for each kind of change, and for each card

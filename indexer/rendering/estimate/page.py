@@ -1,22 +1,25 @@
 """From a capture to an unrendered page: its markup parsed, laid out and judged."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from selectolax.lexbor import LexborHTMLParser
 
-from websim.core.boxes import Boxes, BoxModel, Elements, Fields, Kind
+from websim.core.boxes import Boxes, BoxModel, Elements, Fields, Kind, Undrawn
 from websim.core.capture import Capture, Document, opened
 from websim.core.errors import PageError
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering import rendered, verdicts
-from websim.indexer.rendering.box_model import assembled
+from websim.indexer.rendering.box_model import Attributes, assembled
 from websim.indexer.rendering.estimate.content import laid_out
 from websim.indexer.rendering.estimate.layout import FlowLayout
+from websim.indexer.rendering.estimate.visibility import text_of
 from websim.indexer.rendering.fields import fields_of
+from websim.indexer.rendering.inputs import RecordedResources
 from websim.indexer.rendering.markup_limits import check_markup
 from websim.indexer.rendering.rendered import Rendered
+from websim.indexer.rendering.undrawn import undrawn_of
 
 NEEDS_RENDERING = "needs_rendering"  # the reason of a page whose markup holds no content
 
@@ -26,7 +29,8 @@ _SELF_CLOSED = re.compile(r"<(script|title|div|a|span|iframe|textarea|style)(\s[
 def estimated(
     capture: Capture, settings: RenderSettings, limits: Limits, selectors: bool
 ) -> Rendered:
-    """It fetches no stylesheet and runs no script. Raises PageError, as the renderer does.
+    """It reads saved pictures, but no stylesheet, and runs no script.
+    Raises PageError, as the renderer does.
 
     `selectors` keeps what CSS selectors are made from.
     """
@@ -45,6 +49,7 @@ def estimated(
         fields=_fields(tree, layout, boxes),
         canonical=rendered.canonical_url(_tags(tree, "link", "rel"), base),
         generator=rendered.generator_of(_tags(tree, "meta", "name")),
+        undrawn=_undrawn(layout, document, base, capture.live),
     )
     _refuse_non_content(model)
     moved_to = None if document is first else document.address
@@ -109,6 +114,22 @@ def _fields(tree: LexborHTMLParser, layout: FlowLayout, boxes: Boxes) -> Fields:
         return own, own.get("aria-label") or (label.text() if label else "")
 
     return fields_of(boxes, attributes_and_label)
+
+
+def _undrawn(layout: FlowLayout, document: Document, base: str, is_live: bool) -> Undrawn:
+    boxes, nodes = layout.boxes, layout.nodes
+
+    def drawing(box: int) -> tuple[Sequence[Attributes], str]:
+        return [node.attributes for node in nodes[box].traverse()][1:], text_of(nodes[box])
+
+    choices = np.flatnonzero(boxes.tagged("select")).tolist()
+    folded = [(box, text_of(nodes[box])) for box in choices]
+    if layout.folded:
+        box_of = {node.mem_id: box for box, node in enumerate(nodes)}
+        folded += [(box_of.get(node.mem_id, 0), text) for node, text in layout.folded if node]
+    digest_at = (lambda _: "") if is_live else RecordedResources(document.resources).picture_digest
+    bases = document.address, base
+    return undrawn_of(boxes, layout.attributes, bases, {}, drawing, folded, digest_at)
 
 
 def _elements(tree: LexborHTMLParser, layout: FlowLayout) -> Elements:

@@ -1,3 +1,4 @@
+import itertools
 import sys
 from collections import Counter
 from pathlib import Path
@@ -10,40 +11,36 @@ from websim.cli.files import write_file
 from websim.cli.messages import counted, say
 from websim.cli.output import print_rows
 from websim.cli.passages import print_passages
-from websim.cli.progress import progress
+from websim.cli.sides import compared, sides_options
 from websim.cli.tables import print_fields
 from websim.core.rows import as_row
-from websim.index import Index
-from websim.search.changes.changes import KINDS, Changes, PageChange
-from websim.search.overlap.difference import Difference
+from websim.search.changes.comparing import KINDS, PageDifference
+from websim.search.changes.results import Changes, PageChange
+from websim.search.overlap.difference import Passage
 
 _CONTEXT = 80  # characters around a change
 _MOST_SITES = 20
 
 
 @click.command("changes")
-@click.argument("page", required=False)
-@options.pass_index()
-@click.option("--from", "from_", metavar="DATE", help="When the earlier crawl had ended.")
-@click.option("--to", metavar="DATE", help="When the later crawl had ended.  [default: now]")
+@click.argument("names", nargs=-1, metavar="[PAGE | OLD NEW]")
+@sides_options
 @click.option(
     "--html",
     type=options.FILE,
     help="Also write a report with the changed words and both screenshots.",
 )
-@options.undated_filter_options
 @options.format_option()
-def command(
-    page: str | None, index: Index, html: Path | None, format_: str, **arguments: Any
-) -> None:
-    """Say of every URL how it changed: added, gone, moved, rewritten, edited, redesigned or
-    unchanged. With a PAGE, show the words that changed on that URL.
+def command(names: tuple[str, ...], html: Path | None, format_: str, **arguments: Any) -> None:
+    """Say of every URL how it changed: added, gone, moved, rewritten, edited, redesigned,
+    unchanged or unchecked. With a PAGE, show what changed on that URL.
 
-    Each URL counts as it was at the end of each DATE, such as 2024, 2024-03 or 2024-03-31. With a
-    PAGE and no --from, its last two captures are compared.
+    OLD and NEW are two folders or archives, and need no index. In an index, each URL counts as it
+    was at the end of each DATE, such as 2024, 2024-03 or 2024-03-31. With a PAGE and no --from, its
+    last two captures are compared.
     """
-    with progress("Comparing", "URLs") as report:
-        changes = index.changes(page=page, progress=report, **arguments)
+    page, sites = (names[0], ()) if len(names) == 1 else (None, names)
+    with compared("changes", sites, arguments, page=page) as changes:
         if page is not None and changes:
             _print_one(changes[0], changes.difference(changes[0].url), format_)
         else:
@@ -52,26 +49,36 @@ def command(
             write_file(html, changes.html())
 
 
-def _print_one(row: PageChange, difference: Difference, format_: str) -> None:
+def _print_one(row: PageChange, difference: PageDifference, format_: str) -> None:
     if format_ != "table":
-        passages = as_row(difference)["passages"]
-        print_rows([as_row(row) | {"passages": passages}], format_, PageChange)
+        found = as_row(difference)
+        more = {key: found[key] for key in ("passages", "links", "pictures")}
+        print_rows([as_row(row) | more], format_, PageChange)
         return
-    table = ["url", "change", "detail", "before", "after", "text_sim", "vis_sim"]
+    table = ["url", "change", "detail", "frame", "before", "before_at", "after", "after_at"]
     fields = _with_detail(row)
-    print_fields({key: fields[key] for key in table})
-    if difference.removed or difference.added:
+    print_fields(
+        {key: fields[key] for key in (*table, "text_sim", "vis_sim") if fields[key] is not None}
+    )
+    if any(passage.kind != "same" for passage in difference.passages) and row.change != "unchecked":
         print()
         print_passages(difference.abridged(_CONTEXT))
+    for what, replaced in (("link", difference.links), ("picture", difference.pictures)):
+        for each in replaced:
+            urls = Passage("removed", f"{each.before} "), Passage("added", each.after or "")
+            label = Passage("same", f"{what} {each.text}".rstrip() + ": ")
+            print_passages([label, *itertools.compress(urls, (each.before, each.after))])
 
 
 def _print_all(changes: Changes, format_: str) -> None:
     rows = map(_with_detail, changes) if format_ == "table" else changes
     print_rows(rows, format_, PageChange, ["change", "url", "detail"])
     sys.stdout.flush()
-    sites = changes.by_site()
+    sites, frames = changes.by_site(), {frame.site: frame for frame in changes.frames}
     for site, counts in list(sites.items())[:_MOST_SITES]:
         say(f"{site}: {_summary(counts)}")
+        if site in frames:
+            say(f"  {frames[site].explanation()}")
     if len(sites) > _MOST_SITES:
         say(f"And {counted(len(sites) - _MOST_SITES, 'smaller site')}.")
     total = sum(map(Counter, sites.values()), Counter[str]())
@@ -83,8 +90,4 @@ def _with_detail(change: PageChange) -> dict[str, Any]:
 
 
 def _summary(counts: dict[str, int]) -> str:
-    unasked = counts.get("not_crawled")
-    notes = {"gone": f" ({unasked:,} not crawled again, so perhaps still there)"} if unasked else {}
-    return ", ".join(
-        f"{counts[kind]:,} {kind}{notes.get(kind, '')}" for kind in KINDS if counts.get(kind)
-    )
+    return ", ".join(f"{counts[kind]:,} {kind}" for kind in KINDS if counts.get(kind))

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from websim.core.filters import UndatedFilterArguments
-from websim.search.overlap.difference import Difference, difference
+from websim.search.changes.comparing import PageDifference
 from websim.server.replies import Json
 from websim.server.routes.jobs import STARTS_JOB, accepted
 from websim.server.routes.parameters import DATE, Parameters, with_filters
@@ -32,6 +32,8 @@ class Period(Parameters):
     from_: str | None = Field(None, description="The same as `from`, as Python spells it.")
     to: str | None = Field(None, description=DATE)
     page: str | None = Field(None, description="Only this URL.")
+    old: str | None = Field(None, description="In place of dates: an indexed source or URL prefix.")
+    new: str | None = Field(None, description="The one that `old` is compared with.")
 
 
 @router.post("/dedupe", **STARTS_JOB)
@@ -57,14 +59,13 @@ def _state(service: Service) -> str:
     return f"{service.index.version} {service.problems()}"
 
 
-@router.get("/difference", response_model=Difference)
+@router.get("/difference", response_model=PageDifference)
 def words_changed(
     service: Served,
     before: Capture = None,
     after: Capture = None,
     context: Annotated[int | None, Query(ge=0, description="Characters around a change.")] = None,
 ) -> Json:
-    """The words that were removed and added between two captures."""
-    pages = (service.index.load(service.page(id_)) if id_ else None for id_ in (before, after))
-    found = difference(*(page.derived if page else None for page in pages))
+    """The words, links and pictures that differ between two captures, and where."""
+    found = service.index.difference(*(id_ and service.indexed(id_) for id_ in (before, after)))
     return Json(found if context is None else replace(found, passages=found.abridged(context)))

@@ -11,7 +11,7 @@ from websim.core.arguments import Progress
 from websim.core.errors import UnknownPageError
 from websim.core.meta import meta_of
 from websim.indexer.build.report import Outcome, Report
-from websim.search.changes.changes import PageChange
+from websim.search.changes.results import PageChange
 from websim.search.clones.verdicts import Verdict
 from websim.search.duplicates.deduping import Decision
 from websim.server.cluster_keys import KeyedClusters

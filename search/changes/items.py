@@ -1,0 +1,174 @@
+"""All that a capture holds, in reading order: its lines, its links and its pictures."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from websim.core.addresses import address_of
+from websim.core.boxes import BoxModel, Kind, Undrawn, to_edges
+from websim.core.packing import unpack
+from websim.core.page import Derived, PageInfo
+from websim.core.tree import Indexes
+from websim.indexer import content
+from websim.indexer.rendering.rendered import resolve
+from websim.indexer.sources import storage
+from websim.indexer.store.reader import Reader
+from websim.search.changes.noise import noise_in, without_tokens
+from websim.search.overlap.difference import Word, words_of
+from websim.search.overlap.wording import WORD
+
+Form = Literal["title", "prose", "row", "code", "link", "picture"]
+Rect = tuple[float, float, float, float]
+
+_TITLE_SEPARATOR = re.compile(r" [|·•»—–:-]+ |｜")
+_RANDOM_FRAGMENT = re.compile(r"#[\da-f]{16,}$")
+_BUTTONS = ("submit", "button", "reset")
+
+
+@dataclass(eq=False, slots=True)
+class Item:
+    form: Form
+    box: int
+    text: str  # a line with its line feed; a link's words; a picture's alternative text
+    runs: range = range(0)  # those of a line or a link
+    target: str = ""  # a link's or a picture's URL
+    key: str = ""  # equal for items that are the same, also on another page
+
+    @property
+    def is_line(self) -> bool:
+        return self.form not in ("link", "picture")
+
+
+class Items:
+    """Of one capture."""
+
+    def __init__(self, reader: Reader, info: PageInfo) -> None:
+        self.info, self._reader = info, reader
+        self.model = unpack(BoxModel, reader.box_model(info.id))
+
+    @cached_property
+    def derived(self) -> Derived:
+        return self._reader.derived(self.info.id)
+
+    @cached_property
+    def screenshot(self) -> bytes:
+        return self._reader.screenshot(self.info.id)
+
+    @cached_property
+    def all(self) -> list[Item]:
+        lines = sorted([*self._lines(), *self._undrawn_lines()], key=lambda line: line.runs.start)
+        title = filter(None, _TITLE_SEPARATOR.split(self.model.title))
+        shown = "".join(self.model.runs.text).casefold()
+        names = [Item("title", 0, f"{name}\n") for name in title if name.casefold() not in shown]
+        for line in (*names, *lines):
+            line.key = line.text
+        return [*names, *lines, *self._links(), *self._pictures()]
+
+    def forget_undrawn(self) -> None:
+        """A capture from before format 3 has only the places of its pictures."""
+        boxes = self.model.boxes
+        shown = np.flatnonzero((boxes.kind == Kind.IMAGE) & boxes.rect[:, 2:].all(1)).tolist()
+        blank = [""] * len(shown)
+        undrawn = Undrawn(picture_box=shown, picture=blank, digest=blank, alt=blank)
+        self.model = replace(self.model, undrawn=undrawn)
+
+    def words(self, line: Item) -> list[Word]:
+        """In code, white space counts. In code and in tables, nothing is noise."""
+        if line.form == "code":
+            return [Word(word, word) for word in WORD.findall(line.text)]
+        spans = noise_in(line.text, self.info.time) if line.form != "row" else []
+        words, at = [], 0
+        for start, end in spans:
+            words += [*words_of(line.text[at:start]), Word(line.text[start:end], "")]
+            at = end
+        words += words_of(line.text[at:])
+        if spans and not any(letter.isalnum() for word in words for letter in word.key):
+            return [Word(line.text, "")]
+        return words
+
+    def rect(self, item: Item) -> Rect:
+        """On the page: x, y, width and height."""
+        if not (item.runs and item.is_line):
+            x, y, width, height = self.model.boxes.rect[item.box].tolist()
+            return x, y, width, height
+        edges = to_edges(self.model.runs.rect[item.runs.start : item.runs.stop])
+        (left, top), (right, bottom) = edges[:, :2].min(0).tolist(), edges[:, 2:].max(0).tolist()
+        return left, top, right - left, bottom - top
+
+    def _lines(self) -> Iterator[Item]:
+        model = self.model
+        texts, container = model.runs.text, model.boxes.container[model.runs.box]
+        for unit, runs in content.passages(model, np.ones(len(texts), bool), container):
+            start, stop = int(runs[0]), int(runs[-1]) + 1
+            if unit and model.boxes.tag[unit] == "tr":
+                row = "\t".join(content.cells(model, unit, runs, content.joined)).rstrip()
+                yield Item("row", unit, f"{row}\n", range(start, stop))
+                continue
+            for end in range(start + 1, stop + 1):
+                if end == stop or texts[end - 1][-1] == "\n" or container[end] != container[start]:
+                    text = "".join(texts[start:end])
+                    text = text.rstrip() if unit else " ".join(text.split())
+                    form: Form = "code" if unit else "prose"
+                    yield Item(form, int(container[start]), f"{text}\n", range(start, end))
+                    start = end
+
+    def _undrawn_lines(self) -> Iterator[Item]:
+        """Each is placed after the text of its box."""
+        undrawn, fields = self.model.undrawn, self.model.fields
+        captions = zip(fields.box, fields.label, fields.type, strict=True)
+        found = [(box, label) for box, label, type_ in captions if label and type_ in _BUTTONS]
+        for box, text in (*found, *zip(undrawn.folded_box, undrawn.folded, strict=True)):
+            place = self._runs_in(box).stop
+            yield Item("prose", box, f"{text}\n", range(place, place))
+
+    def _links(self) -> Iterator[Item]:
+        model, undrawn = self.model, self.model.undrawn
+        base = (undrawn.base and resolve(self.info.url, undrawn.base)) or self.info.url
+        own = self._address(self.info.url)
+        has_picture = model.boxes.tree.totals(model.boxes.kind >= Kind.IMAGE) > 0
+        for box, written in zip(undrawn.link_box, undrawn.link, strict=True):
+            runs, target = self._runs_in(box), without_tokens(resolve(base, written) or written)
+            key = self._address(_RANDOM_FRAGMENT.sub("", target))
+            is_here = key == own or (
+                key.startswith(f"{own}#") and key[len(own) + 1 :][:1] not in "/!"
+            )
+            if (runs or has_picture[box]) and not is_here:
+                words = " ".join("".join(model.runs.text[runs.start : runs.stop]).split())
+                yield Item(
+                    "link", box, words if model.boxes.tag[box] != "form" else "", runs, target, key
+                )
+
+    def _pictures(self) -> Iterator[Item]:
+        undrawn = self.model.undrawn
+        columns = undrawn.picture_box, undrawn.picture, undrawn.digest, undrawn.alt
+        for box, url, digest, alt in zip(*columns, strict=True):
+            url = without_tokens(url, is_picture=self.model.boxes.kind[box] != Kind.FRAME)
+            yield Item("picture", box, alt, target=url, key=digest or address_of(url))
+
+    def _address(self, url: str) -> str:
+        """A file goes by its path in its source, so that two folders agree."""
+        return url.removeprefix(self._root) if url.startswith("file:") else address_of(url)
+
+    @cached_property
+    def _root(self) -> str:
+        source = storage.url_of(self.info.source) if self.info.url.startswith("file:") else ""
+        return storage.child_of(
+            storage.parent_of(source) if source == self.info.url else source, ""
+        )
+
+    def _runs_in(self, box: int) -> range:
+        return range(*self._run_spans[box])
+
+    @cached_property
+    def _run_spans(self) -> list[list[int]]:
+        """For each box, its first run and the one after its last."""
+        tree, boxes = self.model.boxes.tree, self.model.runs.box
+        # A run of a box may follow those of its children, but never those of a later subtree.
+        first: Indexes = np.maximum.accumulate(boxes).searchsorted(np.arange(len(tree)))
+        count = tree.totals_at(boxes, np.ones(len(boxes))).astype(np.intp)
+        spans: list[list[int]] = np.stack([first, first + count], axis=1).tolist()
+        return spans

@@ -1,0 +1,49 @@
+"""Whether two captures show the same picture in one place."""
+
+import io
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from websim.core.addresses import address_of
+from websim.core.boxes import Kind
+from websim.search.changes.items import Item, Items
+
+# The largest difference of a blurred pixel, of 255. Saving a picture again stays below the first.
+_SAME, _OTHER = 20, 64
+
+
+def is_same_picture(old: Items, ours: Item, new: Items, theirs: Item) -> bool:
+    """By their bytes. Where those differ or are unknown, the screenshots have a say."""
+    if ours.text != theirs.text:
+        return False
+    has_bytes = [item.key != address_of(item.target) for item in (ours, theirs)]
+    if all(has_bytes):
+        return ours.key == theirs.key or _difference(old, ours, new, theirs, 255) < _SAME
+    if address_of(ours.target) != address_of(theirs.target):
+        return False
+    is_frame = new.model.boxes.kind[theirs.box] == Kind.FRAME
+    return any(has_bytes) or is_frame or _difference(old, ours, new, theirs, 0) < _OTHER
+
+
+def _difference(old: Items, ours: Item, new: Items, theirs: Item, if_unseen: int) -> int:
+    a, b = _cropped(old, ours), _cropped(new, theirs)
+    if a is None or b is None or a.size != b.size:
+        return if_unseen
+    return int(np.abs(np.asarray(a, int) - np.asarray(b, int)).max())
+
+
+def _cropped(page: Items, item: Item) -> Image.Image | None:
+    """None unless all of it is in the first screen."""
+    x, y, width, height = page.rect(item)
+    if not page.screenshot or x + width > page.model.width or y + height > page.model.height:
+        return None
+    with Image.open(io.BytesIO(page.screenshot)) as screen:
+        scale = screen.width / page.model.width
+        box = x * scale, y * scale, (x + width) * scale, (y + height) * scale
+        size = max(round(width * scale), 1), max(round(height * scale), 1)
+        return (
+            screen.convert("RGB")
+            .transform(size, Image.Transform.EXTENT, box, Image.Resampling.BILINEAR)
+            .filter(ImageFilter.BoxBlur(1))
+        )
