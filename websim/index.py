@@ -42,7 +42,7 @@ from websim.workers.scheduling import Connections, Scheduler, build_on
 if TYPE_CHECKING:
     from websim.indexer.meaning import EncoderRef
     from websim.indexer.store.check import Damage
-    from websim.search.changes.comparing import PageDifference
+    from websim.search.changes.differing import PageDifference
     from websim.search.changes.history import Change
     from websim.search.changes.results import Changes
     from websim.search.clusters.clustering import Clustering

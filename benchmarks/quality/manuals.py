@@ -39,6 +39,10 @@ _CONTENT = {
 }
 
 
+def content_rules(site: str) -> list[str]:
+    return _CONTENT.get(site, _SPHINX).split()
+
+
 def unrendered(debian: Path, site: str, key: str) -> BoxModel | None:
     try:
         capture = saved_capture(debian / "usr" / "share", key, site)
@@ -50,7 +54,7 @@ def unrendered(debian: Path, site: str, key: str) -> BoxModel | None:
 def content_of(site: str, model: BoxModel) -> tuple[Mask, BoxModel] | None:
     """Whether each box is in the content, and the page with the elements that tell it disguised:
     each is a `div` with a meaningless name. None if the page lacks them."""
-    boxes, rules = model.boxes, _CONTENT.get(site, _SPHINX).split()
+    boxes, rules = model.boxes, content_rules(site)
     found: dict[bool, Mask] = {side: np.zeros(len(boxes), bool) for side in (False, True)}
     tags, names = list(boxes.tag), list(boxes.names)
     for rule in rules:

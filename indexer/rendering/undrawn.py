@@ -119,7 +119,9 @@ def _folded_nodes(painting: Painting, snapshot: Snapshot) -> list[int]:
     for node in np.flatnonzero(tree.outermost(hidden)).tolist():
         folded[node] = is_panel(snapshot.attributes(node))
     closed = tag == "details"
-    closed[closed] = ["open" not in snapshot.attributes(node) for node in np.flatnonzero(closed).tolist()]
+    closed[closed] = [
+        "open" not in snapshot.attributes(node) for node in np.flatnonzero(closed).tolist()
+    ]
     folded |= closed[tree.up] & (tag != "summary")
     nodes: list[int] = np.flatnonzero(tree.outermost(folded)).tolist()
     return nodes

@@ -4,16 +4,11 @@ A phrase is noise only if it stands alone, between separators. "Results will be 
 and "The museum had 12,000 visits" are statements.
 """
 
-import functools
 import re
-import tomllib
 from datetime import datetime, timedelta
-from pathlib import Path
-
-import regex
 
 from websim.core.addresses import without_tracking
-from websim.search.overlap.wording import DATE
+from websim.search.changes.phrases import phrase
 
 _LONGEST_LINE = 400  # characters
 _DIGITS = re.compile(r"\d+")
@@ -31,22 +26,13 @@ _VISIT = re.compile(
 _VERSION = re.compile(r"(?:v|ver|version|rev|hash)=.*|[\da-f]+", re.IGNORECASE)
 
 
-@functools.cache
-def _pattern(name: str) -> regex.Pattern[str]:
-    phrases = {"date": f"(?:{DATE.pattern})"}
-    written = Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")
-    for key, alternatives in tomllib.loads(written).items():
-        phrases[key] = re.sub(r"<(\w+)>", lambda m: phrases[m[1]], f"(?:{'|'.join(alternatives)})")
-    return regex.compile(phrases[name], regex.IGNORECASE)
-
-
 def noise_in(line: str, captured: datetime) -> list[tuple[int, int]]:
     """Where it begins and ends. A date with no label is noise if it is that of the capture."""
     if len(line) > _LONGEST_LINE:
         return []
-    spans = [found.span() for found in _pattern("noise").finditer(line)]
+    spans = [found.span() for found in phrase("noise").finditer(line)]
     today = [
-        f.span() for f in _pattern("lone_date").finditer(line) if _is_day_of(f[0].lower(), captured)
+        f.span() for f in phrase("lone_date").finditer(line) if _is_day_of(f[0].lower(), captured)
     ]
     return sorted(spans + [a for a in today if all(a[1] <= b[0] or b[1] <= a[0] for b in spans)])
 

@@ -9,7 +9,8 @@ from functools import partial
 
 from websim.core.errors import UnknownPageError
 from websim.indexer.store.reader import Reader
-from websim.search.changes.comparing import KINDS, Comparer, Kind, PageDifference
+from websim.search.changes.comparing import KINDS, Comparer, Kind
+from websim.search.changes.differing import PageDifference
 
 OpenReader = Callable[[], AbstractContextManager[Reader]]
 

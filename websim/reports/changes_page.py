@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,40 +12,35 @@ from websim.reports.screenshots import stored_screenshot
 from websim.reports.templates import render
 
 if TYPE_CHECKING:
+    from websim.search.changes.differing import PageDifference
     from websim.search.changes.results import Changes, PageChange
-    from websim.search.overlap.difference import Difference
+    from websim.search.overlap.difference import Passage
 
 _MOST_CARDS, _MOST_CHARACTERS = 50, 30_000  # for each kind of change, and for each card
 _CONTEXT = 160  # characters around a change
-_ORDER = ("rewritten", "edited", "redesigned", "moved", "gone", "added", "unchanged")
+_ORDER = ("rewritten", "edited", "redesigned", "moved", "gone", "added", "unchecked", "unchanged")
 
 
 def changes_page(
-    changes: Changes, period: str, reader: Reader, difference: Callable[[PageChange], Difference]
+    changes: Changes, reader: Reader, difference: Callable[[PageChange], PageDifference]
 ) -> str:
     return render(
         "changes_page.html",
-        name=reader.path.name,
-        period=period,
         changes=changes,
         by_kind={kind: [row for row in changes if row.change == kind] for kind in _ORDER},
-        with_cards=lambda rows: list(filter(_has_changed, rows))[:_MOST_CARDS],
+        most_cards=_MOST_CARDS,
         screenshot=partial(stored_screenshot, reader),
-        captured_at=lambda id_: reader.get(id_).time,
-        passages=lambda row: _passages(row, difference(row), is_whole=len(changes) == 1),
+        difference=difference,
+        passages=partial(_passages, is_whole=len(changes) == 1),
     )
 
 
-def _has_changed(row: PageChange) -> bool:
-    return row.change != "unchanged" and (row.change, row.reason) != ("gone", "not_crawled")
-
-
-def _passages(row: PageChange, difference: Difference, is_whole: bool) -> Iterator[tuple[str, str]]:
+def _passages(row: PageChange, difference: PageDifference, is_whole: bool) -> Iterator[Passage]:
     """In a report of many pages, one that was added or is gone shows only how it begins."""
     room = _MOST_CHARACTERS if row.before and row.after else 3 * _CONTEXT
     for passage in difference.passages if is_whole else difference.abridged(_CONTEXT):
         if not is_whole and len(passage.text) > room:
-            yield from ((passage.kind, passage.text[:room]), ("same", " …"))
+            yield replace(passage, text=f"{passage.text[:room]} …")
             return
         room -= len(passage.text)
-        yield passage.kind, passage.text
+        yield passage

@@ -14,7 +14,8 @@ from websim.cli.passages import print_passages
 from websim.cli.sides import compared, sides_options
 from websim.cli.tables import print_fields
 from websim.core.rows import as_row
-from websim.search.changes.comparing import KINDS, PageDifference
+from websim.search.changes.comparing import KINDS
+from websim.search.changes.differing import PageDifference
 from websim.search.changes.results import Changes, PageChange
 from websim.search.overlap.difference import Passage
 

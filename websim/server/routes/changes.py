@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from websim.core.filters import UndatedFilterArguments
-from websim.search.changes.comparing import PageDifference
+from websim.search.changes.differing import PageDifference
 from websim.server.replies import Json
 from websim.server.routes.jobs import STARTS_JOB, accepted
 from websim.server.routes.parameters import DATE, Parameters, with_filters

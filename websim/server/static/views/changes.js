@@ -1,14 +1,15 @@
 // What became of each URL between two dates, with the difference in words and pictures.
 
-import { address, get, post } from "../app/api.js";
+import { get, post } from "../app/api.js";
 import { fill, h, segmented } from "../app/dom.js";
-import { growing, shortUrl, thumbnail } from "../app/pages.js";
+import { growing, shortUrl } from "../app/pages.js";
 import { navigate, remember } from "../app/router.js";
 import { awaited, emptyIndex, problemOf, state } from "../app/states.js";
+import { difference } from "./difference.js";
 import { dateField } from "./filters.js";
 
 const WEEK = 7 * 86_400_000; // milliseconds
-const KINDS = ["rewritten", "edited", "redesigned", "moved", "gone", "added", "unchanged"];
+const KINDS = ["rewritten", "edited", "redesigned", "moved", "gone", "added", "unchecked", "unchanged"];
 const REASONS = {
   not_found: "it was not found",
   redirected: "it redirects",
@@ -65,12 +66,19 @@ export async function changesView({ about, parameters, show, signal }) {
   const kinds = KINDS.filter((kind) => byKind.has(kind));
   if (!kinds.length)
     return fill(body, state("search", "No page is that old", "Choose later dates."));
+  if (rows.every((row) => row.reason === "not_crawled"))
+    return fill(body, state("search", "Nothing was crawled between these dates", "Choose others."));
+  const frames = rows.filter((row) => row.frame);
+  if (frames.length) {
+    byKind.set("frame", frames);
+    kinds.splice(kinds.includes("unchanged") ? -1 : kinds.length, 0, "frame");
+  }
   const list = h("div");
   const choose = (kind) =>
     fill(
       list,
       growing(kind, h("ol", { class: "changes" }), byKind.get(kind), (row) =>
-        item(row, parameters.url, signal),
+        item(row, parameters.url, signal, kind === "frame" ? [row.site, row.frame] : undefined),
       ),
     );
   const labels = Object.fromEntries(
@@ -91,12 +99,12 @@ function beforeLastCrawl(days) {
   return days.findLast(endsCrawl) ?? days.at(-2);
 }
 
-function item(row, openUrl, signal) {
+function item(row, openUrl, signal, [name, note] = [shortUrl(row.url), detail(row)]) {
   const body = h("div", { class: "difference" });
   const ontoggle = async ({ target: { open } }) => {
     if (open || new URLSearchParams(location.search).get("url") === row.url)
       remember({ url: open && row.url });
-    if (!open || body.querySelector(".two")) return;
+    if (!open || body.querySelector(".passages, .two")) return;
     try {
       const { before, after } = row;
       fill(
@@ -107,12 +115,6 @@ function item(row, openUrl, signal) {
       fill(body, problemOf(error));
     }
   };
-  const facts = [
-    row.moved_to && `to ${shortUrl(row.moved_to)}`,
-    row.reason && REASONS[row.reason] + (row.status ? ` (${row.status})` : ""),
-    (row.words_removed || row.words_added) &&
-      `words: ${row.words_removed} removed, ${row.words_added} added`,
-  ];
   return h(
     "li",
     { "data-id": row.url },
@@ -122,38 +124,21 @@ function item(row, openUrl, signal) {
       h(
         "summary",
         {},
-        h("b", {}, shortUrl(row.url)),
+        h("b", {}, name),
         " ",
-        h("span", { class: "note" }, facts.filter(Boolean).join("; ")),
+        h("span", { class: "note" }, note),
       ),
       body,
     ),
   );
 }
 
-function difference({ before, after }, { passages }) {
-  const side = (id, caption) =>
-    h(
-      "figure",
-      {},
-      id ? thumbnail(id) : h("span", { class: "thumbnail vacant" }, "–"),
-      h("figcaption", {}, caption),
-    );
-  return [
-    h("div", { class: "two" }, side(before, "Before"), side(after, "After")),
-    marked(passages),
-    before &&
-      after &&
-      h("a", { href: address("/compare", { a: before, b: after }) }, "Compare the two captures"),
+function detail(row) {
+  const facts = [
+    row.moved_to && `to ${shortUrl(row.moved_to)}`,
+    row.reason in REASONS
+      ? REASONS[row.reason] + (row.status ? ` (${row.status})` : "")
+      : row.reason && [row.reason, row.excerpt].filter(Boolean).join(": "),
   ];
-}
-
-/** A text with its removed and added words marked. */
-export function marked(passages) {
-  const tags = { same: "span", removed: "del", added: "ins" };
-  return h(
-    "p",
-    { class: "passages", dir: "auto" },
-    passages.map(({ kind, text }) => h(tags[kind], {}, text)),
-  );
+  return facts.filter(Boolean).join("; ");
 }

@@ -4,7 +4,7 @@ import { address, get, post } from "../app/api.js";
 import { counted, fill, h } from "../app/dom.js";
 import { growing, searchFor, shortUrl, thumbnail, titleOf } from "../app/pages.js";
 import { awaited, emptyIndex, problemOf, state } from "../app/states.js";
-import { marked } from "./changes.js";
+import { marked } from "./difference.js";
 
 const REASONS = {
   same_file: "the same file",

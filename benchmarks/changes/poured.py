@@ -1,6 +1,6 @@
 """How often `changes` names the change that was made, on synthetic pairs of captures.
 
-    python -m benchmarks.changes --data DATA --cache CACHE [--split train]
+    python -m benchmarks.changes.poured --data DATA --cache CACHE [--split train]
 
 A real article is poured into a real template, and then changed in one way.
 """

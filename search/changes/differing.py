@@ -1,0 +1,138 @@
+"""The difference between some items of two captures: in words, links and pictures, and where."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import regex
+
+from websim.search.changes.items import Form, Item, Items, Rect
+from websim.search.changes.pictures import is_same_picture
+from websim.search.overlap.difference import Difference, Word, aligned, difference, excerpt
+from websim.search.overlap.wording import DATE
+
+_ASPECTS = ("words", "numbers", "dates", "code", "title", "links", "pictures")
+_NUMBER = regex.compile(r"[-+−\p{Sc}]*\d[\d.,]*(?<![.,])[%\p{Sc}]?")
+_URL_END = 58  # characters; the ends of two URLs say more than their common start
+
+Said = dict[Item, str]  # lines, each without its noise
+
+
+@dataclass(frozen=True)
+class Replaced:
+    """A link's words or a picture's alternative text, and its URLs. None where it had none."""
+
+    text: str
+    before: str | None
+    after: str | None
+
+    def excerpt(self) -> str:
+        if (self.before or "") == (self.after or ""):
+            return f"“{self.text or self.after or 'without a name'}” differs"
+        urls = self.before, self.after
+        return excerpt(*(url and "…" * (len(url) > _URL_END) + url[-_URL_END:] for url in urls))
+
+
+@dataclass(frozen=True)
+class PageDifference(Difference):
+    """Of two captures' own content. A region is x, y, width and height on the page, in pixels.
+    `viewport` is the size of the screen that their screenshots show, if they have some."""
+
+    links: list[Replaced] = field(default_factory=list)
+    pictures: list[Replaced] = field(default_factory=list)
+    before_regions: list[Rect] = field(default_factory=list)
+    after_regions: list[Rect] = field(default_factory=list)
+    viewport: tuple[int, int] | None = None
+    aspects: list[str] = field(default_factory=list)  # what changed, such as `numbers`
+    frame: list[str] = field(default_factory=list)  # excerpts of how the frame changed
+
+    def excerpts(self) -> Iterator[str]:
+        yield from super().excerpts()
+        yield from (f"link {each.excerpt()}" for each in self.links)
+        yield from (f"picture {each.excerpt()}" for each in self.pictures)
+
+
+class Differing:
+    def __init__(self, old: Items, ours: list[Item], new: Items, theirs: list[Item]) -> None:
+        self._old, self._new, self._items = old, new, (ours, theirs)
+        self._lines = [[item for item in items if item.is_line] for items in self._items]
+        self._changed: set[Item] = set()
+        self._aspects: set[str] = set()
+
+    def found(self) -> PageDifference:
+        old, new = ([line.text for line in lines] for lines in self._lines)
+        words = difference(old, new, self._words)
+        links, pictures = list(self._replaced("link")), list(self._replaced("picture"))
+        before, after = (
+            [
+                *dict.fromkeys(
+                    page.rect(item) for item in items if item in self._changed and item.box
+                )
+            ]
+            for page, items in zip((self._old, self._new), self._items, strict=True)
+        )
+        is_seen = self._old.info.is_rendered and self._new.info.is_rendered
+        return PageDifference(
+            **vars(words),
+            links=links,
+            pictures=pictures,
+            before_regions=before,
+            after_regions=after,
+            viewport=(self._new.model.width, self._new.model.height) if is_seen else None,
+            aspects=sorted(self._aspects, key=_ASPECTS.index),
+        )
+
+    def _words(self, olds: slice, news: slice) -> tuple[list[Word], list[Word]]:
+        """Also notes which of these lines changed, and how."""
+        ours = {line: self._old.words(line) for line in self._lines[0][olds]}
+        theirs = {line: self._new.words(line) for line in self._lines[1][news]}
+        # A stylesheet may put a whole line in capitals.
+        capitals = {line.text for line in ours | theirs if _is_in_capitals(line)}
+        for line, words in (ours | theirs).items() if capitals else ():
+            if line.text.upper() in capitals:
+                words[:] = [Word(word.text, word.key.upper()) for word in words]
+        a, b = _said(ours), _said(theirs)
+        if " ".join(a.values()) != " ".join(b.values()):
+            a, b = _without(a, b), _without(b, a)
+            self._aspects |= _aspects(a, b)
+            self._changed.update(a, b)
+        return [*itertools.chain(*ours.values())], [*itertools.chain(*theirs.values())]
+
+    def _replaced(self, form: Form) -> Iterator[Replaced]:
+        old, new = ([item for item in items if item.form == form] for items in self._items)
+        for _, olds, news in aligned([item.key for item in old], [item.key for item in new]):
+            for before, after in itertools.zip_longest(old[olds], new[news]):
+                if not (before and after and self._is_same(before, after)):
+                    self._aspects.add(f"{form}s")
+                    self._changed.update(filter(None, (before, after)))
+                    urls = (item.target if item else None for item in (before, after))
+                    yield Replaced((after or before).text, *urls)
+
+    def _is_same(self, before: Item, after: Item) -> bool:
+        if before.form == "link":
+            return before.key == after.key
+        return is_same_picture(self._old, before, self._new, after)
+
+
+def _is_in_capitals(line: Item) -> bool:
+    return line.form == "prose" and line.text.isupper() and not any(map(str.isdigit, line.text))
+
+
+def _said(lines: dict[Item, list[Word]]) -> Said:
+    said = {line: " ".join(w.key for w in words if w.key) for line, words in lines.items()}
+    return {line: text for line, text in said.items() if text}
+
+
+def _without(lines: Said, others: Said) -> Said:
+    there = set(others.values())
+    return {line: text for line, text in lines.items() if text not in there}
+
+
+def _aspects(old: Said, new: Said) -> set[str]:
+    aspects: set[str] = {line.form for line in old | new if line.form in ("code", "title")}
+    a, b = (" ".join(own[i] for i in own if i.form not in aspects).lower() for own in (old, new))
+    for aspect, pattern in (("dates", DATE), ("numbers", _NUMBER)):
+        if pattern.findall(a) != pattern.findall(b):
+            aspects.add(aspect)
+        a, b = pattern.sub("", a), pattern.sub("", b)
+    return aspects | {"words"} if a.split() != b.split() or not aspects else aspects
