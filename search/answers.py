@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from websim.core.capture import Problem
-from websim.core.identity import normal_url
+from websim.core.identity import page_url
 from websim.core.page import PageInfo
 
 OK = 200
@@ -51,7 +51,7 @@ def answers_of(captures: Iterable[PageInfo], problems: Iterable[Problem]) -> lis
         same = (i for i in reversed(by_time) if i.digest == problem.digest)
         before = (info for info in same if info.captured_at <= problem.captured_at)
         page = next(before, None) if problem.status == OK else None
-        target = problem.target and normal_url(problem.target)
+        target = problem.target and page_url(problem.target)
         if page or problem.status != OK:
             answers.append(Answer(problem.url, problem.captured_at, problem.status, page, target))
     # A server may redirect to set a cookie, and give the page within the same second.

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import unquote_to_bytes
 
 from websim.core.capture import Problem
-from websim.core.identity import file_path, site_of
+from websim.core.identity import file_path, site_of, without_route
 from websim.core.page import PageInfo
 from websim.indexer.sources import storage
 from websim.indexer.sources.inputs import ReadOptions
@@ -61,7 +61,7 @@ class Vanished:
         prefix = next(filter(url.startswith, self._folders), None)
         if prefix is None or url.startswith(self._unreadable):
             return False
-        path = os.fsdecode(unquote_to_bytes(url.removeprefix(prefix)))
+        path = os.fsdecode(unquote_to_bytes(without_route(url).removeprefix(prefix)))
         location = storage.child_of(self._folders[prefix], path)
         return selected(self._options, url, path) and _is_absent(location)
 
@@ -70,7 +70,9 @@ class Vanished:
         is_absent = functools.lru_cache(1024)(lambda url: _is_absent(file_path(url).as_posix()))
         lost: defaultdict[str, list[PageInfo]] = defaultdict(list)
         for url in self._reader.urls_under("file:"):
-            if not url.startswith(tuple(self._folders)) and is_absent(storage.parent_of(url)):
+            if not url.startswith(tuple(self._folders)) and is_absent(
+                storage.parent_of(without_route(url))
+            ):
                 info = self._reader.get(url)
                 lost[info.source].append(info)
         present = (url for url in self._own_urls() if url not in missing)

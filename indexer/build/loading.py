@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, Self, TypedDict
 
 from websim.core.capture import Capture
 from websim.core.errors import PageError, SourceError, UnknownPageError, UsageError
-from websim.core.identity import ID_BYTES, digest_of, file_path, file_url, from_micros
+from websim.core.identity import (
+    ID_BYTES,
+    digest_of,
+    file_path,
+    file_url,
+    from_micros,
+    route_of,
+    without_route,
+)
 from websim.core.page import Page, PageInfo, is_screenshot
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.build.drift import warn_of_other_browser
@@ -75,11 +83,10 @@ class Loader:
 
         if reader.shards and (picture := screenshot_page(reader, page)):
             return picture
-        if isinstance(page, str) and page.startswith("file:"):
-            page = file_path(page)
-        if not (isinstance(page, Html) or page == STDIN or _exists(page)):
-            _check_fetchable(reader, os.fspath(page), live, at)
-        return self._render(reader, page)
+        place = file_path(page) if isinstance(page, str) and page.startswith("file:") else page
+        if not (isinstance(place, Html) or place == STDIN or _exists(place)):
+            _check_fetchable(reader, os.fspath(place), live, at)
+        return self._render(reader, page if isinstance(page, str) and route_of(page) else place)
 
     def load(self, reader: Reader, page: PageRef, live: bool = False) -> Page:
         return reader.whole(self.resolve(reader, page, live))
@@ -144,7 +151,7 @@ class Loader:
             return None
         from websim.indexer.build.deriving import recipe_of
         from websim.indexer.build.parsing import Parser
-        from websim.indexer.rendering.estimate.page import NEEDS_RENDERING
+        from websim.indexer.rendering.scripts import NEEDS_RENDERING
 
         recipe = recipe_of(reader, for_query=True)
         parsed = Parser(reader.settings.render, self.limits, recipe, selectors=True).one(capture)
@@ -180,6 +187,8 @@ def _check_fetchable(reader: Reader, name: str, live: bool, at: int | None) -> N
         raise SourceError(f"{name}: no such {kind}; check the path, or give a full URL")
     if not live:
         problem = "is not in the index" if reader.shards else "is a live URL"
+        if route_of(name) and reader.lookup(start := without_route(name)):
+            problem += f", which has {start} without the route"
         raise UnknownPageError(f"{name} {problem}; to fetch it add --live (Python: live=True)")
 
 

@@ -12,6 +12,7 @@ import xxhash
 from websim.core.boxes import BoxModel
 from websim.core.capture import Capture, Stored, opened
 from websim.core.errors import PageError
+from websim.core.identity import without_route
 from websim.core.packing import unpack
 from websim.core.page import Page, PageInfo
 from websim.core.settings import RenderSettings
@@ -122,7 +123,7 @@ def _after(latest: PageInfo, capture: Capture) -> Capture:
 
 def _folder_of(info: PageInfo) -> str:
     """The one that a stored file took its resources from."""
-    is_file = storage.url_of(info.source) == info.url
+    is_file = storage.url_of(info.source) == without_route(info.url)
     return storage.parent_of(info.source) if is_file else info.source
 
 

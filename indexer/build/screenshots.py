@@ -10,7 +10,7 @@ import numpy as np
 import xxhash
 
 from websim.core.boxes import Boxes, BoxModel, Runs
-from websim.core.identity import file_url, normal_url
+from websim.core.identity import file_url, page_url
 from websim.core.packing import pack
 from websim.core.page import Page, PageInfo, Rendering
 from websim.indexer.build.deriving import recipe_of
@@ -47,7 +47,7 @@ def screenshot_url(source: object, picture: bytes = b"") -> str:
     if isinstance(source, str | os.PathLike):
         return file_url(Path(source).expanduser())
     named = source.url if isinstance(source, Html) else None
-    return normal_url(named) if named else f"screenshot:{digest[:16]}"
+    return page_url(named) if named else f"screenshot:{digest[:16]}"
 
 
 def _blank(width: int, height: int) -> BoxModel:

@@ -11,7 +11,7 @@ import ada_url
 from websim.core.boxes import BoxModel
 from websim.core.capture import Capture, Document, Request
 from websim.core.errors import PageError
-from websim.core.identity import normal_url, site_of
+from websim.core.identity import normal_url, route_of, site_of
 from websim.core.logins import url_without_login
 from websim.core.page import PageInfo
 from websim.indexer.rendering.missing import FILE_ORIGIN
@@ -69,7 +69,8 @@ def fetch_page(document: Document, url: str) -> Document | None:
     if found is None or found.status >= 400 or "html" not in found.content_type:
         return None
     html = found.body.decode(errors="replace")
-    return dataclasses.replace(document, html=html, address=found.url, xhtml=False, flags=())
+    address = found.url + (route_of(document.address) and route_of(url))  # as in `redirect_target`
+    return dataclasses.replace(document, html=html, address=address, xhtml=False, flags=())
 
 
 def canonical_url(links: Tags, base: str) -> str:

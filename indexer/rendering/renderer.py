@@ -22,7 +22,7 @@ from websim.indexer.rendering.loop import BackgroundLoop
 from websim.indexer.rendering.markup_limits import check_markup
 from websim.indexer.rendering.pool import TabPool
 from websim.indexer.rendering.rendered import Rendered
-from websim.indexer.rendering.scripts import choose_scripts
+from websim.indexer.rendering.scripts import check_shows_without_scripts, choose_scripts
 from websim.indexer.rendering.tab import Tab
 from websim.indexer.rendering.visit import Visit
 
@@ -135,12 +135,14 @@ class Renderer:
             await asyncio.to_thread(check_markup, document.html, self.limits)
             resources = RecordedResources(document.resources)
             document = replace(document, resources=resources)
+            if self.settings.scripts is False:
+                await asyncio.to_thread(check_shows_without_scripts, document, "--no-scripts")
             if self.settings.scripts is not None:
                 rendered = await render(self.settings.scripts)
             elif capture.live:
                 rendered = await render(scripts=True)
             else:
-                rendered = await choose_scripts(document, render)
+                rendered = await choose_scripts(capture, document, render)
             inputs = await asyncio.to_thread(self._digests.of_render, document, resources)
         if error := verdicts.non_content(rendered.model):
             raise error

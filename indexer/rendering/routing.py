@@ -89,7 +89,7 @@ class Router:
         if document is None:
             self._send(event, _REFUSED)
         elif kind == "Document" and event.get("frameId") == self._main_frame:
-            self._send(event, self._page_reply(document, request))
+            self._send(event, self._page_reply(document, request, asked.get("urlFragment", "")))
         elif request.method == "OPTIONS":
             self._send(event, _reply(204, _cors_headers(request)))
         elif not _is_wanted(request) or self._requests >= _MOST_REQUESTS:
@@ -114,9 +114,9 @@ class Router:
         with contextlib.suppress(Error):  # the page has given the request up, or is gone
             await self._command("Fetch.failRequest", requestId=request_id, **_REFUSED)
 
-    def _page_reply(self, document: Document, request: Request) -> Message:
+    def _page_reply(self, document: Document, request: Request, fragment: str) -> Message:
         if self._has_sent_page:
-            self.wanted_url = request.url if request.method == "GET" else None
+            self.wanted_url = request.url + fragment if request.method == "GET" else None
             return _reply(204, ())
         self._has_sent_page = True
         media = "application/xhtml+xml" if document.xhtml else "text/html"

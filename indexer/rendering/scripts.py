@@ -5,14 +5,16 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from websim.core.boxes import BoxModel
-from websim.core.capture import Document, Request
+from websim.core.capture import Capture, Document, Request
 from websim.core.errors import PageError
-from websim.core.identity import site_of
+from websim.core.identity import route_of, site_of
 from websim.indexer.rendering import verdicts
 from websim.indexer.rendering.rendered import Rendered, resolve
+
+NEEDS_RENDERING = "needs_rendering"  # the reason of a page whose markup lacks its content
 
 _MAY_RUN = re.compile(r"<script|\sonload=", re.IGNORECASE)
 _RUNS = re.compile(r"|module|.*(java|ecma)script", re.IGNORECASE)  # a script's `type`
@@ -29,10 +31,15 @@ class _Scripts:
 
 
 async def choose_scripts(
-    document: Document, render: Callable[[bool], Awaitable[Rendered]]
+    capture: Capture, document: Document, render: Callable[[bool], Awaitable[Rendered]]
 ) -> Rendered:
     """Renders with scripts if the source has them or the page needs them, unless they break it."""
     scripts, plain = await asyncio.to_thread(_scripts_of, document), None
+    if route_of(document.address) and scripts.available:
+        return await render(True)  # it may rightly hide most of the markup: the other routes
+    if route_of(document.address) and scripts.present and capture.status:
+        # The markup is the server's. That of a feed or a saved page may hold the route's view.
+        raise _route_not_shown("the archive lacks them; save it again without --no-render")
     if not scripts.available:
         plain = await render(False)
         if not (scripts.present and verdicts.needs_scripts(plain.model, document.html)):
@@ -55,14 +62,31 @@ async def choose_scripts(
     return plain if left or _is_broken(scripted.model, plain.model) else scripted
 
 
+def check_shows_without_scripts(document: Document, option: str) -> None:
+    """Raises PageError for a route that only scripts can show, so that the start page is not
+    stored in its place. `option` is what switched them off."""
+    if route_of(document.address) and _parse_if_scripted(document.html):
+        raise _route_not_shown(f"{option} runs none; index it without that option")
+
+
+def _route_not_shown(why: str) -> PageError:
+    return PageError(NEEDS_RENDERING, f"a route is shown by its scripts, and {why}", skipped=True)
+
+
+def _parse_if_scripted(html: str) -> tuple[LexborHTMLParser, list[LexborNode]] | None:
+    """The tree and its scripts. None if nothing in it would run."""
+    if not _MAY_RUN.search(html):
+        return None
+    tree = LexborHTMLParser(html)
+    tags = [s for s in tree.css("script") if _RUNS.fullmatch((s.attrs.get("type") or "").strip())]
+    return (tree, tags) if tags or tree.css_first("body[onload]") is not None else None
+
+
 def _scripts_of(document: Document) -> _Scripts:
     """Scripts of the page's own site have to be there. Those of others seldom make content."""
-    if not _MAY_RUN.search(document.html):
+    if not (parsed := _parse_if_scripted(document.html)):
         return _Scripts()
-    tree = LexborHTMLParser(document.html)
-    tags = [s for s in tree.css("script") if _RUNS.fullmatch((s.attrs.get("type") or "").strip())]
-    if not tags and tree.css_first("body[onload]") is None:
-        return _Scripts()
+    tree, tags = parsed
     base = tree.css_first("base[href]")
     base_url = _web_url(document.address, base.attrs.get("href")) if base else None
     address = base_url or document.address

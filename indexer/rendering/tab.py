@@ -15,6 +15,7 @@ from playwright.async_api import CDPSession, Error, Page
 
 from websim.core.capture import Document
 from websim.core.errors import PageError
+from websim.core.identity import route_of
 from websim.core.logins import url_without_login
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering import device
@@ -64,6 +65,7 @@ class Tab:
         self._scope: str | None = None
         self._world: int | None = None
         self._committed = False
+        self._shows_a_page = False
         self._is_clean = True
         self._answered_at, self._silence = time.monotonic(), 0.0
         self.is_last_try = False
@@ -155,6 +157,7 @@ class Tab:
     def _navigated(self, event: Message) -> None:
         if event["frame"]["id"] == self._main_frame:
             self._committed, self._world = True, None
+            self._shows_a_page = event["frame"]["url"].startswith("http")
 
     def _stopped(self, event: Message) -> None:
         if event["frameId"] == self._main_frame and self._committed:
@@ -163,6 +166,8 @@ class Tab:
     async def load(self, document: Document, limits: Limits) -> None:
         """Shows a document, and returns when the browser has loaded it."""
         self._answered_at, self._silence = time.monotonic(), 0.0
+        if self._shows_a_page and route_of(document.address):
+            await self._leave_page()  # for the same URL, the browser would only change the fragment
         if self._scope not in (None, document.resources.scope):
             for disabled in (True, False):  # disabling the cache empties it
                 await self._send("Network.setCacheDisabled", cacheDisabled=disabled)
@@ -175,7 +180,12 @@ class Tab:
             await self.clock.begin_page()
             await self._send("Emulation.setScriptExecutionDisabled", value=False)
         self.router.serve(document, limits)
-        await self._navigate(document.address.partition("#")[0])
+        await self._navigate(document.address)
+
+    async def _leave_page(self) -> None:
+        self.router.stop()
+        await self._send("Emulation.setScriptExecutionDisabled", value=True)
+        await self._navigate("about:blank")
 
     async def _navigate(self, address: str) -> None:
         self._committed = False
@@ -197,9 +207,7 @@ class Tab:
     async def clear_storage(self) -> None:
         """Leaves a page that ran scripts, and drops its cookies and all that it stored."""
         origins = self.router.origins
-        self.router.stop()
-        await self._send("Emulation.setScriptExecutionDisabled", value=True)
-        await self._navigate("about:blank")
+        await self._leave_page()
         for origin in origins:
             await self._send("Storage.clearDataForOrigin", origin=origin, storageTypes="all")
         await self._send("Network.clearBrowserCookies")

@@ -8,7 +8,7 @@ from dataclasses import replace
 from websim.core.capture import Document, Problem, Resource, Resources
 from websim.core.errors import PageError
 from websim.indexer.sources import charsets
-from websim.indexer.sources.links import join_url
+from websim.indexer.sources.links import redirect_target
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 VAGUE_TYPES = ("", "application/octet-stream", "unknown/unknown", "application/unknown", "*/*")
@@ -138,7 +138,7 @@ def as_history(
     url: str, source: str, time: int, status: int, location: str | None
 ) -> Problem | None:
     """That a URL redirected elsewhere or was gone at some time. None for any other response."""
-    target = (join_url(url, location) or location) if location else None
+    target = (redirect_target(url, location) or location) if location else None
     if target and target != url:
         reason, detail = "redirected", f"it redirects to {target[:200]}"
     elif not target and status in GONE:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import ada_url
 
+from websim.core.identity import page_url, route_of
 from websim.core.logins import url_without_login
 
 MOST_REDIRECTS = 20  # as in browsers
@@ -39,6 +40,24 @@ def join_url(base: str, reference: str) -> str | None:
     except ValueError:
         return None
     return url_without_login(url) if url.startswith(("http://", "https://")) else None
+
+
+def named_url(text: str) -> str | None:
+    """The web URL that a user wrote. Unlike a link, it keeps its route."""
+    return join_url("http://base", text) and page_url(text)
+
+
+def redirect_target(url: str, location: str) -> str | None:
+    """Where an HTTP redirect leads. As in a browser, the route of `url` goes along, unless the
+    location has a fragment of its own. A URL without a route gets none, as a link does not."""
+    target, route = join_url(url, location), route_of(url)
+    if target and route:
+        return (
+            page_url(f"{target}#{location.partition('#')[2]}")
+            if "#" in location
+            else target + route
+        )
+    return target
 
 
 def links_of(text: str, url: str) -> Links:

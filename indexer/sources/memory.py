@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from websim.core.capture import Capture, Document, Problem
 from websim.core.errors import PageError
-from websim.core.identity import digest_of, normal_url, site_of, to_micros
+from websim.core.identity import digest_of, page_url, site_of, to_micros, without_route
 from websim.core.settings import Limits
 from websim.indexer.sources import bodies, charsets, content
 from websim.indexer.sources.bundles.bundle import Bundle, BundleResources, Item
@@ -21,15 +21,16 @@ def read_html(page: Html, limits: Limits, source: str = "memory") -> Capture | P
     digest = digest_of(body)
     for name, data in resources.items():  # a change of one is a change of the page
         digest = digest_of(_as_bytes(f"{digest} {name} {digest_of(data)}"))
-    url = normal_url(page.url) if page.url else f"html:{digest[:16]}"
+    url = page_url(page.url) if page.url else f"html:{digest[:16]}"
     captured_at = to_micros(page.captured_at) if page.captured_at else time.time_ns() // 1000
     try:
         bodies.check_size(len(body), limits.page_bytes)
         content.check_page(body)
     except PageError as error:
         return content.as_problem(error, url, source, captured_at, digest)
-    site, path = site_of(url), url.removeprefix("file://") if url.startswith("file:///") else "/"
-    opener = TextOpener(body, url if site else made_up_origin(digest) + path, resources, limits)
+    site, address = site_of(url), without_route(url)
+    path = address.removeprefix("file://") if url.startswith("file:///") else "/"
+    opener = TextOpener(body, address if site else made_up_origin(digest) + path, resources, limits)
     return Capture(
         url,
         captured_at,

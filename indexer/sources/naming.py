@@ -6,17 +6,18 @@ import re
 import shutil
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, TypeAlias
 from urllib.parse import urlsplit
 
 from websim.core.errors import SourceError, UsageError
+from websim.core.identity import page_url, route_of
 from websim.core.machine import is_out_of_room, require_temporary_room
 from websim.indexer.sources import folders, storage
 from websim.indexer.sources.formats import Format, format_of
 from websim.indexer.sources.inputs import Html, Source
-from websim.indexer.sources.links import join_url
+from websim.indexer.sources.links import named_url
 from websim.indexer.sources.saved_pages import printable
 from websim.indexer.sources.storage import Entry
 
@@ -37,6 +38,7 @@ class File:
     format: Format
     name: str  # for messages, and as the source of its pages
     is_piped: bool = False
+    route: str = ""  # of a `file:` URL
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def identify(source: Source | bytes, scratch: Callable[[], Path], pictures: bool
         raise UsageError("a source is a path, a URL or an Html, not bytes; wrap a page in Html")
     name = os.fspath(source)
     if re.match(r"\s*https?://", name, re.IGNORECASE):
-        if url := join_url("http://base", name):
+        if url := named_url(name):
             return LiveUrl(url)
         raise SourceError(f"{_shown(name)}: this is no valid URL; check its host and port")
     try:
@@ -82,7 +84,8 @@ def _stored(name: str, scratch: Callable[[], Path], pictures: bool) -> Folder | 
                 return _piped(pipe, name, scratch())
         raise SourceError(f"{_shown(name)}: no such file or folder; {_hint(name)}")
     if not entry.is_folder:
-        return _file(entry, printable(entry.location), _shown(name))
+        route = route_of(page_url(name)) if name.lower().startswith("file://") else ""
+        return replace(_file(entry, printable(entry.location), _shown(name)), route=route)
     refusal = None
     for found in folders.walk(entry.location, pictures):
         if not isinstance(found.format, Format):

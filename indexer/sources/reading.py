@@ -166,6 +166,10 @@ class Reading(Iterator[Capture | Problem]):
                 yield from [page] if selected(self._options, page.url) else []
             elif isinstance(named, File) and named.is_piped and named.format is Format.PAGE:
                 yield self._read_piped(named)
+            elif isinstance(named, File) and named.route and named.format is Format.PAGE:
+                for found, root, source in self._files(named):
+                    for item in self._read_file(found, root, source):
+                        yield dataclasses.replace(item, url=item.url + named.route)
             else:
                 for found, root, source in self._files(named):
                     yield from self._read_file(found, root, source)

@@ -15,7 +15,7 @@ from websim.core.logins import without_logins
 from websim.core.meta import Meta
 from websim.indexer.sources import storage
 from websim.indexer.sources.formats import suffix_of
-from websim.indexer.sources.links import join_url
+from websim.indexer.sources.links import named_url
 from websim.indexer.sources.tables import Row, Table, folded
 
 log = logging.getLogger("websim")
@@ -52,11 +52,11 @@ def as_url(text: str) -> str | None:
         return None
     text = _DEFANGED_DOT.sub(".", text.strip(_WRAPPING))
     if scheme := _SCHEME.match(text):
-        return join_url("http://base", f"http{scheme[1].lower()}://{text[scheme.end() :]}")
+        return named_url(f"http{scheme[1].lower()}://{text[scheme.end() :]}")
     found = _HOST.match(text)
     if not found or text[found.end() : found.end() + 1] not in "/?#":
         return None
-    url = join_url("http://base", f"http://{text.removeprefix('//')}")
+    url = named_url(f"http://{text.removeprefix('//')}")
     if url is None:
         return None
     host = ada_url.URL(url).hostname

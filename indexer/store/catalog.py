@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from websim.core.capture import Problem
 from websim.core.errors import UsageError
-from websim.core.identity import normal_url
+from websim.core.identity import page_url
 from websim.indexer.store.records import capture_key, encode_json, text_bytes, url_key
 from websim.indexer.store.transaction import Transaction
 
@@ -30,7 +30,7 @@ class Catalog:
     def add_aliases(self, aliases: Mapping[str, str]) -> None:
         """Lets each requested URL name the page that it redirected to."""
         for requested, final in aliases.items():
-            if (url := normal_url(requested)) != final:
+            if (url := page_url(requested)) != final:
                 self.txn.put("aliases", url_key(url), encode_json([url, final]))
 
     def drop_aliases(self, requested: Iterable[str]) -> None:

@@ -13,7 +13,7 @@ import xxhash
 
 from websim.core.arguments import Name
 from websim.core.errors import UnknownPageError
-from websim.core.identity import ID_BYTES, file_url, normal_url
+from websim.core.identity import ID_BYTES, file_url, page_url
 from websim.core.page import Derived, Listing, Page, PageInfo, Rendering
 from websim.core.settings import Scoring
 from websim.indexer.store import groups
@@ -124,7 +124,7 @@ class Reader:
             shard = self.shards[shard_of(url, len(self.shards))]
             if serials := shard.serials_of_url(url, at, most):
                 return shard, serials
-            url = self.catalog.alias(url) if hop else normal_url(url)
+            url = self.catalog.alias(url) if hop else page_url(url)
         return None
 
     def require(

@@ -11,7 +11,7 @@ from websim.core.addresses import address_of
 from websim.core.capture import Problem
 from websim.core.errors import UnknownPageError
 from websim.core.filters import Filters
-from websim.core.identity import from_micros, normal_url
+from websim.core.identity import from_micros, page_url
 from websim.core.page import PageInfo
 from websim.indexer.links import link_key
 from websim.indexer.store.reader import Reader
@@ -68,7 +68,7 @@ def records_of(reader: Reader, name: str) -> tuple[list[PageInfo], list[Problem]
     A URL that only ever redirected also stands for the page that it led to.
     """
     info = reader.lookup(name)
-    typed = normal_url(name if "://" in name else f"https://{name}")
+    typed = page_url(name if "://" in name else f"https://{name}")
     urls = [info.url, typed] if info else [typed]
     keys = np.array([link_key(url) for url in urls], np.uint64)
     every = chosen(reader.collection(), Filters(until=EVER))

@@ -8,7 +8,7 @@ import regex
 import xxhash
 from rapidfuzz import fuzz, process
 
-from websim.core.identity import normal_url
+from websim.core.identity import page_url
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.records import text_bytes
 from websim.search.duplicates.headlines import headline_allows, names_another
@@ -52,7 +52,7 @@ class Facts:
     def of(cls, text: PageText) -> "Facts":
         info, derived = text.info, text.derived
         shown = xxhash.xxh3_64_intdigest(text_bytes("\n".join([info.title, *text.blocks.text])))
-        canonical = derived.canonical and normal_url(derived.canonical)
+        canonical = derived.canonical and page_url(derived.canonical)
         return cls(info.site, text.headline, derived.language, canonical, text.lacks_content, shown)
 
     def rules_out(self, original: "Facts") -> bool:

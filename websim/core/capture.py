@@ -1,10 +1,10 @@
 """What a source hands to the renderer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from websim.core.errors import PageError
-from websim.core.identity import page_id
+from websim.core.identity import page_id, route_of
 from websim.core.logins import without_logins
 from websim.core.meta import Meta
 
@@ -85,7 +85,7 @@ class Stored:
 class Capture:
     """One page in a source, named but not yet read."""
 
-    url: str  # in normal form; for a live page, the URL after redirects
+    url: str  # in normal form, with its route; for a live page, the URL after redirects
     captured_at: int  # microseconds since 1970
     source: str  # the file, folder or URL that the user named
     digest: str  # changes when the page's bytes change
@@ -135,13 +135,17 @@ class Problem:
 
 
 def opened(capture: Capture) -> Document:
-    """Raises only PageError, since one bad page never stops a build."""
+    """Raises only PageError, since one bad page never stops a build.
+
+    An opener knows only where the markup came from, so the address gets its route here.
+    """
     try:
-        return capture.opener.open()
+        document = capture.opener.open()
     except PageError:
         raise
     except Exception as error:
         raise PageError("unreadable", first_line(error)) from error
+    return replace(document, address=document.address + route_of(capture.url))
 
 
 def first_line(error: Exception) -> str:

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 ID_BYTES = 10  # 80 bits: two of a billion pages collide about once in two million indexes
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_ROUTE_STARTS = ("/", "!")
+_TEXT_DIRECTIVE = ":~:"  # what follows is for the browser, and no script sees it
 
 
 def normal_url(url: str) -> str:
@@ -30,6 +32,29 @@ def normal_url(url: str) -> str:
         return without_logins(url)
 
 
+def page_url(url: str) -> str:
+    """The URL of the page that a user names: in normal form, and with its route."""
+    try:
+        whole = str(ada_url.normalize_url(url))
+    except ValueError:
+        return without_logins(url)
+    return url_without_login(whole.partition("#")[0]) + route_of(whole)
+
+
+def route_of(url: str) -> str:
+    """A fragment like `#/ferry` or `#!ferry`, by which a page's scripts choose what it shows.
+
+    Empty for a plain anchor, and for a bare `#/` or `#!/`, which is the start page.
+    """
+    fragment = url.partition("#")[2].partition(_TEXT_DIRECTIVE)[0]
+    is_route = fragment.startswith(_ROUTE_STARTS) and fragment not in ("/", "!", "!/")
+    return f"#{fragment}" if is_route else ""
+
+
+def without_route(url: str) -> str:
+    return url.partition("#")[0]
+
+
 def file_url(path: Path) -> str:
     return normal_url(path.resolve().as_uri())
 
@@ -38,7 +63,7 @@ def file_path(url: str) -> Path:
     """The reverse of `file_url`."""
     from urllib.request import url2pathname
 
-    path = url.removeprefix("file:").removeprefix("//localhost").removeprefix("//")
+    path = without_route(url).removeprefix("file:").removeprefix("//localhost").removeprefix("//")
     return Path(url2pathname(path) if os.name == "nt" else os.fsdecode(unquote_to_bytes(path)))
 
 
@@ -54,7 +79,13 @@ def url_prefixes(prefix: str) -> list[str]:
         starts = [start + prefix for start in webs]
         starts.append(file_url(Path(prefix).expanduser()) + "/" * prefix.endswith(("/", os.sep)))
     in_host = [url_without_login(start).lower() for start in starts if start.count("/") == 2]
-    return [*dict.fromkeys([*map(normal_url, starts), *in_host])]
+    return [*dict.fromkeys([*map(_normal_prefix, starts), *in_host])]
+
+
+def _normal_prefix(start: str) -> str:
+    """Here a bare `#/` stays, since it begins every route."""
+    url, fragment = page_url(start), start.partition("#")[2]
+    return f"{url}#{fragment}" if "#" not in url and fragment.startswith(_ROUTE_STARTS) else url
 
 
 def page_id(url: str, captured_at: int) -> str:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from websim.core.filters import Filters
-from websim.core.identity import normal_url, site_of
+from websim.core.identity import page_url, site_of
 from websim.core.page import PageInfo
 from websim.indexer.links import link_key
 from websim.indexer.store.reader import Reader
@@ -94,7 +94,7 @@ def page_called(reader: Reader, name: str) -> PageInfo | None:
     page in a mirror, or a site that has one page."""
     if uploaded := _uploaded_as(reader, name):
         return uploaded
-    url = normal_url(name if "://" in name else f"http://{name}")
+    url = page_url(name if "://" in name else f"http://{name}")
     plain = _NOT_SHOWN.sub("", url)
     latest, key = chosen(reader.collection(), Filters()), np.uint64(link_key(url))
     for column in (0, 1):  # a page's own URL, then its canonical one

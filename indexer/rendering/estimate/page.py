@@ -19,9 +19,8 @@ from websim.indexer.rendering.fields import fields_of
 from websim.indexer.rendering.inputs import RecordedResources
 from websim.indexer.rendering.markup_limits import check_markup
 from websim.indexer.rendering.rendered import Rendered
+from websim.indexer.rendering.scripts import NEEDS_RENDERING, check_shows_without_scripts
 from websim.indexer.rendering.undrawn import undrawn_of
-
-NEEDS_RENDERING = "needs_rendering"  # the reason of a page whose markup holds no content
 
 _SELF_CLOSED = re.compile(r"<(script|title|div|a|span|iframe|textarea|style)(\s[^<>]*)?/>")
 
@@ -36,6 +35,7 @@ def estimated(
     """
     first = opened(capture)
     document, tree, base = _follow_redirects(first, limits)
+    check_shows_without_scripts(document, "--no-render")
     layout = laid_out(tree, document.html, settings.width, limits)
     boxes, title = layout.boxes, _title(tree)
     model = assembled(

@@ -105,11 +105,13 @@ class _PageLister:
                 unread = unread + 1 if is_unread else 0
 
     def _read(self, row: Row, part: Part, source: str) -> Capture | Problem | None:
-        time = row.time
+        url, time = row.url, row.time
         try:
             row = self._replay.with_request(row)
             record = self._replay.record(row)
-            time = record.captured_at or time
+            url, time = url + record.route, record.captured_at or time
+            if record.route and not selected(self._options, url):
+                return None
             if row.method != "GET":
                 if row.media in content.HTML_TYPES and not record.response.location:
                     raise navigation.not_get(row.method)
@@ -118,26 +120,28 @@ class _PageLister:
                 return None
             response = self._replay.response(record)
             if response.location or content.media_type(response.content_type) not in _LISTED_TYPES:
-                return self._no_document(row, response, source, time)
+                return self._no_document(row, url, response, source, time)
             body = self._document(row, record, response)
             if body is None:
                 return None
             self._check_is_page(row, part, body)
         except PageError as error:
-            return content.as_problem(error, row.url, source, time)
+            return content.as_problem(error, url, source, time)
         opener = ArchiveOpener(self._collection, part.name, row.offset, row.skip)
         digest = digest_of(body)
         site = site_of(row.url) or row.url
-        return Capture(row.url, time, source, digest, opener, site, status=response.status)
+        return Capture(url, time, source, digest, opener, site, status=response.status)
 
-    def _no_document(self, row: Row, response: Response, source: str, time: int) -> Problem | None:
+    def _no_document(
+        self, row: Row, url: str, response: Response, source: str, time: int
+    ) -> Problem | None:
         """A resource, or a redirect. Neither is a loss, but a page may have had its URL."""
         target = response.location and (join_url(row.url, response.location) or response.location)
         if target:
             self._judge.note_redirect(row.url, target)
             self._check_redirect(row, response.status, target)
         if self._options.history and navigation.may_be_page(row.url, row.asked):
-            return content.as_history(row.url, source, time, response.status, target)
+            return content.as_history(url, source, time, response.status, response.location)
         return None
 
     def _document(self, row: Row, record: Record, response: Response) -> bytes | None:

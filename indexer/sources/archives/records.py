@@ -12,11 +12,12 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Self
 
-from websim.core.identity import normal_url, to_micros
+from websim.core.identity import normal_url, page_url, route_of, to_micros
 from websim.indexer.sources import content
 from websim.indexer.sources.archives.stream import ArchiveStream, DamageError, Place
 
 HEAD_BYTES = 1 << 18  # the most that the headers of a record, or of its response, may take
+ROUTE_FIELD = "Websim-Route"  # the target URI has no fragment, so that any tool can replay it
 _MOST_EXCESS_DAMAGE = 100  # how many more damaged records than sound ones a file may have
 _REPEATABLE = ("x-robots-tag", "warc-concurrent-to")
 _WARC_START = rb"WARC/\d\.\d\d?\r?\n"
@@ -76,6 +77,12 @@ class Record:
     @functools.cached_property
     def url(self) -> str:
         return field_url(self.fields.get("warc-target-uri", ""))
+
+    @property
+    def route(self) -> str:
+        """That of the page for which websim fetched it."""
+        said = self.fields.get(ROUTE_FIELD.lower())
+        return route_of(page_url(self.url + said)) if said else ""
 
     @property
     def captured_at(self) -> int | None:

@@ -17,11 +17,11 @@ import httpx
 
 from websim.core.capture import Request
 from websim.core.errors import PageError
-from websim.core.identity import normal_url
+from websim.core.identity import normal_url, route_of, without_route
 from websim.core.settings import Limits
 from websim.indexer.sources import bodies, content
 from websim.indexer.sources.archives.records import Response
-from websim.indexer.sources.links import MOST_REDIRECTS, join_url
+from websim.indexer.sources.links import MOST_REDIRECTS, redirect_target
 from websim.indexer.sources.live import guard, recording
 
 ROBOT_NAME = "websim"
@@ -42,6 +42,11 @@ class Answer:
     received_at: int
     trusted_host: str | None  # the private host that this answer may lead to
     cookies: tuple[tuple[str, str], ...]  # each `Set-Cookie` on the way here, with its URL
+    route: str  # of a page; the server never sees it
+
+    @property
+    def page_url(self) -> str:
+        return self.url + self.route
 
     def body(self, limit: int, setting: str = "page_bytes") -> bytes:
         encoding = self.response.headers.get("content-encoding", "")
@@ -98,6 +103,7 @@ class _Transport(httpx.BaseTransport):
         before_redirect: Callable[[Answer, str], None],
     ) -> None:
         self.url = normal_url(asked.url)  # of the next hop, as browsers spell it
+        self._route = route_of(asked.url) if is_page else ""
         host_only = DefaultCookiePolicy.DomainStrictNonDomain
         self.jar = CookieJar(DefaultCookiePolicy(strict_domain=True, strict_ns_domain=host_only))
         self._client, self._is_page, self._before_redirect = client, is_page, before_redirect
@@ -117,11 +123,11 @@ class _Transport(httpx.BaseTransport):
         response = self.answer.response
         headers = [("set-cookie", value) for value in _set_cookies(response)]
         if location := response.location:
-            if not (target := join_url(self.url, location)):
+            if not (target := redirect_target(self.answer.page_url, location)):
                 raise PageError("bad_redirect", f"it redirects to {location[:200]!r}, no web URL")
-            self._before_redirect(self.answer, target)
-            self.url = target
-            headers.append(("location", _httpx_url(target)))
+            self.url, self._route = without_route(target), route_of(target)
+            self._before_redirect(self.answer, self.url)
+            headers.append(("location", _httpx_url(self.url)))
         return httpx.Response(response.status, headers=headers)
 
     def _headers(self, request: httpx.Request, url: ada_url.URL) -> dict[str, str]:
@@ -171,10 +177,14 @@ class _Transport(httpx.BaseTransport):
             body = self._read(reply) if is_wanted and not head.location else b""
         received_at = time.time_ns() // 1000
         if client.save_warc and (is_wanted or head.location) and method in ("GET", "POST"):
-            recording.append(client.save_warc, self.url, received_at, reply, body, posted)
+            recording.append(
+                client.save_warc, self.url + self._route, received_at, reply, body, posted
+            )
         self._cookies += tuple((self.url, value) for value in _set_cookies(head))
         response = Response(head.status, head.lines, body)
-        return Answer(self.url, response, received_at, self._trusted_host, self._cookies)
+        return Answer(
+            self.url, response, received_at, self._trusted_host, self._cookies, self._route
+        )
 
     def _read(self, reply: httpcore.Response) -> bytes:
         setting = "page_bytes" if self._is_page else "resource_bytes"

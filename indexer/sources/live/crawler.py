@@ -167,7 +167,7 @@ class Crawler:
         """A live page's own problem has no time, so that a later success takes its place."""
         for answer in outcome.answers:
             response = answer.received_at, answer.response.status, answer.response.location
-            if problem := content.as_history(answer.url, outcome.visit.source, *response):
+            if problem := content.as_history(answer.page_url, outcome.visit.source, *response):
                 yield problem
 
     def _note_host_limits(self, outcome: Outcome) -> bool:

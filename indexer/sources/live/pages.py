@@ -41,7 +41,7 @@ def capture_of(
         _fetch_stylesheets(links.stylesheets, resources)
     packed = zlib.compress(html.encode(errors="replace"), 1)
     capture = Capture(
-        answer.url,
+        answer.page_url,
         answer.received_at,
         source,
         digest_of(body),
@@ -49,7 +49,7 @@ def capture_of(
         site_of(answer.url) or answer.url,
         live=True,
         status=answer.response.status,
-        requested_url=requested_url if requested_url != answer.url else None,
+        requested_url=requested_url if requested_url != answer.page_url else None,
     )
     return capture, links
 

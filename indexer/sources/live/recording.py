@@ -9,7 +9,8 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import BufferWARCWriter
 
 from websim.core.errors import PageError, SourceError
-from websim.core.identity import from_micros
+from websim.core.identity import from_micros, route_of, without_route
+from websim.indexer.sources.archives.records import ROUTE_FIELD
 
 _appending = threading.Lock()
 
@@ -50,10 +51,12 @@ def append(
         f"{reply.status} {reply.extensions.get('reason_phrase', b'').decode('ascii', 'ignore')}"
     )
     head = StatusAndHeaders(status, [*headers, ("Content-Length", str(len(body)))], "HTTP/1.1")
-    date = {"WARC-Date": f"{from_micros(received_at):%Y-%m-%dT%H:%M:%S.%fZ}"}
+    fields = {"WARC-Date": f"{from_micros(received_at):%Y-%m-%dT%H:%M:%S.%fZ}"}
+    if route := route_of(url):
+        url, fields[ROUTE_FIELD] = without_route(url), route
     writer = _writer(path)
     response = writer.create_warc_record(
-        url, "response", io.BytesIO(body), len(body), warc_headers_dict=date, http_headers=head
+        url, "response", io.BytesIO(body), len(body), warc_headers_dict=fields, http_headers=head
     )
     if posted is None:
         writer.write_record(response)

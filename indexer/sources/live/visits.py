@@ -9,7 +9,7 @@ import ada_url
 
 from websim.core.capture import Capture, Request
 from websim.core.errors import PageError
-from websim.core.identity import site_of, to_micros
+from websim.core.identity import site_of, to_micros, without_route
 from websim.core.meta import Meta
 from websim.indexer.sources.archives.records import Response
 from websim.indexer.sources.inputs import ReadOptions
@@ -98,7 +98,7 @@ class Visitor:
 
     def _read_page(self, visit: Visit, outcome: Outcome) -> None:
         is_first = self._obeys_robots and not self._robots.knows(visit.url)
-        self._check(visit, visit.url)
+        self._check(visit, without_route(visit.url))
         outcome.pause = max(self.delay, self._robots.delay(visit.url) if self._obeys_robots else 0)
         if is_first:
             time.sleep(self.delay)  # robots.txt was a request too
