@@ -6,6 +6,7 @@ import numpy as np
 import xxhash
 
 from websim.core.addresses import address_of
+from websim.core.identity import route_of, without_route
 from websim.core.page import Links
 
 VERSION = 2
@@ -19,4 +20,5 @@ def links_of(url: str, canonical: str, targets: Iterable[str]) -> Links:
 
 
 def link_key(url: str) -> int:
-    return xxhash.xxh3_64_intdigest(address_of(url).encode(errors="surrogatepass"))
+    address = address_of(without_route(url) + route_of(url) if "#" in url else url)
+    return xxhash.xxh3_64_intdigest(address.encode(errors="surrogatepass"))

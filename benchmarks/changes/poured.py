@@ -88,7 +88,7 @@ def pages(data: Path, split: str) -> Iterator[websim.Html]:
         for place, how in enumerate(EXPECTED):
             template = templates[number - (how == "another template")]
             text = texts[-1 - number if how == "another article" else number]
-            url = f"https://site{number}.invalid/{place}"
+            url = f"https://{row['site']}/poured-{number}/{place}"  # its links lead to that site
             yield websim.Html(before, url, _BEFORE)
             yield websim.Html(_changed(data, template, text, how, titles), url, _AFTER)
 

@@ -1,5 +1,7 @@
 """How a page changed from one capture to another."""
 
+import itertools
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
@@ -9,7 +11,7 @@ from websim.indexer.store.reader import Reader
 from websim.search.changes.differing import Differing, PageDifference
 from websim.search.changes.frames import Standing, standings
 from websim.search.changes.items import Item, Items
-from websim.search.changes.restyling import is_redesigned
+from websim.search.changes.restyling import is_restyled
 from websim.search.changes.siblings import Siblings, key_of
 from websim.search.engine.scoring import compare
 
@@ -18,6 +20,8 @@ Kind = Literal[
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
+_SAME_LOOK, _OTHER_LOOK = 0.999, 0.6  # set on the training sites of benchmarks/changes
+_DIGITS = re.compile(r"\d+")
 _LEAST_KEPT = 0.5  # of the words of both captures, in an edit
 
 
@@ -43,9 +47,11 @@ class Comparer:
         if not (old.model.undrawn.is_known and new.model.undrawn.is_known):
             old.forget_undrawn()
             new.forget_undrawn()
-        redesigned = is_redesigned(old.model, new.model, sims.sim("vis"))
+        look = 1.0 if (vis_sim := sims.sim("vis")) is None else vis_sim
+        restyled = look < _SAME_LOOK and is_restyled(old.model, new.model)
+        redesigned = restyled or look < _OTHER_LOOK
         if with_text or not _are_equal(old, new):
-            found = self._difference(old, new, redesigned)
+            found = self._difference(old, new, restyled)
         else:
             found = PageDifference([], 0, 0, 0)
         change: Kind = "redesigned" if redesigned else "unchanged"
@@ -53,7 +59,7 @@ class Comparer:
             is_kept = found.same >= _LEAST_KEPT * (found.same + (found.removed + found.added) / 2)
             change = "edited" if is_kept else "rewritten"
         found = replace(found, aspects=found.aspects + ["look"] * redesigned)
-        return Step(change, sims.sim("text"), sims.sim("vis"), found)
+        return Step(change, sims.sim("text"), vis_sim, found)
 
     def difference(self, before: PageInfo | None, after: PageInfo | None) -> PageDifference:
         """Of a page that one side lacks, it is all the text."""
@@ -67,8 +73,8 @@ class Comparer:
         found = Differing(page, own if before else [], page, [] if before else own).found()
         return replace(found, before_regions=[], after_regions=[], aspects=[])
 
-    def _difference(self, old: Items, new: Items, redesigned: bool) -> PageDifference:
-        ours, theirs = self._own(old, new, redesigned), self._own(new, old, redesigned)
+    def _difference(self, old: Items, new: Items, restyled: bool) -> PageDifference:
+        ours, theirs = self._own(old, new, restyled), self._own(new, old, restyled)
         own = _with_moved(old, ours, theirs) | _with_moved(new, theirs, ours)
 
         def between(is_own: bool) -> PageDifference:
@@ -77,23 +83,26 @@ class Comparer:
 
         return replace(between(True), frame=list(between(False).excerpts()))
 
-    def _own(self, page: Items, other: Items, redesigned: bool) -> set[Item]:
-        """An item in doubt is the frame's if it came or went on most of the page's siblings too,
-        or with a new design."""
-        there = Counter(item.key for item in other.all)
-        lone = Counter(item.key for item in page.all) - there
+    def _own(self, page: Items, other: Items, restyled: bool) -> set[Item]:
+        """An item in doubt is the frame's if it came or went on most of the page's siblings too.
 
-        def is_frame(item: Item) -> bool:
-            if item.key not in lone or redesigned:
-                return item.key in lone
+        A new design brings its own labels and bylines. Beside the main text, only a line that it
+        kept with other digits, such as a price, then counts.
+        """
+        lone = Counter(item.key for item in page.all) - Counter(item.key for item in other.all)
+        forms = {_DIGITS.sub("0", item.key) for item in other.all if restyled and item.is_line}
+
+        def is_own(item: Item, standing: Standing) -> bool:
+            if standing in (Standing.TEXT, Standing.FRAME) or item.key not in lone:
+                return standing != Standing.FRAME
+            if restyled and _DIGITS.sub("0", item.key) not in forms:
+                return False
+            if standing == Standing.OWN:
+                return True
             key = key_of(page, item)
-            return key in self._siblings.shared(page) and key not in self._siblings.shared(other)
+            return key not in self._siblings.shared(page) or key in self._siblings.shared(other)
 
-        return {
-            item
-            for item, standing in zip(page.all, standings(page), strict=True)
-            if standing == Standing.OWN or (standing == Standing.DOUBT and not is_frame(item))
-        }
+        return set(itertools.compress(page.all, map(is_own, page.all, standings(page))))
 
 
 def _are_equal(old: Items, new: Items) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 from websim.core.blocks import BlockClass, Region
 from websim.core.boxes import Kind
 from websim.core.identity import site_of
+from websim.core.kinds import PageKind
 from websim.core.tree import Mask
 from websim.indexer.derive import stored_blocks
 from websim.search.changes.items import Items
@@ -21,13 +22,15 @@ _DOCUMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|csv|zip|t?gz|exe|dmg
 _HELD = 0.85  # of the main text, in the box that holds it
 _ARTICLE, _CARD = 1000, 500  # characters: the least of one, and the most of the other
 _LINKED_CARD = 0.1  # of its text
+_LINKING_KINDS = (PageKind.LISTING, PageKind.LANDING, PageKind.DOCUMENTATION)
 _ICON = 48  # pixels
 
 
 class Standing(IntEnum):
-    OWN = 0
-    DOUBT = 1  # the page's own, unless its siblings have changed alike
-    FRAME = 2
+    TEXT = 0  # in the main text
+    OWN = 1
+    DOUBT = 2  # the page's own, unless its siblings have changed alike
+    FRAME = 3
 
 
 def standings(page: Items) -> list[Standing]:
@@ -47,7 +50,8 @@ def standings(page: Items) -> list[Standing]:
     is_frame |= [bool(phrase("advert_caption").match(item.text)) for item in page.all]
     is_icon = is_picture & (boxes.rect[at, 2:].max(axis=1) <= _ICON)
     is_own = (places.held & ~(teasers | adverts | places.sides | places.framed))[at] & ~is_icon
-    found = np.where(is_frame, Standing.FRAME, ~(is_own & (at > 0)) * Standing.DOUBT)
+    cases = [is_frame, ~is_own | (at == 0), ~places.text[at]]
+    found = np.select(cases, [Standing.FRAME, Standing.DOUBT, Standing.OWN], Standing.TEXT)
     return list(map(Standing, found.tolist()))
 
 
@@ -59,7 +63,7 @@ class _Places:
         boxes, tree, blocks = self._boxes, self._boxes.tree, stored_blocks(page.derived)
         numbers, is_text = np.arange(len(tree)), blocks.classes <= BlockClass.MAIN_TEXT
         self._chars = tree.totals_at(self._runs.box, self._runs.chars)
-        self._text = np.isin(boxes.container, blocks.box[is_text])
+        self.text = np.isin(boxes.container, blocks.box[is_text])
         self.framed = np.isin(boxes.container, blocks.box[blocks.regions == Region.FRAME])
 
         self.title = int([*blocks.box[is_text][:1], *np.flatnonzero(boxes.tagged("h1")), 0][0])
@@ -76,7 +80,7 @@ class _Places:
         self.outside = ~(self.held | (tree.within(mains) if mains.any() else below))
 
         is_mostly_text = self.held & (mass >= self._chars / 2)
-        in_article = tree.within(boxes.tagged("article") | mains)
+        in_article = tree.within(boxes.tagged("article", "aside") | mains)
         self.edges = self.zone("edge_name", "header", "footer", but=in_article | is_mostly_text)
         self.edges |= tree.within(boxes.tagged("nav") & self.outside & ~self._wrappers)
         self.sides = self.zone("side_name", "aside", "footer")
@@ -112,11 +116,13 @@ class _Places:
         is_seen = ~(self.edges | self.outside)[box]
         leads_on = (self.inner_links | self.cards)[box]
         plain, links = chars @ (is_seen & ~leads_on), chars @ (is_seen & leads_on)
-        found = self.outside.copy()
+        found, kind = self.outside.copy(), self._page.derived.kind
         if plain >= links / 2 or plain >= _ARTICLE:
-            found |= self.zone("teaser_name") | self.sides | captioned
+            found |= self.zone("teaser_name") | (self.sides & ~(self.text & self.held))
+            found |= captioned & ~(self.text & (kind in _LINKING_KINDS))
         if plain >= _ARTICLE:
-            found |= ~self._text & (~self.held | self.framed)
+            is_article = kind == PageKind.ARTICLE and plain > links
+            found |= ~self.text & (self.framed | (~self.held & is_article))
         return found
 
     def mostly(self, marked: Mask) -> Mask:
@@ -137,7 +143,7 @@ class _Places:
         for item in self._page.all:
             if item.form == "link":
                 host = item.target.partition("://")[2].partition("/")[0]
-                is_near = item.target.startswith("file:") or f".{site}:" in f".{host}:"
+                is_near = item.target.startswith("/") or f".{site}:" in f".{host}:"
                 leaves[item.box] = not is_near or bool(_DOCUMENT.search(item.target))
         inner: Mask = links & ~self._boxes.tree.within(leaves & links)
         return inner

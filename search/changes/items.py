@@ -10,6 +10,7 @@ import numpy as np
 
 from websim.core.addresses import address_of
 from websim.core.boxes import BoxModel, Kind, Undrawn, to_edges
+from websim.core.identity import route_of, without_route
 from websim.core.packing import unpack
 from websim.core.page import Derived, PageInfo
 from websim.core.tree import Indexes
@@ -26,6 +27,7 @@ Rect = tuple[float, float, float, float]
 
 _TITLE_SEPARATOR = re.compile(r" [|·•»—–:-]+ |｜")
 _RANDOM_FRAGMENT = re.compile(r"#[\da-f]{16,}$")
+_SOURCE = "file:///" + "~/" * 16  # deep enough for links that lead out of it
 _BUTTONS = ("submit", "button", "reset")
 
 
@@ -80,7 +82,7 @@ class Items:
         """In code, white space counts. In code and in tables, nothing is noise."""
         if line.form == "code":
             return [Word(word, word) for word in WORD.findall(line.text)]
-        spans = noise_in(line.text, self.info.time) if line.form != "row" else []
+        spans = [] if line.form == "row" else noise_in(line.text, self.info.time, self._names(line))
         words, at = [], 0
         for start, end in spans:
             words += [*words_of(line.text[at:start]), Word(line.text[start:end], "")]
@@ -98,6 +100,12 @@ class Items:
         edges = to_edges(self.model.runs.rect[item.runs.start : item.runs.stop])
         (left, top), (right, bottom) = edges[:, :2].min(0).tolist(), edges[:, 2:].max(0).tolist()
         return left, top, right - left, bottom - top
+
+    def _names(self, line: Item) -> str:
+        """Those of the boxes in it, and of the two around it."""
+        boxes, inside = self.model.boxes, self.model.runs.box[line.runs.start : line.runs.stop]
+        numbers = {line.box, int(boxes.tree.up[line.box]), *inside.tolist()}
+        return " ".join(boxes.names[box] for box in numbers)
 
     def _lines(self) -> Iterator[Item]:
         model = self.model
@@ -126,21 +134,17 @@ class Items:
             yield Item("prose", box, f"{text}\n", range(place, place))
 
     def _links(self) -> Iterator[Item]:
-        model, undrawn = self.model, self.model.undrawn
-        base = (undrawn.base and resolve(self.info.url, undrawn.base)) or self.info.url
-        own = self._address(self.info.url)
+        model, undrawn, here = self.model, self.model.undrawn, self._location()
+        base, own = (undrawn.base and resolve(here, undrawn.base)) or here, _portable(here)
         has_picture = model.boxes.tree.totals(model.boxes.kind >= Kind.IMAGE) > 0
         for box, written in zip(undrawn.link_box, undrawn.link, strict=True):
-            runs, target = self._runs_in(box), without_tokens(resolve(base, written) or written)
-            key = self._address(_RANDOM_FRAGMENT.sub("", target))
-            is_here = key == own or (
-                key.startswith(f"{own}#") and key[len(own) + 1 :][:1] not in "/!"
-            )
+            target = _portable(without_tokens(resolve(base, written) or written))
+            key, runs = address_of(_RANDOM_FRAGMENT.sub("", target)), self._runs_in(box)
+            is_here = without_route(key) + route_of(key) == address_of(own)
             if (runs or has_picture[box]) and not is_here:
-                words = " ".join("".join(model.runs.text[runs.start : runs.stop]).split())
-                yield Item(
-                    "link", box, words if model.boxes.tag[box] != "form" else "", runs, target, key
-                )
+                is_form = model.boxes.tag[box] == "form"
+                words = "" if is_form else "".join(model.runs.text[runs.start : runs.stop])
+                yield Item("link", box, " ".join(words.split()), runs, target, key)
 
     def _pictures(self) -> Iterator[Item]:
         undrawn = self.model.undrawn
@@ -149,16 +153,13 @@ class Items:
             url = without_tokens(url, is_picture=self.model.boxes.kind[box] != Kind.FRAME)
             yield Item("picture", box, alt, target=url, key=digest or address_of(url))
 
-    def _address(self, url: str) -> str:
+    def _location(self) -> str:
         """A file goes by its path in its source, so that two folders agree."""
-        return url.removeprefix(self._root) if url.startswith("file:") else address_of(url)
-
-    @cached_property
-    def _root(self) -> str:
-        source = storage.url_of(self.info.source) if self.info.url.startswith("file:") else ""
-        return storage.child_of(
-            storage.parent_of(source) if source == self.info.url else source, ""
-        )
+        url = self.info.url
+        if not url.startswith("file:"):
+            return url
+        root = storage.child_of(storage.url_of(self.info.source), "")
+        return _SOURCE + (url.removeprefix(root) if url.startswith(root) else storage.name_of(url))
 
     def _runs_in(self, box: int) -> range:
         return range(*self._run_spans[box])
@@ -172,3 +173,10 @@ class Items:
         count = tree.totals_at(boxes, np.ones(len(boxes))).astype(np.intp)
         spans: list[list[int]] = np.stack([first, first + count], axis=1).tolist()
         return spans
+
+
+def _portable(url: str) -> str:
+    """For a file, its path from the top of its source."""
+    if not url.startswith("file:"):
+        return url
+    return "/" + url.removeprefix("file:///").lstrip("~/")

@@ -4,11 +4,13 @@ A phrase is noise only if it stands alone, between separators. "Results will be 
 and "The museum had 12,000 visits" are statements.
 """
 
+import contextlib
 import re
-from datetime import datetime, timedelta
+from datetime import date, datetime
 
 from websim.core.addresses import without_tracking
 from websim.search.changes.phrases import phrase
+from websim.search.overlap.wording import DATE
 
 _LONGEST_LINE = 400  # characters
 _DIGITS = re.compile(r"\d+")
@@ -26,25 +28,50 @@ _VISIT = re.compile(
 _VERSION = re.compile(r"(?:v|ver|version|rev|hash)=.*|[\da-f]+", re.IGNORECASE)
 
 
-def noise_in(line: str, captured: datetime) -> list[tuple[int, int]]:
-    """Where it begins and ends. A date with no label is noise if it is that of the capture."""
+def noise_in(line: str, captured: datetime, names: str = "") -> list[tuple[int, int]]:
+    """Where each phrase begins and ends. A date with no label is noise if it is the capture's, or
+    if the `names` of its elements call it a stamp."""
     if len(line) > _LONGEST_LINE:
         return []
-    spans = [found.span() for found in phrase("noise").finditer(line)]
-    today = [
-        f.span() for f in phrase("lone_date").finditer(line) if _is_day_of(f[0].lower(), captured)
+    is_stamp = phrase("stamp_name").search(names)
+    spans = [m.span() for m in phrase("noise").finditer(line) if not _is_ahead(m[0], captured)]
+    days = [
+        found.span()
+        for found in phrase("lone_date").finditer(line)
+        if _is_day_of(found[0], captured) or (is_stamp and not _is_ahead(found[0], captured))
     ]
-    return sorted(spans + [a for a in today if all(a[1] <= b[0] or b[1] <= a[0] for b in spans)])
+    return sorted(spans + [a for a in days if all(a[1] <= b[0] or b[1] <= a[0] for b in spans)])
+
+
+def _readings(text: str) -> set[date]:
+    """The days that its first date may mean, since 3/4 is another day in each country."""
+    if not (found := DATE.search(text.lower())):
+        return set()
+    numbers = [int(digits) for digits in _DIGITS.findall(found[0])][:3]
+    months = [n for n, name in enumerate(_MONTHS, 1) if re.search(rf"\b(?:{name})", found[0])]
+    if months and len(numbers) == 2:
+        orders = [(max(numbers), months[-1], min(numbers))]
+    elif len(numbers) == 3:
+        a, b, c = numbers
+        orders = [(a, b, c), (c, b, a), (c, a, b)]
+    else:
+        return set()
+    days = set()
+    for year, month, day in orders:
+        with contextlib.suppress(ValueError):
+            days.add(date(year, month, day))
+    return {day for day in days if day.year >= 1900}
 
 
 def _is_day_of(text: str, captured: datetime) -> bool:
     """In any time zone."""
-    numbers = [int(digits) for digits in _DIGITS.findall(text)]
-    for day in (captured + timedelta(hours=hours) for hours in (-12, 0, 14)):
-        has_month = re.search(rf"\b(?:{_MONTHS[day.month - 1]})", text) or day.month in numbers
-        if has_month and day.day in numbers and day.year in numbers:
-            return True
-    return False
+    return any(abs(day - captured.date()).days <= 1 for day in _readings(text))
+
+
+def _is_ahead(text: str, captured: datetime) -> bool:
+    """Such as the day on which a book will be published."""
+    days = _readings(text)
+    return bool(days) and (min(days) - captured.date()).days > 1
 
 
 def without_tokens(url: str, is_picture: bool = False) -> str:

@@ -6,7 +6,6 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from websim.core.addresses import address_of
-from websim.core.boxes import Kind
 from websim.search.changes.items import Item, Items
 
 # The largest difference of a blurred pixel, of 255. Saving a picture again stays below the first.
@@ -22,8 +21,7 @@ def is_same_picture(old: Items, ours: Item, new: Items, theirs: Item) -> bool:
         return ours.key == theirs.key or _difference(old, ours, new, theirs, 255) < _SAME
     if address_of(ours.target) != address_of(theirs.target):
         return False
-    is_frame = new.model.boxes.kind[theirs.box] == Kind.FRAME
-    return any(has_bytes) or is_frame or _difference(old, ours, new, theirs, 0) < _OTHER
+    return any(has_bytes) or bool(ours.target) or _difference(old, ours, new, theirs, 0) < _OTHER
 
 
 def _difference(old: Items, ours: Item, new: Items, theirs: Item, if_unseen: int) -> int:

@@ -12,14 +12,11 @@ from websim.core.boxes import BoxModel
 Style = tuple[str | float, ...]
 
 _COLUMN = 40  # pixels
-_RESTYLED, _OTHER_LOOK = 0.3, 0.6  # set on the training sites of benchmarks/changes
-_SAME_LOOK = 0.999
+_RESTYLED = 0.3  # set on the training sites of benchmarks/changes
 
 
-def is_redesigned(before: BoxModel, after: BoxModel, vis_sim: float | None) -> bool:
-    if vis_sim is None or vis_sim >= _SAME_LOOK:
-        return False
-    return vis_sim < _OTHER_LOOK or (_restyled_share(before, after) or 0) >= _RESTYLED
+def is_restyled(before: BoxModel, after: BoxModel) -> bool:
+    return (_restyled_share(before, after) or 0) >= _RESTYLED
 
 
 def _restyled_share(before: BoxModel, after: BoxModel) -> float | None:
