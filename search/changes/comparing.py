@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
@@ -75,7 +76,8 @@ class Comparer:
 
     def _difference(self, old: Items, new: Items, restyled: bool) -> PageDifference:
         ours, theirs = self._own(old, new, restyled), self._own(new, old, restyled)
-        own = _with_moved(old, ours, theirs) | _with_moved(new, theirs, ours)
+        own = ours | theirs
+        own |= {*_misplaced(old, new, own), *_misplaced(new, old, own)}
 
         def between(is_own: bool) -> PageDifference:
             a, b = ([item for item in page.all if (item in own) == is_own] for page in (old, new))
@@ -118,12 +120,12 @@ def _are_equal(old: Items, new: Items) -> bool:
     ) and (has_digests or old.screenshot == new.screenshot)
 
 
-def _with_moved(page: Items, own: set[Item], theirs: set[Item]) -> set[Item]:
-    """An item that both captures have may be taken for the frame in only one. It counts in both."""
-    lacking = Counter(item.key for item in theirs) - Counter(item.key for item in own)
-    taken = set()
+def _misplaced(page: Items, other: Items, own: set[Item]) -> Iterator[Item]:
+    """The items that both captures have, and that were taken for the frame only in this one."""
+    ours, theirs = (Counter(i.key for i in each.all if i in own) for each in (page, other))
+    here, there = (Counter(i.key for i in each.all if i not in own) for each in (page, other))
+    lacking = (theirs - ours) & (here - there)
     for item in page.all:
         if item not in own and lacking[item.key] > 0:
             lacking[item.key] -= 1
-            taken.add(item)
-    return own | taken
+            yield item

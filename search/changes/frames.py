@@ -50,7 +50,7 @@ def standings(page: Items) -> list[Standing]:
     is_frame |= [bool(phrase("advert_caption").match(item.text)) for item in page.all]
     is_icon = is_picture & (boxes.rect[at, 2:].max(axis=1) <= _ICON)
     is_own = (places.held & ~(teasers | adverts | places.sides | places.framed))[at] & ~is_icon
-    cases = [is_frame, ~is_own | (at == 0), ~places.text[at]]
+    cases = [is_frame, ~is_own | (at < max(places.title, 1)), ~places.text[at]]
     found = np.select(cases, [Standing.FRAME, Standing.DOUBT, Standing.OWN], Standing.TEXT)
     return list(map(Standing, found.tolist()))
 
@@ -66,7 +66,9 @@ class _Places:
         self.text = np.isin(boxes.container, blocks.box[is_text])
         self.framed = np.isin(boxes.container, blocks.box[blocks.regions == Region.FRAME])
 
-        self.title = int([*blocks.box[is_text][:1], *np.flatnonzero(boxes.tagged("h1")), 0][0])
+        headings = blocks.box[blocks.classes == BlockClass.HEADING]
+        first = [*headings[boxes.tagged("h1")[headings]], *blocks.box[is_text][:1]]
+        self.title = int([*first, *np.flatnonzero(boxes.tagged("h1")), 0][0])
         around = (numbers <= self.title) & (tree.end > self.title)
         mass = tree.totals_at(blocks.box, is_text * np.array([*map(len, blocks.text)]))
         has_blocks = tree.totals_at(blocks.box, np.ones(len(blocks.box))) > 1

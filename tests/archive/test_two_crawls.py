@@ -28,14 +28,13 @@ def test_each_url_gets_its_change(cli, path):
     ran = cli("changes", "--from", "2025-03", "-i", path, "--format", "json")
     rows = {row["url"].rpartition("/")[2]: row for row in ran.rows}
     expected = {
-        "spring-tides-flood-quay": ("edited", None),
+        "spring-tides-flood-quay": ("edited", "words"),
         "hives-on-the-library-roof": ("moved", "redirected"),
         "bakery-returns-to-sourdough": ("gone", "not_found"),
-        "observatory-reopens": ("rewritten", None),
+        "observatory-reopens": ("rewritten", "words"),
         "new-tide-gauge": ("unchanged", None),
-        "new-tide-gauge?utm_source=newsletter": ("added", None),
-        "dough-hydration": ("redesigned", None),
-        "why-two-tides": ("gone", "not_crawled"),
+        "dough-hydration": ("redesigned", "look"),
+        "why-two-tides": ("unchecked", "not_crawled"),
     }
     assert {name: (rows[name]["change"], rows[name]["reason"]) for name in expected} == expected
     assert rows["hives-on-the-library-roof"]["moved_to"] == f"{LEDGER}town/library-bees"

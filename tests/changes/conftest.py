@@ -1,0 +1,1 @@
+from tests.demo_fixtures import *  # noqa: F403
