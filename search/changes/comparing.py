@@ -1,6 +1,5 @@
 """How a page changed from one capture to another."""
 
-import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -76,7 +75,10 @@ class Comparer:
 
     def _difference(self, old: Items, new: Items, restyled: bool) -> PageDifference:
         ours, theirs = self._own(old, new, restyled), self._own(new, old, restyled)
-        own = ours | theirs
+        doubts = [[i for i in own if own[i] == Standing.DOUBT] for own in (ours, theirs)]
+        own = {*ours, *theirs}
+        if [item.key for item in doubts[0]] == [item.key for item in doubts[1]]:
+            own.difference_update(*doubts)  # most are frame, and would only clutter the text
         own |= {*_misplaced(old, new, own), *_misplaced(new, old, own)}
 
         def between(is_own: bool) -> PageDifference:
@@ -85,7 +87,7 @@ class Comparer:
 
         return replace(between(True), frame=list(between(False).excerpts()))
 
-    def _own(self, page: Items, other: Items, restyled: bool) -> set[Item]:
+    def _own(self, page: Items, other: Items, restyled: bool) -> dict[Item, Standing]:
         """An item in doubt is the frame's if it came or went on most of the page's siblings too.
 
         A new design brings its own labels and bylines. Beside the main text, only a line that it
@@ -104,7 +106,7 @@ class Comparer:
             key = key_of(page, item)
             return key not in self._siblings.shared(page) or key in self._siblings.shared(other)
 
-        return set(itertools.compress(page.all, map(is_own, page.all, standings(page))))
+        return dict(pair for pair in zip(page.all, standings(page), strict=True) if is_own(*pair))
 
 
 def _are_equal(old: Items, new: Items) -> bool:

@@ -48,9 +48,10 @@ def standings(page: Items) -> list[Standing]:
     is_frame = places.edges[at] | (leads_on & teasers[at]) | (linked & adverts[at])
     is_frame |= linked & places.outside[at] & (is_picture | (at < places.title))
     is_frame |= [bool(phrase("advert_caption").match(item.text)) for item in page.all]
+    is_byline = np.array([bool(phrase("stamp").match(item.text)) for item in page.all])
     is_icon = is_picture & (boxes.rect[at, 2:].max(axis=1) <= _ICON)
     is_own = (places.held & ~(teasers | adverts | places.sides | places.framed))[at] & ~is_icon
-    cases = [is_frame, ~is_own | (at < max(places.title, 1)), ~places.text[at]]
+    cases = [is_frame, ~is_own | (at < max(places.title, 1)), ~places.text[at] | is_byline]
     found = np.select(cases, [Standing.FRAME, Standing.DOUBT, Standing.OWN], Standing.TEXT)
     return list(map(Standing, found.tolist()))
 

@@ -127,7 +127,9 @@ def test_duplicates_and_changes_show_what_python_gives(visit, serve, two_crawls)
     tab.locator(".changes summary").first.click()
     expect(tab.locator(".passages ins").first).to_be_visible()
     tab.reload()
-    expect(tab.locator(".changes [open] .thumbnail img")).to_have_count(2)
+    expect(tab.locator(".changes [open] .screen rect")).to_have_count(2)
+    tab.set_viewport_size({"width": 390, "height": 800})
+    assert tab.evaluate("document.documentElement.scrollWidth") == 390
 
 
 def test_many_pages_are_removed_by_the_start_of_their_urls(visit, serve, index_copy):
