@@ -10,10 +10,10 @@ from click.core import ParameterSource
 
 import websim
 from websim.cli import options
-from websim.cli.commands.index import print_summary
 from websim.cli.messages import say
 from websim.cli.progress import progress
 from websim.cli.status import Status
+from websim.cli.summary import print_summary
 from websim.core.filters import UndatedFilterArguments
 from websim.indexer.build.loading import BrowserArguments
 from websim.indexer.build.report import Report

@@ -8,10 +8,10 @@ import click
 
 import websim
 from websim import demo
-from websim.cli.commands.index import print_summary
 from websim.cli.commands.similar import print_hits
 from websim.cli.messages import say
 from websim.cli.progress import progress
+from websim.cli.summary import print_summary
 
 _QUESTIONS = (
     ("Text and look: first the same topic in the same design.", 1, 1, 5),

@@ -13,11 +13,10 @@ from websim.cli.messages import counted, say
 from websim.cli.output import print_record, print_rows
 from websim.cli.progress import progress
 from websim.cli.status import Status
+from websim.cli.summary import print_summary
 from websim.core.errors import SourceError
 from websim.core.rows import as_row
-from websim.indexer.build.report import Outcome, Report
-
-_EXAMPLES = 3  # of each reason
+from websim.indexer.build.report import Outcome
 
 
 @click.command("index")
@@ -106,37 +105,6 @@ def command(sources: tuple[str, ...], path: Path | None, format_: str, **argumen
         print_record(report, format_)
     if report.failed or report.warnings:
         Status.SOME_PAGES_FAILED.exit()
-
-
-def print_summary(report: Report) -> None:
-    indexed = report.added + report.updated
-    others = {
-        "of them updated": report.updated,
-        "unchanged": report.unchanged,
-        "gone": report.gone,
-        "skipped": sum(report.skipped.values()),
-        "failed": sum(report.failed.values()),
-    }
-    rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
-    if report.pending:
-        say(f"Would render {counted(report.pending, 'page')}{rest}.")
-    else:
-        say(f"Indexed {counted(indexed, 'page')} in {report.seconds:,.1f} s{rest}.")
-
-    for status, reasons in (("failed", report.failed), ("skipped", report.skipped)):
-        for reason, count in reasons.items():
-            say(f"  {count:,} {status}: {reason}")
-            examples = [p for p in report.problems if (p.status, p.reason) == (status, reason)]
-            for problem in examples[:_EXAMPLES]:
-                say(f"      {problem.url}: {problem.detail}")
-    if unrendered := report.flags.get("unrendered"):
-        say(f"  {unrendered:,} without a look (flag `unrendered`): leave out --no-render to add it")
-    if unstyled := report.flags.get("unstyled"):
-        say(f"  {unstyled:,} rendered without their CSS (flag `unstyled`): their look means little")
-    if truncated := report.flags.get("truncated"):
-        say(f"  {truncated:,} captured only in part (flag `truncated`)")
-    if incomplete := report.flags.get("incomplete"):
-        say(f"  {incomplete:,} lack content that they asked for (flag `incomplete`): see `inspect`")
 
 
 def _dry_run(
