@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from websim.search.compare.comparing import Comparison
     from websim.search.similar.hits import Hit
     from websim.server.running import serve
-    from websim.standalone import changes, compare, inspect, wireframe
+    from websim.standalone import changes, compare, inspect, redirects, wireframe
 
 __version__ = "0.1.0"
 __all__ = [
@@ -52,6 +52,7 @@ __all__ = [
     "compare",
     "doctor",
     "inspect",
+    "redirects",
     "serve",
     "wireframe",
 ]
@@ -68,6 +69,7 @@ _HOMES = {
     "compare": "websim.standalone",
     "doctor": "websim.diagnosis",
     "inspect": "websim.standalone",
+    "redirects": "websim.standalone",
     "serve": "websim.server.running",
     "wireframe": "websim.standalone",
 }

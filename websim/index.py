@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     from websim.search.inspection.inspecting import Inspection
     from websim.search.inspection.wireframes import Wireframe
     from websim.search.parts.finding import FoundPart
+    from websim.search.redirects.redirects import Redirects
     from websim.search.tuning.evaluating import Evaluation
     from websim.search.tuning.labels import Labels
     from websim.search.tuning.training import Training
@@ -370,6 +371,31 @@ class Index:
         with self._store.reader() as reader:
             old, new = (reader.get(page) if page else None for page in (before, after))
             return Comparer(reader).difference(old, new)
+
+    def redirects(
+        self,
+        from_: When | None = None,
+        to: When | None = None,
+        *,
+        old: Name | None = None,
+        new: Name | None = None,
+        progress: Progress | None = None,
+        **arguments: Unpack[UndatedFilterArguments],
+    ) -> "Redirects":
+        """Where each URL of the end of the date `from_` went by the end of `to` (now).
+
+        old, new: in place of the dates, two sources or URL prefixes that the index holds.
+        The filters of `similar`, without its dates, choose the old URLs.
+
+        Returns `Redirects`, with a row for each old URL that the new site lacks, and its `rules`.
+        What was decided in the web interface applies.
+        """
+        from websim.search.redirects.redirects import redirects
+        from websim.search.sides import sides_of
+
+        filters = _filters(arguments, UndatedFilterArguments)
+        with self._store.reader() as reader:
+            return redirects(reader, sides_of(reader, from_, to, old, new), filters, progress)
 
     def match(
         self, *sources: Source | OpenPage | Sources | bytes, **arguments: Unpack[MatchArguments]

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from websim.core.arguments import Name, Part, check_names
 from websim.core.errors import UsageError
+from websim.core.filters import Filters
 from websim.core.settings import RenderSettings
 from websim.indexer.build.loading import BrowserArguments, Loader, PageRef
 from websim.indexer.store.reader import Reader
@@ -16,6 +17,7 @@ from websim.search.inspection.wireframes import Wireframe, wireframe_of
 
 if TYPE_CHECKING:
     from websim.search.changes.results import Changes
+    from websim.search.redirects.redirects import Redirects
     from websim.two_sources import SourcesArguments
 
 
@@ -99,6 +101,23 @@ def changes(old: Name, new: Name, **arguments: "Unpack[SourcesArguments]") -> "C
     both = TwoSources(old, new, arguments)
     with both.reader() as reader:
         return changes(reader, both.reader, both.sides, progress=arguments.get("progress"))
+
+
+def redirects(old: Name, new: Name, **arguments: "Unpack[SourcesArguments]") -> "Redirects":
+    """Where each page of the folder or archive `old` went in `new`.
+
+    The options are those of `Index.add` and `Index.open`. `on_report` is called with the `Report`
+    of each source.
+
+    Returns `Redirects`, as `Index.redirects` does. Raises SourceError if a source is missing or
+    holds no page.
+    """
+    from websim.search.redirects.redirects import redirects
+    from websim.two_sources import TwoSources
+
+    sources = TwoSources(old, new, arguments)
+    with sources.reader() as reader:
+        return redirects(reader, sources.sides, Filters(), arguments.get("progress"))
 
 
 def _reader(scripts: bool | None, viewport: tuple[int, int] | None) -> Reader:

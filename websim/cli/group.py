@@ -26,6 +26,7 @@ SECTIONS = {
         "match": "Say which indexed page, if any, each suspect imitates.",
         "dedupe": "Say which pages to keep, and which repeat them.",
         "changes": "Say how each URL changed between two dates.",
+        "redirects": "Say where each old URL went, or write a server's rules.",
         "inspect": "Show a page's blocks, visual attributes and top terms.",
         "wireframe": "Draw a page from its boxes, as SVG or PNG.",
         "history": "List a URL's captures, and how text and look moved.",

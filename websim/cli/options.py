@@ -72,11 +72,11 @@ def open_index(path: Path, create: bool, arguments: dict[str, Any]) -> "websim.I
     return websim.Index.open(path, create, **{name: arguments.pop(name) for name in names})
 
 
-def format_option(default: str = "table") -> Decorator:
+def format_option(default: str = "table", more: tuple[str, ...] = ()) -> Decorator:
     return click.option(
         "--format",
         "format_",
-        type=click.Choice(FORMATS),
+        type=click.Choice(FORMATS + more),
         default=default,
         show_default=True,
         callback=check_format,
