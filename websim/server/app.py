@@ -11,7 +11,17 @@ from websim.server.errors import handle_errors
 from websim.server.guard import Guard
 from websim.server.metrics import Metrics
 from websim.server.replies import REVALIDATED, STATIC, Failure, interface
-from websim.server.routes import changes, clusters, game, jobs, match, pages, search, status
+from websim.server.routes import (
+    changes,
+    clusters,
+    game,
+    jobs,
+    match,
+    pages,
+    redirects,
+    search,
+    status,
+)
 from websim.server.service import Service
 
 _VIEWS = [
@@ -21,6 +31,7 @@ _VIEWS = [
     "clusters",
     "duplicates",
     "changes",
+    "redirects",
     "triage",
     "pages",
     "game",
@@ -47,7 +58,7 @@ def create_app(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for group in (search, pages, jobs, match, clusters, changes, game, status):
+    for group in (search, pages, jobs, match, clusters, changes, redirects, game, status):
         app.include_router(group.router)
 
     for path in ("", *_VIEWS):

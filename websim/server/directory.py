@@ -23,12 +23,14 @@ _NOT_SHOWN = re.compile(r"^\w+:(//)?(www\.)?|/(index\.html?)?$")
 class Facets:
     """What can be filtered by: the commonest `sites` and `labels` (KEY=VALUE), with their pages.
 
-    `days` are those on which something was captured, in order.
+    `days` are those on which something was captured, in order. `sources` are the folders and
+    archives with the most pages.
     """
 
     sites: dict[str, int]
     labels: dict[str, int]
     days: list[str]
+    sources: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -51,14 +53,21 @@ class Listing:
 def facets_of(reader: Reader) -> Facets:
     labels: defaultdict[str, Counter[str]] = defaultdict(Counter)
     sites: Counter[str] = Counter()
+    sources: Counter[str] = Counter()
     for info in reader.infos():
         sites[info.site] += 1
+        sources[info.source] += 1
         for key, value in info.meta:
             labels[key][f"{key}={value}"] += 1
     times = [np.empty(0, np.int64), *(s.rows.captured_at for s in reader.collection().segments)]
     days = np.unique(np.concatenate(times).astype("datetime64[us]").astype("datetime64[D]"))
     common = (pair for key in sorted(labels) for pair in labels[key].most_common(_MOST_VALUES))
-    return Facets(dict(sites.most_common(_MOST_SITES)), dict(common), days.astype(str).tolist())
+    return Facets(
+        dict(sites.most_common(_MOST_SITES)),
+        dict(common),
+        days.astype(str).tolist(),
+        dict(sources.most_common(_MOST_VALUES)),
+    )
 
 
 def listing(reader: Reader, text: str, offset: int, limit: int) -> Listing:

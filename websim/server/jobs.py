@@ -16,7 +16,9 @@ from websim.server.settings import JOB_QUEUE, KEPT_JOBS, KEPT_OTHER_JOBS
 
 log = logging.getLogger("websim")
 
-Kind = Literal["add", "remove", "match", "cluster", "dedupe", "changes", "compact", "rebuild"]
+Kind = Literal[
+    "add", "remove", "match", "cluster", "dedupe", "changes", "redirects", "compact", "rebuild"
+]
 Work = Callable[..., Any]  # called with `progress=`
 
 
@@ -91,6 +93,7 @@ class Jobs:
             "cluster": analysis,
             "dedupe": analysis,
             "changes": analysis,
+            "redirects": analysis,
         }
         self._jobs: dict[str, Job] = {}
         self._lock = threading.RLock()

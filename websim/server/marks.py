@@ -9,8 +9,8 @@ from typing import Any, Literal
 import xxhash
 
 from websim.core.rows import as_row
-from websim.indexer.store.store import Store
 from websim.search.clones.verdicts import Verdict
+from websim.server.notes import Notes
 
 Mark = Literal["right", "wrong"]
 _PREFIX = "triage/mark/"
@@ -19,16 +19,11 @@ _COLUMNS = (*_OF_VERDICT, "mark", "marked_at")
 
 
 class Marks:
-    """With `save` off, changes stay in memory."""
-
-    def __init__(self, store: Store, save: bool) -> None:
-        self._store, self._save = store, save
-        self._unsaved: dict[str, bytes | None] = {}
+    def __init__(self, notes: Notes) -> None:
+        self._notes = notes
 
     def of(self, verdict: Verdict) -> Mark | None:
-        with self._store.reader() as reader:
-            found = [self._unsaved.get(key, reader.catalog.note(key)) for key in _keys(verdict)]
-        stored = next(filter(None, found), None)
+        stored = next(filter(None, map(self._notes.get, _keys(verdict))), None)
         return json.loads(stored)["mark"] if stored else None
 
     def put(self, verdict: Verdict, mark: Mark | None) -> None:
@@ -37,10 +32,10 @@ class Marks:
         stored = json.dumps(dict(zip(_COLUMNS, values, strict=True))).encode()
         own, *others = _keys(verdict)
         changes = {own: stored if mark else None, **dict.fromkeys(others)}
-        (self._store.put_notes if self._save else self._unsaved.update)(changes)
+        self._notes.put(changes)
 
     def rows(self) -> list[dict[str, Any]]:
-        stored = {**self._store.reader().catalog.notes(_PREFIX), **self._unsaved}.values()
+        stored = self._notes.under(_PREFIX).values()
         rows = [json.loads(each) for each in stored if each]
         return sorted(rows, key=lambda row: (row["marked_at"], row["url"]))
 

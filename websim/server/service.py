@@ -19,6 +19,7 @@ from websim.server.directory import Facets, Listing, facets_of, listing, page_ca
 from websim.server.folders import Folders
 from websim.server.jobs import Jobs
 from websim.server.marks import Marks
+from websim.server.notes import Notes
 from websim.server.settings import Settings
 from websim.server.uploads import Uploads, web_url
 
@@ -39,7 +40,8 @@ class Service:
         self.searching = anyio.CapacityLimiter(min(max(os.cpu_count() or 1, 2), 8))
         self.game = index.game(save=settings.saves_game)
         self._store = index._store  # for what only the interface asks
-        self.marks = Marks(self._store, save=settings.allow_write)
+        self.notes = Notes(self._store, save=settings.allow_write)
+        self.marks = Marks(self.notes)
         self._info = functools.lru_cache(1)(lambda _version: index.info())
         self._facets = functools.lru_cache(1)(lambda _version: facets_of(self._store.reader()))
 

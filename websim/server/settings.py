@@ -15,7 +15,7 @@ MOST_SOURCES = 1000  # URLs, or pages given as text, in one job
 RENDER_QUEUE = 8  # uploads that are being read or rendered
 JOB_QUEUE = 8  # jobs that wait or run
 # Fewer of those whose results are large.
-KEPT_JOBS = {"match": 20, "cluster": 4, "dedupe": 4, "changes": 4}
+KEPT_JOBS = {"match": 20, "cluster": 4, "dedupe": 4, "changes": 4, "redirects": 4}
 KEPT_OTHER_JOBS = 100
 KEPT_UPLOADS = 64
 KEPT_FOLDERS = 8  # that wait for their job

@@ -14,6 +14,7 @@ from websim.indexer.build.report import Outcome, Report
 from websim.search.changes.results import PageChange
 from websim.search.clones.verdicts import Verdict
 from websim.search.duplicates.deduping import Decision
+from websim.search.redirects.rows import Redirect
 from websim.server.cluster_keys import KeyedClusters
 from websim.server.jobs import Job
 from websim.server.replies import TAKES_FILE, Json, rows_of, schema_of
@@ -33,6 +34,7 @@ _RESULT = (
     | schema_of(KeyedClusters)
     | rows_of(Decision)
     | rows_of(PageChange)
+    | rows_of(Redirect)
     | int
     | None
 )

@@ -6,6 +6,7 @@ import { gameView } from "../views/game.js";
 import { homeView } from "../views/home.js";
 import { pagesView } from "../views/pages.js";
 import { partsView } from "../views/parts.js";
+import { redirectsView } from "../views/redirects.js";
 import { searchView } from "../views/search.js";
 import { triageView } from "../views/triage.js";
 import { remove } from "./api.js";
@@ -51,6 +52,7 @@ startRouter({
   "/parts": partsView,
   "/duplicates": duplicatesView,
   "/changes": changesView,
+  "/redirects": redirectsView,
   "/triage": triageView,
   "/pages": pagesView,
   "/game": gameView,

@@ -1,0 +1,120 @@
+"""`redirects`: where each old URL should lead, a user's decisions, and a server's rules."""
+
+from itertools import islice
+from typing import Annotated
+from urllib.parse import unquote
+
+from fastapi import APIRouter, Path, Query, Response
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from websim.core.arguments import Progress
+from websim.core.filters import UndatedFilterArguments
+from websim.search.redirects.decisions import PREFIX
+from websim.search.redirects.redirects import Redirects
+from websim.search.redirects.rows import Redirect
+from websim.search.redirects.rules import Format
+from websim.search.successors.deciding import SURE
+from websim.server.directory import Entry
+from websim.server.replies import Json, gives_file, schema_of
+from websim.server.routes.jobs import STARTS_JOB, accepted
+from websim.server.routes.parameters import DATE, Parameters, with_filters
+from websim.server.service import Served, Service
+
+router = APIRouter(prefix="/api/redirects", tags=["redirects"])
+
+_MOST_FOUND = 8
+_FILES = {"nginx": "redirects.nginx.conf", "apache": "redirects.conf", "netlify": "_redirects"}
+Number = Annotated[int, Path(ge=0, description="The row's place in the job's result, from 0.")]
+Site = Annotated[
+    str | None,
+    Field(pattern=r"^[^~\x00][^\x00]*$", description="A source or URL prefix that is indexed."),
+]
+
+
+@with_filters(UndatedFilterArguments)
+class Move(Parameters):
+    start: str | None = Field(None, alias="from", description=DATE)
+    from_: str | None = Field(None, description="The same as `from`, as Python spells it.")
+    to: str | None = Field(None, description=DATE)
+    old: Site = None
+    new: Site = None
+
+
+class Deciding(BaseModel):
+    to: str | None = Field(description="A page of the new site, or null if none succeeds it.")
+
+
+@router.post("", **STARTS_JOB)
+def redirects(service: Served, move: Annotated[Move, Query()]) -> Json:
+    """A row for each old URL that the new site lacks: by two dates, or by `old` and `new`."""
+    given = move.given()
+    given["from_"] = given.pop("start", move.from_)
+
+    def work(progress: Progress) -> Redirects:
+        return _decided(service, service.index.redirects(**given, progress=progress))
+
+    state = f"{service.index.version} {service.problems()}"
+    job = service.jobs.shared("redirects", work, repr(move), state)
+    if job.status == "done":
+        _decided(service, job.result)
+    return accepted(job)
+
+
+@router.put("/{job}/decisions/{number}", response_model=schema_of(Redirect))
+def decide_redirect(service: Served, job: str, number: Number, deciding: Deciding) -> Json:
+    """Say where an old page went. Only with `--allow-write` does the index store it."""
+    return _note(service, job, number, deciding)
+
+
+@router.delete("/{job}/decisions/{number}", response_model=schema_of(Redirect))
+def clear_redirect(service: Served, job: str, number: Number) -> Json:
+    """Take a decision back."""
+    return _note(service, job, number, None)
+
+
+@router.get("/{job}/pages", response_model=list[Entry])
+def new_pages(
+    service: Served,
+    job: str,
+    text: Annotated[str, Query(description="Words that the URL or title must hold.")] = "",
+) -> Json:
+    """A few pages of the new site to choose from, the shortest URLs first."""
+    words, pages = text.casefold().split(), service.jobs.result(job, "redirects").sides.new.pages
+    found = (
+        Entry(page.id, page.url, page.title, page.site, page.time)
+        for page in sorted(pages.values(), key=lambda page: len(page.url))
+        if all(w in f"{unquote(page.url)} {page.url} {page.title}".casefold() for w in words)
+    )
+    return Json(list(islice(found, _MOST_FOUND)))
+
+
+@router.get("/{job}/rules", **gives_file("text/plain"))
+def redirect_rules(
+    service: Served,
+    job: str,
+    format: Format,
+    min_confidence: Annotated[float, Query(ge=0, le=1)] = SURE,
+) -> Response:
+    """A web server's rules, with the decisions so far. Its comments count what was left out."""
+    rules = _decided(service, service.jobs.result(job, "redirects")).rules(format, min_confidence)
+    download = {"Content-Disposition": f'attachment; filename="{_FILES[format]}"'}
+    return Response(rules.text, 200, download, "text/plain")
+
+
+def _decided(service: Service, found: Redirects) -> Redirects:
+    with service.notes.lock:
+        found.apply(service.notes.under(PREFIX))
+    return found
+
+
+def _note(service: Service, job: str, number: int, deciding: Deciding | None) -> Json:
+    found: Redirects = service.jobs.result(job, "redirects")
+    if number >= len(found):
+        raise HTTPException(404, f"there is no row {number}; the job has {len(found)}")
+    with service.notes.lock:
+        row, decisions = found[number], found.decisions
+        notes = {decisions.key(row): decisions.note(row, deciding.to) if deciding else None}
+        service.notes.put(notes)
+        found[number] = decisions.applied(row, notes)
+        return Json(found[number])
