@@ -1,6 +1,7 @@
 """A page's URL as its web server is asked for it."""
 
 import re
+from string import punctuation
 from typing import NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
@@ -9,7 +10,7 @@ from websim.indexer.sources import storage
 from websim.search.sides import Side
 
 _WEB = re.compile(r"(https?://[\w.:\[\]-]+)(/[^?#]*)?(?:\?([^#]*))?(#.*)?", re.ASCII | re.DOTALL)
-_RAW = "/%!$&'()*+,;=:@"  # what a browser does not percent-encode
+_RAW = "/%!$&'()*+,;=:@"  # what a path may hold without percent-encoding
 # wget saves page.php?id=3 under that name, on Windows with @, and with -E it appends .html.
 _SAVED_QUERY = re.compile(r"(.*?)(?:%3F|(?:(?<=\.php)|(?<=\.asp)|(?<=\.aspx))@)([^/]*=[^/]*)")
 _SAVED_SCRIPT = re.compile(r"(.*\.(?:php|aspx?|jsp|cfm))\.html")
@@ -17,7 +18,7 @@ _INDEX_FILE = re.compile(r"(?<=/)(?:index|default)\.(?:[sx]?html?|php|aspx?|jsp)
 
 
 class Request(NamedTuple):
-    """Both are percent-encoded."""
+    """As a client sends it, in ASCII and without white space."""
 
     path: str
     query: str
@@ -50,8 +51,8 @@ def location_of(url: str, side: Side) -> Location | None:
     """None if the URL is neither on the web nor in a folder."""
     if plain := _WEB.fullmatch(without_tracking(url)):
         given = filter(None, (plain, _WEB.fullmatch(url)))
-        requests = [Request(_encoded(each[2] or "/"), _encoded(each[3] or "")) for each in given]
-        fragment = plain[4] and "#" + _encoded(plain[4][1:])
+        requests = [Request(_as_sent(each[2] or "/"), _as_sent(each[3] or "")) for each in given]
+        fragment = plain[4] and "#" + encoded(plain[4][1:])
         return Location(plain[1], _with_folders(requests), fragment or "")
     page = side.pages.get(side.address(url))
     root = side.root or (page and storage.child_of(storage.url_of(page.source), ""))
@@ -59,11 +60,16 @@ def location_of(url: str, side: Side) -> Location | None:
         return None
     within, mark, route = url.removeprefix(root).partition("#")
     requests = _saved_as("/" + quote(unquote_to_bytes(within), _RAW.replace("%", "")))
-    return Location("", _with_folders(requests), mark + _encoded(route))
+    return Location("", _with_folders(requests), mark + encoded(route))
 
 
-def _encoded(text: str) -> str:
+def encoded(text: str) -> str:
+    """Also the signs that a browser may send raw, but that mean something in a configuration."""
     return quote(text, _RAW + "?[]", errors="surrogatepass")
+
+
+def _as_sent(text: str) -> str:
+    return quote(text, punctuation, errors="surrogatepass")
 
 
 def _saved_as(path: str) -> list[Request]:

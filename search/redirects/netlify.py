@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from websim.search.redirects.locations import encoded
 from websim.search.redirects.planning import Rule
 
 INSTALL = "Save this file as _redirects in the folder that Netlify publishes."
@@ -27,7 +28,7 @@ def lines(rules: list[Rule]) -> Iterator[str]:
         query = rule.requests[0].query
         target = re.sub(r"(?<=[/=]):|:(?=splat)", "%3A", rule.target)
         status = "301!" if query or rule.origin else "301"  # with !, also where a file exists
-        paths = {each.path.rstrip("/"): each.path for each in reversed(rule.requests)}
+        paths = {each.path.rstrip("/"): encoded(each.path) for each in reversed(rule.requests)}
         for path in reversed(paths.values()):
             if not _PLACEHOLDER.search(path):
                 yield " ".join(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from websim.search.answers import GONE, Answer
-from websim.search.redirects.locations import Location, Request, location_of
+from websim.search.redirects.locations import Location, Request, encoded, location_of
 from websim.search.redirects.rows import Redirect
 from websim.search.sides import Side, Sides
 
@@ -101,7 +101,7 @@ class _Server:
         requests = own, *(each for each in others if self._is_free(host, each, target))
         names_host = self._has_several_hosts or any(r.key in self._serving for r in requests)
         any_query = not any(each.key[0] in self._queried for each in requests)
-        to = str(target.requests[0]) + target.fragment
+        to = encoded(str(target.requests[0])) + target.fragment
         if target.origin != source.origin or to.startswith("//"):
             to = target.origin + to
         return Rule(source.origin if names_host else "", requests, any_query, to)

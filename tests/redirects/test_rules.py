@@ -84,6 +84,7 @@ def test_a_rule_matches_its_url_and_no_other(install):
 
 def test_a_query_chooses_the_rule_and_is_not_passed_on(install):
     moves = {"/p.php?id=3": "/three", "/p.php?id=4": "/p.php?id=40", "/p.php": "/all?sort=new"}
+    moves["/p.php?q=a|b%3Ec:d"] = "/signs"
     expected = {**moves, "/p.php?id=40": 200, "/p.php?id=33": 200, "/p.php?id=3&x=1": 200}
     with install(on_one_host(moves), ["p.php"])[1] as server:
         assert answers(server, expected) == expected
