@@ -49,7 +49,7 @@ def test_any_new_page_can_be_chosen_and_the_view_comes_back_as_left(visit, serve
     tab.locator(".queue button", has_text="/прилив.html").click()
     chosen = tab.locator(".successors [aria-pressed=true]")
     expect(chosen).to_contain_text("/added.html")
-    tab.get_by_role("link", name="Pages").click()
+    tab.get_by_role("link", name="Triage").click()
     tab.get_by_role("link", name="Redirects").click()
     expect(chosen).to_contain_text("/added.html")
     tab.reload()

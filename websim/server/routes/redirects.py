@@ -1,6 +1,5 @@
 """`redirects`: where each old URL should lead, a user's decisions, and a server's rules."""
 
-from itertools import islice
 from typing import Annotated
 from urllib.parse import unquote
 
@@ -79,14 +78,15 @@ def new_pages(
     job: str,
     text: Annotated[str, Query(description="Words that the URL or title must hold.")] = "",
 ) -> Json:
-    """A few pages of the new site to choose from, the shortest URLs first."""
+    """A few pages of the new site to choose from, first those whose titles have the words."""
     words, pages = text.casefold().split(), service.jobs.result(job, "redirects").sides.new.pages
-    found = (
-        Entry(page.id, page.url, page.title, page.site, page.time)
-        for page in sorted(pages.values(), key=lambda page: len(page.url))
-        if all(w in f"{unquote(page.url)} {page.url} {page.title}".casefold() for w in words)
-    )
-    return Json(list(islice(found, _MOST_FOUND)))
+
+    def has_words(shown: str) -> bool:
+        return all(word in shown.casefold() for word in words)
+
+    found = [p for p in pages.values() if has_words(f"{unquote(p.url)} {p.url} {p.title}")]
+    found.sort(key=lambda page: (not has_words(page.title), len(page.url)))
+    return Json([Entry(p.id, p.url, p.title, p.site, p.time) for p in found[:_MOST_FOUND]])
 
 
 @router.get("/{job}/rules", **gives_file("text/plain"))

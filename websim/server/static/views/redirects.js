@@ -2,7 +2,7 @@
 
 import { ApiError, address, get, post } from "../app/api.js";
 import { button, fill, h, segmented } from "../app/dom.js";
-import { navigate, remember } from "../app/router.js";
+import { keep, navigate, remember } from "../app/router.js";
 import { awaited, emptyIndex, problemOf, prose, state } from "../app/states.js";
 import { dateField } from "./filters.js";
 import { SURE, review, saved } from "./review.js";
@@ -16,7 +16,12 @@ export async function redirectsView({ about, parameters, show, fail, signal }) {
     parameters = Object.fromEntries(new URLSearchParams(sessionStorage.getItem(LAST) ?? ""));
     remember(parameters);
   }
-  const note = (changes) => (remember(changes), sessionStorage.setItem(LAST, location.search));
+  const note = (changes, isHeld) => {
+    if (isHeld) keep({}, changes);
+    else remember(changes);
+    sessionStorage.setItem(LAST, new URLSearchParams(Object.assign(parameters, changes)));
+  };
+  const onopen = (url, isHeld) => note({ url }, isHeld);
   const { from, to, old, new: now } = parameters;
   const body = h("div");
   show("Redirects", chooser(parameters, await get("/facets", {}, signal)), body);
@@ -61,7 +66,7 @@ export async function redirectsView({ about, parameters, show, fail, signal }) {
       ),
     ),
     written,
-    review(job, { parameters, fail, signal, onchange, onopen: (url) => note({ url }) }),
+    review(job, { parameters, fail, signal, onchange, onopen }),
     !about.allow_write &&
       h(
         "p",
@@ -102,7 +107,7 @@ function chooser(parameters, { days, sources, sites }) {
   choices.dates[0].querySelector("input").required = true;
   return h(
     "form",
-    { class: "toolbar sides", onsubmit },
+    { class: "toolbar moving", onsubmit },
     h("h1", {}, "Redirects"),
     segmented("Compare", { dates: "Dates", sources: "Sources" }, by, choose),
     fields,

@@ -6,7 +6,7 @@ import { shortUrl, thumbnail } from "../app/pages.js";
 import { problemOf } from "../app/states.js";
 
 export const SURE = 0.8; // the confidence from which a row gets a rule
-const LISTED = 50; // rows of the list at a time
+const LISTED = 200; // rows of the list at a time
 const OPENING = 400; // characters
 
 // Decisions are sent one after another, and also after the view is left.
@@ -44,12 +44,12 @@ export function review({ id: job, result }, { parameters, fail, signal, onchange
     0,
   );
 
-  const open = (next) => {
+  const open = (next, isHeld = false) => {
     place = Math.min(Math.max(next, 0), rows.length - 1);
     draw();
     detail.focus({ preventScroll: true });
     detail.firstChild.scrollIntoView({ block: "nearest" });
-    onopen(rows[place].url);
+    onopen(rows[place].url, isHeld);
   };
   const decide = (to) => {
     const row = rows[place];
@@ -71,8 +71,8 @@ export function review({ id: job, result }, { parameters, fail, signal, onchange
     f: ["Find another", () => detail.querySelector("input").focus()],
     x: ["Clear", () => rows[place].proposed && decide(undefined)],
     u: ["Undo", undo],
-    k: ["Previous", () => open(place - 1)],
-    j: ["Next", () => open(place + 1)],
+    k: ["Previous", ({ repeat }) => open(place - 1, repeat)],
+    j: ["Next", ({ repeat }) => open(place + 1, repeat)],
   };
   const action = (key, isEnabled = true) => {
     const [label, onclick] = actions[key];
@@ -130,7 +130,7 @@ export function review({ id: job, result }, { parameters, fail, signal, onchange
     const act = page ? () => decide(page.url) : actions[key]?.[1];
     if (!act || isTyping(event) || (event.repeat && !"jk".includes(key))) return;
     event.preventDefault();
-    act();
+    act(event);
   };
   addEventListener("keydown", onkeydown, { signal });
   draw();
@@ -226,7 +226,7 @@ function finder(job, nameOf, onchoose, detail, signal) {
     if (key === "Enter" && !isComposing && shownFor === target.value)
       found.querySelector("button")?.click();
   };
-  const input = h("input", { type: "search", placeholder: "Title or URL", oninput, onkeydown });
+  const input = h("input", { type: "text", placeholder: "Title or URL", oninput, onkeydown });
   return [h("label", { class: "field" }, "Find another page of the new site (F)", input), found];
 }
 
