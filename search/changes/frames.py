@@ -11,7 +11,6 @@ import numpy as np
 
 from websim.core.blocks import BlockClass, Region
 from websim.core.boxes import Kind
-from websim.core.identity import site_of
 from websim.core.kinds import PageKind
 from websim.core.tree import Mask
 from websim.indexer.derive import stored_blocks
@@ -141,13 +140,11 @@ class _Places:
 
     def _inner_links(self) -> Mask:
         """Those to other pages of the site. One to a document or a payment is never a teaser."""
-        info, links = self._page.info, self._boxes.link
-        site, leaves = site_of(info.url) or info.site, np.zeros(len(links), bool)
+        links, leaves = self._boxes.link, np.zeros(len(self._boxes), bool)
         for item in self._page.all:
             if item.form == "link":
-                host = item.target.partition("://")[2].partition("/")[0]
-                is_near = item.target.startswith("/") or f".{site}:" in f".{host}:"
-                leaves[item.box] = not is_near or bool(_DOCUMENT.search(item.target))
+                is_document = bool(_DOCUMENT.search(item.target))
+                leaves[item.box] = is_document or not self._page.is_on_site(item.target)
         inner: Mask = links & ~self._boxes.tree.within(leaves & links)
         return inner
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from websim.core.addresses import address_of
 from websim.core.boxes import BoxModel, Kind, Undrawn, to_edges
-from websim.core.identity import route_of, without_route
+from websim.core.identity import route_of, site_of, without_route
 from websim.core.packing import unpack
 from websim.core.page import Derived, PageInfo
 from websim.core.tree import Indexes
@@ -49,7 +49,7 @@ class Items:
     """Of one capture."""
 
     def __init__(self, reader: Reader, info: PageInfo) -> None:
-        self.info, self._reader = info, reader
+        self.info, self._reader, self._site = info, reader, site_of(info.url) or info.site
         self.model = unpack(BoxModel, reader.box_model(info.id))
 
     @cached_property
@@ -91,6 +91,11 @@ class Items:
         if spans and not any(letter.isalnum() for word in words for letter in word.key):
             return [Word(line.text, "")]
         return words
+
+    def is_on_site(self, target: str) -> bool:
+        """The spelling of such a link changes with the site's. That of any other is an edit."""
+        host = target.partition("://")[2].partition("/")[0]
+        return target.startswith("/") or f".{self._site}:" in f".{host}:"
 
     def rect(self, item: Item) -> Rect:
         """On the page: x, y, width and height."""
@@ -139,7 +144,8 @@ class Items:
         has_picture = model.boxes.tree.totals(model.boxes.kind >= Kind.IMAGE) > 0
         for box, written in zip(undrawn.link_box, undrawn.link, strict=True):
             target = _portable(without_tokens(resolve(base, written) or written))
-            key, runs = address_of(_RANDOM_FRAGMENT.sub("", target)), self._runs_in(box)
+            key, runs = _RANDOM_FRAGMENT.sub("", target), self._runs_in(box)
+            key = address_of(key) if self.is_on_site(key) else key
             is_here = without_route(key) + route_of(key) == address_of(own)
             if (runs or has_picture[box]) and not is_here:
                 is_form = model.boxes.tag[box] == "form"

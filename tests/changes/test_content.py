@@ -34,6 +34,7 @@ CASES = {
     "operator": ("own", "<pre>if depth {} 3:\n    sail()</pre>", "&gt;", "&gt;=", "code"),
     "indent": ("own", "<pre>if deep:\n    go()\n{}stop()</pre>", "", "    ", "code"),
     "payment": ("own", "<p><a href=//{}.example/>Pay</a> today.", "bank", "thief", "links"),
+    "scheme": ("own", "<p><a href={}://bank.example/>Pay</a> today.", "https", "http", "links"),
     "phone": ("own", "<p><a href=tel:{}>Call us</a>", "111", "222", "links"),
     "form": ("own", "<form action=/{}><button>Send</button></form>", "a", "b", "links"),
     "swap": ("own", "<p><a href=/{0[0]}>Get</a> or <a href=/{0[1]}>Get</a>", "ab", "ba", "links"),

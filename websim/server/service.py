@@ -85,8 +85,9 @@ class Service:
             raise UnknownPageError(f"{name} is an upload, and not in the index; add it first")
         return page
 
-    def problems(self) -> int:
-        return self._store.reader().catalog.txn.count("problems")
+    def answers_version(self) -> str:
+        """A crawl that met only 404s changes what URLs answered, but no page."""
+        return f"{self.index.version} {self._store.reader().catalog.txn.count('problems')}"
 
     def fetchable(self, url: str) -> str:
         if not self.settings.allow_fetch:

@@ -7,12 +7,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from websim.core.filters import UndatedFilterArguments
 from websim.search.changes.differing import PageDifference
 from websim.server.replies import Json
 from websim.server.routes.jobs import STARTS_JOB, accepted
-from websim.server.routes.parameters import DATE, Parameters, with_filters
-from websim.server.service import Served, Service
+from websim.server.routes.parameters import Parameters, TwoSides, with_filters
+from websim.server.service import Served
 
 router = APIRouter(prefix="/api", tags=["duplicates and changes"])
 
@@ -26,37 +25,25 @@ class Deduping(Parameters):
     explain: bool = Field(False, description="Add the words that differ from the kept page.")
 
 
-@with_filters(UndatedFilterArguments)
-class Period(Parameters):
-    start: str | None = Field(None, alias="from", description=DATE)
-    from_: str | None = Field(None, description="The same as `from`, as Python spells it.")
-    to: str | None = Field(None, description=DATE)
+class Period(TwoSides):
     page: str | None = Field(None, description="Only this URL.")
-    old: str | None = Field(None, description="In place of dates: an indexed source or URL prefix.")
-    new: str | None = Field(None, description="The one that `old` is compared with.")
 
 
 @router.post("/dedupe", **STARTS_JOB)
 def dedupe(service: Served, deduping: Annotated[Deduping, Query()]) -> Json:
     """For every page: keep it, or which kept page it repeats. Nothing is removed."""
     work = partial(service.index.dedupe, **deduping.given())
-    return accepted(service.jobs.shared("dedupe", work, repr(deduping), _state(service)))
+    return accepted(service.jobs.shared("dedupe", work, repr(deduping), service.answers_version()))
 
 
 @router.post("/changes", **STARTS_JOB)
 def changes(service: Served, period: Annotated[Period, Query()]) -> Json:
-    """How each URL changed between the ends of two dates."""
+    """How each URL changed between the ends of two dates, or from `old` to `new`."""
     given = period.given()
-    given["from_"] = given.pop("start", period.from_)
     if period.page is not None:
         given["page"] = service.indexed(period.page)
     work = partial(service.index.changes, **given)
-    return accepted(service.jobs.shared("changes", work, repr(period), _state(service)))
-
-
-def _state(service: Service) -> str:
-    """A crawl that met only 404s changes the rows but no page."""
-    return f"{service.index.version} {service.problems()}"
+    return accepted(service.jobs.shared("changes", work, repr(period), service.answers_version()))
 
 
 @router.get("/difference", response_model=PageDifference)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from websim.core.filters import Filter, FilterArguments, declared
+from websim.core.filters import Filter, FilterArguments, UndatedFilterArguments, declared
 
 DATE = "2024, 2024-03, 2024-03-31 or an ISO time."
 _FORMS = {"DATE": DATE, "KEY=VALUE": "Each as KEY=VALUE."}  # by metavar
@@ -40,3 +40,23 @@ def _field(declaration: Filter) -> tuple[Any, Any]:
         return list[str], Field([], description=description)
     hint = Share if declaration.metavar == "0..1" else declaration.type | None
     return hint, Field(None, description=description)
+
+
+Site = Annotated[
+    str | None,
+    Field(pattern=r"^[^~\x00][^\x00]*$", description="A source or URL prefix that is indexed."),
+]
+
+
+@with_filters(UndatedFilterArguments)
+class TwoSides(Parameters):
+    start: str | None = Field(None, alias="from", description=DATE)
+    from_: str | None = Field(None, description="The same as `from`, as Python spells it.")
+    to: str | None = Field(None, description=DATE)
+    old: Site = None
+    new: Site = None
+
+    def given(self) -> dict[str, Any]:
+        given = super().given()
+        given["from_"] = given.pop("start", self.from_)
+        return given

@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from websim.core.arguments import Progress
-from websim.core.filters import UndatedFilterArguments
 from websim.search.redirects.decisions import PREFIX
 from websim.search.redirects.redirects import Redirects
 from websim.search.redirects.rows import Redirect
@@ -17,7 +16,7 @@ from websim.search.successors.deciding import SURE
 from websim.server.directory import Entry
 from websim.server.replies import Json, gives_file, schema_of
 from websim.server.routes.jobs import STARTS_JOB, accepted
-from websim.server.routes.parameters import DATE, Parameters, with_filters
+from websim.server.routes.parameters import TwoSides
 from websim.server.service import Served, Service
 
 router = APIRouter(prefix="/api/redirects", tags=["redirects"])
@@ -25,19 +24,6 @@ router = APIRouter(prefix="/api/redirects", tags=["redirects"])
 _MOST_FOUND = 8
 _FILES = {"nginx": "redirects.nginx.conf", "apache": "redirects.conf", "netlify": "_redirects"}
 Number = Annotated[int, Path(ge=0, description="The row's place in the job's result, from 0.")]
-Site = Annotated[
-    str | None,
-    Field(pattern=r"^[^~\x00][^\x00]*$", description="A source or URL prefix that is indexed."),
-]
-
-
-@with_filters(UndatedFilterArguments)
-class Move(Parameters):
-    start: str | None = Field(None, alias="from", description=DATE)
-    from_: str | None = Field(None, description="The same as `from`, as Python spells it.")
-    to: str | None = Field(None, description=DATE)
-    old: Site = None
-    new: Site = None
 
 
 class Deciding(BaseModel):
@@ -45,16 +31,13 @@ class Deciding(BaseModel):
 
 
 @router.post("", **STARTS_JOB)
-def redirects(service: Served, move: Annotated[Move, Query()]) -> Json:
+def redirects(service: Served, move: Annotated[TwoSides, Query()]) -> Json:
     """A row for each old URL that the new site lacks: by two dates, or by `old` and `new`."""
-    given = move.given()
-    given["from_"] = given.pop("start", move.from_)
 
     def work(progress: Progress) -> Redirects:
-        return _decided(service, service.index.redirects(**given, progress=progress))
+        return _decided(service, service.index.redirects(**move.given(), progress=progress))
 
-    state = f"{service.index.version} {service.problems()}"
-    job = service.jobs.shared("redirects", work, repr(move), state)
+    job = service.jobs.shared("redirects", work, repr(move), service.answers_version())
     if job.status == "done":
         _decided(service, job.result)
     return accepted(job)

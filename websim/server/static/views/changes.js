@@ -3,13 +3,22 @@
 import { get, post } from "../app/api.js";
 import { fill, h, segmented } from "../app/dom.js";
 import { growing, shortUrl } from "../app/pages.js";
-import { navigate, remember } from "../app/router.js";
+import { remember } from "../app/router.js";
 import { awaited, emptyIndex, problemOf, state } from "../app/states.js";
 import { difference } from "./difference.js";
-import { dateField } from "./filters.js";
+import { beforeLastCrawl, sidesForm } from "./sides.js";
 
-const WEEK = 7 * 86_400_000; // milliseconds
-const KINDS = ["rewritten", "edited", "redesigned", "moved", "gone", "added", "unchecked", "unchanged"];
+const KINDS = [
+  "rewritten",
+  "edited",
+  "redesigned",
+  "moved",
+  "gone",
+  "added",
+  "unchecked",
+  "frame",
+  "unchanged",
+];
 const REASONS = {
   not_found: "it was not found",
   redirected: "it redirects",
@@ -19,41 +28,18 @@ const REASONS = {
 
 export async function changesView({ about, parameters, show, signal }) {
   if (!about.index.pages) return show("Changes", emptyIndex(about));
-  const { days } = await get("/facets", {}, signal);
-  const { from = beforeLastCrawl(days), to } = parameters;
-  const onsubmit = (event) => {
-    event.preventDefault();
-    navigate("/changes", Object.fromEntries(new FormData(event.target)));
-  };
+  const facets = await get("/facets", {}, signal);
+  const { to, old, new: now, from = old ? undefined : beforeLastCrawl(facets.days) } = parameters;
   const body = h("div");
-  const dates = [
-    dateField("from", "From the end of", from, days),
-    dateField("to", "To the end of", to, days),
-  ];
-  show(
-    "Changes",
-    h(
-      "form",
-      { class: "toolbar period", onsubmit },
-      h("h1", {}, "Changes"),
-      dates,
-      h("button", { class: "button primary" }, "Show changes"),
-    ),
-    body,
-  );
-  if (!from)
-    return fill(
-      body,
-      state(
-        "search",
-        "All pages are of one day",
-        "Add a later crawl of the same URLs to see what changed.",
-      ),
-    );
+  show("Changes", sidesForm("Changes", "Show changes", parameters, facets), body);
+  if (!(from || old)) {
+    const hint = "Give two dates, or two folders, archives or URL prefixes that are indexed.";
+    return fill(body, state("search", "Choose what to compare", hint));
+  }
   let rows;
   try {
     ({ result: rows } = await awaited(
-      post("/changes", { from, to }, { signal }),
+      post("/changes", { from, to, old, new: now }, { signal }),
       body,
       "Comparing the captures…",
       signal,
@@ -63,16 +49,13 @@ export async function changesView({ about, parameters, show, signal }) {
     return fill(body, problemOf(error));
   }
   const byKind = Map.groupBy(rows, (row) => row.change);
+  const frames = rows.filter((row) => row.frame);
+  if (frames.length) byKind.set("frame", frames);
   const kinds = KINDS.filter((kind) => byKind.has(kind));
   if (!kinds.length)
     return fill(body, state("search", "No page is that old", "Choose later dates."));
-  if (rows.every((row) => row.reason === "not_crawled"))
+  if (from && rows.every((row) => row.reason === "not_crawled"))
     return fill(body, state("search", "Nothing was crawled between these dates", "Choose others."));
-  const frames = rows.filter((row) => row.frame);
-  if (frames.length) {
-    byKind.set("frame", frames);
-    kinds.splice(kinds.includes("unchanged") ? -1 : kinds.length, 0, "frame");
-  }
   const list = h("div");
   const choose = (kind) =>
     fill(
@@ -91,12 +74,6 @@ export async function changesView({ about, parameters, show, signal }) {
     segmented("Change", labels, first, (change) => (remember({ change }), choose(change))),
     list,
   );
-}
-
-/** The last day before a pause of a week, which most likely ends the crawl before the last. */
-function beforeLastCrawl(days) {
-  const endsCrawl = (day, place) => Date.parse(days[place + 1]) - Date.parse(day) >= WEEK;
-  return days.findLast(endsCrawl) ?? days.at(-2);
 }
 
 function item(row, openUrl, signal, [name, note] = [shortUrl(row.url), detail(row)]) {
@@ -121,13 +98,7 @@ function item(row, openUrl, signal, [name, note] = [shortUrl(row.url), detail(ro
     h(
       "details",
       { class: "panel", open: row.url === openUrl, ontoggle },
-      h(
-        "summary",
-        {},
-        h("b", {}, name),
-        " ",
-        h("span", { class: "note" }, note),
-      ),
+      h("summary", {}, h("b", {}, name), " ", h("span", { class: "note" }, note)),
       body,
     ),
   );

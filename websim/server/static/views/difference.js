@@ -47,7 +47,12 @@ function screen(id, side, time, [width, height], regions, kind) {
     {},
     svg(
       "svg",
-      { class: `screen ${kind}`, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": side },
+      {
+        class: `screen ${kind}`,
+        viewBox: `0 0 ${width} ${height}`,
+        role: "img",
+        "aria-label": side,
+      },
       svg("image", { href: screenshotOf(id), width, height }),
       regions.filter(([, y]) => y < height).map(outline),
     ),
@@ -67,6 +72,9 @@ function replaced(what, items) {
       after !== null && h("ins", {}, after || "drawn in the page"),
     );
   const rest = items.length - MOST_LISTED;
-  const shown = [items.slice(0, MOST_LISTED).map(item), rest > 0 && h("li", {}, `And ${rest} more`)];
+  const shown = [
+    items.slice(0, MOST_LISTED).map(item),
+    rest > 0 && h("li", {}, `And ${rest} more`),
+  ];
   return items.length > 0 && h("ul", { class: "replaced" }, shown);
 }

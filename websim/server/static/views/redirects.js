@@ -2,10 +2,10 @@
 
 import { ApiError, address, get, post } from "../app/api.js";
 import { button, fill, h, segmented } from "../app/dom.js";
-import { keep, navigate, remember } from "../app/router.js";
+import { keep, remember } from "../app/router.js";
 import { awaited, emptyIndex, problemOf, prose, state } from "../app/states.js";
-import { dateField } from "./filters.js";
 import { SURE, review, saved } from "./review.js";
+import { sidesForm } from "./sides.js";
 
 const LAST = "websim.redirects"; // the address's parameters, for a return by the menu
 const FORMATS = { nginx: "nginx", apache: "Apache", netlify: "Netlify" };
@@ -24,7 +24,8 @@ export async function redirectsView({ about, parameters, show, fail, signal }) {
   const onopen = (url, isHeld) => note({ url }, isHeld);
   const { from, to, old, new: now } = parameters;
   const body = h("div");
-  show("Redirects", chooser(parameters, await get("/facets", {}, signal)), body);
+  const facets = await get("/facets", {}, signal);
+  show("Redirects", sidesForm("Redirects", "Find redirects", parameters, facets), body);
   if (!(from || to || old || now)) {
     const hint = "Give two dates, or two folders, archives or URL prefixes that are indexed.";
     return fill(body, state("swap", "Choose the old site and the new one", hint));
@@ -73,50 +74,6 @@ export async function redirectsView({ about, parameters, show, fail, signal }) {
         { class: "note" },
         prose("Decisions last until the server stops. With `--allow-write` the index stores them."),
       ),
-  );
-}
-
-function chooser(parameters, { days, sources, sites }) {
-  const named = [
-    ...Object.keys(sources).filter((name) => name.includes("/")),
-    ...Object.keys(sites),
-  ];
-  const site = (name, label) =>
-    h(
-      "label",
-      { class: "field site" },
-      label,
-      h("input", { type: "text", name, value: parameters[name], list: "sites", required: true }),
-    );
-  const choices = {
-    dates: [
-      dateField("from", "From the end of", parameters.from, days),
-      dateField("to", "To the end of", parameters.to, days),
-    ],
-    sources: [site("old", "Old site"), site("new", "New site")],
-  };
-  const fields = h("div", { class: "row" });
-  const choose = (by) => fill(fields, choices[by]);
-  const by = parameters.old || parameters.new || days.length < 2 ? "sources" : "dates";
-  const onsubmit = (event) => {
-    event.preventDefault();
-    const { Compare, ...given } = Object.fromEntries(new FormData(event.target));
-    navigate("/redirects", given);
-  };
-  choose(by);
-  choices.dates[0].querySelector("input").required = true;
-  return h(
-    "form",
-    { class: "toolbar moving", onsubmit },
-    h("h1", {}, "Redirects"),
-    segmented("Compare", { dates: "Dates", sources: "Sources" }, by, choose),
-    fields,
-    h(
-      "datalist",
-      { id: "sites" },
-      named.slice(0, 400).map((value) => h("option", { value })),
-    ),
-    h("button", { class: "button primary" }, "Find redirects"),
   );
 }
 
