@@ -15,7 +15,7 @@ from websim.cli.group import websim
 from websim.indexer.rendering.browser import find_browser
 
 ROOT = Path(__file__).parents[2]
-GUIDES = ("getting-started", "archivists", "analysts", "researchers")
+GUIDES = ("getting-started", "archivists", "site-owners", "analysts", "researchers")
 RUN = ["README.md", *(f"docs/{name}.md" for name in GUIDES)]
 PAGES = sorted(
     str(path.relative_to(ROOT)) for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
