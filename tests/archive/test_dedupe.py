@@ -102,7 +102,7 @@ def test_explain_shows_the_words_that_differ_and_export_leaves_the_copy_out(tmp_
     assert "She [-hopes-] {+trusts+} that" in cli("dedupe", "-i", tmp_path, "--explain").out
     row = cli("dedupe", "-i", tmp_path, "--explain", "--format", "json").rows[1]
     assert list(row)[-2:] == ["reason", "passages"]
-    assert {"kind": "added", "text": "trusts "} in row["passages"]
+    assert {"kind": "added", "text": "trusts ", "ignored": False} in row["passages"]
 
     def exported(*options):
         rows = cli("export", "-i", tmp_path, "--format", "json", *options).rows

@@ -82,7 +82,7 @@ def test_a_failed_page_is_kept_and_tried_again_on_request_or_with_other_limits(r
     report, rendered = run()
     assert (report.failed, rendered) == ({"timeout": 1}, [])
     report, rendered = run(**again)
-    assert (report.failed, rendered, list(store.reader().catalog.problems())) == (
+    assert (report.failed, rendered, list(store.reader().catalog.failures())) == (
         {},
         ["2.html"],
         [],

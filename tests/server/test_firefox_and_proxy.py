@@ -84,6 +84,7 @@ def test_every_view_works_in_firefox(firefox, client, index):
         (".cluster", ".cluster-details .card"),
         ("nav [href='/duplicates']", ".group, .state:not(.loading, [role=alert])"),
         ("nav [href='/changes']", ".period"),
+        ("nav [href='/redirects']", "[href='/redirects'][aria-current]"),
         ("nav [href='/triage']", ".intake"),
         ("nav [href='/pages']", ".heading input"),
         ("nav [href='/game']", ".intro"),

@@ -51,6 +51,7 @@ def test_every_command_works(built, cli, demo, index, tmp_path):
         ("cluster", "--summary", "--max-wireframe-distance", 1),
         ("dedupe",),
         ("changes", "--from", "2025-03", "--html", out),
+        ("redirects", "--from", "2025-03", "--format", "nginx"),
         ("history", PLAIN),
         ("export",),
         ("info",),
@@ -99,6 +100,7 @@ def test_every_route_works(built, serve, demo, tmp_path):
         "clusters": client.post("/api/clusters?by=both"),
         "dedupe": client.post("/api/dedupe"),
         "changes": client.post("/api/changes?from=2025-03"),
+        "redirects": client.post("/api/redirects?from=2025-03"),
         "jobs": client.post("/api/pages/file?no_render=true", content=suspect),
     }
     jobs = {name: client.finished(response) for name, response in started.items()}
@@ -114,6 +116,7 @@ def test_every_route_works(built, serve, demo, tmp_path):
             job = jobs.get(route.split("/")[2] if "{job}" in route else "jobs")["id"]
             asked = {each["name"] for each in methods["get"].get("parameters", ())}
             values = {name: value for name, value in given.items() if name in asked}
+            values |= {"format": "nginx"} if route.endswith("/rules") else {}
             address = route.format(id=page, job=job, number=0, player="p" * 20)
             if (answer := client.get(address, params=values)).status_code != 200:
                 refused[route] = answer.status_code

@@ -38,7 +38,7 @@ export function sidesForm(title, action, parameters, { days, sources, sites }) {
   choices.dates[0].querySelector("input").required = true;
   return h(
     "form",
-    { class: "toolbar moving", onsubmit },
+    { class: "toolbar period", onsubmit },
     h("h1", {}, title),
     segmented("Compare", { dates: "Dates", sources: "Sources" }, by, choose),
     fields,
