@@ -24,6 +24,7 @@ class Answer:
     page: PageInfo | None = None
     target: str | None = None
     is_missing: bool = False  # a file that is gone has no status
+    failed_later: "Answer | None" = None  # the URL's last answer, if that was an error days later
 
     @property
     def is_conclusive(self) -> bool:
@@ -35,7 +36,7 @@ class Answer:
 def answers_of(captures: Iterable[PageInfo], problems: Iterable[Problem]) -> list[Answer]:
     """One URL's answers, oldest first. Each later fetch of an unchanged page is one too.
 
-    The failure of a file or a live page has no time, and is forgotten at its next capture.
+    A file's failure has no time, and is forgotten at its next capture.
     """
     by_time = sorted(captures, key=lambda info: info.captured_at)
     answers = [Answer(info.url, info.captured_at, OK, info) for info in by_time]
@@ -44,9 +45,10 @@ def answers_of(captures: Iterable[PageInfo], problems: Iterable[Problem]) -> lis
         for info in by_time
         if info.gone_at is not None
     ]
+    undated = []
     for problem in problems:
         if problem.captured_at is None:
-            answers.append(Answer(problem.url, EVER, problem.status))
+            undated.append(Answer(problem.url, EVER, problem.status))
             continue
         same = (i for i in reversed(by_time) if i.digest == problem.digest)
         before = (info for info in same if info.captured_at <= problem.captured_at)
@@ -55,7 +57,8 @@ def answers_of(captures: Iterable[PageInfo], problems: Iterable[Problem]) -> lis
         if page or problem.status != OK:
             answers.append(Answer(problem.url, problem.captured_at, problem.status, page, target))
     # A server may redirect to set a cookie, and give the page within the same second.
-    return sorted(answers, key=lambda answer: (answer.at, answer.page is not None))
+    answers.sort(key=lambda answer: (answer.at, answer.page is not None))
+    return answers + undated * (not answers or answers[-1].page is not None)
 
 
 def answers_by_url(captures: Iterable[PageInfo], problems: Iterable[Problem]) -> list[list[Answer]]:

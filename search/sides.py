@@ -130,7 +130,8 @@ def paired(old: Answered, new: Answered) -> Sides:
     for (name, _, root), answers in zip((old, new), lasts, strict=True):
         side = Side(name, {}, root, distinct)
         for address, spellings in _grouped(answers, side.address).items():
-            side.answers[address] = _deciding(spellings, side)
+            if answer := _deciding(spellings, side):
+                side.answers[address] = answer
         sides.append(side)
     before, after = sides
     if before.root and after.root:  # a folder is known whole
@@ -188,7 +189,8 @@ def one_history(urls: list[list[Answer]], url: str) -> list[Answer]:
 
 def _last(answers: list[Answer]) -> Answer:
     """An error says nothing of whether the page exists, so it counts only if all are errors."""
-    return next((each for each in reversed(answers) if each.is_conclusive), answers[-1])
+    last = next((each for each in reversed(answers) if each.is_conclusive), answers[-1])
+    return replace(last, failed_later=answers[-1]) if answers[-1].at - last.at > DAY else last
 
 
 def _grouped(answers: list[Answer], key: Callable[[str], str]) -> dict[str, list[Answer]]:
@@ -212,10 +214,10 @@ def _recent(spellings: list[Answer]) -> list[Answer]:
     return [each for each in spellings if each.at >= latest - DAY]
 
 
-def _deciding(spellings: list[Answer], side: Side) -> Answer:
+def _deciding(spellings: list[Answer], side: Side) -> Answer | None:
     """One crawl may get the page under one spelling, and a redirect or a 404 under another."""
-    for place, each in enumerate(spellings):
-        if each.target and side.address(each.target) == side.address(each.url):
-            spellings[place] = replace(each, target=None)
+    spellings = [
+        a for a in spellings if not a.target or side.address(a.target) != side.address(a.url)
+    ]
     conclusive = [each for each in spellings if each.is_conclusive] or spellings
-    return max(_recent(conclusive), key=lambda each: (each.page is not None, each.at))
+    return max(_recent(conclusive), key=lambda a: (a.page is not None, a.at)) if spellings else None

@@ -11,6 +11,7 @@ from websim.core.arguments import Name, Names, Progress, check_names
 from websim.core.capture import Problem
 from websim.core.errors import SourceError
 from websim.core.identity import is_domain_name
+from websim.core.page import PageInfo
 from websim.index import Index
 from websim.indexer.build.loading import BrowserArguments
 from websim.indexer.build.report import Report
@@ -19,7 +20,7 @@ from websim.indexer.sources.reading import read_sources
 from websim.indexer.sources.saved_pages import printable
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import read_at
-from websim.search.sides import Answered, Sides, paired, source_side
+from websim.search.sides import Sides, paired, source_side
 
 
 class SourcesArguments(BrowserArguments, total=False):
@@ -47,25 +48,39 @@ class TwoSources:
         with read_sources([old, new], ReadOptions()):  # so that a mistyped NEW is known at once
             self._folder = tempfile.TemporaryDirectory(prefix="websim-")
         self._path = Path(self._folder.name, "index")
-        found: list[Answered] = []
-        known: set[Problem] = set()
         with Index.open(self._path, create=True, **browser) as index:
-            for label, source in (("old", os.fspath(old)), ("new", os.fspath(new))):
-                # Both archives may hold the very same capture, which then gets both labels.
-                report = index.add(source, meta={label: "yes"}, site=_one_site(new), **given)
+
+            def read(*sources: Name, **more: Any) -> tuple[list[PageInfo], set[Problem]]:
+                report = index.add(*sources, site=_one_site(new), **given, **more)
                 if on_report:
                     on_report(report)
                 with self.reader() as reader:
-                    infos = [i for i in reader.infos(all_captures=True) if label in dict(i.meta)]
-                    problems = set(reader.catalog.problems()) - known
-                if not (infos or found):
-                    raise SourceError(f"no page of {source} could be read; check it")
-                found.append(source_side(source, infos, problems))
-                known = problems
-        self.sides: Sides = paired(*found)
+                    return list(reader.infos(all_captures=True)), set(reader.catalog.problems())
+
+            olds, known = read(old)
+            if not olds:
+                raise SourceError(f"no page of {old} could be read; check it")
+            before = source_side(os.fspath(old), olds, known)
+            if not before.root and _has_revisits(new):
+                infos, problems = read(old, new)
+                news = set(infos) - set(olds)
+            else:  # both archives may hold the very same capture, which then gets the label
+                infos, problems = read(new, meta={"side": "new"})
+                news = {info for info in infos if ("side", "new") in info.meta}
+        after = source_side(os.fspath(new), news, problems - known)
+        self.sides: Sides = paired(before, after)
 
     def reader(self) -> AbstractContextManager[Reader]:
         return read_at(self._path)
+
+
+def _has_revisits(source: Name) -> bool:
+    """A crawler leaves out what its earlier archive holds."""
+    with read_sources([source]) as reading:
+        problems = (item for item in reading if isinstance(item, Problem))
+        return not reading.has_live_urls and any(
+            each.reason == "missing_original" for each in problems
+        )
 
 
 def _one_site(source: Name) -> str | None:

@@ -47,7 +47,7 @@ def main() -> None:
                 compared: dict[str, bool] = {}
                 for item, standing in zip(page.all, standings(page), strict=True):
                     if item.is_line and item.runs and len(line := _letters(item.text)) >= _SHORTEST:
-                        compared[line] = compared.get(line, False) or standing != Standing.FRAME
+                        compared[line] = compared.get(line, False) or standing < Standing.TEASER
                 counts.update((line in gold, is_own) for line, is_own in compared.items())
     lines = [
         [

@@ -4,6 +4,7 @@ An archive's record has a time of its own. A file or a live page is the same if 
 is all that it used.
 """
 
+import math
 import time
 from dataclasses import replace
 
@@ -27,6 +28,7 @@ from websim.indexer.store.reader import Reader
 class Recaptures:
     def __init__(self, settings: RenderSettings, renders: bool) -> None:
         self._digests, self._renders = Digests(settings), renders
+        self._reads: dict[str, float] = {}
 
     def placed(self, reader: Reader, capture: Capture) -> tuple[Capture, PageInfo | None]:
         """The capture as it is to be stored, and the stored one that has the same HTML.
@@ -49,6 +51,8 @@ class Recaptures:
             if (stored := self._in_doubt(reader, capture, held)) is None:
                 return capture, held
             capture = replace(capture, stored=stored)
+        if capture.undated and capture.captured_at <= self._last_read(reader, capture.folder):
+            capture = replace(capture, captured_at=time.time_ns() // 1000)  # it was not there then
         return (_after(latest, capture) if latest and latest.url == capture.url else capture), held
 
     def reused(self, reader: Reader, capture: Capture) -> Page | None:
@@ -62,6 +66,16 @@ class Recaptures:
         site = info.site if capture.site_is_guess else capture.site
         info = replace(info, captured_at=capture.captured_at, source=capture.source, site=site)
         return replace(page, info=replace(info, gone_at=None))
+
+    def _last_read(self, reader: Reader, folder: str) -> float:
+        if folder not in self._reads:
+            reads = (
+                reader.catalog.problems(storage.child_of(storage.url_of(folder), ""))
+                if folder
+                else ()
+            )
+            self._reads[folder] = max((p.captured_at or 0 for p in reads), default=-math.inf)
+        return self._reads[folder]
 
     def _in_doubt(self, reader: Reader, capture: Capture, held: PageInfo) -> Stored | None:
         """None if it is known without a render that the page has not changed."""

@@ -24,6 +24,7 @@ from websim.indexer.build.report import Outcome, Report, Status, Tally
 from websim.indexer.build.resuming import Attempt
 from websim.indexer.build.sampling import sampled
 from websim.indexer.sources import storage
+from websim.indexer.sources.content import GONE
 from websim.indexer.sources.inputs import ReadOptions, Sources
 from websim.indexer.sources.reading import Reading, read_sources
 from websim.indexer.store.folder import RECORD_INDEXES
@@ -195,6 +196,7 @@ class _Run:
         if batch := self._batch:
             batch.alias(capture)
             if capture.live:  # or `changes` would take it for a URL that was never asked for
+                batch.solve(capture)
                 same = _as_problem(capture, PageError("unchanged", "it gave the same bytes", True))
                 same = replace(same, captured_at=capture.captured_at, status=capture.status or 200)
                 batch.record(replace(same, history_only=True))
@@ -271,6 +273,10 @@ class _Run:
             self._mark_gone(info, problem.captured_at)
         if self._batch:
             self._batch.record(problem)
+            if problem.captured_at is None and site_of(problem.url) and problem.status not in GONE:
+                # A live page's failure is forgotten at its next capture, but its history is not.
+                now = time.time_ns() // 1000
+                self._batch.record(replace(problem, captured_at=now, history_only=True, digest=""))
         if not problem.history_only:
             self._count(Outcome.of(problem))
 

@@ -41,6 +41,7 @@ class Visit:
         self, capture: Capture, document: Document, digest_at: Callable[[str], str]
     ) -> Rendered:
         """The function gives a picture's digest. The result may not be content; see `verdicts`."""
+        address = document.address
         document, painting, model = await self._follow_redirects(document)
         if verdicts.is_thin(model) and await self._tab.call("revealHiddenPage"):
             self._flags.add("unveiled")
@@ -64,7 +65,7 @@ class Visit:
             generator=rendered.generator_of(snapshot.tags("meta")),
             missing=missing_requests(failed),
             undrawn=await asyncio.to_thread(
-                undrawn_of_painting, painting, model.boxes, document.address, digest_at
+                undrawn_of_painting, painting, model.boxes, address, digest_at
             ),
         )
         if is_incomplete(model, document.address):

@@ -1,5 +1,6 @@
 """`changes`: one row for every URL of two sides."""
 
+import itertools
 import logging
 import os
 from collections import Counter, defaultdict
@@ -13,7 +14,7 @@ from websim.core.filters import Filters
 from websim.core.identity import from_micros
 from websim.core.page import PageInfo
 from websim.indexer.store.reader import Reader
-from websim.search.answers import EVER, Answer
+from websim.search.answers import EVER, Answer, answers_by_url
 from websim.search.changes.comparing import Comparer, Kind
 from websim.search.changes.history import records_of
 from websim.search.changes.results import Changes, FrameChange, OpenReader, PageChange
@@ -23,6 +24,7 @@ from websim.search.successors.deciding import SURE, successions
 
 log = logging.getLogger("websim")
 
+_TEMPORARY = (302, 303, 307)  # such as to a sign-in page, or during maintenance
 _EXCERPTS = 3  # for a row, and for a frame
 
 
@@ -67,7 +69,10 @@ def sides_for(
     infos, problems, answers = records_of(reader, os.fspath(page))
     if from_ is None:
         end = EVER if (given := micros_of(to, end=True)) is None else given
-        start = max((each.at for each in answers if each.at <= end), default=end) - 1
+        asked = itertools.chain(*answers_by_url(infos, problems))
+        last = max((each.at for each in answers if each.at <= end), default=end)
+        has_failed = any(last < each.at <= end and not each.is_conclusive for each in asked)
+        start = last if has_failed else last - 1
     else:
         start, end = period_of(from_, to)
     names = str(from_ or "the capture before"), str(to or "the latest")
@@ -152,7 +157,10 @@ def _row(comparer: Comparer, fate: _Fate) -> tuple[PageChange, list[str]]:
     before, after, new = fate.before, fate.after, fate.new
     step = comparer.step(before, after) if before and after else None
     found = step.difference if step else None
-    change: Kind = "gone" if new and new.is_conclusive else "unchecked"
+    if step and step.change == "unchanged" and new and new.failed_later:
+        return _row(comparer, _Fate(fate.old, new.failed_later, None))
+    is_gone = new and new.is_conclusive and new.status not in _TEMPORARY
+    change: Kind = "gone" if is_gone else "unchecked"
     change = "moved" if fate.moved_to else step.change if step else change if before else "added"
     first, last = before or after, after or before
     assert first and last

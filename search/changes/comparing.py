@@ -1,18 +1,18 @@
 """How a page changed from one capture to another."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
+
+import numpy as np
 
 from websim.core.page import PageInfo
 from websim.indexer.store.reader import Reader
 from websim.search.changes.differing import Differing, PageDifference
 from websim.search.changes.frames import Standing, standings
-from websim.search.changes.items import Item, Items
+from websim.search.changes.items import Items
+from websim.search.changes.owning import own_items
 from websim.search.changes.restyling import is_restyled
-from websim.search.changes.siblings import Siblings, key_of
+from websim.search.changes.siblings import Siblings
 from websim.search.engine.scoring import compare
 
 Kind = Literal[
@@ -21,7 +21,6 @@ Kind = Literal[
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _SAME_LOOK, _OTHER_LOOK = 0.999, 0.6  # set on the training sites of benchmarks/changes
-_DIGITS = re.compile(r"\d+")
 _LEAST_KEPT = 0.5  # of the words of both captures, in an edit
 
 
@@ -69,17 +68,12 @@ class Comparer:
             return PageDifference([], 0, 0, 0)
         page = Items(self._reader, info)
         pairs = zip(page.all, standings(page), strict=True)
-        own = [item for item, standing in pairs if item.is_line and standing != Standing.FRAME]
+        own = [item for item, standing in pairs if item.is_line and standing < Standing.TEASER]
         found = Differing(page, own if before else [], page, [] if before else own).found()
         return replace(found, before_regions=[], after_regions=[], aspects=[])
 
     def _difference(self, old: Items, new: Items, restyled: bool) -> PageDifference:
-        ours, theirs = self._own(old, new, restyled), self._own(new, old, restyled)
-        doubts = [[i for i in own if own[i] == Standing.DOUBT] for own in (ours, theirs)]
-        own = {*ours, *theirs}
-        if [item.key for item in doubts[0]] == [item.key for item in doubts[1]]:
-            own.difference_update(*doubts)  # most are frame, and would only clutter the text
-        own |= {*_misplaced(old, new, own), *_misplaced(new, old, own)}
+        own = own_items(old, new, self._siblings, restyled)
 
         def between(is_own: bool) -> PageDifference:
             a, b = ([item for item in page.all if (item in own) == is_own] for page in (old, new))
@@ -87,47 +81,14 @@ class Comparer:
 
         return replace(between(True), frame=list(between(False).excerpts()))
 
-    def _own(self, page: Items, other: Items, restyled: bool) -> dict[Item, Standing]:
-        """An item in doubt is the frame's if it came or went on most of the page's siblings too.
-
-        A new design brings its own labels and bylines. Beside the main text, only a line that it
-        kept with other digits, such as a price, then counts.
-        """
-        lone = Counter(item.key for item in page.all) - Counter(item.key for item in other.all)
-        forms = {_DIGITS.sub("0", item.key) for item in other.all if restyled and item.is_line}
-
-        def is_own(item: Item, standing: Standing) -> bool:
-            if standing in (Standing.TEXT, Standing.FRAME) or item.key not in lone:
-                return standing != Standing.FRAME
-            if restyled and _DIGITS.sub("0", item.key) not in forms:
-                return False
-            if standing == Standing.OWN:
-                return True
-            key = key_of(page, item)
-            return key not in self._siblings.shared(page) or key in self._siblings.shared(other)
-
-        return dict(pair for pair in zip(page.all, standings(page), strict=True) if is_own(*pair))
-
 
 def _are_equal(old: Items, new: Items) -> bool:
-    a, b = old.model, new.model
-    has_digests = all(
-        url or digest for url, digest in zip(b.undrawn.picture, b.undrawn.digest, strict=True)
+    a, b = (
+        (model.title, model.runs.text, model.boxes.tag, model.undrawn, model.fields.label)
+        for model in (old.model, new.model)
     )
-    return (a.title, a.runs.text, a.undrawn, a.fields.label) == (
-        b.title,
-        b.runs.text,
-        b.undrawn,
-        b.fields.label,
-    ) and (has_digests or old.screenshot == new.screenshot)
-
-
-def _misplaced(page: Items, other: Items, own: set[Item]) -> Iterator[Item]:
-    """The items that both captures have, and that were taken for the frame only in this one."""
-    ours, theirs = (Counter(i.key for i in each.all if i in own) for each in (page, other))
-    here, there = (Counter(i.key for i in each.all if i not in own) for each in (page, other))
-    lacking = (theirs - ours) & (here - there)
-    for item in page.all:
-        if item not in own and lacking[item.key] > 0:
-            lacking[item.key] -= 1
-            yield item
+    pictures = zip(new.model.undrawn.picture, new.model.undrawn.digest, strict=True)
+    is_same_place = np.array_equal(old.model.runs.box, new.model.runs.box)
+    return (
+        a == b and is_same_place and (all(map(any, pictures)) or old.screenshot == new.screenshot)
+    )

@@ -13,23 +13,25 @@ from websim.core.blocks import BlockClass, Region
 from websim.core.boxes import Kind
 from websim.core.kinds import PageKind
 from websim.core.tree import Mask
+from websim.indexer.classifier.records import PRICE
 from websim.indexer.derive import stored_blocks
-from websim.search.changes.items import Items
+from websim.search.changes.items import Item, Items
 from websim.search.changes.phrases import phrase
 
 _DOCUMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|csv|zip|t?gz|exe|dmg|ics)\b", re.I)
 _HELD = 0.85  # of the main text, in the box that holds it
 _ARTICLE, _CARD = 1000, 500  # characters: the least of one, and the most of the other
-_LINKED_CARD = 0.1  # of its text
+_HEADLINE = 20  # characters of a teaser's link, at least
 _LINKING_KINDS = (PageKind.LISTING, PageKind.LANDING, PageKind.DOCUMENTATION)
 _ICON = 48  # pixels
 
 
 class Standing(IntEnum):
     TEXT = 0  # in the main text
-    OWN = 1
-    DOUBT = 2  # the page's own, unless its siblings have changed alike
-    FRAME = 3
+    OWN = 1  # beside the main text, in the box that holds it
+    DOUBT = 2  # anywhere else
+    TEASER = 3  # the frame's, unless it has other digits while all teasers lead where they did
+    FRAME = 4
 
 
 def standings(page: Items) -> list[Standing]:
@@ -40,19 +42,40 @@ def standings(page: Items) -> list[Standing]:
     at = np.array([item.box for item in page.all])
     is_picture = boxes.kind[at] == Kind.IMAGE
     linked = places.mostly(boxes.link | (boxes.kind == Kind.FRAME))
-    leads_on = places.mostly(places.inner_links) | places.cards[at]
+    is_inner = places.mostly(places.inner_links)
+    leads_on = is_inner | places.cards[at]
     adverts = places.zone("advert_name") | places.under("advert_caption", linked)
-    teasers = places.teasers(places.under("teaser_caption", leads_on))
-
-    is_frame = places.edges[at] | (leads_on & teasers[at]) | (linked & adverts[at])
+    named, teasers = places.teasers(places.under("teaser_caption", leads_on))
+    is_listed = places.cards[at] | _among_others(page.all, leads_on)
+    is_teaser = leads_on & (named[at] | (teasers[at] & is_listed))
+    is_frame = places.edges[at] | (is_inner & (places.menus & places.outside)[at])
+    is_frame |= linked & adverts[at] & ~(is_inner & places.held[at])
     is_frame |= linked & places.outside[at] & (is_picture | (at < places.title))
     is_frame |= [bool(phrase("advert_caption").match(item.text)) for item in page.all]
+    is_frame |= places.outside[at] & [item.form == "folded" for item in page.all]
     is_byline = np.array([bool(phrase("stamp").match(item.text)) for item in page.all])
     is_icon = is_picture & (boxes.rect[at, 2:].max(axis=1) <= _ICON)
     is_own = (places.held & ~(teasers | adverts | places.sides | places.framed))[at] & ~is_icon
-    cases = [is_frame, ~is_own | (at < max(places.title, 1)), ~places.text[at] | is_byline]
-    found = np.select(cases, [Standing.FRAME, Standing.DOUBT, Standing.OWN], Standing.TEXT)
-    return list(map(Standing, found.tolist()))
+    cases = {
+        Standing.FRAME: is_frame,
+        Standing.TEASER: is_teaser,
+        Standing.DOUBT: ~is_own | (at < max(places.title, 1)),
+        Standing.OWN: ~places.text[at] | is_byline,
+    }
+    return list(map(Standing, np.select([*cases.values()], [*cases], Standing.TEXT).tolist()))
+
+
+def _among_others(items: list[Item], leads_on: Mask) -> Mask:
+    """Whether each is in a list of headlines. A short link between facts may be "Book now"."""
+    lines = [number for number, item in enumerate(items) if item.is_line and item.runs]
+    starts = np.array([items[number].runs.start for number in lines])
+    line_of = (starts.searchsorted([item.runs.start for item in items], "right") - 1).clip(0)
+    links = np.bincount(line_of, [item.form == "link" for item in items], len(lines))
+    leads = np.pad(leads_on[lines], 1)
+    is_long = np.array([len(items[number].text) > _HEADLINE for number in lines])
+    is_listed = is_long & leads[1:-1] & (leads[:-2] | leads[2:] | (links > 1))
+    listed: Mask = is_listed[line_of] | [not item.runs for item in items]
+    return listed
 
 
 class _Places:
@@ -85,8 +108,8 @@ class _Places:
         in_article = tree.within(boxes.tagged("article", "aside") | mains)
         self.edges = self.zone("edge_name", "header", "footer", but=in_article | is_mostly_text)
         self.edges |= tree.within(boxes.tagged("nav") & self.outside & ~self._wrappers)
-        self.sides = self.zone("side_name", "aside", "footer")
-        self.sides |= self.zone("menu_name", "nav", but=is_mostly_text)
+        self.menus = self.zone("menu_name", "nav", but=is_mostly_text)
+        self.sides = self.zone("side_name", "aside", "footer") | self.menus
         self.inner_links = self._inner_links()
         self.cards = self._cards()
 
@@ -112,20 +135,28 @@ class _Places:
         found[len(found) if start is None else start :] = True
         return found
 
-    def teasers(self, captioned: Mask) -> Mask:
-        """Where links to other pages are not the page's own. On a list of pages, they all are."""
+    def teasers(self, captioned: Mask) -> tuple[Mask, Mask]:
+        """Where links to other pages are not the page's own: by a name or caption, and at all.
+        On a list of pages, they are its content."""
         box, chars = self._runs.box, self._runs.chars
         is_seen = ~(self.edges | self.outside)[box]
         leads_on = (self.inner_links | self.cards)[box]
         plain, links = chars @ (is_seen & ~leads_on), chars @ (is_seen & leads_on)
-        found, kind = self.outside.copy(), self._page.derived.kind
+        kind, beside = self._page.derived.kind, self.outside.copy()
+        named = self.zone("teaser_name") | (captioned & ~(self.text & (kind in _LINKING_KINDS)))
         if plain >= links / 2 or plain >= _ARTICLE:
-            found |= self.zone("teaser_name") | (self.sides & ~(self.text & self.held))
-            found |= captioned & ~(self.text & (kind in _LINKING_KINDS))
-        if plain >= _ARTICLE:
+            beside |= self.sides & ~(self.text & self.held)
+        else:
+            named &= self.outside
+        if plain >= _ARTICLE and not self._is_for_sale():
             is_article = kind == PageKind.ARTICLE and plain > links
-            found |= ~self.text & (self.framed | (~self.held & is_article))
-        return found
+            beside |= ~self.text & (self.framed | (~self.held & is_article))
+        return named, beside | named
+
+    def _is_for_sale(self) -> bool:
+        """Cards with prices below a text are what a category's page is for."""
+        runs = np.flatnonzero((self.cards & ~self.outside)[self._runs.box]).tolist()
+        return any(PRICE.search(self._runs.text[run]) for run in runs)
 
     def mostly(self, marked: Mask) -> Mask:
         """Whether half of each item's text is in the marked boxes, or else its own box is."""
@@ -149,9 +180,15 @@ class _Places:
         return inner
 
     def _cards(self) -> Mask:
-        """A teaser has a picture, a date and a few words beside its link, and others beside it."""
-        tree, box = self._boxes.tree, self._runs.box
-        linked = tree.totals_at(box, self._runs.chars * self.inner_links[box])
-        is_card = (linked > _LINKED_CARD * self._chars) & (self._chars <= _CARD) & ~self._wrappers
-        is_card &= (self._boxes.kind == Kind.BLOCK) & ~self._boxes.tagged("p", "tr", "td", "dd")
+        """A teaser has a line that is a link, a picture, a date and a few words, and others beside
+        it. In a box of facts, a link is only a part of its line."""
+        boxes, tree, box = self._boxes, self._boxes.tree, self._runs.box
+        line, chars = boxes.container[box], self._runs.chars
+        whole, linked = (
+            np.bincount(line, w, len(tree)) for w in (chars, chars * self.inner_links[box])
+        )
+        has_headline = tree.totals((linked >= _HEADLINE) & (linked >= 0.8 * whole)) > 0
+        has_headline |= tree.totals((boxes.kind == Kind.IMAGE) & self.inner_links) > 0
+        is_card = has_headline & (self._chars <= _CARD) & (boxes.kind == Kind.BLOCK)
+        is_card &= ~(self._wrappers | boxes.tagged("tr", "td", "dd") | self.zone("comment_name"))
         return tree.within(is_card & (np.bincount(tree.up, is_card, len(tree))[tree.up] > 1))

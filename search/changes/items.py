@@ -19,15 +19,17 @@ from websim.indexer.rendering.rendered import resolve
 from websim.indexer.sources import storage
 from websim.indexer.store.reader import Reader
 from websim.search.changes.noise import noise_in, without_tokens
+from websim.search.changes.phrases import phrase
 from websim.search.overlap.difference import Word, words_of
 from websim.search.overlap.wording import WORD
 
-Form = Literal["title", "prose", "row", "code", "link", "picture"]
+Form = Literal["title", "prose", "folded", "row", "code", "link", "picture"]
 Rect = tuple[float, float, float, float]
 
 _TITLE_SEPARATOR = re.compile(r" [|·•»—–:-]+ |｜")
 _RANDOM_FRAGMENT = re.compile(r"#[\da-f]{16,}$")
 _SOURCE = "file:///" + "~/" * 16  # deep enough for links that lead out of it
+_LONGEST_LABEL = 100  # characters
 _BUTTONS = ("submit", "button", "reset")
 
 
@@ -64,8 +66,8 @@ class Items:
     def all(self) -> list[Item]:
         lines = sorted([*self._lines(), *self._undrawn_lines()], key=lambda line: line.runs.start)
         title = filter(None, _TITLE_SEPARATOR.split(self.model.title))
-        shown = "".join(self.model.runs.text).casefold()
-        names = [Item("title", 0, f"{name}\n") for name in title if name.casefold() not in shown]
+        shown = {line.text.casefold() for line in lines}
+        names = [Item("title", 0, f"{n}\n") for n in title if f"{n}\n".casefold() not in shown]
         for line in (*names, *lines):
             line.key = line.text
         return [*names, *lines, *self._links(), *self._pictures()]
@@ -79,10 +81,11 @@ class Items:
         self.model = replace(self.model, undrawn=undrawn)
 
     def words(self, line: Item) -> list[Word]:
-        """In code, white space counts. In code and in tables, nothing is noise."""
-        if line.form == "code":
-            return [Word(word, word) for word in WORD.findall(line.text)]
-        spans = [] if line.form == "row" else noise_in(line.text, self.info.time, self._names(line))
+        """In code, white space counts, and in a table the cell. There nothing is noise."""
+        if line.form in ("code", "row"):
+            blank = " \n" * (line.form == "row")
+            return [Word(word, word.strip(blank)) for word in WORD.findall(line.text)]
+        spans = noise_in(line.text, self.info.time, self._names(line))
         words, at = [], 0
         for start, end in spans:
             words += [*words_of(line.text[at:start]), Word(line.text[start:end], "")]
@@ -107,10 +110,12 @@ class Items:
         return left, top, right - left, bottom - top
 
     def _names(self, line: Item) -> str:
-        """Those of the boxes in it, and of the two around it."""
+        """Those of the boxes in it, of the two around it, and its label."""
         boxes, inside = self.model.boxes, self.model.runs.box[line.runs.start : line.runs.stop]
         numbers = {line.box, int(boxes.tree.up[line.box]), *inside.tolist()}
-        return " ".join(boxes.names[box] for box in numbers)
+        label = "".join(self.model.runs.text[max(line.runs.start - 1, 0) : line.runs.start])
+        is_labelled = phrase("label").fullmatch(label.strip(" :\n"))  # as in a list of terms
+        return " ".join(boxes.names[box] for box in numbers) + " updated" * bool(is_labelled)
 
     def _lines(self) -> Iterator[Item]:
         model = self.model
@@ -134,23 +139,29 @@ class Items:
         undrawn, fields = self.model.undrawn, self.model.fields
         captions = zip(fields.box, fields.label, fields.type, strict=True)
         found = [(box, label) for box, label, type_ in captions if label and type_ in _BUTTONS]
-        for box, text in (*found, *zip(undrawn.folded_box, undrawn.folded, strict=True)):
+        struck = np.flatnonzero(self.model.boxes.tagged("del", "s", "strike")).tolist()
+        found += [(box, "(struck out)") for box in struck if self._runs_in(box)]
+        folded = zip(undrawn.folded_box, undrawn.folded, strict=True)
+        for number, (box, text) in enumerate((*found, *folded)):
             place = self._runs_in(box).stop
-            yield Item("prose", box, f"{text}\n", range(place, place))
+            form: Form = "prose" if number < len(found) else "folded"
+            yield Item(form, box, f"{text}\n", range(place, place))
 
     def _links(self) -> Iterator[Item]:
         model, undrawn, here = self.model, self.model.undrawn, self._location()
         base, own = (undrawn.base and resolve(here, undrawn.base)) or here, _portable(here)
         has_picture = model.boxes.tree.totals(model.boxes.kind >= Kind.IMAGE) > 0
+        if "redirected" in self.info.flags and undrawn.base:
+            yield Item("link", 0, "The page sends its visitors on", range(0), _portable(base), "#")
         for box, written in zip(undrawn.link_box, undrawn.link, strict=True):
             target = _portable(without_tokens(resolve(base, written) or written))
             key, runs = _RANDOM_FRAGMENT.sub("", target), self._runs_in(box)
             key = address_of(key) if self.is_on_site(key) else key
             is_here = without_route(key) + route_of(key) == address_of(own)
-            if (runs or has_picture[box]) and not is_here:
+            if (runs or has_picture[box] or model.boxes.tag[box] == "map") and not is_here:
                 is_form = model.boxes.tag[box] == "form"
                 words = "" if is_form else "".join(model.runs.text[runs.start : runs.stop])
-                yield Item("link", box, " ".join(words.split()), runs, target, key)
+                yield Item("link", box, " ".join(words.split())[:_LONGEST_LABEL], runs, target, key)
 
     def _pictures(self) -> Iterator[Item]:
         undrawn = self.model.undrawn

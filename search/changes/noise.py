@@ -6,9 +6,9 @@ and "The museum had 12,000 visits" are statements.
 
 import contextlib
 import re
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
-from websim.core.addresses import without_tracking
+from websim.core.addresses import RANDOM, without_tracking
 from websim.search.changes.phrases import phrase
 from websim.search.overlap.wording import DATE
 
@@ -20,12 +20,13 @@ _MONTHS = (  # how their names begin
     "d[eéi][cz]|дек",
 )
 _VISIT = re.compile(
-    r"(?:\w*(?:csrf|xsrf|nonce)\w*|_?(?:authenticity_)?token|sig(?:nature)?|expires|key-pair-id"
-    r"|x-(?:amz|goog)-[\w-]+|cb|cache_?bust\w*|nocache|rand(?:om)?|rnd|_)=.*"
-    r"|(?:_?ts?|time|timestamp|v|ver)=\d{10}(?:\d{3})?",
+    r"(?:\w*(?:csrf|xsrf|nonce)\w*|x-(?:amz|goog)-[\w-]+|cb|cache_?bust\w*|nocache|rand(?:om)?|rnd|_)=.*"
+    rf"|(?:_?(?:authenticity_)?token|sig(?:nature)?)={RANDOM}"
+    r"|(?:_?ts?|time|timestamp|expires|v|ver)=\d{10}(?:\d{3})?",
     re.IGNORECASE,
 )
-_VERSION = re.compile(r"(?:v|ver|version|rev|hash)=.*|[\da-f]+", re.IGNORECASE)
+_VERSION = re.compile(r"(?:v|ver|version|rev)=.*|[\da-f]{8,}", re.IGNORECASE)
+_TIME_ZONES = timedelta(hours=8)
 
 
 def noise_in(line: str, captured: datetime, names: str = "") -> list[tuple[int, int]]:
@@ -33,6 +34,8 @@ def noise_in(line: str, captured: datetime, names: str = "") -> list[tuple[int, 
     if the `names` of its elements call it a stamp."""
     if len(line) > _LONGEST_LINE:
         return []
+    if phrase("counter_name").search(names) and (count := phrase("number").fullmatch(line.strip())):
+        return [count.span()]
     is_stamp = phrase("stamp_name").search(names)
     spans = [m.span() for m in phrase("noise").finditer(line) if not _is_ahead(m[0], captured)]
     days = [
@@ -64,8 +67,9 @@ def _readings(text: str) -> set[date]:
 
 
 def _is_day_of(text: str, captured: datetime) -> bool:
-    """In any time zone."""
-    return any(abs(day - captured.date()).days <= 1 for day in _readings(text))
+    """A wider margin would hide the changes to tomorrow's meeting."""
+    first, last = (captured - _TIME_ZONES).date(), (captured + _TIME_ZONES).date()
+    return any(first <= day <= last for day in _readings(text))
 
 
 def _is_ahead(text: str, captured: datetime) -> bool:

@@ -1,4 +1,4 @@
-"""What most other pages of a capture's template showed at its time."""
+"""Whether other pages of a capture's template changed as it did."""
 
 import functools
 import itertools
@@ -12,44 +12,49 @@ from websim.search.changes.items import Item, Items
 _SAMPLED, _READ, _FEWEST = 32, 7, 2  # siblings
 
 
-def key_of(page: Items, item: Item) -> str:
-    """The same for an item of any page that differs only in noise."""
-    return " ".join(word.key for word in page.words(item)) if item.is_line else item.key
-
-
 class Siblings:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._captures = functools.lru_cache(256)(self._captures_in)
-        self._shared = functools.lru_cache(256)(self._shared_by)
+        self._counts = functools.lru_cache(256)(self._counts_in)
         self._keys = functools.lru_cache(256)(self._keys_of)
+        self._beside = functools.lru_cache(2)(self._captured_with)
 
-    def shared(self, page: Items) -> frozenset[str]:
-        """The keys of the items that more than half of them have."""
-        info = page.info
+    def share_change(self, item: Item, page: Items, other: Items) -> bool:
+        """Whether most had the item at the time of `page`, and none at that of `other`."""
+        key, here = _key_of(page, item), self._beside(page, other)
+        if self._counts(here)[key] < max(_FEWEST, len(here) // 2 + 1):
+            return False
+        return not self._counts(self._beside(other, page))[key]
 
-        def distance(other: PageInfo) -> tuple[int, bool]:
-            return abs(other.captured_at - info.captured_at), other.source != info.source
+    def _captured_with(self, page: Items, other: Items) -> tuple[PageInfo, ...]:
+        info, address = page.info, address_of(page.info.url)
 
-        is_file, address = info.url.startswith("file:"), address_of(info.url)
+        def distance(capture: PageInfo, to: PageInfo = info) -> tuple[int, bool]:
+            return abs(capture.captured_at - to.captured_at), capture.source != to.source
+
+        def is_beside(capture: PageInfo) -> bool:
+            if info.url.startswith("file:") and info.source != other.info.source:
+                return capture.source == info.source
+            return distance(capture) <= distance(capture, other.info)
+
         urls = self._captures(group_of(info.site, page.derived.design))
         nearest = (min(captures, key=distance) for captures in urls)
-        others = (
-            other
-            for other in nearest
-            if address_of(other.url) != address and not (is_file and other.source != info.source)
-        )
-        return self._shared(tuple(itertools.islice(others, _READ)))
+        others = (each for each in nearest if address_of(each.url) != address and is_beside(each))
+        return tuple(itertools.islice(others, _READ))
 
     def _captures_in(self, group: int) -> list[list[PageInfo]]:
         sample = itertools.islice(self._reader.sample(group), _SAMPLED)
         return [self._reader.captures(shard.info(serial).url) for shard, serial in sample]
 
-    def _shared_by(self, infos: tuple[PageInfo, ...]) -> frozenset[str]:
-        counts = Counter(itertools.chain.from_iterable(map(self._keys, infos)))
-        least = max(_FEWEST, len(infos) // 2 + 1)
-        return frozenset(key for key, count in counts.items() if count >= least)
+    def _counts_in(self, infos: tuple[PageInfo, ...]) -> Counter[str]:
+        return Counter(itertools.chain.from_iterable(map(self._keys, infos)))
 
     def _keys_of(self, info: PageInfo) -> frozenset[str]:
         page = Items(self._reader, info)
-        return frozenset(key_of(page, item) for item in page.all)
+        return frozenset(_key_of(page, item) for item in page.all)
+
+
+def _key_of(page: Items, item: Item) -> str:
+    """The same for an item of any page that differs only in noise."""
+    return " ".join(word.key for word in page.words(item)) if item.is_line else item.key

@@ -67,7 +67,7 @@ class Difference:
 
 def excerpt(old: str | None, new: str | None) -> str:
     """Such as `“49” → “64”`."""
-    texts = (" ".join((text or "").split()) for text in (old, new))
+    texts = (" ".join((text or "").replace("\t", " | ").split()) for text in (old, new))
     old, new = (text[:_LONGEST_EXCERPT] + "…" * (len(text) > _LONGEST_EXCERPT) for text in texts)
     return f"“{old}” → “{new}”" if old and new else f"removed “{old}”" if old else f"added “{new}”"
 

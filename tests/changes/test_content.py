@@ -50,6 +50,63 @@ CASES = {
         "pictures",
     ),
     "film": ("own", "<iframe src=//films.example/watch?v={}></iframe>", "a1", "b2", "pictures"),
+    "column": (
+        "own",
+        "<table><tr><th>Day<th>Open<th>Shut<tr><td>Mon{}</table>",
+        "<td>x<td>",
+        "<td><td>x",
+        "words",
+    ),
+    "folded-link": (
+        "own",
+        "<details><summary>Fees</summary><a href=//{}.example/>Pay</a></details>",
+        "a",
+        "b",
+        "links",
+    ),
+    "read-more": (
+        "own",
+        "<p style=display:none>A berth for the winter costs €{}.",
+        49,
+        64,
+        "numbers",
+    ),
+    "video": ("own", "<video><source src=/{}.mp4></video>", "a", "b", "links"),
+    "disabled": ("own", "<button {}>Book</button>", "", "disabled", "words"),
+    "struck": ("own", "<p>The regatta is <{0}>on Sunday</{0}>.", "b", "del", "words"),
+    "pass": ("own", "<ul><li>{} visits</ul>", 10, 8, "numbers"),
+    "quota": ("own", "<ul><li>{} page views</ul>", "100,000", "50,000", "numbers"),
+    "built": ("own", "<p>Built in {}", 1990, 1975, "numbers"),
+    "reviewer": ("own", "<p>Reviewed by {}, 3 March 2024", "Ann Reed", "Bob Marsh", "words"),
+    "tomorrow": ("own", "<p>11 March 2025, {}", "19:00", "17:30", "dates"),
+    "plan": (
+        "own",
+        "<div class='plan popular'><p>€{}<p><a href=/join>Join</a></div>",
+        49,
+        64,
+        "numbers",
+    ),
+    "job-advert": (
+        "own",
+        "<ul><li class=job-advert><a href=/j/1>Warden</a>{}</ul>",
+        "",
+        "<li class=job-advert><a href=/j/2>Driver</a>",
+        "words, links",
+    ),
+    "tiers": (
+        "side",
+        "<p>Adults €{} <a href=/buy>Buy ticket</a><p>Children €9 <a href=/buy>Buy ticket</a>",
+        49,
+        64,
+        "numbers",
+    ),
+    "venue": (
+        "side",
+        "<p><a href=/v/{0}>{0} Hall</a><p><a href=/club>The club</a>",
+        "Town",
+        "Corn",
+        "words, links",
+    ),
     "facts": ("side", "<p>Where: {}", "Town hall", "Boat shed", "words"),
     "tickets": ("side", "<a href=//{}.example/>Buy tickets</a>", "box", "tout", "links"),
     "stamp": ("own", "<p>Last updated {} 2025", "3 March", "8 September", None),
@@ -57,6 +114,8 @@ CASES = {
     "stand": ("own", "<p>Zuletzt geändert am {}.2025 um 09:12 Uhr", "03.03", "08.09", None),
     "marked": ("own", "<p class=published>{} 2025", "3 March", "8 May", None),
     "views": ("own", "<p>Ann Reed · {} views", "980", "1.2k", None),
+    "ago": ("own", "<p>Ann commented {} ago", "3 days", "6 months", None),
+    "term": ("own", "<dl><dt>Last updated<dd>{} 2025</dl>", "3 March", "8 May", None),
     "timer": ("own", "<p>Page generated in {} seconds.", "0.04", "0.11", None),
     "session": (
         "own",
@@ -186,6 +245,14 @@ def test_a_change_of_the_frame_is_reported_once_and_one_page_s_is_its_own(tmp_pa
     assert (
         ran.out.count("Closed") == ran.err.count("Closed") == changes.html().count("“Closed”") == 1
     )
+
+
+def test_most_pages_selling_out_is_no_change_of_the_frame(tmp_path):
+    old, new = site("Open", {}), site("Open", dict.fromkeys(range(2, 8), "Sold out"))
+    with crawled(tmp_path / "i", old, new, render=False) as index:
+        assert [row.excerpt for row in index.changes(MARCH)] == ["“In stock” → “Sold out”"] * 6 + [
+            None
+        ]
 
 
 def test_a_list_of_stories_is_the_content_of_a_front_page(tmp_path):

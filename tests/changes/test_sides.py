@@ -1,13 +1,15 @@
 """Which captures are compared: by dates, by sources, and across the spellings of a URL."""
 
 import os
+import threading
 from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 import websim
 from tests.changes.pages import MARCH, page
-from tests.sources.samples import redirect, response, write
+from tests.sources.samples import http, record, redirect, response, sha1, write
 from websim.core.addresses import address_of
 
 EARLY, LATE = "2025-03-10T09:00:00Z", "2025-09-10T09:00:00Z"
@@ -50,6 +52,8 @@ def test_spellings_share_an_address(url):
     [
         "www2.a.example/x",
         "a.example/X",
+        "a.example/x?pk_id=1",
+        "a.example/x?session_id=20250001",
         "a.example/x?sid=41",
         "a.example/x?session=2025",
         "a.example/x#/y",
@@ -147,6 +151,38 @@ def test_two_archives_may_have_the_same_dates_and_records(tmp_path):
     assert outcomes(changes) == {"edit": ("edited", "words"), "same": ("unchanged", None)}
 
 
+def test_the_new_archive_may_refer_to_the_old_one(tmp_path):
+    body = article("same")
+    (tmp_path / "a.warc").write_bytes(response(f"{SITE}/same", body, date=EARLY))
+    again = record(f"{SITE}/same", http(), "revisit", LATE, WARC_Payload_Digest=sha1(body))
+    (tmp_path / "b.warc").write_bytes(again)
+    [row] = websim.changes(tmp_path / "a.warc", tmp_path / "b.warc", render=False)
+    assert (row.change, row.after_at.month) == ("unchanged", 9)
+
+
+def test_a_live_page_that_fails_is_unchecked_at_that_time(tmp_path):
+    statuses = iter([200, 503, 200])
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(next(statuses))
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+            self.wfile.write(article("ferry"))
+
+    server, times = ThreadingHTTPServer(("127.0.0.1", 0), Handler), []
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    url = f"http://127.0.0.1:{server.server_port}/ferry"
+    with server, websim.Index.open(tmp_path / "i", create=True) as index:
+        for _ in range(3):
+            index.add(url, render=False)
+            times.append(datetime.now(UTC))
+        server.shutdown()
+        for [row] in (index.changes(*times[:2]), index.changes(to=times[1], page=url)):
+            assert (row.change, row.reason, row.status) == ("unchecked", "failed", 503)
+        assert [row.change for row in index.changes(times[0])] == ["unchanged"]
+
+
 def test_a_file_is_unchanged_only_if_its_folder_was_read_again(tmp_path):
     write(tmp_path / "site", {"a.html": article("a")})
     os.utime(tmp_path / "site/a.html", (MARCH.timestamp(),) * 2)
@@ -158,3 +194,7 @@ def test_a_file_is_unchanged_only_if_its_folder_was_read_again(tmp_path):
         for [row] in (index.changes(then), index.changes(then, page=tmp_path / "site/a.html")):
             assert row.change == "unchanged" and row.before_at == MARCH and row.after_at > then
         assert not list(index.failures())
+        write(tmp_path / "site", {"b.html": article("b")})
+        os.utime(tmp_path / "site/b.html", (MARCH.timestamp(),) * 2)
+        index.add(tmp_path / "site", render=False)
+        assert [row.change for row in index.changes(then)] == ["unchanged", "added"]

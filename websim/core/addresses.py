@@ -1,18 +1,25 @@
 """What the spellings of one page's URL have in common."""
 
 import re
+from urllib.parse import quote, unquote_to_bytes
 
 _START = re.compile(r"^https?://(?:www\.)?")
 _END = re.compile(r"/(?:(?:index|default)\.(?:[sx]?html?|php|aspx?|jsp))?$", re.IGNORECASE)
 _CAMPAIGN = (
-    r"(?:utm|mtm|pk|hsa)_\w+|(?:fb|g|ms|d|y|tt|tw)clid|[gw]braid|gad_source|srsltid|mc_[ce]id|_g[al]"
-    r"|_hs(?:enc|mi)|igshid|mkt_tok"
+    r"(?:utm|mtm|hsa)_\w+|pk_(?:campaign|kwd|keyword|source|medium|content|cid|vid)|[gw]braid"
+    r"|(?:fb|g|ms|d|y|tt|tw)clid|gad_source|srsltid|mc_[ce]id|_g[al]|_hs(?:enc|mi)|igshid|mkt_tok"
 )
-_SESSION = r"\w*sess(?:ion)?_?(?:id|token|key)\w*|(?:osc|zen)s?id|cfid|cftoken"
+_SESSION = r"(?:php|j|asp)sess(?:ion)?id\w*|(?:osc|zen)s?id|cfid|cftoken"
 # These names also stand for a story or a sitting, so the value has to look like a session's.
-_MAY_BE_SESSION = r"(?:sid|s|session|sess)=(?=[a-z-]*\d)(?=[\d-]*[a-z])[a-z\d-]{24,}"
-_NOISE = re.compile(rf"(?:{_CAMPAIGN})(?:=.*)?|(?:{_SESSION})=.{{8,}}|{_MAY_BE_SESSION}", re.I)
-_SESSION_IN_PATH = re.compile(rf";(?:{_SESSION}|sid)=[^/;]*|/\((?:\w\(\w{{24,}}\))+\)", re.I)
+_MAY_BE_SESSION = r"(?:sid|(?:\w+[_.])?sess(?:ion)?[_-]?(?:id|token|key)?)="
+RANDOM = r"(?=.*\d[a-z]|.*[a-z]\d)(?:[a-z\d]{12,}|[\da-f-]{32,}|[\w%.+/=-]*[a-z\d]{16}[\w%.+/=-]*)"
+_NOISE = re.compile(
+    rf"(?:{_CAMPAIGN}|{_SESSION})(?:=.*)?|{_MAY_BE_SESSION}{RANDOM}|s=[\da-f]{{32}}", re.IGNORECASE
+)
+_SESSION_IN_PATH = re.compile(
+    rf";(?:{_SESSION}|sid|sessionid)=[^/;]*|/\((?:\w\(\w{{24,}}\))+\)", re.I
+)
+_ESCAPE = re.compile(r"%[\da-fA-F]{2}")
 
 
 def address_of(url: str) -> str:
@@ -21,10 +28,14 @@ def address_of(url: str) -> str:
     if not url.startswith("http"):
         return url
     located, mark, route = without_tracking(url).partition("#")
+    if "%" in located:
+        located = _ESCAPE.sub(lambda found: quote(unquote_to_bytes(found[0]), ""), located)
     path, _, query = located.partition("?")
     path = _END.sub("", _START.sub("", path))
     if query:
-        path += "?" + "&".join(sorted(query.split("&"), key=lambda each: each.partition("=")[0]))
+        path += "?" + "&".join(
+            sorted(query.replace("+", "%20").split("&"), key=lambda each: each.partition("=")[0])
+        )
     return path + mark + route
 
 

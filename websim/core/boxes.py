@@ -211,7 +211,7 @@ class Undrawn:
     picture: list[str] = field(default_factory=list)  # its URL; for a file's, only the path
     digest: list[str] = field(default_factory=list)  # of its bytes; empty if they were not read
     alt: list[str] = field(default_factory=list)
-    folded_box: list[int] = field(default_factory=list)  # around a closed tab, answer or choice
+    folded_box: list[int] = field(default_factory=list)  # around a closed tab, a slide or a choice
     folded: list[str] = field(default_factory=list)
 
 

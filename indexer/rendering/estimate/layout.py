@@ -21,7 +21,7 @@ class FlowLayout:
         walk = Walk(tree.root, width, visibility)
         self.nodes, self.attributes = walk.nodes, walk.attributes  # of each box
         self.hidden_by_style = visibility.hidden_by_style  # the outermost elements that are
-        self.folded = visibility.folded
+        self.hidden, self.closed = visibility.hidden, visibility.closed
         self.boxes, self.runs = _boxes(walk), _runs(walk)
 
 

@@ -1,7 +1,7 @@
 """From a capture to an unrendered page: its markup parsed, laid out and judged."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from selectolax.lexbor import LexborHTMLParser
@@ -11,16 +11,15 @@ from websim.core.capture import Capture, Document, opened
 from websim.core.errors import PageError
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering import rendered, verdicts
-from websim.indexer.rendering.box_model import Attributes, assembled
+from websim.indexer.rendering.box_model import assembled
 from websim.indexer.rendering.estimate.content import laid_out
 from websim.indexer.rendering.estimate.layout import FlowLayout
-from websim.indexer.rendering.estimate.visibility import text_of
 from websim.indexer.rendering.fields import fields_of
 from websim.indexer.rendering.inputs import RecordedResources
 from websim.indexer.rendering.markup_limits import check_markup
 from websim.indexer.rendering.rendered import Rendered
 from websim.indexer.rendering.scripts import NEEDS_RENDERING, check_shows_without_scripts
-from websim.indexer.rendering.undrawn import undrawn_of
+from websim.indexer.rendering.undrawn import CLOSED_TAGS, Subtree, undrawn_of
 
 _SELF_CLOSED = re.compile(r"<(script|title|div|a|span|iframe|textarea|style)(\s[^<>]*)?/>")
 
@@ -49,7 +48,7 @@ def estimated(
         fields=_fields(tree, layout, boxes),
         canonical=rendered.canonical_url(_tags(tree, "link", "rel"), base),
         generator=rendered.generator_of(_tags(tree, "meta", "name")),
-        undrawn=_undrawn(layout, document, base, capture.live),
+        undrawn=_undrawn(tree, layout, first, base, capture.live),
     )
     _refuse_non_content(model)
     moved_to = None if document is first else document.address
@@ -116,20 +115,33 @@ def _fields(tree: LexborHTMLParser, layout: FlowLayout, boxes: Boxes) -> Fields:
     return fields_of(boxes, attributes_and_label)
 
 
-def _undrawn(layout: FlowLayout, document: Document, base: str, is_live: bool) -> Undrawn:
-    boxes, nodes = layout.boxes, layout.nodes
+def _undrawn(
+    tree: LexborHTMLParser, layout: FlowLayout, first: Document, base: str, is_live: bool
+) -> Undrawn:
+    digest_at = (lambda _: "") if is_live else RecordedResources(first.resources).picture_digest
+    bases, subtrees = (first.address, base), _subtrees(tree, layout)
+    return undrawn_of(layout.boxes, layout.attributes, bases, {}, subtrees, digest_at)
 
-    def drawing(box: int) -> tuple[Sequence[Attributes], str]:
-        return [node.attributes for node in nodes[box].traverse()][1:], text_of(nodes[box])
 
-    choices = np.flatnonzero(boxes.tagged("select")).tolist()
-    folded = [(box, text_of(nodes[box])) for box in choices]
-    if layout.folded:
-        box_of = {node.mem_id: box for box, node in enumerate(nodes)}
-        folded += [(box_of.get(node.mem_id, 0), text) for node, text in layout.folded if node]
-    digest_at = (lambda _: "") if is_live else RecordedResources(document.resources).picture_digest
-    bases = document.address, base
-    return undrawn_of(boxes, layout.attributes, bases, {}, drawing, folded, digest_at)
+def _subtrees(tree: LexborHTMLParser, layout: FlowLayout) -> Iterator[Subtree]:
+    closed = [node for tag in (*CLOSED_TAGS, "svg") for node in tree.tags(tag)]
+    if not (closed or layout.hidden or layout.closed):
+        return
+    box_of = {node.mem_id: box for box, node in enumerate(layout.nodes)}
+    for node, text in layout.closed:
+        yield Subtree(box_of.get(node.mem_id, 0), "", text, (), is_closed=True)
+    for place, node in enumerate([*closed, *layout.hidden]):
+        has_no_box = place >= len(closed) or node.tag == "audio"
+        around = node.parent if has_no_box else node
+        if around and (box := box_of.get(around.mem_id)) is not None:
+            text = node.text(separator=" ")
+            inside = list(node.traverse())
+            for code in (each for each in inside if each.tag in ("script", "style")):
+                text = text.replace(code.text(), "", 1)
+            skipped = () if node.tag == "svg" else ("script", "use")
+            elements = [each.attributes for each in inside if each.tag not in skipped]
+            is_closed = place < len(closed) or around.tag == "details"
+            yield Subtree(box, node.tag or "", text, elements, is_closed)
 
 
 def _elements(tree: LexborHTMLParser, layout: FlowLayout) -> Elements:

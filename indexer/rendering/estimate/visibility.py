@@ -9,7 +9,6 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from websim.indexer.rendering.box_model import Attributes, joined_names
 from websim.indexer.rendering.estimate.hiding import is_hidden_by_attribute
 from websim.indexer.rendering.overlays import has_consent_name, is_consent_notice
-from websim.indexer.rendering.undrawn import is_panel
 
 # Classes that mean the same in the common CSS frameworks, unless another shows it on a desktop.
 _HIDING_CLASSES = frozenset(
@@ -26,7 +25,8 @@ class Visibility:
         """`verdicts` says of some elements, by `mem_id`, whether their style hides them."""
         self.verdicts = verdicts
         self.hidden_by_style: list[LexborNode] = []  # of those that were asked about
-        self.folded: list[tuple[LexborNode | None, str]] = []  # texts, with the elements around
+        self.hidden: list[LexborNode] = []  # by style or by markup
+        self.closed: list[tuple[LexborNode, str]] = []  # each `details`, with its bare text
         self._tree = tree
 
     def is_hidden(self, node: LexborNode, tag: str, own: Attributes, names: str) -> bool:
@@ -52,19 +52,16 @@ class Visibility:
                     return False
         if by_style:
             self.hidden_by_style.append(node)
-        if is_panel(own):
-            self.folded.append((node.parent, text_of(node)))
+        self.hidden.append(node)
         return True
 
     def fold(self, details: LexborNode) -> None:
         """Hides all of a closed `details` element but its summary."""
         for child in list(details.iter(include_text=True)):
             if child.is_text_node:
-                self.folded.append((details, child.text_content or ""))
+                self.closed.append((details, child.text_content or ""))
                 child.decompose()
             elif child.is_element_node and child.tag != "summary":
-                if not is_panel(child.attributes):
-                    self.folded.append((details, text_of(child)))
                 child.attrs["hidden"] = ""
 
     @functools.cached_property
@@ -73,14 +70,6 @@ class Visibility:
         while node is not None and (node := node.parent) is not None:
             found.add(node.mem_id)
         return found
-
-
-def text_of(node: LexborNode) -> str:
-    """Without its scripts and styles."""
-    text = node.text(separator=" ")
-    for code in node.css("script, style"):
-        text = text.replace(code.text(), "", 1)
-    return text
 
 
 @functools.lru_cache(maxsize=1 << 14)
