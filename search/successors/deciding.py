@@ -1,14 +1,37 @@
 """Decides over the whole site where each page went."""
 
-from dataclasses import dataclass
+import itertools
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from websim.core.arguments import Progress
 from websim.core.page import PageInfo
 from websim.indexer.store.reader import Reader
-from websim.search.overlap.originals import Originals
+from websim.indexer.store.records import Features
+from websim.indexer.store.shard import Shard
 from websim.search.sides import Sides
+from websim.search.successors.model import shipped
+from websim.search.successors.pairs import Evidence, Pairs
+from websim.search.successors.profiles import Profiles, Read
+from websim.search.successors.redirected import Redirect, redirects_of
+from websim.search.successors.scope import scope_of
+from websim.search.successors.shortlist import shortlist
 
 SURE = 0.8  # the confidence from which a move is acted on unchecked
+
+_MOST_CANDIDATES = 5
+_RESIDENT_PAGES = 1000  # so many are read before the index's files leave resident memory
+# The word for each kind of evidence in a reason, its measures, and the least that is named.
+_REASONS = (
+    ("content", ("content", "old shared"), 0.4),
+    ("title", ("title",), 0.5),
+    ("url", ("url", "slug"), 0.5),
+    ("links", ("links out", "links in"), 0.4),
+    ("neighbours", ("url pattern", "folder"), 0.6),
+    ("meaning", ("meaning",), 0.6),
+)
 
 
 @dataclass(frozen=True)
@@ -29,18 +52,89 @@ class Succession:
     candidates: tuple[Candidate, ...]  # the likeliest first
 
 
+@dataclass(frozen=True, slots=True)
+class _Option:
+    url: str | None
+    page: PageInfo | None
+    weight: float
+    reason: str
+
+
 def successions(reader: Reader, sides: Sides, progress: Progress | None) -> dict[str, Succession]:
     """By address, for each page of the old side that the new side lacks."""
-    left = {key: page for key, page in sides.old.pages.items() if key not in sides.new.pages}
-    infos = [*sides.new.pages.values(), *left.values()]
-    originals = Originals(reader, infos if left else [], lambda _: None)
-    for number in range(len(sides.new.pages) if left else 0):
-        originals.add(number)
-    found = {}
-    for number, (key, page) in enumerate(left.items(), len(sides.new.pages)):
-        best = originals.find(number, 0.5)
-        to = None if best is None else infos[best]
-        found[key] = Succession(
-            page, to.url if to else None, to, 0.9, "content", (Candidate(to, 0.9),) if to else ()
-        )
+    if not (lacking := sorted(sides.old.pages.keys() - sides.new.pages.keys())):
+        return {}
+    reads = itertools.count(1)
+
+    def read(page: PageInfo) -> Features:
+        for shard in () if next(reads) % _RESIDENT_PAGES else reader.shards:
+            shard.database.let_go()
+        return Shard.features(*reader.locate(page.id))
+
+    redirects = redirects_of(sides, lacking)
+    options: dict[str, list[_Option]] = {address: [] for address in lacking}
+    pairs = pairs_of(read, sides, lacking, redirects, progress) if sides.new.pages else None
+    if pairs and len(pairs.old):
+        chances, evidence = shipped().judge(pairs)
+        columns = pairs.old.tolist(), pairs.new.tolist(), chances.tolist(), _reasons(evidence)
+        for old, new, chance, reason in zip(*columns, strict=True):
+            page = pairs.profiles.pages[new]
+            options[lacking[old]].append(_Option(page.url, page, chance, reason))
+    found = {key: _decide(sides, key, options[key], redirects.get(key)) for key in lacking}
+    sources = Counter(each.to for each in found.values())
+    for address, each in found.items():
+        if each.to and (sources[each.to] > 1 or sides.new.address(each.to) in sides.old.pages):
+            found[address] = replace(each, reason=f"{each.reason}, merged")
     return found
+
+
+def pairs_of(
+    read: Read,
+    sides: Sides,
+    lacking: list[str],
+    redirects: dict[str, Redirect],
+    progress: Progress | None = None,
+) -> Pairs:
+    targets = {address: sides.new.address(each.url) for address, each in redirects.items()}
+    profiles = Profiles(read, sides, scope_of(read, sides, lacking, targets.values()), progress)
+    rows = {key: row for row, key in enumerate(profiles.addresses) if row >= profiles.first_new}
+    led = {old: rows[targets[key]] for old, key in enumerate(lacking) if targets.get(key) in rows}
+    return Pairs(profiles, *shortlist(profiles, led))
+
+
+def _reasons(evidence: Evidence) -> list[str]:
+    codes = np.zeros(len(evidence["content"]), np.intp)
+    for bit, (_, measures, least) in enumerate(_REASONS):
+        codes |= (np.max([evidence[name] for name in measures], axis=0) >= least) << bit
+    phrases = [
+        ", ".join(word for bit, (word, _, _) in enumerate(_REASONS) if code >> bit & 1)
+        for code in range(1 << len(_REASONS))
+    ]
+    return [phrases[code] for code in codes.tolist()]
+
+
+def _decide(
+    sides: Sides, address: str, options: list[_Option], redirect: Redirect | None
+) -> Succession:
+    is_near = any("content" in each.reason or "title" in each.reason for each in options)
+    why = "only related pages" if is_near else "no similar page"
+    none = _Option(None, None, max(1 - sum(each.weight for each in options), 0), why)
+    if redirect:
+        page = sides.new.pages.get(sides.new.address(redirect.url))
+        own = next((o for o in options if o.page is page), _Option(redirect.url, page, 0, ""))
+        weight = max(own.weight, redirect.least) * redirect.factor
+        led = replace(own, weight=weight, reason=f"redirect, {own.reason}".rstrip(", "))
+        options = [led, *(each for each in options if each is not own)]
+        why = "redirects to a landing page" if redirect.is_soft_404 else why
+        none = replace(none, weight=none.weight / redirect.factor, reason=why)
+    ranked = sorted([none, *options], key=lambda each: -each.weight)
+    best, total = ranked[0], sum(each.weight for each in ranked)
+    candidates = [Candidate(each.page, each.weight / total) for each in ranked if each.page]
+    return Succession(
+        sides.old.pages[address],
+        best.url,
+        best.page,
+        best.weight / total,
+        best.reason or "weak likeness",
+        tuple(candidates[:_MOST_CANDIDATES]),
+    )
