@@ -86,6 +86,8 @@ def _has_revisits(source: Name) -> bool:
 def _one_site(source: Name) -> str | None:
     """The folders of one site share their templates, unless they are named after hosts."""
     folder = Path(source).expanduser().resolve()
-    if not folder.is_dir() or any(is_domain_name(f.name) for f in folder.iterdir() if f.is_dir()):
+    if not (folder.is_dir() and any(folder.rglob("*.htm*"))):
+        return None
+    if any(is_domain_name(each.name) for each in folder.iterdir() if each.is_dir()):
         return None
     return printable(folder.name)

@@ -77,14 +77,6 @@ class Originals:
             if estimated_share(ours, self._keys[original, :SIZE].tolist()) >= _MARGIN * least:
                 yield original
 
-    def overlaps(self, page: int, original: int, least: float) -> bool:
-        return self.lengths[page] > 0 and self.text(page).overlaps(self.text(original), least)
-
-    def find(self, page: int, least: float) -> int | None:
-        """The original that `page` overlaps most, if that is by `least` or more."""
-        found = [each for each in self.candidates(page, least) if self.overlaps(page, each, least)]
-        return max(found, key=lambda each: self.text(page).share_in(self.text(each)), default=None)
-
     def _shared_keys(self, page: int) -> list[int]:
         keys: list[int] = self._keys[page][self._is_shared[page]].tolist()
         return keys

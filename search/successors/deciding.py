@@ -99,7 +99,14 @@ def pairs_of(
     profiles = Profiles(read, sides, scope_of(read, sides, lacking, targets.values()), progress)
     rows = {key: row for row, key in enumerate(profiles.addresses) if row >= profiles.first_new}
     led = {old: rows[targets[key]] for old, key in enumerate(lacking) if targets.get(key) in rows}
-    return Pairs(profiles, *shortlist(profiles, led))
+    old, new = shortlist(profiles, led)
+    # An index may hold many sites that go on. What one reprints of another has not moved there.
+    sites = [{page.site for page in side.pages.values()} for side in sides]
+    lasting = {site: number for number, site in enumerate(sites[0] & sites[1], 1)}
+    of_page = np.array([lasting.get(p.site, 0) * p.url.startswith("http") for p in profiles.pages])
+    is_led = np.array([led.get(row, -1) for row in range(profiles.lacking)])[old] == new
+    may_move = (of_page[old] == of_page[new]) | (of_page[old] * of_page[new] == 0) | is_led
+    return Pairs(profiles, old[may_move], new[may_move])
 
 
 def _reasons(evidence: Evidence) -> list[str]:
