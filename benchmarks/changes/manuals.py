@@ -38,7 +38,7 @@ def content_of(site: str, file: Path) -> object:
     links = [href for href in own[0].xpath(".//a/@href") if not href.startswith("#")]
     pictures = [file.parent / source for source in own[0].xpath(".//img/@src")]
     shown = [picture.read_bytes() if picture.is_file() else None for picture in pictures]
-    return "".join(own[0].text_content().split()), links, shown
+    return own[0].text_content().split(), links, shown
 
 
 def _peers() -> dict[str, Callable[[Path], Any]]:

@@ -15,12 +15,12 @@ from websim.core.kinds import PageKind
 from websim.core.tree import Mask
 from websim.indexer.classifier.records import PRICE
 from websim.indexer.derive import stored_blocks
-from websim.search.changes.items import Item, Items
+from websim.search.changes.items import ARTICLE_CHARS, Item, Items
 from websim.search.changes.phrases import phrase
 
 _DOCUMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|csv|zip|t?gz|exe|dmg|ics)\b", re.I)
 _HELD = 0.85  # of the main text, in the box that holds it
-_ARTICLE, _CARD = 1000, 500  # characters: the least of one, and the most of the other
+_CARD = 500  # characters at most
 _HEADLINE = 20  # characters of a teaser's link, at least
 _LINKING_KINDS = (PageKind.LISTING, PageKind.LANDING, PageKind.DOCUMENTATION)
 _ICON = 48  # pixels
@@ -144,11 +144,11 @@ class _Places:
         plain, links = chars @ (is_seen & ~leads_on), chars @ (is_seen & leads_on)
         kind, beside = self._page.derived.kind, self.outside.copy()
         named = self.zone("teaser_name") | (captioned & ~(self.text & (kind in _LINKING_KINDS)))
-        if plain >= links / 2 or plain >= _ARTICLE:
+        if plain >= links / 2 or plain >= ARTICLE_CHARS:
             beside |= self.sides & ~(self.text & self.held)
         else:
             named &= self.outside
-        if plain >= _ARTICLE and not self._is_for_sale():
+        if plain >= ARTICLE_CHARS and not self._is_for_sale():
             is_article = kind == PageKind.ARTICLE and plain > links
             beside |= ~self.text & (self.framed | (~self.held & is_article))
         return named, beside | named
@@ -175,7 +175,10 @@ class _Places:
         for item in self._page.all:
             if item.form == "link":
                 is_document = bool(_DOCUMENT.search(item.target))
-                leaves[item.box] = is_document or not self._page.is_on_site(item.target)
+                leaves[item.box] = is_document or not (
+                    self._page.is_on_site(item.target)
+                    or (self._page.bylines and len(item.text) > 2 * _HEADLINE)
+                )
         inner: Mask = links & ~self._boxes.tree.within(leaves & links)
         return inner
 

@@ -9,12 +9,15 @@ from typing import Literal
 import numpy as np
 
 from websim.core.addresses import address_of
+from websim.core.blocks import BlockClass
 from websim.core.boxes import BoxModel, Kind, Undrawn, to_edges
 from websim.core.identity import route_of, site_of, without_route
+from websim.core.kinds import PageKind
 from websim.core.packing import unpack
 from websim.core.page import Derived, PageInfo
 from websim.core.tree import Indexes
 from websim.indexer import content
+from websim.indexer.derive import stored_blocks
 from websim.indexer.rendering.rendered import resolve
 from websim.indexer.sources import storage
 from websim.indexer.store.reader import Reader
@@ -25,6 +28,8 @@ from websim.search.overlap.wording import WORD
 
 Form = Literal["title", "prose", "folded", "row", "code", "link", "picture"]
 Rect = tuple[float, float, float, float]
+
+ARTICLE_CHARS = 1000
 
 _TITLE_SEPARATOR = re.compile(r" [|·•»—–:-]+ |｜")
 _RANDOM_FRAGMENT = re.compile(r"#[\da-f]{16,}$")
@@ -57,6 +62,14 @@ class Items:
     @cached_property
     def derived(self) -> Derived:
         return self._reader.derived(self.info.id)
+
+    @cached_property
+    def bylines(self) -> set[int]:
+        """The boxes with the date and authors of a long article. Empty for any other page."""
+        if self.derived.kind != PageKind.ARTICLE or len(self.derived.main_text) < ARTICLE_CHARS:
+            return set()
+        blocks = stored_blocks(self.derived)
+        return set(blocks.box[blocks.classes == BlockClass.DATE_AUTHORS].tolist())
 
     @cached_property
     def screenshot(self) -> bytes:
@@ -115,7 +128,8 @@ class Items:
         numbers = {line.box, int(boxes.tree.up[line.box]), *inside.tolist()}
         label = "".join(self.model.runs.text[max(line.runs.start - 1, 0) : line.runs.start])
         is_labelled = phrase("label").fullmatch(label.strip(" :\n"))  # as in a list of terms
-        return " ".join(boxes.names[box] for box in numbers) + " updated" * bool(is_labelled)
+        is_stamp = is_labelled or line.box in self.bylines
+        return " ".join(boxes.names[box] for box in numbers) + " updated" * bool(is_stamp)
 
     def _lines(self) -> Iterator[Item]:
         model = self.model

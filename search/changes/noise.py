@@ -26,24 +26,28 @@ _VISIT = re.compile(
     re.IGNORECASE,
 )
 _VERSION = re.compile(r"(?:v|ver|version|rev)=.*|[\da-f]{8,}", re.IGNORECASE)
-_TIME_ZONES = timedelta(hours=8)
+_CLOCK = re.compile(
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?P<seconds>:\d\d)?(?P<pm> ?p)?", re.IGNORECASE
+)
+_TIME_ZONES, _LAG = timedelta(hours=8), 5  # the second is in minutes
 
 
 def noise_in(line: str, captured: datetime, names: str = "") -> list[tuple[int, int]]:
     """Where each phrase begins and ends. A date with no label is noise if it is the capture's, or
-    if the `names` of its elements call it a stamp."""
+    if it stands alone and the `names` of its elements call it a stamp."""
     if len(line) > _LONGEST_LINE:
         return []
-    if phrase("counter_name").search(names) and (count := phrase("number").fullmatch(line.strip())):
-        return [count.span()]
-    is_stamp = phrase("stamp_name").search(names)
-    spans = [m.span() for m in phrase("noise").finditer(line) if not _is_ahead(m[0], captured)]
-    days = [
-        found.span()
-        for found in phrase("lone_date").finditer(line)
-        if _is_day_of(found[0], captured) or (is_stamp and not _is_ahead(found[0], captured))
-    ]
-    return sorted(spans + [a for a in days if all(a[1] <= b[0] or b[1] <= a[0] for b in spans)])
+    if phrase("counter_name").search(names) and phrase("number").fullmatch(line.strip()):
+        return [(0, len(line.strip()))]
+    found = list(phrase("noise").finditer(line))
+    found += phrase("lone_date").finditer(line) if phrase("stamp_name").search(names) else ()
+    found = [each for each in found if not _is_ahead(each[0], captured)]
+    found += (each for each in phrase("moment").finditer(line) if _is_now(each[0], captured))
+    spans: list[tuple[int, int]] = []
+    for start, end in (each.span() for each in found):
+        if all(end <= other[0] or other[1] <= start for other in spans):
+            spans.append((start, end))
+    return sorted(spans)
 
 
 def _readings(text: str) -> set[date]:
@@ -66,9 +70,15 @@ def _readings(text: str) -> set[date]:
     return {day for day in days if day.year >= 1900}
 
 
-def _is_day_of(text: str, captured: datetime) -> bool:
-    """A wider margin would hide the changes to tomorrow's meeting."""
+def _is_now(text: str, captured: datetime) -> bool:
+    """In a near time zone. A wider margin would hide the changes to tonight's meeting."""
     first, last = (captured - _TIME_ZONES).date(), (captured + _TIME_ZONES).date()
+    if (clock := _CLOCK.search(text)) and not clock["seconds"]:
+        hour = int(clock["hour"]) % 12 + 12 if clock["pm"] else int(clock["hour"])
+        minutes = 60 * (hour - captured.hour) + int(clock["minute"]) - captured.minute
+        minutes = (minutes + 720) % 1440 - 720
+        if abs(minutes) > _TIME_ZONES.seconds / 60 or (minutes + _LAG) % 60 > 2 * _LAG:
+            return False
     return any(first <= day <= last for day in _readings(text))
 
 
