@@ -10,6 +10,7 @@ from websim.core.page import PageInfo
 
 OK = 200
 GONE = (404, 410)
+TEMPORARY = (302, 303, 307)  # such as to a sign-in page, or during maintenance
 DAY = 86_400_000_000  # microseconds
 EVER = (1 << 63) - 1  # also the time of an answer that has none
 

@@ -14,7 +14,7 @@ from websim.core.filters import Filters
 from websim.core.identity import from_micros
 from websim.core.page import PageInfo
 from websim.indexer.store.reader import Reader
-from websim.search.answers import EVER, Answer, answers_by_url
+from websim.search.answers import EVER, TEMPORARY, Answer, answers_by_url
 from websim.search.changes.comparing import Comparer, Kind
 from websim.search.changes.history import records_of
 from websim.search.changes.results import Changes, FrameChange, OpenReader, PageChange
@@ -24,7 +24,6 @@ from websim.search.successors.deciding import SURE, successions
 
 log = logging.getLogger("websim")
 
-_TEMPORARY = (302, 303, 307)  # such as to a sign-in page, or during maintenance
 _EXCERPTS = 3  # for a row, and for a frame
 
 
@@ -159,7 +158,7 @@ def _row(comparer: Comparer, fate: _Fate) -> tuple[PageChange, list[str]]:
     found = step.difference if step else None
     if step and step.change == "unchanged" and new and new.failed_later:
         return _row(comparer, _Fate(fate.old, new.failed_later, None))
-    is_gone = new and new.is_conclusive and new.status not in _TEMPORARY
+    is_gone = new and new.is_conclusive and new.status not in TEMPORARY
     change: Kind = "gone" if is_gone else "unchecked"
     change = "moved" if fate.moved_to else step.change if step else change if before else "added"
     first, last = before or after, after or before

@@ -108,6 +108,10 @@ class Items:
             return [Word(line.text, "")]
         return words
 
+    def said(self, item: Item) -> str:
+        """The same for items that differ only in noise."""
+        return " ".join(w.key for w in self.words(item) if w.key) if item.is_line else item.key
+
     def is_on_site(self, target: str) -> bool:
         """The spelling of such a link changes with the site's. That of any other is an edit."""
         host = target.partition("://")[2].partition("/")[0]

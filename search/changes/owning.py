@@ -26,12 +26,12 @@ def own_items(old: Items, new: Items, siblings: Siblings, restyled: bool) -> set
     own: set[Item] = set()
     # What came or went beside the main text, by the last item before it that both captures have.
     changed: defaultdict[str, list[tuple[Item, Items, Items]]] = defaultdict(list)
+    lone = _lone(old, new)
     for page, found, other in ((old, a, new), (new, b, old)):
-        lone = Counter(item.key for item in page.all) - Counter(item.key for item in other.all)
         forms, place = {_form(item) for item in other.all if item.is_line}, ""
         for item, standing in found.items():
-            place = place if item.key in lone else item.key
-            if standing in (Standing.TEXT, Standing.FRAME) or item.key not in lone:
+            place = place if item in lone else item.key
+            if standing in (Standing.TEXT, Standing.FRAME) or item not in lone:
                 own.update([item] * (standing < Standing.TEASER))
             elif standing == Standing.TEASER:
                 if _form(item) in forms and not have_rotated:
@@ -45,6 +45,17 @@ def own_items(old: Items, new: Items, siblings: Siblings, restyled: bool) -> set
     if [item.key for item in doubts[0]] == [item.key for item in doubts[1]]:
         own.difference_update(*doubts)  # most are frame, and would only clutter the text
     return own | {*_misplaced(old, new, own), *_misplaced(new, old, own)}
+
+
+def _lone(old: Items, new: Items) -> set[Item]:
+    """The items that the other capture lacks, or has less often, whatever their noise."""
+    ours, theirs = (Counter(item.key for item in page.all) for page in (old, new))
+    a, b = (
+        {item: page.said(item) for item in page.all if item.key in more}
+        for page, more in ((old, ours - theirs), (new, theirs - ours))
+    )
+    ours, theirs = Counter(a.values()), Counter(b.values())
+    return {item for item, said in (a | b).items() if said and ours[said] != theirs[said]}
 
 
 def _teaser_links(found: Standings) -> list[str]:

@@ -22,7 +22,7 @@ class Siblings:
 
     def share_change(self, item: Item, page: Items, other: Items) -> bool:
         """Whether most had the item at the time of `page`, and none at that of `other`."""
-        key, here = _key_of(page, item), self._beside(page, other)
+        key, here = page.said(item), self._beside(page, other)
         if self._counts(here)[key] < max(_FEWEST, len(here) // 2 + 1):
             return False
         return not self._counts(self._beside(other, page))[key]
@@ -52,9 +52,4 @@ class Siblings:
 
     def _keys_of(self, info: PageInfo) -> frozenset[str]:
         page = Items(self._reader, info)
-        return frozenset(_key_of(page, item) for item in page.all)
-
-
-def _key_of(page: Items, item: Item) -> str:
-    """The same for an item of any page that differs only in noise."""
-    return " ".join(word.key for word in page.words(item)) if item.is_line else item.key
+        return frozenset(map(page.said, page.all))

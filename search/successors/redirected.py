@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from websim.core.addresses import address_of
+from websim.search.answers import TEMPORARY
 from websim.search.sides import Sides
 from websim.search.successors.profiles import path_of
 
@@ -28,7 +29,7 @@ class Redirect(NamedTuple):
 
 
 # Set by judgement, since the fitted pairs have no server. With nothing else for or against it,
-# the only redirect to a new URL gets 0.95, and one to a kept or shared URL 0.67.
+# the only redirect to a new URL gets 0.95, and a temporary one or one to a kept or shared URL 0.67.
 _ONLY, _SHARED, _TO_LANDING, _TO_HOME = (0.02, 31.0), (0.02, 10.0), (0.0, 3.0), (0.0, 1.0)
 
 
@@ -55,6 +56,7 @@ def redirects_of(sides: Sides, lacking: Iterable[str]) -> dict[str, Redirect]:
             trust = _TO_LANDING
         else:
             is_shared = sources[place] > 1 or sides.new.address(url) in sides.old.pages
-            trust = _SHARED if is_shared else _ONLY
+            is_temporary = sides.new.answers[address].status in TEMPORARY
+            trust = _SHARED if is_shared or is_temporary else _ONLY
         found[address] = Redirect(url, *trust)
     return found

@@ -233,7 +233,10 @@ def site(notice, stock):
 
 
 def test_a_change_of_the_frame_is_reported_once_and_one_page_s_is_its_own(tmp_path, cli):
-    old, new = site("Open on Sundays", {}), site("Closed on Sundays", {4: "Sold out"})
+    old, new = (
+        site("Open on Sundays<br>7 views", {}),
+        site("Closed on Sundays<br>9 views", {4: "Sold out"}),
+    )
     with crawled(tmp_path / "i", old, new, render=False) as index:
         changes = index.changes(MARCH)
         assert index.history("https://shop.example/2")[-1].change == "unchanged"

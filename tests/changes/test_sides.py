@@ -66,23 +66,28 @@ def test_other_pages_keep_their_own(rest):
 def test_only_an_answer_makes_a_page_gone(tmp_path, caplog):
     early = [
         response(f"{SITE}/{name}", article(name), date=EARLY)
-        for name in ("lost", "busy", "unasked")
+        for name in ("lost", "busy", "unasked", "walled")
     ]
     late = [
         response(f"{SITE}/{name}", b"No", status=status, date=LATE)
         for name, status in (("lost", 404), ("busy", 503))
     ]
+    late.append(
+        response(f"{SITE}/walled", b"", status=302, headers=["Location: /login"], date=LATE)
+    )
     with indexed(tmp_path, *early, *late) as index:
         changes = index.changes("2025-03")
         assert outcomes(changes) == {
             "lost": ("gone", "not_found"),
             "busy": ("unchecked", "failed"),
             "unasked": ("unchecked", "not_crawled"),
+            "walled": ("unchecked", "redirected"),
         }
         assert [(row.status, row.after_at and row.after_at.month) for row in changes] == [
             (503, 9),
             (404, 9),
             (None, None),
+            (302, 9),
         ]
         assert changes.notice is None
         empty = index.changes("2025-04", "2025-05")
