@@ -62,6 +62,12 @@ class Sides(NamedTuple):
     old: Side
     new: Side
 
+    def shortened(self, text: str) -> str:
+        """For people: with each file's URL as its path in its folder."""
+        for root in sorted((side.root for side in self if side.root.endswith("/")), reverse=True):
+            text = text.replace(root, "/")
+        return text
+
 
 class Answered(NamedTuple):
     """What a side is made from. Each URL's answers are oldest first."""

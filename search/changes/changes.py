@@ -108,7 +108,7 @@ def changes(
     reported = [_reported(rows, pages) for pages in frames.values()]
     if notice:
         log.warning("%s", notice)
-    return Changes(rows, reported, f"From {sides.old.name} to {sides.new.name}", notice, reopen)
+    return Changes(rows, reported, sides, notice, reopen)
 
 
 def _fates(reader: Reader, sides: Sides, progress: Progress | None) -> list[_Fate]:

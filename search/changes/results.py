@@ -11,6 +11,7 @@ from websim.core.errors import UnknownPageError
 from websim.indexer.store.reader import Reader
 from websim.search.changes.comparing import KINDS, Comparer, Kind
 from websim.search.changes.differing import PageDifference
+from websim.search.sides import Sides
 
 OpenReader = Callable[[], AbstractContextManager[Reader]]
 
@@ -83,12 +84,12 @@ class Changes(list[PageChange]):
         self,
         rows: Iterable[PageChange],
         frames: list[FrameChange],
-        period: str,
+        sides: Sides,
         notice: str | None,
         reopen: OpenReader,
     ) -> None:
         super().__init__(rows)
-        self.frames, self.period, self.notice, self._reopen = frames, period, notice, reopen
+        self.frames, self.sides, self.notice, self._reopen = frames, sides, notice, reopen
 
     def by_site(self) -> dict[str, dict[str, int]]:
         """Returns how many of each site's URLs had each change, the largest site first."""

@@ -18,7 +18,7 @@ from websim.core.filters import UndatedFilterArguments
 from websim.indexer.build.loading import BrowserArguments
 from websim.indexer.build.report import Report
 from websim.indexer.store.folder import POINTER
-from websim.search.sides import UnknownSideError
+from websim.search.sides import Sides, UnknownSideError
 
 _READING = ("include", "exclude", "encoder", "scripts", "viewport")  # no index can apply these
 
@@ -72,6 +72,11 @@ def compared(
         yield result
     if any(each.failed or each.warnings for each in reports):
         Status.SOME_PAGES_FAILED.exit()
+
+
+def with_paths(row: dict[str, Any], sides: Sides) -> dict[str, Any]:
+    """For a table, in which whole file URLs leave no room."""
+    return {key: sides.shortened(v) if isinstance(v, str) else v for key, v in row.items()}
 
 
 def _check(

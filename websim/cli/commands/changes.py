@@ -11,7 +11,7 @@ from websim.cli.files import write_file
 from websim.cli.messages import counted, say
 from websim.cli.output import print_rows
 from websim.cli.passages import print_passages
-from websim.cli.sides import compared, sides_options
+from websim.cli.sides import compared, sides_options, with_paths
 from websim.cli.tables import print_fields
 from websim.core.rows import as_row
 from websim.search.changes.comparing import KINDS
@@ -72,8 +72,10 @@ def _print_one(row: PageChange, difference: PageDifference, format_: str) -> Non
 
 
 def _print_all(changes: Changes, format_: str) -> None:
-    rows = map(_with_detail, changes) if format_ == "table" else changes
-    print_rows(rows, format_, PageChange, ["change", "url", "detail"])
+    table = (with_paths(_with_detail(row), changes.sides) for row in changes)
+    print_rows(
+        table if format_ == "table" else changes, format_, PageChange, ["change", "url", "detail"]
+    )
     sys.stdout.flush()
     sites, frames = changes.by_site(), {frame.site: frame for frame in changes.frames}
     for site, counts in list(sites.items())[:_MOST_SITES]:

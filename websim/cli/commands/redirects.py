@@ -6,7 +6,8 @@ import click
 from websim.cli import options
 from websim.cli.messages import counted, say
 from websim.cli.output import print_rows
-from websim.cli.sides import compared, sides_options
+from websim.cli.sides import compared, sides_options, with_paths
+from websim.core.rows import as_row
 from websim.search.redirects.redirects import Redirects
 from websim.search.redirects.rows import Redirect
 from websim.search.redirects.rules import FORMATS
@@ -38,7 +39,9 @@ def command(sites: tuple[str, ...], min_confidence: float, format_: str, **argum
             sys.stdout.write(rules.text)
             summary = rules.summary
         else:
-            print_rows(found, format_, Redirect, ["url", "to", "confidence", "reason"])
+            table = (with_paths(as_row(row), found.sides) for row in found)
+            rows = table if format_ == "table" else found
+            print_rows(rows, format_, Redirect, ["url", "to", "confidence", "reason"])
             summary = _summary(found, min_confidence)
         sys.stdout.flush()
         say(summary)
