@@ -175,10 +175,7 @@ class _Places:
         for item in self._page.all:
             if item.form == "link":
                 is_document = bool(_DOCUMENT.search(item.target))
-                leaves[item.box] = is_document or not (
-                    self._page.is_on_site(item.target)
-                    or (self._page.bylines and len(item.text) > 2 * _HEADLINE)
-                )
+                leaves[item.box] = is_document or not self._page.is_on_site(item.target)
         inner: Mask = links & ~self._boxes.tree.within(leaves & links)
         return inner
 
