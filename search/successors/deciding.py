@@ -22,6 +22,7 @@ from websim.search.successors.shortlist import shortlist
 SURE = 0.8  # the confidence from which a move is acted on unchecked
 
 _MOST_CANDIDATES = 5
+_SAME_CONTENT = 0.6  # a cosine
 _RESIDENT_PAGES = 1000  # so many are read before the index's files leave resident memory
 # The word for each kind of evidence in a reason, its measures, and the least that is named.
 _REASONS = (
@@ -76,6 +77,8 @@ def successions(reader: Reader, sides: Sides, progress: Progress | None) -> dict
     pairs = pairs_of(read, sides, lacking, redirects, progress) if sides.new.pages else None
     if pairs and len(pairs.old):
         chances, evidence = shipped().judge(pairs)
+        if len(pairs.profiles.pages) == 2:  # nothing tells the site's name and folder from theirs
+            chances = np.minimum(chances, evidence["content"] / _SAME_CONTENT)
         columns = pairs.old.tolist(), pairs.new.tolist(), chances.tolist(), _reasons(evidence)
         for old, new, chance, reason in zip(*columns, strict=True):
             page = pairs.profiles.pages[new]

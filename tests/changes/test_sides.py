@@ -148,6 +148,16 @@ def test_two_folders_pair_by_path_and_need_no_index(tmp_path, cli):
     assert missing.status != 0 and "v3" in missing.err and "Indexed" not in missing.err
 
 
+@pytest.mark.parametrize(
+    ("words", "expected"), [("kites", ["moved"]), ("bread", ["added", "unchecked"])]
+)
+def test_the_only_two_pages_need_more_in_common_than_their_folder(tmp_path, words, expected):
+    folder = f"{SITE}/town/services/leisure/guides"
+    old = response(f"{folder}/kites", article("kites"), date=EARLY)
+    with indexed(tmp_path, old, response(f"{folder}/b", article(words), date=LATE)) as index:
+        assert [row.change for row in index.changes("2025-03")] == expected
+
+
 def test_two_archives_may_have_the_same_dates_and_records(tmp_path):
     same = response(f"{SITE}/same", article("same"))
     for name, extra in (("a.warc", ""), ("b.warc", "<p>More")):
