@@ -6,7 +6,7 @@ import numpy as np
 import xxhash
 
 from websim.core.addresses import address_of
-from websim.core.identity import route_of, without_route
+from websim.core.identity import without_anchor
 from websim.core.page import Links
 
 VERSION = 2
@@ -20,5 +20,5 @@ def links_of(url: str, canonical: str, targets: Iterable[str]) -> Links:
 
 
 def link_key(url: str) -> int:
-    address = address_of(without_route(url) + route_of(url) if "#" in url else url)
+    address = address_of(without_anchor(url))
     return xxhash.xxh3_64_intdigest(address.encode(errors="surrogatepass"))

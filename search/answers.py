@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from websim.core.capture import Problem
 from websim.core.identity import page_url
 from websim.core.page import PageInfo
+from websim.indexer.sources.content import GONE
+from websim.indexer.store.rows import NEVER
 
 OK = 200
-GONE = (404, 410)
 TEMPORARY = (302, 303, 307)  # such as to a sign-in page, or during maintenance
 DAY = 86_400_000_000  # microseconds
-EVER = (1 << 63) - 1  # also the time of an answer that has none
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """It has a `page`, or a `target` that it redirects to, or neither."""
+    """It has a `page`, or a `target` that it redirects to, or neither. `at` may be `NEVER`."""
 
     url: str
     at: int
@@ -30,7 +30,7 @@ class Answer:
     @property
     def is_conclusive(self) -> bool:
         """A server's error or a timeout does not say whether the page exists."""
-        is_gone = self.status in GONE and self.at < EVER
+        is_gone = self.status in GONE and self.at < NEVER
         return bool(self.page or self.target or self.is_missing) or is_gone
 
 
@@ -49,7 +49,7 @@ def answers_of(captures: Iterable[PageInfo], problems: Iterable[Problem]) -> lis
     undated = []
     for problem in problems:
         if problem.captured_at is None:
-            undated.append(Answer(problem.url, EVER, problem.status))
+            undated.append(Answer(problem.url, NEVER, problem.status))
             continue
         same = (i for i in reversed(by_time) if i.digest == problem.digest)
         before = (info for info in same if info.captured_at <= problem.captured_at)

@@ -18,7 +18,8 @@ from websim.core.page import PageInfo
 from websim.indexer.sources import storage
 from websim.indexer.sources.links import MOST_REDIRECTS
 from websim.indexer.store.reader import Reader
-from websim.search.answers import DAY, EVER, Answer, answers_by_url
+from websim.indexer.store.rows import NEVER
+from websim.search.answers import DAY, Answer, answers_by_url
 
 
 class UnknownSideError(UsageError):
@@ -100,7 +101,7 @@ def period_of(from_: When, to: When | None) -> tuple[int, int]:
             f"the end of {from_} is not before the end of {to}; give the earlier crawl's date "
             "first, with a time if both ran on one day"
         )
-    return start, EVER if end is None else end
+    return start, NEVER if end is None else end
 
 
 def between(
@@ -119,7 +120,7 @@ def between(
     def later(answers: list[Answer]) -> list[Answer]:
         """A file that has not changed leaves no answer of its own when it is read again."""
         found = [each for each in answers if start < each.at <= end]
-        if folders and not found and answers[-1].at < EVER:
+        if folders and not found and answers[-1].at < NEVER:
             last = next((each for each in reversed(answers) if each.at <= start), None)
             times = [at for url, at in folders.items() if answers[0].url.startswith(url)]
             return [replace(last, at=max(times))] if last and times else []
@@ -142,7 +143,7 @@ def paired(old: Answered, new: Answered) -> Sides:
     before, after = sides
     if before.root and after.root:  # a folder is known whole
         for address in before.pages.keys() - after.answers.keys():
-            after.answers[address] = Answer(after.root + address, EVER, None, is_missing=True)
+            after.answers[address] = Answer(after.root + address, NEVER, None, is_missing=True)
     return Sides(before, after)
 
 

@@ -356,10 +356,8 @@ class Index:
         """
         from websim.search.changes.changes import changes, sides_for
 
-        filters, reopen = (
-            _filters(arguments, UndatedFilterArguments),
-            partial(read_at, self.path.absolute()),
-        )
+        filters = _filters(arguments, UndatedFilterArguments)
+        reopen = partial(read_at, self.path.absolute())
         with self._store.reader() as reader:
             sides = sides_for(reader, page, from_, to, old, new)
             return changes(reader, reopen, sides, page, filters, progress)

@@ -47,11 +47,11 @@ class TwoSources:
         on_report = given.pop("on_report", None)
         with read_sources([old, new], ReadOptions()):  # so that a mistyped NEW is known at once
             self._folder = tempfile.TemporaryDirectory(prefix="websim-")
-        self._path = Path(self._folder.name, "index")
+        self._path, site = Path(self._folder.name, "index"), _one_site(new)
         with Index.open(self._path, create=True, **browser) as index:
 
             def read(*sources: Name, **more: Any) -> tuple[list[PageInfo], set[Problem]]:
-                report = index.add(*sources, site=_one_site(new), **given, **more)
+                report = index.add(*sources, site=site, **given, **more)
                 if on_report:
                     on_report(report)
                 with self.reader() as reader:

@@ -29,7 +29,7 @@ from benchmarks.redirects.measuring import (
 from benchmarks.redirects.moves import moves_of
 from benchmarks.redirects.sites import sites
 from websim.indexer.store.shard import Shard
-from websim.indexer.store.store import Store
+from websim.indexer.store.store import read_at
 from websim.search.answers import OK, Answer
 from websim.search.sides import Answered, paired
 from websim.search.successors.deciding import SURE, successions
@@ -93,7 +93,7 @@ def labelled(options: argparse.Namespace) -> None:
 
 def scale(options: argparse.Namespace) -> None:
     """The new side has the very same pages, so this measures the cost and not the accuracy."""
-    with Store.open(options.index) as store, store.reader() as reader:
+    with read_at(options.index) as reader:
         old = sorted(reader.infos(), key=lambda page: page.id)[: options.pages]
         new = list(old)
         for number, page in enumerate(old[: options.moved]):

@@ -17,7 +17,7 @@ import websim
 from benchmarks.corpora import archived_pages, html_of, labels
 from websim.indexer.store.records import Features
 from websim.indexer.store.shard import Shard
-from websim.indexer.store.store import Store
+from websim.indexer.store.store import read_at
 
 _GTK2, _GTK3 = "libgtk2.0-doc/**/html/gtk2", "libgtk-3-doc/**/html/gtk3"
 # Two versions of a manual: the folder of each, and a pattern for the paths taken from them.
@@ -161,7 +161,7 @@ def _pages(
     if not path.exists():
         with websim.Index.open(path, create=True) as index:
             index.add(list(sources), render=False, encoder=encoder, site=root and path.name)
-    with Store.open(path) as store, store.reader() as reader:
+    with read_at(path) as reader:
         found = list(reader.scan(lambda *at: (Shard.info(*at), Shard.features(*at)), False))
     pages = []
     for info, features in found:

@@ -39,7 +39,7 @@ class Vanished:
         options: ReadOptions,
     ) -> None:
         self._reader, self._options = reader, options
-        self._folders = {storage.child_of(storage.url_of(each), ""): each for each in folders}
+        self._folders = {storage.folder_url(each): each for each in folders}
         self._unreadable = tuple(storage.child_of(url, "") for url in unreadable)
 
     def pages(self, look_elsewhere: bool) -> Iterator[PageInfo]:

@@ -69,11 +69,7 @@ class Recaptures:
 
     def _last_read(self, reader: Reader, folder: str) -> float:
         if folder not in self._reads:
-            reads = (
-                reader.catalog.problems(storage.child_of(storage.url_of(folder), ""))
-                if folder
-                else ()
-            )
+            reads = reader.catalog.problems(storage.folder_url(folder)) if folder else ()
             self._reads[folder] = max((p.captured_at or 0 for p in reads), default=-math.inf)
         return self._reads[folder]
 

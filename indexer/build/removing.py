@@ -115,5 +115,5 @@ def _folder(name: str) -> _Scope:
         raise unknown
     path = file_path(name).as_posix() if name.startswith("file:") else os.path.expanduser(name)  # noqa: PTH111
     location = storage.real_location(path)
-    prefix = storage.child_of(storage.url_of(location), "")
+    prefix = storage.folder_url(location)
     return _Scope(unknown, prefixes=(prefix,), source=storage.child_of(printable(location), ""))

@@ -144,7 +144,7 @@ class _Run:
         if self._batch:
             self._batch.forget(problems)
             for root in () if read.exclude or self._unreadable else self._reading.roots:
-                url, now = storage.child_of(storage.url_of(root), ""), time.time_ns() // 1000
+                url, now = storage.folder_url(root), time.time_ns() // 1000
                 whole = Problem(url, "", FOLDER_READ, "", True, now, status=200, history_only=True)
                 self._batch.record(whole)
 

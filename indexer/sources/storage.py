@@ -77,6 +77,11 @@ def url_of(location: str) -> str:
     return file_url(Path(location))
 
 
+def folder_url(location: str) -> str:
+    """With the last slash, so that it begins the URLs of the folder's files and no others."""
+    return child_of(url_of(location), "")
+
+
 def real_location(location: str) -> str:
     """The location with its symbolic links followed."""
     if is_remote(location):

@@ -228,6 +228,11 @@ class Reader:
                 ]
                 yield min(captures, key=lambda each: each[0].info(each[1]).captured_at)
 
+    def let_go(self) -> None:
+        """For a long pass over the pages: what it has read may leave resident memory."""
+        for shard in self.shards:
+            shard.database.let_go()
+
     def urls_under(self, prefix: str) -> Iterator[str]:
         """Those of the latest captures that begin so."""
         for segment in self.collection().segments:

@@ -14,11 +14,12 @@ from websim.core.filters import Filters
 from websim.core.identity import from_micros
 from websim.core.page import PageInfo
 from websim.indexer.store.reader import Reader
-from websim.search.answers import EVER, TEMPORARY, Answer, answers_by_url
+from websim.indexer.store.rows import NEVER
+from websim.search.answers import TEMPORARY, Answer, answers_by_url
 from websim.search.changes.comparing import Comparer, Kind
 from websim.search.changes.history import records_of
 from websim.search.changes.results import Changes, FrameChange, OpenReader, PageChange
-from websim.search.engine.filtering import passing
+from websim.search.engine.filtering import ids_ever_passing
 from websim.search.sides import Sides, between, period_of, sides_of
 from websim.search.successors.deciding import SURE, successions
 
@@ -67,7 +68,7 @@ def sides_for(
         return sides_of(reader, from_, to, old, new)
     infos, problems, answers = records_of(reader, os.fspath(page))
     if from_ is None:
-        end = EVER if (given := micros_of(to, end=True)) is None else given
+        end = NEVER if (given := micros_of(to, end=True)) is None else given
         asked = itertools.chain(*answers_by_url(infos, problems))
         last = max((each.at for each in answers if each.at <= end), default=end)
         has_failed = any(last < each.at <= end and not each.is_conclusive for each in asked)
@@ -94,7 +95,7 @@ def changes(
     if page is not None:
         fates = _of_page(reader, sides, fates, page)
     if filters:
-        ids = {info.id for info in passing(reader, Filters(filters, until=EVER))}
+        ids = ids_ever_passing(reader, filters)
         fates = [f for f in fates if any(info and info.id in ids for info in (f.before, f.after))]
     comparer, rows = Comparer(reader), []
     frames: defaultdict[str, dict[int, list[str]]] = defaultdict(dict)
@@ -163,7 +164,7 @@ def _row(comparer: Comparer, fate: _Fate) -> tuple[PageChange, list[str]]:
     change = "moved" if fate.moved_to else step.change if step else change if before else "added"
     first, last = before or after, after or before
     assert first and last
-    checked = from_micros(new.at) if new and new.at < EVER else None
+    checked = from_micros(new.at) if new and new.at < NEVER else None
     excerpts = list(found.excerpts()) if found else []
     row = PageChange(
         url=fate.url,

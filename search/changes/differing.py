@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import regex
 
-from websim.search.changes.items import Form, Item, Items, Rect
+from websim.search.changes.items import Form, Item, Items, Rect, without_noise
 from websim.search.changes.pictures import is_same_picture
 from websim.search.overlap.difference import Difference, Word, aligned, difference, excerpt
 from websim.search.overlap.wording import DATE
@@ -119,7 +119,7 @@ def _is_in_capitals(line: Item) -> bool:
 
 
 def _said(lines: dict[Item, list[Word]]) -> Said:
-    said = {line: " ".join(w.key for w in words if w.key) for line, words in lines.items()}
+    said = {line: without_noise(words) for line, words in lines.items()}
     return {line: text for line, text in said.items() if text}
 
 

@@ -15,7 +15,8 @@ from websim.core.identity import from_micros, page_url
 from websim.core.page import PageInfo
 from websim.indexer.links import link_key
 from websim.indexer.store.reader import Reader
-from websim.search.answers import EVER, Answer, answers_by_url
+from websim.indexer.store.rows import NEVER
+from websim.search.answers import Answer, answers_by_url
 from websim.search.changes.comparing import Comparer, Kind
 from websim.search.engine.filtering import chosen, infos_of
 from websim.search.sides import one_history
@@ -71,7 +72,7 @@ def records_of(reader: Reader, name: str) -> tuple[list[PageInfo], list[Problem]
     typed = page_url(name if "://" in name else f"https://{name}")
     urls = [info.url, typed] if info else [typed]
     keys = np.array([link_key(url) for url in urls], np.uint64)
-    every = chosen(reader.collection(), Filters(until=EVER))
+    every = chosen(reader.collection(), Filters(until=NEVER))
     infos = infos_of(
         reader, [(s, rows[np.isin(s.rows.link_names[rows, 0], keys)]) for s, rows in every]
     )

@@ -11,7 +11,7 @@ import numpy as np
 from websim.core.addresses import address_of
 from websim.core.blocks import BlockClass
 from websim.core.boxes import BoxModel, Kind, Undrawn, to_edges
-from websim.core.identity import route_of, site_of, without_route
+from websim.core.identity import site_of, without_anchor
 from websim.core.kinds import PageKind
 from websim.core.packing import unpack
 from websim.core.page import Derived, PageInfo
@@ -110,7 +110,7 @@ class Items:
 
     def said(self, item: Item) -> str:
         """The same for items that differ only in noise."""
-        return " ".join(w.key for w in self.words(item) if w.key) if item.is_line else item.key
+        return without_noise(self.words(item)) if item.is_line else item.key
 
     def is_on_site(self, target: str) -> bool:
         """The spelling of such a link changes with the site's. That of any other is an edit."""
@@ -175,7 +175,7 @@ class Items:
             target = _portable(without_tokens(resolve(base, written) or written))
             key, runs = _RANDOM_FRAGMENT.sub("", target), self._runs_in(box)
             key = address_of(key) if self.is_on_site(key) else key
-            is_here = without_route(key) + route_of(key) == address_of(own)
+            is_here = without_anchor(key) == address_of(own)
             if (runs or has_picture[box] or model.boxes.tag[box] == "map") and not is_here:
                 is_form = model.boxes.tag[box] == "form"
                 words = "" if is_form else "".join(model.runs.text[runs.start : runs.stop])
@@ -193,7 +193,7 @@ class Items:
         url = self.info.url
         if not url.startswith("file:"):
             return url
-        root = storage.child_of(storage.url_of(self.info.source), "")
+        root = storage.folder_url(self.info.source)
         return _SOURCE + (url.removeprefix(root) if url.startswith(root) else storage.name_of(url))
 
     def _runs_in(self, box: int) -> range:
@@ -208,6 +208,10 @@ class Items:
         count = tree.totals_at(boxes, np.ones(len(boxes))).astype(np.intp)
         spans: list[list[int]] = np.stack([first, first + count], axis=1).tolist()
         return spans
+
+
+def without_noise(words: list[Word]) -> str:
+    return " ".join(word.key for word in words if word.key)
 
 
 def _portable(url: str) -> str:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from websim.core.identity import file_path
 from websim.core.page import PageInfo
+from websim.indexer.sources.content import GONE
 from websim.indexer.sources.selection import matches
 from websim.indexer.store.reader import Reader
 from websim.indexer.vectors.languages import function_words
-from websim.search.answers import GONE, answers_of
+from websim.search.answers import answers_of
 from websim.search.duplicates.copies import Facts
 
 # As in /de/, /pt-BR/, de.example.org, page.de.html and ?lang=de.

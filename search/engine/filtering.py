@@ -13,7 +13,7 @@ from websim.core.tree import Indexes, Mask
 from websim.indexer.store.collection import Collection, Segment, per_collection
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.records import site_hash, tag_hash
-from websim.indexer.store.rows import Rows, State
+from websim.indexer.store.rows import NEVER, Rows, State
 
 RowNumbers = NDArray[np.integer]  # ascending
 Chosen = Sequence[tuple[Segment, RowNumbers]]
@@ -62,6 +62,11 @@ def infos_of(reader: Reader, rows: Chosen) -> list[PageInfo]:
 
 def passing(reader: Reader, filters: Filters) -> list[PageInfo]:
     return infos_of(reader, chosen(reader.collection(), filters))
+
+
+def ids_ever_passing(reader: Reader, filters: Filters) -> set[str]:
+    """Of the captures of any time."""
+    return {info.id for info in passing(reader, Filters(filters, until=NEVER))}
 
 
 def sample(reader: Reader, filters: Filters, count: int, seed: int) -> list[PageInfo]:

@@ -32,8 +32,8 @@ class Originals:
         reads = itertools.count(1)
 
         def read(page: int) -> PageText:
-            for shard in () if next(reads) % _RESIDENT_PAGES else reader.shards:
-                shard.database.let_go()
+            if next(reads) % _RESIDENT_PAGES == 0:
+                reader.let_go()
             return PageText(reader, infos[page])
 
         self.text = functools.lru_cache(_KEPT_TEXTS)(read)

@@ -5,7 +5,7 @@ from string import punctuation
 from typing import NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
-from websim.core.addresses import without_tracking
+from websim.core.addresses import INDEX_FILE, without_tracking
 from websim.indexer.sources import storage
 from websim.search.sides import Side
 
@@ -14,7 +14,7 @@ _RAW = "/%!$&'()*+,;=:@"  # what a path may hold without percent-encoding
 # wget saves page.php?id=3 under that name, on Windows with @, and with -E it appends .html.
 _SAVED_QUERY = re.compile(r"(.*?)(?:%3F|(?:(?<=\.php)|(?<=\.asp)|(?<=\.aspx))@)([^/]*=[^/]*)")
 _SAVED_SCRIPT = re.compile(r"(.*\.(?:php|aspx?|jsp|cfm))\.html")
-_INDEX_FILE = re.compile(r"(?<=/)(?:index|default)\.(?:[sx]?html?|php|aspx?|jsp)$", re.IGNORECASE)
+_INDEX_FILE = re.compile(rf"(?<=/){INDEX_FILE}$", re.IGNORECASE)
 
 
 class Request(NamedTuple):
@@ -55,7 +55,7 @@ def location_of(url: str, side: Side) -> Location | None:
         fragment = plain[4] and "#" + encoded(plain[4][1:])
         return Location(plain[1], _with_folders(requests), fragment or "")
     page = side.pages.get(side.address(url))
-    root = side.root or (page and storage.child_of(storage.url_of(page.source), ""))
+    root = side.root or (page and storage.folder_url(page.source))
     if not (root and url.startswith(root)):
         return None
     within, mark, route = url.removeprefix(root).partition("#")

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from websim.search.answers import GONE, Answer
+from websim.indexer.sources.content import GONE
+from websim.search.answers import Answer
 from websim.search.redirects.locations import Location, Request, encoded, location_of
 from websim.search.redirects.rows import Redirect
 from websim.search.sides import Side, Sides

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from websim.core.arguments import Progress
 from websim.core.filters import Filters
 from websim.indexer.store.reader import Reader
-from websim.search.answers import EVER
-from websim.search.engine.filtering import passing
+from websim.search.engine.filtering import ids_ever_passing
 from websim.search.redirects.decisions import PREFIX, Decisions, Notes
 from websim.search.redirects.planning import may_be_served
 from websim.search.redirects.rows import Redirect, row_of
@@ -44,7 +43,7 @@ def redirects(
 ) -> Redirects:
     lacking = {key: page for key, page in sides.old.pages.items() if key not in sides.new.pages}
     if filters:
-        ids = {info.id for info in passing(reader, Filters(filters, until=EVER))}
+        ids = ids_ever_passing(reader, filters)
         lacking = {key: page for key, page in lacking.items() if page.id in ids}
     unchecked = {key for key in lacking if may_be_served(sides.new.answers.get(key))}
     found = successions(reader, sides, progress)

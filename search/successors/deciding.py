@@ -68,8 +68,8 @@ def successions(reader: Reader, sides: Sides, progress: Progress | None) -> dict
     reads = itertools.count(1)
 
     def read(page: PageInfo) -> Features:
-        for shard in () if next(reads) % _RESIDENT_PAGES else reader.shards:
-            shard.database.let_go()
+        if next(reads) % _RESIDENT_PAGES == 0:
+            reader.let_go()
         return Shard.features(*reader.locate(page.id))
 
     redirects = redirects_of(sides, lacking)

@@ -4,7 +4,8 @@ import re
 from urllib.parse import quote, unquote_to_bytes
 
 _START = re.compile(r"^https?://(?:www\.)?")
-_END = re.compile(r"/(?:(?:index|default)\.(?:[sx]?html?|php|aspx?|jsp))?$", re.IGNORECASE)
+INDEX_FILE = r"(?:index|default)\.(?:[sx]?html?|php|aspx?|jsp)"
+_END = re.compile(rf"/(?:{INDEX_FILE})?$", re.IGNORECASE)
 _CAMPAIGN = (
     r"(?:utm|mtm|hsa)_\w+|pk_(?:campaign|kwd|keyword|source|medium|content|cid|vid)|[gw]braid"
     r"|(?:fb|g|ms|d|y|tt|tw)clid|gad_source|srsltid|mc_[ce]id|_g[al]|_hs(?:enc|mi)|igshid|mkt_tok"

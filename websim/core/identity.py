@@ -55,6 +55,11 @@ def without_route(url: str) -> str:
     return url.partition("#")[0]
 
 
+def without_anchor(url: str) -> str:
+    """A route stays."""
+    return without_route(url) + route_of(url) if "#" in url else url
+
+
 def file_url(path: Path) -> str:
     return normal_url(path.resolve().as_uri())
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from websim.indexer.store.reader import Reader
-from websim.indexer.store.store import Store
+from websim.indexer.store.store import read_at
 from websim.reports.canvas import encoded
 from websim.reports.screenshots import stored_screenshot
 from websim.reports.templates import render
@@ -22,7 +22,7 @@ _THUMBNAIL_WIDTH = 320
 
 def cluster_page(clustering: Clustering, index: Path) -> str:
     groups = groupby(clustering, lambda member: member.cluster)
-    with Store.open(index) as store, store.reader() as reader:
+    with read_at(index) as reader:
         return render(
             "cluster_page.html",
             name=index.name,
