@@ -5,7 +5,7 @@ BIN := .venv/bin
 TREE := .venv/tree
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile --editable
 BUILT_FROM := pyproject.toml $(wildcard search/engine/kernels/*.[ch] indexer/classifier/*.c) \
-	$(wildcard indexer/rendering/estimate/*flow.p*)
+	$(wildcard indexer/rendering/estimate/*flow.p* search/words/*kernel.p*)
 
 .PHONY: demo test lint setup
 

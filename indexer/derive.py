@@ -23,6 +23,7 @@ from websim.indexer.vectors import text, traits
 from websim.indexer.vectors.analysis import Analysis
 from websim.indexer.vectors.look import look_of
 from websim.indexer.vectors.raster import rasterise
+from websim.indexer.words.search_text import search_text_of
 
 if TYPE_CHECKING:
     from websim.indexer.rendering.rendered import Rendered
@@ -100,6 +101,7 @@ def derive(
     if outdated("classifier", "text"):
         fresh |= vars(text.text_of(analysis)) | {
             "blocks": serialize(_classified(analysis)),
+            "search_text": search_text_of(analysis, info),
             "design": design,
             "rank": rank_of(analysis.layout),
             "judged_by": template.digest,

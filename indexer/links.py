@@ -1,15 +1,16 @@
 """A page's links as hashes, which are the same for the usual spellings of one address."""
 
 from collections.abc import Iterable
+from urllib.parse import unquote
 
 import numpy as np
 import xxhash
 
-from websim.core.addresses import address_of
+from websim.core.addresses import address_of, without_index_file
 from websim.core.identity import without_anchor
 from websim.core.page import Links
 
-VERSION = 2
+VERSION = 3
 
 
 def links_of(url: str, canonical: str, targets: Iterable[str]) -> Links:
@@ -21,4 +22,6 @@ def links_of(url: str, canonical: str, targets: Iterable[str]) -> Links:
 
 def link_key(url: str) -> int:
     address = address_of(without_anchor(url))
+    if address.startswith("file:"):  # a link to a folder means its index file
+        address = without_index_file(unquote(address, errors="surrogateescape"))
     return xxhash.xxh3_64_intdigest(address.encode(errors="surrogatepass"))

@@ -1,7 +1,7 @@
 """When to seal the tail and merge segments, and the commit that puts new segments in place."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from websim.indexer.store.database import DATA, Database
@@ -16,6 +16,7 @@ from websim.indexer.store.shard import CHUNK_PAGES, Shard
 from websim.indexer.store.shard_change import put_manifest
 from websim.indexer.store.statistics import Statistics
 from websim.indexer.store.transaction import Transaction
+from websim.indexer.store.word_index import WordIndex, word_indexes
 
 # A segment merges with all that is newer once that has grown to so many times its size. While a
 # build runs few rewrites matter most, and once it ends few segments do.
@@ -117,8 +118,13 @@ def _build(
             if advance:
                 advance(len(chunk))
 
+    def words(serials: Iterable[int]) -> Iterator[WordIndex]:
+        for index in () if parts else word_indexes(map(shard.search_text, serials)):
+            yield index
+            let_go_of_file(shard.txn.path / DATA)
+
     chunks = read()
-    return list(iter(lambda: build_segment(shard.txn.path, chunks, weights, others), None))
+    return list(iter(lambda: build_segment(shard.txn.path, chunks, weights, others, words), None))
 
 
 def _sweep(database: Database) -> None:

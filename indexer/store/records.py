@@ -3,7 +3,7 @@
 import json
 import struct
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from websim.core.blocks import BlockClass
 from websim.core.errors import UsageError
 from websim.core.packing import pack, unpack
-from websim.core.page import Derived, Links, PageInfo, PagePart, Rendering, TermCounts
+from websim.core.page import Derived, Links, PageInfo, PagePart, Rendering, SearchText, TermCounts
 
 _CLASSES = len(BlockClass)
 _FEATURES_HEAD = struct.Struct("<IIdH")  # terms, look size, image share, bytes of the flags
@@ -49,6 +49,13 @@ class _Details:
     blocks: bytes
     design: int
     rank: int
+    search_text: SearchText = field(default_factory=SearchText)
+
+
+@dataclass(frozen=True)
+class _Searched:
+    language: str
+    search_text: SearchText
 
 
 @dataclass(frozen=True)
@@ -155,8 +162,8 @@ def decode_features(stored: bytes) -> Features:
 def encode_details(derived: Derived, box_model: bytes) -> bytes:
     """Nearly all of it repeats the text of the box model, so it is compressed against that."""
     texts = derived.model, derived.language, derived.canonical, derived.main_text
-    place = derived.design, derived.rank
-    return pack(_Details(*texts, derived.counts.words, derived.blocks, *place), box_model)
+    rest = derived.design, derived.rank, derived.search_text
+    return pack(_Details(*texts, derived.counts.words, derived.blocks, *rest), box_model)
 
 
 def decode_derived(
@@ -179,7 +186,14 @@ def decode_derived(
         parts=parts,
         design=details.design,
         rank=details.rank,
+        search_text=details.search_text,
     )
+
+
+def decode_search_text(stored: bytes, box_model: bytes) -> tuple[SearchText, str]:
+    """With the page's language."""
+    details = unpack(_Searched, stored, context=box_model)
+    return details.search_text, details.language
 
 
 def encode_parts(parts: tuple[PagePart, ...]) -> bytes:

@@ -17,6 +17,7 @@ from websim.indexer.store.faiss_index import map_index
 from websim.indexer.store.manifest import SegmentEntry
 from websim.indexer.store.postings import Postings
 from websim.indexer.store.rows import Rows
+from websim.indexer.store.word_index import WordIndex
 
 T = TypeVar("T")
 
@@ -33,7 +34,7 @@ class SegmentFiles:
     def __init__(self, folder: Path, entry: SegmentEntry) -> None:
         read = functools.partial(_read, folder, entry)
         # The look index's codes again, by row, from which the kernel bounds any page's Vis_Sim.
-        self.rows, self.postings, self.look_codes = read(ROWS, _map)
+        self.rows, self.postings, self.look_codes, self.words = read(ROWS, _map)
         self.text, self.look = read(TEXT, map_index), read(LOOK, map_index)
 
 
@@ -66,12 +67,14 @@ def fault(path: Path, size: int, expected: str | None) -> str | None:
     return None
 
 
-def _map(path: Path) -> tuple[Rows, Postings, NDArray[np.uint8]]:
+def _map(path: Path) -> tuple[Rows, Postings, NDArray[np.uint8], list[WordIndex]]:
     with path.open("rb") as file:
         arrays = map_arrays(file)
     for name in ("look", "look_codes"):  # where no page has a look, one row stands for all
         arrays[name] = np.broadcast_to(arrays[name], (len(arrays["id"]), arrays[name].shape[1]))
-    return pick(Rows, arrays), pick(Postings, arrays), arrays["look_codes"]
+    prefixes = [name.removesuffix("texts") for name in arrays if name.endswith("/texts")]
+    words = [pick(WordIndex, arrays, prefix) for prefix in prefixes]
+    return pick(Rows, arrays), pick(Postings, arrays), arrays["look_codes"], words
 
 
 def _read(folder: Path, entry: SegmentEntry, suffix: str, reader: Callable[[Path], T]) -> T:

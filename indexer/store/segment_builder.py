@@ -6,7 +6,7 @@ FAISS index but never all the rows.
 
 import secrets
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -25,6 +25,7 @@ from websim.indexer.store.segment import LOOK, ROWS, SUFFIXES, TEXT, checksum, p
 from websim.indexer.store.settings import Weights
 from websim.indexer.store.shard import CHUNK_PAGES
 from websim.indexer.store.statistics import Statistics, TermTable
+from websim.indexer.store.word_index import WordIndex
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array  # slow to import
@@ -34,11 +35,16 @@ MOST_TERMS = 1 << 25  # bounds the memory that a merge takes
 
 
 def build_segment(
-    folder: Path, chunks: Iterator[Rows], weights: Weights, others: Statistics
+    folder: Path,
+    chunks: Iterator[Rows],
+    weights: Weights,
+    others: Statistics,
+    words: Callable[[Iterable[int]], Iterable[WordIndex]],
 ) -> SegmentEntry | None:
     """Takes chunks until they end or the segment is full. None if there was none.
 
     `others` are the statistics of the pages outside the segment. They only order its postings.
+    `words` indexes the words of the pages with some serial numbers.
     """
     name = secrets.token_hex(8)
     paths = {suffix: folder / (name + suffix) for suffix in SUFFIXES}
@@ -70,6 +76,10 @@ def build_segment(
                 out.add("look", kept[0].look[:1])
                 out.add("look_codes", np.zeros((1, LOOK_SIZE), np.uint8))
             _write_terms(out, kept, table, midf, runs)
+            serials = (serial for chunk in _each(kept) for serial in chunk.serial.tolist())
+            for number, index in enumerate(words(serials)):
+                for column, array in vars(index).items():
+                    out.add(f"words/{number}/{column}", array)
             out.finish()
         write_index(paths[TEXT], TEXT_SIZE, rows, texts)
         write_index(paths[LOOK], LOOK_SIZE, rows if rendered else 0, looks)

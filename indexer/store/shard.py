@@ -8,9 +8,10 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from websim.core.errors import StoreError
 from websim.core.identity import page_id
 from websim.core.packing import unpack
-from websim.core.page import Derived, Links, Page, PageInfo, PagePart, Rendering
+from websim.core.page import Derived, Links, Page, PageInfo, PagePart, Rendering, SearchText
 from websim.indexer.store import groups, records
 from websim.indexer.store.database import DATA, Database
 from websim.indexer.store.manifest import Amendments, Manifest, SegmentEntry
@@ -98,6 +99,14 @@ class Shard:
     def _derived(self, serial: int, box_model: bytes) -> Derived:
         details = self.txn.require_pieces("details", serial_key(serial))
         return records.decode_derived(self.features(serial), details, box_model, self.parts(serial))
+
+    def search_text(self, serial: int) -> tuple[SearchText, str]:
+        """With the page's language. A damaged page has none, and `check` names it."""
+        try:
+            details = self.txn.require_pieces("details", serial_key(serial))
+            return records.decode_search_text(details, self.box_model(serial))
+        except StoreError:
+            return SearchText(), "en"
 
     def parts(self, serial: int) -> tuple[PagePart, ...]:
         stored = self.txn.get("parts", serial_key(serial))

@@ -45,14 +45,6 @@ def _is_plainly_english(sample: str) -> bool:
     return min(found) >= max(_LEAST_ENGLISH * len(words) / 2, 1)
 
 
-def likely_languages(text: str) -> list[str]:
-    """The languages that a query may be in."""
-    if len(text) >= _ENOUGH_CHARS:
-        return [detect_language(text)]
-    guesses = [_SAME_STEMMER.get(language, language) for language, _ in _ranked(text)[:2]]
-    return list(dict.fromkeys(["en", *guesses]))
-
-
 @functools.cache
 def function_words(language: str) -> frozenset[str]:
     """In lower case. A language without a list has none, and MIDF alone weighs its words."""

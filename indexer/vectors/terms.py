@@ -1,9 +1,7 @@
 """From text to terms: words, without function words, stemmed and named by a stable hash.
 
-A query is seldom long enough to show its language, so it is always read as English too. A page
-therefore also counts, at the light weight of Links, what such a query would miss: the English
-reading of each word that its own language stems otherwise, and the words that hide in a script
-without spaces.
+A page also counts the English reading of each word that its own language stems otherwise, at the
+light weight of Links. So pages in two languages share their names and technical terms.
 """
 
 import functools
@@ -16,14 +14,12 @@ import xxhash
 
 from websim.core.blocks import BlockClass
 from websim.core.page import TermCounts
-from websim.indexer.vectors.languages import function_words, likely_languages
+from websim.indexer.vectors.languages import function_words
 from websim.indexer.vectors.stems import OTHER_SCRIPTS, Tally, has_length, stem
+from websim.indexer.vectors.words import split_words as split_words
 from websim.indexer.vectors.words import (
-    hidden_words,
-    letter_pairs,
     unaccented,
 )
-from websim.indexer.vectors.words import split_words as split_words
 
 _TURKIC = ("tr", "az")  # I is the capital of ı there
 _AFTER_BACK_VOWEL = regex.compile(r"(?<=[aou][^aoueöü]*)i")
@@ -31,7 +27,7 @@ _AFTER_BACK_VOWEL = regex.compile(r"(?<=[aou][^aoueöü]*)i")
 
 def count_terms(texts: Sequence[str], language: str) -> TermCounts:
     """F(t, d, c), from the text of each class in BlockClass order."""
-    tally, known = Tally(), set[int]()
+    tally = Tally()
     foreign: list[tuple[list[str], list[int], list[int]]] = []
     for kind, text in enumerate(texts):
         for reading, counted in _by_language(text, language).items() if text else ():
@@ -39,37 +35,10 @@ def count_terms(texts: Sequence[str], language: str) -> TermCounts:
             counts = sorted(counted.values(), reverse=True)
             terms = list(map(_term, words, repeat(reading)))
             tally.add(kind, words, terms, counts)
-            if kind <= BlockClass.LINKS:
-                known.update(terms)
-                if reading != "en":
-                    foreign.append((words, list(map(_english, words, repeat(reading))), counts))
+            if kind <= BlockClass.LINKS and reading != "en":
+                foreign.append((words, list(map(_english, words, repeat(reading))), counts))
     for columns in foreign:
         tally.add(BlockClass.LINKS, *columns)
-    hidden = sorted(hidden_words("\n".join(texts[: BlockClass.LINKS + 1])))
-    terms = [0 if term in known else term for term in map(_term, hidden, repeat(language))]
-    tally.add(BlockClass.LINKS, hidden, terms, [1] * len(hidden))
-    return tally.table()
-
-
-def count_words(text: str) -> TermCounts:
-    """The words of a query, read as English and in the languages that they may be in.
-
-    A stem that only a guessed language gives counts half, since it may be another word's.
-    """
-    languages = likely_languages(text)
-    if len(languages) == 1 and languages != ["en"]:  # long enough to be sure
-        return count_terms(["", text, "", "", "", ""], languages[0])
-    words = Counter(split_words(text))
-    words.update(sorted(letter_pairs(text).difference(words)))
-    # Words that are all function words in English, as "but" is, may be nouns in another language.
-    meant = [word for word in words if _term(word, "en")] or list(filter(has_length, words))
-    tally = Tally()
-    for word in meant:
-        english = _hash(word, "en")
-        guessed = {_term(word, language) for language in languages} - {english}
-        tally.add(BlockClass.MAIN_TEXT, [word], [english], [words[word]])
-        for term in guessed:
-            tally.add(BlockClass.LINKS, [word], [term], [words[word]])
     return tally.table()
 
 
@@ -108,11 +77,16 @@ def _english(word: str, language: str) -> int:
 
 
 def _hash(word: str, language: str) -> int:
+    return xxhash.xxh3_64_intdigest(stem_of(word, language).encode())
+
+
+def stem_of(word: str, language: str) -> str:
+    """Without accents."""
     if language == "en":
         word = unaccented(word)
     elif language in _TURKIC:  # capitals may have lost the dots, which vowel harmony gives back
         word = _AFTER_BACK_VOWEL.sub("ı", word.replace("ı", "i"))
-    return xxhash.xxh3_64_intdigest(unaccented(stem(word, language)).encode())
+    return unaccented(stem(word, language))
 
 
 def _as_listed(word: str) -> str:

@@ -15,7 +15,7 @@ from websim.indexer.vectors.analysis import Analysis
 from websim.indexer.vectors.languages import detect_language
 from websim.indexer.vectors.terms import count_terms
 
-VERSION = 3  # raise it when the same box model gives other terms
+VERSION = 4  # raise it when the same box model gives other terms
 _LEAST_ARTICLE = 500  # characters of main text with no block of links between them
 _LEAST_CONTENT = 100  # bytes of headings and main text; a login form has fewer
 
@@ -46,6 +46,16 @@ def text_of(analysis: Analysis) -> Text:
     language = detect_language(content, model.language)
     flags = () if has_content else ("no_content_block",)
     return Text(count_terms(texts, language), plain_text(layout, chosen), language, flags)
+
+
+def searched_classes(analysis: Analysis) -> Classes:
+    """As for the terms: teasers do not count, and all of a page without content does."""
+    layout, regions = analysis.layout, analysis.verdict.regions
+    classes = _without_teasers(layout, analysis.classes, regions)
+    if _has_content(layout, classes, regions):
+        is_menu = (classes == BlockClass.LINKS) & layout.in_tag("nav")
+        return np.where(is_menu, np.uint8(BlockClass.NAVIGATION), classes)
+    return np.minimum(classes, np.uint8(BlockClass.MAIN_TEXT))
 
 
 def content_blocks(layout: Layout, classes: Classes, regions: Classes) -> Mask:

@@ -15,14 +15,13 @@ _ASCII_WORD = regex.compile(r"[a-z0-9]+")
 _ASCII_FOLDED = bytes(
     byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in bytes(range(256)).lower()
 )
-_ASCII = bytes(range(128))
 _SHORT = 24
 STARTS_IDEOGRAPHS, _STARTS_UNSPACED = map(regex.compile, (f"[{_IDEOGRAPHS}]", f"[{_UNSPACED}]"))
 # Japanese writes its grammar in hiragana, and Chinese has a few characters that do the same job.
 _GRAMMAR = regex.compile(r"\p{Hiragana}+|[的了是在和也就都及與与这這那]")
 _HIRAGANA_WORD = regex.compile(r"\p{Hiragana}+")
 _LETTER = regex.compile(r"\X")
-_WITHOUT_SPACES = regex.compile(f"[{_IDEOGRAPHS}{_UNSPACED}]")
+WITHOUT_SPACES = regex.compile(f"[{_IDEOGRAPHS}{_UNSPACED}]+")
 _PAIR = regex.compile(r"[\p{Han}\p{Katakana}ー]{2}|[\p{Hiragana}ー]{2}")
 _SYLLABLE = regex.compile(r"(?V1)[\p{Han}\p{Hangul}--[的了是在也就及與与这這那]]")
 _UNSPACED_RUN = regex.compile(f"[{_UNSPACED}]+")
@@ -70,11 +69,8 @@ def split_by_script(text: str) -> list[str]:
     """The rules behind `split_words`, which spares them what is ASCII or was seen before."""
     if text.isascii():
         return list(_ASCII_WORD.findall(text.lower()))
-    text = _normalised(text)
-    if _GREEK_OR_CYRILLIC.search(text):
-        text = _without_look_alikes(text)
     words = []
-    for word in _WORD.findall(text.replace("İ", "i").lower()):
+    for word in _WORD.findall(plain_letters(text).replace("İ", "i").lower()):
         if word[0] < "\u0e00":
             words.append(word)
         elif STARTS_IDEOGRAPHS.match(word):
@@ -87,20 +83,18 @@ def split_by_script(text: str) -> list[str]:
     return words
 
 
-def letter_pairs(text: str) -> set[str]:
-    """All pairs in Chinese and Japanese, also those that `split_words` takes for grammar."""
-    return set(_PAIR.findall(_normalised(text), overlapped=True))
-
-
 def hidden_words(text: str) -> set[str]:
     """What may be a word in a script without spaces, though `split_words` does not give it."""
-    if not _WITHOUT_SPACES.search(text.encode(errors="replace").translate(None, _ASCII).decode()):
-        return set()
-    text = _normalised(text)
-    words = letter_pairs(text).union(_SYLLABLE.findall(text))
+    words = {*_PAIR.findall(text, overlapped=True), *_SYLLABLE.findall(text)}
     for letters in map(_LETTER.findall, _UNSPACED_RUN.findall(text)):
         words.update(letters, _grams(letters, 2))
     return words
+
+
+def plain_letters(text: str) -> str:
+    """Without signs that do not show, and with one form of each letter."""
+    text = unicodedata.normalize("NFKC", _SILENT_IN_LATIN.sub("", _SILENT.sub("", text)))
+    return _without_look_alikes(text) if _GREEK_OR_CYRILLIC.search(text) else text
 
 
 def unaccented(word: str) -> str:
@@ -109,10 +103,6 @@ def unaccented(word: str) -> str:
         return word.lower()
     bare = _ACCENT.sub("", unicodedata.normalize("NFD", word.casefold()))
     return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
-
-
-def _normalised(text: str) -> str:
-    return unicodedata.normalize("NFKC", _SILENT_IN_LATIN.sub("", _SILENT.sub("", text)))
 
 
 def _grams(letters: Sequence[str], size: int) -> list[str]:

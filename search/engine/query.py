@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from websim.core.blocks import BlockClass
 from websim.core.errors import UsageError
 from websim.core.filters import Filters
 from websim.core.page import Derived, Links, Listing, Page, PagePart, TermCounts
@@ -20,6 +21,7 @@ from websim.indexer.store.shard import Shard
 
 T = TypeVar("T")
 
+_NO_TERMS = TermCounts(np.zeros(0, np.uint64), np.zeros((0, len(BlockClass)), np.uint16), [])
 LOWEST_EFFORT = 0.1  # the candidates from FAISS are the only pages that are scored
 
 
@@ -61,9 +63,8 @@ class Query:
 
     @classmethod
     def of_words(cls, reader: Reader, text: str, powers: Powers) -> "Query":
-        from websim.indexer.vectors.terms import count_words
-
-        query, encoder = cls(count_words(text)), reader.settings.extras.encoder
+        """For the factors other than text, which `websim.search.words` measures itself."""
+        query, encoder = cls(_NO_TERMS), reader.settings.extras.encoder
         if "meaning" not in powers or encoder is None:
             return query
         from websim.indexer.meaning import meanings

@@ -21,6 +21,10 @@ class Hit:
     It is `weak` if unrelated pages of the index often score as high. With `explain=True`, `terms`,
     `look` and `links` hold what adds most to each similarity. Words and unrendered pages have no
     `vis_sim`. A hit that is a part of a page has its CSS `selector`, its `box` and its `text`.
+
+    A hit for words is `weak` if it lacks most of them. It has a `snippet` of plain text, the start
+    and end of each match in that as `marks`, and the URLs of the `copies` that it stands for.
+    `corrected` gives each typed word that no page has, with the word that took its place.
     """
 
     __slots__ = ("__dict__", "__weakref__", "_index")  # see DisplayedList
@@ -49,6 +53,10 @@ class Hit:
     text: str | None = field(default=None, metadata=ON_REQUEST)
     links: dict[str, float] | None = field(default=None, metadata=ON_REQUEST)
     replay_url: str | None = field(default=None, metadata=ON_REQUEST)
+    snippet: str | None = field(default=None, metadata=ON_REQUEST)
+    marks: tuple[tuple[int, int], ...] | None = field(default=None, metadata=ON_REQUEST)
+    copies: tuple[str, ...] | None = field(default=None, metadata=ON_REQUEST)
+    corrected: dict[str, str] | None = field(default=None, metadata=ON_REQUEST)
 
 
 def hits_of(

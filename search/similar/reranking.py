@@ -46,13 +46,13 @@ class Reranker:
         return functools.lru_cache(_REMEMBERED)(self._stored_schematic)
 
     @functools.cached_property
-    def _is_selected(self) -> Callable[[str], bool]:
+    def is_selected(self) -> Callable[[str], bool]:
         return functools.lru_cache(_REMEMBERED)(self._passes)
 
     def search(
         self,
         query: Query | Stored | str,
-        rendering: Callable[[], Rendering] | None,
+        rendering: Callable[[], Rendering],
         found: list[Scored] | None = None,
     ) -> Sequence[tuple[Scored, float | None]]:
         """The hits with their layout distances. Hits past the reranked ones keep their places.
@@ -63,8 +63,6 @@ class Reranker:
         matches = self._selected(query, found)
         if top is None:
             return [(match, None) for match in matches]
-        if rendering is None:
-            raise UsageError("words have no layout to rerank by; give a page, or leave rerank out")
         from websim.search.layout.distance import align
         from websim.search.layout.schematic import schematic_from
 
@@ -79,7 +77,7 @@ class Reranker:
             options.k,
         )
         while self._wanted.max_wireframe_distance is not None:
-            passing = (match for match in matches if self._is_selected(match.info.id))
+            passing = (match for match in matches if self.is_selected(match.info.id))
             kept = list(itertools.islice(passing, count))
             if len(kept) == count or len(matches) < options.k:
                 return kept

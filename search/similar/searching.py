@@ -55,10 +55,20 @@ class Similar:
     def to_words(self, text: str) -> list[Hit]:
         if not text.strip():
             raise UsageError("the text to search for is empty; give some words")
-        options = self._exponents.options
-        query = Query.of_words(self._reader, text, self._powers(options))
-        found = Reranker(self._reader, options, self._layout).search(query, None)
-        return self._hits(text, query, found, options)
+        if self._layout.rerank:
+            raise UsageError("words have no layout to rerank by; give a page, or leave rerank out")
+        from websim.search.words.ranking import rank_words
+
+        options, is_wanted = self._exponents.options, None
+        if self._layout.max_wireframe_distance is not None:
+            is_wanted = Reranker(self._reader, options, self._layout).is_selected
+        ranked = rank_words(self._reader, text, options, is_wanted, self._explain)
+        hits = self._hits(text, None, [(page, None) for page, _ in ranked], options)
+        for hit, (_, fields) in zip(hits, ranked, strict=True):
+            if not hit.text_power:
+                del fields["weak"]
+            vars(hit).update(fields)
+        return hits
 
     def to_all(self, progress: Progress | None) -> Iterator[Hit]:
         from websim.search.engine.neighbours import all_neighbours
@@ -82,10 +92,11 @@ class Similar:
     def _hits(
         self,
         name: str,
-        query: Query | PageInfo | Listing,
+        query: Query | PageInfo | Listing | None,
         found: Sequence[tuple[Scored, float | None]],
         options: Options,
     ) -> list[Hit]:
+        """Words have no `query`."""
         if not found:
             return []
         reader, powers = self._reader, self._powers(options)
@@ -96,16 +107,15 @@ class Similar:
             if known.isdisjoint(powers):  # a screenshot among unrendered pages
                 raise nothing_counts()
             powers = Powers(**{name: powers[name] for name in powers if name in known})
-        is_words = isinstance(query, Query) and query.look is None and query.links is None
-        level = 0.0  # no unrelated page holds the words of a query
-        if not (is_words and "text" in powers):
+        level = 0.0
+        if query or "text" not in powers:
             collection = reader.collection(options.scoring, options.parts)
             level = chance_level(collection, powers, reader=reader)
         hits = hits_of(name, found, powers, level, reader.path)
         pattern = reader.settings.replay_url
         for hit, (page, _) in zip(hits, found, strict=True) if pattern or self._explain else ():
             vars(hit)["replay_url"] = replay_url(pattern, page.info)
-            if self._explain:
+            if self._explain and query:
                 own = query if isinstance(query, Query) else query.id
                 other = Query(page.part.counts, page.part.look) if page.part else page.info.id
                 why = compare(reader, own, other, options.scoring, options.parts)

@@ -26,7 +26,7 @@ def test_from_words_to_a_page_and_back_by_keyboard(visit, client, index):
     expect_hits(tab, by_words)
 
     tab.locator(".card-title").first.focus()
-    tab.keyboard.press("ArrowRight")
+    tab.keyboard.press("ArrowDown")
     tab.keyboard.press("Enter")
     expect(tab.locator("h1")).to_have_text(by_words[1].title)
     expect_hits(tab, index.similar(by_words[1].id, k=24))

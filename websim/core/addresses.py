@@ -32,12 +32,17 @@ def address_of(url: str) -> str:
     if "%" in located:
         located = _ESCAPE.sub(lambda found: quote(unquote_to_bytes(found[0]), ""), located)
     path, _, query = located.partition("?")
-    path = _END.sub("", _START.sub("", path))
+    path = without_index_file(_START.sub("", path))
     if query:
         path += "?" + "&".join(
             sorted(query.replace("+", "%20").split("&"), key=lambda each: each.partition("=")[0])
         )
     return path + mark + route
+
+
+def without_index_file(path: str) -> str:
+    """Also without a folder's slash."""
+    return _END.sub("", path)
 
 
 def without_tracking(url: str) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 
 from websim.core.identity import from_micros, page_id
 from websim.core.meta import Meta
+
+MOST_LINKS = 5000  # of a page whose words are kept
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,26 @@ class Links:
     targets: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
 
 
+class Role(IntEnum):
+    """What a line is to a search by words."""
+
+    TITLE = 0
+    HEADING = 1
+    SUBHEADING = 2
+    TERM = 3  # what a list of terms, a table or a folded text is about
+    CONTENT = 4
+    LINKS = 5  # and bylines
+
+
+@dataclass(frozen=True)
+class SearchText:
+    """What a search by words reads of a page."""
+
+    lines: str = ""  # each begins with its role as a control character, between spaces
+    link_targets: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
+    link_words: list[str] = field(default_factory=list)
+
+
 @dataclass(frozen=True)
 class Derived:
     """What follows from the box model, and can be made again without a browser."""
@@ -112,6 +135,7 @@ class Derived:
     parts: tuple[PagePart, ...] = ()
     design: int = 0  # with the site, it tells the page's group; 0 for a page without text
     rank: int = 0  # in that group; see websim.indexer.store.groups
+    search_text: SearchText = field(default_factory=SearchText)
     # The digest of the template that it was derived with. Not stored, and so None once read.
     judged_by: int | None = field(default=None, compare=False)
 

@@ -8,6 +8,7 @@ from websim.cli import options
 from websim.cli.messages import error, say
 from websim.cli.output import print_rows
 from websim.cli.progress import progress
+from websim.cli.snippets import print_word_hits
 from websim.cli.status import Status
 from websim.core.errors import PageError, SourceError, UnknownPageError
 from websim.core.rows import as_row
@@ -22,7 +23,7 @@ _SIMS = ("text_sim", "vis_sim", "link_sim", "meaning_sim", "layout_distance")
 @click.argument("pages", nargs=-1, metavar="[PAGE]...")
 @options.pass_index()
 @click.option("--all", "every_page", is_flag=True, help="Take every indexed page as a query.")
-@click.option("--text", metavar="WORDS", help="Search by words alone.")
+@click.option("--text", metavar="WORDS", help='Search for words, or a "phrase".')
 @click.option("--part", metavar="SELECTOR", help="Find parts like this one; needs index --parts.")
 @click.option("-k", default=10, show_default=True, help="The most hits for each query.")
 @options.scoring_options
@@ -58,7 +59,8 @@ def command(
     A PAGE is an indexed URL or id, a file, or - for HTML on stdin. M and N are 1 unless
     `websim tune` has saved others. A DATE is 2024, 2024-03, 2024-03-31 or an ISO time.
 
-    A hit is `weak` if unrelated pages of the index often score as high.
+    A hit is `weak` if unrelated pages of the index often score as high, or if it lacks most of
+    the words of --text.
     """
     if bool(pages) + every_page + (text is not None) != 1:
         raise click.UsageError("Give one of PAGE, --all and --text.")
@@ -76,13 +78,14 @@ def command(
         if len(failed) == len(pages):
             Status.FAILED.exit()
 
+    dated = any(arguments.get(name) for name in ("at", "since", "until"))
     if every_page:
         with progress("Searching", beside_results=True) as report:
             print_hits(index.similar_all(progress=report, **arguments), format_)
+    elif pages:
+        print_hits(each_page(), format_, dated)
     else:
-        hits = each_page() if pages else index.similar(text=text, **arguments)
-        dated = any(arguments.get(name) for name in ("at", "since", "until"))
-        print_hits(hits, format_, dated)
+        print_word_hits(index.similar(text=text, **arguments), format_, dated)
     if failed:
         Status.SOME_PAGES_FAILED.exit()
 

@@ -32,7 +32,9 @@ class Scored(Parameters):
 @with_filters()
 class Search(Scored):
     page: str | None = Field(None, description=_PAGE)
-    text: str | None = Field(None, max_length=4000, description="Words, in place of a page.")
+    text: str | None = Field(
+        None, max_length=4000, description='Words or "phrases", in place of a page.'
+    )
     k: int = Field(10, ge=1, le=MOST_HITS)
     explain: bool = Field(False, description="Fill each hit's `terms` and `look`.")
     exact: bool = Field(False, description="Score every page.")
@@ -56,7 +58,10 @@ Compared = create_model("Compared", __base__=schema_of(Comparison), boxes=(Match
 
 @router.get("/similar", response_model=rows_of(Hit))
 async def similar(service: Served, search: Annotated[Search, Query()]) -> Json:
-    """The pages most like a page or some words: `score = text_sim ** M * vis_sim ** N`."""
+    """The pages most like a page or some words: `score = text_sim ** M * vis_sim ** N`.
+
+    A hit for words has a `snippet`, which is plain text. Its `marks` count code points.
+    """
 
     def find() -> Json:
         arguments = search.given()

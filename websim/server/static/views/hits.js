@@ -10,7 +10,7 @@ export class HitGrid {
   element = grid({ "aria-label": "Similar pages" });
   #cards = new Map();
 
-  /** `query` is a page, or null for words. `carried` gives the parameters that a hit's links keep. */
+  /** `query` is a page. `carried` gives the parameters that a hit's links keep. */
   constructor(query, carried) {
     this.query = query;
     this.carried = carried;
@@ -24,7 +24,7 @@ export class HitGrid {
       fill(
         shown.querySelector(".rank span"),
         h("b", {}, `#${place + 1}`),
-        this.query && hit.score.toFixed(2),
+        hit.score.toFixed(2),
         hit.weak && h("i", { title: "Unrelated pages often score as high" }, "weak"),
       );
       const { search, compare } = this.carried();
@@ -32,10 +32,10 @@ export class HitGrid {
       shown.querySelector(".card-title").href = searchFor(hit, search);
       shown
         .querySelector(".card-action")
-        ?.setAttribute("href", address("/compare", { a: this.query.id, b: hit.id, ...compare }));
+        .setAttribute("href", address("/compare", { a: this.query.id, b: hit.id, ...compare }));
       fill(
         shown.querySelector(".bars"),
-        !this.query?.flags.includes("screenshot") && bar("text", "Text", hit.text_sim),
+        !this.query.flags.includes("screenshot") && bar("text", "Text", hit.text_sim),
         hit.vis_sim !== null && bar("look", "Look", hit.vis_sim),
         hit.link_sim !== null && bar("layout", "Links", hit.link_sim),
         hit.meaning_sim !== null && bar("layout", "Sense", hit.meaning_sim),
@@ -51,16 +51,10 @@ export class HitGrid {
   }
 
   #make(hit) {
-    const { query } = this;
     const made = card(hit, "", h("div", { class: "bars" }));
     made.append(h("div", { class: "rank" }, h("span")));
-    if (query) {
-      const link = {
-        class: "button card-action",
-        "aria-label": `Compare with ${titleOf(hit)}`,
-      };
-      made.append(h("a", link, icon("compare"), h("span", {}, "Compare")));
-    }
+    const link = { class: "button card-action", "aria-label": `Compare with ${titleOf(hit)}` };
+    made.append(h("a", link, icon("compare"), h("span", {}, "Compare")));
     this.#cards.set(hit.id, made);
     return made;
   }

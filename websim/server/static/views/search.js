@@ -9,6 +9,7 @@ import { Filters } from "./filters.js";
 import { HitGrid } from "./hits.js";
 import { homeView } from "./home.js";
 import { powersAt, Ranking } from "./ranking.js";
+import { correction, SnippetList } from "./snippets.js";
 
 const HITS = 24;
 const STEP = 5;
@@ -31,12 +32,24 @@ export async function searchView(context) {
     if (parameters.page) page = await get("/page", { page: parameters.page }, signal);
   } catch (error) {
     if (error.status !== 404 || !parameters.page.includes(".")) throw error;
-    return show("Not in the index", notIndexed(parameters.page, about, facets));
+    if (!(await isWord(parameters.page, facets, signal)))
+      return show("Not in the index", notIndexed(parameters.page, about, facets));
+    remember({ page: null, text: parameters.page });
+    return searchView({ ...context, parameters: { text: parameters.page } });
   }
   const explorer = new Explorer(context, page, facets);
   await explorer.search();
   show(page ? titleOf(page) : parameters.text, explorer.element);
 }
+
+/** A name such as node.js or os.path looks like a host. */
+async function isWord(name, { sites }, signal) {
+  if (/[/:]/.test(name) || Object.hasOwn(sites, siteOf(name))) return false;
+  const [best] = await get("/similar", { text: `"${name}"`, k: 1 }, signal);
+  return Boolean(best);
+}
+
+const siteOf = (name) => name.toLowerCase().replace(/^(\w+:\/\/)?(www\.)?|\/.*$/g, "");
 
 class Explorer {
   #asking = null;
@@ -54,16 +67,19 @@ class Explorer {
     this.hasSlider = only === null;
     this.k = within(Number.parseInt(parameters.k) || HITS, 1, about.max_k);
     this.filters = new Filters(parameters, page, about.index, facets, () => this.search());
-    this.hits = new HitGrid(page, () => ({
+    const carried = () => ({
       search: { ...this.filters.values, look: this.chosen },
       compare: { ...this.filters.factors, look: this.look },
-    }));
+    });
+    this.hits = page ? new HitGrid(page, carried) : new SnippetList(carried);
+    this.correction = h("div", { class: "correction", role: "status" });
     this.status = h("p", { class: "status", role: "status" });
     this.below = h("div", { class: "below" });
     this.results = h(
       "section",
       { class: "results" },
       this.hasSlider ? this.#slider() : h("div", { class: "balance" }, this.status),
+      this.correction,
       this.hits.element,
       this.below,
     );
@@ -153,6 +169,7 @@ class Explorer {
       if (this.signal.aborted) return;
       this.hits.show([]);
       fill(this.status);
+      fill(this.correction);
       fill(
         this.below,
         failure(error, () => this.search()),
@@ -169,6 +186,7 @@ class Explorer {
   #draw() {
     const hits = this.ranking.at(this.look);
     this.hits.show(hits);
+    fill(this.correction, correction(hits));
     if (!this.ranking.isFinal(this.look)) return;
     const weak = hits.filter((hit) => hit.weak).length;
     const isAll = hits.length < this.k;
@@ -204,7 +222,7 @@ class Explorer {
       return state(
         "search",
         "No page has these words",
-        "Try other words. Very common ones, and those in menus, do not count.",
+        "Try other words, or leave out quotation marks. Words in menus do not count.",
       );
     const advice =
       this.look < 100
@@ -275,12 +293,12 @@ const wordsPanel = (text) =>
     h(
       "p",
       { class: "note" },
-      "Words have no look. Choose a hit to search by its text and its look.",
+      "Put a phrase in quotation marks. Choose a hit to find pages like it.",
     ),
   );
 
 function notIndexed(name, about, { sites }) {
-  const site = name.toLowerCase().replace(/^(\w+:\/\/)?(www\.)?|\/.*$/g, "");
+  const site = siteOf(name);
   const url = name.includes("://") ? name : `https://${name}`;
   const fetchIt = () =>
     present(async ({ signal }) => {

@@ -1,0 +1,1 @@
+"""What a search by words reads of a page, and how it reads a word."""

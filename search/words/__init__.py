@@ -1,0 +1,1 @@
+"""Ranking pages for some words, as a search engine does."""

@@ -1,0 +1,296 @@
+# cython: language_level=3, annotation_typing=False, nonecheck=True, infer_types=True
+# cython: auto_pickle=False, binding=False, wraparound=False, cdivision=True
+"""The loops over postings and over texts.
+
+Where there is a C compiler, Cython compiles this file with the types in the `.pxd` file beside it.
+The compiled module is imported in place of this file, so run `make setup` after a change.
+"""
+
+from array import array
+from math import log
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from websim.core.page import Role
+from websim.indexer.store.word_index import LEVEL_BITS, LEVELS, WordIndex
+
+Keys = dict[int, float]  # each with the weight of the words that it finds
+Marks = tuple[tuple[int, int], ...]
+
+# All tuned on the training manuals of benchmarks.words.
+_K1 = 1.2
+_NAMES_AS_CONTENT, _NAMES_ALONE, _NAMES_K1 = 5.0, 0.5, 1.5
+_LINKS_AS_NAMES = 2.5
+_LINE_WEIGHTS = array("d", [1.0, 0.8, 0.8, 0.8, 0.3, 0.1])  # by role
+_ANY_LINE = 0.3  # what a line counts that the words do not fill
+_NEARNESS_K1 = 0.5
+_IDF_FLOOR = 1.7
+_INEXACT = 0.6  # what another form, or a part of a name, counts in a line
+
+_ROLES, _TITLE, _LEVEL_BITS = len(Role), int(Role.TITLE), LEVEL_BITS
+_LEAST_EXACT = 0.5  # the weight of a form that is the word as it was typed
+_WIDEST_GAP, _LONGEST_SPAN = 8, 24  # tokens
+_SNIPPET_BYTES, _LEAD_BYTES = 180, 50
+_LINE_BREAK, _ELLIPSIS = "· ".encode(), "… ".encode()
+_AROUND_WORDS = b".,;:!?()[]{}\"'"
+
+
+def _view(values: NDArray[Any]) -> Any:
+    return values.data
+
+
+class Postings:
+    """One word index. `first` is the number of its first page in the collection, and `targets`
+    has the number of a page that each link leads to, or -1."""
+
+    def __init__(self, index: WordIndex, first: int, targets: NDArray[np.int32]) -> None:
+        self.first, self.pages, self.targets = first, len(index.digest), targets.data
+        self.keys, self.key_words = index.keys.data, index.key_words.data
+        self.posting_starts, self.postings = index.posting_starts.data, index.postings.data
+        self.holder_starts, self.holders = index.holder_starts.data, index.holders.data
+        self.source_starts, self.sources = index.source_starts.data, index.sources.data
+        self.text_starts, self.texts = index.text_starts.data, index.texts.data
+        self.token_starts, self.tokens = index.token_starts.data, index.tokens.data
+
+    def words(self, keys: Keys) -> dict[int, float]:
+        """Those that the keys find, each with its highest weight."""
+        found: dict[int, float] = {}
+        for key, weight in keys.items():
+            low, high = 0, len(self.keys)
+            while low < high:
+                middle = (low + high) >> 1
+                if self.keys[middle] < key:
+                    low = middle + 1
+                else:
+                    high = middle
+            while low < len(self.keys) and self.keys[low] == key:
+                found[self.key_words[low]] = max(weight, found.get(self.key_words[low], 0.0))
+                low += 1
+        return found
+
+    def tokens_with(self, keys: Keys) -> list[bytes]:
+        return [
+            bytes(self.tokens[self.token_starts[each >> 1] : self.token_starts[(each >> 1) + 1]])
+            for word in self.words(keys)
+            for each in self.holders[self.holder_starts[word] : self.holder_starts[word + 1]]
+        ]
+
+
+class Sums:
+    """BM25F for all pages, a term at a time. It serves one query after another.
+
+    Only the `counted` pages hold words or give links. `next_alike` leads from each of them to
+    another with its address, or is -1.
+    """
+
+    def __init__(
+        self, indexes: list[Postings], counted: NDArray[np.uint8], next_alike: NDArray[np.int32]
+    ) -> None:
+        self._indexes, self._counted, self._next_alike = indexes, counted.data, next_alike.data
+        self._pages, self._levels, size = int(counted.sum()), LEVELS.data, len(counted) + 1
+        self._content, self._names, self._sums = (_view(np.zeros(size)) for _ in range(3))
+        self._holders, self._matched = (np.zeros(size, np.int32).data for _ in range(2))
+        self._terms = np.zeros(size, np.uint64).data
+        self._holder_count = self._matched_count = 0
+
+    def count(self, keys: Keys) -> int:
+        """How many pages have a term."""
+        self._gather(keys)
+        for at in range(self._holder_count):
+            self._content[self._holders[at]] = self._names[self._holders[at]] = 0
+        return self._holder_count
+
+    def idf(self, holders: int) -> float:
+        return log(_IDF_FLOOR + (self._pages - holders + 0.5) / (max(holders, 1) + 0.5))
+
+    def add(self, keys: Keys, weight: float, bit: int) -> int:
+        """Adds at most `weight` times the IDF to each page that has a term. Returns their count."""
+        self._gather(keys)
+        scale = weight * self.idf(self._holder_count) / (1 + _NAMES_ALONE)
+        for at in range(self._holder_count):
+            page = self._holders[at]
+            names = self._names[page]
+            every = self._content[page] + _NAMES_AS_CONTENT * names
+            self._content[page] = self._names[page] = 0
+            self._sums[page] += scale * (
+                every / (every + _K1) + _NAMES_ALONE * names / (names + _NAMES_K1)
+            )
+            self._matched[self._matched_count] = page
+            self._matched_count += self._terms[page] == 0
+            self._terms[page] |= bit
+        return self._holder_count
+
+    def take(
+        self, admitted: NDArray[np.uint8], any_of: int, all_of: int
+    ) -> tuple[NDArray[np.int32], NDArray[np.float64], NDArray[np.uint64]]:
+        """The admitted pages with such terms, their sums and their terms. It starts anew."""
+        count, kept, is_admitted = self._matched_count, 0, admitted.data
+        found = np.empty(count, np.int32), np.empty(count), np.empty(count, np.uint64)
+        pages, sums, terms = _view(found[0]), _view(found[1]), _view(found[2])
+        for at in range(count):
+            page = self._matched[at]
+            own = self._terms[page]
+            pages[kept], sums[kept], terms[kept] = page, self._sums[page], own
+            kept += is_admitted[page] & (own & any_of != 0) & (own & all_of == all_of)
+            self._sums[page] = self._terms[page] = 0
+        self._matched_count = 0
+        return found[0][:kept], found[1][:kept], found[2][:kept]
+
+    def _gather(self, keys: Keys) -> None:
+        self._holder_count, mask = 0, (1 << _LEVEL_BITS) - 1
+        for index in self._indexes:
+            for word, weight in index.words(keys).items():
+                for at in range(index.posting_starts[word], index.posting_starts[word + 1]):
+                    posting = index.postings[at]
+                    row = posting >> 2 * _LEVEL_BITS
+                    names = weight * self._levels[posting >> _LEVEL_BITS & mask]
+                    if row >= index.pages:
+                        self._follow(index, row - index.pages, names)
+                    elif self._counted[index.first + row]:
+                        self._hold(index.first + row, weight * self._levels[posting & mask], names)
+
+    def _follow(self, index: Postings, link: int, weight: float) -> None:
+        page, sources = index.targets[link], 0
+        for at in range(index.source_starts[link], index.source_starts[link + 1]):
+            sources += self._counted[index.first + index.sources[at]]
+        while page >= 0 and sources:
+            self._hold(page, 0, _LINKS_AS_NAMES * weight * sources)
+            page = self._next_alike[page]
+
+    def _hold(self, page: int, content: float, names: float) -> None:
+        self._holders[self._holder_count] = page
+        self._holder_count += self._content[page] + self._names[page] == 0
+        self._content[page] += content
+        self._names[page] += names
+
+
+class Marked(NamedTuple):
+    """Up to eight words of a query. Each has a bit, in the query's order."""
+
+    words: list[Keys]
+    shares: "array[float]"  # for each set of bits, the share of those words in the query
+    pair_shares: "array[float]"  # the same for the pairs that end with those words
+    size: int  # of the query, in bytes
+    telling: int  # the bits of those that a snippet marks also where they stand alone
+
+
+class Texts:
+    """The texts of one word index, with a query's words marked in them."""
+
+    def __init__(self, index: Postings, marked: Marked) -> None:
+        self._index = index
+        self._marks, self._exact = (bytearray(len(self._index.token_starts)) for _ in range(2))
+        words, self._shares, self._pair_shares, self._size, self._telling = marked
+        for bit, keys in enumerate(words):
+            self._mark(keys, 1 << bit)
+
+    def _mark(self, keys: Keys, bits: int) -> None:
+        index = self._index
+        for word, weight in index.words(keys).items():
+            for at in range(index.holder_starts[word], index.holder_starts[word + 1]):
+                holder = index.holders[at]
+                self._marks[holder >> 1] |= bits
+                self._exact[holder >> 1] |= bits * (holder & 1 & (weight >= _LEAST_EXACT))
+
+    def read(self, row: int) -> tuple[float, float, int, int]:
+        """From 0 to 1, how near the words stand, and how well the best line answers them. Then the
+        bits of the words that stand right after the one before, and the place for a snippet."""
+        index, marks = self._index, self._marks
+        line = first = last = index.text_starts[row]
+        self._end = index.text_starts[row + 1]
+        self._best = self._best_shown = near = 0.0
+        self._place = bits = exact = before = pairs = following = 0
+        for at in range(line, self._end):
+            token = index.texts[at]
+            mark = marks[token]
+            if token >= _ROLES and not mark:
+                continue
+            if bits and (not mark or at - last > _WIDEST_GAP or at - first > _LONGEST_SPAN):
+                self._judge(line, first, bits, exact, pairs)
+                bits = exact = before = pairs = 0
+            if not mark:
+                line = at
+                continue
+            if not bits:
+                first = at
+            gap = max(at - last, 1)
+            adjacent = mark & (mark << 1 | (before << 1 if gap == 1 else 0))
+            close = (mark & bits << 1 | mark << 1 & bits) & ~adjacent
+            near += self._pair_shares[adjacent] + self._pair_shares[close] / (gap + 1) / (gap + 1)
+            bits, exact, before, last = bits | mark, exact | self._exact[token], mark, at
+            pairs, following = pairs | adjacent, following | adjacent
+        if bits:
+            self._judge(line, first, bits, exact, pairs)
+        return near / (near + _NEARNESS_K1), self._best, following, self._place
+
+    def _judge(self, line: int, first: int, bits: int, exact: int, pairs: int) -> None:
+        """Of some matches that stand close together in one line."""
+        index = self._index
+        share = _INEXACT * self._shares[bits] + (1 - _INEXACT) * self._shares[exact]
+        role, at, length = index.texts[line], line + 1, 0
+        while at < self._end and at < line + _LONGEST_SPAN and index.texts[at] >= _ROLES:
+            length += self._length(at) + 1
+            at += 1
+        filled = min(share * (self._size + 1) / length, 1.0)
+        fit = _ANY_LINE + (1 - _ANY_LINE) * filled
+        value = share * share * _LINE_WEIGHTS[role] * fit
+        self._best = max(self._best, value)
+        shown = share + self._pair_shares[pairs] / 2 + value / 8
+        if role != _TITLE and shown > self._best_shown:
+            self._best_shown, self._place = shown, first
+
+    def _length(self, at: int) -> int:
+        token = self._index.texts[at]
+        return self._index.token_starts[token + 1] - self._index.token_starts[token]
+
+    def snippet(self, row: int, place: int) -> tuple[str, Marks]:
+        """The text at a place, or for 0 after the title, and where its matches lie in it."""
+        index, end = self._index, self._index.text_starts[row + 1]
+        at, lead = place or index.text_starts[row] + 1, 0
+        while not place and at < end and not 0 < index.texts[at - 1] < _ROLES:
+            at += 1
+        while place and index.texts[at - 1] >= _ROLES:
+            lead += self._length(at - 1) + 1
+            if lead > _LEAD_BYTES:
+                break
+            at -= 1
+        text = bytearray(_ELLIPSIS if at < end and index.texts[at - 1] >= _ROLES else b"")
+        marks, letters = [], 2 * bool(text)
+        while at < end and len(text) < _SNIPPET_BYTES:
+            token, at = index.texts[at], at + 1
+            if token < _ROLES:
+                if text[len(text) - 2] not in b".:!?":
+                    text += _LINE_BREAK
+                    letters += 2
+                continue
+            start, stop, left = index.token_starts[token], index.token_starts[token + 1], letters
+            for byte in range(start, stop):
+                text.append(index.tokens[byte])
+                letters += index.tokens[byte] & 0xC0 != 0x80
+            mark = self._marks[token]
+            if mark & (self._telling | self._marks[index.texts[at - 2]] << 1):
+                marks.append(self._trimmed(start, stop, left, letters))
+            text.append(32)
+            letters += 1
+        shown = (text + _ELLIPSIS if at < end else text).decode("utf-8", "replace")
+        return shown.rstrip(), tuple(marks)
+
+    def _trimmed(self, start: int, stop: int, left: int, right: int) -> tuple[int, int]:
+        tokens, whole = self._index.tokens, (left, right)
+        while start < stop and tokens[start] in _AROUND_WORDS:
+            start, left = start + 1, left + 1
+        while start < stop and tokens[stop - 1] in _AROUND_WORDS:
+            stop, right = stop - 1, right - 1
+        return (left, right) if start < stop else whole
+
+    def text(self, row: int) -> str:
+        """All of a page, with a line feed before each line."""
+        index, text = self._index, bytearray()
+        for at in range(index.text_starts[row], index.text_starts[row + 1]):
+            token = index.texts[at]
+            for byte in range(index.token_starts[token], index.token_starts[token + 1]):
+                text.append(index.tokens[byte])
+            text.append(32 if token >= _ROLES else 10)
+        return text.decode("utf-8", "replace")

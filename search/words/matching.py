@@ -1,0 +1,111 @@
+"""Which pages have a query's terms, and what BM25F gives them."""
+
+from array import array
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from websim.search.words.kernel import Marked, Sums
+from websim.search.words.pages import Pages
+from websim.search.words.parsing import Parsed, Term, parse
+
+_MOST_TERMS = 64  # each has a bit; of a passage, the rarest count
+_MOST_MARKED = 8
+
+
+@dataclass
+class Matches:
+    query: Parsed
+    terms: list[Term]  # by bit
+    pages: NDArray[np.int32]
+    sims: NDArray[np.float64]  # from 0 to 1
+    bits: NDArray[np.uint64]
+    corrected: dict[str, str] = field(default_factory=dict)
+    _lacking: dict[int, bool] = field(default_factory=dict)
+
+    def shares(self, bits: int) -> dict[str, float]:
+        """For each word that a page has, its share of the query's weight."""
+        total = sum(term.most for term in self.terms)
+        had = sorted(self._terms_of(bits), key=lambda term: -term.most)
+        return {term.word.lower(): term.most / total for term in had}
+
+    def lacks_most(self, bits: int) -> bool:
+        """By the words' weights, or by their number. The parts of a name are not the name."""
+        if bits not in self._lacking:
+            self._lacking[bits] = self._is_little(self._terms_of(bits))
+        return self._lacking[bits]
+
+    def _is_little(self, had: list[Term]) -> bool:
+        words = [term for term in self.terms if not (term.is_name or term.is_function_word)]
+        names = [term for term in self.terms if term.parts and term not in had]
+        had = [term for term in had if not any(term in name.parts for name in names)]
+        if 2 * sum(term in had for term in words) < len(words):
+            return True
+        return 2 * sum(term.most for term in had) <= sum(term.most for term in self.terms)
+
+    def _terms_of(self, bits: int) -> list[Term]:
+        return [term for bit, term in enumerate(self.terms) if bits >> bit & 1]
+
+    def marked(self) -> tuple[Marked, int]:
+        """The words to look for in texts, and the bits of those that must follow the one before."""
+        words = [term for term in self.terms if not term.is_name]
+        if len(words) > _MOST_MARKED:
+            rarest = sorted(words, key=lambda term: -term.most)[:_MOST_MARKED]
+            words = [term for term in words if term in rarest]
+        pairs = list(pairwise(words))
+        in_phrase = sum(2 << bit for bit, pair in enumerate(pairs) if pair in self.query.quoted)
+        loud = sum(1 << bit for bit, term in enumerate(words) if not term.is_function_word)
+        marked = Marked(
+            [term.keys for term in words],
+            _by_bits([term.most for term in words]),
+            _by_bits([0, *(min(a.most, b.most) for a, b in pairs)]),
+            len(" ".join(self.query.tokens).encode(errors="replace")),
+            loud or 0xFF,
+        )
+        return marked, in_phrase
+
+
+def matches_of(text: str, pages: Pages, admitted: NDArray[np.uint8], correct: bool) -> Matches:
+    query = parse(text, pages.languages, pages.function_words)
+    with pages.sums() as sums:
+        found = _summed(query, sums, admitted)
+        if correct and not query.is_passage and not all(term.holders for term in query.terms):
+            from websim.search.words.correcting import corrections
+
+            if corrected := corrections(query, pages, sums):
+                query = parse(text, pages.languages, pages.function_words, corrected)
+                found = _summed(query, sums, admitted)
+                found.corrected = corrected
+    return found
+
+
+def _summed(query: Parsed, sums: Sums, admitted: NDArray[np.uint8]) -> Matches:
+    wanted = query.terms
+    if len(wanted) > _MOST_TERMS:
+        counts = {term: sums.count(term.keys) for term in wanted}
+        known = [term for term in wanted if counts[term]]
+        rarest = sorted(known, key=lambda term: -term.weight * sums.idf(counts[term]))
+        wanted = [*filter(set(rarest[:_MOST_TERMS]).__contains__, known)]
+    terms: list[Term] = []
+    total, any_of, all_of = 0.0, 0, 0
+    for term in wanted:
+        bit = 1 << len(terms)
+        term.holders = sums.add(term.keys, term.weight, bit)
+        if term.holders or not term.is_name:  # the pages may write a name as two words
+            term.most = term.weight * sums.idf(term.holders)
+            terms.append(term)
+            total += term.most
+            any_of |= 0 if term.is_function_word else bit
+            all_of |= bit if term.is_quoted else 0
+    pages, found, bits = sums.take(admitted, any_of or (1 << len(terms)) - 1, all_of)
+    return Matches(query, terms, pages, found / (total or 1), bits)
+
+
+def _by_bits(weights: list[float]) -> "array[float]":
+    """For each set of bits, its share of the weights."""
+    total, shares = sum(weights) or 1, [0.0]
+    for weight in weights:
+        shares += [share + weight / total for share in shares]
+    return array("d", shares)

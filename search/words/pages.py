@@ -1,0 +1,124 @@
+"""A collection's word indexes side by side. A page's number is its place among all their rows."""
+
+import bisect
+import contextlib
+import functools
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from websim.core.filters import Filters
+from websim.core.page import Listing
+from websim.indexer.store.collection import Collection, Segment, per_collection
+from websim.indexer.store.reader import Reader
+from websim.indexer.store.statistics import locate
+from websim.indexer.store.word_index import WordIndex, word_indexes
+from websim.indexer.vectors.languages import function_words
+from websim.search.engine.filtering import admitted
+from websim.search.words.kernel import Postings, Sums
+
+_DATES = ("at", "since", "until")
+
+
+class Pages:
+    """Only the captures that the dates select count: for how rare a word is, and with their links.
+
+    It is thread-safe.
+    """
+
+    def __init__(self, collection: Collection, dates: Filters, indexes: list[WordIndex]) -> None:
+        self._segments, self.indexes = collection.segments, indexes
+        rows = [segment.rows for segment in self._segments]
+        self._segment_starts = np.cumsum([0, *map(len, rows)]).tolist()
+        self._starts = np.cumsum([0, *(len(index.digest) for index in indexes)]).tolist()
+        self._counted = mask_of(collection, dates)
+        self.ids = np.concatenate([each.id for each in rows])
+        self.sites = np.concatenate([each.site for each in rows])
+
+        pages = np.flatnonzero(self._counted).astype(np.int32)
+        names = np.concatenate([each.link_names[:, 0] for each in rows])[pages]
+        order = names.argsort()
+        names, pages = names[order], np.append(pages[order], np.int32(-1))
+        self._next_alike = np.full(len(self._counted), -1, np.int32)
+        alike = np.flatnonzero(names[1:] == names[:-1])
+        self._next_alike[pages[alike]] = pages[alike + 1]
+        self.postings = []
+        for index, start in zip(indexes, self._starts, strict=False):
+            places, found = locate(names, index.link_targets)
+            self.postings.append(Postings(index, start, pages[np.where(found, places, -1)]))
+        self._idle: list[Sums] = []
+        self._by_length: dict[int, list[str]] = {}
+
+        languages = np.concatenate([index.language for index in indexes])[pages[:-1]]
+        counts = Counter(languages.tolist())
+        self.languages = tuple(name.decode() for name in sorted(counts))
+        usual = max(self.languages, key=lambda name: counts[name.encode()], default="en")
+        self.function_words = function_words("en") | function_words(usual)
+
+    @contextlib.contextmanager
+    def sums(self) -> Iterator[Sums]:
+        """Making one takes longer than a query, so they are used again, unless a query fails."""
+        try:
+            sums = self._idle.pop()
+        except IndexError:
+            sums = Sums(self.postings, self._counted, self._next_alike)
+        yield sums
+        self._idle.append(sums)
+
+    def in_index(self, page: int) -> tuple[int, int]:
+        """The number of its word index, and its row there."""
+        number = bisect.bisect_right(self._starts, page) - 1
+        return number, page - self._starts[number]
+
+    def in_segment(self, page: int) -> tuple[Segment, int]:
+        number = bisect.bisect_right(self._segment_starts, page) - 1
+        return self._segments[number], page - self._segment_starts[number]
+
+    def listing(self, page: int) -> Listing:
+        segment, row = self.in_segment(page)
+        return segment.rows.listing(row)
+
+    def words_of_length(self, length: int) -> list[str]:
+        """Some may be those of removed pages."""
+        if length not in self._by_length:
+            runs = (
+                index.spellings[slice(*index.length_starts[length : length + 2])].tobytes()
+                for index in self.indexes
+                if length + 1 < len(index.length_starts)
+            )
+            self._by_length[length] = list(set(b"".join(runs).decode().split()))
+        return self._by_length[length]
+
+
+def pages_of(reader: Reader, filters: Filters) -> Pages:
+    return _pages(reader.collection(), _dates_of(filters), reader=reader)
+
+
+@functools.lru_cache(maxsize=64)
+def _dates_of(filters: Filters) -> Filters:
+    return Filters({name: filters[name] for name in _DATES if name in filters})
+
+
+@per_collection
+def _pages(collection: Collection, dates: Filters, *, reader: Reader) -> Pages:
+    return Pages(collection, dates, _indexes(collection, reader=reader))
+
+
+@per_collection
+def _indexes(collection: Collection, *, reader: Reader) -> list[WordIndex]:
+    """Those of a tail are made here."""
+    found: list[WordIndex] = []
+    for segment in collection.segments:
+        texts = map(reader.shards[segment.shard].search_text, segment.rows.serial.data)
+        found += segment.files.words if segment.files else word_indexes(texts)
+    return found
+
+
+@per_collection
+def mask_of(collection: Collection, filters: Filters) -> NDArray[np.uint8]:
+    """1 for each page that passes."""
+    masks = zip(collection.segments, admitted(collection, filters, None).masks, strict=True)
+    every = [np.zeros(len(each.rows), bool) if mask is None else mask for each, mask in masks]
+    return np.concatenate(every).view(np.uint8)
