@@ -60,11 +60,15 @@ class WordIndex:
     holder_starts: Numbers  # by word
     holders: Numbers  # the tokens that have it, each doubled, plus 1 if it stands by itself
     length_starts: Numbers  # by a number of letters
-    spellings: NDArray[np.uint8]  # the words of that length, each with a space
+    spellings: NDArray[np.uint8]  # the words of that length, end to end
 
     link_targets: NDArray[np.uint64]  # by link, which is a target with some words
     source_starts: Numbers
     sources: NDArray[np.uint16]  # the pages that have it
+
+    def tokens_with(self, word: int) -> Iterator[str]:
+        for token in (self.holders[slice(*self.holder_starts[word : word + 2])] >> 1).tolist():
+            yield self.tokens[slice(*self.token_starts[token : token + 2])].tobytes().decode()
 
 
 def word_indexes(pages: Iterable[tuple[SearchText, str]]) -> Iterator[WordIndex]:
@@ -167,7 +171,7 @@ class _Vocabulary:
         words = {word.lower() for own in self._numbers.values() for word in own if word.isalpha()}
         lists = defaultdict(list)
         for word in sorted(words):
-            lists[len(word)].append(f"{word} ")
+            lists[len(word)].append(word)
         return [text_bytes("".join(lists[length])) for length in range(LONGEST_WORD + 1)]
 
 

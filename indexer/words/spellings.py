@@ -21,6 +21,10 @@ from websim.indexer.vectors.words import (
 )
 
 LONGEST_WORD = 100
+# A key is the hash of a text and, in its last bits, how that text finds a word: as its spelling, or
+# as the stem of the word or of its last part in some language. One look-up so finds them all.
+KIND_BITS = 16
+EXACT, CAPITALS, WITHIN, TAIL = 0, 1, 2, 1 << KIND_BITS - 1
 _RUN = r"(?:[\p{L}\p{M}\p{N}]+(?:(?<=\d)(?:\.\d+)+)?(?:(?<=\p{L})(?:\+\+|#)(?!\p{L}))?)+"
 _NAME = rf"{_RUN}(?:[-_'’‐‑]+{_RUN})*"
 _SIGN = r"(?<![\w.)\]/-])(?:--?|__?|[.$@#%\\])(?=\p{L})"  # as in --help, .NET or @media
@@ -34,7 +38,7 @@ _VERSION = regex.compile(r"[vV]\d+\.\d")
 _PUNCTUATION = ".,;:!?()[]{}\"'“”‘’«»"
 _SHORTER = regex.compile(r"\p{L}{3,}(?=(?:\d+|\+\+|#)$)")  # sqlite3 and Notepad++
 _VOWEL = regex.compile("[aeiouy]")
-_COMPOUNDING = frozenset(("af", "da", "de", "et", "fi", "hu", "is", "lb", "nl", "no", "sv"))
+COMPOUNDING = frozenset(("af", "da", "de", "et", "fi", "hu", "is", "lb", "nl", "no", "sv"))
 _LEAST_PART, _LEAST_COMPOUND = 3, 7  # letters
 
 
@@ -107,59 +111,50 @@ def _joined(parts: list[str]) -> str:
 
 
 def _cased(word: str) -> str:
-    return word if len(word) > 1 and word.isupper() else word.replace("İ", "i").lower()
+    return word if len(word) > 1 and word.isupper() else lower_case(word)
 
 
 def keys_of(word: str, language: str) -> list[int]:
     """Of a word on a page."""
-    lower = word.replace("İ", "i").lower()
-    keys = [exact_key(word), *stem_keys(lower, language), *map(part_key, _within(lower))]
+    lower = lower_case(word)
+    plain, own = hashed(unaccented(lower)), stem_kind(language)
+    keys = [plain | EXACT, *(hashed(stem) | own for stem in stems_of(lower, language))]
     if lower != word:
-        keys.append(capitals_key(word))
-    if language in _COMPOUNDING and len(lower) >= _LEAST_COMPOUND and lower.isalpha():
+        keys.append(plain | CAPITALS)
+    if not lower.isalpha():
+        keys += [hashed(unaccented(shorter)) | WITHIN for shorter in _within(lower)]
+    elif language in COMPOUNDING and len(lower) >= _LEAST_COMPOUND:
         vowel = _VOWEL.search(unaccented(lower))
         first = max(vowel.end() if vowel else 0, _LEAST_PART)
         for at in range(first, len(lower) - _LEAST_PART + 1):
-            keys += tail_keys(lower[at:], language)
+            keys += [hashed(stem) | own | TAIL for stem in stems_of(lower[at:], language)]
     return keys
 
 
 def _within(word: str) -> Iterator[str]:
     """The shorter words that find it, as 2.4 finds 2.4.1."""
-    if not word.isalpha():
-        if shorter := _SHORTER.match(word):
-            yield shorter[0]
-        while word.count(".") > 1:
-            yield (word := word.rpartition(".")[0])
+    if shorter := _SHORTER.match(word):
+        yield shorter[0]
+    while word.count(".") > 1:
+        yield (word := word.rpartition(".")[0])
 
 
-def exact_key(word: str) -> int:
-    return _key("=", unaccented(word))
+def lower_case(word: str) -> str:
+    return word.replace("İ", "i").lower()
 
 
-def capitals_key(word: str) -> int:
-    return _key("^", unaccented(word))
-
-
-def part_key(word: str) -> int:
-    return _key("<", unaccented(word))
-
-
-def stem_keys(word: str, language: str) -> list[int]:
-    return [_key(language, stem) for stem in _stems(word, language)]
-
-
-def tail_keys(word: str, language: str) -> list[int]:
-    """For the last part of a compound."""
-    stems = _stems(word, language) if language in _COMPOUNDING else ()
-    return [_key(f"{language}>", stem) for stem in stems]
-
-
-@functools.lru_cache(maxsize=1 << 12)
-def _stems(word: str, language: str) -> frozenset[str]:
+def stems_of(word: str, language: str) -> set[str]:
     """A stemmer reads accents, which people leave out."""
-    return frozenset(stem_of(each, language) for each in {word, unaccented(word)})
+    if word.isascii():
+        return {stem_of(word, language)}
+    return {stem_of(word, language), stem_of(unaccented(word), language)}
 
 
-def _key(kind: str, word: str) -> int:
-    return xxh3_64_intdigest(f"{kind} {word}".encode(errors="replace"))
+@functools.cache
+def stem_kind(language: str) -> int:
+    return (xxh3_64_intdigest(language.encode(errors="replace")) & TAIL - 1) | 4
+
+
+def hashed(word: str) -> int:
+    """A key but for its kind."""
+    return xxh3_64_intdigest(word.encode()) >> KIND_BITS << KIND_BITS

@@ -10,9 +10,9 @@ from websim.indexer.store.reader import Reader
 from websim.indexer.vectors.words import WITHOUT_SPACES
 from websim.search.engine.query import Options, Query
 from websim.search.engine.scoring import nothing_counts, scorers, scores
-from websim.search.words.kernel import Marks, Texts
+from websim.search.words.kernel import Marks
 from websim.search.words.matching import matches_of
-from websim.search.words.pages import mask_of, pages_of
+from websim.search.words.pages import Pages, Scratch, mask_of
 from websim.search.words.snippets import LONGEST_SNIPPET, has_phrases, narrowed
 
 _NEARNESS, _BEST_LINE = 0.2, 0.3  # beside BM25F's 1; tuned on the training manuals
@@ -34,7 +34,9 @@ class Candidate:
 class Candidates:
     """Of one query. `full_sites` holds the hashes of the sites that need no more of them."""
 
-    def __init__(self, reader: Reader, text: str, options: Options) -> None:
+    def __init__(
+        self, reader: Reader, text: str, options: Options, pages: Pages, scratch: Scratch
+    ) -> None:
         self._options, collection = options, reader.collection()
         powers = (options.scoring or reader.settings.scoring).powers
         self._power, self.further = powers["text"], {}
@@ -46,14 +48,13 @@ class Candidates:
             self._multipliers = np.concatenate([scores(self.further, powers, *e) for e in every])
         elif not self._power:
             raise nothing_counts()
-        self.pages = pages_of(reader, options.filters)
+        self.pages, self._texts, self._is_marked = pages, scratch.texts, set[int]()
         self._admitted = mask_of(collection, options.filters)
-        self.matches = matches_of(text, self.pages, self._admitted, correct=self._power > 0)
+        self.matches = matches_of(text, pages, scratch.sums, self._admitted, self._power > 0)
         self._marked, self._in_phrase = self.matches.marked()
         count = len(self._marked.words)
         self._sequence, self._most = (1 << count) - 2, 1 + _BEST_LINE + _NEARNESS * (count > 1)
         self._is_unspaced = not text.isascii() and bool(WITHOUT_SPACES.search(text))
-        self._texts: dict[int, Texts] = {}
         self.full_sites: list[int] = []
 
     def batches(self) -> Iterator[list[Candidate]]:
@@ -86,8 +87,9 @@ class Candidates:
 
     def _read(self, page: int, sim: float, terms: int) -> Candidate | None:
         index, row = self.pages.in_index(page)
-        if index not in self._texts:
-            self._texts[index] = Texts(self.pages.postings[index], self._marked)
+        if index not in self._is_marked:
+            self._is_marked.add(index)
+            self._texts[index].mark(self._marked, index)
         nearness, best_line, following, place = self._texts[index].read(row)
         sim = (sim + _NEARNESS * nearness + _BEST_LINE * best_line) / self._most
         score = sim**self._power

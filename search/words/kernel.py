@@ -1,5 +1,6 @@
 # cython: language_level=3, annotation_typing=False, nonecheck=True, infer_types=True
 # cython: auto_pickle=False, binding=False, wraparound=False, cdivision=True
+# cython: initializedcheck=False
 """The loops over postings and over texts.
 
 Where there is a C compiler, Cython compiles this file with the types in the `.pxd` file beside it.
@@ -15,8 +16,10 @@ from numpy.typing import NDArray
 
 from websim.core.page import Role
 from websim.indexer.store.word_index import LEVEL_BITS, LEVELS, WordIndex
+from websim.indexer.words.spellings import KIND_BITS
 
 Keys = dict[int, float]  # each with the weight of the words that it finds
+Forms = list[dict[int, float]]  # for each word index, the words that were found, with weights
 Marks = tuple[tuple[int, int], ...]
 
 # All tuned on the training manuals of benchmarks.words.
@@ -29,7 +32,7 @@ _NEARNESS_K1 = 0.5
 _IDF_FLOOR = 1.7
 _INEXACT = 0.6  # what another form, or a part of a name, counts in a line
 
-_ROLES, _TITLE, _LEVEL_BITS = len(Role), int(Role.TITLE), LEVEL_BITS
+_ROLES, _TITLE, _LEVEL_BITS, _KIND_BITS = len(Role), int(Role.TITLE), LEVEL_BITS, KIND_BITS
 _LEAST_EXACT = 0.5  # the weight of a form that is the word as it was typed
 _WIDEST_GAP, _LONGEST_SPAN = 8, 24  # tokens
 _SNIPPET_BYTES, _LEAD_BYTES = 180, 50
@@ -47,6 +50,7 @@ class Postings:
 
     def __init__(self, index: WordIndex, first: int, targets: NDArray[np.int32]) -> None:
         self.first, self.pages, self.targets = first, len(index.digest), targets.data
+        self.token_count = len(index.token_starts) - 1
         self.keys, self.key_words = index.keys.data, index.key_words.data
         self.posting_starts, self.postings = index.posting_starts.data, index.postings.data
         self.holder_starts, self.holders = index.holder_starts.data, index.holders.data
@@ -54,28 +58,33 @@ class Postings:
         self.text_starts, self.texts = index.text_starts.data, index.texts.data
         self.token_starts, self.tokens = index.token_starts.data, index.tokens.data
 
-    def words(self, keys: Keys) -> dict[int, float]:
+    def words(self, keys: Keys, hashes: set[int]) -> dict[int, float]:
         """Those that the keys find, each with its highest weight."""
         found: dict[int, float] = {}
-        for key, weight in keys.items():
-            low, high = 0, len(self.keys)
-            while low < high:
-                middle = (low + high) >> 1
-                if self.keys[middle] < key:
-                    low = middle + 1
-                else:
-                    high = middle
-            while low < len(self.keys) and self.keys[low] == key:
-                found[self.key_words[low]] = max(weight, found.get(self.key_words[low], 0.0))
-                low += 1
+        for hashed in hashes:
+            at = self._first_key(hashed)
+            while at < len(self.keys) and self.keys[at] >> _KIND_BITS == hashed:
+                weight = keys.get(self.keys[at], 0.0)
+                if weight > found.get(self.key_words[at], 0.0):
+                    found[self.key_words[at]] = weight
+                at += 1
         return found
 
-    def tokens_with(self, keys: Keys) -> list[bytes]:
-        return [
-            bytes(self.tokens[self.token_starts[each >> 1] : self.token_starts[(each >> 1) + 1]])
-            for word in self.words(keys)
-            for each in self.holders[self.holder_starts[word] : self.holder_starts[word + 1]]
-        ]
+    def _first_key(self, hashed: int) -> int:
+        """Hashes are spread evenly, so the search begins where this one is likely to be."""
+        keys, step = self.keys, 64
+        low = high = (hashed >> 32 - _KIND_BITS) * len(keys) >> 32
+        while low > 0 and keys[low - 1] >> _KIND_BITS >= hashed:
+            low, high, step = max(low - step, 0), low, 2 * step
+        while high < len(keys) and keys[high] >> _KIND_BITS < hashed:
+            low, high, step = high, min(high + step, len(keys)), 2 * step
+        while low < high:
+            middle = (low + high) >> 1
+            if keys[middle] >> _KIND_BITS < hashed:
+                low = middle + 1
+            else:
+                high = middle
+        return low
 
 
 class Sums:
@@ -95,9 +104,13 @@ class Sums:
         self._terms = np.zeros(size, np.uint64).data
         self._holder_count = self._matched_count = 0
 
-    def count(self, keys: Keys) -> int:
+    def find(self, keys: Keys) -> Forms:
+        hashes = {key >> _KIND_BITS for key in keys}
+        return [index.words(keys, hashes) for index in self._indexes]
+
+    def count(self, forms: Forms) -> int:
         """How many pages have a term."""
-        self._gather(keys)
+        self._gather(forms)
         for at in range(self._holder_count):
             self._content[self._holders[at]] = self._names[self._holders[at]] = 0
         return self._holder_count
@@ -105,9 +118,9 @@ class Sums:
     def idf(self, holders: int) -> float:
         return log(_IDF_FLOOR + (self._pages - holders + 0.5) / (max(holders, 1) + 0.5))
 
-    def add(self, keys: Keys, weight: float, bit: int) -> int:
+    def add(self, forms: Forms, weight: float, bit: int) -> int:
         """Adds at most `weight` times the IDF to each page that has a term. Returns their count."""
-        self._gather(keys)
+        self._gather(forms)
         scale = weight * self.idf(self._holder_count) / (1 + _NAMES_ALONE)
         for at in range(self._holder_count):
             page = self._holders[at]
@@ -138,10 +151,10 @@ class Sums:
         self._matched_count = 0
         return found[0][:kept], found[1][:kept], found[2][:kept]
 
-    def _gather(self, keys: Keys) -> None:
+    def _gather(self, forms: Forms) -> None:
         self._holder_count, mask = 0, (1 << _LEVEL_BITS) - 1
-        for index in self._indexes:
-            for word, weight in index.words(keys).items():
+        for number, index in enumerate(self._indexes):
+            for word, weight in forms[number].items():
                 for at in range(index.posting_starts[word], index.posting_starts[word + 1]):
                     posting = index.postings[at]
                     row = posting >> 2 * _LEVEL_BITS
@@ -169,7 +182,7 @@ class Sums:
 class Marked(NamedTuple):
     """Up to eight words of a query. Each has a bit, in the query's order."""
 
-    words: list[Keys]
+    words: list[Forms]
     shares: "array[float]"  # for each set of bits, the share of those words in the query
     pair_shares: "array[float]"  # the same for the pairs that end with those words
     size: int  # of the query, in bytes
@@ -177,67 +190,66 @@ class Marked(NamedTuple):
 
 
 class Texts:
-    """The texts of one word index, with a query's words marked in them."""
+    """The texts of one word index, with a query's words marked in them. It serves one query after
+    another. A token's mark has the bits of its words, and above them those that it has exactly."""
 
-    def __init__(self, index: Postings, marked: Marked) -> None:
-        self._index = index
-        self._marks, self._exact = (bytearray(len(self._index.token_starts)) for _ in range(2))
+    def __init__(self, index: Postings) -> None:
+        self._index, self._marks = index, _view(np.zeros(index.token_count, np.uint16))
+
+    def mark(self, marked: Marked, number: int) -> None:
+        """`number` is that of the word index."""
+        index, marks = self._index, self._marks
         words, self._shares, self._pair_shares, self._size, self._telling = marked
-        for bit, keys in enumerate(words):
-            self._mark(keys, 1 << bit)
-
-    def _mark(self, keys: Keys, bits: int) -> None:
-        index = self._index
-        for word, weight in index.words(keys).items():
-            for at in range(index.holder_starts[word], index.holder_starts[word + 1]):
-                holder = index.holders[at]
-                self._marks[holder >> 1] |= bits
-                self._exact[holder >> 1] |= bits * (holder & 1 & (weight >= _LEAST_EXACT))
+        for at in range(len(marks)):
+            marks[at] = 0
+        for bit, forms in enumerate(words):
+            for word, weight in forms[number].items():
+                exact = 256 * (weight >= _LEAST_EXACT)
+                for at in range(index.holder_starts[word], index.holder_starts[word + 1]):
+                    holder = index.holders[at]
+                    marks[holder >> 1] |= (1 + exact * (holder & 1)) << bit
 
     def read(self, row: int) -> tuple[float, float, int, int]:
         """From 0 to 1, how near the words stand, and how well the best line answers them. Then the
         bits of the words that stand right after the one before, and the place for a snippet."""
-        index, marks = self._index, self._marks
-        line = first = last = index.text_starts[row]
-        self._end = index.text_starts[row + 1]
+        texts, marks = self._index.texts, self._marks
+        line = first = last = self._index.text_starts[row]
+        self._end = self._index.text_starts[row + 1]
         self._best = self._best_shown = near = 0.0
-        self._place = bits = exact = before = pairs = following = 0
+        self._place = bits = before = pairs = following = 0
         for at in range(line, self._end):
-            token = index.texts[at]
-            mark = marks[token]
-            if token >= _ROLES and not mark:
+            if not marks[texts[at]]:
                 continue
-            if bits and (not mark or at - last > _WIDEST_GAP or at - first > _LONGEST_SPAN):
-                self._judge(line, first, bits, exact, pairs)
-                bits = exact = before = pairs = 0
-            if not mark:
-                line = at
-                continue
-            if not bits:
-                first = at
-            gap = max(at - last, 1)
+            start, mark, gap = at, marks[texts[at]] & 255, at - last
+            while start > last and texts[start] >= _ROLES:
+                start -= 1
+            if bits and (start > last or gap > _WIDEST_GAP or at - first > _LONGEST_SPAN):
+                self._judge(line, first, bits, pairs)
+                bits = pairs = 0
+            line, first = start if start > last else line, first if bits else at
             adjacent = mark & (mark << 1 | (before << 1 if gap == 1 else 0))
-            close = (mark & bits << 1 | mark << 1 & bits) & ~adjacent
+            close = (mark & bits << 1 | mark << 1 & bits) & ~adjacent & 255
             near += self._pair_shares[adjacent] + self._pair_shares[close] / (gap + 1) / (gap + 1)
-            bits, exact, before, last = bits | mark, exact | self._exact[token], mark, at
+            bits, before, last = bits | marks[texts[at]], mark, at
             pairs, following = pairs | adjacent, following | adjacent
         if bits:
-            self._judge(line, first, bits, exact, pairs)
+            self._judge(line, first, bits, pairs)
         return near / (near + _NEARNESS_K1), self._best, following, self._place
 
-    def _judge(self, line: int, first: int, bits: int, exact: int, pairs: int) -> None:
+    def _judge(self, line: int, first: int, bits: int, pairs: int) -> None:
         """Of some matches that stand close together in one line."""
         index = self._index
-        share = _INEXACT * self._shares[bits] + (1 - _INEXACT) * self._shares[exact]
+        share = _INEXACT * self._shares[bits & 255] + (1 - _INEXACT) * self._shares[bits >> 8]
         role, at, length = index.texts[line], line + 1, 0
+        shown, most = share + self._pair_shares[pairs] / 2, share * share * _LINE_WEIGHTS[role]
+        if most <= self._best and shown + most / 8 <= self._best_shown:
+            return
         while at < self._end and at < line + _LONGEST_SPAN and index.texts[at] >= _ROLES:
             length += self._length(at) + 1
             at += 1
         filled = min(share * (self._size + 1) / length, 1.0)
-        fit = _ANY_LINE + (1 - _ANY_LINE) * filled
-        value = share * share * _LINE_WEIGHTS[role] * fit
-        self._best = max(self._best, value)
-        shown = share + self._pair_shares[pairs] / 2 + value / 8
+        value = most * (_ANY_LINE + (1 - _ANY_LINE) * filled)
+        self._best, shown = max(self._best, value), shown + value / 8
         if role != _TITLE and shown > self._best_shown:
             self._best_shown, self._place = shown, first
 
@@ -269,7 +281,7 @@ class Texts:
             for byte in range(start, stop):
                 text.append(index.tokens[byte])
                 letters += index.tokens[byte] & 0xC0 != 0x80
-            mark = self._marks[token]
+            mark = self._marks[token] & 255
             if mark & (self._telling | self._marks[index.texts[at - 2]] << 1):
                 marks.append(self._trimmed(start, stop, left, letters))
             text.append(32)

@@ -58,7 +58,7 @@ class Matches:
         in_phrase = sum(2 << bit for bit, pair in enumerate(pairs) if pair in self.query.quoted)
         loud = sum(1 << bit for bit, term in enumerate(words) if not term.is_function_word)
         marked = Marked(
-            [term.keys for term in words],
+            [term.forms for term in words],
             _by_bits([term.most for term in words]),
             _by_bits([0, *(min(a.most, b.most) for a, b in pairs)]),
             len(" ".join(self.query.tokens).encode(errors="replace")),
@@ -67,24 +67,27 @@ class Matches:
         return marked, in_phrase
 
 
-def matches_of(text: str, pages: Pages, admitted: NDArray[np.uint8], correct: bool) -> Matches:
+def matches_of(
+    text: str, pages: Pages, sums: Sums, admitted: NDArray[np.uint8], correct: bool
+) -> Matches:
     query = parse(text, pages.languages, pages.function_words)
-    with pages.sums() as sums:
-        found = _summed(query, sums, admitted)
-        if correct and not query.is_passage and not all(term.holders for term in query.terms):
-            from websim.search.words.correcting import corrections
+    found = _summed(query, sums, admitted)
+    if correct and not query.is_passage and not all(term.holders for term in query.terms):
+        from websim.search.words.correcting import corrections
 
-            if corrected := corrections(query, pages, sums):
-                query = parse(text, pages.languages, pages.function_words, corrected)
-                found = _summed(query, sums, admitted)
-                found.corrected = corrected
+        if corrected := corrections(query, pages, sums):
+            query = parse(text, pages.languages, pages.function_words, corrected)
+            found = _summed(query, sums, admitted)
+            found.corrected = corrected
     return found
 
 
 def _summed(query: Parsed, sums: Sums, admitted: NDArray[np.uint8]) -> Matches:
     wanted = query.terms
+    for term in wanted:
+        term.forms = sums.find(term.keys)
     if len(wanted) > _MOST_TERMS:
-        counts = {term: sums.count(term.keys) for term in wanted}
+        counts = {term: sums.count(term.forms) for term in wanted}
         known = [term for term in wanted if counts[term]]
         rarest = sorted(known, key=lambda term: -term.weight * sums.idf(counts[term]))
         wanted = [*filter(set(rarest[:_MOST_TERMS]).__contains__, known)]
@@ -92,7 +95,7 @@ def _summed(query: Parsed, sums: Sums, admitted: NDArray[np.uint8]) -> Matches:
     total, any_of, all_of = 0.0, 0, 0
     for term in wanted:
         bit = 1 << len(terms)
-        term.holders = sums.add(term.keys, term.weight, bit)
+        term.holders = sums.add(term.forms, term.weight, bit)
         if term.holders or not term.is_name:  # the pages may write a name as two words
             term.most = term.weight * sums.idf(term.holders)
             terms.append(term)

@@ -5,6 +5,7 @@ import contextlib
 import functools
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +17,18 @@ from websim.indexer.store.reader import Reader
 from websim.indexer.store.statistics import locate
 from websim.indexer.store.word_index import WordIndex, word_indexes
 from websim.indexer.vectors.languages import function_words
+from websim.indexer.words.spellings import LONGEST_WORD
 from websim.search.engine.filtering import admitted
-from websim.search.words.kernel import Postings, Sums
+from websim.search.words.kernel import Postings, Sums, Texts
 
 _DATES = ("at", "since", "until")
+
+
+class Scratch(NamedTuple):
+    """What one query at a time writes in."""
+
+    sums: Sums
+    texts: list[Texts]  # for each word index
 
 
 class Pages:
@@ -44,12 +53,12 @@ class Pages:
         self._next_alike = np.full(len(self._counted), -1, np.int32)
         alike = np.flatnonzero(names[1:] == names[:-1])
         self._next_alike[pages[alike]] = pages[alike + 1]
-        self.postings = []
+        self._postings = []
         for index, start in zip(indexes, self._starts, strict=False):
             places, found = locate(names, index.link_targets)
-            self.postings.append(Postings(index, start, pages[np.where(found, places, -1)]))
-        self._idle: list[Sums] = []
-        self._by_length: dict[int, list[str]] = {}
+            self._postings.append(Postings(index, start, pages[np.where(found, places, -1)]))
+        self._idle: list[Scratch] = []
+        self._by_length: dict[int, tuple[NDArray[np.str_], NDArray[np.uint32]]] = {}
 
         languages = np.concatenate([index.language for index in indexes])[pages[:-1]]
         counts = Counter(languages.tolist())
@@ -58,14 +67,15 @@ class Pages:
         self.function_words = function_words("en") | function_words(usual)
 
     @contextlib.contextmanager
-    def sums(self) -> Iterator[Sums]:
+    def scratch(self) -> Iterator[Scratch]:
         """Making one takes longer than a query, so they are used again, unless a query fails."""
         try:
-            sums = self._idle.pop()
+            scratch = self._idle.pop()
         except IndexError:
-            sums = Sums(self.postings, self._counted, self._next_alike)
-        yield sums
-        self._idle.append(sums)
+            sums = Sums(self._postings, self._counted, self._next_alike)
+            scratch = Scratch(sums, [*map(Texts, self._postings)])
+        yield scratch
+        self._idle.append(scratch)
 
     def in_index(self, page: int) -> tuple[int, int]:
         """The number of its word index, and its row there."""
@@ -80,16 +90,23 @@ class Pages:
         segment, row = self.in_segment(page)
         return segment.rows.listing(row)
 
-    def words_of_length(self, length: int) -> list[str]:
-        """Some may be those of removed pages."""
+    def words_of_length(self, length: int) -> tuple[NDArray[np.str_], NDArray[np.uint32]]:
+        """With the `letters_of` each. Some recur, and some may be those of removed pages."""
         if length not in self._by_length:
             runs = (
                 index.spellings[slice(*index.length_starts[length : length + 2])].tobytes()
                 for index in self.indexes
-                if length + 1 < len(index.length_starts)
+                if length <= LONGEST_WORD
             )
-            self._by_length[length] = list(set(b"".join(runs).decode().split()))
+            words = np.frombuffer(b"".join(runs).decode().encode("utf-32-le"), f"<U{length}")
+            self._by_length[length] = words, letters_of(words)
         return self._by_length[length]
+
+
+def letters_of(words: NDArray[np.str_]) -> NDArray[np.uint32]:
+    """For words of one length, a bit for each letter. An edit changes two of them at most."""
+    letters = words.view("<u4").reshape(len(words), words.itemsize // 4)
+    return np.asarray(np.bitwise_or.reduce(np.uint32(1) << (letters & np.uint32(31)), axis=1))
 
 
 def pages_of(reader: Reader, filters: Filters) -> Pages:

@@ -1,12 +1,15 @@
 """From what a person typed to terms and phrases."""
 
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from websim.indexer.vectors.words import unaccented
 from websim.indexer.words import spellings
-from websim.search.words.kernel import Keys
+from websim.indexer.words.spellings import hashed, stem_kind
+from websim.search.words.kernel import Forms, Keys
 
 _QUOTED = re.compile(r'["“”„«»「」]([^"“”„«»「」]+)["“”«»「」]')
 _PASSAGE_TOKENS = 16  # a longer query was pasted, with its quotation marks and its spelling
@@ -28,7 +31,8 @@ class Term:
     is_quoted: bool = False
     is_name: bool = False
     parts: Sequence["Term"] = ()  # those that a name joins
-    # Once it is looked up: how many pages have it, and what it can add to a score.
+    # Once it is looked up: its words, how many pages have it, and what it can add to a score.
+    forms: Forms = field(default_factory=list)
     holders: int = 0
     most: float = 0.0
 
@@ -59,7 +63,7 @@ def parse(
             term.weight += weight * _REPEATED * query.is_passage / (1 + term.weight)
             return term
         is_listed = word.lower() in function_words
-        keys = keys_of(word, languages, is_listed)
+        keys = _keys_of(word, languages, is_listed)
         is_slight = (is_listed and not word.isupper()) or not any(map(str.isalnum, word))
         weight *= _FUNCTION_WORD if is_slight else 1
         return terms.setdefault(word, Term(word, keys, weight, len(query.tokens), is_slight))
@@ -80,8 +84,8 @@ def parse(
             query.tokens.append(token)
         for a, b in () if is_quoted or query.is_passage else pairwise(sequence):
             if a.token != b.token:  # a page may write the two as one, as in work_mem
-                key = spellings.exact_key(a.word + b.word)
-                a.keys[key] = b.keys[key] = _AS_ONE
+                as_one = {hashed(unaccented(a.word + b.word)) | spellings.EXACT: _AS_ONE}
+                a.keys, b.keys = a.keys | as_one, b.keys | as_one
         if is_quoted and sequence:
             query.phrases.append(piece)
             query.quoted.update(pairwise(sequence))
@@ -91,16 +95,18 @@ def parse(
     return query
 
 
-def keys_of(word: str, languages: tuple[str, ...], is_function_word: bool = False) -> Keys:
-    lower, keys, scale = word.replace("İ", "i").lower(), Keys(), 1.0
+@functools.lru_cache(maxsize=1 << 10)
+def _keys_of(word: str, languages: tuple[str, ...], is_function_word: bool) -> Keys:
+    """Never change them."""
+    lower, keys, scale = spellings.lower_case(word), Keys(), 1.0
+    plain = hashed(unaccented(lower))
     if lower != word:
         scale = _FUNCTION_NOT_IN_CAPITALS if is_function_word else _NOT_IN_CAPITALS
-        keys[spellings.capitals_key(word)] = 1.0
-    keys[spellings.exact_key(word)] = scale
-    keys[spellings.part_key(word)] = scale * _WITHIN_WORD
+        keys[plain | spellings.CAPITALS] = 1.0
+    keys[plain | spellings.EXACT] = scale
+    keys[plain | spellings.WITHIN] = scale * _WITHIN_WORD
     for language in languages:
-        for key in spellings.stem_keys(lower, language):
-            keys[key] = scale * _OTHER_FORM
-        for key in spellings.tail_keys(lower, language):
-            keys[key] = scale * _WITHIN_WORD
+        for stem in spellings.stems_of(lower, language):
+            key = (plain if stem == lower and stem.isascii() else hashed(stem)) | stem_kind(language)
+            keys[key], keys[key | spellings.TAIL] = scale * _OTHER_FORM, scale * _WITHIN_WORD
     return keys

@@ -12,6 +12,7 @@ from websim.indexer.store.reader import Reader
 from websim.indexer.store.records import site_hash
 from websim.search.engine.query import Options, Scored
 from websim.search.words.candidates import Candidate, Candidates
+from websim.search.words.pages import pages_of
 
 Found = tuple[Scored, dict[str, Any]]  # with the fields that only a hit for words has
 
@@ -35,7 +36,15 @@ def rank_words(
     """`is_wanted` is asked with a page's id."""
     if not reader.collection().segments:
         return []
-    candidates = Candidates(reader, text, options)
+    pages = pages_of(reader, options.filters)
+    with pages.scratch() as scratch:
+        candidates = Candidates(reader, text, options, pages, scratch)
+        return [_found(candidates, each, explain) for each in _best(candidates, options, is_wanted)]
+
+
+def _best(
+    candidates: Candidates, options: Options, is_wanted: Callable[[str], bool] | None
+) -> list[_Place]:
     read: list[Candidate] = []
     best: list[_Place] = []
     for more in candidates.batches():
@@ -47,7 +56,7 @@ def rank_words(
             break
         sites = Counter(site_hash(place.info.site) for place in best)
         candidates.full_sites = [site for site in sites if sites[site] == options.per_site]
-    return [_found(candidates, place, explain) for place in best]
+    return best
 
 
 def _places(

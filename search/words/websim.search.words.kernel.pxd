@@ -9,13 +9,13 @@ ctypedef Py_ssize_t Int
 cdef double _K1, _NAMES_AS_CONTENT, _NAMES_ALONE, _NAMES_K1, _LINKS_AS_NAMES, _IDF_FLOOR
 cdef double _ANY_LINE, _NEARNESS_K1, _LEAST_EXACT, _INEXACT
 cdef const double[::1] _LINE_WEIGHTS
-cdef Int _ROLES, _TITLE, _LEVEL_BITS, _WIDEST_GAP, _LONGEST_SPAN
+cdef Int _ROLES, _TITLE, _LEVEL_BITS, _KIND_BITS, _WIDEST_GAP, _LONGEST_SPAN
 cdef Int _SNIPPET_BYTES, _LEAD_BYTES
 cdef bytes _LINE_BREAK, _ELLIPSIS, _AROUND_WORDS
 
 @cython.final
 cdef class Postings:
-    cdef readonly Int first, pages
+    cdef readonly Int first, pages, token_count
     cdef const int32_t[::1] targets
     cdef const uint64_t[::1] keys
     cdef const uint32_t[::1] key_words, posting_starts, postings, holder_starts, holders
@@ -23,8 +23,10 @@ cdef class Postings:
     cdef const uint16_t[::1] sources
     cdef const uint8_t[::1] tokens
 
-    @cython.locals(key=uint64_t, low=Int, high=Int, middle=Int)
-    cpdef dict words(self, dict keys)
+    @cython.locals(hashed=uint64_t, at=Int)
+    cpdef dict words(self, dict keys, set hashes)
+    @cython.locals(low=Int, high=Int, middle=Int, step=Int)
+    cdef Int _first_key(self, uint64_t hashed) except -1
 
 @cython.final
 cdef class Sums:
@@ -38,10 +40,10 @@ cdef class Sums:
     cdef Int _pages, _holder_count, _matched_count
 
     @cython.locals(at=Int)
-    cpdef Int count(self, dict keys) except -1
+    cpdef Int count(self, list forms) except -1
     cpdef double idf(self, Int holders) except -1
     @cython.locals(at=Int, page=Int, scale=double, names=double, every=double)
-    cpdef Int add(self, dict keys, double weight, uint64_t bit) except -1
+    cpdef Int add(self, list forms, double weight, uint64_t bit) except -1
     @cython.locals(
         at=Int, page=Int, kept=Int, count=Int, own=uint64_t, is_admitted=uint8_t[::1],
         pages=int32_t[::1], sums=double[::1], terms=uint64_t[::1],
@@ -49,9 +51,10 @@ cdef class Sums:
     cpdef tuple take(self, admitted, uint64_t any_of, uint64_t all_of)
     @cython.locals(
         index=Postings, word=Int, weight=double, at=Int, posting=Int, row=Int, mask=Int,
+        number=Int,
         names=double,
     )
-    cdef void _gather(self, dict keys) except *
+    cdef void _gather(self, list forms) except *
     @cython.locals(page=Int, at=Int, sources=Int)
     cdef inline void _follow(self, Postings index, Int link, double weight) except *
     cdef inline void _hold(self, Int page, double content, double names) except *
@@ -60,23 +63,23 @@ cdef class Sums:
 cdef class Texts:
     cdef Postings _index
     cdef const double[::1] _shares, _pair_shares
-    cdef uint8_t[::1] _marks, _exact
+    cdef uint16_t[::1] _marks
     cdef Int _size, _telling, _end, _place
     cdef double _best, _best_shown
 
-    @cython.locals(index=Postings, word=Int, weight=double, at=Int, holder=Int)
-    cdef void _mark(self, dict keys, uint8_t bits) except *
+    @cython.locals(index=Postings, word=Int, weight=double, at=Int, holder=Int, bit=Int, exact=Int)
+    cpdef void mark(self, marked, Int number) except *
     @cython.locals(
-        index=Postings, marks=uint8_t[::1], line=Int, first=Int, last=Int, at=Int, token=Int,
+        line=Int, first=Int, last=Int, at=Int, start=Int,
         mark=Int, bits=Int, before=Int, pairs=Int, following=Int, adjacent=Int, gap=Int,
-        close=Int, exact=Int, near=double,
+        close=Int, near=double,
     )
     cpdef tuple read(self, Int row)
     @cython.locals(
-        index=Postings, role=Int, at=Int, length=Int, share=double, filled=double, fit=double,
+        index=Postings, role=Int, at=Int, length=Int, share=double, filled=double, most=double,
         value=double, shown=double,
     )
-    cdef void _judge(self, Int line, Int first, Int bits, Int exact, Int pairs) except *
+    cdef void _judge(self, Int line, Int first, Int bits, Int pairs) except *
     @cython.locals(token=Int)
     cdef inline Int _length(self, Int at) except -1
     @cython.locals(

@@ -11,7 +11,7 @@ from tests.similar.test_meaning import Dictionary
 from tests.words.made import FILLER, SITE, index_of, marked, names, page
 from websim.indexer.store import word_index
 from websim.indexer.store.writer import Writer
-from websim.search.words import candidates, kernel, pages
+from websim.search.words import kernel, pages
 
 WORDS = [f"{a}{b}x" for a in ("ka", "lo", "mi", "su") for b in ("ran", "tel", "vod", "pish", "gu")]
 QUERIES = ["karanx", "lotelx suvodx", '"karanx katelx"', "migux karanx lopishx", "sugu", "hub"]
@@ -189,7 +189,7 @@ def test_the_compiled_kernel_equals_its_source(plain, monkeypatch):
         pytest.skip("there was no C compiler")
     assert not hasattr(kernel.Sums, "_gather")
     expected, python = answers(plain), runpy.run_path(str(source))
-    for module, name in ((pages, "Postings"), (pages, "Sums"), (candidates, "Texts")):
-        monkeypatch.setattr(module, name, python[name])
+    for name in ("Postings", "Sums", "Texts"):
+        monkeypatch.setattr(pages, name, python[name])
     with websim.Index.open(plain.path) as index:
         assert answers(index) == expected
