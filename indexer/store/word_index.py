@@ -17,7 +17,8 @@ from xxhash import xxh3_64_intdigest
 
 from websim.core.page import MOST_LINKS, Role, SearchText
 from websim.indexer.store.records import text_bytes
-from websim.indexer.words.spellings import LONGEST_WORD, keys_of, words_of
+from websim.indexer.words.keys import keys_of
+from websim.indexer.words.tokens import words_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array  # slow to import
@@ -29,6 +30,7 @@ LEVEL_BITS = 7
 _LEAST_WEIGHT, _STEP = 0.004, 1.09
 LEVELS = np.append([0], _LEAST_WEIGHT * _STEP ** np.arange((1 << LEVEL_BITS) - 1))
 SKETCH_SIZE = 8
+LONGEST_WORD = 100
 # These bound the memory that it takes to make one.
 _MOST_PAGES, _MOST_TOKENS = 1 << 14, 1 << 22
 _MOST_POSTED = (1 << 32 - 2 * LEVEL_BITS) - MOST_LINKS - 1
@@ -212,7 +214,9 @@ def _fingerprints(
     for page, (start, end) in enumerate(itertools.pairwise(starts.tolist())):
         own = texts[start + 1 : end]
         is_word = own >= len(Role)
-        content = hashes[own[is_word & np.logical_or.accumulate(~is_word)]]  # after the title
+        content = hashes[
+            own[is_word & np.logical_or.accumulate(~is_word & (own > 0))]
+        ]  # after the title
         if len(content) < _LEAST_CONTENT:
             content = hashes[own]
         digests[page] = xxh3_64_intdigest(content.tobytes())

@@ -49,13 +49,17 @@ def text_of(analysis: Analysis) -> Text:
 
 
 def searched_classes(analysis: Analysis) -> Classes:
-    """As for the terms: teasers do not count, and all of a page without content does."""
+    """As for the terms, teasers do not count, and all of a page without content does. What stands
+    amid the main text counts as Links, so that a label which was classed wrongly is still found."""
     layout, regions = analysis.layout, analysis.verdict.regions
     classes = _without_teasers(layout, analysis.classes, regions)
-    if _has_content(layout, classes, regions):
-        is_menu = (classes == BlockClass.LINKS) & layout.in_tag("nav")
-        return np.where(is_menu, np.uint8(BlockClass.NAVIGATION), classes)
-    return np.minimum(classes, np.uint8(BlockClass.MAIN_TEXT))
+    if not _has_content(layout, classes, regions):
+        return np.minimum(classes, np.uint8(BlockClass.MAIN_TEXT))
+    is_main = classes <= BlockClass.MAIN_TEXT
+    is_amid = (is_main.cumsum() > 0) & (is_main[::-1].cumsum()[::-1] > 0)
+    classes = np.where(is_amid & ~is_main & (regions != Region.FRAME), BlockClass.LINKS, classes)
+    is_menu = (classes == BlockClass.LINKS) & layout.in_tag("nav")
+    return np.where(is_menu, BlockClass.NAVIGATION, classes).astype(np.uint8)
 
 
 def content_blocks(layout: Layout, classes: Classes, regions: Classes) -> Mask:

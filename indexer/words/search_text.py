@@ -3,8 +3,10 @@
 import numpy as np
 
 from websim.core.blocks import BlockClass, Region
+from websim.core.boxes import TITLE_SEPARATOR, BoxModel, Kind
 from websim.core.identity import without_anchor
 from websim.core.page import MOST_LINKS, PageInfo, Role, SearchText
+from websim.core.tree import Mask
 from websim.indexer.links import link_key
 from websim.indexer.rendering.rendered import resolve
 from websim.indexer.sources import storage
@@ -52,7 +54,20 @@ def _lines(analysis: Analysis) -> str:
     starts = np.flatnonzero(np.diff(line, prepend=-1))
     for at, number in zip(starts.tolist(), roles[runs[starts]].tolist(), strict=True):
         texts[at] = _STARTS[number] + texts[at]
-    return _STARTS[Role.TITLE] + model.title + "".join(texts)
+    title = [_STARTS[Role.TITLE] + name for name in TITLE_SEPARATOR.split(model.title)]
+    return "".join([*title, *texts, *_folded(model, roles >= 0)])
+
+
+def _folded(model: BoxModel, is_searched: Mask) -> list[str]:
+    """Closed tabs and answers, where the box around them shows nothing but content."""
+    boxes, undrawn = model.boxes, model.undrawn
+    if not undrawn.folded:
+        return []
+    searched = boxes.tree.totals_at(model.runs.box, model.runs.chars * is_searched)
+    other = boxes.tree.totals_at(model.runs.box, model.runs.chars * ~is_searched)
+    is_content = (searched > 0) & (other == 0) & (boxes.kind < Kind.IMAGE)
+    folded = zip(undrawn.folded_box, undrawn.folded, strict=True)
+    return [_STARTS[Role.CONTENT] + text for box, text in folded if is_content[box]]
 
 
 def _links(analysis: Analysis, info: PageInfo) -> dict[tuple[int, str], None]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from websim.core.addresses import address_of
 from websim.core.blocks import BlockClass
-from websim.core.boxes import BoxModel, Kind, Undrawn, to_edges
+from websim.core.boxes import TITLE_SEPARATOR, BoxModel, Kind, Undrawn, to_edges
 from websim.core.identity import site_of, without_anchor
 from websim.core.kinds import PageKind
 from websim.core.packing import unpack
@@ -31,7 +31,6 @@ Rect = tuple[float, float, float, float]
 
 ARTICLE_CHARS = 1000
 
-_TITLE_SEPARATOR = re.compile(r" [|·•»—–:-]+ |｜")
 _RANDOM_FRAGMENT = re.compile(r"#[\da-f]{16,}$")
 _SOURCE = "file:///" + "~/" * 16  # deep enough for links that lead out of it
 _LONGEST_LABEL = 100  # characters
@@ -78,7 +77,7 @@ class Items:
     @cached_property
     def all(self) -> list[Item]:
         lines = sorted([*self._lines(), *self._undrawn_lines()], key=lambda line: line.runs.start)
-        title = filter(None, _TITLE_SEPARATOR.split(self.model.title))
+        title = filter(None, TITLE_SEPARATOR.split(self.model.title))
         shown = {line.text.casefold() for line in lines}
         names = [Item("title", 0, f"{n}\n") for n in title if f"{n}\n".casefold() not in shown]
         for line in (*names, *lines):

@@ -15,7 +15,7 @@ from websim.search.words.matching import matches_of
 from websim.search.words.pages import Pages, Scratch, mask_of
 from websim.search.words.snippets import LONGEST_SNIPPET, has_phrases, narrowed
 
-_NEARNESS, _BEST_LINE = 0.2, 0.3  # beside BM25F's 1; tuned on the training manuals
+_NEARNESS, _BEST_LINE = 0.2, 0.5  # beside BM25F's 1; tuned on the training manuals
 _FIRST, _DEEPER = 24, 4
 
 
@@ -49,8 +49,8 @@ class Candidates:
         elif not self._power:
             raise nothing_counts()
         self.pages, self._texts, self._is_marked = pages, scratch.texts, set[int]()
-        self._admitted = mask_of(collection, options.filters)
-        self.matches = matches_of(text, pages, scratch.sums, self._admitted, self._power > 0)
+        self.admitted = mask_of(collection, options.filters)
+        self.matches = matches_of(text, pages, scratch, self.admitted, self._power > 0)
         self._marked, self._in_phrase = self.matches.marked()
         count = len(self._marked.words)
         self._sequence, self._most = (1 << count) - 2, 1 + _BEST_LINE + _NEARNESS * (count > 1)
@@ -62,9 +62,9 @@ class Candidates:
         matches, options = self.matches, self._options
         pages, sims, terms = matches.pages, matches.sims, matches.bits
         if not self._power:  # a page needs none of the words
-            every = np.zeros(len(self._admitted)), np.zeros(len(self._admitted), np.uint64)
+            every = np.zeros(len(self.admitted)), np.zeros(len(self.admitted), np.uint64)
             every[0][pages], every[1][pages] = sims, terms
-            pages = np.flatnonzero(self._admitted).astype(np.int32)
+            pages = np.flatnonzero(self.admitted).astype(np.int32)
             sims, terms = every[0][pages], every[1][pages]
         depth = max(int(options.effort * max(_FIRST, 2 * options.k)), options.k)
         depth = len(pages) if options.exact else depth

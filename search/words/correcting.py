@@ -1,79 +1,129 @@
 """For a word that no page has, the nearest one that some do."""
 
 import re
+from array import array
 from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from websim.indexer.vectors.words import unaccented
-from websim.indexer.words.spellings import EXACT, hashed
-from websim.search.words.kernel import Forms, Sums
-from websim.search.words.pages import Pages, letters_of
+from websim.indexer.words.keys import exact_key
+from websim.indexer.words.tokens import Join
+from websim.search.words.kernel import Forms, Marked
+from websim.search.words.pages import Pages, Scratch, letters_of
 from websim.search.words.parsing import Parsed, Term
 
 # A short word is one edit from many others, so each of these takes a number of letters.
 _ANY_EDIT, _LETTER_REPLACED, _FIRST_LETTER_CHANGED, _TWO_EDITS = 3, 4, 6, 8
-_PROSE_JOINS = re.compile("[-‐‑'’/]")
+_LONGEST_SPLIT, _MOST_READ = 24, 30  # letters, and pages that have both halves
+_LEAST_TAIL, _HEADS = 4, range(3, 13)  # letters of a compound
+_NO_SHARES = array("d", [0] * 4)
 
 
-def corrections(query: Parsed, pages: Pages, sums: Sums) -> dict[str, str]:
-    """By token as typed. Quoted words and numbers stay as they are."""
-    found: dict[str, str] = {}
-    unknown = [term for term in query.terms if not (term.holders or term.is_quoted)]
-    unknown.sort(key=lambda term: -len(term.parts))  # a whole name before its parts
-    whole: set[str] = set()
-    for term in unknown:
-        typed = query.tokens[term.token]
-        written = found.get(typed, typed)
-        is_two_words = _PROSE_JOINS.search(typed) and all(part.holders for part in term.parts)
-        if typed in whole or (term.parts and (is_two_words or term.parts[0].is_quoted)):
-            continue
-        nearest = _nearest(term, pages, sums)
-        if nearest and (place := _spelt(term.word).search(written)):
-            found[typed] = written[: place.start()] + nearest + written[place.end() :]
-            whole.update([typed] * bool(term.parts))
-    return found
+class Corrector:
+    def __init__(self, pages: Pages, scratch: Scratch) -> None:
+        self._pages, self._sums, self._texts = pages, *scratch
 
+    def corrections(self, query: Parsed) -> dict[str, str]:
+        """By token as typed. Quoted words, function words and numbers stay as they are."""
+        found: dict[str, str] = {}
+        settled: set[str] = set()
+        for term in sorted(
+            query.terms, key=lambda term: -len(term.parts)
+        ):  # a name, then its parts
+            typed = query.tokens[term.token]
+            if term.holders or term.is_quoted or term.is_function_word or typed in settled:
+                continue
+            if term.join not in (None, Join.CODE) and all(part.holders for part in term.parts):
+                continue
+            nearest, written = self._nearest(term), found.get(typed, typed)
+            if nearest and (place := _spelt(term.word).search(written)):
+                found[typed] = written[: place.start()] + nearest + written[place.end() :]
+                settled.update([typed] * bool(term.parts))
+        return found
 
-def _nearest(term: Term, pages: Pages, sums: Sums) -> str | None:
-    """The fewest edits away, and of those the one that most pages have."""
-    word = term.word.lower()
-    is_acronym = term.word != word and len(word) <= _LETTER_REPLACED
-    if len(word) < _ANY_EDIT or is_acronym or not word.isalpha():
+    def _nearest(self, term: Term) -> str | None:
+        word, is_plain = term.word.lower(), not term.parts
+        if is_plain and (two := self._as_two_words(word)):
+            return two
+        is_acronym = term.word != word and len(word) <= _LETTER_REPLACED
+        if len(word) < _ANY_EDIT or is_acronym or not word.isalpha():
+            return None
+        return (
+            self._commonest(self._edited(word, 1))
+            or self._commonest(self._edited(word, 2) if len(word) >= _TWO_EDITS else ())
+            or self._commonest(self._ending_with(word) if is_plain else ())
+        )
+
+    def _as_two_words(self, word: str) -> str | None:
+        """If a page has them one after the other, as "log in" or "RFC 7231"."""
+        for at in range(1, len(word) if len(word) <= _LONGEST_SPLIT else 0):
+            is_boundary = word[at - 1].isdigit() != word[at].isdigit()
+            if not word.isalnum() or not (
+                is_boundary or (word.isalpha() and 1 < at < len(word) - 1)
+            ):
+                continue
+            halves = [self._forms(word[:at]), self._forms(word[at:])]
+            if all(map(any, halves)) and self._are_neighbours(halves):
+                return f"{word[:at]} {word[at:]}"
         return None
-    own = letters_of(np.array([word]))
-    for edits in range(1, 2 + (len(word) >= _TWO_EDITS)):
-        likely: set[str] = set()
+
+    def _are_neighbours(self, halves: list[Forms]) -> bool:
+        for bit, forms in enumerate(halves):
+            self._sums.add(forms, 1.0, 1 << bit)
+        pages, sums, _ = self._sums.take(self._pages.counted, 3, 3)
+        best, marked = pages[np.lexsort((self._pages.ids[pages], -sums))[:_MOST_READ]], -1
+        for index, row in map(self._pages.in_index, sorted(best.tolist())):
+            if index != marked:
+                self._texts[marked := index].mark(
+                    Marked(halves, _NO_SHARES, _NO_SHARES, 1, 0), index
+                )
+            if self._texts[index].read(row)[2]:
+                return True
+        return False
+
+    def _edited(self, word: str, edits: int) -> list[str]:
+        own, likely = letters_of(np.array([word])), set[str]()
         for length in range(len(word) - edits, len(word) + edits + 1):
-            words, letters = pages.words_of_length(length)
+            words, letters = self._pages.words_of_length(length)
             changed = 2 * edits - abs(length - len(word))
             likely.update(words[np.bitwise_count(letters ^ own) <= changed].tolist())
         near = process.extract(word, likely, scorer=OSA.distance, score_cutoff=edits, limit=None)
-        forms = {
-            other: sums.find({hashed(unaccented(other)) | EXACT: 1.0})
-            for other, _, _ in sorted(near)
+        return [
+            other
+            for other, _, _ in near
             if (other[0] == word[0] or len(word) >= _FIRST_LETTER_CHANGED)
             and (set(word) <= set(other) or len(word) >= _LETTER_REPLACED)
-        }
-        counts = {other: sums.count(forms[other]) for other in forms}
-        if any(counts.values()):
-            nearest = max(counts, key=counts.__getitem__)
-            return _as_written(nearest, forms[nearest], pages)
-    return None
+        ]
 
+    def _ending_with(self, word: str) -> list[str]:
+        """Compounds in a language whose words are not split for the index, as thunderstorm."""
+        own, found = letters_of(np.array([word])), []
+        for head in _HEADS if len(word) >= _LEAST_TAIL else ():
+            words, letters = self._pages.words_of_length(len(word) + head)
+            likely = words[letters & own == own]
+            found += likely[np.strings.endswith(likely, word)].tolist()
+        return found
 
-def _as_written(word: str, forms: Forms, pages: Pages) -> str:
-    """A name gets its signs back, as `work_mem` does."""
-    written, spelt = Counter[str](), _spelt(word)
-    for index, own in zip(pages.indexes, forms, strict=True):
-        for token in (token for each in own for token in index.tokens_with(each)):
-            if found := spelt.search(token):
-                if found[0] == word:
-                    return word
-                written[found[0]] += 1
-    return max(sorted(written), key=written.__getitem__, default=word)
+    def _forms(self, word: str) -> Forms:
+        return self._sums.find({exact_key(word): 1.0})
+
+    def _commonest(self, words: Iterable[str]) -> str | None:
+        """As pages write it: a name gets its signs back, as `work_mem` does."""
+        counts = {word: self._sums.count(self._forms(word)) for word in sorted(set(words))}
+        if not any(counts.values()):
+            return None
+        word = max(counts, key=counts.__getitem__)
+        written, spelt = Counter[str](), _spelt(word)
+        for index, own in zip(self._pages.indexes, self._forms(word), strict=True):
+            for token in (token for each in own for token in index.tokens_with(each)):
+                if found := spelt.search(token):
+                    if found[0] == word:
+                        return word
+                    written[found[0]] += 1
+        return max(sorted(written), key=written.__getitem__, default=word)
 
 
 def _spelt(word: str) -> re.Pattern[str]:

@@ -16,9 +16,8 @@ from numpy.typing import NDArray
 
 from websim.core.page import Role
 from websim.indexer.store.word_index import LEVEL_BITS, LEVELS, WordIndex
-from websim.indexer.words.spellings import KIND_BITS
+from websim.indexer.words.keys import KIND_BITS, Keys
 
-Keys = dict[int, float]  # each with the weight of the words that it finds
 Forms = list[dict[int, float]]  # for each word index, the words that were found, with weights
 Marks = tuple[tuple[int, int], ...]
 
@@ -26,8 +25,9 @@ Marks = tuple[tuple[int, int], ...]
 _K1 = 1.2
 _NAMES_AS_CONTENT, _NAMES_ALONE, _NAMES_K1 = 5.0, 0.5, 1.5
 _LINKS_AS_NAMES = 2.5
-_LINE_WEIGHTS = array("d", [1.0, 0.8, 0.8, 0.8, 0.3, 0.1])  # by role
+_LINE_WEIGHTS = array("d", [1.0, 0.5, 0.5, 0.5, 0.2, 0.06])  # by role
 _ANY_LINE = 0.3  # what a line counts that the words do not fill
+_WHOLE_TITLE, _OTHER_TITLE = 0.9, 0.6  # a title that the words fill, and what any other counts
 _NEARNESS_K1 = 0.5
 _IDF_FLOOR = 1.7
 _INEXACT = 0.6  # what another form, or a part of a name, counts in a line
@@ -84,7 +84,7 @@ class Postings:
                 low = middle + 1
             else:
                 high = middle
-        return low
+        return int(low)
 
 
 class Sums:
@@ -194,14 +194,14 @@ class Texts:
     another. A token's mark has the bits of its words, and above them those that it has exactly."""
 
     def __init__(self, index: Postings) -> None:
-        self._index, self._marks = index, _view(np.zeros(index.token_count, np.uint16))
+        self._index, self._mark_array = index, np.zeros(index.token_count, np.uint16)
+        self._marks = _view(self._mark_array)
 
     def mark(self, marked: Marked, number: int) -> None:
         """`number` is that of the word index."""
         index, marks = self._index, self._marks
         words, self._shares, self._pair_shares, self._size, self._telling = marked
-        for at in range(len(marks)):
-            marks[at] = 0
+        self._mark_array.fill(0)
         for bit, forms in enumerate(words):
             for word, weight in forms[number].items():
                 exact = 256 * (weight >= _LEAST_EXACT)
@@ -213,7 +213,7 @@ class Texts:
         """From 0 to 1, how near the words stand, and how well the best line answers them. Then the
         bits of the words that stand right after the one before, and the place for a snippet."""
         texts, marks = self._index.texts, self._marks
-        line = first = last = self._index.text_starts[row]
+        line = first = shown = last = self._index.text_starts[row]
         self._end = self._index.text_starts[row + 1]
         self._best = self._best_shown = near = 0.0
         self._place = bits = before = pairs = following = 0
@@ -224,19 +224,22 @@ class Texts:
             while start > last and texts[start] >= _ROLES:
                 start -= 1
             if bits and (start > last or gap > _WIDEST_GAP or at - first > _LONGEST_SPAN):
-                self._judge(line, first, bits, pairs)
+                self._judge(line, shown, bits, pairs)
                 bits = pairs = 0
             line, first = start if start > last else line, first if bits else at
             adjacent = mark & (mark << 1 | (before << 1 if gap == 1 else 0))
             close = (mark & bits << 1 | mark << 1 & bits) & ~adjacent & 255
+            shown = at if not bits or (adjacent and not pairs) else shown
+            following |= adjacent
+            if adjacent and gap == 1 and self._ends_clause(last):
+                adjacent, close = 0, close | adjacent
             near += self._pair_shares[adjacent] + self._pair_shares[close] / (gap + 1) / (gap + 1)
-            bits, before, last = bits | marks[texts[at]], mark, at
-            pairs, following = pairs | adjacent, following | adjacent
+            bits, pairs, before, last = bits | marks[texts[at]], pairs | adjacent, mark, at
         if bits:
-            self._judge(line, first, bits, pairs)
+            self._judge(line, shown, bits, pairs)
         return near / (near + _NEARNESS_K1), self._best, following, self._place
 
-    def _judge(self, line: int, first: int, bits: int, pairs: int) -> None:
+    def _judge(self, line: int, place: int, bits: int, pairs: int) -> None:
         """Of some matches that stand close together in one line."""
         index = self._index
         share = _INEXACT * self._shares[bits & 255] + (1 - _INEXACT) * self._shares[bits >> 8]
@@ -249,9 +252,15 @@ class Texts:
             at += 1
         filled = min(share * (self._size + 1) / length, 1.0)
         value = most * (_ANY_LINE + (1 - _ANY_LINE) * filled)
+        if role == _TITLE and filled < _WHOLE_TITLE:
+            value *= _OTHER_TITLE
         self._best, shown = max(self._best, value), shown + value / 8
         if role != _TITLE and shown > self._best_shown:
-            self._best_shown, self._place = shown, first
+            self._best_shown, self._place = shown, place
+
+    def _ends_clause(self, at: int) -> bool:
+        index = self._index
+        return index.tokens[index.token_starts[index.texts[at] + 1] - 1] in b".,;!?"
 
     def _length(self, at: int) -> int:
         token = self._index.texts[at]

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from websim.search.words.kernel import Marked, Sums
-from websim.search.words.pages import Pages
-from websim.search.words.parsing import Parsed, Term, parse
+from websim.search.words.pages import Pages, Scratch
+from websim.search.words.parsing import Parsed, Term
 
 _MOST_TERMS = 64  # each has a bit; of a passage, the rarest count
 _MOST_MARKED = 8
@@ -22,7 +22,6 @@ class Matches:
     pages: NDArray[np.int32]
     sims: NDArray[np.float64]  # from 0 to 1
     bits: NDArray[np.uint64]
-    corrected: dict[str, str] = field(default_factory=dict)
     _lacking: dict[int, bool] = field(default_factory=dict)
 
     def shares(self, bits: int) -> dict[str, float]:
@@ -38,19 +37,19 @@ class Matches:
         return self._lacking[bits]
 
     def _is_little(self, had: list[Term]) -> bool:
-        words = [term for term in self.terms if not (term.is_name or term.is_function_word)]
-        names = [term for term in self.terms if term.parts and term not in had]
-        had = [term for term in had if not any(term in name.parts for name in names)]
-        if 2 * sum(term in had for term in words) < len(words):
+        wanted = [term for term in self.terms if not term.is_function_word] or self.terms
+        lost = {part for name in wanted if name not in had for part in name.parts}
+        had = [term for term in wanted if term in had and term not in lost]
+        if 2 * sum(not term.join for term in had) < sum(not term.join for term in wanted):
             return True
-        return 2 * sum(term.most for term in had) <= sum(term.most for term in self.terms)
+        return 2 * sum(term.most for term in had) <= sum(term.most for term in wanted)
 
     def _terms_of(self, bits: int) -> list[Term]:
         return [term for bit, term in enumerate(self.terms) if bits >> bit & 1]
 
     def marked(self) -> tuple[Marked, int]:
         """The words to look for in texts, and the bits of those that must follow the one before."""
-        words = [term for term in self.terms if not term.is_name]
+        words = [term for term in self.terms if not term.join]
         if len(words) > _MOST_MARKED:
             rarest = sorted(words, key=lambda term: -term.most)[:_MOST_MARKED]
             words = [term for term in words if term in rarest]
@@ -68,17 +67,15 @@ class Matches:
 
 
 def matches_of(
-    text: str, pages: Pages, sums: Sums, admitted: NDArray[np.uint8], correct: bool
+    text: str, pages: Pages, scratch: Scratch, admitted: NDArray[np.uint8], correct: bool
 ) -> Matches:
-    query = parse(text, pages.languages, pages.function_words)
-    found = _summed(query, sums, admitted)
+    sums = scratch.sums
+    found = _summed(query := Parsed(text, pages, sums, {}), sums, admitted)
     if correct and not query.is_passage and not all(term.holders for term in query.terms):
-        from websim.search.words.correcting import corrections
+        from websim.search.words.correcting import Corrector
 
-        if corrected := corrections(query, pages, sums):
-            query = parse(text, pages.languages, pages.function_words, corrected)
-            found = _summed(query, sums, admitted)
-            found.corrected = corrected
+        if corrected := Corrector(pages, scratch).corrections(query):
+            return _summed(Parsed(text, pages, sums, corrected), sums, admitted)
     return found
 
 
@@ -96,12 +93,12 @@ def _summed(query: Parsed, sums: Sums, admitted: NDArray[np.uint8]) -> Matches:
     for term in wanted:
         bit = 1 << len(terms)
         term.holders = sums.add(term.forms, term.weight, bit)
-        if term.holders or not term.is_name:  # the pages may write a name as two words
+        if term.holders or not term.join:  # the pages may write a name as two words
             term.most = term.weight * sums.idf(term.holders)
             terms.append(term)
             total += term.most
             any_of |= 0 if term.is_function_word else bit
-            all_of |= bit if term.is_quoted else 0
+            all_of |= bit if term.is_quoted and not term.join else 0
     pages, found, bits = sums.take(admitted, any_of or (1 << len(terms)) - 1, all_of)
     return Matches(query, terms, pages, found / (total or 1), bits)
 

@@ -15,9 +15,8 @@ from websim.core.page import Listing
 from websim.indexer.store.collection import Collection, Segment, per_collection
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.statistics import locate
-from websim.indexer.store.word_index import WordIndex, word_indexes
+from websim.indexer.store.word_index import LONGEST_WORD, WordIndex, word_indexes
 from websim.indexer.vectors.languages import function_words
-from websim.indexer.words.spellings import LONGEST_WORD
 from websim.search.engine.filtering import admitted
 from websim.search.words.kernel import Postings, Sums, Texts
 
@@ -42,21 +41,24 @@ class Pages:
         rows = [segment.rows for segment in self._segments]
         self._segment_starts = np.cumsum([0, *map(len, rows)]).tolist()
         self._starts = np.cumsum([0, *(len(index.digest) for index in indexes)]).tolist()
-        self._counted = mask_of(collection, dates)
+        self.counted = mask_of(collection, dates)
         self.ids = np.concatenate([each.id for each in rows])
         self.sites = np.concatenate([each.site for each in rows])
 
-        pages = np.flatnonzero(self._counted).astype(np.int32)
+        pages = np.flatnonzero(self.counted).astype(np.int32)
         names = np.concatenate([each.link_names[:, 0] for each in rows])[pages]
         order = names.argsort()
         names, pages = names[order], np.append(pages[order], np.int32(-1))
-        self._next_alike = np.full(len(self._counted), -1, np.int32)
+        self._next_alike = np.full(len(self.counted), -1, np.int32)
         alike = np.flatnonzero(names[1:] == names[:-1])
         self._next_alike[pages[alike]] = pages[alike + 1]
         self._postings = []
         for index, start in zip(indexes, self._starts, strict=False):
             places, found = locate(names, index.link_targets)
             self._postings.append(Postings(index, start, pages[np.where(found, places, -1)]))
+        digests = np.concatenate([index.digest for index in indexes])
+        self._by_digest = digests.argsort()
+        self._digests = digests[self._by_digest].data
         self._idle: list[Scratch] = []
         self._by_length: dict[int, tuple[NDArray[np.str_], NDArray[np.uint32]]] = {}
 
@@ -64,7 +66,7 @@ class Pages:
         counts = Counter(languages.tolist())
         self.languages = tuple(name.decode() for name in sorted(counts))
         usual = max(self.languages, key=lambda name: counts[name.encode()], default="en")
-        self.function_words = function_words("en") | function_words(usual)
+        self.function_words = function_words("en") | function_words(usual) | {"a", "i"}
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Scratch]:
@@ -72,7 +74,7 @@ class Pages:
         try:
             scratch = self._idle.pop()
         except IndexError:
-            sums = Sums(self._postings, self._counted, self._next_alike)
+            sums = Sums(self._postings, self.counted, self._next_alike)
             scratch = Scratch(sums, [*map(Texts, self._postings)])
         yield scratch
         self._idle.append(scratch)
@@ -85,6 +87,11 @@ class Pages:
     def in_segment(self, page: int) -> tuple[Segment, int]:
         number = bisect.bisect_right(self._segment_starts, page) - 1
         return self._segments[number], page - self._segment_starts[number]
+
+    def with_digest(self, digest: int) -> list[int]:
+        """The pages that have this content."""
+        start = bisect.bisect_left(self._digests, digest)
+        return list(self._by_digest.data[start : bisect.bisect_right(self._digests, digest, start)])
 
     def listing(self, page: int) -> Listing:
         segment, row = self.in_segment(page)

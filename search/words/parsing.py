@@ -1,23 +1,19 @@
 """From what a person typed to terms and phrases."""
 
-import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from websim.indexer.vectors.words import unaccented
-from websim.indexer.words import spellings
-from websim.indexer.words.spellings import hashed, stem_kind
-from websim.search.words.kernel import Forms, Keys
+from websim.indexer.words.keys import Keys, exact_key, typed_keys
+from websim.indexer.words.tokens import Join, Name, words_of
+from websim.search.words.kernel import Forms, Sums
+from websim.search.words.pages import Pages
 
 _QUOTED = re.compile(r'["“”„«»「」]([^"“”„«»「」]+)["“”«»「」]')
-_PASSAGE_TOKENS = 16  # a longer query was pasted, with its quotation marks and its spelling
-# All tuned on the training manuals of benchmarks.words, except for compounds, which they lack.
-_OTHER_FORM, _WITHIN_WORD = 0.3, 0.2
-_NOT_IN_CAPITALS, _FUNCTION_NOT_IN_CAPITALS = 0.7, 0.02
-_PART_OF_NAME, _FUNCTION_WORD, _HIDDEN = 0.5, 0.5, 0.5
-_AS_ONE = 0.7
+_PASSAGE_TOKENS = 16  # outside quotes; so many were pasted, with their quotes and their spelling
+_PART_OF_NAME, _FUNCTION_WORD = 0.5, 0.5  # tuned on the training manuals of benchmarks.words
+_HIDDEN, _AS_ONE = 0.5, 0.7
 _REPEATED = 0.6  # what a word of a passage gains each time that it recurs, at most
 
 
@@ -27,86 +23,77 @@ class Term:
     keys: Keys
     weight: float
     token: int  # its number among the tokens that were typed
-    is_function_word: bool = False
-    is_quoted: bool = False
-    is_name: bool = False
-    parts: Sequence["Term"] = ()  # those that a name joins
+    is_function_word: bool
+    is_quoted: bool
+    join: Join | None = None  # of a name that is searched for beside its parts
+    parts: Sequence["Term"] = ()
     # Once it is looked up: its words, how many pages have it, and what it can add to a score.
     forms: Forms = field(default_factory=list)
     holders: int = 0
     most: float = 0.0
 
 
-@dataclass(slots=True)
+def _is_within(name: Name, start: int, end: int) -> bool:
+    return name.join in (Join.CODE, Join.PROSE) and start <= name.start and name.end <= end
+
+
 class Parsed:
-    is_passage: bool
-    tokens: list[str] = field(default_factory=list)
-    terms: list[Term] = field(default_factory=list)  # in the order typed, each word once
-    phrases: list[str] = field(default_factory=list)
-    quoted: set[tuple[Term, Term]] = field(default_factory=set)  # neighbours in a phrase
+    """`corrected` has tokens to read in place of typed ones."""
 
+    def __init__(self, text: str, pages: Pages, sums: Sums, corrected: dict[str, str]) -> None:
+        self._pages, self._sums, self._terms = pages, sums, dict[str, Term]()
+        self.tokens: list[str] = []
+        self.phrases: list[str] = []  # those of several tokens
+        self.quoted: set[tuple[Term, Term]] = set()  # neighbours in a phrase
+        self.corrected, text = corrected, text.encode(errors="replace").decode()
+        pieces = _QUOTED.split(text)
+        self.is_passage = len(" ".join(pieces[::2]).split()) > _PASSAGE_TOKENS
+        for number, piece in enumerate([text] if self.is_passage else pieces):
+            tokens, is_quoted = piece.split(), number % 2 == 1
+            if corrected and not is_quoted:
+                tokens = " ".join(corrected.get(token, token) for token in tokens).split()
+            sequence = [term for token in tokens for term in self._read(token, is_quoted)]
+            if is_quoted:
+                self.quoted.update(pairwise(sequence))
+                self.phrases += [piece] * (len(sequence) > 1)
+            for a, b in () if is_quoted or self.is_passage else pairwise(sequence):
+                if a.token != b.token:  # a page may write the two as one, as in work_mem
+                    as_one = {exact_key(a.word + b.word): _AS_ONE}
+                    a.keys, b.keys = a.keys | as_one, b.keys | as_one
+        self.terms = list(self._terms.values())  # in the order typed, each word once
 
-def parse(
-    text: str,
-    languages: tuple[str, ...],
-    function_words: frozenset[str],
-    corrected: dict[str, str] | None = None,
-) -> Parsed:
-    """A word is looked for in each of the `languages`, on the pages of that language."""
-    text = text.encode(errors="replace").decode()
-    query = Parsed(len(text.split()) > _PASSAGE_TOKENS)
-    has_own_quotes = query.is_passage and not _QUOTED.fullmatch(text.strip())
-    terms: dict[str, Term] = {}
+    def _read(self, token: str, is_quoted: bool) -> list[Term]:
+        """Returns its words in order. A name from code is one word if some page has it."""
+        words, names = words_of(token)
+        for word, start, end, join in reversed(names):
+            is_open = join is Join.CODE and all(words[start:end])  # and not in a longer one
+            if is_open and self._sums.count(self._sums.find(self._keys(word, is_quoted))):
+                words[start:end] = [word, *[""] * (end - start - 1)]
+                names = [each for each in names if not _is_within(each, start, end)]
+        weight = _PART_OF_NAME if names and names[-1].end else 1.0
+        parts = [word and self._add(word, weight, is_quoted) for word in words]
+        for word, start, end, join in names:
+            if word not in self._terms and (end or len(word) > 1 or not parts):
+                name = self._add(word, 1.0 if end or not parts else _HIDDEN, is_quoted)
+                if parts:
+                    name.join, name.parts = join, [part for part in parts[start:end] if part]
+                for part in name.parts:  # a page that writes wifi has both parts of Wi-Fi
+                    part.keys = name.keys | part.keys
+        self.tokens.append(token)
+        return [part for part in parts if part]
 
-    def add(word: str, weight: float) -> Term:
-        if term := terms.get(word):
-            term.weight += weight * _REPEATED * query.is_passage / (1 + term.weight)
+    def _add(self, word: str, weight: float, is_quoted: bool) -> Term:
+        if term := self._terms.get(word):
+            term.weight += weight * _REPEATED * self.is_passage / (1 + term.weight)
+            term.is_quoted |= is_quoted
             return term
-        is_listed = word.lower() in function_words
-        keys = _keys_of(word, languages, is_listed)
-        is_slight = (is_listed and not word.isupper()) or not any(map(str.isalnum, word))
+        is_slight = word in self._pages.function_words or not any(map(str.isalnum, word))
         weight *= _FUNCTION_WORD if is_slight else 1
-        return terms.setdefault(word, Term(word, keys, weight, len(query.tokens), is_slight))
+        term = Term(
+            word, self._keys(word, is_quoted), weight, len(self.tokens), is_slight, is_quoted
+        )
+        return self._terms.setdefault(word, term)
 
-    for number, piece in enumerate([text] if has_own_quotes else _QUOTED.split(text)):
-        is_quoted, sequence = number % 2, list[Term]()
-        for token in piece.split():
-            token = corrected.get(token, token) if corrected and not is_quoted else token
-            words, names = spellings.words_of(token)
-            weight = _PART_OF_NAME if names and names[-1].end else 1.0
-            sequence += (parts := [add(word, weight) for word in words])
-            for word, start, end, _ in names:
-                if word not in terms and (end or len(word) > 1 or not parts):
-                    name = add(word, 1.0 if end or not parts else _HIDDEN)
-                    name.is_name, name.parts = bool(parts), parts[start:end]
-                    for part in name.parts:  # a page that writes wifi has both parts of Wi-Fi
-                        part.keys = name.keys | part.keys
-            query.tokens.append(token)
-        for a, b in () if is_quoted or query.is_passage else pairwise(sequence):
-            if a.token != b.token:  # a page may write the two as one, as in work_mem
-                as_one = {hashed(unaccented(a.word + b.word)) | spellings.EXACT: _AS_ONE}
-                a.keys, b.keys = a.keys | as_one, b.keys | as_one
-        if is_quoted and sequence:
-            query.phrases.append(piece)
-            query.quoted.update(pairwise(sequence))
-            for term in sequence:
-                term.is_quoted = True
-    query.terms = list(terms.values())
-    return query
-
-
-@functools.lru_cache(maxsize=1 << 10)
-def _keys_of(word: str, languages: tuple[str, ...], is_function_word: bool) -> Keys:
-    """Never change them."""
-    lower, keys, scale = spellings.lower_case(word), Keys(), 1.0
-    plain = hashed(unaccented(lower))
-    if lower != word:
-        scale = _FUNCTION_NOT_IN_CAPITALS if is_function_word else _NOT_IN_CAPITALS
-        keys[plain | spellings.CAPITALS] = 1.0
-    keys[plain | spellings.EXACT] = scale
-    keys[plain | spellings.WITHIN] = scale * _WITHIN_WORD
-    for language in languages:
-        for stem in spellings.stems_of(lower, language):
-            key = (plain if stem == lower and stem.isascii() else hashed(stem)) | stem_kind(language)
-            keys[key], keys[key | spellings.TAIL] = scale * _OTHER_FORM, scale * _WITHIN_WORD
-    return keys
+    def _keys(self, word: str, is_quoted: bool) -> Keys:
+        languages = () if is_quoted else self._pages.languages
+        return typed_keys(word, languages, word.lower() in self._pages.function_words)

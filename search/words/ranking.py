@@ -23,7 +23,7 @@ _ALIKE_SKETCHES = 6  # of their 8 hashes
 class _Place:
     best: Candidate
     info: Listing
-    copies: list[str]
+    copies: list[int]
 
 
 def rank_words(
@@ -67,7 +67,7 @@ def _places(
     by_content, by_title = defaultdict(list), defaultdict[str, list[_Place]](list)
     for each in read:
         by_content[pages.indexes[each.index].digest.item(each.row)].append(each)
-    for alike in by_content.values():
+    for digest, alike in by_content.items():
         listed = [(each, pages.listing(each.page)) for each in alike]
         if is_wanted:
             listed = [(each, info) for each, info in listed if is_wanted(info.id)]
@@ -76,11 +76,11 @@ def _places(
         if not listed or (has_phrases and not candidates.has_phrases(listed[0][0])):
             continue
         best, url = listed[0][0], listed[0][1].url
-        copies = [info.url for _, info in listed if info.url != url]
+        copies = [page for page in pages.with_digest(digest) if page != best.page]
         same_title = by_title[listed[0][1].title]
         for earlier in same_title:
             if earlier.info.url != url and _is_retouched(candidates, best, earlier.best):
-                earlier.copies += [url, *copies]
+                earlier.copies += [best.page, *copies]
                 break
         else:
             for each, info in listed:
@@ -107,12 +107,14 @@ def _found(candidates: Candidates, place: _Place, explain: bool) -> Found:
         segment, row = candidates.pages.in_segment(best.page)
         sims[name] = scorer.similarities(segment, np.array([row])).item()
     snippet, marks = candidates.snippet(best)
+    pages = candidates.pages
+    copies = {pages.listing(page).url for page in place.copies if candidates.admitted[page]}
     fields = {
         "weak": not best.has_sequence and matches.lacks_most(best.terms),
         "snippet": snippet,
         "marks": marks,
-        "copies": tuple(dict.fromkeys(place.copies)),
-        "corrected": matches.corrected,
+        "copies": tuple(sorted(copies - {place.info.url})),
+        "corrected": matches.query.corrected,
     }
     if explain:
         fields.update(terms=matches.shares(best.terms), look={})

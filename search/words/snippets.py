@@ -1,5 +1,6 @@
 """What is checked on a candidate's text as a string: phrases, and words that no spaces part."""
 
+import functools
 from collections.abc import Sequence
 
 import regex
@@ -9,20 +10,26 @@ from websim.search.words.kernel import Marks
 
 LONGEST_SNIPPET = 240  # characters
 _CROPPED, _LEAD = 110, 25
-_PIECE = regex.compile(r"[^\W_]+|(?<=\w)[+#]+")
+_PIECE = regex.compile(r"([\W_]*?)([^\W_]+|(?<=\w)[+#]+)")
+_SENTENCE_END = regex.compile(r"[.!?]\s|。")
+_ANY_GAP, _GAP = r"[\W_]*", rf"(?:(?!{_SENTENCE_END.pattern})[^\w\n]|_)*"
 
 
 def has_phrases(text: str, phrases: Sequence[str]) -> bool:
-    """Case, accents and the signs between words do not count. A phrase lies within one line."""
+    """Case, accents and signs do not count, but the end of a line or of a sentence does."""
     text = unaccented(plain_letters(text))
-    return all(regex.search(_pattern(phrase), text) for phrase in phrases)
+    return all(_pattern(phrase).search(text) for phrase in phrases)
 
 
-def _pattern(phrase: str) -> str:
-    pieces = _PIECE.findall(unaccented(plain_letters(phrase)))
-    pattern = r"(?:[^\w\n]|_)*".join(map(regex.escape, pieces))
-    is_spaced = pieces and not WITHOUT_SPACES.search(phrase)
-    return rf"(?<![^\W_]){pattern}(?![^\W_])" if is_spaced else pattern
+@functools.lru_cache(maxsize=16)
+def _pattern(phrase: str) -> regex.Pattern[str]:
+    pattern = ""
+    for signs, letters in _PIECE.findall(unaccented(plain_letters(phrase))):
+        if pattern:
+            pattern += _ANY_GAP if _SENTENCE_END.search(signs) else _GAP
+        pattern += "v?" * letters[0].isdigit() + "[-'’.,]?".join(map(regex.escape, letters))
+    is_spaced = pattern and not WITHOUT_SPACES.search(phrase)
+    return regex.compile(rf"(?<![^\W_]){pattern}(?!(?<=\w)[^\W_])" if is_spaced else pattern)
 
 
 def narrowed(snippet: str, marks: Marks, words: Sequence[str]) -> tuple[str, Marks]:

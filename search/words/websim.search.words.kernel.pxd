@@ -7,7 +7,7 @@ from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 ctypedef Py_ssize_t Int
 
 cdef double _K1, _NAMES_AS_CONTENT, _NAMES_ALONE, _NAMES_K1, _LINKS_AS_NAMES, _IDF_FLOOR
-cdef double _ANY_LINE, _NEARNESS_K1, _LEAST_EXACT, _INEXACT
+cdef double _ANY_LINE, _WHOLE_TITLE, _OTHER_TITLE, _NEARNESS_K1, _LEAST_EXACT, _INEXACT
 cdef const double[::1] _LINE_WEIGHTS
 cdef Int _ROLES, _TITLE, _LEVEL_BITS, _KIND_BITS, _WIDEST_GAP, _LONGEST_SPAN
 cdef Int _SNIPPET_BYTES, _LEAD_BYTES
@@ -63,6 +63,7 @@ cdef class Sums:
 cdef class Texts:
     cdef Postings _index
     cdef const double[::1] _shares, _pair_shares
+    cdef object _mark_array
     cdef uint16_t[::1] _marks
     cdef Int _size, _telling, _end, _place
     cdef double _best, _best_shown
@@ -70,7 +71,7 @@ cdef class Texts:
     @cython.locals(index=Postings, word=Int, weight=double, at=Int, holder=Int, bit=Int, exact=Int)
     cpdef void mark(self, marked, Int number) except *
     @cython.locals(
-        line=Int, first=Int, last=Int, at=Int, start=Int,
+        line=Int, first=Int, last=Int, at=Int, start=Int, shown=Int,
         mark=Int, bits=Int, before=Int, pairs=Int, following=Int, adjacent=Int, gap=Int,
         close=Int, near=double,
     )
@@ -79,7 +80,9 @@ cdef class Texts:
         index=Postings, role=Int, at=Int, length=Int, share=double, filled=double, most=double,
         value=double, shown=double,
     )
-    cdef void _judge(self, Int line, Int first, Int bits, Int pairs) except *
+    cdef void _judge(self, Int line, Int place, Int bits, Int pairs) except *
+    @cython.locals(index=Postings)
+    cdef inline bint _ends_clause(self, Int at) except -1
     @cython.locals(token=Int)
     cdef inline Int _length(self, Int at) except -1
     @cython.locals(

@@ -78,6 +78,28 @@ def test_of_pages_with_the_same_words_the_one_where_they_stand_nearest_is_first(
         assert names(hits) == list(texts) and len({hit.score for hit in hits}) == 3
 
 
+def test_a_page_with_the_query_as_its_title_is_first(tmp_path):
+    made = [
+        page("own", "Ten euros a month for each seat.", title="Pricing | Harbour Ferries"),
+        page(
+            "faq", "Our pricing is simple. Pricing changes. Ask about pricing.", title="Pricing FAQ"
+        ),
+        page("home", "Welcome.", html="<p>Read about our <a href=/faq>pricing</a> first."),
+    ]
+    with index_of(tmp_path, made) as index:
+        assert names(index.similar(text="pricing")) == ["own", "faq", "home"]
+
+
+@pytest.mark.parametrize("render", [True, False])
+def test_a_closed_answer_is_searched_and_the_choices_of_a_field_are_not(tmp_path, render):
+    html = "<details><summary>Refunds</summary><p>We refund by voucher.</details>"
+    html += "<select><option>Norway<option>Zambia</select>"
+    with websim.Index.open(tmp_path / "index", create=True) as index:
+        index.add(page("faq", FILLER, html=f"{html}<p>{FILLER}"), render=render)
+        assert [marked(hit) for hit in index.similar(text="voucher")] == [["voucher"]]
+        assert index.similar(text="Zambia") == []
+
+
 def test_the_words_of_a_link_find_its_target_while_the_link_is_there(tmp_path):
     link = "<p>Ask for the <a href='http://www.site.example/fares/#top'>timetable</a> on board."
     made = [page("fares", f"Prices. {FILLER}"), page("hub", FILLER, html=link)]
@@ -124,6 +146,7 @@ def test_copies_take_one_place_and_siblings_keep_theirs(tmp_path):
         hits = index.similar(text="moorings")
         assert len(hits) == 3 and {"sibling", "last"} < set(names(hits))
         assert {url for hit in hits for url in (hit.url, *hit.copies)} == {m.url for m in made}
+        assert len(index.similar(text="print", k=1)[0].copies) == 60
         assert names(index.similar(text="moorings", url_prefix=SITE + "copy42")) == ["copy42"]
 
 

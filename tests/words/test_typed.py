@@ -21,10 +21,17 @@ TEXTS = {
     "sql": "A query may begin WITH a list of tables.",
     "prose": "Tea with milk, with sugar, with lemon or with nothing.",
     "meadow": "The water table sinks in August.",
-    "dinner": "Put water on the table. The table needs water, and water stains a table.",
+    "dinner": "Put water on the table. Pour water. Table manners matter, and water stains a table.",
     "reversed": "A jug of table-water stands there, near the waters' tables.",
     "option": "Pass --verbose to see more, or && to go on.",
     "talk": "A verbose speaker gave a verbose and verbose talk.",
+    "star": "A* finds a path. R&D at AT&T costs €50, or 15% of 1,000,000, by 10:30.",
+    "bare": "A team of R and D, a D and an R, ate 50 of 50 at 10 or 30, with 15 of 15 in a row.",
+    "inner": "Call openGitHubIssue, OAuth2Client, EC2VPCConfig or sha256sum in Vue.js-based code.",
+    "spaced": "Log in as RFC 7231 says, and don’t panic in a thunderstorm.",
+    "logic": "The logic is simple.",
+    "dense": "Water rises when the water in a river is high, and the water in the water meadow "
+    "follows the water of the high water mark.",
     "vacuum": "Run vacuum before the replication starts.",
 }
 
@@ -57,6 +64,20 @@ def index(tmp_path_factory):
         ("WITH", "sql", "WITH"),
         ("--verbose", "option", "--verbose"),
         ("&&", "option", "&&"),
+        *((typed, "star", typed) for typed in ("A*", "R&D", "€50", "15%", "10:30")),
+        ("att", "star", "AT&T"),
+        ("1000000", "star", "1,000,000"),
+        ("GitHub", "inner", "openGitHubIssue"),
+        ("oauth", "inner", "OAuth2Client"),
+        ("vpc", "inner", "EC2VPCConfig"),
+        ("sha256", "inner", "sha256sum"),
+        ("vuejs", "inner", "Vue.js-based"),
+        ("how do I join the guests", "wireless", "guest"),
+        ('"water mark"', "dense", "mark"),
+        ('"release 2.4.1"', "new", "v2.4.1"),
+        ('"make C++"', "cpp", "C++17"),
+        ('"the wifi"', "wireless", "Wi-Fi"),
+        ('"dont panic"', "spaced", "don’t"),
     ],
 )
 def test_the_first_hit(index, typed, name, match):
@@ -73,6 +94,8 @@ def test_a_phrase_is_needed_as_it_is_written(index, typed):
 def test_a_phrase_that_no_page_has_finds_nothing(index):
     assert index.similar(text='"table sinks water" ferry') == index.similar(text='"vacum"') == []
     assert names(index.similar(text='"or with nothing"')) == ["prose"]
+    two = '"the ferry leaves the north quay at seven" "may bring bicycles, although space on'
+    assert index.similar(text=f'{two} deck is short during ferry"') == []
     assert "meadow" in names(index.similar(text='"table water'))
 
 
@@ -82,6 +105,9 @@ def test_a_phrase_that_no_page_has_finds_nothing(index):
         ("vacum", {"vacum": "vacuum"}, "vacuum"),
         ("run rplicaton", {"rplicaton": "replication"}, "vacuum"),
         ("wrok_mem", {"wrok_mem": "work_mem"}, "setting"),
+        ("login", {"login": "log in"}, "spaced"),
+        ("RFC7231", {"RFC7231": "rfc 7231"}, "spaced"),
+        ("storm", {"storm": "thunderstorm"}, "spaced"),
         ("Ugust", {}, None),
         ("2.4.2", {}, None),
         ("xylophone", {}, None),
@@ -99,7 +125,8 @@ def test_a_word_that_only_other_pages_have_is_not_corrected(index):
 @pytest.mark.parametrize(
     ("typed", "strong", "weak"),
     [
-        ("work_mem", ["setting"], ["licence"]),
+        ("work_mem", ["setting"], []),
+        ("work-mem", ["setting"], ["licence"]),
         ("lemon sugar pointers", ["prose"], ["c"]),
         ("lemon xylophone trombone", [], ["prose"]),
     ],

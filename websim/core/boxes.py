@@ -1,5 +1,6 @@
 """The visual box model: what the browser drew, as columns."""
 
+import re
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -17,6 +18,8 @@ Float = TypeVar("Float", bound=np.floating)
 RectColumn = Annotated[NDArray[np.float32], "rects"]
 BoxColumn = Annotated[NDArray[np.int32], "deltas"]
 TextColumn = Annotated[list[str], "texts"]
+
+TITLE_SEPARATOR = re.compile(r" [|·•»—–:-]+ |｜")  # between the names of a page and of its site
 
 
 class Kind(IntEnum):
