@@ -16,7 +16,7 @@ from websim.indexer.store.shard import CHUNK_PAGES, Shard
 from websim.indexer.store.shard_change import put_manifest
 from websim.indexer.store.statistics import Statistics
 from websim.indexer.store.transaction import Transaction
-from websim.indexer.store.word_index import WordIndex, word_indexes
+from websim.indexer.store.word_index import WordIndex
 
 # A segment merges with all that is newer once that has grown to so many times its size. While a
 # build runs few rewrites matter most, and once it ends few segments do.
@@ -119,6 +119,8 @@ def _build(
                 advance(len(chunk))
 
     def words(serials: Iterable[int]) -> Iterator[WordIndex]:
+        from websim.indexer.store.word_index_builder import word_indexes  # not for every query
+
         for index in () if parts else word_indexes(map(shard.search_text, serials)):
             yield index
             let_go_of_file(shard.txn.path / DATA)

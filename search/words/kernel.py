@@ -23,7 +23,7 @@ Marks = tuple[tuple[int, int], ...]
 
 # All tuned on the training manuals of benchmarks.words.
 _K1 = 1.2
-_NAMES_AS_CONTENT, _NAMES_ALONE, _NAMES_K1 = 5.0, 0.5, 1.5
+_NAMES_AS_CONTENT, _NAMES_ALONE, _NAMES_K1 = 5.0, 0.5, 2.0
 _LINKS_AS_NAMES = 2.5
 _LINE_WEIGHTS = array("d", [1.0, 0.5, 0.5, 0.5, 0.2, 0.06])  # by role
 _ANY_LINE = 0.3  # what a line counts that the words do not fill
@@ -227,12 +227,13 @@ class Texts:
                 self._judge(line, shown, bits, pairs)
                 bits = pairs = 0
             line, first = start if start > last else line, first if bits else at
-            adjacent = mark & (mark << 1 | (before << 1 if gap == 1 else 0))
+            adjacent = mark & before << 1 if gap == 1 else 0
+            following |= adjacent | mark & mark << 1
+            adjacent = mark & mark << 1 | (
+                adjacent if adjacent and not self._ends_clause(last) else 0
+            )
             close = (mark & bits << 1 | mark << 1 & bits) & ~adjacent & 255
             shown = at if not bits or (adjacent and not pairs) else shown
-            following |= adjacent
-            if adjacent and gap == 1 and self._ends_clause(last):
-                adjacent, close = 0, close | adjacent
             near += self._pair_shares[adjacent] + self._pair_shares[close] / (gap + 1) / (gap + 1)
             bits, pairs, before, last = bits | marks[texts[at]], pairs | adjacent, mark, at
         if bits:

@@ -15,7 +15,8 @@ from websim.core.page import Listing
 from websim.indexer.store.collection import Collection, Segment, per_collection
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.statistics import locate
-from websim.indexer.store.word_index import LONGEST_WORD, WordIndex, word_indexes
+from websim.indexer.store.word_index import LONGEST_WORD, WordIndex
+from websim.indexer.store.word_index_builder import word_indexes
 from websim.indexer.vectors.languages import function_words
 from websim.search.engine.filtering import admitted
 from websim.search.words.kernel import Postings, Sums, Texts

@@ -64,6 +64,7 @@ def test_a_new_page_is_derived_as_the_stored_ones_were(released):
             again = derive(model, page.rendering.screenshot, info=page.info, templates=templates)
             assert (again.main_text, again.language) == (stored.main_text, stored.language)
             assert (again.blocks, again.counts.words) == (stored.blocks, stored.counts.words)
+            assert again.search_text.lines == stored.search_text.lines
             assert np.array_equal(again.counts.terms, stored.counts.terms)
             assert np.array_equal(again.counts.counts, stored.counts.counts)
             assert again.look == pytest.approx(stored.look, abs=2e-3)

@@ -9,7 +9,7 @@ import pytest
 import websim
 from tests.similar.test_meaning import Dictionary
 from tests.words.made import FILLER, SITE, index_of, marked, names, page
-from websim.indexer.store import word_index
+from websim.indexer.store import word_index_builder
 from websim.indexer.store.writer import Writer
 from websim.search.words import kernel, pages
 
@@ -159,7 +159,7 @@ def test_a_snippet_is_the_passage_with_most_of_the_words(tmp_path):
 
 
 def test_shards_segments_a_tail_and_removals_change_no_answer(plain, tmp_path, monkeypatch):
-    monkeypatch.setattr(word_index, "_MOST_PAGES", 7)
+    monkeypatch.setattr(word_index_builder, "_MOST_PAGES", 7)
     made = random_pages()
     link = "<p>Also <a href=/3>karanx hub</a> and sugu."
     gone = [page(f"gone{number}", "karanx lotelx " * number, html=link) for number in range(1, 4)]

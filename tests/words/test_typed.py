@@ -38,7 +38,7 @@ TEXTS = {
 
 @pytest.fixture(scope="module")
 def index(tmp_path_factory):
-    pages = [page(name, f"{text} {FILLER}", title="Notes") for name, text in TEXTS.items()]
+    pages = [page(name, f"{text} {FILLER}", title="Ship-notes") for name, text in TEXTS.items()]
     with index_of(tmp_path_factory.mktemp("typed"), pages) as made:
         yield made
 
@@ -65,6 +65,7 @@ def index(tmp_path_factory):
         ("--verbose", "option", "--verbose"),
         ("&&", "option", "&&"),
         *((typed, "star", typed) for typed in ("A*", "R&D", "€50", "15%", "10:30")),
+        ("ship notes sorts", "setting", "sorts"),
         ("att", "star", "AT&T"),
         ("1000000", "star", "1,000,000"),
         ("GitHub", "inner", "openGitHubIssue"),
