@@ -60,11 +60,15 @@ def typed_keys(word: str, languages: tuple[str, ...], is_function_word: bool) ->
         scale = _FUNCTION_WORD_NOT_IN_CAPITALS if is_function_word else _NOT_IN_CAPITALS
         keys[exact | _CAPITALS] = 1.0
     keys[exact] = scale
-    for language in languages:
+    if languages:
         keys[exact | _WITHIN] = scale * _WITHIN_WORD
+    hashes = {lower: _hashed(lower)}  # most languages agree
+    for language in languages:
         for stem in _stems(lower, language):
-            key = _hashed(stem) | _stem_kind(language)
-            keys[key], keys[key | _TAIL] = scale * _OTHER_FORM, scale * _WITHIN_WORD
+            key = (hashes.get(stem) or hashes.setdefault(stem, _hashed(stem))) | _stem_kind(language)
+            keys[key] = scale * _OTHER_FORM
+            if language in _COMPOUNDING:
+                keys[key | _TAIL] = scale * _WITHIN_WORD
     return keys
 
 

@@ -16,7 +16,7 @@ from websim.search.words.pages import Pages, Scratch, mask_of
 from websim.search.words.snippets import LONGEST_SNIPPET, has_phrases, narrowed
 
 _NEARNESS, _BEST_LINE = 0.2, 0.5  # beside BM25F's 1; tuned on the training manuals
-_FIRST, _DEEPER = 24, 4
+_FIRST, _DEEPER = 20, 4
 
 
 @dataclass(slots=True)

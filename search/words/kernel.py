@@ -45,16 +45,16 @@ def _view(values: NDArray[Any]) -> Any:
 
 
 class Postings:
-    """One word index. `first` is the number of its first page in the collection, and `targets`
-    has the number of a page that each link leads to, or -1."""
+    """One word index. `first` is the number of its first page in the collection. For each link,
+    `targets` has a page that it leads to, or -1, and `sources` how many pages have it."""
 
-    def __init__(self, index: WordIndex, first: int, targets: NDArray[np.int32]) -> None:
-        self.first, self.pages, self.targets = first, len(index.digest), targets.data
+    def __init__(self, index: WordIndex, first: int, targets: NDArray[np.int32], sources: NDArray[np.int32]) -> None:
+        self.first, self.pages = first, len(index.digest)
+        self.targets, self.sources = targets.data, sources.data
         self.token_count = len(index.token_starts) - 1
         self.keys, self.key_words = index.keys.data, index.key_words.data
         self.posting_starts, self.postings = index.posting_starts.data, index.postings.data
         self.holder_starts, self.holders = index.holder_starts.data, index.holders.data
-        self.source_starts, self.sources = index.source_starts.data, index.sources.data
         self.text_starts, self.texts = index.text_starts.data, index.texts.data
         self.token_starts, self.tokens = index.token_starts.data, index.tokens.data
 
@@ -90,7 +90,7 @@ class Postings:
 class Sums:
     """BM25F for all pages, a term at a time. It serves one query after another.
 
-    Only the `counted` pages hold words or give links. `next_alike` leads from each of them to
+    Only the `counted` pages hold words. `next_alike` leads from each of them to
     another with its address, or is -1.
     """
 
@@ -160,17 +160,13 @@ class Sums:
                     row = posting >> 2 * _LEVEL_BITS
                     names = weight * self._levels[posting >> _LEVEL_BITS & mask]
                     if row >= index.pages:
-                        self._follow(index, row - index.pages, names)
+                        page = index.targets[row - index.pages]
+                        names *= _LINKS_AS_NAMES * index.sources[row - index.pages]
+                        while page >= 0:
+                            self._hold(page, 0, names)
+                            page = self._next_alike[page]
                     elif self._counted[index.first + row]:
                         self._hold(index.first + row, weight * self._levels[posting & mask], names)
-
-    def _follow(self, index: Postings, link: int, weight: float) -> None:
-        page, sources = index.targets[link], 0
-        for at in range(index.source_starts[link], index.source_starts[link + 1]):
-            sources += self._counted[index.first + index.sources[at]]
-        while page >= 0 and sources:
-            self._hold(page, 0, _LINKS_AS_NAMES * weight * sources)
-            page = self._next_alike[page]
 
     def _hold(self, page: int, content: float, names: float) -> None:
         self._holders[self._holder_count] = page
@@ -194,14 +190,14 @@ class Texts:
     another. A token's mark has the bits of its words, and above them those that it has exactly."""
 
     def __init__(self, index: Postings) -> None:
-        self._index, self._mark_array = index, np.zeros(index.token_count, np.uint16)
-        self._marks = _view(self._mark_array)
+        self._index, self._mark_bytes = index, np.zeros(2 * index.token_count, np.uint8)
+        self._marks = _view(self._mark_bytes.view(np.uint16))
 
     def mark(self, marked: Marked, number: int) -> None:
         """`number` is that of the word index."""
         index, marks = self._index, self._marks
         words, self._shares, self._pair_shares, self._size, self._telling = marked
-        self._mark_array.fill(0)
+        self._mark_bytes.fill(0)
         for bit, forms in enumerate(words):
             for word, weight in forms[number].items():
                 exact = 256 * (weight >= _LEAST_EXACT)

@@ -56,7 +56,10 @@ class Pages:
         self._postings = []
         for index, start in zip(indexes, self._starts, strict=False):
             places, found = locate(names, index.link_targets)
-            self._postings.append(Postings(index, start, pages[np.where(found, places, -1)]))
+            is_counted = self.counted[start:][index.sources]
+            sources = np.add.reduceat(is_counted, index.source_starts[:-1], dtype=np.int32)
+            targets = pages[np.where(found & (sources > 0), places, -1)]
+            self._postings.append(Postings(index, start, targets, sources))
         digests = np.concatenate([index.digest for index in indexes])
         self._by_digest = digests.argsort()
         self._digests = digests[self._by_digest].data

@@ -67,7 +67,7 @@ class Parsed:
         words, names = words_of(token)
         for word, start, end, join in reversed(names):
             is_open = join is Join.CODE and all(words[start:end])  # and not in a longer one
-            if is_open and self._sums.count(self._sums.find(self._keys(word, is_quoted))):
+            if is_open and self._sums.count(self._sums.find({exact_key(word): 1.0})):
                 words[start:end] = [word, *[""] * (end - start - 1)]
                 names = [each for each in names if not _is_within(each, start, end)]
         weight = _PART_OF_NAME if names and names[-1].end else 1.0

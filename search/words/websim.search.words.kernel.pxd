@@ -16,11 +16,10 @@ cdef bytes _LINE_BREAK, _ELLIPSIS, _AROUND_WORDS
 @cython.final
 cdef class Postings:
     cdef readonly Int first, pages, token_count
-    cdef const int32_t[::1] targets
+    cdef const int32_t[::1] targets, sources
     cdef const uint64_t[::1] keys
     cdef const uint32_t[::1] key_words, posting_starts, postings, holder_starts, holders
-    cdef const uint32_t[::1] source_starts, text_starts, texts, token_starts
-    cdef const uint16_t[::1] sources
+    cdef const uint32_t[::1] text_starts, texts, token_starts
     cdef const uint8_t[::1] tokens
 
     @cython.locals(hashed=uint64_t, at=Int)
@@ -51,19 +50,17 @@ cdef class Sums:
     cpdef tuple take(self, admitted, uint64_t any_of, uint64_t all_of)
     @cython.locals(
         index=Postings, word=Int, weight=double, at=Int, posting=Int, row=Int, mask=Int,
-        number=Int,
+        number=Int, page=Int,
         names=double,
     )
     cdef void _gather(self, list forms) except *
-    @cython.locals(page=Int, at=Int, sources=Int)
-    cdef inline void _follow(self, Postings index, Int link, double weight) except *
     cdef inline void _hold(self, Int page, double content, double names) except *
 
 @cython.final
 cdef class Texts:
     cdef Postings _index
     cdef const double[::1] _shares, _pair_shares
-    cdef object _mark_array
+    cdef object _mark_bytes
     cdef uint16_t[::1] _marks
     cdef Int _size, _telling, _end, _place
     cdef double _best, _best_shown
