@@ -181,8 +181,9 @@ class Index:
         scheduler: "Scheduler | None" = None,
         **arguments: Unpack[SearchArguments],
     ) -> list[Hit]:
-        """The pages most like a `page`, or like some words of `text`.
+        """The pages most like a `page`, or those that best answer the words of `text`.
 
+        text: words, and phrases in quotes. Each hit then has a `snippet`.
         part: find parts like this one of the page: a CSS selector, or as in `compare`.
         k: the most hits to return (10). min_score: the least score of a hit.
         text_power, vis_power, link_power, meaning_power, coefficients, preset: the scoring; by

@@ -30,6 +30,13 @@ class SegmentError(StoreError):
     """A segment's file is gone or damaged. LMDB holds all that it takes to make it again."""
 
 
+def damaged_files(error: IndexError) -> StoreError:
+    """For a large file, whose damage only a search meets."""
+    return StoreError(
+        f"the search files are damaged ({error}); run `websim rebuild` to make them again"
+    )
+
+
 class SegmentFiles:
     def __init__(self, folder: Path, entry: SegmentEntry) -> None:
         read = functools.partial(_read, folder, entry)

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.errors import StoreError
 from websim.core.settings import Powers
 from websim.indexer.store.collection import Collection, per_collection
 from websim.indexer.store.faiss_index import OneThread
 from websim.indexer.store.folding import LOOK_SIZE, TEXT_SIZE, look_keys
 from websim.indexer.store.records import url_hash
+from websim.indexer.store.segment import damaged_files
 from websim.indexer.store.statistics import mtf
 from websim.search.engine.candidates import Fetch, Fetched, fetches
 from websim.search.engine.factors.factor import Scorer
@@ -94,9 +94,7 @@ def rank(
                 raise nothing_counts()
             rankings.append(_ranking(collection, further, *found))
     except IndexError as error:
-        raise StoreError(
-            f"the search files are damaged ({error}); run `websim rebuild` to make them again"
-        ) from None
+        raise damaged_files(error) from None
     return rankings
 
 

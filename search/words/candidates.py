@@ -1,5 +1,7 @@
 """BM25F gives the candidates. Their texts then tell how near the words stand, and give snippets."""
 
+import functools
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -13,7 +15,7 @@ from websim.search.engine.scoring import nothing_counts, scorers, scores
 from websim.search.words.kernel import Marks
 from websim.search.words.matching import matches_of
 from websim.search.words.pages import Pages, Scratch, mask_of
-from websim.search.words.snippets import LONGEST_SNIPPET, has_phrases, narrowed
+from websim.search.words.snippets import LONGEST_SNIPPET, has_phrase, narrowed
 
 _NEARNESS, _BEST_LINE = 0.2, 0.5  # beside BM25F's 1; tuned on the training manuals
 _FIRST, _DEEPER = 20, 4
@@ -29,6 +31,7 @@ class Candidate:
     terms: int  # a bit for each that it has
     has_sequence: bool  # each word stands somewhere right after the one before
     place: int  # of its snippet
+    has_phrases: bool | None = None
 
 
 class Candidates:
@@ -51,7 +54,8 @@ class Candidates:
         self.pages, self._texts, self._is_marked = pages, scratch.texts, set[int]()
         self.admitted = mask_of(collection, options.filters)
         self.matches = matches_of(text, pages, scratch, self.admitted, self._power > 0)
-        self._marked, self._in_phrase = self.matches.marked()
+        self._marked, self._phrases = self.matches.marked()
+        self._in_phrase = functools.reduce(operator.or_, self._phrases.values(), 0)
         count = len(self._marked.words)
         self._sequence, self._most = (1 << count) - 2, 1 + _BEST_LINE + _NEARNESS * (count > 1)
         self._is_unspaced = not text.isascii() and bool(WITHOUT_SPACES.search(text))
@@ -101,8 +105,14 @@ class Candidates:
         return Candidate(score, sim, page, index, row, terms, has_sequence, place)
 
     def has_phrases(self, candidate: Candidate) -> bool:
-        phrases = self.matches.query.phrases
-        return has_phrases(self._texts[candidate.index].text(candidate.row), phrases)
+        """It takes long, so it is asked only of a page that would be a hit, and only once."""
+        if candidate.has_phrases is None:
+            texts = self._texts[candidate.index]
+            candidate.has_phrases = all(
+                has_phrase(texts.lines(candidate.row, bits), phrase)
+                for phrase, bits in self._phrases.items()
+            )
+        return candidate.has_phrases
 
     def snippet(self, candidate: Candidate) -> tuple[str, Marks]:
         text, marks = self._texts[candidate.index].snippet(candidate.row, candidate.place)

@@ -22,14 +22,15 @@ Forms = list[dict[int, float]]  # for each word index, the words that were found
 Marks = tuple[tuple[int, int], ...]
 
 # All tuned on the training manuals of benchmarks.words.
-_K1 = 1.2
-_NAMES_AS_CONTENT, _NAMES_ALONE, _NAMES_K1 = 5.0, 0.5, 2.0
+_K1 = 1.2  # the weight at which a word in a page reaches half of the most that it can
+_NAMES_AS_CONTENT = 5.0
+_NAMES_ALONE, _NAMES_K1 = 0.5, 2.0  # names count again by themselves, so content cannot drown them
 _LINKS_AS_NAMES = 2.5
 _LINE_WEIGHTS = array("d", [1.0, 0.5, 0.5, 0.5, 0.2, 0.06])  # by role
 _ANY_LINE = 0.3  # what a line counts that the words do not fill
 _WHOLE_TITLE, _OTHER_TITLE = 0.9, 0.6  # a title that the words fill, and what any other counts
 _NEARNESS_K1 = 0.5
-_IDF_FLOOR = 1.7
+_IDF_FLOOR = 1.7  # inside the logarithm, where BM25 has 1
 _INEXACT = 0.6  # what another form, or a part of a name, counts in a line
 
 _ROLES, _TITLE, _LEVEL_BITS, _KIND_BITS = len(Role), int(Role.TITLE), LEVEL_BITS, KIND_BITS
@@ -48,7 +49,9 @@ class Postings:
     """One word index. `first` is the number of its first page in the collection. For each link,
     `targets` has a page that it leads to, or -1, and `sources` how many pages have it."""
 
-    def __init__(self, index: WordIndex, first: int, targets: NDArray[np.int32], sources: NDArray[np.int32]) -> None:
+    def __init__(
+        self, index: WordIndex, first: int, targets: NDArray[np.int32], sources: NDArray[np.int32]
+    ) -> None:
         self.first, self.pages = first, len(index.digest)
         self.targets, self.sources = targets.data, sources.data
         self.token_count = len(index.token_starts) - 1
@@ -209,35 +212,41 @@ class Texts:
         """From 0 to 1, how near the words stand, and how well the best line answers them. Then the
         bits of the words that stand right after the one before, and the place for a snippet."""
         texts, marks = self._index.texts, self._marks
-        line = first = shown = last = self._index.text_starts[row]
+        line = first = place = last = self._index.text_starts[row]
         self._end = self._index.text_starts[row + 1]
         self._best = self._best_shown = near = 0.0
-        self._place = bits = before = pairs = following = 0
+        self._place = span = pairs = following = 0
         for at in range(line, self._end):
             if not marks[texts[at]]:
                 continue
-            start, mark, gap = at, marks[texts[at]] & 255, at - last
+            # A span is the matches from `first` to `last`. A new line or a wide gap ends it.
+            start, gap = at, at - last
             while start > last and texts[start] >= _ROLES:
                 start -= 1
-            if bits and (start > last or gap > _WIDEST_GAP or at - first > _LONGEST_SPAN):
-                self._judge(line, shown, bits, pairs)
-                bits = pairs = 0
-            line, first = start if start > last else line, first if bits else at
-            adjacent = mark & before << 1 if gap == 1 else 0
-            following |= adjacent | mark & mark << 1
-            adjacent = mark & mark << 1 | (
-                adjacent if adjacent and not self._ends_clause(last) else 0
-            )
-            close = (mark & bits << 1 | mark << 1 & bits) & ~adjacent & 255
-            shown = at if not bits or (adjacent and not pairs) else shown
+            if span and (start > last or gap > _WIDEST_GAP or at - first > _LONGEST_SPAN):
+                self._judge(line, place, span, pairs)
+                span = pairs = 0
+            line = start if start > last else line
+            first = first if span else at
+
+            # Each of these has the bit of the second word of a pair.
+            words = marks[texts[at]] & 255
+            adjacent = words & words << 1  # within one token
+            after_last = words & marks[texts[last]] << 1 if gap == 1 else 0
+            following |= adjacent | after_last
+            if after_last and not self._ends_clause(last):
+                adjacent |= after_last
+            close = (words & span << 1 | words << 1 & span) & ~adjacent & 255
             near += self._pair_shares[adjacent] + self._pair_shares[close] / (gap + 1) / (gap + 1)
-            bits, pairs, before, last = bits | marks[texts[at]], pairs | adjacent, mark, at
-        if bits:
-            self._judge(line, shown, bits, pairs)
+
+            place = at if not span or (adjacent and not pairs) else place
+            span, pairs, last = span | marks[texts[at]], pairs | adjacent, at
+        if span:
+            self._judge(line, place, span, pairs)
         return near / (near + _NEARNESS_K1), self._best, following, self._place
 
     def _judge(self, line: int, place: int, bits: int, pairs: int) -> None:
-        """Of some matches that stand close together in one line."""
+        """Of a span with these marks. For a snippet, the line only decides between equals."""
         index = self._index
         share = _INEXACT * self._shares[bits & 255] + (1 - _INEXACT) * self._shares[bits >> 8]
         role, at, length = index.texts[line], line + 1, 0
@@ -303,12 +312,19 @@ class Texts:
             stop, right = stop - 1, right - 1
         return (left, right) if start < stop else whole
 
-    def text(self, row: int) -> str:
-        """All of a page, with a line feed before each line."""
-        index, text = self._index, bytearray()
-        for at in range(index.text_starts[row], index.text_starts[row + 1]):
-            token = index.texts[at]
-            for byte in range(index.token_starts[token], index.token_starts[token + 1]):
-                text.append(index.tokens[byte])
-            text.append(32 if token >= _ROLES else 10)
+    def lines(self, row: int, following: int) -> str:
+        """Those of a page in which each word with such a bit stands right after the one before."""
+        index, text, found = self._index, bytearray(), 0
+        line, end = index.text_starts[row], index.text_starts[row + 1]
+        for at in range(line + 1, end + 1):
+            if at < end and index.texts[at] >= _ROLES:
+                words = self._marks[index.texts[at]]
+                found |= words & (words | self._marks[index.texts[at - 1]]) << 1
+                continue
+            for each in range(line, at if found & following == following else line):
+                token = index.texts[each]
+                for byte in range(index.token_starts[token], index.token_starts[token + 1]):
+                    text.append(index.tokens[byte])
+                text.append(32 if token >= _ROLES else 10)
+            line, found = at, 0
         return text.decode("utf-8", "replace")

@@ -47,14 +47,17 @@ class Matches:
     def _terms_of(self, bits: int) -> list[Term]:
         return [term for bit, term in enumerate(self.terms) if bits >> bit & 1]
 
-    def marked(self) -> tuple[Marked, int]:
-        """The words to look for in texts, and the bits of those that must follow the one before."""
+    def marked(self) -> tuple[Marked, dict[str, int]]:
+        """The words to look for in texts, and by phrase the bits of those that follow another."""
         words = [term for term in self.terms if not term.join]
         if len(words) > _MOST_MARKED:
             rarest = sorted(words, key=lambda term: -term.most)[:_MOST_MARKED]
             words = [term for term in words if term in rarest]
         pairs = list(pairwise(words))
-        in_phrase = sum(2 << bit for bit, pair in enumerate(pairs) if pair in self.query.quoted)
+        phrases = {
+            phrase: sum(2 << bit for bit, pair in enumerate(pairs) if pair in neighbours)
+            for phrase, neighbours in self.query.phrases.items()
+        }
         loud = sum(1 << bit for bit, term in enumerate(words) if not term.is_function_word)
         marked = Marked(
             [term.forms for term in words],
@@ -63,7 +66,7 @@ class Matches:
             len(" ".join(self.query.tokens).encode(errors="replace")),
             loud or 0xFF,
         )
-        return marked, in_phrase
+        return marked, phrases
 
 
 def matches_of(

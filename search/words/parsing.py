@@ -43,8 +43,7 @@ class Parsed:
     def __init__(self, text: str, pages: Pages, sums: Sums, corrected: dict[str, str]) -> None:
         self._pages, self._sums, self._terms = pages, sums, dict[str, Term]()
         self.tokens: list[str] = []
-        self.phrases: list[str] = []  # those of several tokens
-        self.quoted: set[tuple[Term, Term]] = set()  # neighbours in a phrase
+        self.phrases: dict[str, set[tuple[Term, Term]]] = {}  # each with the neighbours in it
         self.corrected, text = corrected, text.encode(errors="replace").decode()
         pieces = _QUOTED.split(text)
         self.is_passage = len(" ".join(pieces[::2]).split()) > _PASSAGE_TOKENS
@@ -53,9 +52,8 @@ class Parsed:
             if corrected and not is_quoted:
                 tokens = " ".join(corrected.get(token, token) for token in tokens).split()
             sequence = [term for token in tokens for term in self._read(token, is_quoted)]
-            if is_quoted:
-                self.quoted.update(pairwise(sequence))
-                self.phrases += [piece] * (len(sequence) > 1)
+            if is_quoted and len(sequence) > 1:
+                self.phrases[piece] = set(pairwise(sequence))
             for a, b in () if is_quoted or self.is_passage else pairwise(sequence):
                 if a.token != b.token:  # a page may write the two as one, as in work_mem
                     as_one = {exact_key(a.word + b.word): _AS_ONE}

@@ -10,6 +10,7 @@ import numpy as np
 from websim.core.page import Listing
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.records import site_hash
+from websim.indexer.store.segment import damaged_files
 from websim.search.engine.query import Options, Scored
 from websim.search.words.candidates import Candidate, Candidates
 from websim.search.words.pages import pages_of
@@ -36,10 +37,14 @@ def rank_words(
     """`is_wanted` is asked with a page's id."""
     if not reader.collection().segments:
         return []
-    pages = pages_of(reader, options.filters)
-    with pages.scratch() as scratch:
-        candidates = Candidates(reader, text, options, pages, scratch)
-        return [_found(candidates, each, explain) for each in _best(candidates, options, is_wanted)]
+    try:
+        pages = pages_of(reader, options.filters)
+        with pages.scratch() as scratch:
+            candidates = Candidates(reader, text, options, pages, scratch)
+            best = _best(candidates, options, is_wanted)
+            return [_found(candidates, place, explain) for place in best]
+    except IndexError as error:
+        raise damaged_files(error) from error
 
 
 def _best(

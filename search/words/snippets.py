@@ -15,10 +15,9 @@ _SENTENCE_END = regex.compile(r"[.!?]\s|。")
 _ANY_GAP, _GAP = r"[\W_]*", rf"(?:(?!{_SENTENCE_END.pattern})[^\w\n]|_)*"
 
 
-def has_phrases(text: str, phrases: Sequence[str]) -> bool:
+def has_phrase(text: str, phrase: str) -> bool:
     """Case, accents and signs do not count, but the end of a line or of a sentence does."""
-    text = unaccented(plain_letters(text))
-    return all(_pattern(phrase).search(text) for phrase in phrases)
+    return bool(text and _pattern(phrase).search(unaccented(plain_letters(text))))
 
 
 @functools.lru_cache(maxsize=16)

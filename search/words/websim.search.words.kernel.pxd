@@ -68,9 +68,8 @@ cdef class Texts:
     @cython.locals(index=Postings, word=Int, weight=double, at=Int, holder=Int, bit=Int, exact=Int)
     cpdef void mark(self, marked, Int number) except *
     @cython.locals(
-        line=Int, first=Int, last=Int, at=Int, start=Int, shown=Int,
-        mark=Int, bits=Int, before=Int, pairs=Int, following=Int, adjacent=Int, gap=Int,
-        close=Int, near=double,
+        line=Int, first=Int, place=Int, last=Int, at=Int, start=Int, gap=Int, span=Int, pairs=Int,
+        following=Int, words=Int, adjacent=Int, after_last=Int, close=Int, near=double,
     )
     cpdef tuple read(self, Int row)
     @cython.locals(
@@ -88,5 +87,8 @@ cdef class Texts:
     )
     cpdef tuple snippet(self, Int row, Int place)
     cdef tuple _trimmed(self, Int start, Int stop, Int left, Int right)
-    @cython.locals(index=Postings, at=Int, token=Int, byte=Int, text=bytearray)
-    cpdef str text(self, Int row)
+    @cython.locals(
+        index=Postings, line=Int, end=Int, at=Int, each=Int, words=Int, found=Int, token=Int,
+        byte=Int, text=bytearray,
+    )
+    cpdef str lines(self, Int row, Int following)

@@ -9,7 +9,8 @@ import pytest
 import websim
 from tests.similar.test_meaning import Dictionary
 from tests.words.made import FILLER, SITE, index_of, marked, names, page
-from websim.indexer.store import word_index_builder
+from websim.indexer.store import segment, word_index_builder
+from websim.indexer.store.array_file import map_arrays
 from websim.indexer.store.writer import Writer
 from websim.search.words import kernel, pages
 
@@ -199,6 +200,20 @@ def test_meaning_multiplies_the_score_or_ranks_alone(tmp_path):
             assert hit.score == pytest.approx(by_words[hit.url] ** 2 * hit.meaning_sim)
         best = index.similar(text="Ofen", text_power=0, meaning_power=1)[0]
         assert (names([best]), best.text_sim, best.corrected) == (["baking"], 0, {})
+
+
+def test_a_damaged_word_index_is_named_and_rebuilt(tmp_path, monkeypatch):
+    monkeypatch.setattr(segment, "_VERIFIED_BYTES", 0)
+    index_of(tmp_path, [page("ferry", FILLER)]).close()
+    [path] = tmp_path.glob("index/*/*.rows")
+    with path.open("rb") as file:
+        texts = map_arrays(file)["words/0/texts"].tobytes()
+    path.write_bytes(path.read_bytes().replace(texts, b"\xff" * len(texts)))
+    with websim.Index.open(tmp_path / "index") as index:
+        with pytest.raises(websim.StoreError, match="websim rebuild"):
+            index.similar(text="ferry")
+        index.rebuild()
+        assert names(index.similar(text="ferry")) == ["ferry"]
 
 
 def test_an_empty_index_has_no_hits(tmp_path):
