@@ -6,6 +6,7 @@ as the stem of the word or of its last part in some language. One look-up so fin
 
 import functools
 from collections.abc import Iterator
+from string import ascii_lowercase
 
 import regex
 from xxhash import xxh3_64_intdigest
@@ -47,6 +48,8 @@ def _within(word: str) -> Iterator[str]:
     """The shorter words that find it, as 2.4 finds 2.4.1."""
     if found := _WITH_NUMBER.fullmatch(word):
         yield from (shorter for shorter in found.groups() if shorter and shorter != word)
+    if "." in word and (number := word.rstrip(ascii_lowercase)) != word:
+        yield number
     while word.count(".") > 1:
         yield (word := word.rpartition(".")[0])
 

@@ -12,8 +12,8 @@ from websim.indexer.vectors.words import WITHOUT_SPACES, hidden_words, plain_let
 
 _RUN = r"(?:[\p{L}\p{M}\p{N}]+(?:(?<=\d)(?:\.\d+)+)?(?:(?<=\p{L})(?:\+\+|#)(?!\p{L}))?)+"
 _NAME = rf"{_RUN}(?:[-_'’‐‑&]+{_RUN})*"
-_BEFORE = r"(?<![\w.:)\]/-])(?:(?:--?|__?|[.@#%\\*!:<])(?=\p{L})|\p{Sc})"  # --help, .NET or €50
-_AFTER = r"[+*%](?![\w+*])"  # A* or 15%
+_BEFORE = r"(?<![\w.:)\]-])(?:(?:--?|__?|[.@#%\\*!:<])(?=\p{L})|[\p{Sc}§])"  # --help, .NET or €50
+_AFTER = r"[+*%\p{Sc}](?![\w+*])"  # A* or 15%
 _CHAIN = regex.compile(rf"({_BEFORE})?({_NAME}(?:(?:[./@]|::|:(?=\d)){_NAME})*)({_AFTER})?")
 _LEVELS = regex.compile(_NAME), regex.compile(_RUN)
 _BETWEEN_PARTS = regex.compile(
@@ -58,7 +58,7 @@ class Words(NamedTuple):
             if end - start == 3 or (end - start > 3 and join is not Join.PATH):
                 for at in range(start, end - 1):
                     found.setdefault(_joined(parts[at : at + 2]), False)
-            if join is not Join.PATH:
+            if join is Join.CODE:
                 inside.update(range(start, end))
         for at, word in enumerate(parts):
             found[word] |= at not in inside

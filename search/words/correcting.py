@@ -18,7 +18,7 @@ from websim.search.words.parsing import Parsed, Term
 # A short word is one edit from many others, so each of these takes a number of letters.
 _ANY_EDIT, _LETTER_REPLACED, _FIRST_LETTER_CHANGED, _TWO_EDITS = 3, 4, 6, 8
 _LONGEST_SPLIT, _MOST_READ = 24, 30  # letters, and pages that have both halves
-_LEAST_TAIL, _HEADS = 4, range(3, 13)  # letters of a compound
+_LEAST_PART, _RESTS = 4, range(3, 13)  # letters of a compound
 _NO_SHARES = array("d", [0] * 4)
 
 
@@ -54,7 +54,7 @@ class Corrector:
         return (
             self._commonest(self._edited(word, 1))
             or self._commonest(self._edited(word, 2) if len(word) >= _TWO_EDITS else ())
-            or self._commonest(self._ending_with(word) if is_plain else ())
+            or self._commonest(self._compounds(word) if is_plain else ())
         )
 
     def _as_two_words(self, word: str) -> str | None:
@@ -98,13 +98,14 @@ class Corrector:
             and (set(word) <= set(other) or len(word) >= _LETTER_REPLACED)
         ]
 
-    def _ending_with(self, word: str) -> list[str]:
-        """Compounds in a language whose words are not split for the index, as thunderstorm."""
+    def _compounds(self, word: str) -> list[str]:
+        """The words that end with it, as thunderstorm does, or begin with it."""
         own, found = letters_of(np.array([word])), []
-        for head in _HEADS if len(word) >= _LEAST_TAIL else ():
-            words, letters = self._pages.words_of_length(len(word) + head)
+        for rest in _RESTS if len(word) >= _LEAST_PART else ():
+            words, letters = self._pages.words_of_length(len(word) + rest)
             likely = words[letters & own == own]
-            found += likely[np.strings.endswith(likely, word)].tolist()
+            is_part = np.strings.endswith(likely, word) | np.strings.startswith(likely, word)
+            found += likely[is_part].tolist()
         return found
 
     def _forms(self, word: str) -> Forms:

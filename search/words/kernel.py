@@ -29,7 +29,7 @@ _LINKS_AS_NAMES = 2.5
 _LINE_WEIGHTS = array("d", [1.0, 0.5, 0.5, 0.5, 0.2, 0.06])  # by role
 _ANY_LINE = 0.3  # what a line counts that the words do not fill
 _WHOLE_TITLE, _OTHER_TITLE = 0.9, 0.6  # a title that the words fill, and what any other counts
-_NEARNESS_K1 = 0.5
+_NEARNESS_K1 = 0.3
 _IDF_FLOOR = 1.7  # inside the logarithm, where BM25 has 1
 _INEXACT = 0.6  # what another form, or a part of a name, counts in a line
 

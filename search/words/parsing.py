@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from websim.indexer.vectors.words import WITHOUT_SPACES
 from websim.indexer.words.keys import Keys, exact_key, typed_keys
 from websim.indexer.words.tokens import Join, Name, words_of
 from websim.search.words.kernel import Forms, Sums
@@ -52,7 +53,7 @@ class Parsed:
             if corrected and not is_quoted:
                 tokens = " ".join(corrected.get(token, token) for token in tokens).split()
             sequence = [term for token in tokens for term in self._read(token, is_quoted)]
-            if is_quoted and len(sequence) > 1:
+            if is_quoted and (len(sequence) > 1 or WITHOUT_SPACES.search(piece)):
                 self.phrases[piece] = set(pairwise(sequence))
             for a, b in () if is_quoted or self.is_passage else pairwise(sequence):
                 if a.token != b.token:  # a page may write the two as one, as in work_mem

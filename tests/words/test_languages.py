@@ -100,3 +100,4 @@ def test_a_snippet_without_spaces_is_short_and_marks_the_word_alone(tmp_path):
         [hit] = index.similar(text="東京タワー")
         assert [hit.snippet[start:end] for start, end in hit.marks] == ["東京タワー"]
         assert len(hit.snippet) < 120
+        assert index.similar(text='"雨が"') and not index.similar(text='"雨は"')
