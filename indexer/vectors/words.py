@@ -33,7 +33,7 @@ _LOOK_ALIKES = str.maketrans(
     "аеорсухіјѕԁһԛԝӏАВЕКМНОРСТХІЈЅοανρικΑΒΕΖΗΙΚΜΝΟΡΤΥΧ",
     "aeopcyxijsdhqwlABEKMHOPCTXIJSoavpikABEZHIKMNOPTYX",
 )
-_FOREIGN_WORD = regex.compile(r"\p{L}*[\p{Greek}\p{Cyrillic}]\p{L}*")
+_FOREIGN_WORD = regex.compile(r"(?<!\p{L})\p{L}*[\p{Greek}\p{Cyrillic}]\p{L}*")
 # The marks that people leave out when they type: accents, Hebrew points, the Arabic hamza and the
 # Devanagari nukta. The breve of й stays, as do the vowel signs of Indic scripts and Thai.
 _ACCENT = regex.compile(

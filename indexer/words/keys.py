@@ -50,7 +50,7 @@ def _within(word: str) -> Iterator[str]:
         yield from (shorter for shorter in found.groups() if shorter and shorter != word)
     if "." in word and (number := word.rstrip(ascii_lowercase)) != word:
         yield number
-    while word.count(".") > 1:
+    while "." in word[1:]:
         yield (word := word.rpartition(".")[0])
 
 

@@ -17,11 +17,12 @@ _AFTER = r"[+*%\p{Sc}](?![\w+*])"  # A* or 15%
 _CHAIN = regex.compile(rf"({_BEFORE})?({_NAME}(?:(?:[./@]|::|:(?=\d)){_NAME})*)({_AFTER})?")
 _LEVELS = regex.compile(_NAME), regex.compile(_RUN)
 _BETWEEN_PARTS = regex.compile(
-    r"(?<=\p{Ll}\p{M}*)(?=\p{Lu})|(?<=\d)(?=\p{Lu}\p{L})(?<=\p{L}\d+)|(?<=\d)(?=\p{Lu}\p{Ll})"
+    r"(?=\p{Lu})(?<=\p{Ll}\p{M}*)|(?<=\d)(?=\p{Lu}\p{L})(?<=\p{L}\d+)|(?<=\d)(?=\p{Lu}\p{Ll})"
     r"|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|(?<=\p{L})(?=\d+\.\d)|(?<=[+#])(?=\d)"
 )
 _VERSION = regex.compile(r"[vV]\d+\.\d")
-_THOUSANDS = regex.compile(r"(?<=(?<![\d.])\d{1,3}(?:,\d{3})*),(?=\d{3}(?!\d))")
+_THOUSANDS = regex.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3}){1,5}(?!,?\d)")
+_EMOJI = regex.compile(r"\p{Extended_Pictographic}")
 _OPENING, _CLOSING = "([{\"'“‘«", ".,;:!?()[]{}\"'“”’»"
 
 
@@ -57,7 +58,7 @@ class Words(NamedTuple):
             found[word] = found.get(word, False) or start not in inside
             if end - start == 3 or (end - start > 3 and join is not Join.PATH):
                 for at in range(start, end - 1):
-                    found.setdefault(_joined(parts[at : at + 2]), False)
+                    found.setdefault(joined(parts[at : at + 2]), False)
             if join is Join.CODE:
                 inside.update(range(start, end))
         for at, word in enumerate(parts):
@@ -71,18 +72,21 @@ def words_of(token: str) -> Words:
         return Words([_cased(bare)], [])
     found = Words([], [])
     if not token.isascii():
-        token = plain_letters(token).replace("♯", "#")
+        token = plain_letters(token).replace("♯", "#").replace("\ufe0f", "")
         if WITHOUT_SPACES.search(token):
             found.parts.extend(split_words(" ".join(WITHOUT_SPACES.findall(token))))
             hidden = sorted(hidden_words(token).difference(found.parts))
             found.names.extend(Name(word, 0, 0, Join.HIDDEN) for word in hidden)
             token = WITHOUT_SPACES.sub(" ", token)
-    for before, chain, after in _CHAIN.findall(_THOUSANDS.sub("", token) if "," in bare else token):
+    if "," in bare:
+        token = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), token)
+    for before, chain, after in _CHAIN.findall(token):
         start = len(found.parts)
         _add(found, chain, 0)
         if before or after:
-            word = before + _joined(found.parts[start:]) + after
+            word = before + joined(found.parts[start:]) + after
             found.names.append(Name(word, start, len(found.parts), Join.PATH))
+    found.parts.extend(() if token.isascii() else _EMOJI.findall(token))
     if not (found.parts or found.names):  # an operator, such as && or ::
         found.parts.append(bare or token)
     return found
@@ -97,15 +101,15 @@ def _add(found: Words, text: str, level: int) -> None:
             _add(found, inner, level + 1)
         join = Join.PATH if not level else Join.CODE if "_" in text else Join.PROSE
     if len(parts) - start > 1 and not (names and names[-1][1:3] == (start, len(parts))):
-        names.append(Name(_joined(parts[start:]), start, len(parts), join))
+        names.append(Name(joined(parts[start:]), start, len(parts), join))
 
 
-def _joined(parts: list[str]) -> str:
+def joined(parts: list[str]) -> str:
     """A dot keeps two numbers apart."""
-    joined = parts[0]
+    word = parts[0]
     for part in parts[1:]:
-        joined += f".{part}" if joined[-1].isdigit() and part[0].isdigit() else part
-    return lower_case(joined)
+        word += f".{part}" if word[-1].isdigit() and part[0].isdigit() else part
+    return lower_case(word)
 
 
 def _cased(word: str) -> str:

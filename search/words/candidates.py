@@ -29,7 +29,7 @@ class Candidate:
     index: int
     row: int
     terms: int  # a bit for each that it has
-    has_sequence: bool  # each word stands somewhere right after the one before
+    has_sequence: bool  # each word follows the one before, somewhere
     place: int  # of its snippet
     has_phrases: bool | None = None
 
@@ -54,10 +54,11 @@ class Candidates:
         self.pages, self._texts, self._is_marked = pages, scratch.texts, set[int]()
         self.admitted = mask_of(collection, options.filters)
         self.matches = matches_of(text, pages, scratch, self.admitted, self._power > 0)
-        self._marked, self._phrases = self.matches.marked()
+        self._marked, self._share, self._phrases = self.matches.marked()
         self._in_phrase = functools.reduce(operator.or_, self._phrases.values(), 0)
         count = len(self._marked.words)
-        self._sequence, self._most = (1 << count) - 2, 1 + _BEST_LINE + _NEARNESS * (count > 1)
+        self._sequence = (1 << count) - 2
+        self._most = 1 + self._share * (_BEST_LINE + _NEARNESS * (count > 1))
         self._is_unspaced = not text.isascii() and bool(WITHOUT_SPACES.search(text))
         self.full_sites: list[int] = []
 
@@ -95,13 +96,13 @@ class Candidates:
             self._is_marked.add(index)
             self._texts[index].mark(self._marked, index)
         nearness, best_line, following, place = self._texts[index].read(row)
-        sim = (sim + _NEARNESS * nearness + _BEST_LINE * best_line) / self._most
+        sim = (sim + self._share * (_NEARNESS * nearness + _BEST_LINE * best_line)) / self._most
         score = sim**self._power
         if self._multipliers is not None:
             score *= self._multipliers.item(page)
         if not score or score < self._options.min_score or self._in_phrase & ~following:
             return None
-        has_sequence = following == self._sequence > 0
+        has_sequence = following == self._sequence > 0 and not self.matches.unknown
         return Candidate(score, sim, page, index, row, terms, has_sequence, place)
 
     def has_phrases(self, candidate: Candidate) -> bool:

@@ -14,6 +14,7 @@ from websim.indexer.words.tokens import Join
 from websim.search.words.kernel import Forms, Marked
 from websim.search.words.pages import Pages, Scratch, letters_of
 from websim.search.words.parsing import Parsed, Term
+from websim.search.words.snippets import has_phrase
 
 # A short word is one edit from many others, so each of these takes a number of letters.
 _ANY_EDIT, _LETTER_REPLACED, _FIRST_LETTER_CHANGED, _TWO_EDITS = 3, 4, 6, 8
@@ -66,11 +67,11 @@ class Corrector:
             ):
                 continue
             halves = [self._forms(word[:at]), self._forms(word[at:])]
-            if all(map(any, halves)) and self._are_neighbours(halves):
+            if all(map(any, halves)) and self._is_phrase(f"{word[:at]} {word[at:]}", halves):
                 return f"{word[:at]} {word[at:]}"
         return None
 
-    def _are_neighbours(self, halves: list[Forms]) -> bool:
+    def _is_phrase(self, phrase: str, halves: list[Forms]) -> bool:
         for bit, forms in enumerate(halves):
             self._sums.add(forms, 1.0, 1 << bit)
         pages, sums, _ = self._sums.take(self._pages.counted, 3, 3)
@@ -80,7 +81,7 @@ class Corrector:
                 self._texts[marked := index].mark(
                     Marked(halves, _NO_SHARES, _NO_SHARES, 1, 0), index
                 )
-            if self._texts[index].read(row)[2]:
+            if has_phrase(self._texts[index].lines(row, 2), phrase):
                 return True
         return False
 
@@ -94,7 +95,7 @@ class Corrector:
         return [
             other
             for other, _, _ in near
-            if (other[0] == word[0] or len(word) >= _FIRST_LETTER_CHANGED)
+            if (other[0] == word[0] or (len(word) >= _FIRST_LETTER_CHANGED and edits == 1))
             and (set(word) <= set(other) or len(word) >= _LETTER_REPLACED)
         ]
 

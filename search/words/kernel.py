@@ -210,7 +210,7 @@ class Texts:
 
     def read(self, row: int) -> tuple[float, float, int, int]:
         """From 0 to 1, how near the words stand, and how well the best line answers them. Then the
-        bits of the words that stand right after the one before, and the place for a snippet."""
+        bits of the words that follow the one before, within two tokens, and a snippet's place."""
         texts, marks = self._index.texts, self._marks
         line = first = place = last = self._index.text_starts[row]
         self._end = self._index.text_starts[row + 1]
@@ -233,7 +233,7 @@ class Texts:
             words = marks[texts[at]] & 255
             adjacent = words & words << 1  # within one token
             after_last = words & marks[texts[last]] << 1 if gap == 1 else 0
-            following |= adjacent | after_last
+            following |= adjacent | (words & marks[texts[last]] << 1 if 0 < gap <= 2 else 0)
             if after_last and not self._ends_clause(last):
                 adjacent |= after_last
             close = (words & span << 1 | words << 1 & span) & ~adjacent & 255
@@ -288,7 +288,7 @@ class Texts:
         while at < end and len(text) < _SNIPPET_BYTES:
             token, at = index.texts[at], at + 1
             if token < _ROLES:
-                if text[len(text) - 2] not in b".:!?":
+                if text and text[len(text) - 2] not in b".:!?":
                     text += _LINE_BREAK
                     letters += 2
                 continue
@@ -313,13 +313,16 @@ class Texts:
         return (left, right) if start < stop else whole
 
     def lines(self, row: int, following: int) -> str:
-        """Those of a page in which each word with such a bit stands right after the one before."""
+        """Those of a page in which each word with such a bit follows the one before."""
         index, text, found = self._index, bytearray(), 0
         line, end = index.text_starts[row], index.text_starts[row + 1]
         for at in range(line + 1, end + 1):
             if at < end and index.texts[at] >= _ROLES:
                 words = self._marks[index.texts[at]]
-                found |= words & (words | self._marks[index.texts[at - 1]]) << 1
+                before = (
+                    self._marks[index.texts[at - 1]] | self._marks[index.texts[max(at - 2, line)]]
+                )
+                found |= words & (words | before) << 1
                 continue
             for each in range(line, at if found & following == following else line):
                 token = index.texts[each]

@@ -19,6 +19,7 @@ _MOST_MARKED = 8
 class Matches:
     query: Parsed
     terms: list[Term]  # by bit
+    unknown: list[Term]  # no page has them
     pages: NDArray[np.int32]
     sims: NDArray[np.float64]  # from 0 to 1
     bits: NDArray[np.uint64]
@@ -26,7 +27,7 @@ class Matches:
 
     def shares(self, bits: int) -> dict[str, float]:
         """For each word that a page has, its share of the query's weight."""
-        total = sum(term.most for term in self.terms)
+        total = sum(term.most for term in (*self.terms, *self.unknown))
         had = sorted(self._terms_of(bits), key=lambda term: -term.most)
         return {term.word.lower(): term.most / total for term in had}
 
@@ -37,7 +38,8 @@ class Matches:
         return self._lacking[bits]
 
     def _is_little(self, had: list[Term]) -> bool:
-        wanted = [term for term in self.terms if not term.is_function_word] or self.terms
+        every = self.terms + self.unknown
+        wanted = [term for term in every if not term.is_function_word] or every
         lost = {part for name in wanted if name not in had for part in name.parts}
         had = [term for term in wanted if term in had and term not in lost]
         if 2 * sum(not term.join for term in had) < sum(not term.join for term in wanted):
@@ -47,8 +49,9 @@ class Matches:
     def _terms_of(self, bits: int) -> list[Term]:
         return [term for bit, term in enumerate(self.terms) if bits >> bit & 1]
 
-    def marked(self) -> tuple[Marked, dict[str, int]]:
-        """The words to look for in texts, and by phrase the bits of those that follow another."""
+    def marked(self) -> tuple[Marked, float, dict[str, int]]:
+        """The words to look for in texts, their share of all words' weight, and for each phrase
+        the bits of those that follow another."""
         words = [term for term in self.terms if not term.join]
         if len(words) > _MOST_MARKED:
             rarest = sorted(words, key=lambda term: -term.most)[:_MOST_MARKED]
@@ -66,7 +69,8 @@ class Matches:
             len(" ".join(self.query.tokens).encode(errors="replace")),
             loud or 0xFF,
         )
-        return marked, phrases
+        every = sum(term.most for term in (*self.terms, *self.unknown) if not term.join)
+        return marked, sum(term.most for term in words) / (every or 1), phrases
 
 
 def matches_of(
@@ -89,21 +93,27 @@ def _summed(query: Parsed, sums: Sums, admitted: NDArray[np.uint8]) -> Matches:
     if len(wanted) > _MOST_TERMS:
         counts = {term: sums.count(term.forms) for term in wanted}
         known = [term for term in wanted if counts[term]]
-        rarest = sorted(known, key=lambda term: -term.weight * sums.idf(counts[term]))
-        wanted = [*filter(set(rarest[:_MOST_TERMS]).__contains__, known)]
+        known.sort(key=lambda term: -term.weight * sums.idf(counts[term]))
+        common = set(known[_MOST_TERMS:])
+        wanted = [term for term in wanted if term not in common]
+    is_telling = not all(term.is_function_word for term in wanted)
     terms: list[Term] = []
-    total, any_of, all_of = 0.0, 0, 0
+    any_of = all_of = 0
     for term in wanted:
         bit = 1 << len(terms)
-        term.holders = sums.add(term.forms, term.weight, bit)
-        if term.holders or not term.join:  # the pages may write a name as two words
-            term.most = term.weight * sums.idf(term.holders)
+        term.holders = sums.add(term.forms, term.weight, bit % (1 << _MOST_TERMS))
+        term.most = term.weight * sums.idf(term.holders)
+        if term.holders:
             terms.append(term)
-            total += term.most
-            any_of |= 0 if term.is_function_word else bit
+            any_of |= 0 if term.is_function_word and is_telling else bit
             all_of |= bit if term.is_quoted and not term.join else 0
-    pages, found, bits = sums.take(admitted, any_of or (1 << len(terms)) - 1, all_of)
-    return Matches(query, terms, pages, found / (total or 1), bits)
+    # A name that no page has is not missed, since the pages may write it as two words.
+    unknown = [term for term in wanted if not (term.holders or term.join)]
+    if any(term.is_quoted for term in unknown):
+        any_of = 0
+    pages, found, bits = sums.take(admitted, any_of, all_of)
+    total = sum(term.most for term in (*terms, *unknown))
+    return Matches(query, terms, unknown, pages, found / (total or 1), bits)
 
 
 def _by_bits(weights: list[float]) -> "array[float]":

@@ -7,14 +7,14 @@ from itertools import pairwise
 
 from websim.indexer.vectors.words import WITHOUT_SPACES
 from websim.indexer.words.keys import Keys, exact_key, typed_keys
-from websim.indexer.words.tokens import Join, Name, words_of
+from websim.indexer.words.tokens import Join, Name, joined, words_of
 from websim.search.words.kernel import Forms, Sums
 from websim.search.words.pages import Pages
 
-_QUOTED = re.compile(r'["“”„«»「」]([^"“”„«»「」]+)["“”«»「」]')
+_QUOTED = re.compile(r'(?:(?<!\d)["“”„«»]|「)([^"“”„«»「」]+)["“”«»「」]')  # 27" is no quote
 _PASSAGE_TOKENS = 16  # outside quotes; so many were pasted, with their quotes and their spelling
 _PART_OF_NAME, _FUNCTION_WORD = 0.5, 0.5  # tuned on the training manuals of benchmarks.words
-_HIDDEN, _AS_ONE = 0.5, 0.7
+_HIDDEN, _AS_ONE = 0.5, 0.4
 _REPEATED = 0.6  # what a word of a passage gains each time that it recurs, at most
 
 
@@ -50,14 +50,16 @@ class Parsed:
         self.is_passage = len(" ".join(pieces[::2]).split()) > _PASSAGE_TOKENS
         for number, piece in enumerate([text] if self.is_passage else pieces):
             tokens, is_quoted = piece.split(), number % 2 == 1
-            if corrected and not is_quoted:
+            if is_quoted:
+                tokens = [token for token in tokens if any(map(str.isalnum, token))] or tokens
+            elif corrected:
                 tokens = " ".join(corrected.get(token, token) for token in tokens).split()
             sequence = [term for token in tokens for term in self._read(token, is_quoted)]
             if is_quoted and (len(sequence) > 1 or WITHOUT_SPACES.search(piece)):
                 self.phrases[piece] = set(pairwise(sequence))
             for a, b in () if is_quoted or self.is_passage else pairwise(sequence):
                 if a.token != b.token:  # a page may write the two as one, as in work_mem
-                    as_one = {exact_key(a.word + b.word): _AS_ONE}
+                    as_one = {exact_key(joined([a.word, b.word])): _AS_ONE}
                     a.keys, b.keys = a.keys | as_one, b.keys | as_one
         self.terms = list(self._terms.values())  # in the order typed, each word once
 

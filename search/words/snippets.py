@@ -9,10 +9,11 @@ from websim.indexer.vectors.words import WITHOUT_SPACES, plain_letters, unaccent
 from websim.search.words.kernel import Marks
 
 LONGEST_SNIPPET = 240  # characters
+_ABBREVIATION = 2  # letters, as in Dr. or U.S.
 _CROPPED, _LEAD = 110, 25
 _PIECE = regex.compile(r"([\W_]*?)([^\W_]+|(?<=\w)[+#]+)")
 _SENTENCE_END = regex.compile(r"[.!?]\s|。")
-_ANY_GAP, _GAP = r"[\W_]*", rf"(?:(?!{_SENTENCE_END.pattern})[^\w\n]|_)*"
+_ANY_GAP, _GAP = r"(?:[^\w\n]|_)*", rf"(?:(?!{_SENTENCE_END.pattern})[^\w\n]|_)*"
 
 
 def has_phrase(text: str, phrase: str) -> bool:
@@ -22,10 +23,12 @@ def has_phrase(text: str, phrase: str) -> bool:
 
 @functools.lru_cache(maxsize=16)
 def _pattern(phrase: str) -> regex.Pattern[str]:
-    pattern = ""
+    pattern = before = ""
     for signs, letters in _PIECE.findall(unaccented(plain_letters(phrase))):
         if pattern:
-            pattern += _ANY_GAP if _SENTENCE_END.search(signs) else _GAP
+            may_stop = _SENTENCE_END.search(signs) or len(before) <= _ABBREVIATION
+            pattern += _ANY_GAP if may_stop else _GAP
+        before = letters
         pattern += "v?" * letters[0].isdigit() + "[-'’.,]?".join(map(regex.escape, letters))
     is_spaced = pattern and not WITHOUT_SPACES.search(phrase)
     return regex.compile(rf"(?<![^\W_]){pattern}(?!(?<=\w)[^\W_])" if is_spaced else pattern)

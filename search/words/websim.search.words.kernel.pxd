@@ -89,6 +89,6 @@ cdef class Texts:
     cdef tuple _trimmed(self, Int start, Int stop, Int left, Int right)
     @cython.locals(
         index=Postings, line=Int, end=Int, at=Int, each=Int, words=Int, found=Int, token=Int,
-        byte=Int, text=bytearray,
+        before=Int, byte=Int, text=bytearray,
     )
     cpdef str lines(self, Int row, Int following)

@@ -29,6 +29,10 @@ TEXTS = {
     "bare": "A team of R and D, a D and an R, ate 50 of 50 at 10 or 30, with 15 of 15 in a row.",
     "inner": "Call openGitHubIssue, OAuth2Client, EC2VPCConfig or sha256sum in Vue.js-based code.",
     "spaced": "Log in as RFC 7231 says, and don’t panic in a thunderstorm.",
+    "signs": "Open Settings > Privacy — as Dr. Lee of the U.S. Navy says. "
+    'I ❤️ a 27" or 24" screen🎉',
+    "warning": "Mind ⚠️ room 81, and 16 steps to Debian 15.2.",
+    "major": "It needs Debian 16.4 or Windows 8.1.",
     "logic": "The logic is simple.",
     "dense": "Water rises when the water in a river is high, and the water in the water meadow "
     "follows the water of the high water mark.",
@@ -75,6 +79,13 @@ def index(tmp_path_factory):
         ("sha256", "inner", "sha256sum"),
         ("vuejs", "inner", "Vue.js-based"),
         ("how do I join the guests", "wireless", "guest"),
+        ('"settings privacy - as Dr Lee"', "signs", "Lee"),
+        ('"US Navy"', "signs", "Navy"),
+        ("❤", "signs", "❤️"),
+        ("🎉", "signs", "screen🎉"),
+        ('27" screen or 24" screen', "signs", "27"),
+        ("Debian 16", "major", "16.4"),
+        ("windows 8 1", "major", "8.1"),
         ('"water mark"', "dense", "mark"),
         ('"release 2.4.1"', "new", "v2.4.1"),
         ('"make C++"', "cpp", "C++17"),
@@ -147,6 +158,19 @@ def test_a_passage_finds_the_page_that_says_the_same(index):
     passage = f'By August, he said, "the tables of water have sunk", and sink more. {unknown}'
     best = index.similar(text=passage)[0]
     assert names([best]) == ["meadow"] and not best.corrected
+    assert best.weak and {"water", "August"} <= set(marked(best))
+
+
+def test_odd_pages_are_indexed_and_found(tmp_path):
+    """With a pattern that takes quadratic time, this would run for hours."""
+    odd = ["100," * 100_000, "α-" + "ACGT" * 100_000, "a" + "\u0301" * 20_000]
+    made = [page(str(number), f"A gene sequence: {text}") for number, text in enumerate(odd)]
+    made.append(
+        page("sign", title="Gene sequence", html=f"<a href=/>¶</a><h2>Boats</h2><p>{FILLER}")
+    )
+    with index_of(tmp_path, made) as index:
+        hits = index.similar(text='"gene sequence"')
+        assert len(hits) == 4 and all(len(hit.snippet) < 250 for hit in hits)
 
 
 PIECES = st.sampled_from(['"', " ", "ferry ", "work_", "C++", "-", ".", "\0", "\ud800", "猫", "İ"])
