@@ -10,7 +10,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from websim.indexer.words.keys import exact_key
-from websim.indexer.words.tokens import Join
+from websim.indexer.words.tokens import Join, words_of
 from websim.search.words.kernel import Forms, Marked
 from websim.search.words.pages import Pages, Scratch, letters_of
 from websim.search.words.parsing import Parsed, Term
@@ -46,16 +46,19 @@ class Corrector:
         return found
 
     def _nearest(self, term: Term) -> str | None:
-        word, is_plain = term.word.lower(), not term.parts
-        if is_plain and (two := self._as_two_words(word)):
+        word = term.word.lower()
+        if not term.parts and (two := self._as_two_words(word)):
             return two
         is_acronym = term.word != word and len(word) <= _LETTER_REPLACED
         if len(word) < _ANY_EDIT or is_acronym or not word.isalpha():
             return None
+        nearest = self._commonest(self._edited(word, 1))
+        if term.parts:  # names lie close together, so only one of as many parts will do
+            return nearest if nearest and len(words_of(nearest).parts) == len(term.parts) else None
         return (
-            self._commonest(self._edited(word, 1))
+            nearest
             or self._commonest(self._edited(word, 2) if len(word) >= _TWO_EDITS else ())
-            or self._commonest(self._compounds(word) if is_plain else ())
+            or self._commonest(self._compounds(word))
         )
 
     def _as_two_words(self, word: str) -> str | None:

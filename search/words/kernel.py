@@ -101,7 +101,7 @@ class Sums:
         self, indexes: list[Postings], counted: NDArray[np.uint8], next_alike: NDArray[np.int32]
     ) -> None:
         self._indexes, self._counted, self._next_alike = indexes, counted.data, next_alike.data
-        self._pages, self._levels, size = int(counted.sum()), LEVELS.data, len(counted) + 1
+        self._pages, self._levels, size = int(counted.sum()), _view(LEVELS), len(counted) + 1
         self._content, self._names, self._sums = (_view(np.zeros(size)) for _ in range(3))
         self._holders, self._matched = (np.zeros(size, np.int32).data for _ in range(2))
         self._terms = np.zeros(size, np.uint64).data
@@ -155,27 +155,25 @@ class Sums:
         return found[0][:kept], found[1][:kept], found[2][:kept]
 
     def _gather(self, forms: Forms) -> None:
-        self._holder_count, mask = 0, (1 << _LEVEL_BITS) - 1
+        """Lists the pages that have a term, and adds up its weight in each."""
+        contents, names, holders, levels = self._content, self._names, self._holders, self._levels
+        count, mask = 0, (1 << _LEVEL_BITS) - 1
         for number, index in enumerate(self._indexes):
             for word, weight in forms[number].items():
                 for at in range(index.posting_starts[word], index.posting_starts[word + 1]):
                     posting = index.postings[at]
-                    row = posting >> 2 * _LEVEL_BITS
-                    names = weight * self._levels[posting >> _LEVEL_BITS & mask]
-                    if row >= index.pages:
-                        page = index.targets[row - index.pages]
-                        names *= _LINKS_AS_NAMES * index.sources[row - index.pages]
-                        while page >= 0:
-                            self._hold(page, 0, names)
-                            page = self._next_alike[page]
-                    elif self._counted[index.first + row]:
-                        self._hold(index.first + row, weight * self._levels[posting & mask], names)
-
-    def _hold(self, page: int, content: float, names: float) -> None:
-        self._holders[self._holder_count] = page
-        self._holder_count += self._content[page] + self._names[page] == 0
-        self._content[page] += content
-        self._names[page] += names
+                    row, name = posting >> 2 * _LEVEL_BITS, levels[posting >> _LEVEL_BITS & mask]
+                    page, link = index.first + row, row - index.pages
+                    if link >= 0:
+                        page = index.targets[link]
+                        name *= _LINKS_AS_NAMES * index.sources[link]
+                    while page >= 0 and self._counted[page]:
+                        holders[count] = page
+                        count += contents[page] + names[page] == 0
+                        contents[page] += weight * levels[posting & mask]
+                        names[page] += weight * name
+                        page = self._next_alike[page] if link >= 0 else -1
+        self._holder_count = count
 
 
 class Marked(NamedTuple):

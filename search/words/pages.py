@@ -60,9 +60,7 @@ class Pages:
             sources = np.add.reduceat(is_counted, index.source_starts[:-1], dtype=np.int32)
             targets = pages[np.where(found & (sources > 0), places, -1)]
             self._postings.append(Postings(index, start, targets, sources))
-        digests = np.concatenate([index.digest for index in indexes])
-        self._by_digest = digests.argsort()
-        self._digests = digests[self._by_digest].data
+        self._next_copy = _rings(np.concatenate([index.digest for index in indexes]))
         self._idle: list[Scratch] = []
         self._by_length: dict[int, tuple[NDArray[np.str_], NDArray[np.uint32]]] = {}
 
@@ -92,10 +90,13 @@ class Pages:
         number = bisect.bisect_right(self._segment_starts, page) - 1
         return self._segments[number], page - self._segment_starts[number]
 
-    def with_digest(self, digest: int) -> list[int]:
-        """The pages that have this content."""
-        start = bisect.bisect_left(self._digests, digest)
-        return list(self._by_digest.data[start : bisect.bisect_right(self._digests, digest, start)])
+    def copies_of(self, page: int) -> list[int]:
+        """The other pages with its content."""
+        found, other = [], self._next_copy.item(page)
+        while other != page:
+            found.append(other)
+            other = self._next_copy.item(other)
+        return found
 
     def listing(self, page: int) -> Listing:
         segment, row = self.in_segment(page)
@@ -112,6 +113,16 @@ class Pages:
             words = np.frombuffer(b"".join(runs).decode().encode("utf-32-le"), f"<U{length}")
             self._by_length[length] = words, letters_of(words)
         return self._by_length[length]
+
+
+def _rings(keys: NDArray[np.uint64]) -> NDArray[np.intp]:
+    """Leads from each place to the next with its key, and from the last to the first."""
+    order = keys.argsort()
+    firsts = np.flatnonzero(np.append(True, np.diff(keys[order]) != 0))
+    following, rings = np.roll(order, -1), np.empty_like(order)
+    following[np.append(firsts[1:], len(keys)) - 1] = order[firsts]
+    rings[order] = following
+    return rings
 
 
 def letters_of(words: NDArray[np.str_]) -> NDArray[np.uint32]:

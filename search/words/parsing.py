@@ -66,16 +66,19 @@ class Parsed:
     def _read(self, token: str, is_quoted: bool) -> list[Term]:
         """Returns its words in order. A name from code is one word if some page has it."""
         words, names = words_of(token)
+        coded = {name.word for name in names if name.join in (Join.CODE, Join.PATH)}
         for word, start, end, join in reversed(names):
             is_open = join is Join.CODE and all(words[start:end])  # and not in a longer one
             if is_open and self._sums.count(self._sums.find({exact_key(word): 1.0})):
                 words[start:end] = [word, *[""] * (end - start - 1)]
                 names = [each for each in names if not _is_within(each, start, end)]
         weight = _PART_OF_NAME if names and names[-1].end else 1.0
-        parts = [word and self._add(word, weight, is_quoted) for word in words]
+        parts = [word and self._add(word, weight, is_quoted, word in coded) for word in words]
         for word, start, end, join in names:
             if word not in self._terms and (end or len(word) > 1 or not parts):
-                name = self._add(word, 1.0 if end or not parts else _HIDDEN, is_quoted)
+                name = self._add(
+                    word, 1.0 if end or not parts else _HIDDEN, is_quoted, word in coded
+                )
                 if parts:
                     name.join, name.parts = join, [part for part in parts[start:end] if part]
                 for part in name.parts:  # a page that writes wifi has both parts of Wi-Fi
@@ -83,18 +86,15 @@ class Parsed:
         self.tokens.append(token)
         return [part for part in parts if part]
 
-    def _add(self, word: str, weight: float, is_quoted: bool) -> Term:
+    def _add(self, word: str, weight: float, is_quoted: bool, is_code: bool) -> Term:
         if term := self._terms.get(word):
             term.weight += weight * _REPEATED * self.is_passage / (1 + term.weight)
             term.is_quoted |= is_quoted
             return term
-        is_slight = word in self._pages.function_words or not any(map(str.isalnum, word))
+        listed = self._pages.function_words
+        is_slight = word in listed or not any(map(str.isalnum, word))
+        languages = () if is_quoted else ("en",) if is_code else self._pages.languages
+        keys = typed_keys(word, languages, word.lower() in listed)
         weight *= _FUNCTION_WORD if is_slight else 1
-        term = Term(
-            word, self._keys(word, is_quoted), weight, len(self.tokens), is_slight, is_quoted
-        )
-        return self._terms.setdefault(word, term)
-
-    def _keys(self, word: str, is_quoted: bool) -> Keys:
-        languages = () if is_quoted else self._pages.languages
-        return typed_keys(word, languages, word.lower() in self._pages.function_words)
+        self._terms[word] = Term(word, keys, weight, len(self.tokens), is_slight, is_quoted)
+        return self._terms[word]

@@ -72,7 +72,7 @@ def _places(
     by_content, by_title = defaultdict(list), defaultdict[str, list[_Place]](list)
     for each in read:
         by_content[pages.indexes[each.index].digest.item(each.row)].append(each)
-    for digest, alike in by_content.items():
+    for alike in by_content.values():
         listed = [(each, pages.listing(each.page)) for each in alike]
         if is_wanted:
             listed = [(each, info) for each, info in listed if is_wanted(info.id)]
@@ -81,7 +81,7 @@ def _places(
         if not listed or (has_phrases and not candidates.has_phrases(listed[0][0])):
             continue
         best, url = listed[0][0], listed[0][1].url
-        copies = [page for page in pages.with_digest(digest) if page != best.page]
+        copies = pages.copies_of(best.page)
         same_title = by_title[listed[0][1].title]
         for earlier in same_title:
             if earlier.info.url != url and _is_retouched(candidates, best, earlier.best):

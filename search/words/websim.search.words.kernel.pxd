@@ -50,11 +50,9 @@ cdef class Sums:
     cpdef tuple take(self, admitted, uint64_t any_of, uint64_t all_of)
     @cython.locals(
         index=Postings, word=Int, weight=double, at=Int, posting=Int, row=Int, mask=Int,
-        number=Int, page=Int,
-        names=double,
+        number=Int, page=Int, link=Int, count=Int, name=double,
     )
     cdef void _gather(self, list forms) except *
-    cdef inline void _hold(self, Int page, double content, double names) except *
 
 @cython.final
 cdef class Texts:

@@ -122,6 +122,7 @@ def test_a_phrase_that_no_page_has_finds_nothing(index):
         ("RFC7231", {"RFC7231": "rfc 7231"}, "spaced"),
         ("storm", {"storm": "thunderstorm"}, "spaced"),
         ("thunder", {"thunder": "thunderstorm"}, "spaced"),
+        ("lo_gik", {}, None),
         ("Ugust", {}, None),
         ("2.4.2", {}, None),
         ("xylophone", {}, None),
