@@ -17,9 +17,7 @@ from websim.core.page import TermCounts
 from websim.indexer.vectors.languages import function_words
 from websim.indexer.vectors.stems import OTHER_SCRIPTS, Tally, has_length, stem
 from websim.indexer.vectors.words import split_words as split_words
-from websim.indexer.vectors.words import (
-    unaccented,
-)
+from websim.indexer.vectors.words import unaccented
 
 _TURKIC = ("tr", "az")  # I is the capital of ı there
 _AFTER_BACK_VOWEL = regex.compile(r"(?<=[aou][^aoueöü]*)i")

@@ -42,10 +42,9 @@ def _lines(analysis: Analysis) -> str:
     ):
         roles[is_content & boxes.tree.within(boxes.tagged(*tags))[model.runs.box]] = role
     container, is_link = boxes.container[model.runs.box], boxes.link[model.runs.box]
-    is_entry = np.bincount(container, ~is_link * model.runs.chars)[container] <= _AROUND_LINK
-    roles[(roles == Role.CONTENT) & is_entry & (np.bincount(container, is_link)[container] > 0)] = (
-        Role.LINKS
-    )
+    has_link = np.bincount(container, is_link) > 0
+    is_entry = has_link & (np.bincount(container, ~is_link * model.runs.chars) <= _AROUND_LINK)
+    roles[(roles == Role.CONTENT) & is_entry[container]] = Role.LINKS
     runs = np.flatnonzero(roles >= 0)
     texts = [model.runs.text[run] for run in runs.tolist()]
     for at in np.flatnonzero(is_link[runs] & (model.runs.chars[runs] <= 2)).tolist():

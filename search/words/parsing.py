@@ -76,9 +76,8 @@ class Parsed:
         parts = [word and self._add(word, weight, is_quoted, word in coded) for word in words]
         for word, start, end, join in names:
             if word not in self._terms and (end or len(word) > 1 or not parts):
-                name = self._add(
-                    word, 1.0 if end or not parts else _HIDDEN, is_quoted, word in coded
-                )
+                weight = _HIDDEN if join is Join.HIDDEN and parts else 1.0
+                name = self._add(word, weight, is_quoted, word in coded)
                 if parts:
                     name.join, name.parts = join, [part for part in parts[start:end] if part]
                 for part in name.parts:  # a page that writes wifi has both parts of Wi-Fi
