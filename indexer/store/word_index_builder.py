@@ -1,6 +1,7 @@
 """Makes word indexes. Each distinct token is read once, and sparse products give the postings."""
 
 import itertools
+import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,7 +24,7 @@ from websim.indexer.store.word_index import (
     WordIndex,
 )
 from websim.indexer.words.keys import keys_of
-from websim.indexer.words.tokens import words_of
+from websim.indexer.words.tokens import title_word, words_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array  # slow to import
@@ -39,6 +40,7 @@ _SHORT_LINE, _LINE_POWER = 8, 0.8  # bytes; a word says less of a longer name
 _USUAL_WORDS, _LENGTH_SHARE = 700, 0.5  # BM25's b, with a length that no other page moves
 _IN_LONGER_NAME = 0.25
 
+_TITLE_LINE = re.compile(f"{chr(Role.TITLE)}([^{chr(Role.TITLE)}-{chr(max(Role))}]*)")
 _LEAST_CONTENT = 12  # tokens; with fewer, as under a picture, the title tells pages apart
 _MIXERS = np.array([[xxh3_64_intdigest(b"", n) | 1] for n in range(SKETCH_SIZE)], np.uint64)
 
@@ -73,7 +75,11 @@ class _Builder:
     def add(self, text: SearchText, language: str) -> None:
         for target, words in zip(text.link_targets.tolist(), text.link_words, strict=True):
             self._links[target, words, language].append(len(self.languages))
-        self._append(text.lines or chr(Role.TITLE), language)
+        names = _TITLE_LINE.findall(text.lines)
+        titles = dict.fromkeys(map(title_word, [*names, " ".join(names)]))
+        self._append(
+            "".join(f"{chr(Role.TITLE)} {word} " for word in titles) + text.lines, language
+        )
         self.languages.append(language)
 
     def _append(self, lines: str, language: str) -> None:

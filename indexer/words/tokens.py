@@ -7,8 +7,15 @@ from enum import Enum
 from typing import NamedTuple
 
 import regex
+from xxhash import xxh3_64_hexdigest
 
-from websim.indexer.vectors.words import WITHOUT_SPACES, hidden_words, plain_letters, split_words
+from websim.indexer.vectors.words import (
+    WITHOUT_SPACES,
+    hidden_words,
+    plain_letters,
+    split_words,
+    unaccented,
+)
 
 _RUN = r"(?:[\p{L}\p{M}\p{N}]+(?:(?<=\d)(?:\.\d+)+)?(?:(?<=\p{L})(?:\+\+|#)(?!\p{L}))?)+"
 _NAME = rf"{_RUN}(?:[-_'’‐‑&]+{_RUN})*"
@@ -23,6 +30,8 @@ _BETWEEN_PARTS = regex.compile(
 _VERSION = regex.compile(r"[vV]\d+\.\d")
 _THOUSANDS = regex.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3}){1,5}(?!,?\d)")
 _EMOJI = regex.compile(r"\p{Extended_Pictographic}")
+TITLE_SIGN = "\x07"  # no page's text has it
+_SECTION, _IN_TITLE = regex.compile(r"^(?:\d+\.)+ "), regex.compile(r"[^\W_]+|[+#*=~<>]")
 _OPENING, _CLOSING = "([{\"'“‘«", ".,;:!?()[]{}\"'“”’»"
 
 
@@ -66,7 +75,15 @@ class Words(NamedTuple):
         return found
 
 
+def title_word(title: str) -> str:
+    """One word for a whole title, whatever its case, its punctuation and its section's number."""
+    words = _IN_TITLE.findall(unaccented(plain_letters(_SECTION.sub("", title.strip()))))
+    return TITLE_SIGN + xxh3_64_hexdigest(" ".join(words).encode())
+
+
 def words_of(token: str) -> Words:
+    if token[0] == TITLE_SIGN:
+        return Words([], [Name(token, 0, 0, Join.HIDDEN)])
     bare = token.rstrip(_CLOSING).lstrip(_OPENING)
     if bare.isascii() and bare.isalpha() and (bare[1:].islower() or bare.isupper()):
         return Words([_cased(bare)], [])

@@ -17,7 +17,7 @@ from websim.search.words.matching import matches_of
 from websim.search.words.pages import Pages, Scratch, mask_of
 from websim.search.words.snippets import LONGEST_SNIPPET, has_phrase, narrowed
 
-_NEARNESS, _BEST_LINE = 0.3, 0.5  # beside BM25F's 1; tuned on the training manuals
+_NEARNESS, _BEST_LINE = 0.3, 0.3  # beside BM25F's 1; tuned on the training manuals
 _FIRST, _DEEPER = 20, 4
 
 

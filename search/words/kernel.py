@@ -26,9 +26,8 @@ _K1 = 1.2  # the weight at which a word in a page reaches half of the most that 
 _NAMES_AS_CONTENT = 5.0
 _NAMES_ALONE, _NAMES_K1 = 0.5, 2.0  # names count again by themselves, so content cannot drown them
 _LINKS_AS_NAMES = 2.5
-_LINE_WEIGHTS = array("d", [1.0, 0.5, 0.5, 0.5, 0.2, 0.06])  # by role
+_LINE_WEIGHTS = array("d", [1.0, 0.8, 0.8, 0.8, 0.3, 0.1])  # by role
 _ANY_LINE = 0.3  # what a line counts that the words do not fill
-_WHOLE_TITLE, _OTHER_TITLE = 0.9, 0.6  # a title that the words fill, and what any other counts
 _NEARNESS_K1 = 0.3
 _IDF_FLOOR = 1.7  # inside the logarithm, where BM25 has 1
 _INEXACT = 0.6  # what another form, or a part of a name, counts in a line
@@ -256,8 +255,6 @@ class Texts:
             at += 1
         filled = min(share * (self._size + 1) / length, 1.0)
         value = most * (_ANY_LINE + (1 - _ANY_LINE) * filled)
-        if role == _TITLE and filled < _WHOLE_TITLE:
-            value *= _OTHER_TITLE
         self._best, shown = max(self._best, value), shown + value / 8
         if role != _TITLE and shown > self._best_shown:
             self._best_shown, self._place = shown, place

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from websim.indexer.words.tokens import TITLE_SIGN
 from websim.search.words.kernel import Marked, Sums
 from websim.search.words.pages import Pages, Scratch
 from websim.search.words.parsing import Parsed, Term
@@ -29,7 +30,11 @@ class Matches:
         """For each word that a page has, its share of the query's weight."""
         total = sum(term.most for term in (*self.terms, *self.unknown))
         had = sorted(self._terms_of(bits), key=lambda term: -term.most)
-        return {term.word.lower(): term.most / total for term in had}
+        return {
+            "(the whole title)" if term.word[0] == TITLE_SIGN else term.word.lower(): term.most
+            / total
+            for term in had
+        }
 
     def lacks_most(self, bits: int) -> bool:
         """By the words' weights, or by their number. The parts of a name are not the name."""
@@ -38,7 +43,7 @@ class Matches:
         return self._lacking[bits]
 
     def _is_little(self, had: list[Term]) -> bool:
-        every = self.terms + self.unknown
+        every = [term for term in self.terms + self.unknown if term.word[0] != TITLE_SIGN]
         wanted = [term for term in every if not term.is_function_word] or every
         lost = {part for name in wanted if name not in had for part in name.parts}
         had = [term for term in wanted if term in had and term not in lost]
@@ -78,7 +83,11 @@ def matches_of(
 ) -> Matches:
     sums = scratch.sums
     found = _summed(query := Parsed(text, pages, sums, {}), sums, admitted)
-    if correct and not query.is_passage and not all(term.holders for term in query.terms):
+    if (
+        correct
+        and not query.is_passage
+        and not all(term.holders or term.is_function_word for term in query.terms)
+    ):
         from websim.search.words.correcting import Corrector
 
         if corrected := Corrector(pages, scratch).corrections(query):

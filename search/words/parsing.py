@@ -7,13 +7,14 @@ from itertools import pairwise
 
 from websim.indexer.vectors.words import WITHOUT_SPACES
 from websim.indexer.words.keys import Keys, exact_key, typed_keys
-from websim.indexer.words.tokens import Join, Name, joined, words_of
+from websim.indexer.words.tokens import Join, Name, joined, title_word, words_of
 from websim.search.words.kernel import Forms, Sums
 from websim.search.words.pages import Pages
 
 _QUOTED = re.compile(r'(?:(?<!\d)["“”„«»]|「)([^"“”„«»「」]+)["“”«»「」]')  # 27" is no quote
 _PASSAGE_TOKENS = 16  # outside quotes; so many were pasted, with their quotes and their spelling
-_PART_OF_NAME, _FUNCTION_WORD = 0.5, 0.5  # tuned on the training manuals of benchmarks.words
+# Tuned on the training manuals of benchmarks.words.
+_PART_OF_NAME, _FUNCTION_WORD, _WHOLE_TITLE = 0.5, 0.5, 0.8
 _HIDDEN, _AS_ONE = 0.5, 0.4
 _REPEATED = 0.6  # what a word of a passage gains each time that it recurs, at most
 
@@ -62,6 +63,10 @@ class Parsed:
                     as_one = {exact_key(joined([a.word, b.word])): _AS_ONE}
                     a.keys, b.keys = a.keys | as_one, b.keys | as_one
         self.terms = list(self._terms.values())  # in the order typed, each word once
+        if not self.is_passage:  # like a function word, it is not missed, and makes no hit alone
+            title = title_word(" ".join(self.tokens))
+            whole = Term(title, {exact_key(title): 1.0}, _WHOLE_TITLE, 0, True, False, Join.HIDDEN)
+            self.terms += [whole] * bool(self.terms)
 
     def _read(self, token: str, is_quoted: bool) -> list[Term]:
         """Returns its words in order. A name from code is one word if some page has it."""

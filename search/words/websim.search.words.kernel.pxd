@@ -7,7 +7,7 @@ from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 ctypedef Py_ssize_t Int
 
 cdef double _K1, _NAMES_AS_CONTENT, _NAMES_ALONE, _NAMES_K1, _LINKS_AS_NAMES, _IDF_FLOOR
-cdef double _ANY_LINE, _WHOLE_TITLE, _OTHER_TITLE, _NEARNESS_K1, _LEAST_EXACT, _INEXACT
+cdef double _ANY_LINE, _NEARNESS_K1, _LEAST_EXACT, _INEXACT
 cdef const double[::1] _LINE_WEIGHTS
 cdef Int _ROLES, _TITLE, _LEVEL_BITS, _KIND_BITS, _WIDEST_GAP, _LONGEST_SPAN
 cdef Int _SNIPPET_BYTES, _LEAD_BYTES

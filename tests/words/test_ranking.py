@@ -89,6 +89,8 @@ def test_a_page_with_the_query_as_its_title_is_first(tmp_path):
     ]
     with index_of(tmp_path, made) as index:
         assert names(index.similar(text="pricing")) == ["own", "faq", "home"]
+        best = index.similar(text="pricing - harbour ferries", explain=True)[0]
+        assert names([best]) == ["own"] and "(the whole title)" in best.terms
 
 
 @pytest.mark.parametrize("render", [True, False])
