@@ -35,6 +35,7 @@ _INEXACT = 0.6  # what another form, or a part of a name, counts in a line
 _ROLES, _TITLE, _LEVEL_BITS, _KIND_BITS = len(Role), int(Role.TITLE), LEVEL_BITS, KIND_BITS
 _LEAST_EXACT = 0.5  # the weight of a form that is the word as it was typed
 _WIDEST_GAP, _LONGEST_SPAN = 8, 24  # tokens
+_MOST_SIGNS, _SIGN_BYTES = 6, 8  # between two words of a phrase
 _SNIPPET_BYTES, _LEAD_BYTES = 180, 50
 _LINE_BREAK, _ELLIPSIS = "· ".encode(), "… ".encode()
 _AROUND_WORDS = b".,;:!?()[]{}\"'"
@@ -207,7 +208,7 @@ class Texts:
 
     def read(self, row: int) -> tuple[float, float, int, int]:
         """From 0 to 1, how near the words stand, and how well the best line answers them. Then the
-        bits of the words that follow the one before, within two tokens, and a snippet's place."""
+        bits of the words that follow the one before, also past a dash, and a snippet's place."""
         texts, marks = self._index.texts, self._marks
         line = first = place = last = self._index.text_starts[row]
         self._end = self._index.text_starts[row + 1]
@@ -230,7 +231,7 @@ class Texts:
             words = marks[texts[at]] & 255
             adjacent = words & words << 1  # within one token
             after_last = words & marks[texts[last]] << 1 if gap == 1 else 0
-            following |= adjacent | (words & marks[texts[last]] << 1 if 0 < gap <= 2 else 0)
+            following |= adjacent | words & self._mark_before(at) << 1
             if after_last and not self._ends_clause(last):
                 adjacent |= after_last
             close = (words & span << 1 | words << 1 & span) & ~adjacent & 255
@@ -258,6 +259,19 @@ class Texts:
         self._best, shown = max(self._best, value), shown + value / 8
         if role != _TITLE and shown > self._best_shown:
             self._best_shown, self._place = shown, place
+
+    def _mark_before(self, at: int) -> int:
+        """Of the token before, and of those before it as long as they may be only signs."""
+        index, mark = self._index, 0
+        for before in range(at - 1, at - 2 - _MOST_SIGNS, -1):
+            token = index.texts[before]
+            mark |= self._marks[token]
+            if token < _ROLES or self._length(before) > _SIGN_BYTES:
+                break
+            for byte in range(index.token_starts[token], index.token_starts[token + 1]):
+                if 97 <= index.tokens[byte] | 32 <= 122:  # a to z
+                    return int(mark)
+        return int(mark)
 
     def _ends_clause(self, at: int) -> bool:
         index = self._index
@@ -314,10 +328,7 @@ class Texts:
         for at in range(line + 1, end + 1):
             if at < end and index.texts[at] >= _ROLES:
                 words = self._marks[index.texts[at]]
-                before = (
-                    self._marks[index.texts[at - 1]] | self._marks[index.texts[max(at - 2, line)]]
-                )
-                found |= words & (words | before) << 1
+                found |= words and words & (words | self._mark_before(at)) << 1
                 continue
             for each in range(line, at if found & following == following else line):
                 token = index.texts[each]

@@ -10,7 +10,7 @@ cdef double _K1, _NAMES_AS_CONTENT, _NAMES_ALONE, _NAMES_K1, _LINKS_AS_NAMES, _I
 cdef double _ANY_LINE, _NEARNESS_K1, _LEAST_EXACT, _INEXACT
 cdef const double[::1] _LINE_WEIGHTS
 cdef Int _ROLES, _TITLE, _LEVEL_BITS, _KIND_BITS, _WIDEST_GAP, _LONGEST_SPAN
-cdef Int _SNIPPET_BYTES, _LEAD_BYTES
+cdef Int _SNIPPET_BYTES, _LEAD_BYTES, _MOST_SIGNS, _SIGN_BYTES
 cdef bytes _LINE_BREAK, _ELLIPSIS, _AROUND_WORDS
 
 @cython.final
@@ -75,6 +75,8 @@ cdef class Texts:
         value=double, shown=double,
     )
     cdef void _judge(self, Int line, Int place, Int bits, Int pairs) except *
+    @cython.locals(index=Postings, token=Int, mark=Int, before=Int, byte=Int)
+    cdef inline Int _mark_before(self, Int at) except -1
     @cython.locals(index=Postings)
     cdef inline bint _ends_clause(self, Int at) except -1
     @cython.locals(token=Int)
@@ -87,6 +89,6 @@ cdef class Texts:
     cdef tuple _trimmed(self, Int start, Int stop, Int left, Int right)
     @cython.locals(
         index=Postings, line=Int, end=Int, at=Int, each=Int, words=Int, found=Int, token=Int,
-        before=Int, byte=Int, text=bytearray,
+        byte=Int, text=bytearray,
     )
     cpdef str lines(self, Int row, Int following)

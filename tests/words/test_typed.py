@@ -29,7 +29,7 @@ TEXTS = {
     "bare": "A team of R and D, a D and an R, ate 50 of 50 at 10 or 30, with 15 of 15 in a row.",
     "inner": "Call openGitHubIssue, OAuth2Client, EC2VPCConfig or sha256sum in Vue.js-based code.",
     "spaced": "Log in as RFC 7231 says, and don’t panic in a thunderstorm.",
-    "signs": "Open Settings > Privacy — as Dr. Lee of the U.S. Navy says. "
+    "signs": "Open Settings --> (>) Privacy — as Dr. Lee of the U.S. Navy says. "
     'I ❤️ a 27" or 24" screen🎉',
     "warning": "Mind ⚠️ room 81, and 16 steps to Debian 15.2.",
     "major": "It needs Debian 16.4 or Windows 8.1.",
