@@ -98,10 +98,8 @@ def test_pages_whose_look_lies_in_pictures_can_be_left_out(forms):
     plain, pictured = forms.wireframe(A), forms.wireframe(C)
     assert plain.image_share == 0 and plain.wireframe_distance < 0.03
     assert pictured.image_share > 0.8 and pictured.wireframe_distance > 0.3
-    assert [hit.url for hit in forms.similar(text="estuary", k=1)] == [C]
-    assert [hit.url for hit in forms.similar(text="estuary", k=1, max_wireframe_distance=0.1)] == [
-        A
-    ]
+    assert {hit.url for hit in forms.similar(text="estuary")} == {A, C}
+    assert [hit.url for hit in forms.similar(text="estuary", max_wireframe_distance=0.1)] == [A]
 
 
 def test_rerank_orders_the_best_hits_by_layout(index):
