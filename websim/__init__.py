@@ -21,6 +21,7 @@ from websim.core.errors import (
 )
 
 if TYPE_CHECKING:
+    from websim.core.screenshot import Screenshot
     from websim.core.settings import Limits
     from websim.diagnosis import doctor
     from websim.index import Index
@@ -43,6 +44,7 @@ __all__ = [
     "Limits",
     "PageError",
     "Report",
+    "Screenshot",
     "SourceError",
     "StoreError",
     "UnknownPageError",
@@ -65,6 +67,7 @@ _HOMES = {
     "Index": "websim.index",
     "Limits": "websim.core.settings",
     "Report": "websim.indexer.build.report",
+    "Screenshot": "websim.core.screenshot",
     "changes": "websim.standalone",
     "compare": "websim.standalone",
     "doctor": "websim.diagnosis",

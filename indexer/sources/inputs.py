@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Protocol, Self, TypeAlias, TypeVar
 
 from websim.core.errors import UsageError
+from websim.core.screenshot import Screenshot
 from websim.core.settings import Limits
 
 
@@ -69,7 +70,7 @@ def upload_url(name: str, digest: str) -> str:
     return f"upload:{digest[:12]}/{name}"
 
 
-Source: TypeAlias = str | os.PathLike[str] | Html
+Source: TypeAlias = str | os.PathLike[str] | Html | Screenshot
 _Given = TypeVar("_Given")
 
 
@@ -107,7 +108,7 @@ def flattened(sources: Iterable[object]) -> Iterator[Source | bytes]:
     """
     for given in map(as_source, sources):
         is_table_or_file = isinstance(given, Mapping | io.IOBase) or hasattr(given, "columns")
-        if isinstance(given, str | bytes | os.PathLike | Html):
+        if isinstance(given, str | bytes | os.PathLike | Html | Screenshot):
             yield given
         elif isinstance(given, Iterable) and not is_table_or_file:
             yield from flattened(given)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from websim.core.errors import PageError
+from websim.core.screenshot import Screenshot
 from websim.core.settings import MIB
 from websim.indexer.sources.inputs import Html
 
@@ -55,6 +56,7 @@ def screenshot_in(source: object) -> bytes | None:
     Raises PageError for a picture of another format, and for bytes that are none.
     """
     data = source.text if isinstance(source, Html) else source
+    data = source.picture if isinstance(source, Screenshot) else data
     if isinstance(source, str | os.PathLike):
         try:
             path = Path(source).expanduser()

@@ -5,7 +5,6 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import xxhash
@@ -26,14 +25,10 @@ from websim.indexer.sources.used_files import used_files
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
 from websim.indexer.vectors.screens import MOST_BYTES, screenshot_in
-from websim.search.clones.evidence import asked_fields, evidence
-from websim.search.clones.likeness import SUSPICIOUS, THRESHOLD
+from websim.search.clones.judging import Judge
+from websim.search.clones.likeness import THRESHOLD
 from websim.search.clones.owners import Owners
-from websim.search.clones.profiles import Shot
 from websim.search.clones.verdicts import Journal, MatchArguments, Status, Verdict, defang
-from websim.search.clones.watchlist import Watchlist
-from websim.search.engine.query import Query
-from websim.search.engine.scoring import compare
 
 log = logging.getLogger("websim")
 _NO_WEB_PAGE = ("pdf", "image", "not_html", "redirect", "packed")
@@ -73,7 +68,7 @@ class Matching:
         homes = [] if given.get("only_own") else [info.url for info in protected]
         self._owners = Owners(as_tuple(given.get("own")), homes)
         self._recalled: deque[Verdict] = deque()
-        self._watchlist: Watchlist | None = None
+        self._judge_of_all: Judge | None = None
         self._journal: Journal | None = None
         read = replace(
             loader.read_options(settings),
@@ -176,7 +171,6 @@ class Matching:
         return self._verdict(asked, final, page)
 
     def _judge_picture(self, source: Source | bytes) -> Verdict:
-        settings = self._reader.settings.render
         try:
             page, data = screenshot_page(self._reader, source), screenshot_in(source)
             if page is None or data is None:
@@ -184,58 +178,21 @@ class Matching:
             key = f"{page.info.url} {page.info.digest}"
             if self._recall(key):
                 return self._recalled.popleft()
-            shot = Shot(page, data, settings.width, settings.height)
         except PageError as error:
             return _unseen(screenshot_url(source), None, error)
-        verdict = self._verdict(page.info.url, page.info.url, shot)
+        if self._owners.owns(url := page.info.url):
+            return Verdict(url, url, "own", "own_domain", f"it is on {site_of(url)}")
+        verdict = self._verdict(page.info.url, page.info.url, page)
         if self._journal:
             self._journal.keep(key, verdict, Inputs())
         return replace(verdict, digest=page.info.digest)
 
-    def _verdict(self, asked: str, final: str, suspect: Page | Shot) -> Verdict:
-        if self._watchlist is None:
-            self._watchlist = Watchlist(self._reader, self._store)
-        if (finding := self._watchlist.likeliest(suspect, self._threshold)) is None:
-            detail = "no protected page has what it takes to compare with it"
-            return Verdict(asked, final, "failed", "no_originals", detail)
-        page, original, signs = finding.suspect.page, finding.original.page, finding.signs
-        verdict = Verdict(
-            url=asked,
-            final_url=final,
-            status="clean",
-            reason="unlike",
-            nearest=original.info.url,
-            likeness=signs.likeness,
-            vis_sim=signs.vis_sim if signs.has_look else None,
-            picture_sim=signs.picture_sim if signs.has_look else None,
-            fields=asked_fields(finding.suspect),
-            picture=page.rendering.screenshot,
-        )
-        if isinstance(suspect, Page):
-            queries = Query.of(page.derived), Query.of(original.derived)
-            scores = compare(self._reader, *queries)
-            verdict = replace(
-                verdict,
-                score=scores.score,
-                text_sim=scores.sim("text"),
-                vis_sim=scores.sim("vis") if signs.has_look else None,
-                layout_distance=signs.layout_distance if signs.has_look else None,
-            )
-        if signs.likeness >= self._threshold:
-            found = original.info
-            verdict = replace(verdict, status="imitation", match=found.url, match_id=found.id)
-        elif signs.likeness >= SUSPICIOUS * self._threshold:
-            verdict = replace(verdict, status="suspicious")
-        elif "cut" in page.info.flags:
-            detail = "the page did not finish loading; what showed is like no protected page"
-            return replace(verdict, status="failed", reason="cut", detail=detail)
-        else:
-            return verdict
-        drawing = partial(evidence, verdict.status, self._printable(final), finding)
-        verdict = replace(verdict, reason=signs.reason, drawing=drawing)
-        if folder := self._given.get("evidence"):
+    def _verdict(self, asked: str, final: str, page: Page) -> Verdict:
+        self._judge_of_all = self._judge_of_all or Judge(self._reader, self._store, self._threshold)
+        verdict = self._judge_of_all.verdict(asked, final, page, self._printable(final))
+        if (folder := self._given.get("evidence")) and (picture := verdict.png()):
             path = Path(folder) / _file_name(final, page.info.id)
-            path.write_bytes(verdict.png() or b"")
+            path.write_bytes(picture)
             return replace(verdict, evidence=str(path))
         return verdict
 

@@ -132,12 +132,10 @@ class Shot:
 
     has_large_picture = True
 
-    def __init__(self, page: Page, data: bytes, width: int, height: int) -> None:
+    def __init__(self, page: Page, width: int, height: int) -> None:
         self.page, self.model = page, unpack(BoxModel, page.rendering.box_model)
-        picture = screens.read_screenshot(data)
-        windows = screens.window_widths(picture)
-        self.width = min(windows, key=lambda window: abs(window - width))
-        self.screen = screens.first_screen(picture, round(self.width / 2), height / width)
+        self.screen = picture = decode(page.rendering.screenshot)
+        self.width, windows = self.model.width, [self.model.width]
         self.visual = visual_vectors(page.derived.look, PICTURE_WEIGHTS)
         marks = marks_of(None, self.screen, self.width)
         self.marks = marks.only(marks.rects[:, 1] < height / 2)

@@ -4,7 +4,7 @@ import functools
 from dataclasses import dataclass, replace
 
 from websim.core.filters import Filters
-from websim.core.page import Page
+from websim.core.page import Page, is_screenshot
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
 from websim.indexer.vectors.traits import PICTURE_WEIGHTS
@@ -40,7 +40,7 @@ class Watchlist:
         self._statistics = reader.collection().statistics
         self._profile = functools.lru_cache(_REMEMBERED)(self._load)
 
-    def likeliest(self, suspect: Page | Shot, threshold: float = THRESHOLD) -> Finding | None:
+    def likeliest(self, suspect: Page, threshold: float = THRESHOLD) -> Finding | None:
         """The protected page most like the suspect; below the threshold, one of the most."""
 
         def rank(finding: Finding) -> tuple[bool, float]:
@@ -58,12 +58,14 @@ class Watchlist:
                 best = max(best, found, key=rank) if best else found
         return best
 
-    def candidates(self, given: Page | Shot) -> list[Finding]:
+    def candidates(self, given: Page) -> list[Finding]:
         """With a layout distance of 0."""
         base, ids = self._reader.settings.scoring, []
-        if isinstance(given, Shot):
-            suspect: Suspect | Shot = given
-            for _, picture in given.views + given.backdrops:
+        if is_screenshot(given):
+            size = self._reader.settings.render.width, self._reader.settings.render.height
+            shot = Shot(given, *size)
+            suspect: Suspect | Shot = shot
+            for _, picture in shot.views + shot.backdrops:
                 ids += self._gallery.nearest(picture, 1)
             by_pixels = replace(base.by(vis=1.0), look_weights=PICTURE_WEIGHTS)
             rendered = Filters().rendered()

@@ -64,6 +64,7 @@ class Rendering:
     box_model: bytes  # see websim.core.packing
     screenshot: bytes  # a small JPEG of the first screen
     links: tuple[str, ...]
+    phone: bytes = b""  # a JPEG of the first screen on a phone, at full size; most pages have none
 
 
 @dataclass(frozen=True)

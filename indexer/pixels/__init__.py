@@ -1,0 +1,1 @@
+"""From a screenshot's pixels to a box model, as rendering gives one for markup."""
