@@ -37,9 +37,14 @@ class Grouped:
     looks: Rows
     groups: Rows  # empty for a page that belongs to none
     lineages: Rows
+    asked_with: Rows | None = None  # the looks of the pages' screenshots, if those are the queries
+
+    @property
+    def queries(self) -> Rows:
+        return self.looks if self.asked_with is None else self.asked_with
 
     def only(self, kept: Rows) -> "Grouped":
-        return Grouped(self.looks[kept], self.groups[kept], self.lineages[kept])
+        return Grouped(self.looks[kept], self.groups[kept], self.lineages[kept], self.queries[kept])
 
     def pairs(self) -> tuple[Rows, Rows]:
         """Which pairs count, and which of those are alike."""
@@ -53,9 +58,11 @@ class Grouped:
         return Scores(np.array([alike[q, ranked[q, : alike[q].sum()]].mean() for q in asking]))
 
 
-def vis_sims(looks: Rows, weights: Sequence[float] | None = None) -> Rows:
-    vectors = visual_vectors(looks, weights)
-    return np.asarray(vectors @ vectors.T)
+def vis_sims(
+    looks: Rows, weights: Sequence[float] | None = None, queries: Rows | None = None
+) -> Rows:
+    asking = visual_vectors(looks if queries is None else queries, weights)
+    return np.asarray(asking @ visual_vectors(looks, weights).T)
 
 
 def fit(sets: Sequence[Grouped], names: Sequence[str]) -> Rows:
@@ -75,9 +82,9 @@ def fit(sets: Sequence[Grouped], names: Sequence[str]) -> Rows:
 
 
 def _loss(pages: Grouped, places: list[int]) -> Callable[[Rows], tuple[float, Rows]]:
-    traits = np.split(pages.looks.astype(float), LATEST.starts[1:], axis=1)
-    cosines = np.stack([traits[place] @ traits[place].T for place in places], axis=-1)
-    present = np.einsum("iit->it", cosines)
+    both = [np.split(x.astype(float), LATEST.starts[1:], 1) for x in (pages.queries, pages.looks)]
+    cosines = np.stack([both[0][place] @ both[1][place].T for place in places], axis=-1)
+    present = np.array([[(side[place] ** 2).sum(axis=1) for place in places] for side in both])
     counted, alike = pages.pairs()
     # Each group counts the same, and each alike page has to beat the unlike ones.
     sizes = (pages.groups[:, None] == pages.groups).sum(axis=1)
@@ -85,15 +92,15 @@ def _loss(pages: Grouped, places: list[int]) -> Callable[[Rows], tuple[float, Ro
     share /= share.sum()
 
     def loss(weights: Rows) -> tuple[float, Rows]:
-        squares = (present @ weights).clip(1e-9)
-        lengths = np.sqrt(np.outer(squares, squares))
+        squares = (weights @ present).clip(1e-9)
+        lengths = np.sqrt(np.outer(*squares))
         sims = cosines @ weights / lengths
         rivals = np.where(counted & ~alike, _SHARPNESS * sims, -np.inf)
         behind = special.logsumexp(rivals, axis=1, keepdims=True) - _SHARPNESS * sims
         pull = _SHARPNESS * share * special.expit(behind)
         by_sim = pull.sum(axis=1, keepdims=True) * special.softmax(rivals, axis=1) - pull
-        by_square = ((by_sim * sims).sum(axis=0) + (by_sim * sims).sum(axis=1)) / (2 * squares)
-        slope = np.tensordot(by_sim / lengths, cosines, 2) - by_square @ present
+        by_square = [(by_sim * sims).sum(axis=1), (by_sim * sims).sum(axis=0)] / (2 * squares)
+        slope = np.tensordot(by_sim / lengths, cosines, 2) - np.einsum("sp,stp", by_square, present)
         return float((share * np.logaddexp(0, behind)).sum()), slope
 
     return loss
@@ -104,7 +111,8 @@ def cross_validated(designs: Grouped, others: Sequence[Grouped], names: Sequence
     sims = np.zeros((len(designs.groups),) * 2)
     for design in sorted(set(designs.groups) - {""}):
         out = designs.groups == design
-        sims[out] = vis_sims(designs.looks, tuple(fit([designs.only(~out), *others], names)))[out]
+        weights = tuple(fit([designs.only(~out), *others], names))
+        sims[out] = vis_sims(designs.looks, weights, designs.queries[out])
     return sims
 
 
