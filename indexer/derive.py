@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from websim.core.boxes import BoxColumn, BoxModel, RectColumn, TextColumn
 from websim.core.packing import pack, serialize, unpack
-from websim.core.page import Derived, Page, PageInfo, Rendering
+from websim.core.page import Derived, Page, PageInfo, Rendering, is_screenshot
 from websim.core.settings import Extras
 from websim.core.versions import Versions
 from websim.indexer import links
@@ -89,7 +89,7 @@ def derive(
     The meaning is left at zero, for `websim.indexer.meaning` to fill in many pages at once.
     """
     url, site, is_rendered = (info.url, info.site, info.is_rendered) if info else ("", "", True)
-    design = design_of(model, is_rendered)
+    design = 0 if info and is_screenshot(info) else design_of(model, is_rendered)  # it has no tags
     template = templates(site, design)
     analysis, wanted = analyse(model, recipe, template), recipe.versions
     had = earlier and Versions.of(earlier.model)

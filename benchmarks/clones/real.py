@@ -17,10 +17,8 @@ from benchmarks.clones.pages import Real, trials
 from benchmarks.corpora import Cache, label_rows
 from benchmarks.quality.report import indexed, table
 from websim.core.page import Page
-from websim.indexer.build.screenshots import screenshot_page
 from websim.indexer.store.store import Store
 from websim.search.clones.likeness import SUSPICIOUS, THRESHOLD, Signs
-from websim.search.clones.profiles import Shot
 from websim.search.clones.watchlist import Watchlist, aligned
 
 IMITATION, HARD, OTHER = "Real imitations, under the right design", "Hard innocents", "Other pages"
@@ -86,8 +84,7 @@ def _run(protected: list[Page], suspects: list[tuple], as_screenshots: bool) -> 
         for kind, page, fold, original in suspects:
             suspect, jpeg = page, page.rendering.screenshot
             if as_screenshots:
-                size = reader.settings.render.width, reader.settings.render.height
-                suspect = Shot(screenshot_page(reader, jpeg), jpeg, *size)
+                suspect = index.load(jpeg)
             candidates = [
                 (aligned(each).signs if each.signs.likeness > 0.2 else each.signs, url == original)
                 for each in watchlist.candidates(suspect)

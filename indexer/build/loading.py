@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypedDict
 
+from websim.core.arguments import Name
 from websim.core.capture import Capture
 from websim.core.errors import PageError, SourceError, UnknownPageError, UsageError
 from websim.core.identity import (
@@ -18,7 +19,8 @@ from websim.core.identity import (
     route_of,
     without_route,
 )
-from websim.core.page import Page, PageInfo, is_screenshot
+from websim.core.page import Page, PageInfo
+from websim.core.screenshot import Screenshot
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.build.drift import warn_of_other_browser
 from websim.indexer.sources.inputs import Html, OpenPage, ReadOptions, Source, as_source
@@ -35,7 +37,7 @@ _WEB_URL = re.compile("https?://", re.IGNORECASE)
 
 
 # A page with its vectors can stand for its source in any number of queries.
-PageRef = Source | OpenPage | Page
+PageRef = Source | OpenPage | Page | bytes
 
 
 class BrowserArguments(TypedDict, total=False):
@@ -77,14 +79,12 @@ class Loader:
         if isinstance(page, Page):
             return _derived_for(reader, page)
         page = page if isinstance(page, str) else as_source(page)
+        if isinstance(page, Html | Screenshot | bytes):
+            return self._render(reader, page)
         if info := self._find(reader, page, at):
             return info
-        from websim.indexer.build.screenshots import screenshot_page
-
-        if reader.shards and (picture := screenshot_page(reader, page)):
-            return picture
         place = file_path(page) if isinstance(page, str) and page.startswith("file:") else page
-        if not (isinstance(place, Html) or place == STDIN or _exists(place)):
+        if not (place == STDIN or _exists(place)):
             _check_fetchable(reader, os.fspath(place), live, at)
         return self._render(reader, page if isinstance(page, str) and route_of(page) else place)
 
@@ -105,11 +105,14 @@ class Loader:
         from websim.indexer.build.producer import LocalProducer
 
         settings = reader.settings
-        producer = LocalProducer(self.renderer(settings.render), recipe_of(reader, for_query=True))
-        if settings.fingerprint and not self._has_checked_browser:
-            self._has_checked_browser = True
-            warn_of_other_browser(settings.fingerprint, producer.fingerprint())
-        return producer
+        renderer = self.renderer(settings.render)
+
+        def check_browser() -> None:
+            if settings.fingerprint and not self._has_checked_browser:
+                self._has_checked_browser = True
+                warn_of_other_browser(settings.fingerprint, renderer.fingerprint())
+
+        return LocalProducer(renderer, recipe_of(reader, for_query=True), check_browser)
 
     def close(self) -> None:
         with self._lock:
@@ -122,9 +125,9 @@ class Loader:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _find(self, reader: Reader, page: Source, at: int | None) -> PageInfo | None:
+    def _find(self, reader: Reader, page: Name, at: int | None) -> PageInfo | None:
         """The indexed page of an id, a URL, or a file that has not changed since."""
-        if isinstance(page, Html) or page == STDIN:
+        if page == STDIN:
             return None
         if not _exists(page):
             return reader.lookup(page, at)
@@ -136,7 +139,7 @@ class Loader:
             return info if abs(path.stat().st_mtime_ns // 1000 - info.captured_at) <= 1 else None
         return info if digest_of(path.read_bytes()) == info.digest else None
 
-    def _render(self, reader: Reader, page: Source) -> Page:
+    def _render(self, reader: Reader, page: Source | bytes) -> Page:
         from websim.indexer.sources.reading import read_page
 
         capture = read_page(page, self.read_options(reader.settings.render))
@@ -162,7 +165,7 @@ class Loader:
 
 def _derived_for(reader: Reader, page: Page) -> Page:
     """With this index's recipe and template. It may have been loaded by another index."""
-    if is_screenshot(page) or not reader.model:
+    if not reader.model:
         return page
     if page.derived.model == reader.model and (
         not page.derived.design or reader.find(page.info.id)

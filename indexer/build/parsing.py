@@ -14,10 +14,11 @@ from websim.core.errors import PageError
 from websim.core.machine import cores
 from websim.core.page import Page
 from websim.core.settings import Limits, RenderSettings
-from websim.indexer.build.producer import Produced, page_or_error, streamed
+from websim.indexer.build.producer import Produced, from_pixels, page_or_error, streamed
 from websim.indexer.child_process import ChildProcess
 from websim.indexer.derive import Recipe, finish
 from websim.indexer.rendering.estimate.page import estimated
+from websim.indexer.rendering.rendered import Rendered
 
 _MOST_PROCESSES = 12  # the one that lists and writes the pages cannot feed more
 _QUEUED_PER_PROCESS = 32  # enough for them to go on during a commit
@@ -34,14 +35,13 @@ class Parser:
     selectors: bool = False
 
     def one(self, capture: Capture) -> Page | PageError:
+        return page_or_error(lambda: finish(self._read(capture), self.recipe, capture.templates))
+
+    def _read(self, capture: Capture) -> Rendered:
+        if capture.is_screenshot:
+            return from_pixels(capture, self.settings)
         selectors = self.selectors or self.recipe.extras.parts
-        return page_or_error(
-            lambda: finish(
-                estimated(capture, self.settings, self.limits, selectors),
-                self.recipe,
-                capture.templates,
-            )
-        )
+        return estimated(capture, self.settings, self.limits, selectors)
 
 
 class ParsingProducer:

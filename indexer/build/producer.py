@@ -1,19 +1,22 @@
 """The one way from captures to finished pages, for builds, queries and suspects alike."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
-from websim.core.capture import Capture
+from websim.core.capture import Capture, ScreenshotOpener
 from websim.core.errors import PageError, WebsimError
-from websim.core.machine import require_temporary_room
+from websim.core.machine import cores, require_temporary_room
 from websim.core.page import Page
+from websim.core.settings import RenderSettings
 from websim.indexer.derive import LATEST, Recipe, finish
+from websim.indexer.rendering.rendered import Rendered, info_of
+from websim.indexer.rendering.verdicts import non_content
 from websim.indexer.vectors.languages import preload_language_model
 
 if TYPE_CHECKING:
-    from websim.indexer.rendering.renderer import Rendered, Renderer
+    from websim.indexer.rendering.renderer import Renderer
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -35,9 +38,17 @@ class Producer(Protocol):
 
 
 class LocalProducer:
-    def __init__(self, renderer: "Renderer", recipe: Recipe = LATEST) -> None:
-        self._renderer = renderer
+    """The browser starts with the first page that is no screenshot, just after `before_render`."""
+
+    def __init__(
+        self,
+        renderer: "Renderer",
+        recipe: Recipe = LATEST,
+        before_render: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._renderer, self._before_render = renderer, before_render
         self.recipe = recipe
+        self._pixel_readers = ThreadPoolExecutor(min(renderer.tabs, cores()), "websim-pixels")
 
     def produce(self, captures: Iterable[Capture]) -> Iterator[Produced]:
         return self._stream(captures, in_order=False)
@@ -57,12 +68,26 @@ class LocalProducer:
         return streamed(items, self._submit, self._finished, room, in_order)
 
     def _submit(self, capture: Capture) -> "Future[Rendered]":
+        if capture.is_screenshot:
+            return self._pixel_readers.submit(from_pixels, capture, self._renderer.settings)
+        self._before_render()
         future = self._renderer.submit(capture)
         preload_language_model()  # while the browser starts, which leaves a core idle
         return future
 
     def _finished(self, capture: Capture, future: "Future[Rendered]") -> Page | PageError:
         return page_or_error(lambda: finish(future.result(), self.recipe, capture.templates))
+
+
+def from_pixels(capture: Capture, settings: RenderSettings) -> Rendered:
+    """What takes the place of a render for a screenshot."""
+    from websim.indexer.pixels.reading import read_pixels
+
+    model, jpeg = read_pixels(cast(ScreenshotOpener, capture.opener).screenshot(), settings)
+    # Only words tell a bot check or an error page, and any field may be one for a password.
+    if len(model.runs) and not model.boxes.is_field.any() and (error := non_content(model)):
+        raise error
+    return Rendered(info_of(capture, model, ["screenshot"], 0), model, jpeg, ())
 
 
 def streamed(

@@ -75,7 +75,7 @@ class Recaptures:
 
     def _in_doubt(self, reader: Reader, capture: Capture, held: PageInfo) -> Stored | None:
         """None if it is known without a render that the page has not changed."""
-        if held.url != capture.url or not (capture.live or capture.folder):
+        if held.url != capture.url or capture.is_screenshot or not (capture.live or capture.folder):
             return None
         narrower = 0 if capture.live else len(printable(capture.folder)) - len(_folder_of(held))
         if narrower > 0:  # it would only lack what the wider source gave it

@@ -46,6 +46,7 @@ class Report:
     warnings: tuple[str, ...]  # damaged places in the sources
     seconds: float
     gone: int = 0  # indexed files that are now missing or blank
+    resources: int = 0  # pictures beside saved pages, which were not taken for screenshots
 
     def __repr__(self) -> str:
         names = (
@@ -54,6 +55,7 @@ class Report:
             "unchanged",
             "pending",
             "gone",
+            "resources",
             "skipped",
             "failed",
             "warnings",

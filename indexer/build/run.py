@@ -89,7 +89,7 @@ def build(store: Store, sources: Sources, producer: Producer, options: BuildOpti
     if not (run.tally.seen or attempt.resumed or run.lost_a_source):
         fix = "loosen --include and --exclude" if read.include or read.exclude else "check them"
         raise SourceError(f"found no page in the sources; {fix}")
-    return run.tally.report()
+    return replace(run.tally.report(), resources=reading.resources)
 
 
 class _Run:
@@ -113,7 +113,7 @@ class _Run:
                 if isinstance(result, PageError):
                     self._refused(capture, result, batch)
                 else:
-                    if first and self._options.renders:
+                    if first and self._options.renders and not capture.is_screenshot:
                         self._check_browser(writer, producer.fingerprint())
                         first = False
                     self._produced(capture, result, batch)

@@ -21,7 +21,12 @@ _FIRST_TAG = re.compile(
     rb"|div|table|center|font|form|main|article|section|header|nav|base|br|[abp])[\s>/]",
     re.IGNORECASE,
 )
-_IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|....ftypavif", re.DOTALL)
+_PICTURE = re.compile(
+    rb"(?P<PNG>\x89PNG)|(?P<JPEG>\xff\xd8\xff)|(?P<WEBP>RIFF....WEBP)|(?P<GIF>GIF8[79]a)"
+    rb"|(?P<BMP>BM....\0{4})|(?P<TIFF>II\*\0|MM\0\*)"
+    rb"|....ftyp(?:(?P<AVIF>avi[fs])|(?P<HEIC>hei[cx]|mif1))",
+    re.DOTALL,
+)
 # JSON, with the guards that servers put before it; a call, as in JSONP; a statement.
 _CODE = re.compile(
     rb"""(?:\xef\xbb\xbf|\s++|/\*.*?\*/|//[^\n]*+\n|[;!(]|\)\]\}',?)*+"""
@@ -56,8 +61,9 @@ def looks_like_html(body: bytes) -> bool:
     return _FIRST_TAG.match(start, prologue.end() if prologue else 0) is not None
 
 
-def is_image(body: bytes) -> bool:
-    return _IMAGE.match(body) is not None
+def picture_format(body: bytes) -> str | None:
+    found = _PICTURE.match(body)
+    return found.lastgroup if found else None
 
 
 def is_binary(body: bytes) -> bool:
@@ -105,7 +111,7 @@ def check_page(body: bytes, content_type: str = "text/html") -> None:
     media = media_type(content_type)
     if body.startswith(b"%PDF-"):
         raise refusal_of("application/pdf")
-    if is_image(body):
+    if picture_format(body):
         raise refusal_of("image/*")
     if media not in HTML_TYPES and not (media in VAGUE_TYPES and looks_like_html(body)):
         raise refusal_of(media)

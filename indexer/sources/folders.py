@@ -13,7 +13,7 @@ from websim.indexer.sources.formats import (
     PAGE_SUFFIXES,
     Format,
     format_of,
-    is_picture,
+    holds_picture,
     seems_archive,
     suffix_of,
 )
@@ -29,10 +29,11 @@ _HTTRACK_CACHE = "hts-cache"
 _NO_PAGES_INSIDE = (_HTTRACK_CACHE, "__MACOSX", "node_modules")
 # Files that are not worth opening, and copies or sources of pages, which would pass for HTML.
 _NEVER_PAGES = re.compile(
-    r"css|m?js|map|json|cdxj?|png|jpe?g|gif|webp|avif|svg|ico|bmp|woff2?|[ot]tf|eot|mp[34]|webm"
+    r"css|m?js|map|json|cdxj?|ico|woff2?|[ot]tf|eot|mp[34]|webm"
     r"|txt|csv|md|rst|orig|bak|tmp|tmpl|tpl|j2|jinja2?|vue|svelte|download|cache|.*~"
 )
 _PACKED = re.compile(r".+\.(?:7z|rar|t[gbx]z2?|tar(?:\.\w+)?)", re.IGNORECASE | re.DOTALL)
+_SAVED_SUFFIXES = (*PAGE_SUFFIXES, "mhtml", "mht", "har")
 _MAX_DEPTH = 200
 
 
@@ -41,16 +42,30 @@ class Found:
     entry: Entry
     format: Format | PageError  # an error if the entry cannot or may not be read
 
+    @property
+    def is_picture(self) -> bool:
+        if isinstance(self.format, PageError):
+            return not self.entry.is_folder and suffix_of(self.entry.name) in IMAGE_SUFFIXES
+        return self.format is Format.PICTURE
 
-def walk(root: str, pictures: bool = False) -> Iterator[Found]:
-    """Every page, bundle, feed, archive and PDF under `root`, each once and in a stable order.
 
-    With `pictures`, also those that lie in no page's folder of resources.
+def walk(root: str, suspects: bool = False) -> Iterator[Found]:
+    """Every page, picture, bundle, feed, archive and PDF under `root`, each once and in a stable
+    order. A page's own folder of resources is left out.
+
+    Among `suspects`, a picture is found under any name.
     """
-    return _walk(root, root, 0, pictures)
+    return _walk(root, root, 0, suspects)
 
 
-def _walk(root: str, folder: str, depth: int, pictures: bool) -> Iterator[Found]:
+def holds_saved_page(root: str) -> bool:
+    return any(
+        found.format is Format.PAGE or suffix_of(found.entry.name) in PAGE_SUFFIXES
+        for found in walk(root)
+    )
+
+
+def _walk(root: str, folder: str, depth: int, suspects: bool) -> Iterator[Found]:
     try:
         if depth > _MAX_DEPTH:
             raise OSError(f"it lies more than {_MAX_DEPTH} folders deep")
@@ -58,18 +73,18 @@ def _walk(root: str, folder: str, depth: int, pictures: bool) -> Iterator[Found]
             if entry.name.startswith("."):
                 continue
             if entry.is_link:
-                yield from _link(root, entry, pictures)
+                yield from _link(root, entry)
             elif not entry.is_folder:
-                yield from _file(entry, pictures)
+                yield from _file(entry, suspects)
             elif not _holds_resources(entry):
-                yield from _walk(root, entry.location, depth + 1, pictures)
+                yield from _walk(root, entry.location, depth + 1, suspects)
     except OSError as error:
         yield Found(Entry(folder, is_folder=True), bodies.unreadable(error))
 
 
-def _link(root: str, link: Entry, pictures: bool) -> Iterator[Found]:
+def _link(root: str, link: Entry) -> Iterator[Found]:
     """A link within the source adds nothing, since the walk meets its target anyway."""
-    is_named = suffix_of(link.name) in _wanted_suffixes(pictures)
+    is_named = suffix_of(link.name) in (*_SAVED_SUFFIXES, *IMAGE_SUFFIXES)
     is_named = is_named or ARCHIVE_NAME.fullmatch(link.name) is not None
     if storage.is_inside(link.location, root):
         if is_named and storage.entry_at(link.location) is None:
@@ -89,17 +104,16 @@ def _leads_to_archives(link: Entry, root: str) -> bool:
         return False
 
 
-def _wanted_suffixes(pictures: bool) -> tuple[str, ...]:
-    return (*PAGE_SUFFIXES, "mhtml", "mht", "har", *(IMAGE_SUFFIXES if pictures else ()))
-
-
-def _file(entry: Entry, pictures: bool) -> Iterator[Found]:
+def _file(entry: Entry, suspects: bool) -> Iterator[Found]:
     is_named = ARCHIVE_NAME.fullmatch(entry.name) is not None
+    suffix = suffix_of(entry.name)
     try:
-        if pictures and is_picture(entry.location):
+        if suffix in IMAGE_SUFFIXES or (
+            suspects and suffix != "ico" and holds_picture(entry.location)
+        ):
             yield Found(entry, Format.PICTURE)
             return
-        is_no_page = _NEVER_PAGES.fullmatch(suffix_of(entry.name)) and not is_named
+        is_no_page = _NEVER_PAGES.fullmatch(suffix) and not is_named
         if is_no_page or _is_made_by_a_tool(entry):
             return
         found = format_of(entry.location)
@@ -107,26 +121,29 @@ def _file(entry: Entry, pictures: bool) -> Iterator[Found]:
             from websim.indexer.sources.zips import holds_archive
 
             found = found if holds_archive(entry) else Format.BINARY
-        if found is Format.FEED and suffix_of(entry.name) not in FEED_SUFFIXES:
+        if found is Format.PICTURE and suffix in PAGE_SUFFIXES:
+            found = Format.PAGE  # its reader reports that it is none
+        if found is Format.FEED and suffix not in FEED_SUFFIXES:
             return  # a saved reply to a script
         if found not in (Format.TEXT, Format.BINARY):
             yield Found(entry, found)
         elif seems_archive(entry.location):
             detail = "it seems to be an archive, but not in a form that can be read; unpack it"
             yield Found(entry, PageError("unknown_format", detail))
-        elif _may_pack_pages(entry, pictures):
+        elif _may_pack_pages(entry, suspects):
             detail = "it is packed, and may hold saved pages; unpack it"
             yield Found(entry, PageError("packed", detail, skipped=True))
     except OSError as error:
         yield Found(entry, bodies.unreadable(error))
 
 
-def _may_pack_pages(entry: Entry, pictures: bool) -> bool:
+def _may_pack_pages(entry: Entry, suspects: bool) -> bool:
     if suffix_of(entry.name) != "zip":
         return _PACKED.fullmatch(entry.name) is not None
     from websim.indexer.sources.zips import member_names
 
-    names, sought = member_names(entry), (*_wanted_suffixes(pictures), "php", "zip")
+    names = member_names(entry)
+    sought = (*_SAVED_SUFFIXES, "php", "zip", *(IMAGE_SUFFIXES if suspects else ()))
     return names is None or any(suffix_of(storage.name_of(name)) in sought for name in names)
 
 

@@ -14,8 +14,8 @@ class Format(Enum):
     MHTML = auto()
     HAR = auto()
     FEED = auto()  # pages as the rows of JSON Lines or Parquet
-    DOCUMENT = auto()  # a PDF or an image
-    PICTURE = auto()  # an image in a folder of suspects
+    DOCUMENT = auto()  # a PDF
+    PICTURE = auto()
     TEXT = auto()
     BINARY = auto()
 
@@ -68,9 +68,8 @@ def seems_archive(location: str) -> bool:
     return is_tar and re.search(rb"\.(w?arc|wacz)[.\0]", _start_of(location)) is not None
 
 
-def is_picture(location: str) -> bool:
-    suffix = suffix_of(storage.name_of(location))
-    return suffix in IMAGE_SUFFIXES or (suffix != "ico" and content.is_image(_start_of(location)))
+def holds_picture(location: str) -> bool:
+    return content.picture_format(_start_of(location)) is not None
 
 
 def _has_html_key(location: str) -> bool:
@@ -91,6 +90,8 @@ def format_of(location: str) -> Format:
         return Format.ARCHIVE
     if start.startswith(b"PK\x03\x04"):
         return Format.ZIP
+    if content.picture_format(start):
+        return Format.PICTURE
     if content.looks_like_html(start):
         return Format.PAGE
     if re.match(rb"\s*[\w-]+:", text) and _MHTML.search(text) and suffix != "eml":
@@ -106,6 +107,8 @@ def format_of(location: str) -> Format:
         return Format.PAGE  # the server printed a warning before the page
     if suffix == "arc" and location.lower().endswith(".gz"):
         return Format.ARCHIVE
-    if start.startswith(b"%PDF-") or suffix in IMAGE_SUFFIXES:
+    if start.startswith(b"%PDF-"):
         return Format.DOCUMENT
+    if suffix in IMAGE_SUFFIXES:
+        return Format.PICTURE
     return Format.BINARY if content.is_binary(start) else Format.TEXT

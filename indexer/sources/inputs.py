@@ -114,8 +114,8 @@ def flattened(sources: Iterable[object]) -> Iterator[Source | bytes]:
             yield from flattened(given)
         else:
             raise UsageError(
-                "a source is a path, a URL, an Html, an open Playwright page or a list of those, "
-                f"not {type(given).__name__}"
+                "a source is a path, a URL, an Html, a Screenshot, an open Playwright page or a "
+                f"list of those, not {type(given).__name__}"
             )
 
 
@@ -152,7 +152,7 @@ class ReadOptions:
     allow_private: bool = False  # pages may lead to private addresses
     strict: bool = False  # even a named URL may not be private, unless `allow_private`
     # The sources are suspects: a list's URLs and host names may not be private either, and the
-    # pictures in a folder are listed.
+    # pictures beside saved pages are kept for `Reading.unused_pictures`.
     suspects: bool = False
     save_warc: Path | None = None  # what is fetched is appended here
     # The stored links of a live URL that need not be fetched again, or None to fetch it.

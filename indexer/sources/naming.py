@@ -14,7 +14,8 @@ from urllib.parse import urlsplit
 from websim.core.errors import SourceError, UsageError
 from websim.core.identity import page_url, route_of
 from websim.core.machine import is_out_of_room, require_temporary_room
-from websim.indexer.sources import folders, storage
+from websim.core.screenshot import Screenshot
+from websim.indexer.sources import content, folders, storage
 from websim.indexer.sources.formats import Format, format_of
 from websim.indexer.sources.inputs import Html, Source
 from websim.indexer.sources.links import named_url
@@ -23,7 +24,8 @@ from websim.indexer.sources.storage import Entry
 
 STDIN = "-"
 _KINDS = (
-    "a page, WARC, ARC, WACZ, MHTML, HAR, JSON Lines or Parquet file, a list of URLs, or a folder"
+    "a page, a screenshot, a WARC, ARC, WACZ, MHTML, HAR, JSON Lines or Parquet file, a list of "
+    "URLs, or a folder"
 )
 
 
@@ -46,25 +48,32 @@ class LiveUrl:
     url: str
 
 
-Named: TypeAlias = Html | Folder | File | LiveUrl
+InMemory: TypeAlias = Html | Screenshot
+Named: TypeAlias = InMemory | Folder | File | LiveUrl
 
 
-def identify(source: Source | bytes, scratch: Callable[[], Path], pictures: bool = False) -> Named:
+def identify(source: Source | bytes, scratch: Callable[[], Path], judged: bool = False) -> Named:
     """Piped input is saved under `scratch()`, since readers go back and forth in it.
 
-    With `pictures`, a folder that holds only those is a source too.
+    What is `judged`, as a query or a suspect, is a screenshot also if it comes as an `Html`. In a
+    build that is an image which a crawler met.
     """
-    if isinstance(source, Html):
-        return source
     if isinstance(source, bytes):
-        raise UsageError("a source is a path, a URL or an Html, not bytes; wrap a page in Html")
+        if not (judged or content.picture_format(source)):
+            raise UsageError("these bytes are no screenshot; wrap a page in Html")
+        return Screenshot(source)
+    if judged and isinstance(source, Html) and isinstance(source.text, bytes):
+        is_picture = content.picture_format(source.text)
+        return Screenshot(source.text, source.url, source.captured_at) if is_picture else source
+    if isinstance(source, InMemory):
+        return source
     name = os.fspath(source)
     if re.match(r"\s*https?://", name, re.IGNORECASE):
         if url := named_url(name):
             return LiveUrl(url)
         raise SourceError(f"{_shown(name)}: this is no valid URL; check its host and port")
     try:
-        return _stored(name, scratch, pictures)
+        return _stored(name, scratch, judged)
     except OSError as error:
         if is_out_of_room(error):
             require_temporary_room(error)
@@ -72,7 +81,7 @@ def identify(source: Source | bytes, scratch: Callable[[], Path], pictures: bool
         raise SourceError(f"{_shown(name)}: cannot read it ({cause}); check the access") from error
 
 
-def _stored(name: str, scratch: Callable[[], Path], pictures: bool) -> Folder | File:
+def _stored(name: str, scratch: Callable[[], Path], judged: bool) -> Folder | File:
     if name == STDIN:
         piped = getattr(sys.stdin, "buffer", None) or io.BytesIO(sys.stdin.read().encode())
         return _piped(piped, "stdin", scratch())
@@ -87,14 +96,15 @@ def _stored(name: str, scratch: Callable[[], Path], pictures: bool) -> Folder | 
         route = route_of(page_url(name)) if name.lower().startswith("file://") else ""
         return replace(_file(entry, printable(entry.location), _shown(name)), route=route)
     refusal = None
-    for found in folders.walk(entry.location, pictures):
+    for found in folders.walk(entry.location, judged):
         if not isinstance(found.format, Format):
             refusal = refusal or f" ({printable(found.entry.name)}: {found.format.detail})"
         elif found.format is not Format.DOCUMENT:
             return Folder(entry.location)
     raise SourceError(
         f"{_shown(name)}: the folder holds no page{refusal or ''}; "
-        "name one with HTML, WARC, ARC, WACZ, MHTML, HAR, JSON Lines or Parquet files"
+        "name one with screenshots or HTML, WARC, ARC, WACZ, MHTML, HAR, JSON Lines or "
+        "Parquet files"
     )
 
 

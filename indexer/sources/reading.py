@@ -12,7 +12,7 @@ import re
 import tempfile
 import threading
 import uuid
-from collections.abc import Collection, Generator, Iterable, Iterator
+from collections.abc import Collection, Container, Generator, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -20,11 +20,12 @@ from websim.core.capture import Capture, Problem
 from websim.core.errors import PageError, SourceError, UsageError, WebsimError
 from websim.core.logins import without_logins
 from websim.core.meta import Meta
-from websim.indexer.sources import bodies, content, folders, storage
+from websim.core.screenshot import Screenshot
+from websim.indexer.sources import bodies, content, folders, screenshots, storage
 from websim.indexer.sources.formats import Format
-from websim.indexer.sources.inputs import Html, ReadOptions, Source, Sources, Upload, flattened
+from websim.indexer.sources.inputs import Html, ReadOptions, Source, Upload, flattened
 from websim.indexer.sources.memory import read_html
-from websim.indexer.sources.naming import File, Folder, LiveUrl, Named, identify
+from websim.indexer.sources.naming import File, Folder, InMemory, LiveUrl, Named, identify
 from websim.indexer.sources.saved_pages import (
     path_within,
     printable,
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 
 _ARCHIVES = (Format.ARCHIVE, Format.ZIP)
 _BUNDLES = (Format.MHTML, Format.HAR)
+_ONE_PAGE = (Format.PAGE, Format.PICTURE)
 _PAGES_AHEAD = 16  # of a generator, which are held while the sources among them are checked
 
 
@@ -49,9 +51,13 @@ class Reading(Iterator[Capture | Problem]):
     Close it once the pages are rendered, since their openers use its temporary files.
     """
 
-    def __init__(self, sources: Sources, options: ReadOptions, is_query: bool = False) -> None:
+    def __init__(
+        self, sources: Iterable[object], options: ReadOptions, is_query: bool = False
+    ) -> None:
         self._options, self._is_query, self._id = options, is_query, uuid.uuid4().hex
-        self.pictures: dict[str, str] = {}  # in folders of suspects so far: each location's URL
+        self.resources = 0  # pictures so far that were taken for those of saved pages
+        self._set_aside: dict[folders.Found, str] = {}  # those among suspects, with their folders
+        self._holds_saved_page = functools.cache(folders.holds_saved_page)
         self.names: list[bytes] = []  # the paths and URLs that were given first
         self._named: dict[Named, None] = {}
         self._uploads: dict[str, UploadFolder] = {}
@@ -73,7 +79,19 @@ class Reading(Iterator[Capture | Problem]):
             raise
 
     def __next__(self) -> Capture | Problem:
-        item = next(self._items)
+        return self._renamed(next(self._items))
+
+    @property
+    def has_set_aside(self) -> bool:
+        return bool(self._set_aside)
+
+    def unused_pictures(self, used: Container[str]) -> Iterator[Capture | Problem]:
+        """The pictures beside saved suspects as screenshots, but for those at `used` locations."""
+        for found, root in self._set_aside.items():
+            if found.entry.location not in used:
+                yield from map(self._renamed, self._read_file(found, root, root))
+
+    def _renamed(self, item: Capture | Problem) -> Capture | Problem:
         for folder in self._uploads.values():
             item = folder.renamed(item)
         if self._options.site and isinstance(item, Capture):
@@ -121,7 +139,7 @@ class Reading(Iterator[Capture | Problem]):
         """Whether some sources may be left."""
         for source in self._untaken:
             self._named[self._identify(source)] = None
-            if isinstance(source, Html):
+            if isinstance(source, InMemory | bytes):
                 most_pages -= 1
             else:
                 self.names.append(os.fsencode(source))
@@ -133,7 +151,7 @@ class Reading(Iterator[Capture | Problem]):
         for source in self._untaken:
             named = self._identify(source)
             if named not in self._named:
-                self._named |= {} if isinstance(named, Html) else {named: None}
+                self._named |= {} if isinstance(named, InMemory) else {named: None}
                 yield named
 
     def _identify(self, source: Source | bytes) -> Named:
@@ -141,7 +159,7 @@ class Reading(Iterator[Capture | Problem]):
         if isinstance(source, Upload):
             folder = source.folder.resolve()
             self._uploads.setdefault(folder.as_posix(), UploadFolder(folder))
-        named = identify(source, self._folder, self._options.suspects)
+        named = identify(source, self._folder, self._is_query or self._options.suspects)
         if isinstance(named, File) and self._is_query:
             return _as_query(named)
         if isinstance(named, LiveUrl) and named not in self._named:
@@ -161,10 +179,10 @@ class Reading(Iterator[Capture | Problem]):
 
     def _read(self) -> Generator[Capture | Problem]:
         for named in itertools.chain(list(self._named), self._take_rest()):
-            if isinstance(named, Html):
-                page = read_html(named, self._options.limits)
+            if isinstance(named, InMemory):
+                page = self._read_in_memory(named)
                 yield from [page] if selected(self._options, page.url) else []
-            elif isinstance(named, File) and named.is_piped and named.format is Format.PAGE:
+            elif isinstance(named, File) and named.is_piped and named.format in _ONE_PAGE:
                 yield self._read_piped(named)
             elif isinstance(named, File) and named.route and named.format is Format.PAGE:
                 for found, root, source in self._files(named):
@@ -172,7 +190,12 @@ class Reading(Iterator[Capture | Problem]):
                         yield dataclasses.replace(item, url=item.url + named.route)
             else:
                 for found, root, source in self._files(named):
-                    yield from self._read_file(found, root, source)
+                    if not self._is_resource(named, found):
+                        yield from self._read_file(found, root, source)
+                    elif self._options.suspects:
+                        self._set_aside[found] = root
+                    else:
+                        self.resources += not self._is_named_too(found, root)
         if self._feeds:
             from websim.indexer.sources.feeds import read_feeds
 
@@ -204,6 +227,27 @@ class Reading(Iterator[Capture | Problem]):
             ):
                 yield found, root, source
 
+    def _is_resource(self, named: Named, found: folders.Found) -> bool:
+        """What a saved site uses cannot be told from what it only holds, such as the pictures that
+        a script or a missing page would show. So none of them is a screenshot, unless its name
+        says so."""
+        return (
+            isinstance(named, Folder)
+            and found.is_picture
+            and not screenshots.is_named_by_url(found.entry.name)
+            and self._holds_saved_page(named.root)
+        )
+
+    def _is_named_too(self, found: folders.Found, root: str) -> bool:
+        """Itself, or a folder between it and `root`."""
+        at = found.entry.location
+        if File(found.entry, Format.PICTURE, printable(at)) in self._named:
+            return True
+        while len(at := storage.parent_of(at)) > len(root):
+            if Folder(at) in self._named:
+                return True
+        return False
+
     def _read_file(
         self, found: folders.Found, root: str, source: str
     ) -> Iterator[Capture | Problem]:
@@ -211,10 +255,7 @@ class Reading(Iterator[Capture | Problem]):
         if isinstance(kind, PageError):
             yield content.as_problem(kind, storage.url_of(entry.location), printable(source))
         elif kind is Format.PICTURE:
-            uploaded = (each.picture_url(Path(entry.location)) for each in self._uploads.values())
-            self.pictures[entry.location] = next(
-                filter(None, uploaded), storage.url_of(entry.location)
-            )
+            yield screenshots.read_picture_file(entry, root, printable(source))
         elif kind is Format.DOCUMENT:
             yield refuse_document(entry, printable(source))
         elif kind in _ARCHIVES:
@@ -228,13 +269,19 @@ class Reading(Iterator[Capture | Problem]):
         else:
             yield read_saved_page(entry, root, printable(source), self._options.limits, self._id)
 
+    def _read_in_memory(self, page: InMemory, source: str = "memory") -> Capture | Problem:
+        if isinstance(page, Screenshot):
+            return screenshots.read_screenshot(page, source)
+        return read_html(page, self._options.limits, source)
+
     def _read_piped(self, file: File) -> Capture | Problem:
-        limits = self._options.limits
+        is_page = file.format is Format.PAGE
+        limit = self._options.limits.page_bytes if is_page else screenshots.MOST_BYTES
         try:
-            body = bodies.read_file(file.entry.location, limits.page_bytes)
+            body = bodies.read_file(file.entry.location, limit)
         except PageError as error:
             return content.as_problem(error, file.name, file.name)
-        return read_html(Html(body), limits, file.name)
+        return self._read_in_memory(Html(body) if is_page else Screenshot(body), file.name)
 
     def _read_archives(self) -> Iterator[Capture | Problem]:
         from websim.indexer.sources.archives.pages import read_archives
@@ -261,7 +308,7 @@ class Reading(Iterator[Capture | Problem]):
 
     def _count_saved(self) -> None:
         """Archives and feeds are counted when they are scanned."""
-        count = sum(isinstance(named, Html) for named in self._named)
+        count = sum(isinstance(named, InMemory) for named in self._named)
         try:
             for named in self._named:
                 for found, _, _ in self._files(named):
@@ -270,7 +317,7 @@ class Reading(Iterator[Capture | Problem]):
                     if found.format in (*_ARCHIVES, Format.FEED):
                         kind = "feeds" if found.format is Format.FEED else "archives"
                         self._expected.setdefault(kind, None)
-                    else:
+                    elif self._options.suspects or not self._is_resource(named, found):
                         count += 1
         except WebsimError:
             return
@@ -283,7 +330,7 @@ def _is_lazy(given: object) -> bool:
     return isinstance(given, Iterable) and not isinstance(given, Collection)
 
 
-def read_sources(sources: Sources, options: ReadOptions | None = None) -> Reading:
+def read_sources(sources: Iterable[object], options: ReadOptions | None = None) -> Reading:
     """Checks the sources now, and raises SourceError for one that is missing or empty.
 
     A generator is taken only up to its first few `Html` pages. What follows those is taken, and
@@ -292,7 +339,7 @@ def read_sources(sources: Sources, options: ReadOptions | None = None) -> Readin
     return Reading(sources, options or ReadOptions())
 
 
-def read_page(page: Source, options: ReadOptions | None = None) -> Capture:
+def read_page(page: Source | bytes, options: ReadOptions | None = None) -> Capture:
     """The one capture that a query names. Raises SourceError, or PageError if it is no page."""
     plain = dataclasses.replace(
         options or ReadOptions(), include=(), exclude=(), crawl=None, already_indexed=None

@@ -13,7 +13,7 @@ from websim.core.identity import digest_of, is_domain_name, site_of
 from websim.core.logins import without_logins
 from websim.core.settings import Limits
 from websim.indexer.sources import bodies, charsets, content, storage
-from websim.indexer.sources.formats import IMAGE_SUFFIXES, suffix_of
+from websim.indexer.sources.formats import suffix_of
 from websim.indexer.sources.storage import Entry
 
 # Python's own table, not the machine's. A server's script may have given anything.
@@ -46,8 +46,7 @@ def read_saved_page(
 
 
 def refuse_document(entry: Entry, source: str) -> Problem:
-    is_image = suffix_of(entry.name) in IMAGE_SUFFIXES
-    refusal = content.refusal_of("image/*" if is_image else "application/pdf")
+    refusal = content.refusal_of("application/pdf")
     return content.as_problem(refusal, storage.url_of(entry.location), source, entry.modified)
 
 

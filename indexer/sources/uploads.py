@@ -29,20 +29,18 @@ class UploadFolder:
             item = dataclasses.replace(item, site=site, folder="")
         start, url = f"{file_url(folder)}/", item.url
         if url.startswith(start):
-            digest = digest_of(_digest(file_path(url)) + self._resources)
+            if isinstance(item, Capture) and item.is_screenshot:
+                digest = item.digest
+            else:
+                digest = digest_of(_digest(file_path(url)) + self._resources)
             url = upload_url(url.removeprefix(start), digest)
         return dataclasses.replace(item, url=url, source="upload")
-
-    def picture_url(self, path: Path) -> str | None:
-        """None for a file that is no part of the upload."""
-        if not path.is_relative_to(self._folder):
-            return None
-        return upload_url(path.relative_to(self._folder).as_posix(), _digest(path).hex())
 
     @functools.cached_property
     def _resources(self) -> bytes:
         """The digests of the files that are no pages, since one shell may show many contents."""
-        pages = {Path(found.entry.location) for found in folders.walk(self._folder.as_posix())}
+        files = folders.walk(self._folder.as_posix())
+        pages = {Path(found.entry.location) for found in files if not found.is_picture}
         others = sorted(set(self._folder.rglob("*")) - pages)
         return xxhash.xxh3_128_digest(b"".join(map(_digest, others)))
 

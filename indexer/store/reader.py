@@ -14,7 +14,7 @@ import xxhash
 from websim.core.arguments import Name
 from websim.core.errors import UnknownPageError
 from websim.core.identity import ID_BYTES, file_url, page_url
-from websim.core.page import Derived, Listing, Page, PageInfo, Rendering
+from websim.core.page import Derived, Listing, Page, PageInfo, Rendering, is_screenshot
 from websim.core.settings import Scoring
 from websim.indexer.store import groups
 from websim.indexer.store.catalog import Catalog
@@ -101,8 +101,9 @@ class Reader:
 
     @property
     def is_unrendered(self) -> bool:
-        """Whether it has pages, and no build has yet rendered one."""
-        first = None if self.settings.fingerprint else next(self.infos(all_captures=True), None)
+        """Whether it has pages besides screenshots, and no build has yet rendered one."""
+        infos = () if self.settings.fingerprint else self.infos(all_captures=True)
+        first = next((info for info in infos if not is_screenshot(info)), None)
         return first is not None and not first.is_rendered
 
     def classifier(self) -> bytes | None:

@@ -2,29 +2,16 @@
 
 import io
 import math
-import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from websim.core.errors import PageError
-from websim.core.screenshot import Screenshot
-from websim.core.settings import MIB
-from websim.indexer.sources.inputs import Html
 
 FORMATS = ("PNG", "JPEG", "WEBP")
-_OTHER_FORMATS = re.compile(
-    rb"(?P<GIF>GIF8[79]a)|(?P<BMP>BM....\0{4})|(?P<TIFF>II\*\0|MM\0\*)"
-    rb"|....ftyp(?:(?P<AVIF>avi[fs])|(?P<HEIC>hei[cx]|mif1))",
-    re.DOTALL,
-)
-_SIGNATURE_BYTES = 12
-MOST_BYTES = 128 * MIB
 LEAST_SIZE = (480, 200)  # pixels
 MOST_PIXELS = 80_000_000  # a whole page of 14,000 pixels, on a dense screen
 _DENSITIES = (1, 1.25, 1.5, 2)  # pixels of the picture for one of the page
@@ -42,43 +29,6 @@ class View:
         """An area of the view as one of the picture. Both are in shares of their width."""
         left, right = np.interp(area[::2], np.linspace(0, 1, len(self.columns)), self.columns)
         return np.array([left, area[1] * self.scale, right, area[3] * self.scale])
-
-
-def is_screenshot(start: bytes) -> bool:
-    """Whether a file that starts with these bytes is a PNG, a JPEG or a WebP."""
-    is_webp = start[:4] == b"RIFF" and start[8:12] == b"WEBP"
-    return is_webp or start.startswith((b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff"))
-
-
-def screenshot_in(source: object) -> bytes | None:
-    """The PNG, JPEG or WebP in bytes, in an `Html`, or in a local file; None if it is no picture.
-
-    Raises PageError for a picture of another format, and for bytes that are none.
-    """
-    data = source.text if isinstance(source, Html) else source
-    data = source.picture if isinstance(source, Screenshot) else data
-    if isinstance(source, str | os.PathLike):
-        try:
-            path = Path(source).expanduser()
-            if not path.is_file():  # a pipe could be read only once
-                return None
-            with path.open("rb") as file:
-                data = file.read(_SIGNATURE_BYTES)
-                data += file.read(MOST_BYTES) if is_screenshot(data) else b""
-        except (OSError, ValueError, RuntimeError):  # the readers of pages say what is wrong
-            return None
-    if not isinstance(data, bytes):
-        return None
-    if len(data) > MOST_BYTES:
-        raise PageError("too_large", f"the picture has over {MOST_BYTES // MIB} MiB; crop it")
-    if is_screenshot(data):
-        return data
-    if other := _OTHER_FORMATS.match(data):
-        detail = f"the picture is in the {other.lastgroup} format; save it as PNG, JPEG or WebP"
-        raise PageError("image", detail, skipped=True)
-    if isinstance(source, bytes):
-        raise PageError("unreadable", "the bytes are no PNG, JPEG or WebP; wrap a page in Html")
-    return None
 
 
 def read_screenshot(data: bytes) -> Image.Image:

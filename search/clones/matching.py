@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,15 +16,12 @@ from websim.core.errors import PageError, SourceError, UsageError
 from websim.core.identity import site_of
 from websim.core.page import Page
 from websim.indexer.build.loading import Loader
-from websim.indexer.build.screenshots import screenshot_page, screenshot_url
 from websim.indexer.rendering.inputs import Digests, inputs_of
-from websim.indexer.sources import bodies
-from websim.indexer.sources.inputs import Html, Source, flattened
+from websim.indexer.sources.inputs import flattened
 from websim.indexer.sources.reading import read_sources
 from websim.indexer.sources.used_files import used_files
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
-from websim.indexer.vectors.screens import MOST_BYTES, screenshot_in
 from websim.search.clones.judging import Judge
 from websim.search.clones.likeness import THRESHOLD
 from websim.search.clones.owners import Owners
@@ -77,14 +74,7 @@ class Matching:
             suspects=True,
             already_indexed=lambda url: () if self._recall(url) else None,
         )
-        self._pictures: list[Source | bytes] = []
-        pages: list[Source] = []
-        for source in flattened(sources):
-            if isinstance(source, bytes) or _is_picture(source):
-                self._pictures.append(source)
-            else:
-                pages.append(source)
-        self._reading = read_sources(pages, read)
+        self._reading = read_sources(list(flattened(sources)), read)
         try:
             is_exposed = self._reading.has_live_urls and not given.get("no_sandbox")
             if is_exposed and not loader.renderer(settings).sandboxed():
@@ -105,39 +95,40 @@ class Matching:
     def verdicts(self) -> Iterator[Verdict]:
         done, progress = 0, self._given.get("progress")
         with self._reading:
-            for done, verdict in enumerate(self._judged(), 1):
+            for done, verdict in enumerate(self._all_judged(), 1):
                 if progress:
                     total = self._reading.total
-                    progress(done, total and max(total + len(self._pictures), done))
+                    progress(done, total and max(total, done))
                 yield verdict.defanged() if self._given.get("defang") else verdict
         if not done:
             raise SourceError("found no page in the sources; check them")
 
-    def _judged(self) -> Iterator[Verdict]:
-        """Named screenshots, then the pages, then the pictures that none of those used."""
-        yield from map(self._judge_picture, self._pictures)
-        for item in self._loader.producer(self._reader).in_order(self._suspects()):
+    def _all_judged(self) -> Iterator[Verdict]:
+        """Last come the pictures beside saved pages that none of those used."""
+        yield from self._judged(self._reading)
+        if self._reading.has_set_aside:
+            used = {location for each in self._saved for location in used_files(*each)}
+            yield from self._judged(self._reading.unused_pictures(used))
+
+    def _judged(self, items: Iterable[Capture | Problem]) -> Iterator[Verdict]:
+        for item in self._loader.producer(self._reader).in_order(self._suspects(items)):
             if isinstance(item, Verdict):
                 yield item
                 continue
             capture, page = item
             verdict = self._judge(capture, page)
             inputs = inputs_of(page) if isinstance(page, Page) and not capture.live else Inputs()
-            self._saved += [(capture, inputs)] if capture.undated else []
+            self._note_use(capture, inputs)
             if self._journal:
                 self._journal.keep(_key(capture), verdict, inputs)
             yield verdict if capture.live else replace(verdict, digest=capture.digest)
-        unused = dict(self._reading.pictures)
-        for location in (used for each in self._saved if unused for used in used_files(*each)):
-            unused.pop(location, None)
-        for location, url in unused.items():
-            try:
-                yield self._judge_picture(Html(bodies.read_file(location, MOST_BYTES), url))
-            except PageError as error:
-                yield _unseen(url, None, error)
 
-    def _suspects(self) -> Iterator[Capture | Verdict]:
-        for item in self._reading:
+    def _note_use(self, capture: Capture, inputs: Inputs) -> None:
+        if capture.undated and not capture.is_screenshot:
+            self._saved.append((capture, inputs))
+
+    def _suspects(self, items: Iterable[Capture | Problem]) -> Iterator[Capture | Verdict]:
+        for item in items:
             yield from self._take_recalled()
             if isinstance(item, Problem):  # damage that belongs to no page may hide some
                 yield _unseen(item.url or item.source, None, item)
@@ -151,7 +142,7 @@ class Matching:
         if inputs.digest and not self._digests.are_equal(capture, inputs):
             return False
         if is_known := self._recall(_key(capture)):
-            self._saved += [(capture, inputs)] if capture.undated else []
+            self._note_use(capture, inputs)
         return is_known
 
     def _take_recalled(self) -> Iterator[Verdict]:
@@ -169,23 +160,6 @@ class Matching:
         if self._owners.owns(final):
             return Verdict(asked, final, "own", "own_domain", f"it is on {site_of(final)}")
         return self._verdict(asked, final, page)
-
-    def _judge_picture(self, source: Source | bytes) -> Verdict:
-        try:
-            page, data = screenshot_page(self._reader, source), screenshot_in(source)
-            if page is None or data is None:
-                raise PageError("image", "it is no PNG, JPEG or WebP", skipped=True)
-            key = f"{page.info.url} {page.info.digest}"
-            if self._recall(key):
-                return self._recalled.popleft()
-        except PageError as error:
-            return _unseen(screenshot_url(source), None, error)
-        if self._owners.owns(url := page.info.url):
-            return Verdict(url, url, "own", "own_domain", f"it is on {site_of(url)}")
-        verdict = self._verdict(page.info.url, page.info.url, page)
-        if self._journal:
-            self._journal.keep(key, verdict, Inputs())
-        return replace(verdict, digest=page.info.digest)
 
     def _verdict(self, asked: str, final: str, page: Page) -> Verdict:
         self._judge_of_all = self._judge_of_all or Judge(self._reader, self._store, self._threshold)
@@ -225,10 +199,3 @@ def _unseen(url: str, final_url: str | None, cause: Problem | PageError) -> Verd
 def _file_name(url: str, page_id: str) -> str:
     name = site_of(url) or url.rpartition("/")[2]
     return f"{re.sub('[^A-Za-z0-9]+', '-', name)[:60].strip('-') or 'page'}-{page_id}.png"
-
-
-def _is_picture(source: Source) -> bool:
-    try:
-        return screenshot_in(source) is not None
-    except PageError:  # it is one, and its verdict will say what is wrong with it
-        return True

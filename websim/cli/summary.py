@@ -27,6 +27,11 @@ def print_summary(report: Report) -> None:
             examples = [p for p in report.problems if (p.status, p.reason) == (status, reason)]
             for problem in examples[:_EXAMPLES]:
                 say(f"      {problem.url}: {problem.detail}")
+    if report.resources:
+        say(
+            f"  {counted(report.resources, 'picture')} taken for resources of the saved pages: to "
+            "index screenshots, name them, or a folder that holds no HTML page"
+        )
     if unrendered := report.flags.get("unrendered"):
         say(f"  {unrendered:,} without a look (flag `unrendered`): leave out --no-render to add it")
     if unstyled := report.flags.get("unstyled"):

@@ -1,12 +1,13 @@
 """What a source hands to the renderer."""
 
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Protocol, cast
 
 from websim.core.errors import PageError
 from websim.core.identity import page_id, route_of
 from websim.core.logins import without_logins
 from websim.core.meta import Meta
+from websim.core.screenshot import Screenshot
 
 FOLDER_READ = "folder_read"  # the reason of a `Problem` that only tells when that was
 
@@ -72,6 +73,13 @@ class Opener(Protocol):
         """Raises PageError if the page cannot be read."""
 
 
+class ScreenshotOpener(Protocol):
+    """An `Opener` for a page that is only a picture."""
+
+    def screenshot(self) -> Screenshot:
+        """Raises PageError if it cannot be read."""
+
+
 @dataclass(frozen=True)
 class Stored:
     """The indexed capture that has the same HTML as a new one, and so may be the same page."""
@@ -89,7 +97,7 @@ class Capture:
     captured_at: int  # microseconds since 1970
     source: str  # the file, folder or URL that the user named
     digest: str  # changes when the page's bytes change
-    opener: Opener
+    opener: Opener | ScreenshotOpener
     site: str  # the URL's registrable domain, or for a file its top folder in the source
     site_is_guess: bool = False  # a canonical URL in the page overrides `site`
     undated: bool = False  # its time says only when it was saved, as a file's does
@@ -107,6 +115,10 @@ class Capture:
     def is_known_by_bytes(self) -> bool:
         """Its time says when it was saved or fetched, so only its bytes tell whether it changed."""
         return self.undated or self.live
+
+    @property
+    def is_screenshot(self) -> bool:
+        return hasattr(self.opener, "screenshot")
 
     @property
     def id(self) -> str:
@@ -140,7 +152,7 @@ def opened(capture: Capture) -> Document:
     An opener knows only where the markup came from, so the address gets its route here.
     """
     try:
-        document = capture.opener.open()
+        document = cast(Opener, capture.opener).open()
     except PageError:
         raise
     except Exception as error:

@@ -77,7 +77,7 @@ def url_prefixes(prefix: str) -> list[str]:
 
     Without a scheme it is a web address, with or without `www.`, or the path of a file.
     """
-    if "://" in prefix or prefix.startswith(("upload:", "html:")):
+    if "://" in prefix or prefix.startswith(("upload:", "html:", "screenshot:")):
         starts = [prefix]
     else:
         webs = ("http://", "https://", "http://www.", "https://www.")

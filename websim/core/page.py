@@ -159,5 +159,5 @@ def group_of(site: str, design: int) -> int:
 
 
 def is_screenshot(page: Page | PageInfo | Listing) -> bool:
-    """Such a query has only the traits of the look that pixels give, and is never indexed."""
+    """Its boxes and words, if it has any, were found in a picture."""
     return "screenshot" in (page.info if isinstance(page, Page) else page).flags

@@ -14,6 +14,7 @@ from websim.core.errors import PageError, SourceError
 from websim.core.identity import digest_of, site_of
 from websim.core.logins import without_logins
 from websim.core.page import Page
+from websim.core.screenshot import Screenshot
 from websim.core.settings import Limits
 from websim.index import Index
 from websim.indexer.sources.bodies import read_file
@@ -37,7 +38,9 @@ def body_as_source(body: bytes, url: str | None) -> Iterator[list[Source]]:
         path = Path(folder, "upload").resolve()
         path.write_bytes(body)
         try:
-            if format_of(str(path)) in _READ_AS_HTML:
+            if (found := format_of(str(path))) is Format.PICTURE and url:
+                yield [Screenshot(body, url)]
+            elif found in _READ_AS_HTML:
                 yield [Html(read_file(str(path), Limits.page_bytes), url)]
             else:
                 yield [Upload(path.parent, path.name)]

@@ -93,7 +93,7 @@ class DaskProducer:
                 self._suspects.extend(batch)
             return
         self._fingerprint = self._fingerprint or reply.fingerprint
-        if reply.worker not in self._checked:
+        if reply.fingerprint and reply.worker not in self._checked:
             self._checked.add(reply.worker)
             where = f"on the worker {reply.worker}"
             warn_of_other_browser(self._fingerprint, reply.fingerprint, where)

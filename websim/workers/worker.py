@@ -87,7 +87,8 @@ class _Station:
     def produce(self, captures: Sequence[Capture]) -> Reply:
         if self._job.renders:
             with self._starting:
-                self._fingerprint = self._fingerprint or self._renderer.fingerprint()
+                if not (self._fingerprint or all(each.is_screenshot for each in captures)):
+                    self._fingerprint = self._renderer.fingerprint()
             with self._room:
                 # The browser does the work, so even a worker of one thread takes the next task.
                 secede()
@@ -124,6 +125,8 @@ class _Station:
 def _require_source(capture: Capture, result: Page | PageError) -> None:
     """A worker that cannot reach the source would fail every page, and faster than others work."""
     if isinstance(result, Page) or result.reason != "unreadable":
+        return
+    if capture.is_screenshot and not capture.folder:  # it came with the task
         return
     try:
         cause = "" if storage.entry_at(capture.source) else "it is not there"
