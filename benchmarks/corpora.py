@@ -226,7 +226,7 @@ class Cache:
         except PageError as error:
             self._put(corpus, key, str(error))
         else:
-            rendering = Rendering(pack(page.model), page.screenshot, page.links)
+            rendering = Rendering(pack(page.model), page.screenshot, page.links, page.phone)
             self._put(corpus, key, None, pack(page.info), pack(rendering))
 
     def _put(self, corpus: str, key: str, problem: str | None, *blobs: bytes) -> None:
@@ -255,8 +255,12 @@ def render_archived(
 def render_saved(cache: Cache, renderer: Renderer, data: Path, name: str) -> None:
     """For a set of saved pages, each a site of its own. The keys are their paths."""
     paths = [row["path"] for row in label_rows(data, name)]
-    reads = {path: partial(saved_capture, data / name, path, path) for path in paths}
-    cache.render(renderer, name, reads)
+
+    def read(path: str) -> Capture:
+        capture = saved_capture(data / name, path, path)
+        return replace(capture, phone="always" if name == "imitations" else "never")
+
+    cache.render(renderer, name, {path: partial(read, path) for path in paths})
 
 
 def render_site(cache: Cache, renderer: Renderer, debian: Path, site: str, most: int) -> None:

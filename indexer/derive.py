@@ -169,7 +169,7 @@ def finish(rendered: "Rendered", recipe: Recipe = LATEST, hints: Sequence[bytes]
         return next((each for each in map(_unpacked, hints) if each.design == design), NO_TEMPLATE)
 
     model, info = rendered.model, rendered.info
-    rendering = Rendering(pack(model), rendered.screenshot, rendered.links)
+    rendering = Rendering(pack(model), rendered.screenshot, rendered.links, rendered.phone)
     derived = derive(model, rendered.screenshot, recipe, None, info, rendered.links, hinted)
     return Page(info, rendering, derived, rendered.moved_to)
 

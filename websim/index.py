@@ -148,6 +148,7 @@ class Index:
         site: the site of saved pages that name none.
         render: False, like `no_render=True`, reads only the markup and needs no browser. Such pages
             have no look until a later call renders them.
+        phone: keep a phone's layout of all these pages, and render those again that lack it.
         frames: take the frames in an archive or HAR as pages too.
         meta: labels for these pages, such as {"crawl": "2024"}. Indexed ones are not rendered
             again for it, and an empty value takes a label away.

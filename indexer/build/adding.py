@@ -50,6 +50,7 @@ class AddArguments(TypedDict, total=False):
     render: bool
     no_render: bool
     replay_url: str | None
+    phone: bool
     parts: bool
     encoder: "EncoderRef | None"
     meta: GivenMeta | None
@@ -74,6 +75,7 @@ def add(
         read=_read_options(loader.read_options(settings), given),
         render=settings,
         renders=given.get("render", True) and not given.get("no_render"),
+        phone=given.get("phone", False),
         meta=meta_of(given.get("meta")),
         dry_run=given.get("dry_run", False),
         sample=given.get("sample"),
@@ -82,6 +84,8 @@ def add(
         progress=given.get("progress"),
         on_page=given.get("on_page"),
     )
+    if options.phone and not options.renders:
+        raise UsageError("a phone's layout needs a browser; leave out --no-render or --phone")
     if (replay_url := given.get("replay_url")) is not None:
         pattern = replay_pattern(replay_url)
         if pattern != store.settings.replay_url and not options.dry_run:

@@ -15,7 +15,7 @@ from websim.core.capture import Capture, Stored, opened
 from websim.core.errors import PageError
 from websim.core.identity import without_route
 from websim.core.packing import unpack
-from websim.core.page import Page, PageInfo
+from websim.core.page import Page, PageInfo, is_screenshot
 from websim.core.settings import RenderSettings
 from websim.indexer.derive import stored_blocks
 from websim.indexer.rendering.inputs import Digests, RecordedResources, content_digest, inputs_of
@@ -26,8 +26,8 @@ from websim.indexer.store.reader import Reader
 
 
 class Recaptures:
-    def __init__(self, settings: RenderSettings, renders: bool) -> None:
-        self._digests, self._renders = Digests(settings), renders
+    def __init__(self, settings: RenderSettings, renders: bool, phone: bool) -> None:
+        self._digests, self._renders, self._phone = Digests(settings), renders, phone
         self._reads: dict[str, float] = {}
 
     def placed(self, reader: Reader, capture: Capture) -> tuple[Capture, PageInfo | None]:
@@ -47,6 +47,8 @@ class Recaptures:
             held = None
         if held and not held.is_rendered:  # it keeps its id, even if its file was touched
             return replace(capture, captured_at=held.captured_at, is_update=True), held
+        if held and self._lacks_phone(reader, held):
+            capture, held = replace(capture, is_update=True), None
         if held:
             if (stored := self._in_doubt(reader, capture, held)) is None:
                 return capture, held
@@ -61,11 +63,14 @@ class Recaptures:
         if not (info and info.digest == capture.digest and info.is_rendered) or "cut" in info.flags:
             return None
         page = reader.page(info.id)
-        if not self._digests.are_equal(capture, inputs_of(page)):
+        if self._lacks_phone(reader, info) or not self._digests.are_equal(capture, inputs_of(page)):
             return None
         site = info.site if capture.site_is_guess else capture.site
         info = replace(info, captured_at=capture.captured_at, source=capture.source, site=site)
         return replace(page, info=replace(info, gone_at=None))
+
+    def _lacks_phone(self, reader: Reader, info: PageInfo) -> bool:
+        return self._phone and not (is_screenshot(info) or reader.phone(info.id))
 
     def _last_read(self, reader: Reader, folder: str) -> float:
         if folder not in self._reads:

@@ -18,6 +18,7 @@ from websim.indexer.build.batch import Batch
 from websim.indexer.build.drift import warn_of_other_browser
 from websim.indexer.build.gone import Vanished, emptied
 from websim.indexer.build.hints import Hints
+from websim.indexer.build.phones import Phones
 from websim.indexer.build.producer import Producer
 from websim.indexer.build.recapturing import Recaptures, is_unchanged, to_store
 from websim.indexer.build.report import Outcome, Report, Status, Tally
@@ -43,6 +44,7 @@ class BuildOptions:
     read: ReadOptions = field(default_factory=ReadOptions)
     render: RenderSettings = field(default_factory=RenderSettings)  # the producer's
     renders: bool = True  # otherwise the producer only parses
+    phone: bool = False  # every page is to have a phone's layout, also one that is indexed
     meta: Meta = ()  # labels for every page; a capture's own go before them
     dry_run: bool = False
     sample: int | None = None
@@ -99,7 +101,8 @@ class _Run:
         self._store = store
         self._reading = reading
         self._options = options
-        self._recaptures = Recaptures(options.render, options.renders)
+        self._recaptures = Recaptures(options.render, options.renders, options.phone)
+        self._phones = Phones(store.reader(), options.phone)
         self._hints = Hints(store)
         self._unreadable: list[str] = []
         self._batch: Batch | None = None
@@ -176,7 +179,7 @@ class _Run:
             elif self._batch and (page := self._recaptures.reused(reader, capture)):
                 self._produced(capture, page, self._batch)
             else:
-                return capture
+                return self._phones.given(reader, capture)
         return None
 
     def note(self, capture: Capture, status: Status, reason: str = "", detail: str = "") -> None:
@@ -219,6 +222,7 @@ class _Run:
         return earlier if earlier.digest == capture.digest else None
 
     def _refused(self, capture: Capture, error: PageError, batch: Batch) -> None:
+        self._phones.failed(capture)
         problem = _as_problem(capture, error)
         if not self._options.renders:
             problem = replace(problem, digest="")  # the browser may make more of the same bytes

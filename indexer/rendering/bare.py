@@ -17,7 +17,9 @@ class _BareRenderer(Renderer):
             await tab.snapshot()
             await tab.screenshot()
 
-        await self._retry_after_crash(load, self.limits.seconds)
+        await self._retry_after_crash(
+            lambda tab: tab.within_deadline(load(tab), self.limits.seconds)
+        )
 
 
 def bare_rate(captures: Sequence[Capture], tabs: int | None = None) -> float:

@@ -19,6 +19,20 @@ def has_touch(user_agent: str | None) -> bool:
     return bool(re.search(r"iPhone|iPad|Android|\bMobile\b", user_agent or ""))
 
 
+def metrics(width: int, height: int, mobile: bool = False) -> dict[str, Any]:
+    """The parameters of `Emulation.setDeviceMetricsOverride`. A desktop's are Playwright's."""
+    turned = "portraitPrimary" if mobile else "landscapePrimary"
+    return {
+        "width": width,
+        "height": height,
+        "screenWidth": width,
+        "screenHeight": height,
+        "deviceScaleFactor": 1,
+        "mobile": mobile,
+        "screenOrientation": {"type": turned, "angle": 0},
+    }
+
+
 def user_agent_override(user_agent: str | None) -> dict[str, Any]:
     """The parameters of `Emulation.setUserAgentOverride`. Only Chrome gives client hints."""
     agent = user_agent or ""

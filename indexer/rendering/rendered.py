@@ -34,6 +34,7 @@ class Rendered:
     screenshot: bytes  # the first screen at half size, as JPEG; empty without a browser
     links: tuple[str, ...]
     moved_to: str | None = None  # where a refresh or a script sent the browser
+    phone: bytes = b""  # see `Rendering`
 
 
 def info_of(capture: Capture, model: BoxModel, flags: Iterable[str], missing: int) -> PageInfo:

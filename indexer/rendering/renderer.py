@@ -15,7 +15,7 @@ from websim.core.capture import Capture, first_line, opened
 from websim.core.errors import BrowserError, PageError
 from websim.core.machine import cores, require_temporary_room
 from websim.core.settings import Limits, RenderSettings
-from websim.indexer.rendering import verdicts
+from websim.indexer.rendering import phone, verdicts
 from websim.indexer.rendering.browser import Chromium
 from websim.indexer.rendering.inputs import Digests, RecordedResources
 from websim.indexer.rendering.loop import BackgroundLoop
@@ -85,7 +85,7 @@ class Renderer:
 
     def fingerprint(self) -> dict[str, str]:
         """What else decides how pages come out: the browser's version and the fonts."""
-        work = self._run(lambda: self._retry_after_crash(_fingerprint, _FINGERPRINT_SECONDS))
+        work = self._run(lambda: self._retry_after_crash(_fingerprint))
         try:
             return work.result()
         except PageError as error:
@@ -118,22 +118,31 @@ class Renderer:
             return self._loop.submit(work)
 
     async def _render(self, capture: Capture) -> Rendered:
-        async def visit(tab: Tab) -> Rendered:
+        async def on_desktop(tab: Tab) -> Rendered:
             rendered = await Visit(tab, self.settings, self.limits).render(
                 capture, document, resources.picture_digest
             )
             resources.add_cached(await tab.resources())
-            if tab.scripts and not capture.live and "cut" not in rendered.info.flags:
-                await tab.clear_storage()
+            return rendered
+
+        async def visit(tab: Tab) -> Rendered:
+            rendered = await tab.within_deadline(on_desktop(tab), self.limits.seconds)
+            if "cut" in rendered.info.flags:
+                return rendered
+            if phone.is_wanted(capture, rendered.model):
+                tab.router.fetch_from(unrecorded)  # what only a phone asks for is no input
+                rendered = replace(rendered, phone=await phone.first_screen(tab))
+            if tab.scripts and not (capture.live or tab.is_lost):
+                await tab.within_deadline(tab.clear_storage(), self.limits.seconds)
             return rendered
 
         async def render(scripts: bool) -> Rendered:
-            return await self._retry_after_crash(visit, self.limits.seconds, scripts)
+            return await self._retry_after_crash(visit, scripts)
 
         async with self._open_documents:
             document = await asyncio.to_thread(opened, capture)
             await asyncio.to_thread(check_markup, document.html, self.limits)
-            resources = RecordedResources(document.resources)
+            resources = RecordedResources(unrecorded := document.resources)
             document = replace(document, resources=resources)
             if self.settings.scripts is False:
                 await asyncio.to_thread(check_shows_without_scripts, document, "--no-scripts")
@@ -149,14 +158,14 @@ class Renderer:
         return replace(rendered, model=replace(rendered.model, inputs=inputs))
 
     async def _retry_after_crash(
-        self, work: Callable[[Tab], Awaitable[T]], seconds: float, scripts: bool = False
+        self, work: Callable[[Tab], Awaitable[T]], scripts: bool = False
     ) -> T:
         """A browser's death takes every tab with it, so a crash may be another page's fault."""
 
         async def attempt(alone: bool) -> T:
             try:
                 async with self._pool.tab(scripts, alone) as tab:
-                    return await tab.within_deadline(work(tab), seconds)
+                    return await work(tab)
             except BrowserError:
                 raise
             except Exception as error:  # one bad page never stops a build
@@ -174,7 +183,7 @@ class Renderer:
 
 
 async def _fingerprint(tab: Tab) -> dict[str, str]:
-    widths = await tab.evaluate(_MEASURE_FONTS)
+    widths = await tab.within_deadline(tab.evaluate(_MEASURE_FONTS), _FINGERPRINT_SECONDS)
     fonts = hashlib.blake2b(str(widths).encode(), digest_size=6).hexdigest()
     return {"browser": tab.chromium.browser.version, "fonts": fonts}
 

@@ -6,11 +6,12 @@ import contextlib
 import re
 import time
 from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 from playwright.async_api import Error
 
-from websim.core.capture import Document, Request, Resource
+from websim.core.capture import Document, Request, Resource, Resources
 from websim.core.errors import PageError
 from websim.core.identity import normal_url, site_of
 from websim.core.logins import url_without_login
@@ -48,6 +49,10 @@ class Router:
     def serve(self, document: Document, limits: Limits) -> None:
         self.stop()
         self._document, self._frames = document, FrameAllowance(limits)
+
+    def fetch_from(self, resources: Resources) -> None:
+        """For the further requests of the page that is being served."""
+        self._document = self._document and replace(self._document, resources=resources)
 
     def stop(self) -> None:
         """Forgets the document, and refuses all requests until the next one is served."""

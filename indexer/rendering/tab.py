@@ -6,7 +6,7 @@ import contextlib
 import functools
 import inspect
 import time
-from collections.abc import Awaitable
+from collections.abc import AsyncIterator, Awaitable
 from importlib import resources
 from typing import Any, Self, TypeVar
 
@@ -67,6 +67,7 @@ class Tab:
         self._committed = False
         self._shows_a_page = False
         self._is_clean = True
+        self._is_phone = False
         self._answered_at, self._silence = time.monotonic(), 0.0
         self.is_last_try = False
         self._crashed = asyncio.Event()  # or closed, with its browser
@@ -152,7 +153,12 @@ class Tab:
 
     @property
     def reusable(self) -> bool:
-        return self._is_clean and not self._crashed.is_set() and self._pages < _PAGES_PER_TAB
+        return self._is_clean and not self.is_lost and self._pages < _PAGES_PER_TAB
+
+    @property
+    def is_lost(self) -> bool:
+        """It has crashed, or never came back from `as_phone`."""
+        return self._is_phone or self._crashed.is_set()
 
     def _navigated(self, event: Message) -> None:
         if event["frame"]["id"] == self._main_frame:
@@ -285,8 +291,19 @@ class Tab:
             if each["url"].startswith("http") and not (each.get("failed") or each.get("canceled"))
         ]
 
-    async def screenshot(self) -> bytes:
-        options = {"format": "jpeg", "quality": 80, "optimizeForSpeed": True}
+    @contextlib.asynccontextmanager
+    async def as_phone(self, width: int, height: int) -> AsyncIterator[None]:
+        """Clearing the emulation would clear Playwright's too, so the desktop is set again."""
+        desktop, method = self._page.viewport_size, "Emulation.setDeviceMetricsOverride"
+        assert desktop
+        self._is_phone = True
+        await self._send(method, **device.metrics(width, height, mobile=True))
+        yield
+        await self._send(method, **device.metrics(desktop["width"], desktop["height"]))
+        self._is_phone = False
+
+    async def screenshot(self, quality: int = 80) -> bytes:
+        options = {"format": "jpeg", "quality": quality, "optimizeForSpeed": True}
         reply = await self.await_frame(self._send("Page.captureScreenshot", **options))
         return base64.b64decode(reply["data"])
 

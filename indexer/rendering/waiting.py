@@ -46,11 +46,16 @@ async def load_deferred(tab: Tab, document: Document) -> bool:
     available = await asyncio.to_thread(_available, document, pictures) if pictures else []
     if any(available):
         await tab.call("usePictures", available)
-    idle_polls = 0 if any(available) or found["loading"] else 2
+    if any(available) or found["loading"]:
+        await until_loaded(tab)
+    return bool(found["revealed"])
+
+
+async def until_loaded(tab: Tab) -> None:
+    idle_polls = 0
     while idle_polls < 2:
         await (tab.clock.jump(0.05) if tab.scripts else asyncio.sleep(_POLL_SECONDS))
         idle_polls = 0 if await tab.call("stillLoading") or tab.router.busy else idle_polls + 1
-    return bool(found["revealed"])
 
 
 def _available(document: Document, pictures: list[list[str]]) -> list[str | None]:

@@ -194,6 +194,9 @@ class Reader:
     def screenshot(self, ref: str) -> bytes:
         return Shard.screenshot(*self.locate(ref))
 
+    def phone(self, ref: str) -> bytes:
+        return Shard.phone(*self.locate(ref))
+
     def page(self, ref: str) -> Page:
         return Shard.page(*self.locate(ref))
 

@@ -217,10 +217,10 @@ def decode_box_model(stored: bytes) -> bytes:
     return stored[4 + int.from_bytes(stored[:4], "little") :]
 
 
-def decode_rendering(stored: bytes, screenshot: bytes) -> Rendering:
+def decode_rendering(stored: bytes, screenshot: bytes, phone: bytes = b"") -> Rendering:
     box_model = decode_box_model(stored)
     links = json.loads(_decompress(stored[4 : len(stored) - len(box_model)]))
-    return Rendering(box_model, screenshot, tuple(links))
+    return Rendering(box_model, screenshot, tuple(links), phone)
 
 
 def _compress(raw: bytes) -> bytes:

@@ -22,7 +22,8 @@ from websim.indexer.store.transaction import Transaction
 # By serial number. A query reads only `infos` and `features`, apart from the large records.
 DERIVED_TABLES = ("features", "details", "parts")
 PAGE_TABLES = ("infos", "renderings", "screenshots")
-RECORD_TABLES = (*PAGE_TABLES, *DERIVED_TABLES, *groups.TABLES, "ids", "captures", "earlier")
+BY_SERIAL = (*PAGE_TABLES, *DERIVED_TABLES, "phones")  # few pages have a record in the last
+RECORD_TABLES = (*BY_SERIAL, *groups.TABLES, "ids", "captures", "earlier")
 TABLES = (*RECORD_TABLES, "amendments", "state")  # the last two describe the segments
 MANIFEST = b"manifest"
 CHUNK_PAGES = 1024
@@ -118,9 +119,13 @@ class Shard:
     def screenshot(self, serial: int) -> bytes:
         return self.txn.require_pieces("screenshots", serial_key(serial))
 
+    def phone(self, serial: int) -> bytes:
+        key = serial_key(serial)
+        return self.txn.require_pieces("phones", key) if self.txn.has("phones", key) else b""
+
     def rendering(self, serial: int) -> Rendering:
         stored = self.txn.require_pieces("renderings", serial_key(serial))
-        return records.decode_rendering(stored, self.screenshot(serial))
+        return records.decode_rendering(stored, self.screenshot(serial), self.phone(serial))
 
     def page(self, serial: int) -> Page:
         info, rendering = self.info(serial), self.rendering(serial)

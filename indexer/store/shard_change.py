@@ -17,7 +17,7 @@ from websim.indexer.store.database import Database
 from websim.indexer.store.manifest import Amendments, Manifest, SegmentEntry
 from websim.indexer.store.records import serial_key
 from websim.indexer.store.rows import State
-from websim.indexer.store.shard import DERIVED_TABLES, MANIFEST, PAGE_TABLES, Shard
+from websim.indexer.store.shard import BY_SERIAL, MANIFEST, Shard
 from websim.indexer.store.statistics import TermTable, mtf
 from websim.indexer.store.transaction import Transaction
 
@@ -86,6 +86,8 @@ class _Change:
         put_derived(self._txn, serial, page)
         self._txn.put_pieces("renderings", key, records.encode_rendering(page.rendering))
         self._txn.put_pieces("screenshots", key, page.rendering.screenshot)
+        if page.rendering.phone:
+            self._txn.put_pieces("phones", key, page.rendering.phone)
         self._txn.put("ids", bytes.fromhex(info.id), key)
         self._txn.put("captures", records.capture_key(info.url, info.captured_at), key)
         captures = self._shard.serials_of_url(info.url, most=2)
@@ -100,7 +102,7 @@ class _Change:
         info = self._shard.info(serial)
         self._set_state(serial, State.REMOVED)
         groups.leave(self._txn, serial)
-        for table in (*PAGE_TABLES, *DERIVED_TABLES):
+        for table in BY_SERIAL:
             self._txn.delete_pieces(table, serial_key(serial))
         self._txn.delete("ids", bytes.fromhex(info.id))
         self._txn.delete("captures", records.capture_key(info.url, info.captured_at))

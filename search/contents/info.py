@@ -16,6 +16,7 @@ from websim.indexer.vectors.traits import LATEST
 
 _USES = {  # of the tables
     "screenshots": "screenshots",
+    "phones": "screenshots",
     "renderings": "box_models",
     "details": "texts",
     "parts": "texts",

@@ -1,7 +1,7 @@
 """What a source hands to the renderer."""
 
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Literal, Protocol
 
 from websim.core.errors import PageError
 from websim.core.identity import page_id, route_of
@@ -98,10 +98,12 @@ class Capture:
     status: int | None = None  # of the HTTP response; a file has none
     meta: Meta = ()  # labels to give it; of two with one key, the later counts
     folder: str = ""  # for a file: where it may take its resources from
-    # A build fills in these three.
+    # A build fills in these four.
     is_update: bool = False  # it follows a file's earlier capture, or renders an unrendered one
     stored: Stored | None = None
     templates: tuple[bytes, ...] = ()  # those of its site that are known, packed
+    # Whether to take a phone's layout. Sign-in pages and front pages count as imitable.
+    phone: Literal["never", "if_imitable", "always"] = "never"
 
     @property
     def is_known_by_bytes(self) -> bool:

@@ -8,7 +8,7 @@ from websim.core.boxes import BoxModel, Inputs
 from websim.core.identity import page_id
 from websim.core.logins import url_without_login, without_logins
 from websim.core.packing import pack, unpack
-from websim.core.page import Page, Rendering
+from websim.core.page import Page
 from websim.indexer import links
 from websim.indexer.store.catalog import CACHE_NOTES, Catalog
 from websim.indexer.store.store import Store
@@ -34,7 +34,7 @@ def cleaned(page: Page) -> Page:
     model = replace(model, canonical=canonical, missing=missing, inputs=Inputs())
     return Page(
         replace(info, url=url, source=without_logins(info.source), meta=meta),
-        Rendering(pack(model), rendering.screenshot, targets),
+        replace(rendering, box_model=pack(model), links=targets),
         replace(page.derived, canonical=canonical, links=links.links_of(url, canonical, targets)),
     )
 

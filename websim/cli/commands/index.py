@@ -36,6 +36,7 @@ from websim.indexer.build.report import Outcome
 @click.option(
     "--no-render", is_flag=True, help="Read only the markup: fast, with no browser and no look."
 )
+@click.option("--phone", is_flag=True, help="Keep a phone's layout of all these pages, for match.")
 @click.option("--parts", is_flag=True, help="Also store forms, tables, cards and menus.")
 @options.encoder_option
 @click.option(
