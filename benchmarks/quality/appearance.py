@@ -23,7 +23,7 @@ from benchmarks.quality.report import Inputs, contest, table
 from websim.core.page import Page
 from websim.core.settings import Limits
 from websim.indexer.rendering.renderer import Renderer
-from websim.indexer.vectors.traits import LATEST, PICTURE_TRAITS, visual_vectors
+from websim.indexer.vectors.traits import LATEST, visual_vectors
 
 _SHARPNESS = 20.0  # of the softmax over a query's hits
 _EVENNESS = 0.05  # the pull of the weights' logarithms towards their mean

@@ -22,11 +22,9 @@ from websim.indexer.vectors.encodings import (
 from websim.indexer.vectors.look_elements import element_traits
 from websim.indexer.vectors.look_pixels import decoded, pixel_traits
 from websim.indexer.vectors.raster import CELL, Raster
-from websim.indexer.vectors.screens import first_screen, read_screenshot
 from websim.indexer.vectors.traits import LATEST
 
 _SIZES = dict(zip(LATEST.names, LATEST.sizes, strict=True))
-_SCREEN_WIDTH = 640  # of a stored screenshot
 _MASTHEAD_PIXELS = 160  # the weight of a mark falls to 1/e at this depth
 _EDGE_PIXELS = 40  # the step of the grid that edges are spread over
 
@@ -45,19 +43,6 @@ def look_of(
     }
     values |= element_traits(layout, screen, _SIZES)
     return _joined(values | (pixel_traits(screen, _SIZES) if screen else {}))
-
-
-def look_of_screen(screen: Image.Image) -> NDArray[np.float16]:
-    """The look of a first screen alone. All but PICTURE_TRAITS are zero."""
-    return _joined(pixel_traits(screen, _SIZES))
-
-
-def look_of_picture(picture: bytes, proportion: float = 1000 / 1280) -> NDArray[np.float16]:
-    """The look of a PNG, JPEG or WebP. `proportion` is the viewport's height over its width.
-
-    Raises PageError if it cannot be read.
-    """
-    return look_of_screen(first_screen(read_screenshot(picture), _SCREEN_WIDTH, proportion))
 
 
 def _joined(values: dict[str, Vector]) -> NDArray[np.float16]:

@@ -68,9 +68,6 @@ LATEST = Traits(
     Trait("tones", 48, 0.6),
     Trait("detail", 64, 0.8),
 )
-# A screenshot has these traits alone. Their weights are fitted for that case.
-PICTURE_TRAITS = {"colors": 0.6, "top_colors": 2.7, "accents": 2.4, "tones": 0.7, "detail": 3.7}
-PICTURE_WEIGHTS = tuple(PICTURE_TRAITS.get(name, 0.0) for name in LATEST.names)
 # The look of a part of a page.
 # The first two are all zero in a part without fields, so they weigh much in forms alone.
 PART_TRAITS = Traits(

@@ -2,7 +2,6 @@
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage
 
 from websim.core.boxes import BoxModel
 
@@ -10,7 +9,6 @@ Corners = tuple[float, ...]  # left, top, right and bottom, in shares of the scr
 
 _SMALLEST, _LARGEST = 0.01, 0.6  # of the screen's area
 _SHADOW = 0.01  # of the screen's width
-_LIGHT = 238  # the least grey level of a light dialog; a dimmed page has nothing so light
 
 
 def dialog_among_boxes(model: BoxModel) -> Corners | None:
@@ -27,21 +25,6 @@ def dialog_among_boxes(model: BoxModel) -> Corners | None:
         if _SMALLEST < share < _LARGEST and width < 0.9 and is_framed[box]:
             found = left, top, left + width, top + height
     return found
-
-
-def dialog_among_pixels(screen: Image.Image) -> Corners | None:
-    """The one patch of white on a screen that has next to none elsewhere."""
-    light = np.asarray(screen.convert("L")) >= _LIGHT
-    labels, count = ndimage.label(light)
-    if not count:
-        return None
-    rows, columns = ndimage.find_objects(labels)[np.bincount(labels[light]).argmax() - 1]
-    patch = light[rows, columns]
-    if not (_SMALLEST < patch.size / light.size < _LARGEST and patch.sum() > 0.5 * patch.size):
-        return None
-    corners = columns.start, rows.start, columns.stop, rows.stop
-    is_inside = columns.start > 0 and columns.stop < screen.width
-    return tuple(side / screen.width for side in corners) if is_inside else None
 
 
 def behind(screen: Image.Image, dialog: Corners) -> Image.Image:

@@ -23,12 +23,13 @@ _ICON = 24  # pixels; all sites share their smaller pictures, such as arrows and
 _LEAST_CONTRAST = 40  # levels between ink and background
 _FULL_INK = 0.7  # of a mark's strongest
 _JOINS = ((3, 5), (3, 13), (9, 13))  # gaps that one mark may span, down and across
-_MOST_MARKS = 120
+_MOST_MARKS = 150
+LIKELY_LOGO = 0.7
 MASTHEAD = 160  # pixels
 _MOST_ASPECT_GAP = 0.22  # in log aspect ratio; past it, two marks are not compared
 _LEAST_CROSSINGS = 2.2  # edges that a line through a logo crosses; a disc or a bar has two
 _NEAR = 60  # pixels
-_THIRD_PARTY_WORDS = re.compile(
+THIRD_PARTY_WORDS = re.compile(
     r"\b(with|via|using|through|accept\w*|pay\w*|powered|partner\w*|by|mit|avec|con|com|через)\b",
     re.IGNORECASE,
 )
@@ -52,6 +53,11 @@ class Marks:
         every = [_stacked([]), *several]
         return Marks(np.vstack([m.rects for m in every]), np.vstack([m.shapes for m in every]))
 
+    def seen_among(self, marks: "Marks") -> "Marks":
+        """These as another layout shows them, or as they are if it does not."""
+        shown = marks.only(self.fits(marks).max(axis=0, initial=0) >= LIKELY_LOGO)
+        return shown if len(shown) else self
+
     def only(self, kept: Iterable[bool]) -> "Marks":
         rows = np.fromiter(kept, bool, len(self))
         return Marks(self.rects[rows], self.shapes[rows])
@@ -61,8 +67,8 @@ class Marks:
         return np.asarray(np.log(width / height))
 
 
-def logos_of(model: BoxModel, screen: Image.Image) -> Marks:
-    """The pictures that name a page's owner: the first one, and the one that heads its form."""
+def logos_of(model: BoxModel, screen: Image.Image, wordmarks: Iterable[Rect]) -> Marks:
+    """What names a page's owner: its wordmarks, its first picture, and one that heads its form."""
     boxes, finder = model.boxes, _MarkFinder(screen, model.width)
     edges, tree = to_edges(boxes.rect), boxes.tree
     # A gradient behind words is a button.
@@ -84,13 +90,22 @@ def logos_of(model: BoxModel, screen: Image.Image) -> Marks:
         above = [box for box in heading if rects[box][3] <= top]
         chosen += above[:1] + above[-1:]
     # On another background, the pale parts of a logo may stand out as much as the rest.
-    return _stacked(finder.mark(edges[box], full) for box in chosen for full in (_FULL_INK, 0.3))
+    areas = [*edges[chosen], *(np.add(rect, (-3, -3, 3, 3)) for rect in wordmarks)]
+    # A name is often shown without the sign beside it.
+    details = finder.detailed_areas() if areas else []
+    areas += [part for area in areas for part in details if _is_most_of(part, area)]
+    return _stacked(finder.mark(area, full) for area in areas for full in (_FULL_INK, 0.3))
 
 
-def marks_of(model: BoxModel | None, screen: Image.Image, width: float) -> Marks:
-    """Whatever on the first screen may be a logo. `width` is the page's, in its own pixels."""
-    finder = _MarkFinder(screen, width)
-    areas = list(to_edges(model.boxes.rect[_pictures(model)])) if model else []
+def _is_most_of(part: NDArray[np.floating], whole: NDArray[np.floating]) -> bool:
+    is_inside = (part[:2] >= whole[:2] - 4).all() and (part[2:] <= whole[2:] + 4).all()
+    return bool(is_inside and part[2] - part[0] > max(0.55 * (whole[2] - whole[0]), 2 * _ICON))
+
+
+def marks_of(model: BoxModel, screen: Image.Image) -> Marks:
+    """Whatever on the first screen may be a logo."""
+    finder = _MarkFinder(screen, model.width)
+    areas = to_edges(model.boxes.rect[_pictures(model)])
     return _stacked(map(finder.mark, [*areas, *finder.detailed_areas()]))
 
 
@@ -106,7 +121,7 @@ def is_borrowed(rect: Rect, model: BoxModel) -> bool:
     beside = (texts[:, 0] < right + 2 * _NEAR) & (texts[:, 2] > left - 2 * _NEAR)
     leading = beside & (texts[:, 1] < y) & (texts[:, 3] > top - _NEAR / 2)
     phrases = (model.runs.text[run] for run in np.flatnonzero(leading))
-    if any(len(phrase) < 60 and _THIRD_PARTY_WORDS.search(phrase) for phrase in phrases):
+    if any(len(phrase) < 60 and THIRD_PARTY_WORDS.search(phrase) for phrase in phrases):
         return True
     in_row = (boxes.kind == Kind.IMAGE) & ~around & (np.abs(edges[:, 1] + height / 2 - y) < 8)
     in_row &= (height > 0.7 * (bottom - top)) & (height < 2 * (bottom - top))
@@ -161,7 +176,7 @@ class _MarkFinder:
             }
         areas = np.array(sorted(found, key=lambda a: (a[1], a))).reshape(-1, 4) / self._scale
         sides = areas[:, 2:] - areas[:, :2]
-        sized = (sides >= np.add(_SMALLEST, 6)).all(axis=1) & (sides <= _LARGEST).all(axis=1)
+        sized = (sides >= np.add(_SMALLEST, (14, 2))).all(axis=1) & (sides <= _LARGEST).all(axis=1)
         return list(areas[sized][:_MOST_MARKS])
 
     def is_broken_image(self, rect: Rect) -> bool:

@@ -1,22 +1,24 @@
-"""A page or a screenshot, as the signs of imitation need it. Each part is made on first use."""
+"""A page, as the signs of imitation need it. Each part is made on first use."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
-from websim.core.boxes import BoxModel, Kind
-from websim.core.identity import site_of
-from websim.core.packing import unpack
-from websim.core.page import Page
-from websim.indexer.derive import stored_blocks
+from websim.core.boxes import BoxModel, Kind, to_edges
+from websim.core.credentials import names_a_secret
+from websim.core.packing import pack, unpack
+from websim.core.page import Page, Rendering, is_screenshot
+from websim.indexer.derive import derive, stored_blocks
+from websim.indexer.pixels.reading import model_of
 from websim.indexer.store.statistics import Statistics
-from websim.indexer.vectors import screens
 from websim.indexer.vectors.terms import split_words
-from websim.indexer.vectors.traits import PICTURE_WEIGHTS, visual_vectors
+from websim.indexer.vectors.traits import visual_vectors
 from websim.search.clones import dialogs
 from websim.search.clones.logos import MASTHEAD, Marks, is_borrowed, logos_of, marks_of
+from websim.search.clones.names import Name, Names
+from websim.search.clones.views import View, views_of
 from websim.search.clones.wording import Phrases, Wording
 from websim.search.layout.pictures import Screenshot, decode
 from websim.search.layout.schematic import Schematic, schematic_of
@@ -24,8 +26,9 @@ from websim.search.layout.schematic import Schematic, schematic_of
 _PICTURED = 0.3  # of the first screen
 _ENOUGH_TEXT = 1000  # characters; past these, more words change nothing
 _MAY_BE_A_PICTURE = 60  # words at most, on a suspect that may show its original at another size
+_BACKDROP_WINDOWS = (1440, 1920)
 
-Views = list[tuple[screens.View, Screenshot]]
+Views = list[tuple[View, Screenshot]]
 
 
 class Profile:
@@ -33,7 +36,7 @@ class Profile:
     memory, so the box model and the screen are not."""
 
     def __init__(self, page: Page, statistics: Statistics) -> None:
-        self.page = page
+        self.page, self._statistics = page, statistics
         self.wording = Wording.of(page.derived.counts, page.info.title, statistics)
         self.visual = visual_vectors(page.derived.look)
         self.pictured = page.derived.image_share >= _PICTURED
@@ -48,12 +51,13 @@ class Profile:
         return decode(self.page.rendering.screenshot)
 
     @cached_property
-    def picture(self) -> Screenshot:
-        return Screenshot.of(self.page.rendering.screenshot)
+    def window(self) -> tuple[int, int]:
+        model = self.model
+        return model.width, model.height
 
     @cached_property
-    def pixel_visual(self) -> NDArray[np.float32]:
-        return visual_vectors(self.page.derived.look, PICTURE_WEIGHTS)
+    def picture(self) -> Screenshot:
+        return Screenshot.of(self.page.rendering.screenshot)
 
     @cached_property
     def schematic(self) -> Schematic:
@@ -64,22 +68,50 @@ class Profile:
         return len(split_words(" ".join(stored_blocks(self.page.derived).text)[:_ENOUGH_TEXT]))
 
     @property
-    def may_be_a_picture(self) -> bool:
-        return self.shown_words <= (_MAY_BE_A_PICTURE if self.pictured else 0)
+    def is_unread(self) -> bool:
+        return is_screenshot(self.page) and not self.shown_words
 
     @cached_property
     def phrases(self) -> Phrases:
-        info, derived = self.page.info, self.page.derived
-        host = (site_of(info.url) or "").partition(".")[0]
-        texts = [*self.model.prompts, *stored_blocks(derived).text]
-        return Phrases.of(texts, info.title, derived.language, host)
+        texts = [*self.model.prompts, *stored_blocks(self.page.derived).text]
+        return Phrases.of(texts, self.page.derived.language)
+
+    @cached_property
+    def names(self) -> Names:
+        return Names.of(self.model, self.page.info.url)
+
+    @cached_property
+    def brand(self) -> Name:
+        return self.names.brand
 
     @cached_property
     def logos(self) -> Marks:
-        return logos_of(self.model, self.screen)
+        return logos_of(self.model, self.screen, self.names.wordmarks)
+
+    @cached_property
+    def marks(self) -> Marks:
+        return marks_of(self.model, self.screen)
+
+    @cached_property
+    def on_phone(self) -> "Profile | None":
+        """With the same words, and the look and boxes of a phone's picture."""
+        if not (jpeg := self.page.rendering.phone):
+            return None
+        model = model_of(decode(jpeg))
+        derived = replace(self.page.derived, look=derive(model, jpeg).look)
+        page = Page(self.page.info, Rendering(pack(model), jpeg, ()), derived)
+        phone = Profile(page, self._statistics)
+        phone.names, phone.phrases = self.names, self.phrases
+        phone.logos = self.logos.seen_among(phone.marks)
+        return phone
 
 
 class Suspect(Profile):
+    def __init__(self, page: Page, statistics: Statistics) -> None:
+        super().__init__(page, statistics)
+        self.is_screenshot = is_screenshot(page)
+        self._views: dict[tuple[bool, int, int], Views] = {}
+
     @cached_property
     def model(self) -> BoxModel:
         return super().model
@@ -89,20 +121,21 @@ class Suspect(Profile):
         return super().screen
 
     @property
-    def width(self) -> float:
-        return self.model.width
+    def may_be_a_picture(self) -> bool:
+        return self.shown_words <= (_MAY_BE_A_PICTURE if self.pictured else 0)
 
     @cached_property
-    def asks_for_password(self) -> bool:
-        return self.model.has_password
+    def asks_for_secret(self) -> bool:
+        fields = self.model.fields
+        told = (*fields.label, *fields.placeholder, *fields.name, *fields.autocomplete)
+        return self.model.has_password or any(map(names_a_secret, told))
 
     @cached_property
-    def marks(self) -> Marks:
-        """What it may present as its own logo. An article shows others' logos further down."""
-        model = self.model
-        marks = marks_of(model, self.screen, model.width)
-        if not self.asks_for_password:
-            own = self.logos.rects
+    def own_marks(self) -> Marks:
+        """What it may present as its logo. An article shows others' logos further down."""
+        model, marks = self.model, self.marks
+        if not self.asks_for_secret:
+            own = self.logos.rects[: 0 if self.is_screenshot else None]
             lowest = max(MASTHEAD, own[:, 3].max()) if len(own) else model.height / 2
             marks = marks.only(marks.rects[:, 1] < lowest)
         return marks.only(not is_borrowed(tuple(rect), model) for rect in marks.rects.tolist())
@@ -114,34 +147,25 @@ class Suspect(Profile):
         shown = ((boxes.kind == Kind.IMAGE) | boxes.pictured) & (
             boxes.rect[:, 1] < self.model.height
         )
-        return bool((boxes.rect[shown, 2:].prod(axis=1) >= _PICTURED * screen).any())
+        large = boxes.rect[shown, 2:].prod(axis=1) >= _PICTURED * screen
+        return self.is_screenshot or bool(large.any())
+
+    def views(self, window: tuple[int, int]) -> Views:
+        """As it may look in that window."""
+        if (key := (False, *window)) not in self._views:
+            views = views_of(self.screen, [self.model.width], *window)
+            self._views[key] = [(view, Screenshot(view.image)) for view in views]
+        return self._views[key]
+
+    def backdrops(self, window: tuple[int, int]) -> Views:
+        """What lies behind its dialog, if it has one. A picture there may be of another window."""
+        if (key := (True, *window)) not in self._views:
+            windows = [self.model.width, *_BACKDROP_WINDOWS * self.has_large_picture]
+            behind = self._dialog and dialogs.behind(self.screen, self._dialog)
+            views = views_of(behind, windows, *window) if behind else []
+            self._views[key] = [(view, Screenshot(view.image, veiled=True)) for view in views]
+        return self._views[key]
 
     @cached_property
-    def backdrops(self) -> Views:
-        """What lies behind its dialog, if it has one. A picture there may be of a wider window."""
-        if not (dialog := dialogs.dialog_among_boxes(self.model)):
-            return []
-        windows = screens.USUAL_WIDTHS if self.has_large_picture else ()
-        size = self.model.width, self.model.height
-        views = screens.views_of(dialogs.behind(self.screen, dialog), windows, *size)
-        return [(view, Screenshot(view.image, veiled=True)) for view in views]
-
-
-class Shot:
-    """A screenshot as a suspect. `page` is what `screenshot_page` made of its `data`."""
-
-    has_large_picture = True
-
-    def __init__(self, page: Page, width: int, height: int) -> None:
-        self.page, self.model = page, unpack(BoxModel, page.rendering.box_model)
-        self.screen = picture = decode(page.rendering.screenshot)
-        self.width, windows = self.model.width, [self.model.width]
-        self.visual = visual_vectors(page.derived.look, PICTURE_WEIGHTS)
-        marks = marks_of(None, self.screen, self.width)
-        self.marks = marks.only(marks.rects[:, 1] < height / 2)
-        views = screens.views_of(picture, windows, width, height)
-        self.views: Views = [(view, Screenshot(view.image)) for view in views]
-        self.backdrops: Views = []
-        if dialog := dialogs.dialog_among_pixels(self.screen):
-            views = screens.views_of(dialogs.behind(picture, dialog), windows, width, height)
-            self.backdrops = [(view, Screenshot(view.image, veiled=True)) for view in views]
+    def _dialog(self) -> dialogs.Corners | None:
+        return dialogs.dialog_among_boxes(self.model)

@@ -20,9 +20,9 @@ from websim.indexer.vectors.terms import split_words
 
 # What sign-in pages and footers say, whoever owns them.
 _EVERYBODYS = """
-about access accessibility account accounts address agree apple back business cancel center centre
+about access accessibility account accounts address agree back business cancel center centre
 click code conditions contact continue cookie cookies copyright create credentials customer details
-device email english enter facebook forgot forgotten google help home id inc keep language legal
+device email english enter forgot forgotten help home id inc keep language legal
 log logged login logon ltd mail member mobile name need new next notice number online passcode
 password personal phone please policy portal privacy register remember reserved reset rights secure
 securely security service services settings show sign signed signin signup started stay submit
@@ -39,6 +39,8 @@ gebruikersnaam inloggen vergeten wachtwoord войти вход забыли л�
 _ANY_TITLE = """
 app application blog clone com demo docs document documentation form homepage html index landing
 main net news official org page site template untitled web website www
+banking billing confirm co corp corporation dashboard gmbh icon image internet limited llc logo menu
+plc skip update verification webmail
 a and at by for in my of on or our the to up with your
 """
 _LONGEST_TEXT = 20_000  # characters that phrases are taken from
@@ -61,7 +63,7 @@ class Wording:
 
     @classmethod
     def of(cls, counts: TermCounts, title: str, statistics: Statistics) -> "Wording":
-        common = _common_words()
+        common = common_words()
         titled = frozenset(split_words(title)) - common
         own = np.array(
             [
@@ -93,17 +95,14 @@ class Phrases:
     chance, and few of these."""
 
     weights: dict[tuple[str, ...], float]
-    name: frozenset[str]  # the words of its title that may name its owner
 
     @classmethod
-    def of(cls, texts: Iterable[str], title: str, language: str, host: str) -> "Phrases":
+    def of(cls, texts: Iterable[str], language: str) -> "Phrases":
         common, weights = _plain_words(language), {}
         for line in "\n".join(texts)[:_LONGEST_TEXT].splitlines():
             for phrase in phrases_in(split_words(line)):
                 weights[phrase] = _COMMON_PHRASE_WEIGHT if common.issuperset(phrase) else 1.0
-        titled = {word for word in split_words(title) if len(word) > 1 and not word.isdigit()}
-        in_host = {word for word in titled - common if len(word) > 2 and word in host}
-        return cls(weights, frozenset(in_host or titled - common or titled & {host}))
+        return cls(weights)
 
     def shared_with(self, other: "Phrases") -> float:
         shared = sum(self.weights[phrase] for phrase in self.weights.keys() & other.weights.keys())
@@ -112,9 +111,6 @@ class Phrases:
     def own_in(self, other: "Phrases") -> set[tuple[str, ...]]:
         """Those that the other has too, without everybody's."""
         return {phrase for phrase in other.weights if self.weights.get(phrase) == 1}
-
-    def same_name(self, other: "Phrases") -> float:
-        return len(self.name & other.name) / math.sqrt(len(self.name) * len(other.name) or 1)
 
     @functools.cached_property
     def _amount(self) -> float:
@@ -127,9 +123,9 @@ def phrases_in(words: list[str]) -> Iterable[tuple[str, ...]]:
 
 @functools.cache
 def _plain_words(language: str) -> frozenset[str]:
-    return _common_words() | function_words("en") | function_words(language)
+    return common_words() | function_words("en") | function_words(language)
 
 
 @functools.cache
-def _common_words() -> frozenset[str]:
+def common_words() -> frozenset[str]:
     return frozenset(split_words(_EVERYBODYS + _ANY_TITLE))

@@ -8,7 +8,6 @@ from websim.core.page import Listing, Page, PageInfo, is_screenshot
 from websim.core.settings import Scoring
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.shard import Shard
-from websim.indexer.vectors.traits import PICTURE_WEIGHTS
 from websim.search.engine.arguments import options_from
 from websim.search.engine.presets import AUTO, POWERS_BY_KIND
 from websim.search.engine.query import Options, Workers
@@ -30,9 +29,6 @@ class Exponents:
 
     def for_page(self, page: PageInfo | Listing | Page) -> Options:
         """The same object as `options`, unless this page needs other powers."""
-        if is_screenshot(page):
-            by_pixels = replace(self.scoring.by(vis=1.0), look_weights=PICTURE_WEIGHTS)
-            return replace(self.options, scoring=by_pixels)
         info = page.info if isinstance(page, Page) else page
         is_auto = self._given.get("preset") == AUTO
         is_plain = "unstyled" in info.flags and self._may_drop_look()

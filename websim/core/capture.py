@@ -1,8 +1,7 @@
 """What a source hands to the renderer."""
 
 from dataclasses import dataclass, replace
-from typing import Protocol, cast
-from typing import Literal, Protocol
+from typing import Literal, Protocol, cast
 
 from websim.core.errors import PageError
 from websim.core.identity import page_id, route_of
