@@ -156,6 +156,11 @@
       };
     },
 
+    initialScale() {
+      const viewport = all("meta[name=viewport i]").at(-1)?.content ?? "";
+      return Number(/initial-scale\s*=\s*([\d.]+)/i.exec(viewport)?.[1]) || 0;
+    },
+
     layOutEverything() {
       for (const element of all("*")) {
         if (getComputedStyle(element).contentVisibility === "auto") force(element, "content-visibility", "visible");

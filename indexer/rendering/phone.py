@@ -43,5 +43,7 @@ async def _first_screen(tab: Tab) -> bytes:
             await tab.clock.run(_FOR_RESIZING)
         await tab.call("finishAndMeasure")  # the layout asks for the pictures of this width
         await until_loaded(tab)
+        if scale := await tab.call("initialScale"):  # the browser heeds it only during a load
+            await tab.zoom(scale)
         await tab.call("finishAndMeasure")
         return await tab.screenshot(_QUALITY)

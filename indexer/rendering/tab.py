@@ -299,8 +299,12 @@ class Tab:
         self._is_phone = True
         await self._send(method, **device.metrics(width, height, mobile=True))
         yield
+        await self.zoom(1)
         await self._send(method, **device.metrics(desktop["width"], desktop["height"]))
         self._is_phone = False
+
+    async def zoom(self, scale: float) -> None:
+        await self._send("Emulation.setPageScaleFactor", pageScaleFactor=scale)
 
     async def screenshot(self, quality: int = 80) -> bytes:
         options = {"format": "jpeg", "quality": quality, "optimizeForSpeed": True}

@@ -60,12 +60,19 @@ def test_a_page_without_a_viewport_is_zoomed_out(one_tab, capture, script):
     assert shows(jpeg, (210, 100), WHITE)
 
 
+def test_a_page_that_overflows_keeps_its_initial_scale(one_tab, capture):
+    jpeg = one_tab.render(capture(PAGE + VIEWPORT + "<hr width=1200>")).phone
+    assert shows(jpeg, (380, 480), GREEN)
+
+
 def test_scripts_get_to_answer_the_new_width(one_tab, capture):
     script = ON_RESIZE % "document.querySelector('div').style.background = 'red'"
     assert shows(one_tab.render(capture(PAGE + VIEWPORT + script)).phone, (380, 480), RED)
 
 
-@pytest.mark.parametrize("more", ["", VIEWPORT, SHOWS_DEVICE, VIEWPORT + SHOWS_DEVICE])
+@pytest.mark.parametrize(
+    "more", ["", VIEWPORT, SHOWS_DEVICE, VIEWPORT.replace("=1", "=2") + SHOWS_DEVICE]
+)
 def test_nothing_else_changes_in_the_page_or_in_the_next_one(capture, more):
     page = capture(PAGE + more, "never")
     with Renderer(tabs=1) as renderer:
