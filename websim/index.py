@@ -1,7 +1,8 @@
 """An open index. Each method hands a Reader to one feature, which is loaded on first use."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from types import TracebackType
@@ -398,8 +399,11 @@ class Index:
             return redirects(reader, sides_of(reader, from_, to, old, new), filters, progress)
 
     def match(
-        self, *sources: Source | OpenPage | Sources | bytes, **arguments: Unpack[MatchArguments]
-    ) -> Iterator[Verdict]:
+        self,
+        *sources: Source | OpenPage | Sources | bytes,
+        html: str | os.PathLike[str] | None = None,
+        **arguments: Unpack[MatchArguments],
+    ) -> DisplayedStream[Verdict]:
         """Which indexed page, if any, each suspect imitates.
 
         sources: those of `add`, and screenshots: files, bytes, and a folder's pictures that none
@@ -409,6 +413,7 @@ class Index:
         threshold: the least likeness of an imitation (0.45). From two thirds of it, a page is
             `suspicious`.
         evidence: a folder for a picture of each such page beside its original.
+        html: a file for a report, which is written when the iterator ends or is closed.
         resume: a file of verdicts. The suspects in it are not judged again, and new ones join it.
         defang: write suspects' URLs as hxxps://example[.]org.
         delay: seconds between requests to one host.
@@ -420,11 +425,15 @@ class Index:
         missing.
         """
         from websim.search.clones.matching import Matching
+        from websim.search.clones.report import prepared, reported
+
+        given = arguments if html is None else prepared(Path(html), sources, arguments)
 
         def verdicts(reader: Reader) -> Iterator[Verdict]:
-            return Matching(self._store, reader, self._loader, sources, arguments).verdicts()
+            return Matching(self._store, reader, self._loader, sources, given).verdicts()
 
-        return DisplayedStream(self._stream(verdicts))
+        stream = self._stream(verdicts)
+        return DisplayedStream(stream if html is None else reported(stream, Path(html)))
 
     def inspect(self, page: PageRef, *, live: bool = False) -> "Inspection":
         """Returns the `page`'s blocks and their classes, its visual attributes and top terms."""
@@ -704,10 +713,10 @@ class Index:
         self._loader.close()
         self._store.close()
 
-    def _stream(self, work: Callable[[Reader], Iterator[T]]) -> Iterator[T]:
+    def _stream(self, work: Callable[[Reader], Iterator[T]]) -> Generator[T]:
         """What `work` yields from the commit of now, however late it is iterated."""
 
-        def run() -> Iterator[Any]:
+        def run() -> Generator[Any]:
             with self._store.reader() as reader:
                 results = work(reader)
                 yield

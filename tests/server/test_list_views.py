@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import shutil
 import threading
 from functools import partial
@@ -90,6 +91,12 @@ def test_triage_puts_the_likeliest_first_and_stores_marks(visit, serve, index_co
     tab.reload()
     expect(tab.locator(".queue .mark")).to_have_text(["right", "wrong", ""])
     expect(tab.locator(".verdict h2")).to_have_text("two.html")
+    expect(tab.locator(".verdict")).to_contain_text("It resembles no protected page.")
+    with tab.expect_download() as download:
+        tab.get_by_role("link", name="Download the report").click()
+    report = download.value.path().read_text("utf-8")
+    assert re.findall(r"verdict as (\w+)", report) == ["right", "wrong"]
+    assert (report.count("<img"), "is incomplete" in report) == (2, False)
     stored = serve(index_copy).get("/api/marks?format=csv").text
     rows = list(csv.DictReader(io.StringIO(stored)))
     assert sorted((row["mark"], row["nearest"]) for row in rows) == [

@@ -85,7 +85,8 @@ def test_every_command_works(built, cli, demo, index, tmp_path):
             faults[command] = ran.err
     assert faults == {}
 
-    matched = cli("match", suspect, shot, "-i", path, "--evidence", out.parent, "--format", "json")
+    files = "--evidence", out.parent, "--html", out
+    matched = cli("match", suspect, shot, "-i", path, *files, "--format", "json")
     assert [row["match"] for row in matched.rows] == [OTHER if is_mixed else None, PLAIN]
     commands = {name for section in SECTIONS.values() for name in section}
     assert {command[0] for command in works} | {"match"} == commands - NO_INDEX

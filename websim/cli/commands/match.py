@@ -1,4 +1,5 @@
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ _COLUMNS = ("status", "reason", "likeness", "url", "match", "nearest")
     metavar="DIR",
     help="Write a picture of each imitation or suspicious page beside its original.",
 )
+@click.option("--html", type=options.FILE, help="Also write a report with the evidence.")
 @click.option(
     "--resume", type=options.FILE, help="Keep verdicts here, and do not judge again what it holds."
 )
@@ -54,10 +56,14 @@ def command(sources: tuple[str, ...], index: Index, format_: str, **arguments: A
         statuses[verdict.status] += 1
         return verdict
 
-    with progress("Matching", beside_results=True) as report:
-        verdicts = index.match(*sources, progress=report, **arguments)
+    with (
+        progress("Matching", beside_results=True) as report,
+        closing(index.match(*sources, progress=report, **arguments)) as verdicts,
+    ):
         columns = _COLUMNS + ("evidence",) * bool(arguments["evidence"])
         print_rows(map(tallied, verdicts), format_, Verdict, columns)
+    if arguments["html"]:
+        say(f"Wrote {arguments['html']}.")
     counts = ", ".join(f"{status} {count:,}" for status, count in statuses.most_common())
     say(f"{counted(statuses.total(), 'suspect')}: {counts}.")
     if statuses["imitation"]:

@@ -8,6 +8,8 @@ from starlette.exceptions import HTTPException
 
 from websim.core.arguments import Progress
 from websim.core.rows import as_row
+from websim.search.clones.reasons import explanation
+from websim.search.clones.report import MatchReport
 from websim.search.clones.verdicts import Verdict
 from websim.server.marks import Mark
 from websim.server.replies import TAKES_FILE, Json, binary, gives_file, schema_of
@@ -39,7 +41,11 @@ class Marking(BaseModel):
 
 Number = Annotated[int, Path(ge=0, description="The verdict's place in the job, from 0.")]
 Triaged = create_model(
-    "Triaged", __base__=schema_of(Verdict), nearest_id=(str | None, ...), mark=(Mark | None, ...)
+    "Triaged",
+    __base__=schema_of(Verdict),
+    nearest_id=(str | None, ...),
+    mark=(Mark | None, ...),
+    explanation=(str, ...),
 )
 
 
@@ -77,10 +83,25 @@ def _start_matching(
 def match_verdicts(service: Served, job: str, offset: Offset = 0) -> Json:
     """The verdicts that are ready, in the order of the suspects, each with its mark."""
     rows = (
-        {**as_row(each), "nearest_id": service.id_of(each.nearest), "mark": service.marks.of(each)}
+        {
+            **as_row(each),
+            "nearest_id": service.id_of(each.nearest),
+            "mark": service.marks.of(each),
+            "explanation": explanation(each),
+        }
         for each in service.jobs.rows(job, "match")[offset:]
     )
     return Json(list(rows))
+
+
+@router.get("/match/{job}/report", **gives_file("text/html"))
+def match_report(service: Served, job: str) -> Response:
+    """The verdicts that are ready as one file, with their evidence and marks."""
+    report, is_complete = MatchReport(), service.jobs.get(job).status == "done"
+    for verdict in service.jobs.rows(job, "match")[:]:
+        report.add(verdict, service.marks.of(verdict))
+    download = {"Content-Disposition": 'attachment; filename="verdicts.html"'}
+    return Response(report.html(is_complete), 200, download, "text/html")
 
 
 @router.get("/match/{job}/evidence/{number}", **gives_file("image/png"))

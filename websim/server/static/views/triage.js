@@ -19,6 +19,11 @@ export async function triageView(context) {
   const queue = h("ol", { class: "queue", "aria-label": "Verdicts, the likeliest first" });
   const detail = h("section", { class: "panel verdict" });
   const panes = h("div", { class: "two-panes", hidden: true }, queue, detail);
+  const report = h(
+    "a",
+    { class: "button quiet", download: true, hidden: true },
+    "Download the report",
+  );
   let [job, verdicts, shown] = [null, [], null];
   // Nothing moves under the analyst's keys. If they have not begun by the end, the likeliest opens.
   let chosen = parameters.verdict ? Number(parameters.verdict) : null;
@@ -50,7 +55,8 @@ export async function triageView(context) {
       const verdict = { ...each, number: verdicts.length };
       verdicts.push(Object.assign(verdict, { row: rowOf(verdict, () => open(verdict)) }));
     }
-    panes.hidden = !verdicts.length;
+    report.href = `/api/match/${id}/report`;
+    report.hidden = panes.hidden = !verdicts.length;
     if (fresh.length) {
       const focused = document.activeElement;
       fill(
@@ -96,6 +102,7 @@ export async function triageView(context) {
       "div",
       { class: "toolbar" },
       h("h1", {}, "Check suspects against the indexed pages"),
+      report,
       h(
         "a",
         { class: "button quiet", href: "/api/marks?format=csv", download: true },
@@ -128,7 +135,8 @@ const rowOf = ({ status, url, likeness, mark }, onclick) =>
   );
 
 function details(verdict, job, onmark) {
-  const { status, reason, detail, url, nearest, nearest_id, likeness, fields, number } = verdict;
+  const { status, explanation, detail, url, nearest, nearest_id, likeness, fields, number } =
+    verdict;
   const figure = (picture, caption) => h("figure", {}, picture, h("figcaption", {}, caption));
   const own = h("img", { src: `/api/match/${job}/screenshot/${number}`, alt: "The suspect" });
   const keyed = (label, key, value, kind) =>
@@ -139,7 +147,7 @@ function details(verdict, job, onmark) {
     h(
       "p",
       { class: "note" },
-      `${spelled(status)}: ${reason.replaceAll("_", " ")}. `,
+      `${spelled(status)}. ${explanation} `,
       detail && prose(sentence(detail)),
     ),
     h(
