@@ -3,7 +3,7 @@
 import json
 import struct
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
@@ -49,7 +49,7 @@ class _Details:
     blocks: bytes
     design: int
     rank: int
-    search_text: SearchText = field(default_factory=SearchText)
+    search_text: SearchText
 
 
 @dataclass(frozen=True)

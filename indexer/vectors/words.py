@@ -70,7 +70,7 @@ def split_by_script(text: str) -> list[str]:
     if text.isascii():
         return list(_ASCII_WORD.findall(text.lower()))
     words = []
-    for word in _WORD.findall(plain_letters(text).replace("İ", "i").lower()):
+    for word in _WORD.findall(lower_case(plain_letters(text))):
         if word[0] < "\u0e00":
             words.append(word)
         elif STARTS_IDEOGRAPHS.match(word):
@@ -95,6 +95,10 @@ def plain_letters(text: str) -> str:
     """Without signs that do not show, and with one form of each letter."""
     text = unicodedata.normalize("NFKC", _SILENT_IN_LATIN.sub("", _SILENT.sub("", text)))
     return _without_look_alikes(text) if _GREEK_OR_CYRILLIC.search(text) else text
+
+
+def lower_case(text: str) -> str:
+    return text.replace("İ", "i").lower()
 
 
 def unaccented(word: str) -> str:

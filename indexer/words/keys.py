@@ -12,8 +12,7 @@ import regex
 from xxhash import xxh3_64_intdigest
 
 from websim.indexer.vectors.terms import stem_of
-from websim.indexer.vectors.words import unaccented
-from websim.indexer.words.tokens import lower_case
+from websim.indexer.vectors.words import lower_case, unaccented
 
 Keys = dict[int, float]  # each with the weight of the words that it finds
 

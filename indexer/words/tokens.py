@@ -12,6 +12,7 @@ from xxhash import xxh3_64_hexdigest
 from websim.indexer.vectors.words import (
     WITHOUT_SPACES,
     hidden_words,
+    lower_case,
     plain_letters,
     split_words,
     unaccented,
@@ -131,7 +132,3 @@ def joined(parts: list[str]) -> str:
 
 def _cased(word: str) -> str:
     return word if len(word) > 1 and word.isupper() else lower_case(word)
-
-
-def lower_case(word: str) -> str:
-    return word.replace("İ", "i").lower()

@@ -143,6 +143,7 @@ class Scored:
     score: float
     sims: dict[str, float]  # by factor; no `vis` if the query or the hit has no look
     part: PagePart | None = None
+    fields: dict[str, object] | None = None  # those that only a hit for words has
 
 
 @dataclass(slots=True)

@@ -80,6 +80,8 @@ def hits_of(
             row[f"{factor}_sim"] = page.sims[factor]
         if part := page.part:
             row.update(selector=part.selector, box=part.box, text=part.text)
+        if page.fields:
+            row.update(page.fields)
         _set_fields(hit, row)
         _set_index(hit, index)
     return hits

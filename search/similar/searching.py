@@ -63,12 +63,7 @@ class Similar:
         if self._layout.max_wireframe_distance is not None:
             is_wanted = Reranker(self._reader, options, self._layout).is_selected
         ranked = rank_words(self._reader, text, options, is_wanted, self._explain)
-        hits = self._hits(text, None, [(page, None) for page, _ in ranked], options)
-        for hit, (_, fields) in zip(hits, ranked, strict=True):
-            if not hit.text_power:
-                del fields["weak"]
-            vars(hit).update(fields)
-        return hits
+        return self._hits(text, None, [(page, None) for page in ranked], options)
 
     def to_all(self, progress: Progress | None) -> Iterator[Hit]:
         from websim.search.engine.neighbours import all_neighbours

@@ -42,18 +42,18 @@ class Candidates:
     ) -> None:
         self._options, collection = options, reader.collection()
         powers = (options.scoring or reader.settings.scoring).powers
-        self._power, self.further = powers["text"], {}
+        self.text_power, self.further = powers["text"], {}
         self._multipliers: NDArray[np.float64] | None = None
         if names := powers.keys() - {"text", "vis"}:
             self.further = scorers(collection, Query.of_words(reader, text, powers), names)
         if self.further:
             every = [(segment, np.arange(len(segment.rows))) for segment in collection.segments]
             self._multipliers = np.concatenate([scores(self.further, powers, *e) for e in every])
-        elif not self._power:
+        elif not self.text_power:
             raise nothing_counts()
         self.pages, self._texts, self._is_marked = pages, scratch.texts, set[int]()
         self.admitted = mask_of(collection, options.filters)
-        self.matches = matches_of(text, pages, scratch, self.admitted, self._power > 0)
+        self.matches = matches_of(text, pages, scratch, self.admitted, self.text_power > 0)
         self._marked, self._share, self._phrases = self.matches.marked()
         self._in_phrase = functools.reduce(operator.or_, self._phrases.values(), 0)
         count = len(self._marked.words)
@@ -66,7 +66,7 @@ class Candidates:
         """By BM25F and the further factors, and each time more."""
         matches, options = self.matches, self._options
         pages, sims, terms = matches.pages, matches.sims, matches.bits
-        if not self._power:  # a page needs none of the words
+        if not self.text_power:  # a page needs none of the words
             every = np.zeros(len(self.admitted)), np.zeros(len(self.admitted), np.uint64)
             every[0][pages], every[1][pages] = sims, terms
             pages = np.flatnonzero(self.admitted).astype(np.int32)
@@ -88,7 +88,9 @@ class Candidates:
             depth *= _DEEPER
 
     def _scores(self, sims: NDArray[np.float64], pages: NDArray[np.int32]) -> NDArray[np.float64]:
-        return sims**self._power * (1 if self._multipliers is None else self._multipliers[pages])
+        return sims**self.text_power * (
+            1 if self._multipliers is None else self._multipliers[pages]
+        )
 
     def _read(self, page: int, sim: float, terms: int) -> Candidate | None:
         index, row = self.pages.in_index(page)
@@ -97,7 +99,7 @@ class Candidates:
             self._texts[index].mark(self._marked, index)
         nearness, best_line, following, place = self._texts[index].read(row)
         sim = (sim + self._share * (_NEARNESS * nearness + _BEST_LINE * best_line)) / self._most
-        score = sim**self._power
+        score = sim**self.text_power
         if self._multipliers is not None:
             score *= self._multipliers.item(page)
         if not score or score < self._options.min_score or self._in_phrase & ~following:

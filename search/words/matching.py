@@ -71,7 +71,7 @@ class Matches:
             [term.forms for term in words],
             _by_bits([term.most for term in words]),
             _by_bits([0, *(min(a.most, b.most) for a, b in pairs)]),
-            len(" ".join(self.query.tokens).encode(errors="replace")),
+            len(" ".join(self.query.tokens).encode()),
             loud or 0xFF,
         )
         every = sum(term.most for term in (*self.terms, *self.unknown) if not term.join)

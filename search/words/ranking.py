@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -14,8 +13,6 @@ from websim.indexer.store.segment import damaged_files
 from websim.search.engine.query import Options, Scored
 from websim.search.words.candidates import Candidate, Candidates
 from websim.search.words.pages import pages_of
-
-Found = tuple[Scored, dict[str, Any]]  # with the fields that only a hit for words has
 
 _ALIKE_SKETCHES = 6  # of their 8 hashes
 
@@ -33,7 +30,7 @@ def rank_words(
     options: Options,
     is_wanted: Callable[[str], bool] | None = None,
     explain: bool = False,
-) -> list[Found]:
+) -> list[Scored]:
     """`is_wanted` is asked with a page's id."""
     if not reader.collection().segments:
         return []
@@ -105,7 +102,7 @@ def _is_retouched(candidates: Candidates, a: Candidate, b: Candidate) -> bool:
     return bool(is_alike and candidates.snippet(a) == candidates.snippet(b))
 
 
-def _found(candidates: Candidates, place: _Place, explain: bool) -> Found:
+def _found(candidates: Candidates, place: _Place, explain: bool) -> Scored:
     best, matches = place.best, candidates.matches
     sims = {"text": best.text_sim}
     for name, scorer in candidates.further.items():
@@ -114,13 +111,14 @@ def _found(candidates: Candidates, place: _Place, explain: bool) -> Found:
     snippet, marks = candidates.snippet(best)
     pages = candidates.pages
     copies = {pages.listing(page).url for page in place.copies if candidates.admitted[page]}
-    fields = {
-        "weak": not best.has_sequence and matches.lacks_most(best.terms),
+    fields: dict[str, object] = {
         "snippet": snippet,
         "marks": marks,
         "copies": tuple(sorted(copies - {place.info.url})),
         "corrected": matches.query.corrected,
     }
+    if candidates.text_power:
+        fields["weak"] = not best.has_sequence and matches.lacks_most(best.terms)
     if explain:
         fields.update(terms=matches.shares(best.terms), look={})
-    return Scored(place.info, best.score, sims), fields
+    return Scored(place.info, best.score, sims, fields=fields)

@@ -14,7 +14,7 @@ PAGES = {
     "https://a.example/": f"<h1>Tides of the estuary</h1><p>{'Spring tides run high. ' * 40}{FORM}",
     "https://b.example/": f"""<body style="margin:0"><div style="margin:90px 0 0 700px">{FORM}</div>
         <table><tr><td>Queen<td>Drone<tr><td>Worker<td>Larva</table><h1>Bees &lt;script></h1>""",
-    "https://c.example/": """<body style="margin:0"><h1>Tides of the estuary</h1><div style=
+    "https://c.example/": """<body style="margin:0"><h1>Dusk on the estuary</h1><div style=
         "height:900px;background:linear-gradient(#d00,#008)"></div>""",
 }
 A, B, C = PAGES
@@ -98,8 +98,10 @@ def test_pages_whose_look_lies_in_pictures_can_be_left_out(forms):
     plain, pictured = forms.wireframe(A), forms.wireframe(C)
     assert plain.image_share == 0 and plain.wireframe_distance < 0.03
     assert pictured.image_share > 0.8 and pictured.wireframe_distance > 0.3
-    assert {hit.url for hit in forms.similar(text="estuary")} == {A, C}
-    assert [hit.url for hit in forms.similar(text="estuary", max_wireframe_distance=0.1)] == [A]
+    first, second = forms.similar(text="estuary dusk")
+    assert (first.url, second.url) == (C, A) and first.score > second.score
+    [hit] = forms.similar(text="estuary dusk", k=1, max_wireframe_distance=0.1)
+    assert hit.url == A
 
 
 def test_rerank_orders_the_best_hits_by_layout(index):
