@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from websim.core.boxes import BoxColumn, BoxModel, RectColumn, TextColumn
 from websim.core.packing import pack, serialize, unpack
-from websim.core.page import Derived, Page, PageInfo, Rendering, is_screenshot
+from websim.core.page import Derived, Page, PageInfo, Rendering, is_screenshot, is_wordless
 from websim.core.settings import Extras
 from websim.core.versions import Versions
 from websim.indexer import links
@@ -89,7 +89,8 @@ def derive(
     The meaning is left at zero, for `websim.indexer.meaning` to fill in many pages at once.
     """
     url, site, is_rendered = (info.url, info.site, info.is_rendered) if info else ("", "", True)
-    design = 0 if info and is_screenshot(info) else design_of(model, is_rendered)  # it has no tags
+    has_markup = not (info and is_screenshot(info))  # which templates and parts go by
+    design = design_of(model, is_rendered) if has_markup else 0
     template = templates(site, design)
     analysis, wanted = analyse(model, recipe, template), recipe.versions
     had = earlier and Versions.of(earlier.model)
@@ -115,13 +116,15 @@ def derive(
     if outdated("kind"):
         fresh["kind"] = str(kinds.kind_of(analysis.layout, url))
     if outdated("text", "parts"):
-        fresh["parts"] = extraction.parts_of(model) if wanted.parts else ()
+        fresh["parts"] = extraction.parts_of(model) if wanted.parts and has_markup else ()
     if outdated("links"):
         fresh["canonical"] = model.canonical
         fresh["links"] = links.links_of(url, model.canonical, targets)
     if outdated("classifier", "text", "meaning"):
         encoder = recipe.extras.encoder
         fresh["meaning"] = np.zeros(len(encoder.probe) if encoder else 0, np.float16)
+    if info and is_wordless(info):  # its lines hold only signs that keep their places
+        fresh |= {"main_text": "", "kind": "", "language": "", "flags": ()}
     return replace(earlier, **fresh) if earlier else Derived(**fresh)
 
 

@@ -11,7 +11,7 @@ from websim import migrations
 from websim.core.arguments import Name, Names, Part, Progress, When, check_names
 from websim.core.errors import UsageError
 from websim.core.filters import FilterArguments, Filters, UndatedFilterArguments
-from websim.core.page import Page, is_screenshot
+from websim.core.page import Page
 from websim.indexer.build import adding
 from websim.indexer.build.adding import AddArguments
 from websim.indexer.build.loading import BrowserArguments, Loader, PageRef
@@ -70,8 +70,8 @@ class Index:
     It is thread-safe. Each call reads one state of the index, the latest when it begins, and so
     does an iterator that it returns. These arguments and errors are the same in every method:
 
-    page: an indexed URL or id, a file, `Html`, an open Playwright page, or what `load` gave. A
-        screenshot (PNG, JPEG or WebP) is compared by look alone.
+    page: an indexed URL or id, a file, `Html`, `Screenshot`, an open Playwright page, or what
+        `load` gave. A screenshot whose words were not read is compared by look alone.
     live: fetch a URL that the index lacks; otherwise that raises UnknownPageError.
     wait: seconds to wait for another writer, after which the call raises StoreError.
     progress: called with how many are done, and of how many if that is known.
@@ -142,7 +142,8 @@ class Index:
         """Index `sources`, or lists or generators of them. It is safe to run again.
 
         sources: folders, files, archives, feeds (JSON Lines or Parquet with `url` and `html`), URL
-            lists, URLs, `Html` and open Playwright pages.
+            lists, URLs, `Html`, `Screenshot` and open Playwright pages. A folder's pictures are
+            screenshots if it holds no HTML page, or if they are named after a URL.
         scripts, viewport, user_agent: how pages are rendered; the first pages fix the viewport.
         include, exclude, sample: which pages are taken, by patterns of their URL or at random.
         site: the site of saved pages that name none.
@@ -267,15 +268,8 @@ class Index:
         check_scoring_names(arguments, ScoringArguments)
         with self._store.reader() as reader:
             exponents = Exponents(reader, arguments)
-            pages = first, second = (
-                self._loader.load(reader, a, live),
-                self._loader.load(reader, b, live),
-            )
-            scoring = exponents.scoring
-            if arguments.get("preset") == AUTO or is_screenshot(first) or is_screenshot(second):
-                deciding = second if is_screenshot(second) else first
-                scoring = exponents.for_page(deciding).scoring or scoring
-            return compare_pages(reader, pages, (part_a, part_b), scoring)
+            pages = self._loader.load(reader, a, live), self._loader.load(reader, b, live)
+            return compare_pages(reader, pages, (part_a, part_b), exponents.for_pair(*pages))
 
     def wireframe(self, page: PageRef, *, live: bool = False) -> "Wireframe":
         """Returns the `page` drawn from its boxes alone, with pseudo-words for its text."""
@@ -401,8 +395,7 @@ class Index:
     ) -> Iterator[Verdict]:
         """Which indexed page, if any, each suspect imitates.
 
-        sources: those of `add`, and screenshots: files, bytes, and a folder's pictures that none
-            of its pages uses.
+        sources: those of `add`. Every picture in a folder that none of its pages uses is a suspect.
         own: domains that are exempt, besides the sites of the indexed pages.
         only_own: those sites are not exempt, as on a host that strangers share.
         threshold: the least likeness of an imitation (0.45). From two thirds of it, a page is

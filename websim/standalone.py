@@ -10,7 +10,8 @@ from websim.indexer.build.loading import BrowserArguments, Loader, PageRef
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.settings import IndexSettings
 from websim.search.compare.comparing import Comparison, compare_pages
-from websim.search.engine.arguments import ScoringArguments, scoring_of
+from websim.search.engine.arguments import ScoringArguments
+from websim.search.engine.exponents import Exponents
 from websim.search.engine.presets import AUTO
 from websim.search.inspection.inspecting import Inspection, inspect_page
 from websim.search.inspection.wireframes import Wireframe, wireframe_of
@@ -36,7 +37,7 @@ def compare(
     viewport: tuple[int, int] | None = None,
     **arguments: Unpack[_CompareArguments],
 ) -> Comparison:
-    """How alike the pages `a` and `b` are: files, `Html`, or with `live` URLs.
+    """How alike the pages `a` and `b` are: files, `Html`, `Screenshot`, or with `live` URLs.
 
     With no index there are no term statistics, so MIDF is 1 for every term. `Index.compare` has
     them, and tells of parts. The scoring options are those of `Index.similar`, `scripts` and
@@ -48,10 +49,11 @@ def compare(
     if any(map(arguments.get, ("link_power", "meaning_power"))) or arguments.get("preset") == AUTO:
         raise UsageError("links, meaning and the preset `auto` need an index; give --index")
     reader = _reader(scripts, viewport)
-    scoring = scoring_of(reader.settings, arguments)
+    scoring = {k: v for k, v in arguments.items() if k not in BrowserArguments.__annotations__}
+    exponents = Exponents(reader, scoring)
     with Loader(arguments) as loader:
         pages = loader.load(reader, a, live), loader.load(reader, b, live)
-        return compare_pages(reader, pages, (part_a, part_b), scoring)
+        return compare_pages(reader, pages, (part_a, part_b), exponents.for_pair(*pages))
 
 
 def inspect(

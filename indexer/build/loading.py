@@ -146,6 +146,8 @@ class Loader:
         finished = self._parsed(reader, capture) or self.producer(reader).one(capture)
         if isinstance(finished, PageError):
             raise finished
+        if capture.is_screenshot and capture.undated:
+            finished = replace(finished, has_time=False)
         return _derived_for(reader, finished)
 
     def _parsed(self, reader: Reader, capture: Capture) -> Page | PageError | None:

@@ -18,7 +18,7 @@ from websim.indexer.build.batch import Batch
 from websim.indexer.build.drift import warn_of_other_browser
 from websim.indexer.build.gone import Vanished, emptied
 from websim.indexer.build.hints import Hints
-from websim.indexer.build.producer import Producer
+from websim.indexer.build.producer import BLANK, Producer
 from websim.indexer.build.recapturing import Recaptures, is_unchanged, to_store
 from websim.indexer.build.report import Outcome, Report, Status, Tally
 from websim.indexer.build.resuming import Attempt
@@ -112,6 +112,9 @@ class _Run:
             for capture, result in producer.produce(captures):
                 if isinstance(result, PageError):
                     self._refused(capture, result, batch)
+                elif BLANK in result.flags:
+                    blank = PageError("blank", "the screenshot is all one colour", skipped=True)
+                    self._refused(capture, blank, batch)
                 else:
                     if first and self._options.renders and not capture.is_screenshot:
                         self._check_browser(writer, producer.fingerprint())

@@ -46,7 +46,7 @@ class Found:
     def is_picture(self) -> bool:
         if isinstance(self.format, PageError):
             return not self.entry.is_folder and suffix_of(self.entry.name) in IMAGE_SUFFIXES
-        return self.format is Format.PICTURE
+        return self.format in (Format.PICTURE, Format.PICTURES)
 
 
 def walk(root: str, suspects: bool = False) -> Iterator[Found]:
@@ -118,9 +118,7 @@ def _file(entry: Entry, suspects: bool) -> Iterator[Found]:
             return
         found = format_of(entry.location)
         if found is Format.ZIP and not is_named:
-            from websim.indexer.sources.zips import holds_archive
-
-            found = found if holds_archive(entry) else Format.BINARY
+            found = format_of_zip(entry)
         if found is Format.PICTURE and suffix in PAGE_SUFFIXES:
             found = Format.PAGE  # its reader reports that it is none
         if found is Format.FEED and suffix not in FEED_SUFFIXES:
@@ -135,6 +133,16 @@ def _file(entry: Entry, suspects: bool) -> Iterator[Found]:
             yield Found(entry, PageError("packed", detail, skipped=True))
     except OSError as error:
         yield Found(entry, bodies.unreadable(error))
+
+
+def format_of_zip(entry: Entry) -> Format:
+    """By what it holds. BINARY if that is neither an archive nor a screenshot."""
+    from websim.indexer.sources.zipped_screenshots import members_of
+    from websim.indexer.sources.zips import holds_archive
+
+    if holds_archive(entry):
+        return Format.ZIP
+    return Format.PICTURES if members_of(entry).screenshots else Format.BINARY
 
 
 def _may_pack_pages(entry: Entry, suspects: bool) -> bool:

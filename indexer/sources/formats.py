@@ -16,6 +16,7 @@ class Format(Enum):
     FEED = auto()  # pages as the rows of JSON Lines or Parquet
     DOCUMENT = auto()  # a PDF
     PICTURE = auto()
+    PICTURES = auto()  # a zip file of screenshots
     TEXT = auto()
     BINARY = auto()
 

@@ -1,5 +1,6 @@
 """Works out what each source is, and refuses those that cannot give a page."""
 
+import contextlib
 import io
 import os
 import re
@@ -136,13 +137,10 @@ def _file(entry: Entry, source: str, shown: str, is_piped: bool = False) -> File
 
         check_feed(entry, shown)
     if found is Format.ZIP:
-        from websim.indexer.sources.zips import holds_archive
-
-        try:
-            is_archive = holds_archive(entry)
-        except ConnectionError:  # its reader tries again, and reports it without ending the build
-            is_archive = True
-        if not is_archive:
+        # Its reader tries again, and reports it without ending the build.
+        with contextlib.suppress(ConnectionError):
+            found = folders.format_of_zip(entry)
+        if found is Format.BINARY or (is_piped and found is Format.PICTURES):
             raise SourceError(
                 f"{shown}: this zip file holds no WARC; unpack saved pages and name the folder, "
                 "or save a spreadsheet as CSV"

@@ -222,7 +222,7 @@ class Reading(Iterator[Capture | Problem]):
             # The pages inside an archive, a bundle or a feed are chosen by their own URLs.
             if (
                 not has_patterns
-                or found.format in (*_ARCHIVES, *_BUNDLES, Format.FEED)
+                or found.format in (*_ARCHIVES, *_BUNDLES, Format.FEED, Format.PICTURES)
                 or selected(self._options, storage.url_of(at), path_within(root, at))
             ):
                 yield found, root, source
@@ -241,7 +241,10 @@ class Reading(Iterator[Capture | Problem]):
     def _is_named_too(self, found: folders.Found, root: str) -> bool:
         """Itself, or a folder between it and `root`."""
         at = found.entry.location
-        if File(found.entry, Format.PICTURE, printable(at)) in self._named:
+        if (
+            isinstance(found.format, Format)
+            and File(found.entry, found.format, printable(at)) in self._named
+        ):
             return True
         while len(at := storage.parent_of(at)) > len(root):
             if Folder(at) in self._named:
@@ -256,6 +259,11 @@ class Reading(Iterator[Capture | Problem]):
             yield content.as_problem(kind, storage.url_of(entry.location), printable(source))
         elif kind is Format.PICTURE:
             yield screenshots.read_picture_file(entry, root, printable(source))
+        elif kind is Format.PICTURES:
+            from websim.indexer.sources.zipped_screenshots import read_zipped
+
+            for item in read_zipped(entry, root, printable(source)):
+                yield from [item] if selected(self._options, item.url) else []
         elif kind is Format.DOCUMENT:
             yield refuse_document(entry, printable(source))
         elif kind in _ARCHIVES:

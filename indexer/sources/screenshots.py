@@ -4,7 +4,7 @@ import re
 import time
 from dataclasses import dataclass
 
-from websim.core.capture import Capture, Problem
+from websim.core.capture import Capture, Problem, ScreenshotOpener
 from websim.core.errors import PageError
 from websim.core.identity import digest_of, is_domain_name, page_url, site_of, to_micros
 from websim.core.screenshot import Screenshot
@@ -32,7 +32,7 @@ def read_screenshot(shot: Screenshot, source: str = "memory") -> Capture | Probl
     url = page_url(shot.url) if shot.url else f"screenshot:{digest[:16]}"
     captured_at = to_micros(shot.captured_at) if shot.captured_at else time.time_ns() // 1000
     try:
-        _checked(shot.picture)
+        checked(shot.picture)
     except PageError as error:
         return content.as_problem(error, url, source, captured_at, digest)
     site, undated = site_of(url) or url, shot.captured_at is None
@@ -41,12 +41,19 @@ def read_screenshot(shot: Screenshot, source: str = "memory") -> Capture | Probl
 
 def read_picture_file(entry: Entry, root: str, source: str) -> Capture | Problem:
     """It keeps the URL of its file. A name cannot give back the page's URL for certain."""
-    url, opener = storage.url_of(entry.location), _InFile(entry.location)
+    url = storage.url_of(entry.location)
+    return read_stored(_InFile(entry.location), url, entry.name, entry, root, source)
+
+
+def read_stored(
+    opener: ScreenshotOpener, url: str, name: str, entry: Entry, root: str, source: str
+) -> Capture | Problem:
+    """`entry` is the file that holds the picture."""
     try:
         digest = digest_of(opener.screenshot().picture)
     except PageError as error:
         return content.as_problem(error, url, source, entry.modified)
-    site = _site_in(entry.name) or top_folder(root, path_within(root, entry.location))
+    site = _site_in(storage.name_of(name)) or top_folder(root, path_within(root, entry.location))
     return Capture(url, entry.modified, source, digest, opener, site, undated=True, folder=root)
 
 
@@ -71,9 +78,14 @@ def _is_host(name: str) -> bool:
     return _IP_ADDRESS.fullmatch(name) is not None or is_domain_name(name)
 
 
-def _checked(picture: bytes) -> bytes:
-    if len(picture) > MOST_BYTES:
+def check_size(size: int) -> None:
+    if size > MOST_BYTES:
         raise _too_large()
+
+
+def checked(picture: bytes) -> bytes:
+    """Raises PageError unless it begins as a PNG, JPEG or WebP does."""
+    check_size(len(picture))
     if (found := content.picture_format(picture)) is None:
         is_page = content.looks_like_html(picture)
         fix = "name a page .html, or in Python wrap it in Html" if is_page else "save it as one"
@@ -102,6 +114,6 @@ class _InFile:
 
     def screenshot(self) -> Screenshot:
         try:
-            return Screenshot(_checked(bodies.read_file(self.location, MOST_BYTES)))
+            return Screenshot(checked(bodies.read_file(self.location, MOST_BYTES)))
         except PageError as error:
             raise _too_large() if error.reason == "too_large" else error from None

@@ -16,6 +16,7 @@ from websim.indexer.sources.inputs import upload_url
 class UploadFolder:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._digest = functools.lru_cache(1)(_digest)  # a zip file may give many problems
 
     def renamed(self, item: Capture | Problem) -> Capture | Problem:
         """Without the folder's name, which is another for each upload."""
@@ -32,7 +33,7 @@ class UploadFolder:
             if isinstance(item, Capture) and item.is_screenshot:
                 digest = item.digest
             else:
-                digest = digest_of(_digest(file_path(url)) + self._resources)
+                digest = digest_of(self._digest(file_path(url)) + self._resources)
             url = upload_url(url.removeprefix(start), digest)
         return dataclasses.replace(item, url=url, source="upload")
 

@@ -166,6 +166,7 @@ def _row(comparer: Comparer, fate: _Fate) -> tuple[PageChange, list[str]]:
     assert first and last
     checked = from_micros(new.at) if new and new.at < NEVER else None
     excerpts = list(found.excerpts()) if found else []
+    words = found if step and step.text_sim is not None else None
     row = PageChange(
         url=fate.url,
         change=change,
@@ -174,10 +175,10 @@ def _row(comparer: Comparer, fate: _Fate) -> tuple[PageChange, list[str]]:
         moved_to=fate.moved_to,
         text_sim=step.text_sim if step else None,
         vis_sim=step.vis_sim if step else None,
-        reason=fate.reason or (", ".join(found.aspects) if found else None) or None,
+        reason=fate.reason or (step.reason if step else None),
         status=new.status if new else None,
-        words_removed=found.removed if found else None,
-        words_added=found.added if found else None,
+        words_removed=words.removed if words else None,
+        words_added=words.added if words else None,
         site=first.site,
         title=last.title,
         before_at=from_micros(fate.old.at) if fate.old and before else None,

@@ -5,12 +5,13 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from websim.core.page import PageInfo
+from websim.core.page import PageInfo, is_screenshot, is_wordless
 from websim.indexer.store.reader import Reader
 from websim.search.changes.differing import Differing, PageDifference
 from websim.search.changes.frames import Standing, standings
 from websim.search.changes.items import Items
 from websim.search.changes.owning import own_items
+from websim.search.changes.pictures import is_same_screen
 from websim.search.changes.restyling import is_restyled
 from websim.search.changes.siblings import Siblings
 from websim.search.engine.scoring import compare
@@ -31,6 +32,12 @@ class Step:
     vis_sim: float | None
     difference: PageDifference
 
+    @property
+    def reason(self) -> str | None:
+        if self.change == "unchecked":
+            return "screenshot"
+        return ", ".join(self.difference.aspects) or None
+
 
 class Comparer:
     """It remembers what the pages of a template share."""
@@ -43,6 +50,10 @@ class Comparer:
         two equal captures are left out, which is several times faster."""
         sims = compare(self._reader, before.id, after.id)
         old, new = Items(self._reader, before), Items(self._reader, after)
+        if is_screenshot(before) != is_screenshot(after):  # one shows only a first screen
+            return Step("unchecked", None, sims.sim("vis"), PageDifference([], 0, 0, 0))
+        if is_screenshot(before):
+            return _between_screenshots(old, new, sims.sim("text"), sims.sim("vis"))
         if not (old.model.undrawn.is_known and new.model.undrawn.is_known):
             old.forget_undrawn()
             new.forget_undrawn()
@@ -53,18 +64,13 @@ class Comparer:
             found = self._difference(old, new, restyled)
         else:
             found = PageDifference([], 0, 0, 0)
-        change: Kind = "redesigned" if redesigned else "unchanged"
-        if found.aspects:
-            is_kept = found.same >= _LEAST_KEPT * (found.same + (found.removed + found.added) / 2)
-            change = "edited" if is_kept else "rewritten"
-        found = replace(found, aspects=found.aspects + ["look"] * redesigned)
-        return Step(change, sims.sim("text"), vis_sim, found)
+        return _step(found, redesigned, sims.sim("text"), vis_sim)
 
     def difference(self, before: PageInfo | None, after: PageInfo | None) -> PageDifference:
         """Of a page that one side lacks, it is all the text."""
         if before and after:
             return self.step(before, after, with_text=True).difference
-        if not (info := before or after):
+        if not (info := before or after) or is_wordless(info):
             return PageDifference([], 0, 0, 0)
         page = Items(self._reader, info)
         pairs = zip(page.all, standings(page), strict=True)
@@ -80,6 +86,32 @@ class Comparer:
             return Differing(old, a, new, b).found()
 
         return replace(between(True), frame=list(between(False).excerpts()))
+
+
+def _between_screenshots(
+    old: Items, new: Items, text_sim: float | None, vis_sim: float | None
+) -> Step:
+    """Their boxes and styles were guessed, so besides the words only the pixels count."""
+    found = PageDifference([], 0, 0, 0, viewport=(new.model.width, new.model.height))
+    is_same = is_same_screen(old, new)
+    if text_sim is not None:
+        ours, theirs = ([item for item in page.all if item.is_line] for page in (old, new))
+        found = Differing(old, ours, new, theirs).found()
+    redesigned = not is_same and (vis_sim or 0) < _OTHER_LOOK
+    if not (is_same or redesigned or found.aspects):
+        found = replace(found, aspects=["pictures"])
+    return _step(found, redesigned, text_sim, vis_sim)
+
+
+def _step(
+    found: PageDifference, redesigned: bool, text_sim: float | None, vis_sim: float | None
+) -> Step:
+    change: Kind = "redesigned" if redesigned else "unchanged"
+    if found.aspects:
+        is_kept = found.same >= _LEAST_KEPT * (found.same + (found.removed + found.added) / 2)
+        change = "edited" if is_kept else "rewritten"
+    found = replace(found, aspects=found.aspects + ["look"] * redesigned)
+    return Step(change, text_sim, vis_sim, found)
 
 
 def _are_equal(old: Items, new: Items) -> bool:

@@ -54,7 +54,7 @@ def history(reader: Reader, page: str | os.PathLike[str]) -> list[Change]:
             if info == last and changes[-1].id:
                 continue  # fetched again, which made no capture
             step = comparer.step(last, info)
-            sims, reason = (step.text_sim, step.vis_sim), ", ".join(step.difference.aspects) or None
+            sims, reason = (step.text_sim, step.vis_sim), step.reason
             kind = step.change if changes[-1].id else kind
         id_, title = (info.id, info.title) if info else (None, "")
         answered = answer.status, answer.target

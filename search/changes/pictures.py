@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from websim.core.addresses import address_of
-from websim.search.changes.items import Item, Items
+from websim.search.changes.items import Item, Items, Rect
 
 # The largest difference of a blurred pixel, of 255. Saving a picture again stays below the first.
 _SAME, _OTHER = 20, 64
@@ -24,16 +24,28 @@ def is_same_picture(old: Items, ours: Item, new: Items, theirs: Item) -> bool:
     return any(has_bytes) or bool(ours.target) or _difference(old, ours, new, theirs, 0) < _OTHER
 
 
+def is_same_screen(old: Items, new: Items) -> bool:
+    """JPEG blurs the edges of vivid colours, so hue has a wider margin than brightness."""
+    a, b = (_cropped(page, (0, 0, page.model.width, page.model.height)) for page in (old, new))
+    if a is None or b is None or _largest_difference(a, b, 255) >= _OTHER:
+        return False
+    return _largest_difference(a.convert("L"), b.convert("L"), 255) < _SAME
+
+
 def _difference(old: Items, ours: Item, new: Items, theirs: Item, if_unseen: int) -> int:
-    a, b = _cropped(old, ours), _cropped(new, theirs)
+    a, b = _cropped(old, old.rect(ours)), _cropped(new, new.rect(theirs))
+    return _largest_difference(a, b, if_unseen)
+
+
+def _largest_difference(a: Image.Image | None, b: Image.Image | None, if_unseen: int) -> int:
     if a is None or b is None or a.size != b.size:
         return if_unseen
     return int(np.abs(np.asarray(a, int) - np.asarray(b, int)).max())
 
 
-def _cropped(page: Items, item: Item) -> Image.Image | None:
+def _cropped(page: Items, rect: Rect) -> Image.Image | None:
     """None unless all of it is in the first screen."""
-    x, y, width, height = page.rect(item)
+    x, y, width, height = rect
     if not page.screenshot or x + width > page.model.width or y + height > page.model.height:
         return None
     with Image.open(io.BytesIO(page.screenshot)) as screen:

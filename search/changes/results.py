@@ -20,6 +20,7 @@ _REASONS = {
     "redirected": "the URL redirects",
     "failed": "the URL gave no page, and may work again",
     "not_crawled": "the later crawl never asked for the URL",
+    "screenshot": "a screenshot cannot be compared with the page itself",
 }
 
 
@@ -31,7 +32,8 @@ class PageChange:
     For a page that stayed, `reason` lists what changed, such as "numbers, links". For any other it
     says what the URL answered: `not_found` (404 or 410), `redirected`, `failed` (another error), or
     `not_crawled` if it was never asked for. `status` is that answer's HTTP status. `excerpt` has
-    the first differences. `frame` is set on one row of each site whose frame changed.
+    the first differences. `frame` is set on one row of each site whose frame changed. If just one
+    capture is a screenshot, the row is `unchecked` for the reason `screenshot`.
     """
 
     url: str
@@ -57,7 +59,8 @@ class PageChange:
         if self.reason not in _REASONS:
             return ": ".join(filter(None, (self.reason, self.excerpt)))
         facts = [f"moved to {self.moved_to}"] if self.moved_to else []
-        facts.append(_REASONS[self.reason] + f" ({self.status})" * bool(self.status))
+        has_status = bool(self.status) and self.reason != "screenshot"
+        facts.append(_REASONS[self.reason] + f" ({self.status})" * has_status)
         if self.words_removed or self.words_added:
             facts.append(f"words: {self.words_removed:,} removed, {self.words_added:,} added")
         return "; ".join(facts)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from websim.core.filters import Filters
-from websim.core.page import PageInfo
+from websim.core.page import PageInfo, is_wordless
 from websim.core.settings import Scoring
 from websim.core.tree import Indexes
 from websim.indexer.store.collection import Collection
@@ -17,10 +17,12 @@ from websim.indexer.store.reader import Reader
 from websim.search.clusters.linkage import Table
 from websim.search.engine.factors.factor import Floats, Matrix, products
 from websim.search.engine.factors.look import NEUTRAL_VIS_SIM
+from websim.search.engine.factors.text import STAND_IN_POWER
 from websim.search.engine.filtering import Chosen, blocks, chosen, infos_of
 from websim.search.engine.scoring import factor
 
 BLOCK_PAGES = 4096
+_ALL = 0.999  # as a share that was summed in single precision
 
 
 @dataclass(frozen=True)
@@ -29,28 +31,29 @@ class Means:
 
     by_factor: dict[str, Matrix]
     rendered: Floats  # the share of each group's pages that have a look
+    worded: Floats  # and that are no wordless screenshots
 
     def similarities(self, other: "Means", least_look: float = 0.0) -> Table:
         """For one factor, exactly the mean over all pairs of their pages. For more, the product.
 
         It is 0 where the Vis_Sim of the rendered pages is below `least_look`.
         """
-        table = np.ones((1, 1), np.float32)
-        for name, vectors in self.by_factor.items():
-            sims = products(vectors, other.by_factor[name])
-            if name == "vis":
-                known = np.outer(self.rendered, other.rendered)
-                sims = (sims + NEUTRAL_VIS_SIM * (1 - known)) * (sims >= least_look * known)
-            table = table * sims
-        return table
+        sims = {name: products(own, other.by_factor[name]) for name, own in self.by_factor.items()}
+        if (look := sims.get("vis")) is not None:
+            known = np.outer(self.rendered, other.rendered)
+            sims["vis"] = (look + NEUTRAL_VIS_SIM * (1 - known)) * (look >= least_look * known)
+            if "text" in sims and min(self.worded.min(), other.worded.min()) < _ALL:
+                unread = 1 - np.outer(self.worded, other.worded)
+                sims["text"] = np.minimum(sims["text"] + unread * look**STAND_IN_POWER, 1)
+        return functools.reduce(operator.mul, sims.values())
 
     def averaged(self, shares: csr_array) -> "Means":
         by_factor = {name: shares @ vectors for name, vectors in self.by_factor.items()}
-        return Means(by_factor, shares @ self.rendered)
+        return Means(by_factor, shares @ self.rendered, shares @ self.worded)
 
     def __add__(self, other: "Means") -> "Means":
         by_factor = {name: own + other.by_factor[name] for name, own in self.by_factor.items()}
-        return Means(by_factor, self.rendered + other.rendered)
+        return Means(by_factor, self.rendered + other.rendered, self.worded + other.worded)
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,8 @@ class Pages:
             name: factor(self.collection, name).vectors(some) for name in self.scoring.powers
         }
         rendered = by_factor["vis"].sum(axis=1) > 0 if "vis" in by_factor else np.ones(len(pages))
-        return Means(by_factor, rendered.astype(np.float32))
+        worded = [not is_wordless(self.infos[page]) for page in pages.tolist()]
+        return Means(by_factor, rendered.astype(np.float32), np.array(worded, np.float32))
 
     def means(self, averaging: csr_array) -> Means:
         parts = (

@@ -9,7 +9,7 @@ from websim.core.settings import Scoring
 from websim.indexer.store.reader import Reader
 from websim.reports.displays import displayed
 from websim.search.compare.scene import MatchedBoxes, Scene, side_of
-from websim.search.engine.scoring import compare
+from websim.search.engine.scoring import compare, nothing_counts
 
 
 @displayed
@@ -19,14 +19,15 @@ class Comparison:
 
     `layout_distance` is the visual edit distance, from 0 to 1, and `layout` has the three sums
     that make it up. `picture_sim` compares the screenshots; a part below the first screen has none.
+    A wordless screenshot has no `text_sim`, and a page without boxes no `layout_distance`.
     """
 
     a: str
     b: str
     score: float
-    text_sim: float
+    text_sim: float | None
     vis_sim: float | None
-    layout_distance: float
+    layout_distance: float | None
     picture_sim: float | None
     midf: bool
     terms: dict[str, float]
@@ -59,18 +60,21 @@ def compare_pages(
     query_b, shown_b = side_of(reader, b, parts[1], scoring.powers)
     scene = Scene(shown_a, shown_b)
     found = compare(reader, query_a, query_b, scoring)
+    if not found.evidence:  # a wordless screenshot and an unrendered page
+        raise nothing_counts()
+    distance = scene.alignment.measured
     return Comparison(
         a=a.info.url,
         b=b.info.url,
         score=found.score,
-        text_sim=found.sim("text") or 0.0,
+        text_sim=found.sim("text"),
         vis_sim=found.sim("vis"),
-        layout_distance=scene.alignment.distance,
+        layout_distance=distance,
         picture_sim=scene.picture_sim(),
         midf=bool(reader.shards),
         terms=found.shares("text"),
         look=found.shares("vis"),
-        layout=asdict(scene.alignment.parts),
+        layout={} if distance is None else asdict(scene.alignment.parts),
         _scene=scene,
         link_sim=found.sim("link"),
         meaning_sim=found.sim("meaning"),

@@ -26,7 +26,7 @@ _DEEPEST = 8  # lists and quotations within one another
 def markdown_of(derived: Derived, box_model: bytes) -> str:
     """With the title. Links keep their words, and pictures are left out."""
     layout = Layout(unpack(BoxModel, box_model))
-    if not len(layout):
+    if not (derived.main_text or any(map(str.isalnum, "".join(layout.model.runs.text)))):
         return ""
     blocks = stored_blocks(derived)
     chosen = content_blocks(layout, blocks.classes, blocks.regions)

@@ -39,7 +39,7 @@ class Record:
     url: str
     title: str
     site: str
-    captured_at: datetime
+    captured_at: datetime | None  # None only for an uploaded screenshot
     source: str
     language: str
     flags: tuple[str, ...]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from websim.core.page import Listing, Page, PageInfo, is_screenshot
+from websim.core.page import Listing, Page, PageInfo, is_screenshot, is_wordless
 from websim.core.settings import Scoring
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.shard import Shard
@@ -31,7 +31,8 @@ class Exponents:
     def for_page(self, page: PageInfo | Listing | Page) -> Options:
         """The same object as `options`, unless this page needs other powers."""
         if is_screenshot(page):
-            by_pixels = replace(self.scoring.by(vis=1.0), look_weights=PICTURE_WEIGHTS)
+            scoring = self.scoring.by(vis=1.0) if is_wordless(page) else self.scoring
+            by_pixels = replace(scoring, look_weights=PICTURE_WEIGHTS)
             return replace(self.options, scoring=by_pixels)
         info = page.info if isinstance(page, Page) else page
         is_auto = self._given.get("preset") == AUTO
@@ -54,6 +55,13 @@ class Exponents:
         if not any(powers.values()) or (scoring := self.scoring.by(**powers)) == self.scoring:
             return self.options
         return replace(self.options, scoring=scoring)
+
+    def for_pair(self, a: Page, b: Page) -> Scoring:
+        """The page of which less is known decides, so that their order does not."""
+        page = max(a, b, key=lambda each: (is_wordless(each), is_screenshot(each)))
+        if is_screenshot(page) or self._given.get("preset") == AUTO:
+            return self.for_page(page).scoring or self.scoring
+        return self.scoring
 
     def for_part(self, has_fields: bool) -> Options:
         """Forms of one type share their words. Cards of one list share little but their look."""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from websim.core.blocks import BlockClass
 from websim.core.errors import UsageError
 from websim.core.filters import Filters
-from websim.core.page import Derived, Links, Listing, Page, PagePart, TermCounts
+from websim.core.page import Derived, Links, Listing, Page, PagePart, TermCounts, is_wordless
 from websim.core.settings import Powers, Scoring
 from websim.indexer.store.collection import Segment
 from websim.indexer.store.reader import Reader
@@ -45,6 +45,7 @@ class Query:
     url: str | None = None
     links: Links | None = None
     meaning: NDArray[np.float16] | None = None
+    wordless: bool = False  # see `is_wordless`
 
     @classmethod
     def of(cls, derived: Derived, url: str | None = None) -> "Query":
@@ -55,6 +56,8 @@ class Query:
     def of_page(cls, reader: Reader, page: Page, powers: Powers) -> "Query":
         """A new page is encoded only if its meaning counts, since loading an encoder is slow."""
         query, encoder = cls.of(page.derived, page.info.url), reader.settings.extras.encoder
+        if is_wordless(page):
+            return replace(query, wordless=True)
         if "meaning" not in powers or encoder is None or page.derived.meaning.any():
             return query
         from websim.indexer.meaning import meanings, text_of
@@ -77,10 +80,10 @@ class Query:
         if isinstance(query, Query):
             return query
         shard = reader.shards[query.shard]
-        features, url = shard.features(query.serial), shard.info(query.serial).url
+        features, info = shard.features(query.serial), shard.info(query.serial)
         counts = TermCounts(features.terms, features.counts, [])
         look = features.look if features.look.any() else None
-        return cls(counts, look, url, features.links, features.meaning)
+        return cls(counts, look, info.url, features.links, features.meaning, is_wordless(info))
 
 
 @dataclass(frozen=True)

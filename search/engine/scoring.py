@@ -1,7 +1,7 @@
 """The score: the product of the factors' similarities, each raised to its power."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import cast
 
@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from websim.core.errors import UsageError
+from websim.core.page import is_wordless
 from websim.core.settings import Powers, Scoring
 from websim.indexer.store.collection import Collection, Segment, per_collection
 from websim.indexer.store.reader import Reader
 from websim.search.engine.factors import FACTORS
 from websim.search.engine.factors.factor import BLOCK_ROWS, Evidence, Factor, Scorer
 from websim.search.engine.factors.look import NEUTRAL_VIS_SIM
-from websim.search.engine.factors.text import TextFactor
+from websim.search.engine.factors.text import STAND_IN_POWER, TextFactor
 from websim.search.engine.filtering import RowNumbers
 from websim.search.engine.query import Query
 
@@ -97,13 +98,18 @@ def compare(
     parts: bool = False,
 ) -> Compared:
     """The score is the one that a search gives. A string is the id or URL of an indexed page."""
-    a, b = (
-        Query.of(reader.derived(q), reader.get(q).url) if isinstance(q, str) else q for q in (a, b)
-    )
+    a, b = (_indexed(reader, each) if isinstance(each, str) else each for each in (a, b))
     powers = (scoring or reader.settings.scoring).powers
     by_factor = shown_scorers(reader.collection(scoring, parts), a, powers)
     evidence = {name: found for name, each in by_factor.items() if (found := each.evidence(b))}
     sims = {name: each.similarity for name, each in evidence.items()}
     if a.look is not None and b.look is None:
         sims["vis"] = float(np.float32(NEUTRAL_VIS_SIM))
+    if "text" not in sims:
+        sims["text"] = sims.get("vis", NEUTRAL_VIS_SIM) ** STAND_IN_POWER
     return Compared(float(score(sims, powers)), evidence)
+
+
+def _indexed(reader: Reader, name: str) -> Query:
+    info = reader.get(name)
+    return replace(Query.of(reader.derived(name), info.url), wordless=is_wordless(info))

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from websim.indexer.store.collection import Collection
 from websim.indexer.store.reader import Reader
-from websim.search.engine import indexed
+from websim.search.engine import indexed, wordless
 from websim.search.engine.exact import scan
 from websim.search.engine.query import Options, Query, Ranking, Result, Scored, Stored
 
@@ -27,8 +28,28 @@ def rank(
     Threads may share the reader for `readied` queries, once it has loaded the collection.
     """
     scoring, queries = options.scoring or reader.settings.scoring, readied(reader, queries, options)
-    collection, powers = reader.collection(scoring, options.parts), scoring.powers
-    if options.exact or not (indexed.kernel and collection.segments):
+    collection = reader.collection(scoring, options.parts)
+    if not wordless.are_apart(collection, scoring):
+        return _rank(reader, collection, queries, options, shard)
+    rankings = _rank(reader, collection, queries, wordless.for_worded(options), shard)
+    if "vis" in scoring.powers:
+        seen = [at for at, q in enumerate(queries) if Query.whole(reader, q).look is not None]
+        by_look = wordless.for_wordless(options, scoring)
+        more = _rank(reader, collection, [queries[at] for at in seen], by_look, shard)
+        for at, ranking in zip(seen, more, strict=True):
+            rankings[at] = wordless.merged(rankings[at], ranking, options)
+    return rankings
+
+
+def _rank(
+    reader: Reader,
+    collection: Collection,
+    queries: Sequence[Query | Stored],
+    options: Options,
+    shard: int | None,
+) -> list[Ranking]:
+    powers = (options.scoring or reader.settings.scoring).powers
+    if options.exact or not (indexed.kernel and collection.segments and queries):
         return [scan(collection, Query.whole(reader, q), powers, options, shard) for q in queries]
     return indexed.rank(collection, queries, powers, options, shard)
 
@@ -37,8 +58,9 @@ def readied(
     reader: Reader, queries: Sequence[Query | Stored], options: Options
 ) -> Sequence[Query | Stored]:
     """Reads the records of indexed pages, unless the kernel can take them from their rows."""
-    powers = (options.scoring or reader.settings.scoring).powers
-    if indexed.kernel and not options.exact and powers.keys() <= indexed.IN_KERNEL:
+    scoring = options.scoring or reader.settings.scoring
+    in_kernel = indexed.kernel and not options.exact and scoring.powers.keys() <= indexed.IN_KERNEL
+    if in_kernel and not wordless.are_apart(reader.collection(scoring, options.parts), scoring):
         return queries
     return [Query.whole(reader, query) for query in queries]
 

@@ -17,7 +17,9 @@ from websim.search.engine.search import search
 from websim.search.game.moves import OPTIONS, Deal, Moves
 
 # The paper plays with pages whose look lies in their boxes, not in their pictures.
-_WELL_DRAWN = Filters(exclude_flag=("unstyled",), max_image_share=0.5).rendered()
+_WELL_DRAWN = Filters(exclude_flag=("unstyled", "screenshot"), max_image_share=0.5).rendered()
+# The rounds tune the weights of all traits, and those of a screenshot are partly guessed.
+_RENDERED = Filters(exclude_flag=("screenshot",)).rendered()
 _NEIGHBOURS = 20  # options come from these, so that the choice is neither plain nor a toss-up
 _FROM_PLAYERS = 2
 _REVISITS = 0.25  # the share of rounds that start from a page that players have agreed on
@@ -34,12 +36,12 @@ def deal(reader: Reader, moves: Moves, rng: random.Random, met: Sequence[Deal]) 
     filters = _WELL_DRAWN
     drawn = sample(reader, filters, count, rng.getrandbits(32))
     if len(drawn) <= OPTIONS:
-        filters = Filters().rendered()
+        filters = _RENDERED
         drawn = sample(reader, filters, count, rng.getrandbits(32))
     if len(drawn) <= OPTIONS:
         raise UsageError(
             f"a round needs {OPTIONS + 1} pages and the index has {len(drawn)} that are "
-            "rendered; add more"
+            "rendered and no screenshots; add more"
         )
     links = _links(moves)
     page = min(drawn, key=lambda info: (asked_about.get(info.id, -1), info.id in seen))

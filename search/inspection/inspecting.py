@@ -55,7 +55,7 @@ class Inspection:
     url: str
     title: str
     site: str
-    captured_at: datetime
+    captured_at: datetime | None  # None for a screenshot that is not indexed and came without one
     language: str
     flags: tuple[str, ...]
     missing_resources: int
@@ -104,7 +104,7 @@ def inspect_page(reader: Reader, loaded: Page) -> Inspection:
         url=info.url,
         title=info.title,
         site=info.site,
-        captured_at=info.time,
+        captured_at=info.time if loaded.has_time else None,
         language=derived.language,
         flags=loaded.flags,
         missing_resources=info.missing_resources,

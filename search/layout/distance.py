@@ -23,6 +23,11 @@ class Alignment:
     def distance(self) -> float:
         return self.parts.total
 
+    @property
+    def measured(self) -> float | None:
+        """The distance, unless a side has no box to measure it by."""
+        return self.distance if len(self.a) and len(self.b) else None
+
 
 def align(a: Schematic, b: Schematic) -> Alignment:
     """The distance is 0 between equal layouts, and 1 where no box is worth matching."""

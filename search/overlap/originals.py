@@ -9,7 +9,7 @@ import numpy as np
 import xxhash
 
 from websim.core.arrays import among
-from websim.core.page import PageInfo
+from websim.core.page import PageInfo, is_screenshot
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.records import text_bytes
 from websim.search.overlap.sketches import SIZE, estimated_share, sketch_of
@@ -43,7 +43,9 @@ class Originals:
         for page in range(len(infos)):
             text = self.text(page)
             sketch, self.lengths[page] = sketch_of(text.derived.main_text)
-            if len(sketch):
+            if is_screenshot(infos[page]):  # only the same file is known to show the same page
+                self._keys[page, 0] = xxhash.xxh3_64_intdigest(infos[page].digest.encode())
+            elif len(sketch):
                 wording = xxhash.xxh3_64_intdigest(text_bytes(text.derived.main_text))
                 self._keys[page, : len(sketch)] = sketch
                 self._keys[page, SIZE:] = [

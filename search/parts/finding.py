@@ -35,7 +35,7 @@ class FoundPart:
 
 
 def parts_in(page: Page) -> list[FoundPart]:
-    parts = page.derived.parts or parts_of(_model(page))
+    parts = () if is_screenshot(page) else page.derived.parts or parts_of(_model(page))
     return [FoundPart(part.role, part.selector, part.box, part.text) for part in parts]
 
 

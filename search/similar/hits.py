@@ -21,6 +21,7 @@ class Hit:
     It is `weak` if unrelated pages of the index often score as high. With `explain=True`, `terms`,
     `look` and `links` hold what adds most to each similarity. Words and unrendered pages have no
     `vis_sim`. A hit that is a part of a page has its CSS `selector`, its `box` and its `text`.
+    With a wordless screenshot there is no `text_sim`, and `vis_sim ** 4` stands in for it.
 
     A hit for words is `weak` if it lacks most of them. It has a `snippet` of plain text, the start
     and end of each match in that as `marks`, and the URLs of the `copies` that it stands for.
@@ -37,7 +38,7 @@ class Hit:
     site: str
     captured_at: datetime
     score: float
-    text_sim: float
+    text_sim: float | None
     vis_sim: float | None
     flags: tuple[str, ...] = ()
     layout_distance: float | None = field(default=None, metadata=ON_REQUEST)

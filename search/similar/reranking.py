@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -67,8 +68,9 @@ class Reranker:
         from websim.search.layout.schematic import schematic_from
 
         own = schematic_from(rendering())
-        hits = [(match, align(own, self._schematic(match.info.id)).distance) for match in matches]
-        return [*sorted(hits[:top], key=lambda hit: hit[1]), *hits[top:]][:k]
+        hits = [(match, align(own, self._schematic(match.info.id)).measured) for match in matches]
+        ordered = sorted(hits[:top], key=lambda hit: math.inf if hit[1] is None else hit[1])
+        return [*ordered, *hits[top:]][:k]
 
     def _selected(self, query: Query | Stored | str, found: list[Scored] | None) -> list[Scored]:
         options = self.first_options

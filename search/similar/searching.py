@@ -6,7 +6,7 @@ from functools import partial
 
 from websim.core.arguments import Part, Progress
 from websim.core.errors import UsageError
-from websim.core.page import Listing, Page, PageInfo, is_screenshot
+from websim.core.page import WORDLESS, Listing, Page, PageInfo, is_wordless
 from websim.core.replay import replay_url
 from websim.core.settings import Powers
 from websim.indexer.store.reader import Reader
@@ -29,8 +29,6 @@ class Similar:
 
     def to_page(self, page: PageInfo | Page) -> list[Hit]:
         reader, options = self._reader, self._exponents.for_page(page)
-        if self._layout.rerank and is_screenshot(page):
-            raise UsageError("a screenshot has no boxes to rerank by; leave rerank out")
         query: Query | Stored
         if isinstance(page, Page) or self._explain:  # evidence needs the page's words
             query = Query.of_page(reader, reader.whole(page), self._powers(options))
@@ -104,7 +102,7 @@ class Similar:
         if not known >= powers.keys():
             known = {factor: 0.0 for page, _ in found for factor in page.sims}.keys()
         if not known >= powers.keys():
-            if known.isdisjoint(powers):  # a screenshot among unrendered pages
+            if known.isdisjoint(powers):  # a wordless screenshot among unrendered pages
                 raise nothing_counts()
             powers = Powers(**{name: powers[name] for name in powers if name in known})
         level = 0.0
@@ -112,6 +110,11 @@ class Similar:
             collection = reader.collection(options.scoring, options.parts)
             level = chance_level(collection, powers, reader=reader)
         hits = hits_of(name, found, powers, level, reader.path)
+        if query:
+            has_no_words = query.wordless if isinstance(query, Query) else is_wordless(query)
+            for hit in hits:
+                if has_no_words or WORDLESS in hit.flags:
+                    vars(hit)["text_sim"] = None
         pattern = reader.settings.replay_url
         for hit, (page, _) in zip(hits, found, strict=True) if pattern or self._explain else ():
             vars(hit)["replay_url"] = replay_url(pattern, page.info)

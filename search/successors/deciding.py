@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from websim.core.arguments import Progress
-from websim.core.page import PageInfo
+from websim.core.page import PageInfo, is_wordless
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.records import Features
 from websim.indexer.store.shard import Shard
@@ -23,6 +23,7 @@ SURE = 0.8  # the confidence from which a move is acted on unchecked
 
 _MOST_CANDIDATES = 5
 _SAME_CONTENT = 0.6  # a cosine
+_IF_UNREAD = 0.6  # keeps a move below SURE where the content, which could deny it, is unknown
 _RESIDENT_PAGES = 1000  # so many are read before the index's files leave resident memory
 # The word for each kind of evidence in a reason, its measures, and the least that is named.
 _REASONS = (
@@ -79,6 +80,8 @@ def successions(reader: Reader, sides: Sides, progress: Progress | None) -> dict
         chances, evidence = shipped().judge(pairs)
         if len(pairs.profiles.pages) == 2:  # nothing tells the site's name and folder from theirs
             chances = np.minimum(chances, evidence["content"] / _SAME_CONTENT)
+        unread = np.array([is_wordless(page) for page in pairs.profiles.pages])
+        chances = np.where(unread[pairs.old] | unread[pairs.new], chances * _IF_UNREAD, chances)
         columns = pairs.old.tolist(), pairs.new.tolist(), chances.tolist(), _reasons(evidence)
         for old, new, chance, reason in zip(*columns, strict=True):
             page = pairs.profiles.pages[new]

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 
@@ -35,6 +35,12 @@ class Judgments:
         for a, b, grade in mirrored + pairs:
             grades.setdefault(a, {})[b] = grade
         return cls(grades, complete=False)
+
+    def without(self, pages: Container[str]) -> "Judgments":
+        rows = {id(row): row for row in self.grades.values()}
+        kept = {key: {p: row[p] for p in row if p not in pages} for key, row in rows.items()}
+        grades = {query: kept[id(row)] for query, row in self.grades.items() if query not in pages}
+        return Judgments(grades, self.complete)
 
     def pages(self) -> list[str]:
         judged = () if self.complete else self.grades.values()

@@ -2,6 +2,7 @@
 
 import functools
 import heapq
+import logging
 import random
 import typing
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from websim.core.arguments import Names, as_tuple
 from websim.core.blocks import by_class
 from websim.core.errors import UsageError
 from websim.core.filters import Filters
+from websim.core.page import is_wordless
 from websim.core.rows import ON_REQUEST
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.rows import NEVER
@@ -27,6 +29,8 @@ from websim.search.tuning import fitting
 from websim.search.tuning.judgments import Judgments
 from websim.search.tuning.labels import Labels, judgments_of
 from websim.search.tuning.perception import Choices
+
+log = logging.getLogger("websim")
 
 # Unlabelled pages give the term statistics, and rivals to pairs. Up to here all are taken.
 _BACKGROUND_PAGES = 3000
@@ -82,8 +86,13 @@ def fit_to_labels(
     if not knobs or len(knobs) != len(set(as_tuple(fit))):
         raise UsageError(f"cannot fit {fit!r}; choose from {', '.join(known)}")
     judgments = judgments_of(reader, labels)
+    # Their Text_Sim of 0 would tell against the text, whatever the pages say.
+    if wordless := {page for page in judgments.pages() if is_wordless(reader.get(page))}:
+        log.warning("%d labelled screenshot(s) have no words, and are left out", len(wordless))
+        judgments = judgments.without(wordless)
     # Ids are hashes, so the lowest are a fair sample.
-    background = heapq.nsmallest(_BACKGROUND_PAGES, (info.id for info in reader.infos()))
+    worded = (info.id for info in reader.infos() if not is_wordless(info))
+    background = heapq.nsmallest(_BACKGROUND_PAGES, worded)
     ids = sorted({*judgments.pages(), *background})
     questions = _questions(judgments, {page: row for row, page in enumerate(ids)})
     if not questions:

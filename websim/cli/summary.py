@@ -32,6 +32,8 @@ def print_summary(report: Report) -> None:
             f"  {counted(report.resources, 'picture')} taken for resources of the saved pages: to "
             "index screenshots, name them, or a folder that holds no HTML page"
         )
+    if wordless := report.flags.get("wordless"):
+        say(f"  {wordless:,} with no words read (flag `wordless`): they are found by look alone")
     if unrendered := report.flags.get("unrendered"):
         say(f"  {unrendered:,} without a look (flag `unrendered`): leave out --no-render to add it")
     if unstyled := report.flags.get("unstyled"):

@@ -13,6 +13,7 @@ from websim.core.identity import from_micros, page_id
 from websim.core.meta import Meta
 
 MOST_LINKS = 5000  # of a page whose words are kept
+WORDLESS = "wordless"  # a flag; see `is_wordless`
 
 
 @dataclass(frozen=True)
@@ -147,6 +148,7 @@ class Page:
     rendering: Rendering
     derived: Derived
     moved_to: str | None = None  # where it tried to send its visitor; not stored
+    has_time: bool = True  # not so a query screenshot that came without one; not stored
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -161,3 +163,8 @@ def group_of(site: str, design: int) -> int:
 def is_screenshot(page: Page | PageInfo | Listing) -> bool:
     """Its boxes and words, if it has any, were found in a picture."""
     return "screenshot" in (page.info if isinstance(page, Page) else page).flags
+
+
+def is_wordless(page: Page | PageInfo | Listing) -> bool:
+    """A screenshot in which no word was read. Its text is unknown, which is not to say empty."""
+    return WORDLESS in (page.info if isinstance(page, Page) else page).flags

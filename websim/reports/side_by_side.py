@@ -71,7 +71,11 @@ def matched_boxes(a: Shown, b: Shown, alignment: Alignment) -> Canvas:
         f"({len(alignment.pairs)} pairs). Grey boxes have none."
     )
     heights = [layout.edges[:, 3].max(initial=100) + 8 for layout in layouts]
-    canvas = _panes(a, b, f"Layout distance {alignment.distance:.3f}", facts, heights)
+    title = f"Layout distance {alignment.distance:.3f}"
+    if alignment.measured is None:
+        title, facts = "No layout distance", "A page without boxes has none."
+        heights = [a.model.height, b.model.height]
+    canvas = _panes(a, b, title, facts, heights)
     for pane, (shown, layout) in enumerate(zip((a, b), layouts, strict=True)):
         numbers = np.zeros(len(layout), int)
         numbers[alignment.pairs[:, pane]] = 1 + np.arange(len(alignment.pairs))

@@ -56,7 +56,7 @@ class Folder:
     def sources(self, warnings: list[str], pictures: bool) -> list[Upload]:
         """What a job is to read. `warnings` gets why each other top-level entry gives no page.
 
-        With `pictures`, those count as pages do.
+        With `pictures`, those are found under any name.
         """
         pages = [Path(found.entry.location) for found in walk(self.root.as_posix(), pictures)]
         tops = {path.relative_to(self.root).parts[0] for path in pages}

@@ -13,6 +13,9 @@ from websim.search.engine.factors.factor import BLOCK_ROWS, Evidence, Factor, Fl
 from websim.search.engine.filtering import Chosen, RowNumbers
 from websim.search.engine.query import Query
 
+# Vis_Sim to this power stands in for the Text_Sim of a wordless screenshot. It is not tuned: it
+# takes two strangers' Vis_Sim of 0.3 below their usual Text_Sim, and leaves a look-alike's high.
+STAND_IN_POWER = 4
 _TINY = np.float32(1e-30)
 
 
@@ -79,6 +82,7 @@ class TextScorer(Scorer):
 
     def __init__(self, factor: TextFactor, query: Query) -> None:
         self._factor, self._words = factor, query.counts.words
+        self._is_wordless = query.wordless
         frequencies = mtf(query.counts.counts, factor.weights.coefficients)
         self._content = np.flatnonzero(frequencies)
         self._mtf = frequencies[self._content].astype(np.float64)
@@ -99,7 +103,9 @@ class TextScorer(Scorer):
         sims = row_sums(products, starts) / self._factor.lengths_of(segment, rows)
         return np.asarray(np.minimum(sims, 1), np.float32)
 
-    def evidence(self, other: Query) -> Evidence:
+    def evidence(self, other: Query) -> Evidence | None:
+        if self._is_wordless or other.wordless:
+            return None
         theirs = TextScorer(self._factor, other)
         places, shared = locate(theirs.terms, self.terms)
         product = self._per_mtf[shared] @ theirs._mtf[places[shared]]

@@ -74,6 +74,9 @@ def command(sources: tuple[str, ...], path: Path | None, format_: str, **argumen
     A SOURCE is a folder of saved pages, an HTML, WARC, ARC, WACZ, MHTML or HAR file, a JSON Lines
     or Parquet file with the columns url and html, a list of URLs, a URL, or - for stdin. Any option
     marked "Crawl" makes it follow links.
+
+    So is a screenshot (PNG, JPEG or WebP), or a folder or zip file of them. Where that holds an
+    HTML page too, only pictures that are named after a URL are screenshots.
     """
     if not sources and arguments["replay_url"] is None:
         raise click.UsageError("Missing argument 'SOURCE...'.")

@@ -71,7 +71,7 @@ def add(service: Writable, sources: Sources, adding: Annotated[Adding, Query()])
 async def add_file(
     service: Writable, request: Request, adding: Annotated[AddingFile, Query()]
 ) -> Json:
-    """Index an HTML, MHTML, HAR, WARC, ARC, WACZ, JSON Lines or Parquet file.
+    """Index a screenshot, or an HTML, MHTML, HAR, WARC, ARC, WACZ, JSON Lines or Parquet file.
 
     Needs `--allow-write`.
     """

@@ -79,7 +79,7 @@ def _described(service: Service, name: str, markdown: bool) -> Record:
     from websim.search.contents.markdown import markdown_of
 
     text = markdown_of(page.derived, page.rendering.box_model) if markdown else None
-    return replace(record_of(page.info, page.derived), markdown=text)
+    return replace(_uploaded(page), markdown=text)
 
 
 @router.get("/pages/{id}/inspection", response_model=schema_of(Inspection))
@@ -166,4 +166,9 @@ async def upload_folder(service: Served, request: Request, folder: FolderName) -
 
 
 def _record(page: Page) -> Json:
-    return Json(record_of(page.info, page.derived))
+    return Json(_uploaded(page))
+
+
+def _uploaded(page: Page) -> Record:
+    record = record_of(page.info, page.derived)
+    return record if page.has_time else replace(record, captured_at=None)

@@ -24,6 +24,7 @@ const REASONS = {
   redirected: "it redirects",
   failed: "it answered with an error",
   not_crawled: "the later crawl never asked for it",
+  screenshot: "a screenshot cannot be compared with the page itself",
 };
 
 export async function changesView({ about, parameters, show, signal }) {
@@ -108,7 +109,7 @@ function detail(row) {
   const facts = [
     row.moved_to && `to ${shortUrl(row.moved_to)}`,
     row.reason in REASONS
-      ? REASONS[row.reason] + (row.status ? ` (${row.status})` : "")
+      ? REASONS[row.reason] + (row.status && row.reason !== "screenshot" ? ` (${row.status})` : "")
       : row.reason && [row.reason, row.excerpt].filter(Boolean).join(": "),
   ];
   return facts.filter(Boolean).join("; ");

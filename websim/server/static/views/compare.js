@@ -54,7 +54,9 @@ export async function compareView(context) {
       legend,
       view.mode === "blocks"
         ? blockLegend(inspections)
-        : view.boxes && matchesLegend(comparison.boxes, view, about.index.viewport[1]),
+        : view.boxes &&
+            comparison.layout_distance !== null &&
+            matchesLegend(comparison.boxes, view, about.index.viewport[1]),
     );
   };
   const change = (name) => (value) => {
@@ -109,7 +111,7 @@ function caption(page, side, pages) {
       "p",
       { class: "byline" },
       h("span", { title: page.url }, shortUrl(page.url)),
-      h("time", {}, dayOf(page)),
+      page.captured_at && h("time", {}, dayOf(page)),
     ),
   );
 }
@@ -125,6 +127,7 @@ function matchesLegend({ a, b, pairs }, { mode, full }, height) {
 }
 
 function scores({ score, text_sim, vis_sim, link_sim, meaning_sim, layout_distance }, look) {
+  if (text_sim === null) look = 100;
   const balance =
     { 0: "By text alone", 100: "By look alone", 50: "" }[look] ??
     (look && `${100 - look}% text, ${look}% look`);
@@ -157,6 +160,7 @@ function scores({ score, text_sim, vis_sim, link_sim, meaning_sim, layout_distan
 function evidence({ terms, look, layout, text_sim, vis_sim, layout_distance }) {
   const totals = { text: text_sim, look: vis_sim, layout: layout_distance };
   const panel = (kind, title, meaning, shares, label) => {
+    if (totals[kind] === null) return null;
     const entries = Object.entries(shares)
       .sort((one, other) => other[1] - one[1])
       .slice(0, EVIDENCE)

@@ -35,7 +35,7 @@ export class HitGrid {
         .setAttribute("href", address("/compare", { a: this.query.id, b: hit.id, ...compare }));
       fill(
         shown.querySelector(".bars"),
-        !this.query.flags.includes("screenshot") && bar("text", "Text", hit.text_sim),
+        hit.text_sim !== null && bar("text", "Text", hit.text_sim),
         hit.vis_sim !== null && bar("look", "Look", hit.vis_sim),
         hit.link_sim !== null && bar("layout", "Links", hit.link_sim),
         hit.meaning_sim !== null && bar("layout", "Sense", hit.meaning_sim),

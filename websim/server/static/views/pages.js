@@ -92,11 +92,14 @@ export async function pagesView(context) {
     if (!job.result) return;
     const { added, updated, unchanged, skipped, failed, warnings } = job.result;
     job.warnings.push(...warnings);
-    return tally("page", { added, updated, unchanged, skipped: sum(skipped), failed: sum(failed) });
+    const counts = { added, updated, unchanged, skipped: sum(skipped), failed: sum(failed) };
+    if (!job.result.resources) return tally("page", counts);
+    const pictures = tally("picture", { "taken for the pages' resources": job.result.resources });
+    return `${tally("page", counts)} ${pictures} To add screenshots, drop them on their own.`;
   };
 
   await draw();
-  const hint = "Drop saved pages, web archives, JSON Lines, Parquet or a folder anywhere here.";
+  const hint = "Drop saved pages, screenshots, web archives, JSON Lines, Parquet or a folder here.";
   show(
     "Pages",
     h("div", { class: "toolbar" }, h("h1", {}, "Add and remove pages")),

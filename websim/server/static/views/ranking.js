@@ -6,6 +6,7 @@
 import { get } from "../app/api.js";
 
 const UNRENDERED = 0.3; // the Vis_Sim that a page without a look counts with
+const STAND_IN = 4; // Vis_Sim to this power is the Text_Sim of a wordless screenshot
 
 /** M and N for a share of look from 0 to 100. The larger is 1, so that the ends give the similarities. */
 export function powersAt(look) {
@@ -34,7 +35,7 @@ export class Ranking {
     const { text_power, vis_power } = powersAt(look);
     const { k, per_site = Infinity, link_power = 0, meaning_power = 0 } = this.search;
     const scoreOf = (hit) =>
-      hit.text_sim ** text_power *
+      (hit.text_sim ?? (vis_power && hit.vis_sim ** STAND_IN)) ** text_power *
       (hit.vis_sim ?? UNRENDERED) ** vis_power *
       (hit.link_sim ?? 1) ** link_power *
       (hit.meaning_sim ?? 1) ** meaning_power;

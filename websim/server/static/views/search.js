@@ -20,7 +20,7 @@ const FLAGS = {
   truncated: "Its archive holds only its beginning.",
   incomplete: "It asked for content that its source lacks.",
   unrendered: "It was not rendered, so it has no look.",
-  screenshot: "A screenshot is compared by its look alone.",
+  wordless: "No words were read in this screenshot, so it is compared by its look alone.",
 };
 
 export async function searchView(context) {
@@ -61,7 +61,7 @@ class Explorer {
     const asked = Number.parseInt(parameters.look);
     const has = (flag) => page?.flags.includes(flag);
     const usual = has("unstyled") ? 0 : (100 * vis_power) / (text_power + vis_power);
-    const only = has("screenshot") ? 100 : !page || has("unrendered") ? 0 : null;
+    const only = has("wordless") ? 100 : !page || has("unrendered") ? 0 : null;
     this.chosen = Number.isNaN(asked) ? null : asked; // only a look that somebody chose is handed on
     this.look = only ?? within(Math.round((this.chosen ?? usual) / STEP) * STEP, 0, 100);
     this.hasSlider = only === null;

@@ -30,9 +30,10 @@ export function stage(page, side, { mode, boxes, full }, [width, height], matche
       ? inspection.blocks.map(blockMark)
       : boxes && boxMarks(matched, side, isWhole ? Infinity : height);
   // The overlay is as wide as the picture and starts at its top, whatever their heights.
+  const [pageWidth] = side ? matched.size_b : matched.size_a; // a screenshot has a width of its own
   const overlay = svg(
     "svg",
-    { viewBox: `0 0 ${width} 1`, preserveAspectRatio: "xMinYMin meet", "aria-hidden": "true" },
+    { viewBox: `0 0 ${pageWidth} 1`, preserveAspectRatio: "xMinYMin meet", "aria-hidden": "true" },
     marks,
   );
   return h("div", { class: "stage", "data-mode": mode }, picture, overlay);
@@ -56,7 +57,11 @@ const blockMark = (block) =>
   rectangle(
     block,
     { class: "block", "data-class": block.block_class, "data-region": block.region },
-    svg("title", {}, `${CLASSES[block.block_class]}${REGIONS[block.region] ?? ""}: ${block.text.slice(0, 200)}`),
+    svg(
+      "title",
+      {},
+      `${CLASSES[block.block_class]}${REGIONS[block.region] ?? ""}: ${block.text.slice(0, 200)}`,
+    ),
   );
 
 /** `pictureHeight` is how far down the page the picture reaches. */
