@@ -27,15 +27,16 @@ def rank(
 
     Threads may share the reader for `readied` queries, once it has loaded the collection.
     """
-    scoring, queries = options.scoring or reader.settings.scoring, readied(reader, queries, options)
+    scoring = options.scoring or reader.settings.scoring
     collection = reader.collection(scoring, options.parts)
-    if not wordless.are_apart(collection, scoring):
+    if "text" not in scoring.powers or not wordless.has_some(collection):
         return _rank(reader, collection, queries, options, shard)
-    rankings = _rank(reader, collection, queries, wordless.for_worded(options), shard)
+    whole = [Query.whole(reader, query) for query in queries]
+    rankings = _rank(reader, collection, whole, wordless.for_worded(options), shard)
     if "vis" in scoring.powers:
-        seen = [at for at, q in enumerate(queries) if Query.whole(reader, q).look is not None]
+        seen = [at for at, q in enumerate(whole) if q.look is not None]
         by_look = wordless.for_wordless(options, scoring)
-        more = _rank(reader, collection, [queries[at] for at in seen], by_look, shard)
+        more = _rank(reader, collection, [whole[at] for at in seen], by_look, shard)
         for at, ranking in zip(seen, more, strict=True):
             rankings[at] = wordless.merged(rankings[at], ranking, options)
     return rankings
@@ -51,6 +52,8 @@ def _rank(
     powers = (options.scoring or reader.settings.scoring).powers
     if options.exact or not (indexed.kernel and collection.segments and queries):
         return [scan(collection, Query.whole(reader, q), powers, options, shard) for q in queries]
+    if not powers.keys() <= indexed.IN_KERNEL:
+        queries = [Query.whole(reader, query) for query in queries]
     return indexed.rank(collection, queries, powers, options, shard)
 
 
@@ -60,7 +63,7 @@ def readied(
     """Reads the records of indexed pages, unless the kernel can take them from their rows."""
     scoring = options.scoring or reader.settings.scoring
     in_kernel = indexed.kernel and not options.exact and scoring.powers.keys() <= indexed.IN_KERNEL
-    if in_kernel and not wordless.are_apart(reader.collection(scoring, options.parts), scoring):
+    if in_kernel and not wordless.has_some(reader.collection(scoring, options.parts)):
         return queries
     return [Query.whole(reader, query) for query in queries]
 

@@ -14,12 +14,8 @@ from websim.search.engine.factors.text import STAND_IN_POWER
 from websim.search.engine.query import Options, Ranking
 
 
-def are_apart(collection: Collection, scoring: Scoring) -> bool:
-    return "text" in scoring.powers and _has_wordless(collection)
-
-
 @per_collection
-def _has_wordless(collection: Collection) -> bool:
+def has_some(collection: Collection) -> bool:
     sets = (each for s in collection.segments for each in s.rows.flags_by_hash().values())
     return any(WORDLESS in flags for flags in sets)
 
