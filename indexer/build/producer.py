@@ -30,6 +30,7 @@ Produced = tuple[Capture, Page | PageError]
 # one slow page holds back those behind it, so more of them wait.
 _QUEUED_PER_TAB, _QUEUED_IN_ORDER = 4, 8
 BLANK = "blank"  # the flag of a screenshot in one colour, which can be a query and is not indexed
+_STRAY_LETTERS = 8  # OCR takes a few icons and blocks for letters
 _JPEG_NOISE = 2  # grey levels
 
 
@@ -89,11 +90,13 @@ def from_pixels(capture: Capture, settings: RenderSettings) -> Rendered:
     """What takes the place of a render for a screenshot."""
     from websim.indexer.pixels.reading import read_pixels
 
-    model, jpeg = read_pixels(cast(ScreenshotOpener, capture.opener).screenshot(), settings)
+    shot = cast(ScreenshotOpener, capture.opener).screenshot()
+    model, jpeg = read_pixels(shot, settings)
     # Only words tell a bot check or an error page, and any field may be one for a password.
     if len(model.runs) and not model.boxes.is_field.any() and (error := non_content(model)):
         raise error
-    has_words = any(map(str.isalnum, "".join(model.runs.text)))
+    letters = sum(map(str.isalnum, "".join(model.runs.text)))
+    has_words = letters > (_STRAY_LETTERS if shot.lines is None else 0)
     flags = ["screenshot"] if has_words else ["screenshot", WORDLESS]
     if np.ptp(np.asarray(Image.open(io.BytesIO(jpeg)).convert("L"))) <= _JPEG_NOISE:
         flags.append(BLANK)

@@ -90,6 +90,11 @@ def test_a_screenshot_with_words_is_found_by_them_and_repeats_no_page(bare, read
     assert all(row.keep for row in bare.dedupe())
 
 
+def test_a_few_misread_letters_are_no_words(bare, reads):
+    reads("<p>Q 8")
+    assert "wordless" in bare.load(Screenshot(picture())).flags
+
+
 def test_a_screenshot_of_a_bot_check_is_skipped(bare, reads):
     reads("<h1>Just a moment</h1>")
     assert bare.add(Screenshot(picture())).skipped == {"challenge": 1}

@@ -5,6 +5,7 @@ import { button, h } from "./dom.js";
 import { keep, kept } from "./router.js";
 
 const LISTED = 60; // at a time
+const [NARROW, WIDE] = [0.8, 1.5]; // a thumbnail would show too little of such a screenshot
 
 export const titleOf = (page) => page.title.trim() || shortUrl(page.url);
 export const shortUrl = (url) =>
@@ -17,12 +18,17 @@ export const dayOf = (page) => DAY.format(new Date(page.captured_at));
 export function thumbnail(id, description = "") {
   const onerror = (event) =>
     event.target.replaceWith(h("span", { class: "missing" }, "No picture"));
+  const onload = ({ target }) => {
+    const proportion = target.naturalWidth / target.naturalHeight;
+    if (proportion < NARROW || proportion > WIDE) target.style.objectFit = "contain";
+  };
   const image = h("img", {
     loading: "lazy",
     decoding: "async",
     src: screenshotOf(id),
     alt: description,
     onerror,
+    onload,
   });
   return h("span", { class: "thumbnail" }, image);
 }
