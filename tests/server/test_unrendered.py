@@ -86,7 +86,7 @@ def test_every_command_works(built, cli, demo, index, tmp_path):
     assert faults == {}
 
     matched = cli("match", suspect, shot, "-i", path, "--evidence", out.parent, "--format", "json")
-    assert [row["match"] for row in matched.rows] == [OTHER if is_mixed else None, PLAIN]
+    assert [row["match"] for row in matched.rows] == [PLAIN, OTHER if is_mixed else None]
     commands = {name for section in SECTIONS.values() for name in section}
     assert {command[0] for command in works} | {"match"} == commands - NO_INDEX
 
