@@ -16,6 +16,8 @@ class Phones:
 
     def given(self, reader: Reader, capture: Capture) -> Capture:
         """A page that had a phone's layout also gets one when it changes."""
+        if capture.is_screenshot:
+            return capture
         latest = reader.find(capture.url)
         if not (latest and latest.is_rendered) and len(self._counted) < self._room:
             self._counted.add(capture.url)

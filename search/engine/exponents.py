@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from websim.core.page import Listing, Page, PageInfo, is_screenshot
+from websim.core.page import Listing, Page, PageInfo, is_screenshot, is_wordless
 from websim.core.settings import Scoring
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.shard import Shard
@@ -29,6 +29,8 @@ class Exponents:
 
     def for_page(self, page: PageInfo | Listing | Page) -> Options:
         """The same object as `options`, unless this page needs other powers."""
+        if is_wordless(page):
+            return replace(self.options, scoring=self.scoring.by(vis=1.0))
         info = page.info if isinstance(page, Page) else page
         is_auto = self._given.get("preset") == AUTO
         is_plain = "unstyled" in info.flags and self._may_drop_look()
@@ -50,6 +52,13 @@ class Exponents:
         if not any(powers.values()) or (scoring := self.scoring.by(**powers)) == self.scoring:
             return self.options
         return replace(self.options, scoring=scoring)
+
+    def for_pair(self, a: Page, b: Page) -> Scoring:
+        """The page of which less is known decides, so that their order does not."""
+        page = max(a, b, key=is_wordless)
+        if is_wordless(page) or self._given.get("preset") == AUTO:
+            return self.for_page(page).scoring or self.scoring
+        return self.scoring
 
     def for_part(self, has_fields: bool) -> Options:
         """Forms of one type share their words. Cards of one list share little but their look."""
