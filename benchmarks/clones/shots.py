@@ -8,14 +8,15 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from websim.core.page import Page, PageInfo
+from websim.core.page import Page
 from websim.core.screenshot import Line, Screenshot
 from websim.core.settings import RenderSettings
+from websim.indexer.build.producer import from_pixels
 from websim.indexer.derive import finish
 from websim.indexer.pixels import ocr
-from websim.indexer.pixels.reading import read_pixels, screen_of
+from websim.indexer.pixels.reading import screen_of
 from websim.indexer.rendering.browser import find_browser
-from websim.indexer.rendering.rendered import Rendered
+from websim.indexer.sources.reading import read_page
 
 Window = tuple[int, int, float]  # width, height and density
 
@@ -65,6 +66,5 @@ def page_of(shot: Path, with_ocr: bool) -> Page:
         kept.write_text(json.dumps([astuple(line) for line in lines]))
     if with_ocr:
         given = replace(given, lines=[Line(*each) for each in json.loads(kept.read_text())])
-    model, jpeg = read_pixels(given, RenderSettings())
-    info = PageInfo(shot.as_uri(), 0, "", "", "", shot.name, ("screenshot",))
-    return finish(Rendered(info, model, jpeg, ()))
+    rendered = from_pixels(read_page(given), RenderSettings())
+    return finish(replace(rendered, info=replace(rendered.info, url=shot.as_uri())))

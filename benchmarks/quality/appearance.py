@@ -21,8 +21,12 @@ from benchmarks.quality import looks, peers
 from benchmarks.quality.measures import Rows, Scores, r_precision
 from benchmarks.quality.report import Inputs, contest, table
 from websim.core.page import Page
-from websim.core.settings import Limits
+from websim.core.screenshot import Screenshot
+from websim.core.settings import Limits, RenderSettings
+from websim.indexer.build.producer import from_pixels
+from websim.indexer.derive import finish
 from websim.indexer.rendering.renderer import Renderer
+from websim.indexer.sources.reading import read_page
 from websim.indexer.vectors.traits import LATEST, visual_vectors
 
 _SHARPNESS = 20.0  # of the softmax over a query's hits
@@ -37,14 +41,9 @@ class Grouped:
     looks: Rows
     groups: Rows  # empty for a page that belongs to none
     lineages: Rows
-    asked_with: Rows | None = None  # the looks of the pages' screenshots, if those are the queries
-
-    @property
-    def queries(self) -> Rows:
-        return self.looks if self.asked_with is None else self.asked_with
 
     def only(self, kept: Rows) -> "Grouped":
-        return Grouped(self.looks[kept], self.groups[kept], self.lineages[kept], self.queries[kept])
+        return Grouped(self.looks[kept], self.groups[kept], self.lineages[kept])
 
     def pairs(self) -> tuple[Rows, Rows]:
         """Which pairs count, and which of those are alike."""
@@ -82,9 +81,9 @@ def fit(sets: Sequence[Grouped], names: Sequence[str]) -> Rows:
 
 
 def _loss(pages: Grouped, places: list[int]) -> Callable[[Rows], tuple[float, Rows]]:
-    both = [np.split(x.astype(float), LATEST.starts[1:], 1) for x in (pages.queries, pages.looks)]
-    cosines = np.stack([both[0][place] @ both[1][place].T for place in places], axis=-1)
-    present = np.array([[(side[place] ** 2).sum(axis=1) for place in places] for side in both])
+    traits = np.split(pages.looks.astype(float), LATEST.starts[1:], axis=1)
+    cosines = np.stack([traits[place] @ traits[place].T for place in places], axis=-1)
+    present = np.einsum("iit->it", cosines)
     counted, alike = pages.pairs()
     # Each group counts the same, and each alike page has to beat the unlike ones.
     sizes = (pages.groups[:, None] == pages.groups).sum(axis=1)
@@ -92,27 +91,29 @@ def _loss(pages: Grouped, places: list[int]) -> Callable[[Rows], tuple[float, Ro
     share /= share.sum()
 
     def loss(weights: Rows) -> tuple[float, Rows]:
-        squares = (weights @ present).clip(1e-9)
-        lengths = np.sqrt(np.outer(*squares))
+        squares = (present @ weights).clip(1e-9)
+        lengths = np.sqrt(np.outer(squares, squares))
         sims = cosines @ weights / lengths
         rivals = np.where(counted & ~alike, _SHARPNESS * sims, -np.inf)
         behind = special.logsumexp(rivals, axis=1, keepdims=True) - _SHARPNESS * sims
         pull = _SHARPNESS * share * special.expit(behind)
         by_sim = pull.sum(axis=1, keepdims=True) * special.softmax(rivals, axis=1) - pull
-        by_square = [(by_sim * sims).sum(axis=1), (by_sim * sims).sum(axis=0)] / (2 * squares)
-        slope = np.tensordot(by_sim / lengths, cosines, 2) - np.einsum("sp,stp", by_square, present)
+        by_square = ((by_sim * sims).sum(axis=0) + (by_sim * sims).sum(axis=1)) / (2 * squares)
+        slope = np.tensordot(by_sim / lengths, cosines, 2) - by_square @ present
         return float((share * np.logaddexp(0, behind)).sum()), slope
 
     return loss
 
 
-def cross_validated(designs: Grouped, others: Sequence[Grouped], names: Sequence[str]) -> Rows:
+def cross_validated(
+    designs: Grouped, others: Sequence[Grouped], names: Sequence[str], queries: Rows | None = None
+) -> Rows:
     """Each design's rows of Vis_Sim, under weights that were fitted without its pages."""
     sims = np.zeros((len(designs.groups),) * 2)
     for design in sorted(set(designs.groups) - {""}):
         out = designs.groups == design
         weights = tuple(fit([designs.only(~out), *others], names))
-        sims[out] = vis_sims(designs.looks, weights, designs.queries[out])
+        sims[out] = vis_sims(designs.looks, weights, queries)[out]
     return sims
 
 
@@ -182,11 +183,11 @@ def looks_alike(inputs: Inputs) -> tuple[list[list[object]], str]:
     names = [name for name, weight in LATEST.named(None).items() if weight]
     pages, designs = _saved(inputs, "imitations", "design")
     sets = training_sets(inputs)
+    shots = (read_page(Screenshot(page.rendering.screenshot, lines=())) for page in pages)
+    pixel_looks = np.array([finish(from_pixels(s, RenderSettings())).derived.look for s in shots])
     others = {
         "websim, weights fitted on all designs": vis_sims(designs.looks),
-        "websim, from the screenshot alone": cross_validated(
-            designs, sets[1:], list(PICTURE_TRAITS)
-        ),
+        "websim, from the screenshot alone": cross_validated(designs, sets[1:], names, pixel_looks),
     } | _rivals(pages)
     rows = contest(
         "Same design, `imitations`, R-precision, cross-validated",
@@ -208,9 +209,8 @@ def looks_alike(inputs: Inputs) -> tuple[list[list[object]], str]:
             r_precision(vis_sims(sites.looks), sites.groups, asks),
             {peer: r_precision(sims, sites.groups, asks) for peer, sims in _rivals(pages).items()},
         )
-    fitted = (fit(sets, chosen).round(1) for chosen in (names, list(PICTURE_TRAITS)))
-    header = ["Trait", "Shipped weight", "Fitted now", "Fitted for screenshots"]
-    return rows, table(header, zip(LATEST.names, LATEST.weights, *fitted, strict=True))
+    fitted, header = fit(sets, names).round(1), ["Trait", "Shipped weight", "Fitted now"]
+    return rows, table(header, zip(LATEST.names, LATEST.weights, fitted, strict=True))
 
 
 def main() -> None:

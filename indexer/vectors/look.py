@@ -5,7 +5,6 @@ Nothing here reads a tag or a class name.
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from websim.core.boxes import BoxModel, Kind
 from websim.indexer.segmentation.layout import Layout

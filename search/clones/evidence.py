@@ -4,47 +4,47 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from websim.core.boxes import BoxModel, to_edges
+from websim.core.boxes import BoxModel, Fields, to_edges
+from websim.core.page import is_wordless
 from websim.indexer.vectors.terms import split_words
 from websim.reports.side_by_side import Marked, Shown, screenshots
-from websim.search.clones.likeness import SAME_LOGO
-from websim.search.clones.profiles import Shot, Suspect
-from websim.search.clones.watchlist import Finding, closest
+from websim.search.clones.logos import SAME_LOGO
+from websim.search.clones.profiles import Suspect
+from websim.search.clones.signs import closest
+from websim.search.clones.watchlist import Finding
 from websim.search.clones.wording import phrases_in
 from websim.search.layout.pictures import screen_of
 
 Areas = list[np.ndarray]
 _NOT_ASKED = ("hidden", "submit", "button", "reset", "image", "checkbox", "radio")
+_UNTOLD = ("text", "select", "textarea")  # types that say nothing of what is asked
 _MOST_FIELDS, _LONGEST_NAME = 12, 40
 
 
-def asked_fields(suspect: Suspect | Shot) -> tuple[str, ...]:
-    """What a visitor is to type, each by the name that they see."""
-    if isinstance(suspect, Shot):
-        return ()
-    fields = suspect.model.fields
+def asked_fields(suspect: Suspect) -> tuple[str, ...]:
+    """What a visitor is to type, each by the name that they see. Unread fields are guesses."""
+    fields = Fields() if is_wordless(suspect.page) else suspect.model.fields
     names = (
-        "password" if kind == "password" else (label or placeholder or name or kind)[:_LONGEST_NAME]
-        for kind, label, placeholder, name in zip(
+        "password" if kind == "password" else label or hint or name or kind * (kind not in _UNTOLD)
+        for kind, label, hint, name in zip(
             fields.type, fields.label, fields.placeholder, fields.name, strict=True
         )
         if kind not in _NOT_ASKED
     )
-    return tuple(dict.fromkeys(names))[:_MOST_FIELDS]
+    return tuple(dict.fromkeys(name[:_LONGEST_NAME] for name in names if name))[:_MOST_FIELDS]
 
 
 def evidence(status: str, url: str, finding: Finding) -> bytes:
     suspect, original, signs = finding.suspect, finding.original, finding.signs
-    facts = [f"look {signs.vis_sim:.2f}", f"picture {signs.picture_sim:.2f}"]
-    if isinstance(suspect, Suspect):
-        facts = [
-            f"{signs.wording:.0%} of the original's wording",
-            *facts,
-            f"layout distance {signs.layout_distance:.2f}",
-            f"suspect captured {suspect.page.info.time:%Y-%m-%d %H:%M} UTC",
-        ]
-    if not signs.has_look:
-        facts[1:-1] = ["the original was not rendered"]
+    facts = [f"{signs.wording:.0%} of the original's wording"] * (signs.seen != "pixels")
+    if signs.cues:
+        facts += f"look {signs.vis_sim:.2f}", f"picture {signs.cues.picture:.2f}"
+    else:
+        facts.append("the original was not rendered")
+    if signs.layout_distance is not None:
+        facts.append(f"layout distance {signs.layout_distance:.2f}")
+    if not suspect.is_screenshot:
+        facts.append(f"suspect captured {suspect.page.info.time:%Y-%m-%d %H:%M} UTC")
     asked = asked_fields(suspect)
     return screenshots(
         Shown(f"Suspect: {url}", suspect.model, suspect.screen),
@@ -61,36 +61,29 @@ def evidence(status: str, url: str, finding: Finding) -> bytes:
 
 
 def _shared(finding: Finding) -> Iterator[Marked]:
-    suspect, original = finding.suspect, finding.original
-    if finding.signs.has_look:
-        yield Marked("same region", *_regions(finding))
-    if isinstance(suspect, Suspect):
-        shared = original.phrases.own_in(suspect.phrases)
-        yield Marked("same words", *(_runs(p.model, shared) for p in (suspect, original)))
-    if not finding.signs.has_look:
-        return
-    fits = original.logos.fits(suspect.marks)
-    if fits.max(initial=0) >= SAME_LOGO:
+    suspect, original, cues = finding.suspect, finding.original, finding.signs.cues
+    if cues:
+        yield Marked("same region", *_regions(finding, finding.signs.backdrop > cues.picture))
+    shared = original.phrases.own_in(suspect.phrases)
+    yield Marked("same words", *(_runs(p.model, shared) for p in (suspect, original)))
+    if cues and cues.logo >= SAME_LOGO:
+        fits = original.logos.fits(suspect.own_marks)
         theirs, ours = np.unravel_index(fits.argmax(), fits.shape)
         yield Marked(
             "same logo",
-            [suspect.marks.rects[ours] / suspect.width],
-            [original.logos.rects[theirs] / original.model.width],
+            [suspect.own_marks.rects[ours] / suspect.window[0]],
+            [original.logos.rects[theirs] / original.window[0]],
         )
 
 
-def _regions(finding: Finding) -> tuple[Areas, Areas]:
-    suspect, theirs = finding.suspect, finding.original.picture
-    is_behind = finding.signs.backdrop > finding.signs.picture_sim
-    if isinstance(suspect, Suspect) and not is_behind:
-        found = suspect.picture.resemblance(theirs, zoom=suspect.may_be_a_picture)
-        pairs = suspect.picture.shared_regions(theirs, found)
-    else:
-        views = suspect.views if isinstance(suspect, Shot) and not is_behind else suspect.backdrops
-        number, found = closest(views, theirs, zoom=is_behind and suspect.has_large_picture)
-        view, ours = views[number]
-        pairs = [(view.in_picture(a), b) for a, b in ours.shared_regions(theirs, found)]
-    return [a for a, _ in pairs], [b for _, b in pairs]
+def _regions(finding: Finding, is_behind: bool) -> tuple[Areas, Areas]:
+    suspect, theirs, window = finding.suspect, finding.original.picture, finding.original.window
+    views = suspect.backdrops(window) if is_behind else suspect.views(window)
+    zoom = suspect.has_large_picture if is_behind else suspect.may_be_a_picture
+    number, found = closest(views, theirs, zoom)
+    view, ours = views[number]
+    pairs = ours.shared_regions(theirs, found)
+    return [view.in_picture(a) for a, _ in pairs], [b for _, b in pairs]
 
 
 def _runs(model: BoxModel, phrases: set[tuple[str, ...]]) -> Areas:

@@ -13,7 +13,7 @@ from websim.core.page import Rendering, is_screenshot
 from websim.indexer.store.catalog import CACHE_NOTES
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
-from websim.search.clones.logos import LIKELY_LOGO, Marks, logos_of
+from websim.search.clones.logos import LIKELY_LOGO, Marks, logos_of, marks_of
 from websim.search.clones.names import Name, Names
 from websim.search.layout.pictures import THUMBNAIL, Screenshot, decode
 
@@ -75,13 +75,18 @@ class Gallery:
 
     def named_by(self, names: Names, count: int) -> list[str]:
         """So many pages of each brand that the names mention."""
-        return [key for brand in filter(names.mention, self._brands) for key in self._brands[brand][:count]]
+        return [
+            key
+            for brand in filter(names.mention, self._brands)
+            for key in self._brands[brand][:count]
+        ]
 
 
 def _entry(key: str, url: str, rendering: Rendering) -> _Entry:
     model = unpack(BoxModel, rendering.box_model)
     names = Names.of(model, url)
-    logos = logos_of(model, decode(rendering.screenshot), names.wordmarks)
+    screen = decode(rendering.screenshot)
+    logos = logos_of(model, screen, marks_of(screen, model.width), names.wordmarks)
     pictures = map(Screenshot.of, filter(None, (rendering.screenshot, rendering.phone)))
     levels = np.rint(np.array([picture.thumbnail() for picture in pictures]) * _LEVELS)
     return _Entry(key, levels.clip(-127, 127).astype(np.int8), logos, names.brand)

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from websim.core.page import Page, is_screenshot
+from websim.core.page import Page
+from websim.indexer.pixels.screens import WIDEST_PHONE
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
 from websim.search.clones.evidence import asked_fields, evidence
@@ -24,29 +25,25 @@ class Judge:
         if (finding := self._watchlist.likeliest(page, self._threshold)) is None:
             detail = "no protected page has what it takes to compare with it"
             return Verdict(asked, final, "failed", "no_originals", detail)
-        original, signs = finding.original.page, finding.signs
+        suspect, original, signs = finding.suspect, finding.original.page, finding.signs
+        scores = compare(self._reader, Query.of(suspect.page.derived), Query.of(original.derived))
+        has_text = signs.seen != "pixels"
         verdict = Verdict(
             url=asked,
             final_url=final,
             status="clean",
-            reason="unlike",
+            reason="same_theme" if signs.is_same_theme else "unlike",
             nearest=original.info.url,
             likeness=signs.likeness,
-            vis_sim=signs.vis_sim if signs.has_look else None,
-            picture_sim=signs.picture_sim if signs.has_look else None,
-            fields=asked_fields(finding.suspect),
+            score=scores.score if has_text else None,
+            text_sim=scores.sim("text") if has_text else None,
+            vis_sim=scores.sim("vis") if signs.cues else None,
+            layout_distance=signs.layout_distance,
+            picture_sim=signs.cues and signs.cues.picture,
+            fields=asked_fields(suspect),
             picture=page.rendering.screenshot,
         )
-        if not is_screenshot(page):
-            queries = Query.of(page.derived), Query.of(original.derived)
-            scores = compare(self._reader, *queries)
-            verdict = replace(
-                verdict,
-                score=scores.score,
-                text_sim=scores.sim("text"),
-                vis_sim=scores.sim("vis") if signs.has_look else None,
-                layout_distance=signs.layout_distance if signs.has_look else None,
-            )
+        lacking = self._watchlist.gallery.without_phone
         if signs.likeness >= self._threshold:
             found = original.info
             verdict = replace(verdict, status="imitation", match=found.url, match_id=found.id)
@@ -55,6 +52,12 @@ class Judge:
         elif "cut" in page.info.flags:
             detail = "the page did not finish loading; what showed is like no protected page"
             return replace(verdict, status="failed", reason="cut", detail=detail)
+        elif lacking and suspect.is_screenshot and suspect.window[0] <= WIDEST_PHONE:
+            detail = (
+                f"it is from a phone, and that layout is unknown for {lacking:,} of the protected "
+                "pages; index them again with --phone"
+            )
+            return replace(verdict, status="failed", reason="no_phone_layout", detail=detail)
         else:
             return verdict
         drawing = partial(evidence, verdict.status, caption, finding)

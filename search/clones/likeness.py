@@ -1,45 +1,61 @@
 """From the signs of imitation to one number. None of them depends on the size of the index.
 
 A copy shares its original's words, layout or picture outright. A page that was built anew after a
-design shares less of each, so its cues are weighed together. `benchmarks.clones` fits those
-weights. The other constants were set on its tuning trial and on the tests' sign-in pages.
+design shares less of each, so its cues are weighed together. `benchmarks.clones.real` fits those
+weights. The other constants were set on its pages, and on the tests' sign-in pages.
 """
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 THRESHOLD = 0.45
 SUSPICIOUS = 2 / 3  # of the threshold
-SAME_LOGO = 0.85
-_LOGO_AND_PASSWORD = 0.4  # the likeness of a page that shares no more
-_NAMELESS = 0.4  # the most for a design that shows neither its owner's name nor the logo
-_LEAST_NAME = 0.1
-_OTHER_BRAND = 0.6  # taken off where both the name and the colours are another's
+_FOR_A_PERSON = 0.4  # a likeness that is suspicious, and no more
+_OTHER_FIRM = 0.25  # what is left of the likeness of a page that has a name of its own
+_OTHER_BRAND = 0.6  # taken off where both the title and the colours are another's
+_EXACT_LOOK, _EXACT_PICTURE = 0.75, 0.55  # a rebuild by eye seldom comes so near
 _FEW_WORDS = 8
 _MANY_OWN_WORDS = 30
 
+# What is known of both sides: their markup, their pixels and words, or their pixels alone.
+Seen = Literal["page", "screenshot", "pixels"]
+# Whose page the suspect says it is.
+Identity = Literal["same_name", "same_logo", "unknown", "other_logo", "own_name"]
+
 
 class Cues(NamedTuple):
-    """Each lies from 0 to 1. A screenshot has no phrases and no name."""
+    """Each lies from 0 to 1."""
 
     look: float
-    phrases: float
-    name: float
-    logo: float
     picture: float
     color: float
+    marks: float  # the share of words, icons and small pictures that both show, anywhere
+    logo: float
+    logo_in_place: float
+    phrases: float
+    title: float
+    brand: float  # 1 if the suspect goes by the brand's name, and 0.5 if it only has that word
 
     def terms(self) -> tuple[float, ...]:
-        """What names the owner counts for more on a page that also looks like theirs."""
-        of_owner = self.phrases**0.5, self.name**2, min(max(self.logo - 0.6, 0) / 0.3, 1)
-        both = (self.look * each for each in of_owner)
-        return self.look, self.picture, self.color, *of_owner, *both, 1.0
+        """A page about a brand names it too, so a name counts as far as the look agrees."""
+        alike = _ramp(self.look, 0.3, 0.6)
+        logos = (_ramp(fit, 0.6, 0.9) for fit in (self.logo, self.logo_in_place))
+        words = self.phrases**0.5, alike * self.title**2, alike * self.brand
+        return self.look, self.picture, self.color, self.marks**0.5, *logos, *words, 1.0
+
+
+def _ramp(value: float, low: float, high: float) -> float:
+    return min(max((value - low) / (high - low), 0), 1)
 
 
 # For each of `Cues.terms`; their sum is the log-odds of the likeness.
-PAGE_WEIGHTS = (2.96, 0.62, 1.66, 3.04, 3.0, 0.35, 2.7, 2.0, 0.95, -4.1)
-SCREENSHOT_WEIGHTS = (6.53, 2.48, 0.13, 0.0, 0.0, 1.87, 0.0, 0.0, 2.47, -7.42)
+WEIGHTS: dict[Seen, tuple[float, ...]] = {
+    "page": (3, 1, 1, 2, 1, 0, 2, 2, 1, -4),
+    "screenshot": (3, 1, 1, 3, 1, 0, 3, 0, 1, -4),
+    "pixels": (4, 2, 1, 4, 1, 1, 0, 0, 0, -4),
+}
 
 
 @dataclass(frozen=True)
@@ -47,55 +63,76 @@ class Signs:
     """A suspect against one protected page. Shares and similarities lie from 0 to 1."""
 
     wording: float  # the share of the original's own wording that the suspect repeats
-    name: float  # the same for the words of its title
-    vis_sim: float
-    layout_distance: float
-    picture_sim: float
-    same_color: float
-    shown_words: int  # how many words the suspect shows as text
-    own_words: float  # about how many of them the original lacks
-    pictured: bool  # images cover much of the suspect
-    cues: Cues | None = None  # None for an original without a look
-    weights: tuple[float, ...] = PAGE_WEIGHTS
+    wording_back: float  # the share of the suspect's that the original has
+    identity: Identity
+    asks_for_secret: bool
+    cues: Cues | None = None  # None for an original without a look, as is all below
+    seen: Seen = "page"
+    vis_sim: float | None = None
+    layout_distance: float | None = None  # None for a screenshot
     backdrop: float = 0.0  # how like the original is what lies behind the suspect's dialog
-    asks_for_password: bool = False
-    # For an original without a look: the share of the suspect's own wording that it has too.
-    wording_back: float = 0.0
-
-    @property
-    def has_look(self) -> bool:
-        return self.cues is not None
+    name: float = 0.0  # as `wording`, for the words of the original's title
+    shown_words: int | None = None  # how many words a page shows as text
+    own_words: float = 0.0  # about how many of them the original lacks
+    pictured: bool = False  # images cover much of the suspect
+    weights: tuple[float, ...] = ()  # in place of WEIGHTS
 
     @property
     def likeness(self) -> float:
-        return max(self._ways().values())
+        return max(self._ways.values())
 
     @property
     def reason(self) -> str:
-        ways = self._ways()
-        return max(ways, key=lambda way: ways[way])
+        return max(self._ways, key=self._ways.__getitem__)
 
+    @property
+    def is_same_theme(self) -> bool:
+        """It would be suspicious, but for its own name."""
+        return self.identity == "own_name" and self.likeness >= _OTHER_FIRM * SUSPICIOUS * THRESHOLD
+
+    def rank(self, threshold: float) -> tuple[bool, bool, float]:
+        """Among pages of one template or brand, wording, look and colour pick the original."""
+        alike = self.wording / 2 + (self.cues.look + self.cues.color if self.cues else 0)
+        likeness = self.likeness
+        return likeness >= threshold, likeness >= SUSPICIOUS * threshold, likeness + alike / 3
+
+    @cached_property
     def _ways(self) -> dict[str, float]:
-        if self.cues is None:  # a page that quotes the original has words of its own
+        ways = self._resemblances()
+        if self.identity == "own_name":
+            ways = {way: _OTHER_FIRM * value for way, value in ways.items()}
+        elif self.cues and self._may_be_another_firm(self.cues):
+            ways = {way: min(value, _FOR_A_PERSON) for way, value in ways.items()}
+        asks = _FOR_A_PERSON * self.asks_for_secret
+        return ways | {
+            "same_backdrop": self.backdrop,
+            "same_brand": asks * (self.identity == "same_name"),
+            "same_logo": asks * (self.identity == "same_logo"),
+        }
+
+    def _may_be_another_firm(self, cues: Cues) -> bool:
+        """Who copies all else exactly has replaced the logo on purpose."""
+        is_exact = cues.look >= _EXACT_LOOK or cues.picture >= _EXACT_PICTURE
+        return self.identity == "other_logo" and is_exact and not cues.brand
+
+    def _resemblances(self) -> dict[str, float]:
+        if (cues := self.cues) is None:  # a page that quotes the original has words of its own
             return {"same_words": self.wording * math.sqrt(self.wording_back)}
-        layout, colors = 1 - self.layout_distance, self.same_color**2
-        appearance = 0.35 * self.vis_sim + 0.35 * layout + 0.3 * self.picture_sim
-        same_brand = 1 - _OTHER_BRAND * (1 - self.name) ** 2 * (1 - self.same_color)
+        vis_sim, colors = self.vis_sim or 0, cues.color**2
+        layout = 0 if self.layout_distance is None else 1 - self.layout_distance
+        appearance = 0.35 * vis_sim + 0.35 * layout + 0.3 * cues.picture
+        same_brand = 1 - _OTHER_BRAND * (1 - self.name) ** 2 * (1 - cues.color)
         # Two sites of one theme share much detail too, so text of its own speaks for a suspect.
-        mute = math.exp(-self.shown_words / _FEW_WORDS)
+        mute = 0 if self.shown_words is None else math.exp(-self.shown_words / _FEW_WORDS)
         overlaid = (
             self.pictured * colors * (0.6 + 0.4 * math.exp(-self.own_words / _MANY_OWN_WORDS))
         )
-        odds = sum(map(math.prod, zip(self.weights, self.cues.terms(), strict=True)))
-        has_logo = self.cues.logo >= SAME_LOGO
-        # Two firms may use one sign-in template, each with its own name and colours.
-        own_brand = 1 if has_logo else same_brand**2
-        named = has_logo or max(self.name, self.cues.name) >= _LEAST_NAME
+        odds = sum(
+            map(math.prod, zip(self.weights or WEIGHTS[self.seen], cues.terms(), strict=True))
+        )
         return {
             "same_words_and_look": self.wording * same_brand * appearance,
-            "same_look": math.sqrt(self.vis_sim * layout * self.picture_sim) * colors,
-            "same_picture": self.picture_sim * (mute + (1 - mute) * overlaid),
-            "same_design": min(own_brand / (1 + math.exp(-odds)), 1 if named else _NAMELESS),
-            "same_backdrop": self.backdrop,
-            "same_logo": _LOGO_AND_PASSWORD * (has_logo and self.asks_for_password),
+            "same_look": math.sqrt(vis_sim * layout * cues.picture) * colors,
+            "same_picture": cues.picture * (mute + (1 - mute) * overlaid),
+            "same_design": 1 / (1 + math.exp(-odds)),
         }

@@ -24,7 +24,9 @@ _LEAST_CONTRAST = 40  # levels between ink and background
 _FULL_INK = 0.7  # of a mark's strongest
 _JOINS = ((3, 5), (3, 13), (9, 13))  # gaps that one mark may span, down and across
 _MOST_MARKS = 150
-LIKELY_LOGO = 0.7
+LIKELY_LOGO, SAME_LOGO = 0.7, 0.85
+_SAME_MARK = (0.6, 0.85)  # fits, from which two marks count as one in part, and in full
+_FEW_MARKS = 8
 MASTHEAD = 160  # pixels
 _MOST_ASPECT_GAP = 0.22  # in log aspect ratio; past it, two marks are not compared
 _LEAST_CROSSINGS = 2.2  # edges that a line through a logo crosses; a disc or a bar has two
@@ -53,6 +55,12 @@ class Marks:
         every = [_stacked([]), *several]
         return Marks(np.vstack([m.rects for m in every]), np.vstack([m.shapes for m in every]))
 
+    def shared_with(self, others: "Marks") -> float:
+        fits = self.fits(others)
+        found = (np.interp(fits.max(axis=axis, initial=0), _SAME_MARK, (0, 1)) for axis in (0, 1))
+        both = (len(self) + _FEW_MARKS) * (len(others) + _FEW_MARKS)
+        return float(min(each.sum() for each in found) / np.sqrt(both))
+
     def seen_among(self, marks: "Marks") -> "Marks":
         """These as another layout shows them, or as they are if it does not."""
         shown = marks.only(self.fits(marks).max(axis=0, initial=0) >= LIKELY_LOGO)
@@ -67,7 +75,9 @@ class Marks:
         return np.asarray(np.log(width / height))
 
 
-def logos_of(model: BoxModel, screen: Image.Image, wordmarks: Iterable[Rect]) -> Marks:
+def logos_of(
+    model: BoxModel, screen: Image.Image, marks: Marks, wordmarks: Iterable[Rect]
+) -> Marks:
     """What names a page's owner: its wordmarks, its first picture, and one that heads its form."""
     boxes, finder = model.boxes, _MarkFinder(screen, model.width)
     edges, tree = to_edges(boxes.rect), boxes.tree
@@ -91,22 +101,32 @@ def logos_of(model: BoxModel, screen: Image.Image, wordmarks: Iterable[Rect]) ->
         chosen += above[:1] + above[-1:]
     # On another background, the pale parts of a logo may stand out as much as the rest.
     areas = [*edges[chosen], *(np.add(rect, (-3, -3, 3, 3)) for rect in wordmarks)]
-    # A name is often shown without the sign beside it.
-    details = finder.detailed_areas() if areas else []
-    areas += [part for area in areas for part in details if _is_most_of(part, area)]
-    return _stacked(finder.mark(area, full) for area in areas for full in (_FULL_INK, 0.3))
+    logos = _stacked(finder.mark(area, full) for area in areas for full in (_FULL_INK, 0.3))
+    # A screenshot has no boxes to cut a logo by. Nor is a name always shown with its sign.
+    low, high = logos.rects[:, None, :2], logos.rects[:, None, 2:]
+    shared = (np.minimum(high, marks.rects[:, 2:]) - np.maximum(low, marks.rects[:, :2])).clip(0)
+    longer = np.maximum(high - low, marks.rects[:, 2:] - marks.rects[:, :2])
+    return Marks.joined([logos, marks.only((shared > 0.55 * longer).all(axis=2).any(axis=0))])
 
 
-def _is_most_of(part: NDArray[np.floating], whole: NDArray[np.floating]) -> bool:
-    is_inside = (part[:2] >= whole[:2] - 4).all() and (part[2:] <= whole[2:] + 4).all()
-    return bool(is_inside and part[2] - part[0] > max(0.55 * (whole[2] - whole[0]), 2 * _ICON))
+def marks_of(screen: Image.Image, width: int) -> Marks:
+    """The words, icons and small pictures of a screen. `width` is the page's, in its pixels."""
+    finder = _MarkFinder(screen, width)
+    return _stacked(map(finder.mark, finder.detailed_areas()))
 
 
-def marks_of(model: BoxModel, screen: Image.Image) -> Marks:
-    """Whatever on the first screen may be a logo."""
-    finder = _MarkFinder(screen, model.width)
+def pictures_of(model: BoxModel, screen: Image.Image) -> Marks:
     areas = to_edges(model.boxes.rect[_pictures(model)])
-    return _stacked(map(finder.mark, [*areas, *finder.detailed_areas()]))
+    return _stacked(map(_MarkFinder(screen, model.width).mark, areas))
+
+
+def in_one_place(a: Marks, b: Marks, widths: tuple[int, int]) -> NDArray[np.bool_]:
+    """Whether each of `a` has about the size and place of each of `b`, from the left or middle."""
+    (left, top, right, bottom), (x0, y0, x1, y1) = a.rects.T[..., None], b.rects.T
+    middles = (left + right - widths[0] - (x0 + x1 - widths[1])) / 2
+    across = np.minimum(np.abs(left - x0), np.abs(middles)) < 3 * _NEAR
+    down = np.abs(top - y0) < 40 + np.maximum(top, y0) / 2
+    return np.asarray(across & down & (np.abs(np.log2((bottom - top) / (y1 - y0))) < 1))
 
 
 def is_borrowed(rect: Rect, model: BoxModel) -> bool:

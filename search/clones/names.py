@@ -41,12 +41,17 @@ class Claim:
 class Names:
     claims: tuple[Claim, ...]
     host: str
+    unread: tuple[Rect, ...]  # where a screenshot may have a wordmark
 
     @classmethod
     def of(cls, model: BoxModel, url: str) -> "Names":
         found = [Claim("title", _name(part)) for part in TITLE_SEPARATOR.split(model.title)]
-        claims = (each for each in [*found, *_shown(model)] if 0 < len(each.name) <= _MOST_WORDS)
-        return cls(tuple(claims), (site_of(url) or "").partition(".")[0].replace("-", ""))
+        found += _shown(model)
+        return cls(
+            tuple(each for each in found if 0 < len(each.name) <= _MOST_WORDS),
+            (site_of(url) or "").partition(".")[0].replace("-", ""),
+            tuple(c.rect for c in found if c.rect and c.source == "logo" and not c.name),
+        )
 
     @property
     def own(self) -> Name:
@@ -68,7 +73,8 @@ class Names:
     def wordmarks(self) -> list[Rect]:
         """Where the brand stands as text alone."""
         brand = set(self.brand)
-        return [each.rect for each in self.claims if each.rect and brand and brand <= {*each.name}]
+        named = (each.rect for each in self.claims if brand and brand <= set(each.name))
+        return [*filter(None, named), *self.unread]
 
     def present(self, brand: Name, vocabulary: frozenset[str]) -> bool:
         """Whether the page goes by that name. Other words may stand with it if they are in the

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
 from PIL import Image
 
-from websim.core.boxes import BoxModel, Kind, to_edges
+from websim.core.boxes import BoxModel, Kind
 from websim.core.credentials import names_a_secret
+from websim.core.kinds import PageKind
 from websim.core.packing import pack, unpack
 from websim.core.page import Page, Rendering, is_screenshot
 from websim.indexer.derive import derive, stored_blocks
@@ -16,7 +16,7 @@ from websim.indexer.store.statistics import Statistics
 from websim.indexer.vectors.terms import split_words
 from websim.indexer.vectors.traits import visual_vectors
 from websim.search.clones import dialogs
-from websim.search.clones.logos import MASTHEAD, Marks, is_borrowed, logos_of, marks_of
+from websim.search.clones.logos import MASTHEAD, Marks, is_borrowed, logos_of, marks_of, pictures_of
 from websim.search.clones.names import Name, Names
 from websim.search.clones.views import View, views_of
 from websim.search.clones.wording import Phrases, Wording
@@ -67,10 +67,6 @@ class Profile:
     def shown_words(self) -> int:
         return len(split_words(" ".join(stored_blocks(self.page.derived).text)[:_ENOUGH_TEXT]))
 
-    @property
-    def is_unread(self) -> bool:
-        return is_screenshot(self.page) and not self.shown_words
-
     @cached_property
     def phrases(self) -> Phrases:
         texts = [*self.model.prompts, *stored_blocks(self.page.derived).text]
@@ -86,11 +82,11 @@ class Profile:
 
     @cached_property
     def logos(self) -> Marks:
-        return logos_of(self.model, self.screen, self.names.wordmarks)
+        return logos_of(self.model, self.screen, self.marks, self.names.wordmarks)
 
     @cached_property
     def marks(self) -> Marks:
-        return marks_of(self.model, self.screen)
+        return marks_of(self.screen, self.window[0])
 
     @cached_property
     def on_phone(self) -> "Profile | None":
@@ -122,18 +118,22 @@ class Suspect(Profile):
 
     @property
     def may_be_a_picture(self) -> bool:
-        return self.shown_words <= (_MAY_BE_A_PICTURE if self.pictured else 0)
+        most = _MAY_BE_A_PICTURE if self.pictured else 0
+        return not self.is_screenshot and self.shown_words <= most
 
     @cached_property
     def asks_for_secret(self) -> bool:
         fields = self.model.fields
         told = (*fields.label, *fields.placeholder, *fields.name, *fields.autocomplete)
-        return self.model.has_password or any(map(names_a_secret, told))
+        is_first_step = (
+            self.page.derived.kind == PageKind.SIGN_IN and self.model.boxes.is_field.any()
+        )
+        return bool(self.model.has_password or is_first_step or any(map(names_a_secret, told)))
 
     @cached_property
     def own_marks(self) -> Marks:
         """What it may present as its logo. An article shows others' logos further down."""
-        model, marks = self.model, self.marks
+        model, marks = self.model, Marks.joined([self.marks, pictures_of(self.model, self.screen)])
         if not self.asks_for_secret:
             own = self.logos.rects[: 0 if self.is_screenshot else None]
             lowest = max(MASTHEAD, own[:, 3].max()) if len(own) else model.height / 2

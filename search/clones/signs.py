@@ -1,9 +1,12 @@
 """Measures a suspect against one protected page."""
 
+import math
+
 import numpy as np
 
-from websim.core.page import is_screenshot
-from websim.search.clones.likeness import Cues, Signs
+from websim.core.page import is_screenshot, is_wordless
+from websim.search.clones.likeness import Cues, Identity, Seen, Signs
+from websim.search.clones.logos import LIKELY_LOGO, SAME_LOGO, in_one_place
 from websim.search.clones.profiles import Profile, Suspect, Views
 from websim.search.layout.pictures import Resemblance, Screenshot
 
@@ -12,34 +15,75 @@ _UNSTYLED_LOOK = 0.3  # all unstyled pages look alike, which says no more than s
 
 def signs_of(suspect: Suspect, original: Profile) -> Signs:
     ours, theirs = suspect.wording, original.wording
-    pictures = closest(suspect.views(original.window), original.picture, suspect.may_be_a_picture and not suspect.is_screenshot)[1]
-    look = min(float(suspect.visual @ original.visual), 1.0)
+    is_brand = suspect.names.present(original.brand, theirs.spellings)
+    wording = theirs.share_in(ours)
+    if not original.page.info.is_rendered:
+        identity = _identity(suspect, original, is_brand, 0.0, False)
+        return Signs(wording, ours.share_in(theirs), identity, suspect.asks_for_secret)
+    pictures = closest(suspect.views(original.window), original.picture, suspect.may_be_a_picture)[
+        1
+    ]
     backdrop = 0.0
     if backdrops := suspect.backdrops(original.window):
         behind = closest(backdrops, original.picture, suspect.has_large_picture)[1]
         backdrop = behind.detail * behind.color**2
-    fits = original.logos.fits(suspect.own_marks)
-    def place(r, w): return np.column_stack([r[:,0], (r[:,0]+r[:,2])/2-w/2, r[:,1], r[:,3]-r[:,1]])
-    a, b = place(original.logos.rects, original.window[0]), place(suspect.own_marks.rects, suspect.model.width)
-    d = np.abs(a[:,None]-b)
-    near = (np.minimum(d[...,0], d[...,1]) < 170) & (d[...,2] < 40 + 0.5*np.maximum(a[:,None,2], b[:,2])) & (np.abs(np.log(a[:,None,3]/b[:,3]))<0.7)
-    al = original.marks.fits(suspect.marks)
-    pa, pb = original.phrases, suspect.phrases
-    shared = sum(pa.weights[p] for p in pa.weights.keys() & pb.weights.keys())
-    return dict(
-        wording=theirs.share_in(ours), back=ours.share_in(theirs), name=theirs.name_in(ours), look=look,
-        picture=pictures.detail, color=pictures.color, shown=suspect.shown_words, amount=ours.amount,
-        pictured=suspect.pictured, secret=suspect.asks_for_secret, backdrop=backdrop,
-        plain="unstyled" in suspect.page.info.flags + original.page.info.flags,
-        logo=float(fits.max(initial=0)), logo_near=float((fits*near).max(initial=0)), any_near=bool(near.any()), has_logo=len(original.logos),
-        m_o=al.max(axis=1,initial=0), m_s=al.max(axis=0,initial=0), r_o=original.marks.rects, r_s=suspect.marks.rects,
-        shared=shared, ph_o=pa._amount, ph_s=pb._amount,
-        presents=suspect.names.present(original.brand, theirs.spellings), mention=suspect.names.mention(original.brand),
-        says=bool(original.brand) and set(original.brand) <= ours.spellings, has_brand=bool(original.brand),
-        own=suspect.names.own, shows_own=suspect.names.shows_its_own,
-        title=len(ours.name & theirs.name)/(len(ours.name)*len(theirs.name) or 1)**.5,
-        cos=np.add.reduceat(suspect.page.derived.look.astype(np.float32)*original.page.derived.look, __import__("websim.indexer.vectors.traits",fromlist=["x"]).LATEST.starts),
+    fits, widths = original.logos.fits(suspect.own_marks), (original.window[0], suspect.window[0])
+    in_place = in_one_place(original.logos, suspect.own_marks, widths)
+    logo = float(fits.max(initial=0))
+    # Only a logo that can be found in its own page's pixels can be missed in another's.
+    findable = original.logos.fits(original.marks).max(initial=0) >= SAME_LOGO
+    is_missed = original.logos.fits(suspect.marks).max(initial=logo) < LIKELY_LOGO
+    identity = _identity(
+        suspect, original, is_brand, logo, findable and is_missed and in_place.any()
     )
+    vis_sim = min(float(suspect.visual @ original.visual), 1.0)
+    is_plain = "unstyled" in suspect.page.info.flags + original.page.info.flags
+    cues = Cues(
+        look=min(vis_sim, _UNSTYLED_LOOK) if is_plain else vis_sim,
+        picture=pictures.detail,
+        color=pictures.color,
+        marks=original.marks.shared_with(suspect.marks),
+        logo=logo,
+        logo_in_place=float(np.max(fits * in_place, initial=0)),
+        phrases=original.phrases.shared_with(suspect.phrases),
+        title=len(ours.name & theirs.name) / math.sqrt(len(ours.name) * len(theirs.name) or 1),
+        brand=1.0 if is_brand else 0.5 * (set(original.brand or [""]) <= ours.spellings),
+    )
+    has_boxes = not (suspect.is_screenshot or is_screenshot(original.page))
+    seen: Seen = "page" if has_boxes else "screenshot"
+    return Signs(
+        wording=wording,
+        wording_back=ours.share_in(theirs),
+        identity=identity,
+        asks_for_secret=suspect.asks_for_secret,
+        cues=cues,
+        seen="pixels" if is_wordless(suspect.page) or is_wordless(original.page) else seen,
+        vis_sim=vis_sim,
+        layout_distance=0.0 if has_boxes else None,
+        backdrop=backdrop,
+        name=theirs.name_in(ours),
+        shown_words=None if suspect.is_screenshot else suspect.shown_words,
+        own_words=ours.amount * (1 - ours.share_in(theirs)),
+        pictured=suspect.pictured or suspect.is_screenshot,
+    )
+
+
+def _identity(
+    suspect: Suspect, original: Profile, is_brand: bool, logo: float, has_other_logo: bool
+) -> Identity:
+    if is_brand:
+        return "same_name"
+    if logo >= SAME_LOGO:
+        return "same_logo"
+    names = suspect.names
+    if names.mention(original.brand):
+        return "unknown"
+    known = original.wording.spellings.union(*(claim.name for claim in original.names.claims))
+    has_owner = original.brand or (original.page.info.is_rendered and len(original.logos))
+    name = names.brand if has_other_logo else names.own if names.shows_its_own else ()
+    if has_owner and not known.issuperset(name) and not is_wordless(original.page):
+        return "own_name"
+    return "other_logo" if has_other_logo else "unknown"
 
 
 def closest(views: Views, picture: Screenshot, zoom: bool = False) -> tuple[int, Resemblance]:

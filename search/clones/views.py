@@ -10,6 +10,7 @@ from PIL import Image
 
 from websim.indexer.pixels.screens import scaled
 
+
 @dataclass(frozen=True)
 class View:
     image: Image.Image  # RGBA at half size; transparent where the picture shows nothing
@@ -40,5 +41,3 @@ def views_of(picture: Image.Image, windows: Sequence[float], width: int, height:
             image = Image.fromarray(pixels[:, columns]).crop((0, 0, across, down))
             views.append(View(image, columns / whole, across / whole))
     return views
-
-

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 from cachetools import LRUCache
 
 from websim.core.filters import Filters
-from websim.core.page import Page
+from websim.core.page import Page, is_wordless
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
 from websim.search.clones.gallery import Gallery
@@ -62,16 +62,13 @@ class Watchlist:
         """The protected page most like the suspect; below the threshold, one of the most."""
 
         def rank(finding: Finding) -> tuple[bool, bool, float]:
-            """Among pages of one template, wording and colour pick the original."""
-            signs, likeness = finding.signs, finding.signs.likeness
-            merit = likeness + (signs.wording + signs.same_color) / 10
-            return likeness >= threshold, likeness >= SUSPICIOUS * threshold, merit
+            return finding.signs.rank(threshold)
 
         best = None
         # The layout costs most, so it is taken as equal until a candidate could win with that.
         found = self.candidates(Suspect(page, self._statistics))
         for bound in sorted(found, key=rank, reverse=True):
-            could_count = bound.signs.has_look or bound.signs.likeness >= SUSPICIOUS * threshold
+            could_count = bound.signs.cues or bound.signs.likeness >= SUSPICIOUS * threshold
             if best is None or (could_count and rank(bound) > rank(best)):
                 best = max(best, aligned(bound), key=rank) if best else aligned(bound)
         return best
@@ -84,7 +81,7 @@ class Watchlist:
         return [
             Finding(suspect, original, signs_of(suspect, original))
             for original in originals
-            if original.page.info.is_rendered or not suspect.is_unread
+            if original.page.info.is_rendered or not is_wordless(suspect.page)
         ]
 
     def _ids(self, suspect: Suspect) -> list[str]:

@@ -6,7 +6,6 @@ and is high between any two sign-in pages.
 
 import functools
 import itertools
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -22,7 +21,7 @@ from websim.indexer.vectors.terms import split_words
 _EVERYBODYS = """
 about access accessibility account accounts address agree back business cancel center centre
 click code conditions contact continue cookie cookies copyright create credentials customer details
-device email english enter forgot forgotten help home id inc keep language legal
+device don email english enter forgot forgotten help home id inc keep language legal
 log logged login logon ltd mail member mobile name need new next notice number online passcode
 password personal phone please policy portal privacy register remember reserved reset rights secure
 securely security service services settings show sign signed signin signup started stay submit
@@ -45,6 +44,7 @@ a and at by for in my of on or our the to up with your
 """
 _LONGEST_TEXT = 20_000  # characters that phrases are taken from
 _COMMON_PHRASE_WEIGHT = 0.2
+_FEW_PHRASES = 12  # two pages with so few may share them all by chance
 _COMMON_WEIGHT = 0.05
 _TITLE_WEIGHT = 4.0  # a title names the owner
 _FULL_EVIDENCE = 3.0  # a page with less wording of its own counts as having this much
@@ -106,7 +106,7 @@ class Phrases:
 
     def shared_with(self, other: "Phrases") -> float:
         shared = sum(self.weights[phrase] for phrase in self.weights.keys() & other.weights.keys())
-        return shared / math.sqrt(self._amount * other._amount)
+        return shared / (min(self._amount, other._amount) + _FEW_PHRASES)
 
     def own_in(self, other: "Phrases") -> set[tuple[str, ...]]:
         """Those that the other has too, without everybody's."""
@@ -114,7 +114,7 @@ class Phrases:
 
     @functools.cached_property
     def _amount(self) -> float:
-        return max(sum(self.weights.values()), _FULL_EVIDENCE)
+        return sum(self.weights.values())
 
 
 def phrases_in(words: list[str]) -> Iterable[tuple[str, ...]]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from websim.core.page import Listing, Page, PageInfo, is_screenshot, is_wordless
+from websim.core.page import Listing, Page, PageInfo, is_wordless
 from websim.core.settings import Scoring
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.shard import Shard
