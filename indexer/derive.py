@@ -174,7 +174,7 @@ def finish(rendered: "Rendered", recipe: Recipe = LATEST, hints: Sequence[bytes]
     model, info = rendered.model, rendered.info
     rendering = Rendering(pack(model), rendered.screenshot, rendered.links, rendered.phone)
     derived = derive(model, rendered.screenshot, recipe, None, info, rendered.links, hinted)
-    return Page(info, rendering, derived, rendered.moved_to)
+    return Page(info, rendering, derived, rendered.moved_to, sharp_screen=rendered.sharp_screen)
 
 
 @functools.lru_cache(maxsize=256)

@@ -79,7 +79,7 @@ class Cases:
 
     def _strangers(self, pages: list[Real]) -> list[Real]:
         """Without the pages of the brands themselves."""
-        others = (p for p in pages if not any(b in p.row.get("site", "") for b in self.brands))
+        others = (p for p in pages if not any(b in str(p.row.get("site")) for b in self.brands))
         return [page for page in others if self._cache.rendering(page.corpus, page.key)]
 
     def _suspects(self, seen: Seen) -> Iterator[tuple[str, Page, dict[str, str]]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from PIL import Image
 
-from websim.core.boxes import Boxes, BoxModel, Fields, Kind, Runs
+from websim.core.boxes import UNREAD, Boxes, BoxModel, Fields, Kind, Runs
 from websim.core.credentials import names_a_password
 from websim.core.screenshot import Area, Field, Line, Screenshot
 from websim.core.settings import RenderSettings
@@ -16,7 +16,6 @@ from websim.indexer.pixels.screens import WIDEST_PHONE, decoded, first_screen, w
 from websim.indexer.pixels.shapes import Edges, Ink, Shapes, area, levels_apart
 from websim.indexer.rendering.white_space import clean_text
 
-UNREAD = "·"  # stands for each letter of a line whose words are not known
 _QUALITY = 80
 _SAME_PAINT = 3  # levels
 _ALL_SIDES = 15
@@ -81,7 +80,7 @@ def model_of(
     fields: Sequence[Field] | None = None,
     title: str = "",
 ) -> BoxModel:
-    """Without `lines`, text is found but not read. Without `fields`, they are told by their shape."""
+    """Without `lines`, text is found but not read. Without `fields`, their shape tells them."""
     shapes = Shapes(screen)
     texts = [(ink, clean_text(n.text)) for n in lines if (ink := shapes.ink(_edges(n.box)))]
     texts = [(ink, text) for ink, text in texts if text] or [

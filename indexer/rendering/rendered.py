@@ -35,6 +35,7 @@ class Rendered:
     links: tuple[str, ...]
     moved_to: str | None = None  # where a refresh or a script sent the browser
     phone: bytes = b""  # see `Rendering`
+    sharp_screen: bytes = b""  # see `Page`
 
 
 def info_of(capture: Capture, model: BoxModel, flags: Iterable[str], missing: int) -> PageInfo:

@@ -34,6 +34,7 @@ _NOTICE_CHARS = 700  # outside links; a longer page is about challenges or error
 NEARLY_EMPTY_CHARS, _NEARLY_EMPTY_PLAIN = 200, 60  # characters in all, and outside links
 _SMALLEST_PICTURE = 100
 DEFAULT_LINK_COLOR, DEFAULT_FONT = 0x0000EE, "times new roman"
+_FEW_CHARACTERS = 300
 
 
 def non_content(model: BoxModel) -> PageError | None:
@@ -93,3 +94,9 @@ def browser_defaults(model: BoxModel) -> list[bool]:
 
 def _plain_chars(model: BoxModel) -> float:
     return float(model.runs.chars[~model.boxes.link[model.runs.box]].sum())
+
+
+def may_speak_in_pictures(model: BoxModel) -> bool:
+    boxes = model.boxes
+    pictures = ((boxes.kind == Kind.IMAGE) | boxes.pictured) & (boxes.rect[:, 1] < model.height)
+    return bool(pictures.any()) and sum(map(len, model.runs.text)) < _FEW_CHARACTERS

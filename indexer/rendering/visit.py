@@ -51,7 +51,7 @@ class Visit:
             for backend_id in painting.snapshot.backend_id[painting.node[overlays]].tolist():
                 await self._tab.hide(backend_id)
             painting, model = await self._read_boxes()
-        screenshot = _halved(await self._tab.screenshot())
+        screenshot = await self._tab.screenshot()
         if self._tab.router.source_error:  # the page is not what it should be
             raise self._tab.router.source_error
         snapshot, failed = painting.snapshot, self._tab.router.missing
@@ -74,7 +74,9 @@ class Visit:
         base = capture.url if snapshot.base_url == document.address else snapshot.base_url
         moved_to = document.address if "redirected" in self._flags else None
         hrefs = (a.get("href", "") for a in snapshot.tags("a"))
-        return Rendered(info, model, screenshot, rendered.absolute_links(hrefs, base), moved_to)
+        links = rendered.absolute_links(hrefs, base)
+        sharp = screenshot if verdicts.may_speak_in_pictures(model) else b""
+        return Rendered(info, model, _halved(screenshot), links, moved_to, sharp_screen=sharp)
 
     async def _looks_unstyled(self, model: BoxModel) -> bool:
         """A design may keep the browser's font or link colour. Then its CSS names its classes."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from websim.core.boxes import UNREAD
 from websim.core.blocks import BlockClass, Region
 from websim.core.page import TermCounts
 from websim.core.tree import Mask
@@ -45,7 +46,9 @@ def text_of(analysis: Analysis) -> Text:
         chosen[title] = False
     language = detect_language(content, model.language)
     flags = () if has_content else ("no_content_block",)
-    return Text(count_terms(texts, language), plain_text(layout, chosen), language, flags)
+    main_text = plain_text(layout, chosen)
+    is_read = bool(main_text.strip(f"{UNREAD} \n"))
+    return Text(count_terms(texts, language), main_text * is_read, language, flags)
 
 
 def searched_classes(analysis: Analysis) -> Classes:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from websim.core.page import Page
+from websim.core.page import Page, is_screenshot
 from websim.indexer.pixels.screens import WIDEST_PHONE
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
@@ -52,7 +52,7 @@ class Judge:
         elif "cut" in page.info.flags:
             detail = "the page did not finish loading; what showed is like no protected page"
             return replace(verdict, status="failed", reason="cut", detail=detail)
-        elif lacking and suspect.is_screenshot and suspect.window[0] <= WIDEST_PHONE:
+        elif lacking and is_screenshot(page) and suspect.window[0] <= WIDEST_PHONE:
             detail = (
                 f"it is from a phone, and that layout is unknown for {lacking:,} of the protected "
                 "pages; index them again with --phone"

@@ -11,6 +11,8 @@ from websim.core.kinds import PageKind
 from websim.core.packing import pack, unpack
 from websim.core.page import Page, Rendering, is_screenshot
 from websim.indexer.derive import derive, stored_blocks
+from websim.core.screenshot import Field
+from websim.indexer.pixels import ocr
 from websim.indexer.pixels.reading import model_of
 from websim.indexer.store.statistics import Statistics
 from websim.indexer.vectors.terms import split_words
@@ -149,6 +151,25 @@ class Suspect(Profile):
         )
         large = boxes.rect[shown, 2:].prod(axis=1) >= _PICTURED * screen
         return self.is_screenshot or bool(large.any())
+
+    def read_from_pixels(self) -> "Suspect | None":
+        """As a screenshot, if the extra `ocr` finds words there that are not in its text."""
+        if not (self.page.sharp_screen and ocr.is_installed()):
+            return None
+        screen, rects, fields = decode(self.page.sharp_screen), self.model.boxes.rect, self.model.fields
+        known = [
+            Field(kind, label or hint, tuple(rects[box].tolist()))
+            for box, kind, label, hint in zip(
+                fields.box, fields.type, fields.label, fields.placeholder, strict=True
+            )
+            if self.model.boxes.is_field[box] and rects[box, 1] < self.model.height
+        ]
+        model = model_of(screen, ocr.lines_in(screen), known, self.model.title)
+        info = replace(self.page.info, flags=("screenshot",))
+        rendering = replace(self.page.rendering, box_model=pack(model))
+        derived = derive(model, rendering.screenshot, info=info)
+        read = Suspect(Page(info, rendering, derived), self._statistics)
+        return None if read.wording.spellings <= self.wording.spellings else read
 
     def views(self, window: tuple[int, int]) -> Views:
         """As it may look in that window."""

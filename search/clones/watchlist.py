@@ -60,14 +60,21 @@ class Watchlist:
 
     def likeliest(self, page: Page, threshold: float = THRESHOLD) -> Finding | None:
         """The protected page most like the suspect; below the threshold, one of the most."""
+        suspect = Suspect(page, self._statistics)
+        best = self._likeliest(suspect, threshold)
+        if best and best.signs.likeness < threshold and (read := suspect.read_from_pixels()):
+            found = self._likeliest(read, threshold) or best
+            is_graver = found.signs.rank(threshold)[:2] > best.signs.rank(threshold)[:2]
+            return found if is_graver and not best.signs.is_same_theme else best
+        return best
 
+    def _likeliest(self, suspect: Suspect, threshold: float) -> Finding | None:
         def rank(finding: Finding) -> tuple[bool, bool, float]:
             return finding.signs.rank(threshold)
 
         best = None
         # The layout costs most, so it is taken as equal until a candidate could win with that.
-        found = self.candidates(Suspect(page, self._statistics))
-        for bound in sorted(found, key=rank, reverse=True):
+        for bound in sorted(self.candidates(suspect), key=rank, reverse=True):
             could_count = bound.signs.cues or bound.signs.likeness >= SUSPICIOUS * threshold
             if best is None or (could_count and rank(bound) > rank(best)):
                 best = max(best, aligned(bound), key=rank) if best else aligned(bound)

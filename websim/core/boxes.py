@@ -20,6 +20,7 @@ BoxColumn = Annotated[NDArray[np.int32], "deltas"]
 TextColumn = Annotated[list[str], "texts"]
 
 TITLE_SEPARATOR = re.compile(r" [|·•»—–:-]+ |｜")  # between the names of a page and of its site
+UNREAD = "·"  # stands for each letter of a screenshot's line whose words are not known
 
 
 class Kind(IntEnum):

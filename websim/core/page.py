@@ -149,6 +149,7 @@ class Page:
     derived: Derived
     moved_to: str | None = None  # where it tried to send its visitor; not stored
     has_time: bool = True  # not so a query screenshot that came without one; not stored
+    sharp_screen: bytes = b""  # a JPEG at full size, if its words may be in pictures; not stored
 
     @property
     def flags(self) -> tuple[str, ...]:
