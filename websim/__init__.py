@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from websim.indexer.sources.inputs import Html
     from websim.search.compare.comparing import Comparison
     from websim.search.similar.hits import Hit
+    from websim.server.pairing import extension
     from websim.server.running import serve
     from websim.standalone import changes, compare, inspect, redirects, wireframe
 
@@ -53,6 +54,7 @@ __all__ = [
     "changes",
     "compare",
     "doctor",
+    "extension",
     "inspect",
     "redirects",
     "serve",
@@ -71,6 +73,7 @@ _HOMES = {
     "changes": "websim.standalone",
     "compare": "websim.standalone",
     "doctor": "websim.diagnosis",
+    "extension": "websim.server.pairing",
     "inspect": "websim.standalone",
     "redirects": "websim.standalone",
     "serve": "websim.server.running",

@@ -1,5 +1,6 @@
 """Every command and route, on an index that has some unrendered pages and on one that has only."""
 
+import base64
 import shutil
 
 import pytest
@@ -61,6 +62,7 @@ def test_every_command_works(built, cli, demo, index, tmp_path):
         ("tune", labels, "--by-kind", "--dry-run"),
         ("train", blocks, "--out", out),
         ("game", "report"),
+        ("extension", tmp_path / "extension"),
         ("merge", built[0]),
         ("index", suspect, "--no-render"),
         ("remove", suspect),
@@ -92,7 +94,7 @@ def test_every_command_works(built, cli, demo, index, tmp_path):
     assert {command[0] for command in works} | {"match"} == commands - NO_INDEX
 
 
-def test_every_route_works(built, serve, demo, tmp_path):
+def test_every_route_works(built, serve, demo, index, tmp_path):
     client = serve(shutil.copytree(built[0], tmp_path / "index"), allow_write=True)
     page = client.json("page", page=PLAIN)["id"]
     suspect = (demo / "suspect.html").read_bytes()
@@ -122,6 +124,12 @@ def test_every_route_works(built, serve, demo, tmp_path):
             if (answer := client.get(address, params=values)).status_code != 200:
                 refused[route] = answer.status_code
     assert refused == {"/api/pages/{id}/screenshot": 404}
+
+    picture = base64.b64encode(index.screenshot(OTHER)).decode()
+    seen = {"picture": picture, "url": "https://a.example/", "width": 1280}
+    for route in ("hello", "match", "similar", "protect"):
+        answer = client.post(f"/api/extension/{route}", json=seen | {"lines": [], "fields": []})
+        assert answer.is_success or (not built[1] and answer.is_client_error), answer.text
 
 
 def test_the_game_deals_only_pages_with_a_picture(built):

@@ -32,6 +32,7 @@ SECTIONS = {
         "history": "List a URL's captures, and how text and look moved.",
         "export": "Print one row for each page.",
         "serve": "Explore an index in the browser, or over HTTP.",
+        "extension": "Set up the browser extension that warns of imitations.",
     },
     "Look after an index": {
         "info": "Show what an index holds, and what failed.",

@@ -14,6 +14,7 @@ from websim.server.replies import REVALIDATED, STATIC, Failure, interface
 from websim.server.routes import (
     changes,
     clusters,
+    extension,
     game,
     jobs,
     match,
@@ -58,7 +59,8 @@ def create_app(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for group in (search, pages, jobs, match, clusters, changes, redirects, game, status):
+    groups = search, pages, jobs, match, extension, clusters, changes, redirects, game, status
+    for group in groups:
         app.include_router(group.router)
 
     for path in ("", *_VIEWS):
@@ -73,7 +75,7 @@ def create_app(service: Service) -> FastAPI:
     app.mount("/static", _Files(directory=STATIC), "static")
 
     handle_errors(app)
-    app.add_middleware(Guard, service.settings)
+    app.add_middleware(Guard, service.settings, service.index.path)
     app.add_middleware(Metrics, service)
     if service.settings.token:
         document = app.openapi()

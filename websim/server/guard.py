@@ -4,6 +4,7 @@ import asyncio
 import hmac
 import ipaddress
 import time
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -12,6 +13,7 @@ from starlette.requests import cookie_parser
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from websim.core.settings import MIB
+from websim.server import pairing
 from websim.server.replies import Json
 from websim.server.settings import BODY_BYTES, BODY_BYTES_A_SECOND, BODY_SECONDS, Settings
 
@@ -19,6 +21,10 @@ _COOKIE = "websim_token"
 _NEEDS_TOKEN = ("/api/", "/metrics", "/openapi.json")  # the interface's own files hold no data
 _TOO_LARGE = f"the request is over {BODY_BYTES // MIB} MiB; use the command line for larger files"
 _TOO_SLOW = "the request's body stalled or came too slowly; send it again"
+_NOT_PAIRED = (
+    "the extension was set up for another index than this server's; "
+    "run `websim extension` with the server's --index"
+)
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'; "
@@ -33,8 +39,9 @@ _HEADERS = [
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, index: Path) -> None:
         self._app = app
+        self._index = index
         self._token = settings.token
         self._proxied = {name.lower() for name in settings.allow_hosts}
         self._names = {"localhost", settings.host.lower(), *self._proxied}
@@ -53,9 +60,13 @@ class Guard:
         if not self._is_allowed_host(host):
             message = f"this server does not answer as {host}; name it with --allow-host"
             return Json({"error": message}, 403)
-        if self._is_cross_site(headers, host):
+        if headers.get("origin") == pairing.ORIGIN and path.startswith(f"{pairing.ROUTES}/"):
+            token = headers.get("authorization", "").removeprefix("Bearer ")
+            if not pairing.is_paired(self._index, token):
+                return Json({"error": _NOT_PAIRED}, 401, {"WWW-Authenticate": "Bearer"})
+        elif self._is_cross_site(headers, host):
             return Json({"error": "requests from other sites' pages are refused"}, 403)
-        if self._token and path.startswith(_NEEDS_TOKEN) and not _has_token(headers, self._token):
+        elif self._token and path.startswith(_NEEDS_TOKEN) and not _has_token(headers, self._token):
             message = "the token is missing or wrong; send `Authorization: Bearer TOKEN`"
             return Json({"error": message}, 401, {"WWW-Authenticate": "Bearer"})
         length = headers.get("content-length", "")

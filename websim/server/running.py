@@ -13,9 +13,8 @@ from websim.index import Index
 from websim.indexer.build.loading import BrowserArguments
 from websim.server.app import create_app
 from websim.server.service import Service
-from websim.server.settings import Settings
+from websim.server.settings import DEFAULT_PORT, Settings
 
-DEFAULT_PORT = 8000
 _GRACE_SECONDS = 3  # for requests that are under way at the end
 
 

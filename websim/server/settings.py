@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from websim.core.errors import UsageError
 from websim.core.settings import MIB
 
+DEFAULT_PORT = 8000
+WRITER_SECONDS = 5.0  # to wait for a build in another process
 BODY_BYTES = 32 * MIB
 BODY_SECONDS = 10.0  # by which a body may fall behind...
 BODY_BYTES_A_SECOND = 8 * 1024  # ...this rate

@@ -20,12 +20,11 @@ from websim.server.jobs import Job
 from websim.server.replies import TAKES_FILE, Json, rows_of, schema_of
 from websim.server.routes.parameters import FileUrl, Offset, Parameters
 from websim.server.service import Served, Service, Writable
+from websim.server.settings import WRITER_SECONDS
 from websim.server.sources import Opened, Sources
 from websim.server.uploads import body_as_source, web_url
 
 router = APIRouter(prefix="/api", tags=["jobs"])
-
-_WRITER_SECONDS = 5.0  # to wait for a build in another process
 
 _RESULT = (
     schema_of(Report)
@@ -89,7 +88,7 @@ def _start_adding(service: Service, opened: Opened, warnings: list[str], adding:
     def work(progress: Progress) -> Report:
         with opened as sources:
             return service.index.add(
-                *sources, progress=progress, on_page=on_page, wait=_WRITER_SECONDS, **adding.given()
+                *sources, progress=progress, on_page=on_page, wait=WRITER_SECONDS, **adding.given()
             )
 
     return accepted(service.jobs.start("add", work, warnings=warnings, _rows=left_out))
@@ -115,7 +114,7 @@ def remove(
         if name not in service.index:
             raise UnknownPageError(f"{name} is not in the index; give a page's id or exact URL")
     work = partial(
-        service.index.remove, *page, site=site, url_prefix=url_prefix, wait=_WRITER_SECONDS
+        service.index.remove, *page, site=site, url_prefix=url_prefix, wait=WRITER_SECONDS
     )
     return accepted(service.jobs.start("remove", lambda progress: work()))
 
@@ -123,14 +122,14 @@ def remove(
 @router.post("/compact", **STARTS_JOB)
 def compact(service: Writable) -> Json:
     """Free the space of removed pages. The result is the bytes freed. Needs `--allow-write`."""
-    work = partial(service.index.compact, wait=_WRITER_SECONDS)
+    work = partial(service.index.compact, wait=WRITER_SECONDS)
     return accepted(service.jobs.start("compact", work))
 
 
 @router.post("/rebuild", **STARTS_JOB)
 def rebuild(service: Writable, rebuilding: Annotated[Rebuilding, Query()]) -> Json:
     """Make the search files anew from the stored pages. Needs `--allow-write`."""
-    work = partial(service.index.rebuild, parts=rebuilding.parts, wait=_WRITER_SECONDS)
+    work = partial(service.index.rebuild, parts=rebuilding.parts, wait=WRITER_SECONDS)
     return accepted(service.jobs.start("rebuild", work))
 
 

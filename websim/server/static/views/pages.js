@@ -123,6 +123,11 @@ export async function pagesView(context) {
         ),
         removal,
       ),
+    h(
+      "p",
+      { class: "note" },
+      prose("To be warned of copies of these pages as you browse, run `websim extension`."),
+    ),
     leftOut,
     h(
       "div",
