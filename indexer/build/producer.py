@@ -12,7 +12,7 @@ from PIL import Image
 from websim.core.capture import Capture, ScreenshotOpener
 from websim.core.errors import PageError, WebsimError
 from websim.core.machine import cores, require_temporary_room
-from websim.core.page import WORDLESS, Page
+from websim.core.page import Page
 from websim.core.settings import RenderSettings
 from websim.indexer.derive import LATEST, Recipe, finish
 from websim.indexer.rendering.rendered import Rendered, info_of
@@ -30,7 +30,6 @@ Produced = tuple[Capture, Page | PageError]
 # one slow page holds back those behind it, so more of them wait.
 _QUEUED_PER_TAB, _QUEUED_IN_ORDER = 4, 8
 BLANK = "blank"  # the flag of a screenshot in one colour, which can be a query and is not indexed
-_STRAY_LETTERS = 8  # OCR takes a few icons and blocks for letters
 _JPEG_NOISE = 2  # grey levels
 
 
@@ -88,16 +87,14 @@ class LocalProducer:
 
 def from_pixels(capture: Capture, settings: RenderSettings) -> Rendered:
     """What takes the place of a render for a screenshot."""
-    from websim.indexer.pixels.reading import read_pixels
+    from websim.indexer.pixels.reading import flags_of, read_pixels
 
     shot = cast(ScreenshotOpener, capture.opener).screenshot()
     model, jpeg = read_pixels(shot, settings)
     # Only words tell a bot check or an error page, and any field may be one for a password.
     if len(model.runs) and not model.boxes.is_field.any() and (error := non_content(model)):
         raise error
-    letters = sum(map(str.isalnum, "".join(model.runs.text)))
-    has_words = letters > (_STRAY_LETTERS if shot.lines is None else 0)
-    flags = ["screenshot"] if has_words else ["screenshot", WORDLESS]
+    flags = [*flags_of(model, by_ocr=shot.lines is None)]
     if np.ptp(np.asarray(Image.open(io.BytesIO(jpeg)).convert("L"))) <= _JPEG_NOISE:
         flags.append(BLANK)
     return Rendered(info_of(capture, model, flags, 0), model, jpeg, ())

@@ -9,6 +9,7 @@ from PIL import Image
 
 from websim.core.boxes import UNREAD, Boxes, BoxModel, Fields, Kind, Runs
 from websim.core.credentials import names_a_password
+from websim.core.page import WORDLESS
 from websim.core.screenshot import Area, Field, Line, Screenshot
 from websim.core.settings import RenderSettings
 from websim.indexer.pixels import ocr
@@ -17,6 +18,7 @@ from websim.indexer.pixels.shapes import Edges, Ink, Shapes, area, levels_apart
 from websim.indexer.rendering.white_space import clean_text
 
 _QUALITY = 80
+_STRAY_LETTERS = 8  # OCR finds so many in icons and photographs
 _SAME_PAINT = 3  # levels
 _ALL_SIDES = 15
 _BACKGROUND = 400_000  # square pixels; only a larger picture may have controls on it
@@ -63,9 +65,18 @@ def read_pixels(shot: Screenshot, settings: RenderSettings) -> tuple[BoxModel, b
     """
     screen = screen_of(shot, settings)
     lines = ocr.lines_in(screen) if shot.lines is None and ocr.is_installed() else shot.lines
+    return model_of(screen, lines or (), shot.fields, shot.title), stored_jpeg(screen)
+
+
+def stored_jpeg(screen: Image.Image) -> bytes:
     jpeg = io.BytesIO()
     screen.reduce(1 if screen.width <= WIDEST_PHONE else 2).save(jpeg, "JPEG", quality=_QUALITY)
-    return model_of(screen, lines or (), shot.fields, shot.title), jpeg.getvalue()
+    return jpeg.getvalue()
+
+
+def flags_of(model: BoxModel, by_ocr: bool) -> tuple[str, ...]:
+    letters = sum(map(str.isalnum, "".join(model.runs.text)))
+    return ("screenshot",) if letters > _STRAY_LETTERS * by_ocr else ("screenshot", WORDLESS)
 
 
 def screen_of(shot: Screenshot, settings: RenderSettings) -> Image.Image:
@@ -169,8 +180,10 @@ def _flattened(page: _Box, title: str) -> BoxModel:
     background = np.zeros(len(boxes), np.uint32)
     for number, box in enumerate(boxes):
         behind = int(background[parent[number]])
-        is_same = box.color is None or (number and levels_apart(box.color, behind) <= _SAME_PAINT)
-        background[number] = behind if is_same else box.color
+        color = behind if box.color is None else box.color
+        background[number] = (
+            behind if number and levels_apart(color, behind) <= _SAME_PAINT else color
+        )
     edges = np.array([box.edges for box in boxes], np.float32).clip(0, page.edges[2:] * 2)
     rect = np.hstack([edges[:, :2], edges[:, 2:] - edges[:, :2]]).astype(np.float32)
     tags = {Kind.IMAGE: "img", Kind.BUTTON: "button", Kind.FIELD: "input", Kind.PASSWORD: "input"}

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.boxes import UNREAD
 from websim.core.blocks import BlockClass, Region
+from websim.core.boxes import UNREAD
 from websim.core.page import TermCounts
 from websim.core.tree import Mask
 from websim.indexer.classifier.correcting import in_footer

@@ -2,6 +2,7 @@
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
 from websim.core.boxes import BoxModel
 
@@ -9,9 +10,11 @@ Corners = tuple[float, ...]  # left, top, right and bottom, in shares of the scr
 
 _SMALLEST, _LARGEST = 0.01, 0.6  # of the screen's area
 _SHADOW = 0.01  # of the screen's width
+_DIMMED, _DARKEST = 0.85, 0.08  # the shares of light that a veil may let through
+_NEUTRAL = 10  # levels between the channels of a grey
 
 
-def dialog_among_boxes(model: BoxModel) -> Corners | None:
+def dialog_in(model: BoxModel) -> Corners | None:
     """The outermost painted box around the first screen's password, or else its other field."""
     boxes = model.boxes
     candidates = np.flatnonzero(boxes.is_field & (boxes.rect[:, 1] < model.height))
@@ -27,9 +30,24 @@ def dialog_among_boxes(model: BoxModel) -> Corners | None:
     return found
 
 
-def behind(screen: Image.Image, dialog: Corners) -> Image.Image:
-    """The screen in RGBA, with the dialog cut out."""
-    area = (np.add(dialog, np.array([-1, -1, 1, 1]) * _SHADOW) * screen.width).round().astype(int)
-    cut = screen.convert("RGBA")
-    cut.paste((0, 0, 0, 0), tuple(area.tolist()))
-    return cut
+def unveiled(screen: Image.Image, dialog: Corners) -> Image.Image | None:
+    """The screen without its dialog and the veil around it; None if it has no veil.
+
+    A page is taken to have some white, and under a veil that is not black, some full colour too.
+    """
+    area = np.add(dialog, np.array([-1, -1, 1, 1]) * _SHADOW) * screen.width
+    left, top, right, bottom = area.round().clip(0).astype(int)
+    pixels, covered = np.asarray(screen), np.zeros((screen.height, screen.width), bool)
+    covered[top:bottom, left:right] = True
+    if covered.all():
+        return None
+    low, high = np.quantile(pixels[~covered][::3], (0.0003, 0.9997), axis=0)
+    is_black = np.ptp(high) < _NEUTRAL and high.max() < 255 * _DIMMED
+    light = (high.max() if is_black else (high - low).max()) / 255
+    if not _DARKEST < light < _DIMMED:
+        return None
+    nearest = ndimage.distance_transform_edt(covered, return_distances=False, return_indices=True)
+    levels = (np.arange(256)[:, None] - high) / light + 255
+    return Image.fromarray(pixels[*nearest]).point(
+        levels.clip(0, 255).T.astype(int).ravel().tolist()
+    )

@@ -1,6 +1,7 @@
 """The evidence picture: a suspect beside its original, with what they share marked."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -43,11 +44,12 @@ def evidence(status: str, url: str, finding: Finding) -> bytes:
         facts.append("the original was not rendered")
     if signs.layout_distance is not None:
         facts.append(f"layout distance {signs.layout_distance:.2f}")
-    if not suspect.is_screenshot:
+    shown, as_shown = suspect.shown, np.array([1, suspect.stretch or 1] * 2)
+    if not shown.is_screenshot:
         facts.append(f"suspect captured {suspect.page.info.time:%Y-%m-%d %H:%M} UTC")
-    asked = asked_fields(suspect)
+    asked = asked_fields(shown)
     return screenshots(
-        Shown(f"Suspect: {url}", suspect.model, suspect.screen),
+        Shown(f"Suspect: {url}", shown.model, shown.screen),
         Shown(
             f"Original: {original.page.info.url}",
             original.model,
@@ -55,7 +57,7 @@ def evidence(status: str, url: str, finding: Finding) -> bytes:
         ),
         f"{status.capitalize()}, likeness {signs.likeness:.2f}",
         "      ".join(facts),
-        [marked for marked in _shared(finding) if marked.a and marked.b],
+        [replace(m, a=[area / as_shown for area in m.a]) for m in _shared(finding) if m.a and m.b],
         f"The suspect asks for: {', '.join(asked)}" if asked else "",
     ).png()
 
@@ -63,7 +65,7 @@ def evidence(status: str, url: str, finding: Finding) -> bytes:
 def _shared(finding: Finding) -> Iterator[Marked]:
     suspect, original, cues = finding.suspect, finding.original, finding.signs.cues
     if cues:
-        yield Marked("same region", *_regions(finding, finding.signs.backdrop > cues.picture))
+        yield Marked("same region", *_regions(finding))
     shared = original.phrases.own_in(suspect.phrases)
     yield Marked("same words", *(_runs(p.model, shared) for p in (suspect, original)))
     if cues and cues.logo >= SAME_LOGO:
@@ -76,11 +78,10 @@ def _shared(finding: Finding) -> Iterator[Marked]:
         )
 
 
-def _regions(finding: Finding, is_behind: bool) -> tuple[Areas, Areas]:
-    suspect, theirs, window = finding.suspect, finding.original.picture, finding.original.window
-    views = suspect.backdrops(window) if is_behind else suspect.views(window)
-    zoom = suspect.has_large_picture if is_behind else suspect.may_be_a_picture
-    number, found = closest(views, theirs, zoom)
+def _regions(finding: Finding) -> tuple[Areas, Areas]:
+    suspect, theirs = finding.suspect, finding.original.picture
+    views = suspect.views(finding.original.window)
+    number, found = closest(views, theirs, suspect.may_be_a_picture)
     view, ours = views[number]
     pairs = ours.shared_regions(theirs, found)
     return [view.in_picture(a) for a, _ in pairs], [b for _, b in pairs]

@@ -15,7 +15,7 @@ from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
 from websim.search.clones.logos import LIKELY_LOGO, Marks, logos_of, marks_of
 from websim.search.clones.names import Name, Names
-from websim.search.layout.pictures import THUMBNAIL, Screenshot, decode
+from websim.search.layout.pictures import THUMBNAIL, Picture, decode
 
 _NOTE = f"{CACHE_NOTES}gallery/2"  # raise the number when its entries are made otherwise
 _WORTH_KEEPING = 100  # new entries; fewer are made again sooner than all are written
@@ -64,7 +64,7 @@ class Gallery:
             with contextlib.suppress(StoreError):  # the index may be read-only
                 kept_in.put_notes({_NOTE: pack(_Saved(self._entries))})
 
-    def nearest(self, picture: Screenshot, count: int) -> list[str]:
+    def nearest(self, picture: Picture, count: int) -> list[str]:
         likeness = (self._thumbnails @ picture.slid_thumbnails().T).max(axis=1)
         return [self._pictured[row] for row in np.argsort(-likeness, kind="stable")[:count]]
 
@@ -87,6 +87,6 @@ def _entry(key: str, url: str, rendering: Rendering) -> _Entry:
     names = Names.of(model, url)
     screen = decode(rendering.screenshot)
     logos = logos_of(model, screen, marks_of(screen, model.width), names.wordmarks)
-    pictures = map(Screenshot.of, filter(None, (rendering.screenshot, rendering.phone)))
+    pictures = map(Picture.of, filter(None, (rendering.screenshot, rendering.phone)))
     levels = np.rint(np.array([picture.thumbnail() for picture in pictures]) * _LEVELS)
     return _Entry(key, levels.clip(-127, 127).astype(np.int8), logos, names.brand)

@@ -40,7 +40,7 @@ class Judge:
             vis_sim=scores.sim("vis") if signs.cues else None,
             layout_distance=signs.layout_distance,
             picture_sim=signs.cues and signs.cues.picture,
-            fields=asked_fields(suspect),
+            fields=asked_fields(suspect.shown),
             picture=page.rendering.screenshot,
         )
         lacking = self._watchlist.gallery.without_phone
@@ -52,7 +52,7 @@ class Judge:
         elif "cut" in page.info.flags:
             detail = "the page did not finish loading; what showed is like no protected page"
             return replace(verdict, status="failed", reason="cut", detail=detail)
-        elif lacking and is_screenshot(page) and suspect.window[0] <= WIDEST_PHONE:
+        elif lacking and is_screenshot(page) and suspect.shown.window[0] <= WIDEST_PHONE:
             detail = (
                 f"it is from a phone, and that layout is unknown for {lacking:,} of the protected "
                 "pages; index them again with --phone"
@@ -61,4 +61,5 @@ class Judge:
         else:
             return verdict
         drawing = partial(evidence, verdict.status, caption, finding)
-        return replace(verdict, reason=signs.reason, drawing=drawing)
+        reason = "same_backdrop" if suspect.stretch else signs.reason
+        return replace(verdict, reason=reason, drawing=drawing)

@@ -53,8 +53,8 @@ def _ramp(value: float, low: float, high: float) -> float:
 # For each of `Cues.terms`; their sum is the log-odds of the likeness.
 WEIGHTS: dict[Seen, tuple[float, ...]] = {
     "page": (3, 1, 1, 2, 1, 0, 2, 2, 1, -4),
-    "screenshot": (3, 1, 1, 3, 1, 0, 3, 0, 1, -4),
-    "pixels": (4, 2, 1, 4, 1, 1, 0, 0, 0, -4),
+    "screenshot": (2.26, 2.04, 1.21, 3.3, 1.38, 0.47, 3.47, 0.0, 2.88, -4.11),
+    "pixels": (7.51, 4.26, 2.51, 7.84, 2.51, 2.43, 0.0, 0.0, 0.0, -7.32),
 }
 
 
@@ -70,7 +70,6 @@ class Signs:
     seen: Seen = "page"
     vis_sim: float | None = None
     layout_distance: float | None = None  # None for a screenshot
-    backdrop: float = 0.0  # how like the original is what lies behind the suspect's dialog
     name: float = 0.0  # as `wording`, for the words of the original's title
     shown_words: int | None = None  # how many words a page shows as text
     own_words: float = 0.0  # about how many of them the original lacks
@@ -105,7 +104,6 @@ class Signs:
             ways = {way: min(value, _FOR_A_PERSON) for way, value in ways.items()}
         asks = _FOR_A_PERSON * self.asks_for_secret
         return ways | {
-            "same_backdrop": self.backdrop,
             "same_brand": asks * (self.identity == "same_name"),
             "same_logo": asks * (self.identity == "same_logo"),
         }

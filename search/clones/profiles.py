@@ -5,32 +5,28 @@ from functools import cached_property
 
 from PIL import Image
 
-from websim.core.boxes import BoxModel, Kind
+from websim.core.boxes import BoxModel
 from websim.core.credentials import names_a_secret
 from websim.core.kinds import PageKind
 from websim.core.packing import pack, unpack
 from websim.core.page import Page, Rendering, is_screenshot
 from websim.indexer.derive import derive, stored_blocks
-from websim.core.screenshot import Field
-from websim.indexer.pixels import ocr
 from websim.indexer.pixels.reading import model_of
 from websim.indexer.store.statistics import Statistics
 from websim.indexer.vectors.terms import split_words
 from websim.indexer.vectors.traits import visual_vectors
-from websim.search.clones import dialogs
 from websim.search.clones.logos import MASTHEAD, Marks, is_borrowed, logos_of, marks_of, pictures_of
 from websim.search.clones.names import Name, Names
 from websim.search.clones.views import View, views_of
 from websim.search.clones.wording import Phrases, Wording
-from websim.search.layout.pictures import Screenshot, decode
+from websim.search.layout.pictures import Picture, decode
 from websim.search.layout.schematic import Schematic, schematic_of
 
 _PICTURED = 0.3  # of the first screen
 _ENOUGH_TEXT = 1000  # characters; past these, more words change nothing
 _MAY_BE_A_PICTURE = 60  # words at most, on a suspect that may show its original at another size
-_BACKDROP_WINDOWS = (1440, 1920)
 
-Views = list[tuple[View, Screenshot]]
+Views = list[tuple[View, Picture]]
 
 
 class Profile:
@@ -58,8 +54,8 @@ class Profile:
         return model.width, model.height
 
     @cached_property
-    def picture(self) -> Screenshot:
-        return Screenshot.of(self.page.rendering.screenshot)
+    def picture(self) -> Picture:
+        return Picture.of(self.page.rendering.screenshot)
 
     @cached_property
     def schematic(self) -> Schematic:
@@ -108,7 +104,9 @@ class Suspect(Profile):
     def __init__(self, page: Page, statistics: Statistics) -> None:
         super().__init__(page, statistics)
         self.is_screenshot = is_screenshot(page)
-        self._views: dict[tuple[bool, int, int], Views] = {}
+        self._views: dict[tuple[int, int], Views] = {}
+        self.shown = self  # what a visitor sees
+        self.stretch: float | None = None  # its height over that of what is shown, at one width
 
     @cached_property
     def model(self) -> BoxModel:
@@ -142,51 +140,15 @@ class Suspect(Profile):
             marks = marks.only(marks.rects[:, 1] < lowest)
         return marks.only(not is_borrowed(tuple(rect), model) for rect in marks.rects.tolist())
 
-    @cached_property
-    def has_large_picture(self) -> bool:
-        """Also under a veil, which `pictured` takes for paint."""
-        boxes, screen = self.model.boxes, self.model.width * self.model.height
-        shown = ((boxes.kind == Kind.IMAGE) | boxes.pictured) & (
-            boxes.rect[:, 1] < self.model.height
-        )
-        large = boxes.rect[shown, 2:].prod(axis=1) >= _PICTURED * screen
-        return self.is_screenshot or bool(large.any())
-
-    def read_from_pixels(self) -> "Suspect | None":
-        """As a screenshot, if the extra `ocr` finds words there that are not in its text."""
-        if not (self.page.sharp_screen and ocr.is_installed()):
-            return None
-        screen, rects, fields = decode(self.page.sharp_screen), self.model.boxes.rect, self.model.fields
-        known = [
-            Field(kind, label or hint, tuple(rects[box].tolist()))
-            for box, kind, label, hint in zip(
-                fields.box, fields.type, fields.label, fields.placeholder, strict=True
-            )
-            if self.model.boxes.is_field[box] and rects[box, 1] < self.model.height
-        ]
-        model = model_of(screen, ocr.lines_in(screen), known, self.model.title)
-        info = replace(self.page.info, flags=("screenshot",))
-        rendering = replace(self.page.rendering, box_model=pack(model))
-        derived = derive(model, rendering.screenshot, info=info)
-        read = Suspect(Page(info, rendering, derived), self._statistics)
-        return None if read.wording.spellings <= self.wording.spellings else read
+    def seen_as(self, page: Page, stretch: float | None = None) -> "Suspect":
+        """Another reading of it. With a `stretch`, it is of what lies behind its dialog."""
+        other = Suspect(page, self._statistics)
+        other.shown, other.stretch = self, stretch
+        return other
 
     def views(self, window: tuple[int, int]) -> Views:
         """As it may look in that window."""
-        if (key := (False, *window)) not in self._views:
-            views = views_of(self.screen, [self.model.width], *window)
-            self._views[key] = [(view, Screenshot(view.image)) for view in views]
-        return self._views[key]
-
-    def backdrops(self, window: tuple[int, int]) -> Views:
-        """What lies behind its dialog, if it has one. A picture there may be of another window."""
-        if (key := (True, *window)) not in self._views:
-            windows = [self.model.width, *_BACKDROP_WINDOWS * self.has_large_picture]
-            behind = self._dialog and dialogs.behind(self.screen, self._dialog)
-            views = views_of(behind, windows, *window) if behind else []
-            self._views[key] = [(view, Screenshot(view.image, veiled=True)) for view in views]
-        return self._views[key]
-
-    @cached_property
-    def _dialog(self) -> dialogs.Corners | None:
-        return dialogs.dialog_among_boxes(self.model)
+        if window not in self._views:
+            views = views_of(self.screen, self.model.width, *window)
+            self._views[window] = [(view, Picture(view.image)) for view in views]
+        return self._views[window]

@@ -8,7 +8,7 @@ from websim.core.page import is_screenshot, is_wordless
 from websim.search.clones.likeness import Cues, Identity, Seen, Signs
 from websim.search.clones.logos import LIKELY_LOGO, SAME_LOGO, in_one_place
 from websim.search.clones.profiles import Profile, Suspect, Views
-from websim.search.layout.pictures import Resemblance, Screenshot
+from websim.search.layout.pictures import Resemblance, Picture
 
 _UNSTYLED_LOOK = 0.3  # all unstyled pages look alike, which says no more than strangers do
 
@@ -23,10 +23,6 @@ def signs_of(suspect: Suspect, original: Profile) -> Signs:
     pictures = closest(suspect.views(original.window), original.picture, suspect.may_be_a_picture)[
         1
     ]
-    backdrop = 0.0
-    if backdrops := suspect.backdrops(original.window):
-        behind = closest(backdrops, original.picture, suspect.has_large_picture)[1]
-        backdrop = behind.detail * behind.color**2
     fits, widths = original.logos.fits(suspect.own_marks), (original.window[0], suspect.window[0])
     in_place = in_one_place(original.logos, suspect.own_marks, widths)
     logo = float(fits.max(initial=0))
@@ -34,7 +30,7 @@ def signs_of(suspect: Suspect, original: Profile) -> Signs:
     findable = original.logos.fits(original.marks).max(initial=0) >= SAME_LOGO
     is_missed = original.logos.fits(suspect.marks).max(initial=logo) < LIKELY_LOGO
     identity = _identity(
-        suspect, original, is_brand, logo, findable and is_missed and in_place.any()
+        suspect, original, is_brand, logo, bool(findable and is_missed and in_place.any())
     )
     vis_sim = min(float(suspect.visual @ original.visual), 1.0)
     is_plain = "unstyled" in suspect.page.info.flags + original.page.info.flags
@@ -60,7 +56,6 @@ def signs_of(suspect: Suspect, original: Profile) -> Signs:
         seen="pixels" if is_wordless(suspect.page) or is_wordless(original.page) else seen,
         vis_sim=vis_sim,
         layout_distance=0.0 if has_boxes else None,
-        backdrop=backdrop,
         name=theirs.name_in(ours),
         shown_words=None if suspect.is_screenshot else suspect.shown_words,
         own_words=ours.amount * (1 - ours.share_in(theirs)),
@@ -86,7 +81,7 @@ def _identity(
     return "other_logo" if has_other_logo else "unknown"
 
 
-def closest(views: Views, picture: Screenshot, zoom: bool = False) -> tuple[int, Resemblance]:
+def closest(views: Views, picture: Picture, zoom: bool = False) -> tuple[int, Resemblance]:
     """Which of the views is most like the picture, and how much."""
     found = enumerate(view.resemblance(picture, zoom) for _, view in views)
     return max(found, key=lambda each: each[1].detail)

@@ -1,7 +1,6 @@
 """What a page that was seen in one window may look like in another."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,19 +22,18 @@ class View:
         return np.array([left, area[1] * self.scale, right, area[3] * self.scale])
 
 
-def views_of(picture: Image.Image, windows: Sequence[float], width: int, height: int) -> list[View]:
-    """What the page may look like in the viewport, were its window as wide as one of `windows`.
+def views_of(screen: Image.Image, window: int, width: int, height: int) -> list[View]:
+    """The screen of a window that is so wide, in one of `width` and `height`.
 
     A page meets another width by scaling, by stretching, or with margins at one side, at both, or
     between its middle and its edges. The first view is the scaled one.
     """
     across, down = width // 2, height // 2
-    picture, places = picture.convert("RGBA"), np.arange(across)
+    screen, places = screen.convert("RGBA"), np.arange(across)
     side = (places >= across / 5).astype(int) + (places >= across * 4 / 5)
     views = []
-    for window in [width, *(w for w in windows if not math.isclose(w, width, rel_tol=0.02))]:
-        pixels = np.asarray(scaled(picture, int(window) // 2, down))
-        whole, spare = pixels.shape[1], pixels.shape[1] - across
+    for whole in [across] if math.isclose(window, width, rel_tol=0.02) else [across, window // 2]:
+        pixels, spare = np.asarray(scaled(screen, whole, down)), whole - across
         ways = (0, spare // 2, side * spare // 2, places * spare // across) if spare else (0,)
         for columns in ((places + moved).clip(0, whole - 1) for moved in ways):
             image = Image.fromarray(pixels[:, columns]).crop((0, 0, across, down))

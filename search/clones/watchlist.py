@@ -13,6 +13,7 @@ from websim.indexer.store.store import Store
 from websim.search.clones.gallery import Gallery
 from websim.search.clones.likeness import SUSPICIOUS, THRESHOLD, Signs
 from websim.search.clones.profiles import Profile, Suspect
+from websim.search.clones.readings import readings
 from websim.search.clones.signs import signs_of
 from websim.search.engine.query import Options, Query
 from websim.search.engine.search import search
@@ -54,7 +55,7 @@ class Watchlist:
         with _LOCK:
             last = _PREPARED.get(store)
             if last is None or last.commit != commit:
-                gallery = Gallery(reader, store, last and last.gallery)
+                gallery = Gallery(reader, store, last.gallery if last else None)
                 last = _PREPARED[store] = _Prepared(commit, gallery, LRUCache(_REMEMBERED))
         self.gallery, self._profiles = last.gallery, last.profiles
 
@@ -62,10 +63,14 @@ class Watchlist:
         """The protected page most like the suspect; below the threshold, one of the most."""
         suspect = Suspect(page, self._statistics)
         best = self._likeliest(suspect, threshold)
-        if best and best.signs.likeness < threshold and (read := suspect.read_from_pixels()):
-            found = self._likeliest(read, threshold) or best
-            is_graver = found.signs.rank(threshold)[:2] > best.signs.rank(threshold)[:2]
-            return found if is_graver and not best.signs.is_same_theme else best
+        if best is None or best.signs.likeness >= threshold or best.signs.is_same_theme:
+            return best
+        for reading in readings(suspect):
+            found = self._likeliest(reading, threshold) or best
+            if found.signs.likeness >= threshold:
+                return found
+            if found.signs.likeness >= SUSPICIOUS * threshold > best.signs.likeness:
+                best = found
         return best
 
     def _likeliest(self, suspect: Suspect, threshold: float) -> Finding | None:
@@ -96,7 +101,7 @@ class Watchlist:
         window = settings.render.width, settings.render.height
         count = _BY_PICTURE_IF_PICTURED if suspect.may_be_a_picture else _BY_PICTURE
         ids = gallery.nearest(suspect.picture, count)
-        for _, picture in suspect.views(window) + suspect.backdrops(window):
+        for _, picture in suspect.views(window):
             ids += gallery.nearest(picture, 1)
         by = settings.scoring.by
         searches = [Options(count, by(**powers)) for powers, count in _SEARCHES]

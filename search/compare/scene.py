@@ -18,7 +18,7 @@ from websim.reports.side_by_side import Shown
 from websim.search.engine.query import Query
 from websim.search.layout.distance import Alignment, align
 from websim.search.layout.parts import cut_out, find_part
-from websim.search.layout.pictures import Screenshot, screen_of
+from websim.search.layout.pictures import Picture, screen_of
 from websim.search.layout.schematic import Schematic, Shape, schematic_of
 
 
@@ -58,7 +58,7 @@ class Scene:
     def picture_sim(self) -> float | None:
         if self.a.screenshot is None or self.b.screenshot is None:
             return None
-        a, b = Screenshot(self.a.screenshot), Screenshot(self.b.screenshot)
+        a, b = Picture(self.a.screenshot), Picture(self.b.screenshot)
         return max(a.resemblance(b, zoom=True).detail, b.resemblance(a, zoom=True).detail)
 
     def canvas(self) -> Canvas:

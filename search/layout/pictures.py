@@ -33,7 +33,6 @@ _OKLAB_WEIGHTS = np.array([1.0, 2.0, 2.0])  # hue counts double
 _WHITE_WEIGHT = 3e-4
 _LEAST_SHOWN = 0.35  # of a picture's detail; a match with less of it counts for less
 _LEAST_REGION = 60  # cells
-_DARKEST_TINT = 0.1  # the share of light that it lets through
 _SAME_COLOR = 0.12  # the distance in Oklab at which two colours count as different
 
 
@@ -58,25 +57,24 @@ def screen_of(rendering: Rendering) -> Image.Image | None:
     return decode(rendering.screenshot) if rendering.screenshot else None
 
 
-class Screenshot:
+class Picture:
     """A picture, with what comparisons need of it. Each value is computed on first use.
 
-    What is transparent in it is unknown, and is left out. A `veiled` one may have been dimmed or
-    tinted as a whole, as behind a dialog.
+    What is transparent in it is unknown, and is left out.
     """
 
-    def __init__(self, image: Image.Image, veiled: bool = False) -> None:
+    def __init__(self, image: Image.Image) -> None:
         height = min(max(round(_WIDTH * image.height / image.width), 1), _TALLEST)
         area = 0, 0, image.width, min(image.height, image.width * _TALLEST / _WIDTH)
         small = image.resize((_WIDTH, height), Image.Resampling.BILINEAR, area)
-        self._image, self._veiled = small.convert("RGB"), veiled
+        self._image = small.convert("RGB")
         self._shown: NDArray[np.bool_] | None = None
         if small.mode == "RGBA" and (alpha := np.asarray(small)[..., 3]).min() < 255:
             self._shown = ndimage.minimum_filter(alpha, 5) == 255
         self._spectra: dict[tuple[float, tuple[int, int]], NDArray[np.complex64]] = {}
 
     @classmethod
-    def of(cls, jpeg: bytes) -> "Screenshot":
+    def of(cls, jpeg: bytes) -> "Picture":
         return cls(decode(jpeg, _WIDTH))
 
     def thumbnail(self) -> Plane:
@@ -93,7 +91,7 @@ class Screenshot:
         shifts = [(down, across) for down in _THUMBNAIL_SHIFTS for across in _THUMBNAIL_SHIFTS[:2]]
         return np.array([_thumbnail(energy[y : y + height, x : x + width]) for y, x in shifts])
 
-    def resemblance(self, other: "Screenshot", zoom: bool = False) -> Resemblance:
+    def resemblance(self, other: "Picture", zoom: bool = False) -> Resemblance:
         """With `zoom`, this picture may also be up to a tenth larger or smaller than the other."""
         rows = max(self._image.height, other._image.height) + _MOST_SHIFT[0]
         shape = fft.next_fast_len(rows, True), fft.next_fast_len(_WIDTH + _MOST_SHIFT[1], True)
@@ -114,14 +112,12 @@ class Screenshot:
             if not shown.any():
                 return Resemblance(0.0, 0.0)
             ours, their_colors = ours[shown], their_colors[shown]
-            if self._veiled:
-                ours = _untinted(ours, other._blurred_at(1.0, 0, 0)[shown])
         color = _same_color(_weighted_oklab(ours), their_colors)
         if self._shown is None and not (theirs.any() or self._spectrum(1.0, shape).any()):
             detail = color  # both are plain
         return Resemblance(min(max(detail, 0.0), 1.0), color, factor, (left, up))
 
-    def shared_regions(self, other: "Screenshot", found: Resemblance) -> list[tuple[Area, Area]]:
+    def shared_regions(self, other: "Picture", found: Resemblance) -> list[tuple[Area, Area]]:
         """Where the detail coincides, in this picture and in the other, in shares of the width."""
         theirs = other._own_detail
         ours = _sampled(self._detail(found.zoom), theirs.shape[::-1], 1.0, *found.shift)
@@ -170,8 +166,6 @@ class Screenshot:
         if self._shown is not None:
             shown = _sampled(self._shown, self._image.size, zoom, 0, 0)
             detail *= ndimage.minimum_filter(shown, 5)
-            if self._veiled and shown.any():
-                detail *= 255 / max(float(np.ptp(grey[shown])), 255 * _DARKEST_TINT)
         # Normalised locally, or one dark bar would outweigh all the text of a page.
         strength = np.sqrt(ndimage.uniform_filter(detail * detail, 7).clip(0))
         return np.asarray(detail / (strength + _NOISE_LEVEL), np.float32)
@@ -197,13 +191,6 @@ def _sampled(
 def _weighted_oklab(levels: Levels) -> Colors:
     colors = levels.reshape(-1, 3).astype(np.int32) @ [1 << 16, 1 << 8, 1]
     return np.asarray(oklab(colors.astype(np.int64)) * _OKLAB_WEIGHTS).reshape(levels.shape)
-
-
-def _untinted(ours: Levels, theirs: Levels) -> Levels:
-    """Fits the tint and opacity that best turn their colours into ours, and removes it."""
-    a, b = ours - ours.mean(axis=0), theirs - theirs.mean(axis=0)
-    light = np.clip((a * b).sum() / max((b * b).sum(), 1.0), _DARKEST_TINT, 1)
-    return np.asarray((a / light + theirs.mean(axis=0)).clip(0, 255), np.uint8)
 
 
 def _thumbnail(energy: Plane) -> Plane:

@@ -83,7 +83,7 @@ def test_the_thumbnails_of_many_pages_are_made_once(brands, tmp_path, monkeypatc
     page = brands.load(url_of(2))
     copies = [replace(page, info=replace(page.info, url=f"{page.info.url}{n}")) for n in range(100)]
     with made_store(tmp_path, copies) as store:
-        picture = gallery.Screenshot.of(page.rendering.screenshot)
+        picture = gallery.Picture.of(page.rendering.screenshot)
         first = gallery.Gallery(store.reader(), store).nearest(picture, 3)
         monkeypatch.setattr(Reader, "rendering", lambda *_: pytest.fail("read again"))
         assert gallery.Gallery(store.reader(), store).nearest(picture, 3) == first
