@@ -82,7 +82,7 @@ def window_of(picture: Image.Image) -> int:
             + (4 if window not in dense else 0 if dense[window] == 1 else 0.5)
             + (0 if window in _USUAL_WINDOWS else 2)
             + (0 if is_upright == (window <= WIDEST_PHONE) else 1 if is_upright else 3)
-            + (window < 1280 and not is_upright)
+            + (0 if is_upright else 4 * max(math.log2(1280 / window), 0))
         )
 
     windows = sorted({*dense, *_USUAL_WINDOWS})

@@ -41,8 +41,12 @@ def unveiled(screen: Image.Image, dialog: Corners) -> Image.Image | None:
     covered[top:bottom, left:right] = True
     if covered.all():
         return None
-    low, high = np.quantile(pixels[~covered][::3], (0.0003, 0.9997), axis=0)
+    # JPEG rings around edges, so the ends are taken from pixels that were averaged.
+    colors = np.asarray(screen.reduce(2))[~covered[::2, ::2]]
+    lightest = colors.sum(axis=1) >= np.quantile(colors.sum(axis=1), 0.998)
+    low, high = np.quantile(colors, 0.0003, axis=0), np.median(colors[lightest], axis=0)
     is_black = np.ptp(high) < _NEUTRAL and high.max() < 255 * _DIMMED
+    high = np.full(3, high.mean()) if is_black else high
     light = (high.max() if is_black else (high - low).max()) / 255
     if not _DARKEST < light < _DIMMED:
         return None

@@ -34,7 +34,7 @@ def readings(suspect: Suspect) -> Iterator[Suspect]:
             heights.append(round(_WIDE_SCREEN * behind.width))
         for height in heights:
             picture = behind.resize((behind.width, height))
-            picture = scaled(picture, window_of(picture), model.height)
+            picture = scaled(picture, max(window_of(picture), model.width), model.height)
             yield suspect.seen_as(_page(suspect, picture, bool(sharp)), height / behind.height)
     if sharp and (is_large or ocr.is_installed()):
         known = model.fields
