@@ -31,9 +31,10 @@ from websim.search.clones.profiles import Suspect
 from websim.search.clones.watchlist import Watchlist, aligned
 
 IMITATION, OWN = "Real imitations, under the right design", "The protected page, in 12 windows"
-HARD, OTHER = "Hard innocents", "Other pages"
+HARD, OTHER, TEXTS = "Hard innocents", "Home pages", "Articles and documentation"
 _LEVELS = THRESHOLD, THRESHOLD * SUSPICIOUS
-_ALARMS = (0.002, 0.02)  # the shares of the innocents in training that may reach them
+_ALARMS = 0.02  # the share of the innocents in training that may be suspicious
+_SURER = 2.0  # in log-odds, how much likelier an imitation is than that
 _FURTHER_LISTS = 3  # in training, other pages of each design are protected too, among strangers
 _HOME_PAGES = "kreuzer-blocks"
 
@@ -92,10 +93,9 @@ class Cases:
             yield from (
                 (kind, cache.page("imitations", row["path"]), row) for kind, _, row in files
             )
-            web = {
-                p.key: p for p in self._homes + self._strangers(self._trials["held out"].innocent)
-            }
-            yield from ((OTHER, cache.page(p.corpus, p.key), {}) for p in web.values())
+            yield from ((OTHER, cache.page(p.corpus, p.key), {}) for p in self._homes)
+            texts = self._strangers(self._trials["held out"].innocent)[::3]
+            yield from ((TEXTS, cache.page(p.corpus, p.key), {}) for p in texts if p not in self._homes)
             return
         files += [(OTHER, data / _HOME_PAGES / page.row["file"], {}) for page in self._homes]
         wanted = [(kind, path, row, shots.desktop_for(path)) for kind, path, row in files]
@@ -129,7 +129,7 @@ class Cases:
                 for number, (watchlist, by_url, guarded) in enumerate(lists):
                     lineages = {each["lineage"] for each in by_url.values()}
                     is_protected = row.get("lineage") in lineages or any(k in url for k in guarded)
-                    is_spared = number and (kind == OWN or (kind == OTHER and number != turn))
+                    is_spared = number and (kind in (OWN, TEXTS) or (kind == OTHER and number != turn))
                     if not is_spared and (kind == OWN or not is_protected):
                         candidates = list(_candidates(watchlist, suspect, by_url))
                         found.append(Case(kind, url, row.get("design", ""), not number, candidates))
@@ -162,7 +162,7 @@ def _candidates(watchlist: Watchlist, suspect: Suspect, rows: dict) -> Iterator[
 def fit(cases: list[Case], look_weights: tuple[float, ...], without: str = "") -> tuple[float, ...]:
     """A logistic regression, stretched so that the two thresholds give the wanted false alarms."""
     terms, right, suspects = [], [], []
-    for case in cases:
+    for case in (case for case in cases if case.kind != TEXTS):
         for each in case.candidates:
             is_right = bool(case.design) and each.design == case.design
             is_sibling = case.design and brand_of(each.design) == brand_of(case.design)
@@ -182,7 +182,7 @@ def fit(cases: list[Case], look_weights: tuple[float, ...], without: str = "") -
     highest: dict[str, float] = {}
     for url, odds in zip(np.array(suspects)[~right], terms[~right] @ weights, strict=True):
         highest[url] = max(odds, highest.get(url, odds))
-    cuts = np.quantile(list(highest.values()), [1 - share for share in _ALARMS])
+    cuts = np.quantile(list(highest.values()), 1 - _ALARMS) + np.array([_SURER, 0])
     slope, shift = np.polyfit(cuts, [np.log(level / (1 - level)) for level in _LEVELS], 1)
     weights *= slope
     weights[-1] += shift
@@ -195,7 +195,7 @@ def report(cases: list[Case], look_weights: dict[str, tuple[float, ...]]) -> str
     def fold(case: Case) -> str:
         return brand_of(case.design) or brands[zlib.crc32(case.url.encode()) % len(brands)]
 
-    levels: dict[str, list[float]] = {kind: [] for kind in (IMITATION, OWN, HARD, OTHER)}
+    levels: dict[str, list[float]] = {kind: [] for kind in (IMITATION, OWN, HARD, OTHER, TEXTS)}
     wrong = []
     for brand, look in look_weights.items():
         weights = fit([case for case in cases if fold(case) != brand], look, without=brand)

@@ -36,13 +36,13 @@ class Cues(NamedTuple):
     logo_in_place: float
     phrases: float
     title: float
-    brand: float  # 1 if the suspect goes by the brand's name, and 0.5 if it only has that word
+    brand: float  # 1 if the suspect shows the brand's name as its own, and 0.5 if it only has that word
 
     def terms(self) -> tuple[float, ...]:
         """A page about a brand names it too, so a name counts as far as the look agrees."""
         alike = _ramp(self.look, 0.3, 0.6)
         logos = (_ramp(fit, 0.6, 0.9) for fit in (self.logo, self.logo_in_place))
-        words = self.phrases**0.5, alike * self.title**2, alike * self.brand
+        words = self.phrases**0.5, alike * self.title**2, alike * (self.brand == 1), alike * (self.brand > 0)
         return self.look, self.picture, self.color, self.marks**0.5, *logos, *words, 1.0
 
 
@@ -52,9 +52,9 @@ def _ramp(value: float, low: float, high: float) -> float:
 
 # For each of `Cues.terms`; their sum is the log-odds of the likeness.
 WEIGHTS: dict[Seen, tuple[float, ...]] = {
-    "page": (3, 1, 1, 2, 1, 0, 2, 2, 1, -4),
-    "screenshot": (2.26, 2.04, 1.21, 3.3, 1.38, 0.47, 3.47, 0.0, 2.88, -4.11),
-    "pixels": (7.51, 4.26, 2.51, 7.84, 2.51, 2.43, 0.0, 0.0, 0.0, -7.32),
+    "page": (1.71, 1.2, 0.96, 1.87, 1.47, 0.3, 2.32, 1.87, 0.93, 0.9, -3.73),
+    "screenshot": (1.87, 1.59, 1.07, 2.77, 1.24, 0.42, 3.01, 0.0, 2.07, 1.07, -3.55),
+    "pixels": (3.75, 2.13, 1.26, 3.91, 1.26, 1.21, 0.0, 0.0, 0.0, 0.0, -4.08),
 }
 
 
@@ -91,7 +91,7 @@ class Signs:
 
     def rank(self, threshold: float) -> tuple[bool, bool, float]:
         """Among pages of one template or brand, wording, look and colour pick the original."""
-        alike = self.wording / 2 + (self.cues.look + self.cues.color if self.cues else 0)
+        alike = self.wording / 2 + (cues.look + cues.color / 2 + cues.marks if (cues := self.cues) else 0)
         likeness = self.likeness
         return likeness >= threshold, likeness >= SUSPICIOUS * threshold, likeness + alike / 3
 

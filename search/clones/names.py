@@ -76,12 +76,12 @@ class Names:
         named = (each.rect for each in self.claims if brand and brand <= set(each.name))
         return [*filter(None, named), *self.unread]
 
-    def present(self, brand: Name, vocabulary: frozenset[str]) -> bool:
-        """Whether the page goes by that name. Other words may stand with it if they are in the
+    def presenting(self, brand: Name, vocabulary: frozenset[str]) -> set[str]:
+        """Where the page goes by that name. Other words may stand with it if they are in the
         brand's `vocabulary`: the name of a firm may be part of another's."""
         sources = {each.source for each in self.claims if _is_spelled(brand, each.name, vocabulary)}
         is_anothers = self.own and not _is_spelled(brand, self.own, vocabulary.union(self.own))
-        return bool(sources & {"logo", "heading"} if is_anothers else sources)
+        return sources & {"logo", "heading"} if is_anothers else sources
 
     def mention(self, brand: Name) -> bool:
         return any(_is_spelled(brand, each.name, frozenset(each.name)) for each in self.claims)

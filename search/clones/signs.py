@@ -15,7 +15,8 @@ _UNSTYLED_LOOK = 0.3  # all unstyled pages look alike, which says no more than s
 
 def signs_of(suspect: Suspect, original: Profile) -> Signs:
     ours, theirs = suspect.wording, original.wording
-    is_brand = suspect.names.present(original.brand, theirs.spellings)
+    presenting = suspect.names.presenting(original.brand, theirs.spellings)
+    is_brand, has_word = bool(presenting), set(original.brand or [""]) <= ours.spellings
     wording = theirs.share_in(ours)
     if not original.page.info.is_rendered:
         identity = _identity(suspect, original, is_brand, 0.0, False)
@@ -43,7 +44,7 @@ def signs_of(suspect: Suspect, original: Profile) -> Signs:
         logo_in_place=float(np.max(fits * in_place, initial=0)),
         phrases=original.phrases.shared_with(suspect.phrases),
         title=len(ours.name & theirs.name) / math.sqrt(len(ours.name) * len(theirs.name) or 1),
-        brand=1.0 if is_brand else 0.5 * (set(original.brand or [""]) <= ours.spellings),
+        brand=1.0 if presenting - {"title"} else 0.5 * (is_brand or has_word),
     )
     has_boxes = not (suspect.is_screenshot or is_screenshot(original.page))
     seen: Seen = "page" if has_boxes else "screenshot"
