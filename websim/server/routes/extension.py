@@ -23,7 +23,7 @@ from websim.server.uploads import web_url
 router = APIRouter(prefix=ROUTES, tags=["extension"])
 
 _HITS = 6
-_LONGEST_SIDE = 40_000  # a wide screen, zoomed far out
+_LONGEST_SIDE = 8000  # a window of 1,920 pixels at the least zoom
 
 Text = Annotated[str, Field(max_length=500)]
 Length = Annotated[float, Field(ge=0, le=_LONGEST_SIDE)]
