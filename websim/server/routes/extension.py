@@ -50,7 +50,7 @@ class Seen(Parameters):
     picture: str = Field(max_length=12 * MIB, description="A PNG, JPEG or WebP, in Base64.")
     url: str | None = Field(None, max_length=8000)
     title: Text = ""
-    width: float = Field(ge=50, le=_LONGEST_SIDE, description="Of the window, in CSS pixels.")
+    width: float = Field(ge=200, le=_LONGEST_SIDE, description="Of the window, in CSS pixels.")
     lines: list[SeenLine] = Field(max_length=2000)
     fields: list[SeenField] = Field(max_length=200)
 
