@@ -23,7 +23,7 @@ from websim.server.uploads import web_url
 router = APIRouter(prefix=ROUTES, tags=["extension"])
 
 _HITS = 6
-_LONGEST_SIDE = 40_000  # a wide screen, zoomed far out
+_LONGEST_SIDE = 8000  # a window of 1,920 pixels at the least zoom
 
 Text = Annotated[str, Field(max_length=500)]
 Length = Annotated[float, Field(ge=0, le=_LONGEST_SIDE)]
@@ -50,7 +50,7 @@ class Seen(Parameters):
     picture: str = Field(max_length=12 * MIB, description="A PNG, JPEG or WebP, in Base64.")
     url: str | None = Field(None, max_length=8000)
     title: Text = ""
-    width: float = Field(ge=50, le=_LONGEST_SIDE, description="Of the window, in CSS pixels.")
+    width: float = Field(ge=200, le=_LONGEST_SIDE, description="Of the window, in CSS pixels.")
     lines: list[SeenLine] = Field(max_length=2000)
     fields: list[SeenField] = Field(max_length=200)
 
