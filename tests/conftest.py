@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from websim.indexer.pixels import ocr
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.sources.inputs import Html
 from websim.indexer.sources.reading import read_page
@@ -27,3 +28,8 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("set WEBSIM_DATA to the folder of the public data sets")
     return folder
+
+
+@pytest.fixture
+def without_ocr(monkeypatch):
+    monkeypatch.setattr(ocr, "is_installed", lambda: False)

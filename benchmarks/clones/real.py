@@ -95,7 +95,9 @@ class Cases:
             )
             yield from ((OTHER, cache.page(p.corpus, p.key), {}) for p in self._homes)
             texts = self._strangers(self._trials["held out"].innocent)[::3]
-            yield from ((TEXTS, cache.page(p.corpus, p.key), {}) for p in texts if p not in self._homes)
+            yield from (
+                (TEXTS, cache.page(p.corpus, p.key), {}) for p in texts if p not in self._homes
+            )
             return
         files += [(OTHER, data / _HOME_PAGES / page.row["file"], {}) for page in self._homes]
         wanted = [(kind, path, row, shots.desktop_for(path)) for kind, path, row in files]
@@ -129,7 +131,9 @@ class Cases:
                 for number, (watchlist, by_url, guarded) in enumerate(lists):
                     lineages = {each["lineage"] for each in by_url.values()}
                     is_protected = row.get("lineage") in lineages or any(k in url for k in guarded)
-                    is_spared = number and (kind in (OWN, TEXTS) or (kind == OTHER and number != turn))
+                    is_spared = number and (
+                        kind in (OWN, TEXTS) or (kind == OTHER and number != turn)
+                    )
                     if not is_spared and (kind == OWN or not is_protected):
                         candidates = list(_candidates(watchlist, suspect, by_url))
                         found.append(Case(kind, url, row.get("design", ""), not number, candidates))

@@ -179,6 +179,7 @@ class Shapes:
             0,
             (self._width - 1, self._height - 1) * 2,
         ).tolist()
+        (left, right), (top, bottom) = sorted((left, right)), sorted((top, bottom))
         across, down = self.pixels[:, left : right + 1], self.pixels[top : bottom + 1]
         return np.concatenate([across[top], across[bottom], down[:, left], down[:, right]])
 

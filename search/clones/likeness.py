@@ -36,13 +36,18 @@ class Cues(NamedTuple):
     logo_in_place: float
     phrases: float
     title: float
-    brand: float  # 1 if the suspect shows the brand's name as its own, and 0.5 if it only has that word
+    brand: float  # 1 if the suspect shows the brand's name as its own; 0.5 if it only has it
 
     def terms(self) -> tuple[float, ...]:
         """A page about a brand names it too, so a name counts as far as the look agrees."""
         alike = _ramp(self.look, 0.3, 0.6)
         logos = (_ramp(fit, 0.6, 0.9) for fit in (self.logo, self.logo_in_place))
-        words = self.phrases**0.5, alike * self.title**2, alike * (self.brand == 1), alike * (self.brand > 0)
+        words = (
+            self.phrases**0.5,
+            alike * self.title**2,
+            alike * (self.brand == 1),
+            alike * (self.brand > 0),
+        )
         return self.look, self.picture, self.color, self.marks**0.5, *logos, *words, 1.0
 
 
@@ -82,7 +87,8 @@ class Signs:
 
     @property
     def reason(self) -> str:
-        return max(self._ways, key=self._ways.__getitem__)
+        """The first that is enough, since a copy also has the design."""
+        return max(self._ways, key=lambda way: min(self._ways[way], THRESHOLD))
 
     @property
     def is_same_theme(self) -> bool:
@@ -91,7 +97,9 @@ class Signs:
 
     def rank(self, threshold: float) -> tuple[bool, bool, float]:
         """Among pages of one template or brand, wording, look and colour pick the original."""
-        alike = self.wording / 2 + (cues.look + cues.color / 2 + cues.marks if (cues := self.cues) else 0)
+        alike = self.wording / 2 + (
+            cues.look + cues.color / 2 + cues.marks if (cues := self.cues) else 0
+        )
         likeness = self.likeness
         return likeness >= threshold, likeness >= SUSPICIOUS * threshold, likeness + alike / 3
 
@@ -128,9 +136,13 @@ class Signs:
         odds = sum(
             map(math.prod, zip(self.weights or WEIGHTS[self.seen], cues.terms(), strict=True))
         )
+        tells = max(cues.color, cues.marks**0.25)  # one long edge is detail enough to coincide
+        as_picture = cues.picture * (mute * tells + (1 - mute) * overlaid)
+        as_boxes = math.sqrt(vis_sim * layout * cues.picture) * colors
+        is_picture = self.shown_words is None
         return {
             "same_words_and_look": self.wording * same_brand * appearance,
-            "same_look": math.sqrt(vis_sim * layout * cues.picture) * colors,
-            "same_picture": cues.picture * (mute + (1 - mute) * overlaid),
+            "same_picture": 0 if is_picture else as_picture,
+            "same_look": as_picture if is_picture else as_boxes,
             "same_design": 1 / (1 + math.exp(-odds)),
         }

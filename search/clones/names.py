@@ -19,7 +19,7 @@ Name = tuple[str, ...]  # its words, without those that any site's name may have
 
 _MOST_WORDS = 4
 _LEAST_SIZE = 1.2  # of a line that stands out, over the first screen's median size
-_ABOVE_FORM, _ICON = 320, 32  # pixels
+_ABOVE_FORM, _ICON, _WORDMARK = 320, 32, 20  # pixels
 _SAME_SPELLING = 85  # of 100; a kit may misspell a name, and OCR may misread it
 _COPYRIGHT = re.compile(
     r"(?:©|\(c\)|copyright)[\W\d]*(.*?)(?:[.,|·–—]| -|\d{4}|all rights|$)", re.IGNORECASE
@@ -136,7 +136,11 @@ def _shown(model: BoxModel) -> Iterator[Claim]:
         if not (THIRD_PARTY_WORDS.search(text) or is_borrowed(rect, model)):
             name = _name(text)
             is_wordmark = size < np.inf and len(name) == len(split_words(text))
-            source = "logo" if size == np.inf or (is_first and size >= large) else "heading"
+            source = (
+                "logo"
+                if size == np.inf or (is_first and size >= min(large, _WORDMARK))
+                else "heading"
+            )
             yield Claim(source, name, rect if is_wordmark else None)
 
 

@@ -8,7 +8,7 @@ from websim.core.page import is_screenshot, is_wordless
 from websim.search.clones.likeness import Cues, Identity, Seen, Signs
 from websim.search.clones.logos import LIKELY_LOGO, SAME_LOGO, in_one_place
 from websim.search.clones.profiles import Profile, Suspect, Views
-from websim.search.layout.pictures import Resemblance, Picture
+from websim.search.layout.pictures import Picture, Resemblance
 
 _UNSTYLED_LOOK = 0.3  # all unstyled pages look alike, which says no more than strangers do
 

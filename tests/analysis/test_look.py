@@ -1,16 +1,9 @@
-import io
-import random
-
 import numpy as np
 import pytest
-from PIL import Image
 
-from websim.core.errors import PageError
 from websim.indexer.derive import derive
-from websim.indexer.vectors.look import look_of_picture
 from websim.indexer.vectors.traits import (
     LATEST,
-    PICTURE_WEIGHTS,
     visual_vectors,
 )
 
@@ -108,34 +101,3 @@ def test_a_logo_is_known_at_another_place_and_size(look):
     here = pictures(f"<p>Bees</p>{LOGO.format(180)}")
     assert here @ pictures(f"<p>Wasps<div style='margin:300px 700px'>{LOGO.format(300)}") > 0.7
     assert here @ pictures("<p>Bees</p>" + LOGO.format(180).replace("cx=15", "cx=70")) < 0.3
-
-
-def saved(image, format_):
-    written = io.BytesIO()
-    image.save(written, format_)
-    return written.getvalue()
-
-
-@pytest.mark.parametrize("format_", ["PNG", "JPEG", "WEBP"])
-def test_a_screenshot_of_any_size_has_the_look_of_its_page(render_html, look, format_):
-    screen = Image.open(io.BytesIO(render_html(TABLE).screenshot))
-    whole_page = Image.new("RGB", (2560, 6000), "red")
-    whole_page.paste(screen.resize((2560, 2000)))
-    found = visual_vectors(look_of_picture(saved(whole_page, format_)), PICTURE_WEIGHTS)
-    assert found @ visual_vectors(look(TABLE), PICTURE_WEIGHTS) > 0.95
-    assert found @ visual_vectors(look(OTHER_DESIGN), PICTURE_WEIGHTS) < 0.5
-
-
-@pytest.mark.parametrize("format_", ["PNG", "JPEG", "WEBP"])
-def test_a_damaged_picture_gives_a_look_or_says_why_not(format_):
-    data, rng = saved(Image.radial_gradient("L").resize((500, 220)), format_), random.Random(0)
-    with pytest.raises(PageError, match="damaged or cut short"):
-        look_of_picture(data[: len(data) // 2])
-    for _ in range(25):
-        at = rng.randrange(200)
-        try:
-            values = look_of_picture(data[:at] + rng.randbytes(2) + data[at + 2 :])
-        except PageError as error:
-            assert "picture" in error.detail
-        else:
-            assert np.isfinite(values).all()

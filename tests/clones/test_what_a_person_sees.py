@@ -1,0 +1,116 @@
+import base64
+import io
+from dataclasses import replace
+
+import pytest
+from PIL import Image
+
+import websim
+from tests.clones.firms import STAR, in_browser_window, photograph, themed
+from tests.clones.sign_in_pages import sign_in
+from tests.store.made_pages import made_store
+from websim import Html, Screenshot
+
+URL = "https://www.larchmont.example/sign-in"
+RIVAL = themed("Quillfeather Mutual", STAR)
+PLAIN = '<body style="background:#111;color:#eee;font:18px serif;margin:200px 400px">'
+PASSWORD = "<p><input placeholder=Email><p><input type=password><p><button>Go</button>"
+DIALOG = """<div style="position:fixed;inset:0;background:{}"><form style="background:#fff;
+width:340px;height:220px;margin:380px auto;padding:20px"><h2>Your session has ended</h2>
+<input placeholder=Mail><input type=password><button>Go on</button></form></div>"""
+
+
+@pytest.fixture(scope="module")
+def bank(tmp_path_factory):
+    with websim.Index.open(tmp_path_factory.mktemp("bank") / "index", create=True) as opened:
+        opened.add(Html(themed(), url=URL), Html(sign_in(5), url="https://foxglove.example/"))
+        yield opened
+
+
+def judged(index, *suspects):
+    pages = (Html(each) if isinstance(each, str) else each for each in suspects)
+    return [(verdict.status, verdict.reason) for verdict in index.match(*pages)]
+
+
+def address(png):
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+
+
+def test_a_page_that_goes_by_the_brand_and_asks_for_a_secret_is_not_clean(bank):
+    pages = (
+        f"{PLAIN}<h1>Log in to Larchmont Credit</h1>{PASSWORD}",
+        f"{PLAIN}<h1>LARCHM0NT Credit</h1><p><label>Card number <input></label>",
+        f"<title>Larchmont: verify your account</title>{PLAIN}<p>Confirm it is you.{PASSWORD}",
+    )
+    assert judged(bank, *pages) == [("suspicious", "same_brand")] * 3
+
+
+def test_a_page_that_only_names_the_brand_is_clean(bank):
+    pages = (
+        f"{PLAIN}<h1>Chess club</h1><button>Sign in with Larchmont Credit</button>{PASSWORD}",
+        f"{PLAIN}<h1>Sign in with Larchmont Credit</h1>{PASSWORD}",
+        f"{PLAIN}<h1>Log in to Larchmont Dental Surgery</h1>{PASSWORD}",
+        f"<title>Larchmont Credit</title>{PLAIN}<h1>Larchmont Credit</h1><p>A lender since 1901.",
+    )
+    assert judged(bank, *pages) == [("clean", "unlike")] * 4
+
+
+def test_another_firm_in_the_same_theme_is_no_imitation(bank, browser):
+    shot = Screenshot(photograph(browser, RIVAL, 1440, 900))
+    assert judged(bank, RIVAL, shot) == [("clean", "same_theme")] * 2
+
+
+def test_a_copy_stays_an_imitation_under_another_title_and_copyright(bank):
+    copy = themed().replace("| Larchmont Credit", "| Zorbex").replace("2026 Larchmont", "Zorbex")
+    assert judged(bank, copy)[0][0] == "imitation"
+
+
+def test_unread_screenshots_are_told_apart_by_their_logos(bank, browser, without_ocr):
+    rival, own = bank.match(*(photograph(browser, page, 1440, 900) for page in (RIVAL, themed())))
+    assert (rival.status, own.status) == ("suspicious", "imitation")
+    assert (own.text_sim, own.score, own.layout_distance, own.fields) == (None, None, None, ())
+
+
+def test_the_page_is_known_in_any_window(bank, browser, without_ocr):
+    windows = (2560, 1440, 1), (1536, 864, 1.25), (768, 1024, 2), (360, 740, 3)
+    shots = [photograph(browser, themed(), *window) for window in windows]
+    verdicts = list(bank.match(*shots, in_browser_window(photograph(browser, themed(), 1366, 680))))
+    assert [verdict.match for verdict in verdicts] == [URL] * 5
+    assert Image.open(io.BytesIO(verdicts[3].png())).width > 1000
+
+
+def test_a_phone_s_screenshot_is_clean_only_if_that_layout_is_known(bank, browser, tmp_path):
+    stranger = photograph(
+        browser, "<h1>Rye bread</h1><p>Let the dough rise overnight.", 390, 844, 2
+    )
+    assert judged(bank, stranger) == [("clean", "unlike")]
+    page = bank.load(URL)
+    made_store(tmp_path, [replace(page, rendering=replace(page.rendering, phone=b""))]).close()
+    with websim.Index.open(tmp_path) as older:
+        assert judged(older, stranger) == [("failed", "no_phone_layout")]
+
+
+def test_a_screenshot_can_be_protected(browser, tmp_path, without_ocr):
+    with websim.Index.open(tmp_path / "index", create=True) as index:
+        index.add(Screenshot(photograph(browser, themed(), 1920, 1080), url=URL))
+        assert [each.match for each in index.match(Html(themed()), Html(sign_in(1)))] == [URL, None]
+
+
+@pytest.mark.parametrize(
+    ("size", "veil"),
+    [("center/cover", "#000a"), ("0 0/100% 100%", "#0008"), ("0 0/cover", "#124b")],
+)
+def test_a_dialog_over_a_scaled_picture_of_a_wider_window_is_caught(
+    bank, browser, without_ocr, size, veil
+):
+    picture = address(photograph(browser, themed(), 1920, 1080))
+    page = f'<body style="margin:0;height:100vh;background:url({picture}) {size}">'
+    [verdict] = bank.match(Html(page + DIALOG.format(veil)))
+    assert (verdict.match, verdict.reason) == (URL, "same_backdrop")
+    assert verdict.fields == ("Mail", "password") and verdict.png()
+
+
+def test_words_that_are_all_in_a_picture_are_read(bank, browser):
+    words = address(photograph(browser, f"{PLAIN}<h1>Log in to Larchmont Credit</h1>", 1280, 300))
+    page = f'<body style="margin:0"><img src="{words}"><div style="margin-left:400px">{PASSWORD}'
+    assert judged(bank, page) == [("suspicious", "same_brand")]
