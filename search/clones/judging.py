@@ -3,7 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from websim.core.page import Page, is_screenshot
+from websim.core.page import Page, is_screenshot, is_wordless
+from websim.indexer.pixels import ocr
 from websim.indexer.pixels.screens import WIDEST_PHONE
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
@@ -13,6 +14,8 @@ from websim.search.clones.verdicts import Verdict
 from websim.search.clones.watchlist import Watchlist
 from websim.search.engine.query import Query
 from websim.search.engine.scoring import compare
+
+_UNREAD = "its words were not read; that needs the extra `ocr`"
 
 
 class Judge:
@@ -33,6 +36,7 @@ class Judge:
             final_url=final,
             status="clean",
             reason="same_theme" if signs.is_same_theme else "unlike",
+            detail=_UNREAD if is_wordless(page) and not ocr.is_installed() else "",
             nearest=original.info.url,
             likeness=signs.likeness,
             score=scores.score if has_text else None,

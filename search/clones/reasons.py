@@ -8,7 +8,7 @@ _WORDS = {
     "same_picture": "It shows a picture of the protected page.",
     "same_design": "Its design resembles that of the protected page, as a rebuilt copy would.",
     "same_backdrop": "It shows a dialog over a dimmed copy of the protected page.",
-    "same_logo": "It shows the protected page's logo, and asks for a password.",
+    "same_logo": "It shows the protected page's logo, and asks for a secret.",
     "same_words": "It has most of the protected page's words, and few others.",
     "same_brand": "It presents itself as the protected brand, and asks for a secret.",
     "same_theme": "It has the same theme as a protected page, but under its own name.",
