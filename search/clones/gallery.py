@@ -13,8 +13,9 @@ from websim.core.page import Rendering, is_screenshot
 from websim.indexer.store.catalog import CACHE_NOTES
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
+from websim.search.clones.claims import Name
 from websim.search.clones.logos import LIKELY_LOGO, Marks, logos_of, marks_of
-from websim.search.clones.names import Name, Names
+from websim.search.clones.names import Names
 from websim.search.layout.pictures import THUMBNAIL, Picture, decode
 
 _NOTE = f"{CACHE_NOTES}gallery/2"  # raise the number when its entries are made otherwise
@@ -84,7 +85,7 @@ class Gallery:
 
 def _entry(key: str, url: str, rendering: Rendering) -> _Entry:
     model = unpack(BoxModel, rendering.box_model)
-    names = Names.of(model, url)
+    names = Names(model, url)
     screen = decode(rendering.screenshot)
     logos = logos_of(model, screen, marks_of(screen, model.width), names.wordmarks)
     pictures = map(Picture.of, filter(None, (rendering.screenshot, rendering.phone)))

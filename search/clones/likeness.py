@@ -21,8 +21,11 @@ _MANY_OWN_WORDS = 30
 
 # What is known of both sides: their markup, their pixels and words, or their pixels alone.
 Seen = Literal["page", "screenshot", "pixels"]
-# Whose page the suspect says it is.
-Identity = Literal["same_name", "same_logo", "unknown", "other_logo", "own_name"]
+# Whose page the suspect says it is. A near name has a word more, which may make it another firm's.
+# A nameless page lacks all that tells a sign-in page from the many that look like it.
+Identity = Literal[
+    "same_name", "same_logo", "near_name", "unknown", "nameless", "other_logo", "own_name"
+]
 
 
 class Cues(NamedTuple):
@@ -108,18 +111,20 @@ class Signs:
         ways = self._resemblances()
         if self.identity == "own_name":
             ways = {way: _OTHER_FIRM * value for way, value in ways.items()}
-        elif self.cues and self._may_be_another_firm(self.cues):
-            ways = {way: min(value, _FOR_A_PERSON) for way, value in ways.items()}
+        elif self.identity in ("near_name", "nameless") or self._has_replaced_logo:
+            ways = {way: _FOR_A_PERSON * value for way, value in ways.items()}
         asks = _FOR_A_PERSON * self.asks_for_secret
         return ways | {
-            "same_brand": asks * (self.identity == "same_name"),
+            "same_brand": asks * (self.identity in ("same_name", "near_name")),
             "same_logo": asks * (self.identity == "same_logo"),
         }
 
-    def _may_be_another_firm(self, cues: Cues) -> bool:
-        """Who copies all else exactly has replaced the logo on purpose."""
-        is_exact = cues.look >= _EXACT_LOOK or cues.picture >= _EXACT_PICTURE
-        return self.identity == "other_logo" and is_exact and not cues.brand
+    @property
+    def _has_replaced_logo(self) -> bool:
+        """Who copies all else exactly has done that on purpose."""
+        if self.identity != "other_logo" or (cues := self.cues) is None or cues.brand:
+            return False
+        return cues.look >= _EXACT_LOOK or cues.picture >= _EXACT_PICTURE
 
     def _resemblances(self) -> dict[str, float]:
         if (cues := self.cues) is None:  # a page that quotes the original has words of its own

@@ -31,7 +31,7 @@ MASTHEAD = 160  # pixels
 _MOST_ASPECT_GAP = 0.22  # in log aspect ratio; past it, two marks are not compared
 _LEAST_CROSSINGS = 2.2  # edges that a line through a logo crosses; a disc or a bar has two
 _NEAR = 60  # pixels
-THIRD_PARTY_WORDS = re.compile(
+_THIRD_PARTY_WORDS = re.compile(
     r"\b(with|via|using|through|accept\w*|pay\w*|powered|partner\w*|by|mit|avec|con|com|через)\b",
     re.IGNORECASE,
 )
@@ -120,10 +120,10 @@ def pictures_of(model: BoxModel, screen: Image.Image) -> Marks:
     return _stacked(map(_MarkFinder(screen, model.width).mark, areas))
 
 
-def in_one_place(a: Marks, b: Marks, widths: tuple[int, int]) -> NDArray[np.bool_]:
+def in_one_place(a: Marks, b: Marks, *windows: tuple[int, int]) -> NDArray[np.bool_]:
     """Whether each of `a` has about the size and place of each of `b`, from the left or middle."""
     (left, top, right, bottom), (x0, y0, x1, y1) = a.rects.T[..., None], b.rects.T
-    middles = (left + right - widths[0] - (x0 + x1 - widths[1])) / 2
+    middles = (left + right - windows[0][0] - (x0 + x1 - windows[1][0])) / 2
     across = np.minimum(np.abs(left - x0), np.abs(middles)) < 3 * _NEAR
     down = np.abs(top - y0) < 40 + np.maximum(top, y0) / 2
     return np.asarray(across & down & (np.abs(np.log2((bottom - top) / (y1 - y0))) < 1))
@@ -139,9 +139,10 @@ def is_borrowed(rect: Rect, model: BoxModel) -> bool:
     if (around & (boxes.kind == Kind.BUTTON)).any():
         return True
     beside = (texts[:, 0] < right + 2 * _NEAR) & (texts[:, 2] > left - 2 * _NEAR)
-    leading = beside & (texts[:, 1] < y) & (texts[:, 3] > top - _NEAR / 2)
+    leading = beside & (texts[:, 1] < y) & (texts[:, 3] > top - 0.75 * _NEAR)
+    leading &= (texts[:, 0] < left - 4) | (texts[:, 3] < y)  # not its own words
     phrases = (model.runs.text[run] for run in np.flatnonzero(leading))
-    if any(len(phrase) < 60 and THIRD_PARTY_WORDS.search(phrase) for phrase in phrases):
+    if any(len(phrase) < 60 and _THIRD_PARTY_WORDS.search(phrase) for phrase in phrases):
         return True
     in_row = (boxes.kind == Kind.IMAGE) & ~around & (np.abs(edges[:, 1] + height / 2 - y) < 8)
     in_row &= (height > 0.7 * (bottom - top)) & (height < 2 * (bottom - top))

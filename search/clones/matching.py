@@ -16,6 +16,7 @@ from websim.core.errors import PageError, SourceError, UsageError
 from websim.core.identity import site_of
 from websim.core.page import Page
 from websim.indexer.build.loading import Loader
+from websim.indexer.build.producer import BLANK
 from websim.indexer.rendering.inputs import Digests, inputs_of
 from websim.indexer.sources.inputs import flattened
 from websim.indexer.sources.reading import read_sources
@@ -159,6 +160,8 @@ class Matching:
         final = moved_to or capture.url
         if self._owners.owns(final):
             return Verdict(asked, final, "own", "own_domain", f"it is on {site_of(final)}")
+        if BLANK in page.flags:
+            return Verdict(asked, final, "failed", "blank", "the picture is all of one colour")
         return self._verdict(asked, final, page)
 
     def _verdict(self, asked: str, final: str, page: Page) -> Verdict:

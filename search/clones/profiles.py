@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
 from PIL import Image
 
 from websim.core.boxes import BoxModel
@@ -15,8 +16,9 @@ from websim.indexer.pixels.reading import model_of
 from websim.indexer.store.statistics import Statistics
 from websim.indexer.vectors.terms import split_words
 from websim.indexer.vectors.traits import visual_vectors
+from websim.search.clones.claims import Name, form_of, heads
 from websim.search.clones.logos import MASTHEAD, Marks, is_borrowed, logos_of, marks_of, pictures_of
-from websim.search.clones.names import Name, Names
+from websim.search.clones.names import Names
 from websim.search.clones.views import View, views_of
 from websim.search.clones.wording import Phrases, Wording
 from websim.search.layout.pictures import Picture, decode
@@ -24,6 +26,7 @@ from websim.search.layout.schematic import Schematic, schematic_of
 
 _PICTURED = 0.3  # of the first screen
 _ENOUGH_TEXT = 1000  # characters; past these, more words change nothing
+_FEW_WORDS = 100
 _MAY_BE_A_PICTURE = 60  # words at most, on a suspect that may show its original at another size
 
 Views = list[tuple[View, Picture]]
@@ -66,13 +69,20 @@ class Profile:
         return len(split_words(" ".join(stored_blocks(self.page.derived).text)[:_ENOUGH_TEXT]))
 
     @cached_property
+    def is_sign_in(self) -> bool:
+        """Also the first of two steps, which has no password yet."""
+        boxes = self.model.boxes
+        is_kind = self.page.derived.kind == PageKind.SIGN_IN and boxes.is_field.any()
+        return bool(is_kind or (self.model.has_password and self.shown_words < _FEW_WORDS))
+
+    @cached_property
     def phrases(self) -> Phrases:
         texts = [*self.model.prompts, *stored_blocks(self.page.derived).text]
         return Phrases.of(texts, self.page.derived.language)
 
     @cached_property
     def names(self) -> Names:
-        return Names.of(self.model, self.page.info.url)
+        return Names(self.model, self.page.info.url)
 
     @cached_property
     def brand(self) -> Name:
@@ -125,16 +135,23 @@ class Suspect(Profile):
     def asks_for_secret(self) -> bool:
         fields = self.model.fields
         told = (*fields.label, *fields.placeholder, *fields.name, *fields.autocomplete)
-        is_first_step = (
-            self.page.derived.kind == PageKind.SIGN_IN and self.model.boxes.is_field.any()
-        )
-        return bool(self.model.has_password or is_first_step or any(map(names_a_secret, told)))
+        return self.model.has_password or self.is_sign_in or any(map(names_a_secret, told))
 
     @cached_property
     def own_marks(self) -> Marks:
         """What it may present as its logo. An article shows others' logos further down."""
         model, marks = self.model, Marks.joined([self.marks, pictures_of(self.model, self.screen)])
-        if not self.asks_for_secret:
+        publisher, form = self.names.publisher, form_of(model) if self.asks_for_secret else None
+        if publisher and publisher.rect:
+            left, top, right, bottom = publisher.rect
+            rects = list(map(tuple, marks.rects.tolist()))
+            marks = marks.only(rect[1] < bottom or heads(rect, form) for rect in rects)
+            if (
+                publisher.is_wordmark and not self.is_screenshot
+            ):  # its words say more than its shape
+                apart = np.abs(marks.rects - (left, top, right, bottom)).max(axis=1, initial=0)
+                marks = marks.only(apart > (bottom - top) / 2)
+        elif not self.asks_for_secret:
             own = self.logos.rects[: 0 if self.is_screenshot else None]
             lowest = max(MASTHEAD, own[:, 3].max()) if len(own) else model.height / 2
             marks = marks.only(marks.rects[:, 1] < lowest)

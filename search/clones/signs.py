@@ -11,46 +11,39 @@ from websim.search.clones.profiles import Profile, Suspect, Views
 from websim.search.layout.pictures import Picture, Resemblance
 
 _UNSTYLED_LOOK = 0.3  # all unstyled pages look alike, which says no more than strangers do
+_OWN_PHRASES = 6  # two sign-in pages may share so many by chance
 
 
 def signs_of(suspect: Suspect, original: Profile) -> Signs:
     ours, theirs = suspect.wording, original.wording
-    presenting = suspect.names.presenting(original.brand, theirs.spellings)
-    is_brand, has_word = bool(presenting), set(original.brand or [""]) <= ours.spellings
-    wording = theirs.share_in(ours)
+    wording, wording_back = theirs.share_in(ours), ours.share_in(theirs)
     if not original.page.info.is_rendered:
-        identity = _identity(suspect, original, is_brand, 0.0, False)
-        return Signs(wording, ours.share_in(theirs), identity, suspect.asks_for_secret)
-    pictures = closest(suspect.views(original.window), original.picture, suspect.may_be_a_picture)[
-        1
-    ]
-    fits, widths = original.logos.fits(suspect.own_marks), (original.window[0], suspect.window[0])
-    in_place = in_one_place(original.logos, suspect.own_marks, widths)
-    logo = float(fits.max(initial=0))
-    # Only a logo that can be found in its own page's pixels can be missed in another's.
-    findable = original.logos.fits(original.marks).max(initial=0) >= SAME_LOGO
-    is_missed = original.logos.fits(suspect.marks).max(initial=logo) < LIKELY_LOGO
-    identity = _identity(
-        suspect, original, is_brand, logo, bool(findable and is_missed and in_place.any())
-    )
+        return Signs(wording, wording_back, _identity(suspect, original), suspect.asks_for_secret)
+    views, zoom = suspect.views(original.window), suspect.may_be_a_picture
+    pictures = closest(views, original.picture, zoom)[1]
+    fits = original.logos.fits(suspect.own_marks)
+    in_place = in_one_place(original.logos, suspect.own_marks, original.window, suspect.window)
+    identity = _identity(suspect, original, float(fits.max(initial=0)), bool(in_place.any()))
     vis_sim = min(float(suspect.visual @ original.visual), 1.0)
     is_plain = "unstyled" in suspect.page.info.flags + original.page.info.flags
+    has_word = identity == "same_name" or set(original.brand or [""]) <= ours.spellings
+    shows_name = suspect.names.presenting(original.brand, theirs.spellings) - {"title"}
     cues = Cues(
         look=min(vis_sim, _UNSTYLED_LOOK) if is_plain else vis_sim,
         picture=pictures.detail,
         color=pictures.color,
         marks=original.marks.shared_with(suspect.marks),
-        logo=logo,
+        logo=float(fits.max(initial=0)),
         logo_in_place=float(np.max(fits * in_place, initial=0)),
         phrases=original.phrases.shared_with(suspect.phrases),
         title=len(ours.name & theirs.name) / math.sqrt(len(ours.name) * len(theirs.name) or 1),
-        brand=1.0 if presenting - {"title"} else 0.5 * (is_brand or has_word),
+        brand=1.0 if shows_name else 0.5 * has_word,
     )
     has_boxes = not (suspect.is_screenshot or is_screenshot(original.page))
     seen: Seen = "page" if has_boxes else "screenshot"
     return Signs(
         wording=wording,
-        wording_back=ours.share_in(theirs),
+        wording_back=wording_back,
         identity=identity,
         asks_for_secret=suspect.asks_for_secret,
         cues=cues,
@@ -59,26 +52,42 @@ def signs_of(suspect: Suspect, original: Profile) -> Signs:
         layout_distance=0.0 if has_boxes else None,
         name=theirs.name_in(ours),
         shown_words=None if suspect.is_screenshot else suspect.shown_words,
-        own_words=ours.amount * (1 - ours.share_in(theirs)),
+        own_words=ours.amount * (1 - wording_back),
         pictured=suspect.pictured or suspect.is_screenshot,
     )
 
 
 def _identity(
-    suspect: Suspect, original: Profile, is_brand: bool, logo: float, has_other_logo: bool
+    suspect: Suspect, original: Profile, logo: float = 0.0, is_place_taken: bool = False
 ) -> Identity:
-    if is_brand:
+    """`logo` is how well a mark fits the original's, and `is_place_taken` whether one is there."""
+    names, brand = suspect.names, original.brand
+    if names.presenting(brand, original.wording.spellings):
         return "same_name"
     if logo >= SAME_LOGO:
         return "same_logo"
-    names = suspect.names
-    if names.mention(original.brand):
+    if names.presenting(brand, original.wording.spellings, most_strange=1):
+        return "near_name"
+    if suspect.stretch:  # a dialog or a blur may hide the name
         return "unknown"
+    has_logo = original.page.info.is_rendered and len(original.logos) > 0
+    # Only a logo that can be found in its own page's pixels can be missed in another's.
+    lacks_logo = (
+        has_logo
+        and original.logos.fits(original.marks).max(initial=0) >= SAME_LOGO
+        and original.logos.fits(suspect.marks).max(initial=logo) < LIKELY_LOGO
+    )
+    has_other_logo = lacks_logo and is_place_taken
+    name = names.brand if has_other_logo else names.own
+    is_own = name and (brand or has_logo) and (names.publisher or not names.mention(brand))
     known = original.wording.spellings.union(*(claim.name for claim in original.names.claims))
-    has_owner = original.brand or (original.page.info.is_rendered and len(original.logos))
-    name = names.brand if has_other_logo else names.own if names.shows_its_own else ()
-    if has_owner and not known.issuperset(name) and not is_wordless(original.page):
+    if is_own and not known.issuperset(name) and not is_wordless(original.page):
         return "own_name"
+    is_read = not (is_wordless(suspect.page) or is_wordless(original.page))
+    is_nameless = lacks_logo or (is_read and brand and not has_logo)
+    has_its_words = len(original.phrases.own_in(suspect.phrases)) >= _OWN_PHRASES
+    if is_nameless and original.is_sign_in and not (has_its_words or names.mention(brand)):
+        return "nameless"
     return "other_logo" if has_other_logo else "unknown"
 
 

@@ -38,8 +38,9 @@ gebruikersnaam inloggen vergeten wachtwoord войти вход забыли л�
 _ANY_TITLE = """
 app application blog clone com demo docs document documentation form homepage html index landing
 main net news official org page site template untitled web website www
-banking billing confirm co corp corporation dashboard gmbh icon image internet limited llc logo menu
+banking confirm co corp corporation dashboard gmbh icon image internet limited llc logo menu
 plc skip update verification webmail
+alert alerts billing desk helpdesk kundenservice payment payments sicherheit team upgrade
 a and at by for in my of on or our the to up with your
 """
 _LONGEST_TEXT = 20_000  # characters that phrases are taken from
