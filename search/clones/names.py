@@ -18,7 +18,7 @@ class Names:
     def __init__(self, model: BoxModel, url: str) -> None:
         found = list(claims_of(model))
         self.claims = [claim for claim in found if 0 < len(claim.name) <= _MOST_WORDS]
-        self._unread = [c for c in found if c.place == "masthead" and c.is_wordmark and not c.name]
+        self.unread = [c for c in found if c.place == "masthead" and c.is_wordmark and not c.name]
         self._host = (site_of(url) or "").partition(".")[0].replace("-", "")
         self._said = {(word, claim.place) for claim in self.claims for word in claim.name}
 
@@ -52,7 +52,7 @@ class Names:
         """Where the brand stands as text alone, or may in a screenshot that was not read."""
         brand = set(self.brand)
         named = [each for each in self.claims if brand and brand <= set(each.name)]
-        return [each.rect for each in named + self._unread if each.rect and each.is_wordmark]
+        return [each.rect for each in named + self.unread if each.rect and each.is_wordmark]
 
     def presenting(self, brand: Name, known: frozenset[str], most_strange: int = 0) -> set[Place]:
         """Where the page goes by that name, beside `known` words and so many others. One firm's

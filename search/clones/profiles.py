@@ -129,7 +129,7 @@ class Suspect(Profile):
     @property
     def may_be_a_picture(self) -> bool:
         most = _MAY_BE_A_PICTURE if self.pictured else 0
-        return not self.is_screenshot and self.shown_words <= most
+        return bool(self.stretch) if self.is_screenshot else self.shown_words <= most
 
     @cached_property
     def asks_for_secret(self) -> bool:
@@ -141,7 +141,8 @@ class Suspect(Profile):
     def own_marks(self) -> Marks:
         """What it may present as its logo. An article shows others' logos further down."""
         model, marks = self.model, Marks.joined([self.marks, pictures_of(self.model, self.screen)])
-        publisher, form = self.names.publisher, form_of(model) if self.asks_for_secret else None
+        publisher = self.names.publisher or next(iter(self.names.unread), None)
+        form = form_of(model) if self.asks_for_secret else None
         if publisher and publisher.rect:
             left, top, right, bottom = publisher.rect
             rects = list(map(tuple, marks.rects.tolist()))

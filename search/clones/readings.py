@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PIL import Image
 
-from websim.core.boxes import Kind
+from websim.core.boxes import BoxModel, Kind
 from websim.core.page import Page
 from websim.core.screenshot import Field
 from websim.indexer.derive import finish
@@ -27,7 +27,9 @@ def readings(suspect: Suspect) -> Iterator[Suspect]:
     boxes, screen = model.boxes, decode(sharp) if sharp else suspect.screen
     shown = ((boxes.kind == Kind.IMAGE) | boxes.pictured) & (boxes.rect[:, 1] < model.height)
     is_large = (boxes.rect[shown, 2:].prod(axis=1) >= _LARGE * model.width * model.height).any()
-    dialog = dialogs.dialog_in(model)
+    fields, dialog = _fields(model), dialogs.dialog_in(model)
+    if fields and is_large and not dialog:  # white on a veil may be white on white in the markup
+        dialog = dialogs.dialog_in(model_of(screen.resize((model.width, model.height)), (), fields))
     if dialog and (behind := dialogs.unveiled(screen, dialog)):
         heights = [behind.height]
         if is_large and behind.height > 1.1 * _WIDE_SCREEN * behind.width:
@@ -37,17 +39,20 @@ def readings(suspect: Suspect) -> Iterator[Suspect]:
             picture = scaled(picture, max(window_of(picture), model.width), model.height)
             yield suspect.seen_as(_page(suspect, picture, bool(sharp)), height / behind.height)
     if sharp and (is_large or ocr.is_installed()):
-        known = model.fields
-        fields = [
-            Field(kind, label or hint, tuple(boxes.rect[box].tolist()))
-            for box, kind, label, hint in zip(
-                known.box, known.type, known.label, known.placeholder, strict=True
-            )
-            if boxes.is_field[box] and boxes.rect[box, 1] < model.height
-        ]
-        read = suspect.seen_as(_page(suspect, screen, bool(sharp), model.title, fields))
+        read = suspect.seen_as(_page(suspect, screen, True, model.title, fields))
         if is_large or not read.wording.spellings <= suspect.wording.spellings:
             yield read
+
+
+def _fields(model: BoxModel) -> list[Field]:
+    boxes, known = model.boxes, model.fields
+    return [
+        Field(kind, label or hint, tuple(boxes.rect[box].tolist()))
+        for box, kind, label, hint in zip(
+            known.box, known.type, known.label, known.placeholder, strict=True
+        )
+        if boxes.is_field[box] and boxes.rect[box, 1] < model.height
+    ]
 
 
 def _page(
