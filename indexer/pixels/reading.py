@@ -82,7 +82,8 @@ def flags_of(model: BoxModel, by_ocr: bool) -> tuple[str, ...]:
 def screen_of(shot: Screenshot, settings: RenderSettings) -> Image.Image:
     picture = decoded(shot.picture)
     window = round(shot.width or window_of(picture))
-    return first_screen(picture, window, settings.height, may_be_framed=not shot.width)
+    height = round(settings.height * max(window / settings.width, 1))  # a page may scale with it
+    return first_screen(picture, window, height, may_be_framed=not shot.width)
 
 
 def model_of(

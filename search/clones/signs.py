@@ -12,6 +12,7 @@ from websim.search.layout.pictures import Picture, Resemblance
 
 _UNSTYLED_LOOK = 0.3  # all unstyled pages look alike, which says no more than strangers do
 _OWN_PHRASES = 6  # two sign-in pages may share so many by chance
+_WHOLE_TEXT = 80  # phrases; no theme comes with so many
 
 
 def signs_of(suspect: Suspect, original: Profile) -> Signs:
@@ -78,15 +79,16 @@ def _identity(
         and original.logos.fits(suspect.marks).max(initial=logo) < LIKELY_LOGO
     )
     has_other_logo = lacks_logo and is_place_taken
-    name = names.brand if has_other_logo else names.own
+    is_sole = has_other_logo and (not suspect.model.title or "title" in names.presenting(names.brand, frozenset()))
+    name = names.brand if is_sole else names.own
     is_own = name and (brand or has_logo) and (names.publisher or not names.mention(brand))
     known = original.wording.spellings.union(*(claim.name for claim in original.names.claims))
+    shared = len(original.phrases.own_in(suspect.phrases))
     if is_own and not known.issuperset(name) and not is_wordless(original.page):
-        return "own_name"
+        return "nameless" if shared >= _WHOLE_TEXT else "own_name"
     is_read = not (is_wordless(suspect.page) or is_wordless(original.page))
     is_nameless = lacks_logo or (is_read and brand and not has_logo)
-    has_its_words = len(original.phrases.own_in(suspect.phrases)) >= _OWN_PHRASES
-    if is_nameless and original.is_sign_in and not (has_its_words or names.mention(brand)):
+    if is_nameless and original.is_sign_in and shared < _OWN_PHRASES and not names.mention(brand):
         return "nameless"
     return "other_logo" if has_other_logo else "unknown"
 
