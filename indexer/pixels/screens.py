@@ -15,7 +15,7 @@ WIDEST_PHONE = 600  # pixels of the page, as are all widths of windows
 _WIDEST = 3840
 _FIRST_LOOK = 1920  # pixels that a picture is reduced to while its scale is unknown
 _DENSITIES = (1, 1.25, 1.5, 2, 2.625, 3, 4)  # pixels of the picture for one of the page
-_USUAL_WINDOWS = (360, 375, 390, 393, 412, 430, 768, 1024, 1280, 1366, 1440, 1536, 1920)
+_USUAL_WINDOWS = (360, 375, 390, 393, 412, 430, 768, 820, 1024, 1280, 1366, 1440, 1536, 1920)
 _SMALL_TEXT, _TEXT_SPREAD = 14.0, 0.2  # of pages: its font size, and how its logarithm varies
 _FRAME = 170  # the most that a browser's own bars take of the top
 
@@ -72,17 +72,19 @@ def window_of(picture: Image.Image) -> int:
     lines = Shapes(looked).lines
     sizes = [line.size for line in lines if line.edges[2] - line.edges[0] > 2.5 * line.size]
     small = float(np.quantile(sizes, 0.3)) / looked.width if sizes else 0.0
-    is_upright = 1.5 < picture.height / picture.width < 2.5
+    shape = picture.height / picture.width
     dense = {round(picture.width / density): density for density in _DENSITIES}
 
     def surprise(window: int) -> float:
+        """Minus the logarithm of its odds. Those of the shapes and sizes are guesses."""
         odd_text = math.log(small * window / _SMALL_TEXT) / _TEXT_SPREAD if small else 0.0
+        has_phone_shape, is_phone = 1.5 < shape < 2.5, window <= WIDEST_PHONE
         return (
             odd_text**2 / 2 * len(sizes) / (len(sizes) + 3)
             + (4 if window not in dense else 0 if dense[window] == 1 else 0.5)
             + (0 if window in _USUAL_WINDOWS else 2)
-            + (0 if is_upright == (window <= WIDEST_PHONE) else 1 if is_upright else 3)
-            + (0 if is_upright else 4 * max(math.log2(1280 / window), 0))
+            + (0 if has_phone_shape == is_phone else 3 if is_phone else 1)
+            + (4 * max(math.log2(1280 / window), 0) if shape < 1 else 0)
         )
 
     windows = sorted({*dense, *_USUAL_WINDOWS})
