@@ -79,7 +79,9 @@ def _identity(
         and original.logos.fits(suspect.marks).max(initial=logo) < LIKELY_LOGO
     )
     has_other_logo = lacks_logo and is_place_taken
-    is_sole = has_other_logo and (not suspect.model.title or "title" in names.presenting(names.brand, frozenset()))
+    is_sole = has_other_logo and (
+        not suspect.model.title or "title" in names.presenting(names.brand, frozenset())
+    )
     name = names.brand if is_sole else names.own
     is_own = name and (brand or has_logo) and (names.publisher or not names.mention(brand))
     known = original.wording.spellings.union(*(claim.name for claim in original.names.claims))

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import websim
-from tests.clones.firms import STAR, in_browser_window, photograph, themed
+from tests.clones.firms import STAR, WAVE, in_browser_window, photograph, themed
 from tests.clones.sign_in_pages import sign_in
 from tests.store.made_pages import made_store
 from websim import Html, Screenshot
@@ -41,8 +41,9 @@ def test_a_page_that_goes_by_the_brand_and_asks_for_a_secret_is_not_clean(bank):
         f"{PLAIN}<h1>Log in to Larchmont Credit</h1>{PASSWORD}",
         f"{PLAIN}<h1>LARCHM0NT Credit</h1><p><label>Card number <input></label>",
         f"<title>Larchmont: verify your account</title>{PLAIN}<p>Confirm it is you.{PASSWORD}",
+        f"{PLAIN}<h1>Larchmont Fraud Team</h1><p><label>Номер карты <input></label>",
     )
-    assert judged(bank, *pages) == [("suspicious", "same_brand")] * 3
+    assert judged(bank, *pages) == [("suspicious", "same_brand")] * 4
 
 
 def test_a_page_that_only_names_the_brand_is_clean(bank):
@@ -53,6 +54,25 @@ def test_a_page_that_only_names_the_brand_is_clean(bank):
         f"<title>Larchmont Credit</title>{PLAIN}<h1>Larchmont Credit</h1><p>A lender since 1901.",
     )
     assert judged(bank, *pages) == [("clean", "unlike")] * 4
+
+
+def test_an_article_about_the_brand_is_clean_beside_its_publisher_s_own_login(bank):
+    article = f"""<title>How to log in to Larchmont Credit | Pennywise</title><h1>Pennywise</h1>
+    <div style="float:right;width:300px">{PASSWORD}</div><h2>How to log in to Larchmont Credit</h2>
+    <p style="background:#5b2a86;color:#fff;width:320px;padding:20px;font:bold 26px sans-serif">
+    <svg width=44 height=44 style="vertical-align:middle;margin-right:12px">{WAVE}</svg>Larchmont
+    Credit</p><p>Have your member number ready.<p>© 2026 Pennywise"""
+    assert judged(bank, article)[0][0] == "clean"
+
+
+def test_a_sign_in_page_without_any_name_or_logo_is_no_imitation(bank, browser, without_ocr):
+    nameless = sign_in(5).replace("Foxglove", "")
+    found = judged(bank, nameless, photograph(browser, nameless))
+    assert {status for status, _ in found} <= {"clean", "suspicious"}
+
+
+def test_a_screenshot_of_nothing_is_not_clean(bank, browser):
+    assert judged(bank, photograph(browser, "")) == [("failed", "blank")]
 
 
 def test_another_firm_in_the_same_theme_is_no_imitation(bank, browser):
