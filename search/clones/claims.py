@@ -22,7 +22,10 @@ _COPYRIGHT = re.compile(
     r"(?:©|\(c\)|copyright)[\W\d]*(.*?)(?:[.,|·–—]| -|\d{4}|all rights|$)", re.IGNORECASE
 )
 _OWNED = re.compile(
-    r"^\W*(?:please )?(?:(?:log|sign).?(?:in|on|up)(?:to| to| for)|welcome (?:back )?to) (.+)"
+    r"^\W*(?:please )?(?:(?:log|sign).?(?:in|on|up)(?:to| to| for)|welcome (?:back )?to"
+    r"|(?:anmeld\w+|willkommen) bei|(?:connectez.vous|se connecter|connexion) à"
+    r"|bienvenue (?:chez|sur)|inicia\w? sesión en|entrar (?:n[oa]|em)|accedi a|inloggen (?:bij|op)"
+    r"|вход в) (?:continue to )?(.+?)(?: (?:to|and|or) |[,:]|$)"
     r"|\byour (.+?) (?:account|id|password|mailbox|wallet)\b",
     re.IGNORECASE,
 )
@@ -52,7 +55,8 @@ def claims_of(model: BoxModel) -> Iterator[Claim]:
     seen.sort(key=lambda line: line[1][1] + line[1][0] / 8)
     form = form_of(model)
     for number, (text, rect, size) in enumerate(seen):
-        is_first, owned = number == 0 and rect[1] < MASTHEAD, _OWNED.search(text)
+        is_first = number == 0 and (rect[1] < MASTHEAD or heads(rect, form))
+        owned = _OWNED.search(text)
         if is_first and size >= min(large, _WORDMARK) and not owned:
             place: Place = "masthead"
         elif heads(rect, form) and (owned or size >= large):

@@ -19,6 +19,7 @@ from websim.search.layout.pictures import screen_of
 Areas = list[np.ndarray]
 _NOT_ASKED = ("hidden", "submit", "button", "reset", "image", "checkbox", "radio")
 _UNTOLD = ("text", "select", "textarea")  # types that say nothing of what is asked
+_ALIGNED = 0.3  # below it, what coincides in two pictures does so by chance
 _MOST_FIELDS, _LONGEST_NAME = 12, 40
 
 
@@ -64,7 +65,7 @@ def evidence(status: str, url: str, finding: Finding) -> bytes:
 
 def _shared(finding: Finding) -> Iterator[Marked]:
     suspect, original, cues = finding.suspect, finding.original, finding.signs.cues
-    if cues:
+    if cues and cues.picture >= _ALIGNED:
         yield Marked("same region", *_regions(finding))
     shared = original.phrases.own_in(suspect.phrases)
     yield Marked("same words", *(_runs(p.model, shared) for p in (suspect, original)))

@@ -28,7 +28,7 @@ class _Entry:
     key: str
     thumbnails: NDArray[np.int8]  # a row for each layout
     logos: Marks
-    brand: Name
+    aliases: tuple[Name, ...]
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,9 @@ class Gallery:
         self._pictured = [key for key, entry in found.items() for _ in entry.thumbnails]
         self._logos = Marks.joined([entry.logos for entry in self._entries])
         self._owners = [key for key, entry in found.items() for _ in range(len(entry.logos))]
-        self._brands: dict[Name, list[str]] = {}
+        self._brands: dict[tuple[Name, ...], list[str]] = {}
         for key, entry in found.items():
-            self._brands.setdefault(entry.brand, []).append(key)
+            self._brands.setdefault(entry.aliases, []).append(key)
         if sum(entry.key not in known for entry in self._entries) >= _WORTH_KEEPING:
             with contextlib.suppress(StoreError):  # the index may be read-only
                 kept_in.put_notes({_NOTE: pack(_Saved(self._entries))})
@@ -90,4 +90,4 @@ def _entry(key: str, url: str, rendering: Rendering) -> _Entry:
     logos = logos_of(model, screen, marks_of(screen, model.width), names.wordmarks)
     pictures = map(Picture.of, filter(None, (rendering.screenshot, rendering.phone)))
     levels = np.rint(np.array([picture.thumbnail() for picture in pictures]) * _LEVELS)
-    return _Entry(key, levels.clip(-127, 127).astype(np.int8), logos, names.brand)
+    return _Entry(key, levels.clip(-127, 127).astype(np.int8), logos, names.aliases)

@@ -9,7 +9,7 @@ from websim.indexer.pixels.screens import WIDEST_PHONE
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
 from websim.search.clones.evidence import asked_fields, evidence
-from websim.search.clones.likeness import SUSPICIOUS
+from websim.search.clones.likeness import SUSPICIOUS, THRESHOLD
 from websim.search.clones.verdicts import Verdict
 from websim.search.clones.watchlist import Watchlist
 from websim.search.engine.query import Query
@@ -30,12 +30,13 @@ class Judge:
             return Verdict(asked, final, "failed", "no_originals", detail)
         suspect, original, signs = finding.suspect, finding.original.page, finding.signs
         scores = compare(self._reader, Query.of(suspect.page.derived), Query.of(original.derived))
+        is_theme = signs.identity == "own_name" and signs.resemblance >= THRESHOLD
         has_text = signs.seen != "pixels"
         verdict = Verdict(
             url=asked,
             final_url=final,
             status="clean",
-            reason="same_theme" if signs.is_same_theme else "unlike",
+            reason="same_theme" if is_theme else "unlike",
             detail=_UNREAD if is_wordless(page) and not ocr.is_installed() else "",
             nearest=original.info.url,
             likeness=signs.likeness,

@@ -42,9 +42,12 @@ class Cues(NamedTuple):
     brand: float  # 1 if the suspect shows the brand's name as its own; 0.5 if it only has it
 
     def terms(self) -> tuple[float, ...]:
-        """A page about a brand names it too, so a name counts as far as the look agrees."""
+        """A page about a brand has its name and logo too, so they count as the look agrees."""
         alike = _ramp(self.look, 0.3, 0.6)
-        logos = (_ramp(fit, 0.6, 0.9) for fit in (self.logo, self.logo_in_place))
+        logos = (
+            _ramp(self.look, 0.3, 0.5) * _ramp(fit, 0.6, 0.9)
+            for fit in (self.logo, self.logo_in_place)
+        )
         words = (
             self.phrases**0.5,
             alike * self.title**2,
@@ -94,9 +97,9 @@ class Signs:
         return max(self._ways, key=lambda way: min(self._ways[way], THRESHOLD))
 
     @property
-    def is_same_theme(self) -> bool:
-        """It would be suspicious, but for its own name."""
-        return self.identity == "own_name" and self.likeness >= _OTHER_FIRM * SUSPICIOUS * THRESHOLD
+    def resemblance(self) -> float:
+        """The likeness that it would have, whoever it says it is."""
+        return max(self._resemblances().values())
 
     def rank(self, threshold: float) -> tuple[bool, bool, float]:
         """Among pages of one template or brand, wording, look and colour pick the original."""

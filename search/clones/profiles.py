@@ -16,7 +16,7 @@ from websim.indexer.pixels.reading import model_of
 from websim.indexer.store.statistics import Statistics
 from websim.indexer.vectors.terms import split_words
 from websim.indexer.vectors.traits import visual_vectors
-from websim.search.clones.claims import Name, form_of, heads
+from websim.search.clones.claims import form_of, heads
 from websim.search.clones.logos import MASTHEAD, Marks, is_borrowed, logos_of, marks_of, pictures_of
 from websim.search.clones.names import Names
 from websim.search.clones.views import View, views_of
@@ -85,10 +85,6 @@ class Profile:
         return Names(self.model, self.page.info.url)
 
     @cached_property
-    def brand(self) -> Name:
-        return self.names.brand
-
-    @cached_property
     def logos(self) -> Marks:
         return logos_of(self.model, self.screen, self.marks, self.names.wordmarks)
 
@@ -141,15 +137,13 @@ class Suspect(Profile):
     def own_marks(self) -> Marks:
         """What it may present as its logo. An article shows others' logos further down."""
         model, marks = self.model, Marks.joined([self.marks, pictures_of(self.model, self.screen)])
-        publisher = self.names.publisher or next(iter(self.names.unread), None)
+        masthead = self.names.masthead
         form = form_of(model) if self.asks_for_secret else None
-        if publisher and publisher.rect:
-            left, top, right, bottom = publisher.rect
+        if masthead and masthead.rect:
+            left, top, right, bottom = masthead.rect
             rects = list(map(tuple, marks.rects.tolist()))
             marks = marks.only(rect[1] < bottom or heads(rect, form) for rect in rects)
-            if (
-                publisher.is_wordmark and not self.is_screenshot
-            ):  # its words say more than its shape
+            if masthead.is_wordmark and not self.is_screenshot:  # its words say more than its shape
                 apart = np.abs(marks.rects - (left, top, right, bottom)).max(axis=1, initial=0)
                 marks = marks.only(apart > (bottom - top) / 2)
         elif not self.asks_for_secret:

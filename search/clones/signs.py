@@ -5,30 +5,36 @@ import math
 import numpy as np
 
 from websim.core.page import is_screenshot, is_wordless
-from websim.search.clones.likeness import Cues, Identity, Seen, Signs
-from websim.search.clones.logos import LIKELY_LOGO, SAME_LOGO, in_one_place
+from websim.search.clones.identity import identity_of
+from websim.search.clones.likeness import Cues, Seen, Signs
+from websim.search.clones.logos import in_one_place
 from websim.search.clones.profiles import Profile, Suspect, Views
 from websim.search.layout.pictures import Picture, Resemblance
 
 _UNSTYLED_LOOK = 0.3  # all unstyled pages look alike, which says no more than strangers do
-_OWN_PHRASES = 6  # two sign-in pages may share so many by chance
-_WHOLE_TEXT = 80  # phrases; no theme comes with so many
 
 
 def signs_of(suspect: Suspect, original: Profile) -> Signs:
     ours, theirs = suspect.wording, original.wording
     wording, wording_back = theirs.share_in(ours), ours.share_in(theirs)
     if not original.page.info.is_rendered:
-        return Signs(wording, wording_back, _identity(suspect, original), suspect.asks_for_secret)
+        return Signs(
+            wording,
+            wording_back,
+            identity_of(suspect, original, None, False),
+            suspect.asks_for_secret,
+        )
     views, zoom = suspect.views(original.window), suspect.may_be_a_picture
     pictures = closest(views, original.picture, zoom)[1]
     fits = original.logos.fits(suspect.own_marks)
     in_place = in_one_place(original.logos, suspect.own_marks, original.window, suspect.window)
-    identity = _identity(suspect, original, float(fits.max(initial=0)), bool(in_place.any()))
+    identity = identity_of(suspect, original, fits.max(axis=0, initial=0), bool(in_place.any()))
     vis_sim = min(float(suspect.visual @ original.visual), 1.0)
     is_plain = "unstyled" in suspect.page.info.flags + original.page.info.flags
-    has_word = identity == "same_name" or set(original.brand or [""]) <= ours.spellings
-    shows_name = suspect.names.presenting(original.brand, theirs.spellings) - {"title"}
+    has_word = identity == "same_name" or any(
+        map(ours.spellings.issuperset, original.names.aliases)
+    )
+    shows_name = suspect.names.presenting(original.names) - {"title"}
     cues = Cues(
         look=min(vis_sim, _UNSTYLED_LOOK) if is_plain else vis_sim,
         picture=pictures.detail,
@@ -56,43 +62,6 @@ def signs_of(suspect: Suspect, original: Profile) -> Signs:
         own_words=ours.amount * (1 - wording_back),
         pictured=suspect.pictured or suspect.is_screenshot,
     )
-
-
-def _identity(
-    suspect: Suspect, original: Profile, logo: float = 0.0, is_place_taken: bool = False
-) -> Identity:
-    """`logo` is how well a mark fits the original's, and `is_place_taken` whether one is there."""
-    names, brand = suspect.names, original.brand
-    if names.presenting(brand, original.wording.spellings):
-        return "same_name"
-    if logo >= SAME_LOGO:
-        return "same_logo"
-    if names.presenting(brand, original.wording.spellings, most_strange=1):
-        return "near_name"
-    if suspect.stretch:  # a dialog or a blur may hide the name
-        return "unknown"
-    has_logo = original.page.info.is_rendered and len(original.logos) > 0
-    # Only a logo that can be found in its own page's pixels can be missed in another's.
-    lacks_logo = (
-        has_logo
-        and original.logos.fits(original.marks).max(initial=0) >= SAME_LOGO
-        and original.logos.fits(suspect.marks).max(initial=logo) < LIKELY_LOGO
-    )
-    has_other_logo = lacks_logo and is_place_taken
-    is_sole = has_other_logo and (
-        not suspect.model.title or "title" in names.presenting(names.brand, frozenset())
-    )
-    name = names.brand if is_sole else names.own
-    is_own = name and (brand or has_logo) and (names.publisher or not names.mention(brand))
-    known = original.wording.spellings.union(*(claim.name for claim in original.names.claims))
-    shared = len(original.phrases.own_in(suspect.phrases))
-    if is_own and not known.issuperset(name) and not is_wordless(original.page):
-        return "nameless" if shared >= _WHOLE_TEXT else "own_name"
-    is_read = not (is_wordless(suspect.page) or is_wordless(original.page))
-    is_nameless = lacks_logo or (is_read and brand and not has_logo)
-    if is_nameless and original.is_sign_in and shared < _OWN_PHRASES and not names.mention(brand):
-        return "nameless"
-    return "other_logo" if has_other_logo else "unknown"
 
 
 def closest(views: Views, picture: Picture, zoom: bool = False) -> tuple[int, Resemblance]:

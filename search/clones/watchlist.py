@@ -23,6 +23,7 @@ from websim.search.layout.distance import align
 _SEARCHES = (({"text": 1.0, "vis": 1.0}, 3), ({"vis": 1.0}, 3))
 _BY_PICTURE, _BY_PICTURE_IF_PICTURED, _BY_LOGO, _BY_NAME, _BY_WORDS = 2, 6, 3, 2, 3
 _REMEMBERED = 256  # protected pages, at about 0.7 MB each
+_EXPLAINED = 0.75  # a page that is so alike as it stands shares a theme, and hides no picture
 _NARROW = 800  # pixels; such a window may show a phone's layout
 
 
@@ -63,7 +64,7 @@ class Watchlist:
         """The protected page most like the suspect; below the threshold, one of the most."""
         suspect = Suspect(page, self._statistics)
         best = self._likeliest(suspect, threshold)
-        if best is None or best.signs.likeness >= threshold or best.signs.is_same_theme:
+        if best is None or best.signs.likeness >= threshold or best.signs.resemblance >= _EXPLAINED:
             return best
         for reading in readings(suspect):
             found = self._likeliest(reading, threshold) or best

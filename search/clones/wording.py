@@ -40,7 +40,8 @@ app application blog clone com demo docs document documentation form homepage ht
 main net news official org page site template untitled web website www
 banking confirm co corp corporation dashboard gmbh icon image internet limited llc logo menu
 plc skip update verification webmail
-alert alerts billing desk helpdesk kundenservice payment payments sicherheit team upgrade
+alert alerts billing desk expired helpdesk kundenservice payment payments session sicherheit team
+upgrade
 a and at by for in my of on or our the to up with your
 """
 _LONGEST_TEXT = 20_000  # characters that phrases are taken from

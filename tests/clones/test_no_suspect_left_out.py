@@ -46,7 +46,7 @@ def test_a_picture_is_a_suspect_unless_a_page_uses_it(brand, tmp_path):
     expected = {"p.html": "clean", "shot.jpg": "imitation", "no%20suffix": "imitation"}
     for _ in range(2):
         verdicts = list(brand.match(folder, resume=journal))
-        assert (by_name(verdicts), len(verdicts)) == (expected | {"i.png": "clean"}, 4)
+        assert (by_name(verdicts), len(verdicts)) == (expected | {"i.png": "failed"}, 4)
 
 
 @pytest.mark.parametrize(

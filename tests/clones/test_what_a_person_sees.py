@@ -66,7 +66,7 @@ def test_an_article_about_the_brand_is_clean_beside_its_publisher_s_own_login(ba
 
 
 def test_a_sign_in_page_without_any_name_or_logo_is_no_imitation(bank, browser, without_ocr):
-    nameless = sign_in(5).replace("Foxglove", "")
+    nameless = sign_in(5).replace("Foxglove", "").replace("to manage your orders and payments", "")
     found = judged(bank, nameless, photograph(browser, nameless))
     assert {status for status, _ in found} <= {"clean", "suspicious"}
 

@@ -1,0 +1,59 @@
+"""Whether a suspect presents itself as a protected page's owner, as somebody else, or as nobody."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from websim.core.page import is_wordless
+from websim.search.clones.likeness import Identity
+from websim.search.clones.logos import LIKELY_LOGO, SAME_LOGO, Marks
+from websim.search.clones.profiles import Profile, Suspect
+
+_OWN_PHRASES = 6  # two sign-in pages may share so many by chance
+_WHOLE_TEXT = 80  # phrases; no theme comes with so many
+_WORDMARK = 3  # words at most; a longer line is a notice
+
+
+def identity_of(
+    suspect: Suspect, original: Profile, fits: NDArray[np.float32] | None, is_place_taken: bool
+) -> Identity:
+    """`fits` says how well each of its own marks fits the original's logo, and `is_place_taken`
+    whether any stands where that does."""
+    names, owner = suspect.names, original.names
+    is_guest = names.is_published_by_another(owner)
+    if names.presenting(owner) and not is_guest:
+        return "same_name"
+    logos = suspect.own_marks.rects[fits >= SAME_LOGO] if fits is not None else np.zeros((0, 4))
+    lowest = (
+        names.masthead.rect[3] if is_guest and names.masthead and names.masthead.rect else np.inf
+    )
+    if (logos[:, 1] < lowest).any():
+        return "same_logo"
+    if len(logos) or names.presenting(owner, nearly=True):
+        return "near_name"
+    if suspect.stretch:  # a dialog or a blur may hide the name
+        return "unknown"
+    has_logo = fits is not None and len(original.logos) > 0
+    # Only a logo that can be found in its own page's pixels can be missed in another's.
+    lacks_logo = (
+        has_logo
+        and _fit(original, original.marks) >= SAME_LOGO
+        and _fit(original, suspect.own_marks) < LIKELY_LOGO
+        and (names.masthead is not None or _fit(original, suspect.marks) < LIKELY_LOGO)
+    )
+    has_other_logo = lacks_logo and is_place_taken
+    shared = len(original.phrases.own_in(suspect.phrases))
+    is_mentioned = names.mention(owner.aliases)
+    name = names.brand if has_other_logo and len(names.brand) <= _WORDMARK else names.own
+    is_own = not (original.wording.spellings | owner.words).issuperset(name)
+    is_owned = (owner.aliases or has_logo) and not is_wordless(original.page)
+    if is_own and is_owned and (is_guest or not is_mentioned):
+        return "nameless" if shared >= _WHOLE_TEXT else "own_name"
+    is_read = not (is_wordless(suspect.page) or is_wordless(original.page))
+    is_nameless = lacks_logo or (is_read and owner.aliases and not has_logo)
+    if is_nameless and original.is_sign_in and shared < _OWN_PHRASES and not is_mentioned:
+        return "nameless"
+    return "other_logo" if has_other_logo else "unknown"
+
+
+def _fit(original: Profile, marks: Marks) -> float:
+    return float(original.logos.fits(marks).max(initial=0))
