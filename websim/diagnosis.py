@@ -38,6 +38,7 @@ def doctor(browser: str | None = None) -> list[Finding]:
         "browser": lambda: _browser(browser),
         "sandbox": lambda: _sandbox(browser),
         "fonts": _fonts,
+        "ocr": _ocr,
         "index and search": lambda: _round_trip(browser),
     }
     findings = []
@@ -91,6 +92,14 @@ def _fonts() -> tuple[Verdict, str]:
     if missing:
         return "warning", f"none for {', '.join(missing)}; for such pages install the Noto fonts"
     return "ok", ", ".join(_SCRIPTS.values())
+
+
+def _ocr() -> tuple[Verdict, str]:
+    from websim.indexer.pixels import ocr
+
+    if ocr.is_installed():
+        return "ok", "installed"
+    return "warning", "not installed; to read the words in screenshots, install the extra `ocr`"
 
 
 def _round_trip(browser: str | None) -> tuple[Verdict, str]:

@@ -12,7 +12,7 @@ from PIL import Image
 from websim.core.capture import Capture, ScreenshotOpener
 from websim.core.errors import PageError, WebsimError
 from websim.core.machine import cores, require_temporary_room
-from websim.core.page import Page
+from websim.core.page import NO_OCR, Page
 from websim.core.settings import RenderSettings
 from websim.indexer.derive import LATEST, Recipe, finish
 from websim.indexer.rendering.rendered import Rendered, info_of
@@ -87,6 +87,7 @@ class LocalProducer:
 
 def from_pixels(capture: Capture, settings: RenderSettings) -> Rendered:
     """What takes the place of a render for a screenshot."""
+    from websim.indexer.pixels import ocr
     from websim.indexer.pixels.reading import flags_of, read_pixels
 
     shot = cast(ScreenshotOpener, capture.opener).screenshot()
@@ -95,6 +96,8 @@ def from_pixels(capture: Capture, settings: RenderSettings) -> Rendered:
     if len(model.runs) and not model.boxes.is_field.any() and (error := non_content(model)):
         raise error
     flags = [*flags_of(model, by_ocr=shot.lines is None)]
+    if shot.lines is None and not ocr.is_installed():
+        flags.append(NO_OCR)
     if np.ptp(np.asarray(Image.open(io.BytesIO(jpeg)).convert("L"))) <= _JPEG_NOISE:
         flags.append(BLANK)
     return Rendered(info_of(capture, model, flags, 0), model, jpeg, ())

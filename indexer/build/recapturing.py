@@ -15,7 +15,7 @@ from websim.core.capture import Capture, Stored, opened
 from websim.core.errors import PageError
 from websim.core.identity import without_route
 from websim.core.packing import unpack
-from websim.core.page import Page, PageInfo, is_screenshot
+from websim.core.page import NO_OCR, Page, PageInfo, is_screenshot
 from websim.core.settings import RenderSettings
 from websim.indexer.derive import stored_blocks
 from websim.indexer.rendering.inputs import Digests, RecordedResources, content_digest, inputs_of
@@ -45,7 +45,8 @@ class Recaptures:
             if held.is_rendered or not _has_other_pictures(reader, capture, held):
                 return capture, held
             held = None
-        if held and not held.is_rendered:  # it keeps its id, even if its file was touched
+        if held and (not held.is_rendered or _can_be_read_now(held)):
+            # It keeps its id, even if its file was touched.
             return replace(capture, captured_at=held.captured_at, is_update=True), held
         if held and self._lacks_phone(reader, held):
             capture, held = replace(capture, is_update=True), None
@@ -61,6 +62,8 @@ class Recaptures:
         """The render of its URL's latest capture, if that had the same HTML and resources."""
         info = None if capture.live or capture.stored else reader.find(capture.url)
         if not (info and info.digest == capture.digest and info.is_rendered) or "cut" in info.flags:
+            return None
+        if _can_be_read_now(info):
             return None
         page = reader.page(info.id)
         if self._lacks_phone(reader, info) or not self._digests.are_equal(capture, inputs_of(page)):
@@ -110,6 +113,14 @@ def to_store(capture: Capture, page: Page, is_same: bool) -> Page | None:
             return None
         info = replace(info, captured_at=capture.stored.captured_at)
     return replace(page, info=info)
+
+
+def _can_be_read_now(info: PageInfo) -> bool:
+    if NO_OCR not in info.flags:
+        return False
+    from websim.indexer.pixels import ocr
+
+    return ocr.is_installed()
 
 
 def _has_other_pictures(reader: Reader, capture: Capture, held: PageInfo) -> bool:

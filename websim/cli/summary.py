@@ -34,6 +34,8 @@ def print_summary(report: Report) -> None:
         )
     if wordless := report.flags.get("wordless"):
         say(f"  {wordless:,} with no words read (flag `wordless`): they are found by look alone")
+    if unread := report.flags.get("no_ocr"):
+        say(f"  {unread:,} need the extra `ocr` (flag `no_ocr`): install it, and index them again")
     if unrendered := report.flags.get("unrendered"):
         say(f"  {unrendered:,} without a look (flag `unrendered`): leave out --no-render to add it")
     if unstyled := report.flags.get("unstyled"):

@@ -13,6 +13,7 @@ from websim.core.identity import from_micros, page_id
 from websim.core.meta import Meta
 
 MOST_LINKS = 5000  # of a page whose words are kept
+NO_OCR = "no_ocr"  # a flag: only the lack of the extra `ocr` kept its words unread
 WORDLESS = "wordless"  # a flag; see `is_wordless`
 
 
