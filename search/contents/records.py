@@ -9,7 +9,7 @@ from typing import Any
 
 from websim.core.errors import UsageError
 from websim.core.filters import Filters
-from websim.core.page import Derived, PageInfo
+from websim.core.page import Derived, PageInfo, is_wordless
 from websim.core.replay import replay_url
 from websim.core.rows import ON_REQUEST
 from websim.indexer.store.reader import Reader
@@ -30,9 +30,10 @@ class _NoLabels(dict[str, str]):
 class Record:
     """An indexed page.
 
-    `words` counts those of the main text. `text_digest` is the same for pages whose main texts
-    differ at most in white space. `replay_url` needs the pattern that `add` takes. `template` is
-    the same for the pages of a site that share a layout, and None where none was learnt.
+    `words` counts those of the main text, and is None for a wordless screenshot. `text_digest` is
+    the same for pages whose main texts differ at most in white space. `replay_url` needs the
+    pattern that `add` takes. `template` is the same for the pages of a site that share a layout,
+    and None where none was learnt.
     """
 
     id: str
@@ -49,7 +50,7 @@ class Record:
     kind: str | None = None
     status: int | None = None  # of the HTTP response
     canonical: str | None = None
-    words: int = 0
+    words: int | None = 0
     text_digest: str | None = None
     meta: dict[str, str] = field(default_factory=dict, hash=False)
     replay_url: str | None = None
@@ -76,7 +77,7 @@ def record_of(info: PageInfo, derived: Derived, replay_pattern: str | None = Non
         kind=derived.kind or None,
         status=info.status,
         canonical=derived.canonical or None,
-        words=len(split_words(derived.main_text)),
+        words=None if is_wordless(info) else len(split_words(derived.main_text)),
         text_digest=hashlib.sha256(text).hexdigest() if text else None,
         meta=dict(info.meta) or _NoLabels(),
         replay_url=replay_url(replay_pattern, info),

@@ -6,7 +6,7 @@ from datetime import datetime
 from websim.core.blocks import BlockClass, Region
 from websim.core.boxes import BoxModel
 from websim.core.packing import unpack
-from websim.core.page import Page
+from websim.core.page import Page, is_wordless
 from websim.indexer.build.deriving import recipe_of, template_for
 from websim.indexer.derive import analyse
 from websim.indexer.store.reader import Reader
@@ -16,6 +16,7 @@ from websim.search.engine.query import Query
 from websim.search.engine.scoring import text_factor
 
 _TOP_TERMS = 20
+_OF_LETTERS = ("chars", "digits", "digit_share", "upper_share")  # how such attributes' names end
 _REGIONS = {Region.OWN: "own", Region.BYLINE: "own", Region.FRAME: "frame"}
 
 
@@ -34,7 +35,7 @@ class Block:
     width: int
     height: int
     text: str
-    attributes: dict[str, float | str]
+    attributes: dict[str, float | str | None]
     region: str | None = None
 
 
@@ -61,7 +62,7 @@ class Inspection:
     missing_resources: int
     image_share: float
     terms: dict[str, float]
-    attributes: dict[str, float | str]
+    attributes: dict[str, float | str | None]
     blocks: tuple[Block, ...]
     _model: BoxModel = field(repr=False, compare=False)
     _screenshot: bytes = field(repr=False, compare=False)
@@ -84,6 +85,11 @@ def inspect_page(reader: Reader, loaded: Page) -> Inspection:
     template = template_for(reader, info, derived.design) if reader.shards else NO_TEMPLATE
     analysis, lost = analyse(model, recipe_of(reader), template), model.missing
 
+    unread = _OF_LETTERS if is_wordless(info) else ()
+
+    def known(attributes: dict[str, float | str]) -> dict[str, float | str | None]:
+        return {key: None if key.endswith(unread) else value for key, value in attributes.items()}
+
     def block(number: int) -> Block:
         x, y, width, height = (round(float(side)) for side in analysis.blocks.rect[number])
         return Block(
@@ -94,8 +100,8 @@ def inspect_page(reader: Reader, loaded: Page) -> Inspection:
             y=y,
             width=width,
             height=height,
-            text=analysis.blocks.text[number],
-            attributes=analysis.block_attributes(number),
+            text="" if unread else analysis.blocks.text[number],
+            attributes=known(analysis.block_attributes(number)),
             region=_REGIONS.get(analysis.verdict.regions[number]),
         )
 
@@ -110,7 +116,7 @@ def inspect_page(reader: Reader, loaded: Page) -> Inspection:
         missing_resources=info.missing_resources,
         image_share=derived.image_share,
         terms=text_factor(reader.collection()).scorer(Query.of(derived)).top_terms(_TOP_TERMS),
-        attributes=analysis.attributes,
+        attributes=known(analysis.attributes),
         blocks=tuple(map(block, range(len(analysis.blocks)))),
         _model=model,
         _screenshot=rendering.screenshot,

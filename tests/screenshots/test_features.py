@@ -13,6 +13,7 @@ from tests.screenshots.pictures import ARTICLE, picture
 from tests.server.test_uploads import sent
 from tests.sources.samples import write
 from websim import Html, Screenshot
+from websim.core.screenshot import Line
 from websim.indexer.pixels import reading
 from websim.indexer.rendering.estimate.page import estimated
 from websim.indexer.sources.reading import read_page
@@ -191,3 +192,25 @@ def test_the_server_takes_screenshots_and_shows_no_figure_that_it_lacks(
     tab = visit(client, f"/search?page={mixed.get(PAGE).id}")
     twin = tab.locator(f"[data-id='{mixed.get(TWIN).id}']")
     expect(twin.locator(".bar-label")).to_have_text(["Look"])
+
+
+def test_what_was_not_read_is_null_and_its_placeholders_are_no_text(mixed):
+    seen = mixed.inspect(TWIN)
+    assert (seen.attributes["page_chars"], seen.attributes["page_digits"]) == (None, None)
+    assert {(block.text, block.attributes["chars"]) for block in seen.blocks} == {("", None)}
+    assert "··" not in seen.html()
+    records = {record.url: record for record in mixed.export(markdown=True)}
+    assert (records[seen.url].words, records[seen.url].markdown) == (None, "")
+    assert records[PAGE].words and mixed.inspect(PAGE).attributes["page_chars"]
+
+
+@pytest.mark.parametrize("text", ["Welcome to the harbour office", ""])
+def test_a_screenshot_is_read_once_when_ocr_has_come(bare, tmp_path, monkeypatch, text):
+    folder = write(tmp_path / "shots", {"a.png": picture()})
+    assert bare.add(folder).flags["no_ocr"] == bare.add(folder).unchanged == 1
+    [before] = bare.export()
+    monkeypatch.setattr(reading.ocr, "is_installed", lambda: True)
+    monkeypatch.setattr(reading.ocr, "lines_in", lambda _: [Line(text, (0, 0, 900, 400))])
+    assert bare.add(folder).updated == bare.add(folder).unchanged == 1
+    [after] = bare.export(all_captures=True)
+    assert (after.id, after.main_text) == (before.id, text)

@@ -60,7 +60,7 @@ const blockMark = (block) =>
     svg(
       "title",
       {},
-      `${CLASSES[block.block_class]}${REGIONS[block.region] ?? ""}: ${block.text.slice(0, 200)}`,
+      `${CLASSES[block.block_class]}${REGIONS[block.region] ?? ""}${block.text && ": "}${block.text.slice(0, 200)}`,
     ),
   );
 
