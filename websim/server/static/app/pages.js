@@ -8,6 +8,8 @@ const LISTED = 60; // at a time
 const [NARROW, WIDE] = [0.8, 1.5]; // a thumbnail would show too little of such a screenshot
 
 export const titleOf = (page) => page.title.trim() || shortUrl(page.url);
+/** Empty for an untitled page, whose URL is its heading already. */
+export const subtitleOf = (page) => (page.title.trim() ? shortUrl(page.url) : "");
 export const shortUrl = (url) =>
   url.replace(/^https?:\/\/(www\.)?|^file:\/\/|^upload:([0-9a-f]{12}\/)?/, "").replace(/\/$/, "");
 export const searchFor = (page, more) => address("/search", { page: page.id, ...more });

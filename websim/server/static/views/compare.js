@@ -2,7 +2,7 @@
 
 import { address, get } from "../app/api.js";
 import { checkbox, fill, h, icon, segmented, spelled } from "../app/dom.js";
-import { bar, dayOf, searchFor, shortUrl, titleOf } from "../app/pages.js";
+import { bar, dayOf, searchFor, subtitleOf, titleOf } from "../app/pages.js";
 import { remember } from "../app/router.js";
 import { chooser } from "./chooser.js";
 import { powersAt } from "./ranking.js";
@@ -110,7 +110,7 @@ function caption(page, side, pages) {
     h(
       "p",
       { class: "byline" },
-      h("span", { title: page.url }, shortUrl(page.url)),
+      h("span", { title: page.url }, subtitleOf(page)),
       page.captured_at && h("time", {}, dayOf(page)),
     ),
   );

@@ -107,7 +107,7 @@ export async function pagesView(context) {
       ? intake(context, { route: "/pages", verb: "Add", hint, onjob })
       : h(
           "p",
-          { class: "notice" },
+          { class: "note" },
           prose("To add or remove pages, start the server with `--allow-write`."),
         ),
     about.allow_write &&

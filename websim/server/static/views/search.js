@@ -2,7 +2,7 @@
 
 import { address, get, post } from "../app/api.js";
 import { counted, fill, h } from "../app/dom.js";
-import { dayOf, searchFor, shortUrl, thumbnail, titleOf, wordLinks } from "../app/pages.js";
+import { dayOf, searchFor, subtitleOf, thumbnail, titleOf, wordLinks } from "../app/pages.js";
 import { navigate, present, remember } from "../app/router.js";
 import { failure, state } from "../app/states.js";
 import { Filters } from "./filters.js";
@@ -267,7 +267,7 @@ function pagePanel(page, signal) {
       {},
       h("p", { class: "label" }, page.source === "upload" ? "Like your upload" : "Like this page"),
       h("h1", { dir: "auto" }, titleOf(page)),
-      h("p", { class: "url", title: page.url }, shortUrl(page.url)),
+      h("p", { class: "url", title: page.url }, subtitleOf(page)),
       page.flags.map((flag) => FLAGS[flag] && h("p", { class: "note" }, FLAGS[flag])),
       !page.flags.includes("screenshot") &&
         h(

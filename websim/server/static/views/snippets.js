@@ -1,7 +1,7 @@
 // The hits for some words: each with its title, its URL and the text where the words stand.
 
 import { counted, fill, h } from "../app/dom.js";
-import { dayOf, grid, searchFor, shortUrl, thumbnail, titleOf } from "../app/pages.js";
+import { dayOf, grid, searchFor, subtitleOf, thumbnail, titleOf } from "../app/pages.js";
 
 export class SnippetList {
   element = grid({ class: "grid snippets", "aria-label": "Pages with these words" });
@@ -35,7 +35,7 @@ const entry = (hit, href) =>
       "div",
       { class: "card-text" },
       h("a", { class: "card-title", href, dir: "auto" }, titleOf(hit)),
-      h("p", { class: "url", title: hit.url }, shortUrl(hit.url)),
+      h("p", { class: "url", title: hit.url }, subtitleOf(hit)),
       h("p", { class: "snippet", dir: "auto" }, marked(hit)),
       h(
         "div",
