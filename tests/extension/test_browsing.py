@@ -186,6 +186,72 @@ def test_nothing_that_was_typed_is_sent(user):
     assert shot.fields[0].box == pytest.approx(tuple(tab.locator("#who").bounding_box().values()))
 
 
+@pytest.mark.parametrize(
+    ("field", "typed", "echo"),
+    [
+        ("<input id=who>", "zedsecret", "<i>ZedSecret</i>"),
+        ("<input id=who type=password>", "zed-secret", "<i>zed-secret</i>"),
+        ("<textarea id=who></textarea>", "my secret\nnote", "<i>my secret<br>note</i>"),
+        (
+            "<div id=who contenteditable>&nbsp;</div>",
+            "a secret that is shown only in part, since it is long",
+            "<i>a secret that is shown only in…</i>",
+        ),
+        ("<input id=who>", "zedsecret", "<input type=submit value='Continue as zedsecret'>"),
+        ("<input id=who>", "4111222233334444", "<i>4111 2222</i>-<i>3333</i> <i>4444</i>"),
+    ],
+    ids=["name", "password", "textarea", "editable", "button", "card"],
+)
+@pytest.mark.parametrize("where", ["same document", "next document"])
+def test_what_a_page_repeats_is_not_sent(user, field, typed, echo, where):
+    style = "<style>* {font: bold 22px sans-serif; color: #00f} i, input {color: #f0f}</style>"
+    own = "Welcome back to the allotment society of our town"
+    second = f"<title>Hi {typed}</title>{style}<p>{own}</p><p>{echo}</p>{PASSWORD}"
+    tab = user.open(url := user.site(field))
+    tab.locator("#who").press_sequentially(typed)
+    if where == "next document":
+        tab.goto(url := user.site(second))
+    else:
+        tab.evaluate("html => { document.documentElement.innerHTML = html }", second)
+    [shot, *_] = user.until(lambda: [each for each in sent_from(user, url) if each.lines])
+    assert (shot.title, shot.lines[0].text) == ("Hi", own)
+    assert not any(map(str.isalnum, "".join(line.text for line in shot.lines[1:])))
+    assert count_of(shot, (255, 0, 255)) == 0 and count_of(shot, (0, 0, 255)) > 500
+
+    def kept():
+        return user.in_worker("chrome.storage.session.get()")
+
+    key = f"typed {user.in_worker('chrome.tabs.query({active: true})')[0]['id']}"
+    assert kept()[key] and typed[-6:].upper() not in repr(kept()).upper()
+    tab.close()
+    user.until(lambda: key not in kept())
+
+
+@pytest.mark.parametrize("way", ["typed", "typed in part", "event", "command", "click", "swapped"])
+def test_typing_hides_neither_a_protected_name_nor_words_that_the_page_chose(user, way):
+    words = "Alderbank Email address Forgot your password?"
+    tab = user.open(user.site("<textarea id=who autofocus></textarea><input id=box type=checkbox>"))
+    fakes = {
+        "event": """for (const type of ["beforeinput", "input"])
+            who.dispatchEvent(new InputEvent(type, {data: who.value = "Forgot your password?"}))""",
+        "command": "who.focus(); document.execCommand('insertHTML', false, 'Forgot your password')",
+        "click": "who.focus(); who.value = 'Forgot your password'; box.click()",
+        "swapped": f"void (who.onbeforeinput = () => who.value = '{words}')",
+    }
+    tab.evaluate(fakes.get(way, "0"))
+    keys = {"typed": "alderbank", "typed in part": "bank", "swapped": "x"}
+    tab.locator("#who").press_sequentially(keys.get(way, ""))
+    tab.goto(url := user.site(f"<h1>{words}</h1>{PASSWORD}"))
+    assert user.until(lambda: sent_from(user, url))[0].lines[0].text == words
+
+
+def test_a_page_whose_words_were_mostly_typed_is_not_called_clean(user):
+    tab = user.open(user.site("<input id=who>"))
+    tab.locator("#who").fill("Members of the allotment society")
+    tab.goto(user.site(STRANGER))
+    user.until(lambda: user.badge() == "…")
+
+
 def test_no_picture_is_sent_while_a_filled_field_moves(user):
     url = user.site(f"""{PASSWORD}<input id=who value=secret style="position: fixed"><script>
         let step = 0; timer = setInterval(() => who.style.top = `${{++step % 499}}px`)</script>""")
@@ -217,22 +283,28 @@ def test_one_click_protects_a_page_and_one_finds_more_like_it(user):
 def test_a_page_is_offered_on_the_third_day_unless_it_was_warned_of(user):
     def visit_after(days, url):
         """As if the site's earlier visits had been on so many days before today."""
-        change = """async ([days, url]) => {
-            const {visits = []} = await chrome.storage.local.get();
-            const known = visits.find(({site}) => url.startsWith(site));
-            const visit = {...known, site: new URL(url).origin, days, day: ""};
-            await chrome.storage.local.set({visits: [visit]});
+        change = """async (days) => {
+            const {visits} = await chrome.storage.local.get();
+            const last = visits.at(-1);
+            const earlier = {...last, days, day: last.day - 1};
+            await chrome.storage.local.set({visits: [{hash: -1, day: last.day - 30}, earlier]});
         }"""
-        user.in_worker(change, [days, url])
+        user.in_worker(change, days)
         user.open(url)
-        user.until(lambda: user.in_worker("chrome.storage.local.get()")["visits"][-1]["day"])
+        [visit] = user.until(lambda: len(stored()) == 1 and stored())
+        assert ".test" not in repr(visit)
+
+    def stored():
+        return user.in_worker("chrome.storage.local.get()")["visits"]
 
     tab = user.open(warned := user.site(COPY))
     user.view("warning")
     tab.close()
     user.sites.pages[warned] = STRANGER, {}
     visit_after(5, warned)
-    visit_after(1, trusted := user.site(STRANGER))
+    user.open(trusted := user.site(STRANGER))
+    user.until(lambda: len(stored()) == 2)
+    visit_after(1, trusted)
     visit_after(2, trusted)
     assert user.view("offer").page == user.browser.pages[-1] and len(user.views("offer")) == 1
     answer(user.view("offer"), "Protect this page")

@@ -1,6 +1,7 @@
 """What the routes of one server share."""
 
 import functools
+import itertools
 import os
 import re
 from typing import Annotated
@@ -26,6 +27,7 @@ from websim.server.uploads import Uploads, web_url
 ID_PATTERN = f"^[0-9a-f]{{{2 * ID_BYTES}}}$"
 # The Python API takes these for indexed pages, never for files.
 _NEVER_A_FILE = re.compile(rf"(?:[0-9a-f]{{{2 * ID_BYTES}}}\Z|https?://)")
+_MOST_NAMED = 10_000  # pages; the names of their sites go to the extension before each check
 
 
 class Service:
@@ -44,6 +46,7 @@ class Service:
         self.marks = Marks(self.notes)
         self._info = functools.lru_cache(1)(lambda _version: index.info())
         self._facets = functools.lru_cache(1)(lambda _version: facets_of(self._store.reader()))
+        self._site_names = functools.lru_cache(1)(lambda _version: self._read_site_names())
 
     def close(self) -> None:
         self.jobs.close()
@@ -55,6 +58,15 @@ class Service:
 
     def facets(self) -> Facets:
         return self._facets(self.index.version)
+
+    def site_names(self) -> list[str]:
+        """Such as `example` for example.org."""
+        return self._site_names(self.index.version)
+
+    def _read_site_names(self) -> list[str]:
+        with self._store.reader() as reader:
+            infos = itertools.islice(reader.infos(), _MOST_NAMED)
+            return sorted({info.site.partition(".")[0] for info in infos})
 
     def listing(self, text: str, offset: int, limit: int) -> Listing:
         with self._store.reader() as reader:

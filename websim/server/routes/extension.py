@@ -73,6 +73,7 @@ class Seen(Parameters):
 class Greeting:
     name: Literal["websim"]
     pages: int
+    names: list[str]  # of the sites, which stay in a picture even if the user has typed them
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class Checked:
 @router.post("/hello", response_model=Greeting)
 def greet_extension(service: Served) -> Json:
     """How many pages are protected. It is a POST since browsers send no Origin with a GET."""
-    return Json(Greeting("websim", len(service.index)))
+    return Json(Greeting("websim", len(service.index), service.site_names()))
 
 
 @router.post("/match", response_model=Checked)

@@ -2,10 +2,10 @@
 // folder share one scope, which the page cannot see.
 
 const NOT_TYPED_IN = ["hidden", "submit", "button", "reset", "image", "checkbox", "radio", "range"];
-const EMAIL_ADDRESS = /[^\s@]{1,64}@[^\s@.]+\.[^\s@]+/g;
-const SHORTEST_ECHO = 4; // a shorter value would be found in the page's own words
+const MOST_UNTYPED = 32; // characters that a page may add to a value, as it fills in or formats it
 
-const typed = new Map(); // each input's last value, which outlives the input
+const entries = new WeakMap(); // for each field, an `id` for its value and the `keys` that made it
+let edited = null; // the field that the user is about to change
 
 // A form's inputs hide those of its methods that have the same names.
 const boundsOf = (element) => Element.prototype.getBoundingClientRect.call(element);
@@ -61,36 +61,40 @@ function focusedElement() {
   return element;
 }
 
-function rememberTyping(event) {
-  if (!event.isTrusted) return;
-  const input = [event.composedPath()[0], focusedElement()].find(
-    (element) => element instanceof HTMLInputElement && !NOT_TYPED_IN.includes(element.type),
+const valueOf = (field) => String(field.value ?? field.innerText);
+const targetOf = (event) =>
+  [event.composedPath()[0], focusedElement()].find((element) =>
+    element instanceof HTMLInputElement
+      ? !NOT_TYPED_IN.includes(element.type)
+      : element instanceof HTMLTextAreaElement || element?.isContentEditable,
   );
-  if (input?.value) typed.set(input, input.value.trim());
+
+function entryOf(field) {
+  if (!entries.has(field)) entries.set(field, { id: Math.random(), keys: "" });
+  return entries.get(field);
 }
 
-/** Where a text repeats what was typed here, or an address that an earlier page may have got. */
-function echoesIn(text) {
-  const patterns = [...typed.values()]
-    .filter((value) => value.length >= SHORTEST_ECHO)
-    .map((value) => new RegExp(value.slice(0, 200).replace(/\W/g, "\\$&"), "gi"));
-  return [EMAIL_ADDRESS, ...patterns].flatMap((pattern) =>
-    [...text.matchAll(pattern)].map(({ 0: found, index }) => [index, index + found.length]),
-  );
+/** With `execCommand` a page can cause a trusted `input` event, but no `beforeinput`. */
+function noteKeys(event) {
+  if (!event.isTrusted || !(edited = targetOf(event))) return;
+  if (!valueOf(edited).trim()) entries.delete(edited); // its last value stays known
+  entryOf(edited).keys += event.data ?? event.dataTransfer?.getData("text/plain") ?? "";
 }
 
-const wordsIn = (text) => {
-  const echoes = echoesIn(text);
-  return [...text.matchAll(/\S+/g)].map(({ 0: word, index: start }) => {
-    const end = start + word.length;
-    return { word, start, end, isEcho: echoes.some(([from, to]) => from < end && start < to) };
-  });
-};
-
-const withoutEchoes = (text) =>
-  wordsIn(text)
-    .flatMap(({ word, isEcho }) => (isEcho ? [] : word))
-    .join(" ");
+/** The worker keeps it, since a later document or another frame may repeat it. */
+function reportTyping(event) {
+  const field = event.isTrusted && targetOf(event);
+  if (!field) return;
+  // A page can also cause one by clicking a checkbox, while the field has the focus.
+  const isPicked = !(event instanceof InputEvent) || event.inputType === "insertReplacementText";
+  const isOwnEvent = field === event.composedPath()[0] && !field.isContentEditable;
+  const isAutofill = isPicked && (isOwnEvent || matches(field, ":autofill"));
+  if (!isAutofill && field !== edited) return;
+  edited = null;
+  const [{ id, keys }, value] = [entryOf(field), valueOf(field)];
+  const isUsers = isAutofill || value.length <= keys.length + MOST_UNTYPED;
+  if (value.trim()) tell({ type: "typed", id, text: isUsers ? value : keys });
+}
 
 function* textNodesIn(root) {
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
@@ -103,7 +107,7 @@ function describeField(field) {
   const type = field instanceof HTMLInputElement ? field.type : "textarea";
   return {
     type: isPassword(field) ? "password" : field instanceof HTMLSelectElement ? "select" : type,
-    label: withoutEchoes(String(label.trim() || field.placeholder || field.ariaLabel || "")),
+    label: String(label.trim() || field.placeholder || field.ariaLabel || ""),
     box: boxOf(boundsOf(field)),
   };
 }

@@ -62,7 +62,8 @@ function pollForever() {
   const wait = Math.max((performance.now() - start) / POLL_COST, POLL_INTERVAL);
   setTimeout(pollForever, Math.min(wait, SLOWEST_POLL));
   // Adding a listener twice has no effect, and `document.open` removes them all.
-  addEventListener("input", rememberTyping, true);
+  addEventListener("beforeinput", noteKeys, true);
+  addEventListener("input", reportTyping, true);
   addEventListener("focusin", checkBeforeTyping, true);
   addEventListener("pageshow", checkAfterReturn, true);
 }

@@ -39,7 +39,7 @@ function sample() {
 
 async function beginSurvey() {
   const first = sample();
-  const own = (survey = { samples: [first], echoes: linesIn(first.roots).echoes });
+  const own = (survey = { samples: [first], words: wordsIn(first.roots) });
   const end = performance.now() + LONGEST_SURVEY;
   (async () => {
     while ((await nextFrame(), survey === own && performance.now() < end))
@@ -58,14 +58,12 @@ async function endSurvey() {
   if (!survey) return null;
   const last = sample();
   const samples = [...survey.samples, last];
-  const { lines, echoes } = linesIn(last.roots);
-  const covers = [...survey.echoes, ...echoes];
+  const [wordsBefore, covers] = [survey.words, []];
   survey = null;
 
   const boxesOf = (element) => samples.map(({ boxes }) => boxes.get(element));
   const hasMoved = (element) => new Set(boxesOf(element).map(String)).size > 1;
   const filled = new Set(samples.flatMap((each) => each.filled));
-  const holdsTyping = filled.size > 0 || covers.length > 0;
   const frames = [];
   for (const element of new Set(samples.flatMap(({ boxes }) => [...boxes.keys()]))) {
     const box = boxesOf(element).findLast(Boolean);
@@ -78,14 +76,15 @@ async function endSurvey() {
   const seenToMove = (field) => hasMoved(field) && boxesOf(field).some((b) => b && isInWindow(b));
   return {
     url: location.href,
-    title: withoutEchoes(document.title),
+    title: document.title,
     size: [innerWidth, innerHeight],
     viewport: viewport(),
-    lines,
+    wordsBefore,
+    words: wordsIn(last.roots),
     fields: last.fields.map(describeField).filter(({ box }) => isInWindow(box)),
     covers,
     frames,
-    holdsTyping,
+    holdsTyping: filled.size > 0,
     hidden: samples.some(({ hidden }) => hidden),
     scrolled: samples.some(({ view }) => view !== last.view),
     steady: ![...filled].some(seenToMove),

@@ -37,8 +37,8 @@ export function check(tab, frameId) {
 
 async function judge(tab, frameId) {
   const site = siteOf(tab);
-  const { pages } = await greetServer();
-  const { seen, covered, isWhole = true } = pages ? await capture(tab.id, frameId) : {};
+  const { pages, names } = await greetServer();
+  const { seen, covered, isWhole = true } = pages ? await capture(tab.id, names, frameId) : {};
   if (seen && siteOf(seen) !== site) return null;
   const { status, original } = seen ? await call("match", withSiteOnly(seen)) : { status: "clean" };
   if (status === "clean" && covered > MOST_COVERED)
@@ -59,8 +59,8 @@ async function judge(tab, frameId) {
 export async function protect(tab) {
   if (isWarning(await noticeOn(tab))) throw new Error("answer the warning on this page first");
   await withdrawOffer(tab); // or it would be in the picture
-  await greetServer();
-  const { seen } = await capture(tab.id);
+  const { names } = await greetServer();
+  const { seen } = await capture(tab.id, names);
   if (!isWeb(seen.url)) throw new Error("only a web page can be protected here");
   if (siteOf(seen) !== siteOf(tab)) throw new Error("the tab went to another site; try again");
   // A warning leads to this address, so it keeps its path and route, but no parameters.
@@ -71,8 +71,9 @@ export async function protect(tab) {
 }
 
 export async function similar(tab) {
-  if (!(await greetServer()).pages) return [];
-  return call("similar", withSiteOnly((await capture(tab.id)).seen));
+  const { pages, names } = await greetServer();
+  if (!pages) return [];
+  return call("similar", withSiteOnly((await capture(tab.id, names)).seen));
 }
 
 export async function withdrawOffer(tab) {

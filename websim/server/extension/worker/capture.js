@@ -1,7 +1,9 @@
 // What the user sees in a tab, without what they typed: the server's `Screenshot`.
 
+import { withoutTyping } from "./lines.js";
 import { Picture } from "./picture.js";
 import { LATE, order } from "./tabs.js";
+import { echoFinder } from "./typing.js";
 
 const ATTEMPTS = 3;
 const CAPTURE_INTERVAL = 520; // ms; Chromium allows two captures a second
@@ -13,10 +15,11 @@ let switches = 0;
 chrome.tabs.onActivated.addListener(() => switches++);
 
 /** `asker` is the frame that wants a check. Unless `isWhole`, a frame was too busy to be measured.
- * `covered` is the share of the picture that was painted over. */
-export async function capture(tabId, asker) {
+ * `covered` is the share of the picture or of its words that was painted over, whichever is more.
+ * `names` are those of the protected sites. */
+export async function capture(tabId, names, asker) {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    const turn = queue.then(() => tryCapture(tabId, asker));
+    const turn = queue.then(() => tryCapture(tabId, names, asker));
     const rest = () => new Promise((resolve) => setTimeout(resolve, CAPTURE_INTERVAL));
     queue = turn.then(rest, rest);
     const page = await turn;
@@ -26,10 +29,10 @@ export async function capture(tabId, asker) {
 }
 
 /** Null if the picture may show something typed where it was not measured. */
-async function tryCapture(tabId, asker) {
+async function tryCapture(tabId, names, asker) {
   const before = switches;
-  const { active, windowId } = await chrome.tabs.get(tabId);
-  if (!active) throw new Error("the tab is not in front; go back to it");
+  const tab = await chrome.tabs.get(tabId);
+  if (!tab.active) throw new Error("the tab is not in front; go back to it");
   const frames = await framesOf(tabId, asker);
   const ask = ({ frameId }, type) =>
     order(tabId, { frameId }, { type }, frameId ? FRAME_SECONDS : undefined);
@@ -38,7 +41,7 @@ async function tryCapture(tabId, asker) {
   if (!begun[0]) throw new Error("this page cannot be read; if it is a web page, reload it");
   let png;
   try {
-    png = await chrome.tabs.captureVisibleTab(windowId, { format: "png" });
+    png = await chrome.tabs.captureVisibleTab(tab.windowId, { format: "png" });
   } finally {
     await Promise.all(
       frames.map(async (frame, n) => (frame.survey = begun[n] && (await ask(frame, "endSurvey")))),
@@ -46,6 +49,8 @@ async function tryCapture(tabId, asker) {
   }
   // The capture is of whichever tab was in front.
   if (switches !== before || !top.survey || top.survey.hidden) return null;
+  const findEchoes = await echoFinder(tab, names);
+  for (const frame of frames) frame.survey &&= withoutTyping(frame.survey, findEchoes);
   const page = withInnerFrames(top, frames);
   const isWhole = frames.every(({ survey }) => survey !== LATE);
   return page.steady ? { ...page, png, isWhole } : null;
@@ -81,6 +86,7 @@ function withInnerFrames({ frameId, survey }, frames) {
       page.lines.push(...lines);
       page.fields.push(...fields);
       page.covers.push(...covers);
+      page.echoes += frame.echoes;
       page.holdsTyping ||= frame.holdsTyping;
       page.steady &&= frame.steady && !(moved && frame.holdsTyping);
     }
@@ -123,5 +129,6 @@ async function redact(page) {
     fields: fields.slice(0, MOST_FIELDS).map((field) => ({ ...field, label: short(field.label) })),
   };
   const area = covers.reduce((sum, box) => sum + box[2] * box[3], 0);
-  return { seen, covered: area / (width * height) };
+  const words = seen.lines.flatMap(({ text }) => text.split(" ")).length + page.echoes;
+  return { seen, covered: Math.max(area / (width * height), page.echoes / (words || 1)) };
 }

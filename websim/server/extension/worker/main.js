@@ -3,11 +3,13 @@
 import { acceptOffer, check, protect, similar, withdrawOffer } from "./actions.js";
 import { dismiss, isWarning, noticeAt, noticeOn, openBeside, show, showApart } from "./notices.js";
 import { forget, greetServer, keep, order, statusOf } from "./tabs.js";
-import { neverOffer } from "./visits.js";
+import { forgetTyping, rememberTyping } from "./typing.js";
+import { expireVisits, neverOffer } from "./visits.js";
 
 // A content script lives in the page's process, so it learns only its own tab's status.
 const FROM_PAGE = {
   check,
+  typed: (tab, _frameId, message) => rememberTyping(tab.id, message),
   passwordGone: withdrawOffer, // what shows after signing in is not to be protected
   obstructed: async (tab) => showApart(await noticeOn(tab)),
 };
@@ -43,7 +45,7 @@ const FROM_POPUP = {
 };
 
 async function answer(message, { origin, url, tab, frameId }) {
-  if (origin !== location.origin) return FROM_PAGE[message.type](tab, frameId);
+  if (origin !== location.origin) return FROM_PAGE[message.type](tab, frameId, message);
   if (new URL(url).pathname === "/views/popup.html")
     return FROM_POPUP[message.type](await chrome.tabs.get(message.tabId));
   return FROM_NOTICE[message.type](await noticeAt(url), message);
@@ -67,10 +69,12 @@ chrome.tabs.onActivated.addListener(async ({ tabId }) => {
 
 chrome.tabs.onRemoved.addListener((tabId) => {
   forget(`status ${tabId}`);
+  forgetTyping(tabId);
   dismiss(tabId);
 });
 
 chrome.runtime.onStartup.addListener(() => greetServer().catch(() => {}));
+chrome.runtime.onStartup.addListener(expireVisits);
 
 // Chromium gives content scripts only to the pages that it loads from now on.
 chrome.runtime.onInstalled.addListener(async () => {
