@@ -71,7 +71,7 @@ def test_pasted_urls_are_fetched_and_a_bad_line_is_named(visit, serve, saved):
 
 def test_without_the_permission_the_flag_is_named(visit, client):
     tab = visit(client, "/pages")
-    expect(tab.locator(".notice")).to_contain_text("--allow-write")
+    expect(tab.locator("p.note").first).to_contain_text("--allow-write")
     expect(tab.get_by_role("button", name="Remove")).to_have_count(0)
 
 
