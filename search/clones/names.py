@@ -66,13 +66,13 @@ class Names:
         return self.publisher is not None and not _nearly_has(owner, self.publisher.name)
 
     def presenting(self, owner: "Names", nearly: bool = False) -> set[Place]:
-        """Where the page goes by the owner's name. `nearly` allows a word more, or only its first
-        word, though either may be another firm's. A page about a brand has that in its title."""
+        """Where the page goes by the owner's name. `nearly` allows a word more, though that may
+        make it another firm's. A page about a brand has that in its title."""
         places = {
             claim.place
             for claim in self.claims
             if _strange(owner.aliases, claim.name, owner.words) <= nearly
-            or (nearly and _is_short_form(owner.brand, claim.name))
+            or _is_short_form(owner.brand, claim.name)
         }
         if self.is_published_by_another(owner):
             return places & {"form"}

@@ -134,3 +134,16 @@ def test_words_that_are_all_in_a_picture_are_read(bank, browser):
     words = address(photograph(browser, f"{PLAIN}<h1>Log in to Larchmont Credit</h1>", 1280, 300))
     page = f'<body style="margin:0"><img src="{words}"><div style="margin-left:400px">{PASSWORD}'
     assert judged(bank, page) == [("suspicious", "same_brand")]
+
+
+def test_a_card_on_a_theme_s_dark_picture_is_no_dialog_over_a_copy(browser, tmp_path):
+    art = "<body style='background:repeating-conic-gradient(#fff 0 9deg,#39c 0 20deg) 0 0/500px'>"
+    theme = f'<body style="margin:0;height:100vh;background:url({address(photograph(browser, art))})">'
+    pages = [
+        f"<title>Sign in to {name}</title>{theme}"
+        + DIALOG.format("#000a").replace("Your session has ended", name)
+        for name in ("Larchmont", "Quillfeather")
+    ]
+    with websim.Index.open(tmp_path / "index", create=True) as index:
+        index.add(Html(pages[0], url=URL))
+        assert judged(index, pages[1]) == [("clean", "same_theme")]
