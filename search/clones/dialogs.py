@@ -30,7 +30,7 @@ def dialog_in(model: BoxModel) -> Corners | None:
     return found
 
 
-def unveiled(screen: Image.Image, dialog: Corners) -> Image.Image | None:
+def unveiled(screen: Image.Image, dialog: Corners, may_be_pale: bool) -> Image.Image | None:
     """The screen without its dialog and the veil around it; None if it has no veil.
 
     A page is taken to have some white, and under a veil that is not black, some full colour too.
@@ -48,7 +48,7 @@ def unveiled(screen: Image.Image, dialog: Corners) -> Image.Image | None:
     is_black = np.ptp(high) < _NEUTRAL and high.max() < 255 * _DIMMED
     high = np.full(3, high.mean()) if is_black else high
     light = (high.max() if is_black else (high - low).max()) / 255
-    if not _DARKEST < light < _DIMMED:
+    if not _DARKEST < light < _DIMMED or (high.max() > 255 * _DIMMED and not may_be_pale):
         return None
     nearest = ndimage.distance_transform_edt(covered, return_distances=False, return_indices=True)
     levels = (np.arange(256)[:, None] - high) / light + 255

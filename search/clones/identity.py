@@ -23,10 +23,14 @@ def identity_of(
     if names.presenting(owner) and not is_guest:
         return "same_name"
     logos = suspect.own_marks.rects[fits >= SAME_LOGO] if fits is not None else np.zeros((0, 4))
-    lowest = (
-        names.masthead.rect[3] if is_guest and names.masthead and names.masthead.rect else np.inf
-    )
-    if (logos[:, 1] < lowest).any():
+    on_top = logos
+    if is_guest and (masthead := names.masthead) and masthead.rect:
+        _, top, _, bottom = masthead.rect
+        if masthead.is_wordmark and not suspect.is_screenshot:  # its words outweigh their shape
+            logos = logos[np.abs(logos - masthead.rect).max(axis=1) > (bottom - top) / 2]
+        width, height = (logos[:, 2:] - logos[:, :2]).T  # many signs are a letter on a disc
+        on_top = logos[(logos[:, 1] < bottom) & (width > 1.5 * height)]
+    if len(on_top):
         return "same_logo"
     if len(logos) or names.presenting(owner, nearly=True):
         return "near_name"

@@ -63,7 +63,8 @@ class Names:
         return [each.rect for each in named if each.rect and each.is_wordmark]
 
     def is_published_by_another(self, owner: "Names") -> bool:
-        return self.publisher is not None and not _nearly_has(owner, self.publisher.name)
+        first = self.publisher
+        return bool(owner.aliases and first and not _nearly_has(owner, first.name))
 
     def presenting(self, owner: "Names", nearly: bool = False) -> set[Place]:
         """Where the page goes by the owner's name. `nearly` allows a word more, though that may

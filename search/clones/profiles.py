@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
 from PIL import Image
 
 from websim.core.boxes import BoxModel
@@ -137,15 +136,10 @@ class Suspect(Profile):
     def own_marks(self) -> Marks:
         """What it may present as its logo. An article shows others' logos further down."""
         model, marks = self.model, Marks.joined([self.marks, pictures_of(self.model, self.screen)])
-        masthead = self.names.masthead
         form = form_of(model) if self.asks_for_secret else None
-        if masthead and masthead.rect:
-            left, top, right, bottom = masthead.rect
-            rects = list(map(tuple, marks.rects.tolist()))
-            marks = marks.only(rect[1] < bottom or heads(rect, form) for rect in rects)
-            if masthead.is_wordmark and not self.is_screenshot:  # its words say more than its shape
-                apart = np.abs(marks.rects - (left, top, right, bottom)).max(axis=1, initial=0)
-                marks = marks.only(apart > (bottom - top) / 2)
+        if (masthead := self.names.masthead) and masthead.rect:
+            rects = map(tuple, marks.rects.tolist())
+            marks = marks.only(rect[1] < masthead.rect[3] or heads(rect, form) for rect in rects)
         elif not self.asks_for_secret:
             own = self.logos.rects[: 0 if self.is_screenshot else None]
             lowest = max(MASTHEAD, own[:, 3].max()) if len(own) else model.height / 2

@@ -30,7 +30,8 @@ def readings(suspect: Suspect) -> Iterator[Suspect]:
     fields, dialog = _fields(model), dialogs.dialog_in(model)
     if fields and is_large and not dialog:  # white on a veil may be white on white in the markup
         dialog = dialogs.dialog_in(model_of(screen.resize((model.width, model.height)), (), fields))
-    if dialog and (behind := dialogs.unveiled(screen, dialog)):
+    may_be_veiled = dialog and (is_large or suspect.is_screenshot)  # else its text has told all
+    if dialog and may_be_veiled and (behind := dialogs.unveiled(screen, dialog, is_large)):
         heights = [behind.height]
         if is_large and behind.height > 1.1 * _WIDE_SCREEN * behind.width:
             heights.append(round(_WIDE_SCREEN * behind.width))

@@ -50,7 +50,7 @@ def test_a_page_that_only_names_the_brand_is_clean(bank):
     pages = (
         f"{PLAIN}<h1>Chess club</h1><button>Sign in with Larchmont Credit</button>{PASSWORD}",
         f"{PLAIN}<h1>Sign in with Larchmont Credit</h1>{PASSWORD}",
-        f"{PLAIN}<h1>Log in to Larchmont Dental Surgery</h1>{PASSWORD}",
+        f"{PLAIN}<h2>Log in to Larchmont Dental Surgery</h2>{PASSWORD}",
         f"<title>Larchmont Credit</title>{PLAIN}<h1>Larchmont Credit</h1><p>A lender since 1901.",
     )
     assert judged(bank, *pages) == [("clean", "unlike")] * 4
@@ -78,6 +78,7 @@ def test_a_screenshot_of_nothing_is_not_clean(bank, browser):
 def test_another_firm_in_the_same_theme_is_no_imitation(bank, browser):
     shot = Screenshot(photograph(browser, RIVAL, 1440, 900))
     assert judged(bank, RIVAL, shot) == [("clean", "same_theme")] * 2
+    assert judged(bank, themed("Quillfeather Mutual", WAVE))[0][0] == "suspicious"
 
 
 def test_a_copy_stays_an_imitation_under_another_title_and_copyright(bank):
@@ -138,7 +139,9 @@ def test_words_that_are_all_in_a_picture_are_read(bank, browser):
 
 def test_a_card_on_a_theme_s_dark_picture_is_no_dialog_over_a_copy(browser, tmp_path):
     art = "<body style='background:repeating-conic-gradient(#fff 0 9deg,#39c 0 20deg) 0 0/500px'>"
-    theme = f'<body style="margin:0;height:100vh;background:url({address(photograph(browser, art))})">'
+    theme = (
+        f'<body style="margin:0;height:100vh;background:url({address(photograph(browser, art))})">'
+    )
     pages = [
         f"<title>Sign in to {name}</title>{theme}"
         + DIALOG.format("#000a").replace("Your session has ended", name)
