@@ -29,10 +29,16 @@ class Names:
 
     @cached_property
     def own(self) -> Name:
-        """The words of one claim that other places confirm most. The host is a place too."""
+        """The words of one claim that other places confirm most. The host is a place too. Two long
+        names may share a word by chance, so a word or two of those will not do."""
         places = Counter(word for word, _ in self._said)
         places.update(word for word in self.words if len(word) > 2 and word in self._host)
-        names = (tuple(word for word in each.name if places[word] > 1) for each in self.claims)
+        names = (
+            agreed
+            for claim in self.claims
+            for agreed in [tuple(word for word in claim.name if places[word] > 1)]
+            if 2 * len(agreed) >= len(claim.name) or any(word in self._host for word in agreed)
+        )
         return max(names, key=lambda name: sum(places[word] for word in name), default=())
 
     @cached_property
