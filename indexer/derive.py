@@ -10,7 +10,15 @@ from numpy.typing import NDArray
 
 from websim.core.boxes import BoxColumn, BoxModel, RectColumn, TextColumn
 from websim.core.packing import pack, serialize, unpack
-from websim.core.page import Derived, Page, PageInfo, Rendering, is_screenshot, is_wordless
+from websim.core.page import (
+    THUMBNAIL,
+    Derived,
+    Page,
+    PageInfo,
+    Rendering,
+    is_screenshot,
+    is_wordless,
+)
 from websim.core.settings import Extras
 from websim.core.versions import Versions
 from websim.indexer import links
@@ -111,7 +119,8 @@ def derive(
         fresh["look"] = np.zeros(traits.LATEST.size, np.float16)
     elif outdated("classifier", "look"):
         raster = rasterise(model)
-        fresh["look"] = look_of(analysis.layout, analysis.visual, raster, screenshot)
+        is_rough = info is not None and THUMBNAIL in info.flags
+        fresh["look"] = look_of(analysis.layout, analysis.visual, raster, screenshot, is_rough)
         fresh["image_share"] = raster.first_screen_picture_share()
     if outdated("kind"):
         fresh["kind"] = str(kinds.kind_of(analysis.layout, url))

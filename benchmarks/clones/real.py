@@ -105,11 +105,12 @@ class Cases:
             (OWN, path, row, window)
             for _, path, row in files[: len(self._by_design)]
             for window in shots.DESKTOPS + shots.OTHERS + shots.PHONES
+            if seen != "thumbnail"
         ]
         shots.take(self._options.shots, [(path, window) for _, path, _, window in wanted])
         for kind, path, row, window in wanted:
             place = shots.place(self._options.shots, path, window)
-            yield kind, shots.page_of(place, with_ocr=seen == "screenshot"), row
+            yield kind, shots.page_of(place, seen), row
 
     def of(self, seen: Seen) -> list[Case]:
         """The first list holds the pages that the set marks as protected."""
@@ -227,7 +228,7 @@ def main() -> None:
         parser.add_argument(name, type=Path, required=True)
     cases = Cases(parser.parse_args())
     look_weights = cases.look_weights()
-    for seen in ("page", "screenshot", "pixels"):
+    for seen in ("page", "screenshot", "pixels", "thumbnail"):
         print(seen, report(cases.of(seen), look_weights), sep="\n\n", flush=True)
 
 

@@ -1,11 +1,13 @@
 """Screenshots of saved pages, taken as an analyst's tool takes them, and kept in a folder."""
 
+import io
 import json
 import zlib
 from collections.abc import Iterable
 from dataclasses import astuple, replace
 from pathlib import Path
 
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from websim.core.page import Page
@@ -17,6 +19,7 @@ from websim.indexer.pixels import ocr
 from websim.indexer.pixels.reading import screen_of
 from websim.indexer.rendering.browser import find_browser
 from websim.indexer.sources.reading import read_page
+from websim.search.clones.likeness import Seen
 
 Window = tuple[int, int, float]  # width, height and density
 
@@ -58,11 +61,17 @@ def take(folder: Path, wanted: Iterable[tuple[Path, Window]]) -> None:
             tab.close()
 
 
-def page_of(shot: Path, with_ocr: bool) -> Page:
+def page_of(shot: Path, seen: Seen) -> Page:
     """The words that were read are kept beside the screenshot."""
     given, kept = Screenshot(shot.read_bytes(), lines=()), shot.with_suffix(".json")
+    with_ocr = seen == "screenshot"
+    if seen == "thumbnail":
+        picture, jpeg = Image.open(shot).convert("RGB"), io.BytesIO()
+        picture.thumbnail((640, 640))
+        picture.save(jpeg, "JPEG", quality=60)
+        given = replace(given, picture=jpeg.getvalue())
     if with_ocr and not kept.exists():
-        lines = ocr.lines_in(screen_of(given, RenderSettings()))
+        lines = ocr.lines_in(screen_of(given, RenderSettings())[0])
         kept.write_text(json.dumps([astuple(line) for line in lines]))
     if with_ocr:
         given = replace(given, lines=[Line(*each) for each in json.loads(kept.read_text())])

@@ -1,18 +1,14 @@
 """The one way from captures to finished pages, for builds, queries and suspects alike."""
 
-import io
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
-import numpy as np
-from PIL import Image
-
 from websim.core.capture import Capture, ScreenshotOpener
 from websim.core.errors import PageError, WebsimError
 from websim.core.machine import cores, require_temporary_room
-from websim.core.page import NO_OCR, Page
+from websim.core.page import Page
 from websim.core.settings import RenderSettings
 from websim.indexer.derive import LATEST, Recipe, finish
 from websim.indexer.rendering.rendered import Rendered, info_of
@@ -29,8 +25,6 @@ Produced = tuple[Capture, Page | PageError]
 # Enough that the browser has work while this thread derives, commits or reads a source. In order,
 # one slow page holds back those behind it, so more of them wait.
 _QUEUED_PER_TAB, _QUEUED_IN_ORDER = 4, 8
-BLANK = "blank"  # the flag of a screenshot in one colour, which can be a query and is not indexed
-_JPEG_NOISE = 2  # grey levels
 
 
 class Producer(Protocol):
@@ -87,19 +81,13 @@ class LocalProducer:
 
 def from_pixels(capture: Capture, settings: RenderSettings) -> Rendered:
     """What takes the place of a render for a screenshot."""
-    from websim.indexer.pixels import ocr
-    from websim.indexer.pixels.reading import flags_of, read_pixels
+    from websim.indexer.pixels.reading import read_pixels
 
     shot = cast(ScreenshotOpener, capture.opener).screenshot()
-    model, jpeg = read_pixels(shot, settings)
+    model, jpeg, flags = read_pixels(shot, settings)
     # Only words tell a bot check or an error page, and any field may be one for a password.
     if len(model.runs) and not model.boxes.is_field.any() and (error := non_content(model)):
         raise error
-    flags = [*flags_of(model, by_ocr=shot.lines is None)]
-    if shot.lines is None and not ocr.is_installed():
-        flags.append(NO_OCR)
-    if np.ptp(np.asarray(Image.open(io.BytesIO(jpeg)).convert("L"))) <= _JPEG_NOISE:
-        flags.append(BLANK)
     return Rendered(info_of(capture, model, flags, 0), model, jpeg, ())
 
 

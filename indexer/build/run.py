@@ -12,14 +12,14 @@ from websim.core.capture import FOLDER_READ, Capture, Problem
 from websim.core.errors import PageError, SourceError, StoreError, UsageError
 from websim.core.identity import from_micros, page_id, site_of
 from websim.core.meta import Meta, relabelled
-from websim.core.page import Page, PageInfo
+from websim.core.page import BLANK, Page, PageInfo
 from websim.core.settings import RenderSettings
 from websim.indexer.build.batch import Batch
 from websim.indexer.build.drift import warn_of_other_browser
 from websim.indexer.build.gone import Vanished, emptied
 from websim.indexer.build.hints import Hints
 from websim.indexer.build.phones import Phones
-from websim.indexer.build.producer import BLANK, Producer
+from websim.indexer.build.producer import Producer
 from websim.indexer.build.recapturing import Recaptures, is_unchanged, to_store
 from websim.indexer.build.report import Outcome, Report, Status, Tally
 from websim.indexer.build.resuming import Attempt

@@ -9,15 +9,16 @@ from PIL import Image
 
 from websim.core.boxes import UNREAD, Boxes, BoxModel, Fields, Kind, Runs
 from websim.core.credentials import names_a_password
-from websim.core.page import WORDLESS
+from websim.core.page import BLANK, NO_OCR, THUMBNAIL, WORDLESS
 from websim.core.screenshot import Area, Field, Line, Screenshot
 from websim.core.settings import RenderSettings
 from websim.indexer.pixels import ocr
-from websim.indexer.pixels.screens import WIDEST_PHONE, decoded, first_screen, window_of
+from websim.indexer.pixels.screens import ENLARGED, WIDEST_PHONE, decoded, first_screen, window_of
 from websim.indexer.pixels.shapes import Edges, Ink, Shapes, area, levels_apart
 from websim.indexer.rendering.white_space import clean_text
 
 _QUALITY = 80
+_JPEG_NOISE = 2  # grey levels
 _STRAY_LETTERS = 8  # OCR finds so many in icons and photographs
 _SAME_PAINT = 3  # levels
 _ALL_SIDES = 15
@@ -58,14 +59,20 @@ class _Box:
             yield from child.walk(into_pictures)
 
 
-def read_pixels(shot: Screenshot, settings: RenderSettings) -> tuple[BoxModel, bytes]:
-    """With the first screen as JPEG, at the size that a rendered page's has.
+def read_pixels(
+    shot: Screenshot, settings: RenderSettings
+) -> tuple[BoxModel, bytes, tuple[str, ...]]:
+    """With the first screen as JPEG, at the size that a rendered page's has, and the page's flags.
 
     Raises PageError for a picture that cannot be read.
     """
-    screen = screen_of(shot, settings)
-    lines = ocr.lines_in(screen) if shot.lines is None and ocr.is_installed() else shot.lines
-    return model_of(screen, lines or (), shot.fields, shot.title), stored_jpeg(screen)
+    screen, is_small = screen_of(shot, settings)
+    is_read = shot.lines is not None or ocr.is_installed()
+    lines = ocr.lines_in(screen) if shot.lines is None and is_read else shot.lines
+    model = model_of(screen, lines or (), shot.fields, shot.title)
+    is_blank = np.ptp(np.asarray(screen.reduce(2).convert("L"))) <= _JPEG_NOISE
+    flags = (NO_OCR,) * (not is_read) + (THUMBNAIL,) * is_small + (BLANK,) * bool(is_blank)
+    return model, stored_jpeg(screen), flags_of(model, by_ocr=shot.lines is None) + flags
 
 
 def stored_jpeg(screen: Image.Image) -> bytes:
@@ -79,11 +86,13 @@ def flags_of(model: BoxModel, by_ocr: bool) -> tuple[str, ...]:
     return ("screenshot",) if letters > _STRAY_LETTERS * by_ocr else ("screenshot", WORDLESS)
 
 
-def screen_of(shot: Screenshot, settings: RenderSettings) -> Image.Image:
+def screen_of(shot: Screenshot, settings: RenderSettings) -> tuple[Image.Image, bool]:
+    """And whether the picture was much smaller than the page."""
     picture = decoded(shot.picture)
     window = round(shot.width or window_of(picture))
     height = round(settings.height * max(window / settings.width, 1))  # a page may scale with it
-    return first_screen(picture, window, height, may_be_framed=not shot.width)
+    screen = first_screen(picture, window, height, may_be_framed=not shot.width)
+    return screen, window >= ENLARGED * picture.width
 
 
 def model_of(

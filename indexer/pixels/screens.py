@@ -12,6 +12,7 @@ from websim.indexer.pixels.shapes import Shapes
 LEAST_SIZE = (320, 200)  # pixels
 MOST_PIXELS = 80_000_000  # a whole page of 14,000 pixels, on a dense screen
 WIDEST_PHONE = 600  # pixels of the page, as are all widths of windows
+ENLARGED = 1.5  # from this factor on, thin borders and small text are lost
 _WIDEST = 3840
 _FIRST_LOOK = 1920  # pixels that a picture is reduced to while its scale is unknown
 _DENSITIES = (1, 1.25, 1.5, 2, 2.625, 3, 4)  # pixels of the picture for one of the page
@@ -95,7 +96,9 @@ def scaled(picture: Image.Image, width: int, most_height: int) -> Image.Image:
     scale = width / picture.width
     shown = min(picture.height, most_height / scale)
     size = width, max(round(shown * scale), 2)
-    return picture.resize(size, Image.Resampling.HAMMING, (0, 0, picture.width, shown))
+    # Smoothing would spread the edges by which boxes and letters are found.
+    way = Image.Resampling.NEAREST if scale >= ENLARGED else Image.Resampling.HAMMING
+    return picture.resize(size, way, (0, 0, picture.width, shown))
 
 
 def first_screen(

@@ -29,9 +29,14 @@ _EDGE_PIXELS = 40  # the step of the grid that edges are spread over
 
 
 def look_of(
-    layout: Layout, attributes: Attributes, raster: Raster, screenshot: bytes | None
+    layout: Layout,
+    attributes: Attributes,
+    raster: Raster,
+    screenshot: bytes | None,
+    is_rough: bool = False,
 ) -> NDArray[np.float16]:
-    """Without a screenshot, the traits that need one are zero."""
+    """Without a screenshot, the traits that need one are zero. So are exact styles, if the
+    boxes are rough."""
     screen = decoded(screenshot) if screenshot else None
     values = {
         "text_styles": _text_styles(layout, _SIZES["text_styles"]),
@@ -40,6 +45,8 @@ def look_of(
         "masthead": _masthead(layout, raster, _SIZES["masthead"]),
         "raw_attributes": _raw(attributes),
     }
+    if is_rough:
+        del values["text_styles"], values["box_styles"]
     values |= element_traits(layout, screen, _SIZES)
     return _joined(values | (pixel_traits(screen, _SIZES) if screen else {}))
 

@@ -38,7 +38,7 @@ def asked_fields(suspect: Suspect) -> tuple[str, ...]:
 
 def evidence(status: str, url: str, finding: Finding) -> bytes:
     suspect, original, signs = finding.suspect, finding.original, finding.signs
-    facts = [f"{signs.wording:.0%} of the original's wording"] * (signs.seen != "pixels")
+    facts = [f"{signs.wording:.0%} of the original's wording"] * signs.has_words
     if signs.cues:
         facts += f"look {signs.vis_sim:.2f}", f"picture {signs.cues.picture:.2f}"
     else:

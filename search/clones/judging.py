@@ -31,7 +31,7 @@ class Judge:
         suspect, original, signs = finding.suspect, finding.original.page, finding.signs
         scores = compare(self._reader, Query.of(suspect.page.derived), Query.of(original.derived))
         is_theme = signs.identity == "own_name" and signs.resemblance >= THRESHOLD
-        has_text = signs.seen != "pixels"
+        has_text = signs.has_words
         verdict = Verdict(
             url=asked,
             final_url=final,

@@ -19,8 +19,8 @@ _EXACT_LOOK, _EXACT_PICTURE = 0.75, 0.55  # a rebuild by eye seldom comes so nea
 _FEW_WORDS = 8
 _MANY_OWN_WORDS = 30
 
-# What is known of both sides: their markup, their pixels and words, or their pixels alone.
-Seen = Literal["page", "screenshot", "pixels"]
+# What is known of both sides: their markup, their pixels and words, their pixels alone, or few.
+Seen = Literal["page", "screenshot", "pixels", "thumbnail"]
 # Whose page the suspect says it is. A near name has a word more, which may make it another firm's.
 # A nameless page lacks all that tells a sign-in page from the many that look like it.
 Identity = Literal[
@@ -65,6 +65,7 @@ def _ramp(value: float, low: float, high: float) -> float:
 WEIGHTS: dict[Seen, tuple[float, ...]] = {
     "page": (1.33, 1.04, 0.97, 1.98, 1.51, 0.25, 2.56, 1.74, 1.25, 1.22, -3.47),
     "screenshot": (1.71, 1.48, 1.07, 2.78, 1.16, 0.34, 2.89, 0.0, 1.92, 1.12, -3.57),
+    "thumbnail": (3, 2, 1, 4, 1, 1, 0, 0, 0, 0, -3.5),
     "pixels": (3.21, 2.01, 1.3, 4.2, 1.28, 1.16, 0.0, 0.0, 0.0, 0.0, -3.91),
 }
 
@@ -100,6 +101,10 @@ class Signs:
     def resemblance(self) -> float:
         """The likeness that it would have, whoever it says it is."""
         return max(self._resemblances().values())
+
+    @property
+    def has_words(self) -> bool:
+        return self.seen in ("page", "screenshot")
 
     def rank(self, threshold: float) -> tuple[bool, bool, float]:
         """Among pages of one template or brand, wording, look and colour pick the original."""

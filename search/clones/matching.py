@@ -14,9 +14,8 @@ from websim.core.boxes import Inputs
 from websim.core.capture import Capture, Problem
 from websim.core.errors import PageError, SourceError, UsageError
 from websim.core.identity import site_of
-from websim.core.page import Page
+from websim.core.page import BLANK, Page
 from websim.indexer.build.loading import Loader
-from websim.indexer.build.producer import BLANK
 from websim.indexer.rendering.inputs import Digests, inputs_of
 from websim.indexer.sources.inputs import flattened
 from websim.indexer.sources.reading import read_sources

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from websim.core.page import is_screenshot, is_wordless
+from websim.core.page import THUMBNAIL, is_screenshot, is_wordless
 from websim.search.clones.identity import identity_of
 from websim.search.clones.likeness import Cues, Seen, Signs
 from websim.search.clones.logos import in_one_place
@@ -48,13 +48,15 @@ def signs_of(suspect: Suspect, original: Profile) -> Signs:
     )
     has_boxes = not (suspect.is_screenshot or is_screenshot(original.page))
     seen: Seen = "page" if has_boxes else "screenshot"
+    if is_wordless(suspect.page) or is_wordless(original.page):
+        seen = "thumbnail" if THUMBNAIL in suspect.page.flags else "pixels"
     return Signs(
         wording=wording,
         wording_back=wording_back,
         identity=identity,
         asks_for_secret=suspect.asks_for_secret,
         cues=cues,
-        seen="pixels" if is_wordless(suspect.page) or is_wordless(original.page) else seen,
+        seen=seen,
         vis_sim=vis_sim,
         layout_distance=0.0 if has_boxes else None,
         name=theirs.name_in(ours),

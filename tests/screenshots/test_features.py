@@ -49,7 +49,7 @@ def reads(monkeypatch):
     def show(html):
         def read(shot, settings):
             page = estimated(read_page(Html(html)), settings, websim.Limits(), False)
-            return page.model, real(shot, settings)[1]
+            return page.model, real(shot, settings)[1], reading.flags_of(page.model, by_ocr=True)
 
         monkeypatch.setattr(reading, "read_pixels", read)
 

@@ -12,13 +12,15 @@ from websim import PageError, Screenshot
 from websim.core.boxes import Kind
 from websim.core.screenshot import Field, Line
 from websim.core.settings import RenderSettings
-from websim.indexer.derive import derive
+from websim.indexer.build.producer import from_pixels
+from websim.indexer.derive import derive, finish
 from websim.indexer.pixels.reading import read_pixels
+from websim.indexer.sources.reading import read_page
 from websim.indexer.vectors.traits import visual_vectors
 
 
 def read(picture, **known):
-    return read_pixels(Screenshot(picture, **known), RenderSettings())
+    return read_pixels(Screenshot(picture, **known), RenderSettings())[:2]
 
 
 @pytest.fixture(scope="module")
@@ -104,3 +106,16 @@ def test_a_damaged_picture_gives_boxes_or_says_why_not(format_):
             assert "picture" in error.detail
         else:
             assert np.isfinite(derive(model, jpeg).look).all()
+
+
+def test_a_thumbnail_is_flagged_and_still_has_its_page_s_look(png, render_html):
+    page, other = render_html(themed()), render_html(sign_in(1))
+    found = finish(from_pixels(read_page(Screenshot(page.screenshot)), RenderSettings()))
+    assert (
+        "thumbnail" in found.flags
+        and "thumbnail" not in read_pixels(Screenshot(png), RenderSettings())[2]
+    )
+    looks = visual_vectors(
+        np.array([each.derived.look for each in (found, finish(page), finish(other))])
+    )
+    assert looks[0] @ looks[1] > looks[0] @ looks[2] + 0.2

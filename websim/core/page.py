@@ -14,6 +14,8 @@ from websim.core.meta import Meta
 
 MOST_LINKS = 5000  # of a page whose words are kept
 NO_OCR = "no_ocr"  # a flag: only the lack of the extra `ocr` kept its words unread
+BLANK = "blank"  # the flag of a screenshot in one colour, which can be a query and is not indexed
+THUMBNAIL = "thumbnail"  # the flag of a screenshot that is much smaller than its page
 WORDLESS = "wordless"  # a flag; see `is_wordless`
 
 
