@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from websim.indexer.build import phones
 from websim.indexer.pixels import ocr
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.sources.inputs import Html
@@ -28,6 +29,18 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("set WEBSIM_DATA to the folder of the public data sets")
     return folder
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _without_what_only_match_needs(request):
+    """OCR and a phone's layout take time for each page, so only their own tests have them."""
+    is_of_match = request.path.parent.name == "clones"
+    with pytest.MonkeyPatch.context() as patch:
+        if not is_of_match:
+            patch.setattr(ocr, "is_installed", lambda: False)
+        if not (is_of_match or request.path.name == "test_phones.py"):
+            patch.setattr(phones, "FIRST_PAGES", 0)
+        yield
 
 
 @pytest.fixture

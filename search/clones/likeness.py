@@ -16,6 +16,7 @@ _FOR_A_PERSON = 0.4  # a likeness that is suspicious, and no more
 _OTHER_FIRM = 0.25  # what is left of the likeness of a page that has a name of its own
 _OTHER_BRAND = 0.6  # taken off where both the title and the colours are another's
 _EXACT_LOOK, _EXACT_PICTURE = 0.75, 0.55  # a rebuild by eye seldom comes so near
+_OTHER_LOOK = 0.45  # strangers come so near
 _FEW_WORDS = 8
 _MANY_OWN_WORDS = 30
 
@@ -95,7 +96,9 @@ class Signs:
     @property
     def reason(self) -> str:
         """The first that is enough, since a copy also has the design."""
-        return max(self._ways, key=lambda way: min(self._ways[way], THRESHOLD))
+        way = max(self._ways, key=lambda way: min(self._ways[way], THRESHOLD))
+        is_name_alone = way == "same_design" and self.cues and self.cues.look < _OTHER_LOOK
+        return "same_brand" if is_name_alone and self._ways["same_brand"] else way
 
     @property
     def resemblance(self) -> float:

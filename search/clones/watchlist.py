@@ -22,7 +22,7 @@ from websim.search.layout.distance import align
 # The powers of each search, and how many candidates it gives. Only the look may be left of a clone.
 _SEARCHES = (({"text": 1.0, "vis": 1.0}, 3), ({"vis": 1.0}, 3))
 _BY_PICTURE, _BY_PICTURE_IF_PICTURED, _BY_LOGO, _BY_NAME, _BY_WORDS = 2, 6, 3, 2, 3
-_REMEMBERED = 256  # protected pages, at about 0.7 MB each
+_REMEMBERED = 256  # protected pages
 _EXPLAINED = 0.75  # a page that is so alike as it stands shares a theme, and hides no picture
 _NARROW = 800  # pixels; such a window may show a phone's layout
 

@@ -26,7 +26,7 @@ def built(request, demo, tmp_path_factory):
     return path, request.param == "mixed"
 
 
-def test_every_command_works(built, cli, demo, index, tmp_path, without_ocr):
+def test_every_command_works(built, cli, demo, index, tmp_path):
     path, is_mixed = shutil.copytree(built[0], tmp_path / "index"), built[1]
     shot, out, suspect = tmp_path / "shot.jpg", tmp_path / "out", demo / "suspect.html"
     shot.write_bytes(index.screenshot(OTHER))

@@ -221,7 +221,8 @@ def test_no_archive_in_a_folder_is_dropped_without_a_word(tmp_path):
     read = Read(crawl)
     assert read.urls == [A, B]
     assert {problem.url.rpartition("/")[2]: problem.reason for problem in read.problems} == {
-        "more": "outside_source"
+        "more": "outside_source",
+        "a.png": "image",
     } | {name: reason for name, (_, reason) in unread.items()}
 
 
