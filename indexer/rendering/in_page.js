@@ -142,6 +142,15 @@
       });
     },
 
+    // For a layout that has changed. A background does not tell when it is there, so a twin does.
+    watchFirstScreen() {
+      const seen = all("*").filter((e) => e.getClientRects()[0]?.top < innerHeight);
+      const styles = seen.flatMap((e) => [null, "::before", "::after"].map((part) => getComputedStyle(e, part)));
+      const urls = new Set(styles.flatMap((style) => style.backgroundImage.match(/(?<=url\(")http[^"]+/g) ?? []));
+      pictures = [...urls].map((src) => Object.assign(new Image(), { src }));
+      pictures.push(...seen.filter((e) => e.localName === "img" && e.loading !== "lazy"));
+    },
+
     stillLoading: () => pictures.some((image) => !image.complete),
 
     // Ends animations, so that text which fades in is there and two renders agree.

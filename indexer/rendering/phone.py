@@ -42,6 +42,7 @@ async def _first_screen(tab: Tab) -> bytes:
             await tab.await_frame(tab.call("nextFrame"))
             await tab.clock.run(_FOR_RESIZING)
         await tab.call("finishAndMeasure")  # the layout asks for the pictures of this width
+        await tab.call("watchFirstScreen")
         await until_loaded(tab)
         if scale := await tab.call("initialScale"):  # the browser heeds it only during a load
             await tab.zoom(scale)

@@ -95,6 +95,8 @@ class Router:
             self._send(event, _REFUSED)
         elif kind == "Document" and event.get("frameId") == self._main_frame:
             self._send(event, self._page_reply(document, request, asked.get("urlFragment", "")))
+        elif not self._has_sent_page:  # a late request of the tab's previous page
+            self._send(event, _REFUSED)
         elif request.method == "OPTIONS":
             self._send(event, _reply(204, _cors_headers(request)))
         elif not _is_wanted(request) or self._requests >= _MOST_REQUESTS:

@@ -1,4 +1,6 @@
+import asyncio
 import io
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +10,7 @@ from PIL import Image
 from websim.core.packing import pack
 from websim.indexer.rendering import phone
 from websim.indexer.rendering.renderer import Renderer
+from websim.indexer.rendering.routing import Router
 from websim.indexer.rendering.tab import Tab
 from websim.indexer.sources.reading import read_page
 
@@ -96,3 +99,33 @@ def test_a_tab_that_fails_as_a_phone_shows_no_further_page(one_tab, capture, mon
     for _ in range(2):
         after = one_tab.render(page)
         assert (after.screenshot, after.phone) == (before.screenshot, b"")
+
+
+def test_a_background_that_is_asked_for_late_is_waited_for(capture, monkeypatch):
+    paused = Router.paused
+
+    def later(router, event):
+        asyncio.get_running_loop().call_later(0.4, paused, router, event)
+
+    monkeypatch.setattr(Router, "paused", later)
+    with Renderer(tabs=1) as renderer:
+        assert shows(renderer.render(capture(PAGE + VIEWPORT)).phone, (380, 480), GREEN)
+
+
+def test_a_late_request_is_not_charged_to_the_next_page(capture, monkeypatch):
+    paused, held, has_asked = Router.paused, [], threading.Event()
+
+    def hold_until_next_page(router, event):
+        if event["resourceType"] == "Document":
+            for each in (*held, event):
+                paused(router, each)
+        elif event["request"]["url"].endswith("lost.png"):
+            held.append(event)
+            has_asked.set()
+
+    monkeypatch.setattr(Router, "paused", hold_until_next_page)
+    far_down = PAGE.replace("margin: 0;", "padding-top: 3000px;") + VIEWPORT
+    with Renderer(tabs=1) as renderer:
+        assert renderer.render(capture(far_down)).phone
+        assert has_asked.wait(60)
+        assert renderer.render(capture(PAGE, "never")).info.missing_resources == 0
