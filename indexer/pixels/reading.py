@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from PIL import Image
 
-from websim.core.boxes import UNREAD, Boxes, BoxModel, Fields, Kind, Runs
+from websim.core.boxes import ALL_BORDERS, UNREAD, Boxes, BoxModel, Fields, Kind, Runs
 from websim.core.credentials import names_a_password
 from websim.core.page import BLANK, NO_OCR, THUMBNAIL, WORDLESS
 from websim.core.screenshot import Area, Field, Line, Screenshot
@@ -21,7 +21,6 @@ _QUALITY = 80
 _JPEG_NOISE = 2  # grey levels
 _STRAY_LETTERS = 8  # OCR finds so many in icons and photographs
 _SAME_PAINT = 3  # levels
-_ALL_SIDES = 15
 _BACKGROUND = 400_000  # square pixels; only a larger picture may have controls on it
 _CONTROL_HEIGHTS, _WIDEST_BUTTON, _NARROWEST_FIELD = (18, 72), 700, 110
 
@@ -165,7 +164,7 @@ def _tell_control(box: _Box, find_fields: bool) -> None:
 def _tell_passwords(boxes: list[_Box]) -> None:
     """By their hints and labels. Where words are unread, it is the second of two in a column."""
     fields = [box for box in boxes if box.kind == Kind.FIELD]
-    lines = [(box.edges, box.line[1]) for box in boxes if box.line and UNREAD not in box.line[1]]
+    lines = [(box.edges, box.line[1]) for box in boxes if box.line and box.line[1].strip(UNREAD)]
     for box in fields:
         left, top, right, bottom = box.edges
         labels = (
@@ -210,7 +209,7 @@ def _flattened(page: _Box, title: str) -> BoxModel:
             background=background,
             filled=background != background[parent.clip(0)],
             pictured=np.array([box.is_gradient for box in boxes]),
-            borders=np.array([_ALL_SIDES * (box.border is not None) for box in boxes], np.uint8),
+            borders=np.array([ALL_BORDERS * (box.border is not None) for box in boxes], np.uint8),
             border_color=np.array([box.border or 0 for box in boxes], np.uint32),
             radius=np.array([box.radius for box in boxes], np.float32).round(),
             link=no,

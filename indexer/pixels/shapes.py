@@ -90,7 +90,7 @@ class Shapes:
         edges = columns.start, rows.start, columns.stop + 1, rows.stop + 1
         corner = np.sqrt((1 - cover) * mask.size / (4 - np.pi))
         radius = min(corner, height / 2) if cover >= _LEAST_COVER and corner >= 2 else 0
-        rim, around = (_packed(np.median(self._ring(edges, gap), axis=0)) for gap in (1, 5))
+        rim, around = (self.color_around(edges, gap) for gap in (1, 5))
         return Paint(edges, _packed(middle), float(radius), is_gradient, rim, around)
 
     @cached_property

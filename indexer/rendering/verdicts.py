@@ -2,7 +2,7 @@
 
 import re
 
-from websim.core.boxes import BoxModel, Kind
+from websim.core.boxes import BoxModel
 from websim.core.errors import PageError
 
 _CHALLENGE = re.compile(
@@ -41,9 +41,8 @@ def non_content(model: BoxModel) -> PageError | None:
     """Why the page is to be skipped, or None if it is content."""
     boxes, runs = model.boxes, model.runs
     if not len(runs):
-        pictures = (boxes.kind == Kind.IMAGE) | boxes.pictured
         large = boxes.rect[:, 2:].min(axis=1) >= _SMALLEST_PICTURE
-        if boxes.is_field.any() or (pictures & large).any() or boxes.pictured[0]:
+        if boxes.is_field.any() or (boxes.is_picture & large).any() or boxes.pictured[0]:
             return None
         return PageError("blank", "the page shows no text, picture or form", skipped=True)
     if not is_thin(model):
@@ -98,5 +97,5 @@ def _plain_chars(model: BoxModel) -> float:
 
 def may_speak_in_pictures(model: BoxModel) -> bool:
     boxes = model.boxes
-    pictures = ((boxes.kind == Kind.IMAGE) | boxes.pictured) & (boxes.rect[:, 1] < model.height)
+    pictures = boxes.is_picture & (boxes.rect[:, 1] < model.height)
     return bool(pictures.any()) and sum(map(len, model.runs.text)) < _FEW_CHARACTERS

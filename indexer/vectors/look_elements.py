@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from websim.core.boxes import BoxModel, Kind
+from websim.core.boxes import ALL_BORDERS, BoxModel, Kind
 from websim.core.colors import oklab
 from websim.indexer.segmentation.layout import Layout
 from websim.indexer.vectors.encodings import (
@@ -26,7 +26,6 @@ _FONT_CLASSES = (  # any other font is a serif, as the browser's default is
     re.compile(r"cursive|fantasy|script"),
 )
 _HEADLINE = 26  # pixels of font size
-_ALL_SIDES = 15
 _PAINT_STEPS = np.array([0.05, 0.03, 0.03])  # a brand's colours are copied closely
 _INK_STEPS, _PAPER_STEPS = np.array([0.3, 0.12, 0.12]), np.array([0.15, 0.08, 0.08])
 _LEAST_PICTURE = 12  # pixels a side
@@ -61,7 +60,7 @@ def _picture_rects(model: BoxModel) -> Vector:
     """Images, and boxes with a background image or gradient."""
     boxes = model.boxes
     large = boxes.rect[:, 2:].min(axis=1) >= _LEAST_PICTURE
-    return np.asarray(boxes.rect[((boxes.kind == Kind.IMAGE) | boxes.pictured) & large], float)
+    return np.asarray(boxes.rect[boxes.is_picture & large], float)
 
 
 def _prominence(rects: NDArray[np.floating]) -> Vector:
@@ -114,7 +113,7 @@ def _controls(model: BoxModel) -> tuple[Keys, Vector]:
     boxes = model.boxes
     width, height = boxes.rect[:, 2:].astype(float).T
     field = boxes.is_field
-    drawn = (boxes.filled | (boxes.borders == _ALL_SIDES)) & (height < 80) & (width < 700)
+    drawn = (boxes.filled | (boxes.borders == ALL_BORDERS)) & (height < 80) & (width < 700)
     chosen = (field | drawn | (boxes.kind == Kind.BUTTON)) & (height >= 20) & (width >= 40)
     roundness = (2 * boxes.radius[chosen] / height[chosen]).clip(0, 1)
     shapes = np.column_stack([np.log(width[chosen]) / 0.6, roundness])

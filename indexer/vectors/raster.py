@@ -26,7 +26,7 @@ def rasterise(model: BoxModel) -> Raster:
     shape = (SCREENS * (model.height // CELL), model.width // CELL)
     background = np.full(shape, boxes.background[0], np.uint32)
     picture, text = np.zeros((2, *shape), bool)
-    is_picture = boxes.pictured | (boxes.kind == Kind.IMAGE)
+    is_picture = boxes.is_picture
     is_picture[0] = boxes.pictured[0] and not len(model.runs)
     is_control = (boxes.kind >= Kind.FIELD) & (boxes.kind != Kind.FRAME)
     painted = (boxes.filled | is_picture | is_control) & (boxes.rect[:, 1] < shape[0] * CELL)

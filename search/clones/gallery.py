@@ -50,7 +50,7 @@ class Gallery:
                 continue
             phone = len(reader.phone(info.id))
             self.without_phone += not (phone or is_screenshot(info))
-            key = f"{info.id} {info.digest} {phone}"
+            key = f"{info.id} {info.digest} {phone} {info.flags}"
             found[info.id] = known.get(key) or _entry(key, info.url, reader.rendering(info.id))
         self._entries: tuple[_Entry, ...] = tuple(found.values())
         thumbnails = [row for entry in self._entries for row in entry.thumbnails]

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from websim.core.page import is_wordless
 from websim.search.clones.likeness import Identity
-from websim.search.clones.logos import LIKELY_LOGO, SAME_LOGO, Marks
+from websim.search.clones.logos import LIKELY_LOGO, SAME_LOGO
 from websim.search.clones.profiles import Profile, Suspect
 
 _OWN_PHRASES = 6  # two sign-in pages may share so many by chance
@@ -37,12 +37,11 @@ def identity_of(
     if suspect.stretch:  # a dialog or a blur may hide the name
         return "unknown"
     has_logo = fits is not None and len(original.logos) > 0
-    # Only a logo that can be found in its own page's pixels can be missed in another's.
     lacks_logo = (
-        has_logo
-        and _fit(original, original.marks) >= SAME_LOGO
-        and _fit(original, suspect.own_marks) < LIKELY_LOGO
-        and (names.masthead is not None or _fit(original, suspect.marks) < LIKELY_LOGO)
+        fits is not None
+        and original.has_findable_logo
+        and fits.max(initial=0) < LIKELY_LOGO
+        and (names.masthead is not None or original.logos.best_fit(suspect.marks) < LIKELY_LOGO)
     )
     has_other_logo = lacks_logo and is_place_taken
     shared = len(original.phrases.own_in(suspect.phrases))
@@ -57,7 +56,3 @@ def identity_of(
     if is_nameless and original.is_sign_in and shared < _OWN_PHRASES and not is_mentioned:
         return "nameless"
     return "other_logo" if has_other_logo else "unknown"
-
-
-def _fit(original: Profile, marks: Marks) -> float:
-    return float(original.logos.fits(marks).max(initial=0))

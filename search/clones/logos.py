@@ -50,6 +50,9 @@ class Marks:
         apart = np.abs(self._log_aspects()[:, None] - others._log_aspects())
         return np.asarray((self.shapes @ others.shapes.T).clip(0, 1) * (apart < _MOST_ASPECT_GAP))
 
+    def best_fit(self, others: "Marks") -> float:
+        return float(self.fits(others).max(initial=0))
+
     @staticmethod
     def joined(several: Iterable["Marks"]) -> "Marks":
         every = [_stacked([]), *several]
@@ -120,10 +123,10 @@ def pictures_of(model: BoxModel, screen: Image.Image) -> Marks:
     return _stacked(map(_MarkFinder(screen, model.width).mark, areas))
 
 
-def in_one_place(a: Marks, b: Marks, *windows: tuple[int, int]) -> NDArray[np.bool_]:
+def in_one_place(a: Marks, b: Marks, width_a: int, width_b: int) -> NDArray[np.bool_]:
     """Whether each of `a` has about the size and place of each of `b`, from the left or middle."""
     (left, top, right, bottom), (x0, y0, x1, y1) = a.rects.T[..., None], b.rects.T
-    middles = (left + right - windows[0][0] - (x0 + x1 - windows[1][0])) / 2
+    middles = (left + right - width_a - (x0 + x1 - width_b)) / 2
     across = np.minimum(np.abs(left - x0), np.abs(middles)) < 3 * _NEAR
     down = np.abs(top - y0) < 40 + np.maximum(top, y0) / 2
     return np.asarray(across & down & (np.abs(np.log2((bottom - top) / (y1 - y0))) < 1))
@@ -161,7 +164,7 @@ def _pictures(model: BoxModel) -> list[int]:
     boxes = model.boxes
     sides = boxes.rect[:, 2:]
     sized = (sides >= _SMALLEST).all(axis=1) & (sides[:, 1] <= 2 * _LARGEST[1])
-    shown = ((boxes.kind == Kind.IMAGE) | boxes.pictured) & (boxes.rect[:, 1] < model.height)
+    shown = boxes.is_picture & (boxes.rect[:, 1] < model.height)
     return list(np.flatnonzero(shown & sized)[:_MOST_MARKS])
 
 

@@ -16,7 +16,15 @@ from websim.indexer.store.statistics import Statistics
 from websim.indexer.vectors.terms import split_words
 from websim.indexer.vectors.traits import visual_vectors
 from websim.search.clones.claims import form_of, heads
-from websim.search.clones.logos import MASTHEAD, Marks, is_borrowed, logos_of, marks_of, pictures_of
+from websim.search.clones.logos import (
+    MASTHEAD,
+    SAME_LOGO,
+    Marks,
+    is_borrowed,
+    logos_of,
+    marks_of,
+    pictures_of,
+)
 from websim.search.clones.names import Names
 from websim.search.clones.views import View, views_of
 from websim.search.clones.wording import Phrases, Wording
@@ -70,9 +78,9 @@ class Profile:
     @cached_property
     def is_sign_in(self) -> bool:
         """Also the first of two steps, which has no password yet."""
-        boxes = self.model.boxes
-        is_kind = self.page.derived.kind == PageKind.SIGN_IN and boxes.is_field.any()
-        return bool(is_kind or (self.model.has_password and self.shown_words < _FEW_WORDS))
+        model = self.model
+        is_kind = self.page.derived.kind == PageKind.SIGN_IN and model.boxes.is_field.any()
+        return bool(is_kind or (model.has_password and self.shown_words < _FEW_WORDS))
 
     @cached_property
     def phrases(self) -> Phrases:
@@ -86,6 +94,11 @@ class Profile:
     @cached_property
     def logos(self) -> Marks:
         return logos_of(self.model, self.screen, self.marks, self.names.wordmarks)
+
+    @cached_property
+    def has_findable_logo(self) -> bool:
+        """Only a logo that can be found in its own page's pixels can be missed in another's."""
+        return self.logos.best_fit(self.marks) >= SAME_LOGO
 
     @cached_property
     def marks(self) -> Marks:

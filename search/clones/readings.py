@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PIL import Image
 
-from websim.core.boxes import BoxModel, Kind
+from websim.core.boxes import BoxModel
 from websim.core.page import Page
 from websim.core.screenshot import Field
 from websim.indexer.derive import finish
@@ -25,7 +25,7 @@ def readings(suspect: Suspect) -> Iterator[Suspect]:
     """Each costs as much as a screenshot does, so it is made only when it is asked for."""
     model, sharp = suspect.model, suspect.page.sharp_screen
     boxes, screen = model.boxes, decode(sharp) if sharp else suspect.screen
-    shown = ((boxes.kind == Kind.IMAGE) | boxes.pictured) & (boxes.rect[:, 1] < model.height)
+    shown = boxes.is_picture & (boxes.rect[:, 1] < model.height)
     is_large = (boxes.rect[shown, 2:].prod(axis=1) >= _LARGE * model.width * model.height).any()
     fields, dialog = _fields(model), dialogs.dialog_in(model)
     if fields and is_large and not dialog:  # white on a veil may be white on white in the markup

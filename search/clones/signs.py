@@ -27,7 +27,9 @@ def signs_of(suspect: Suspect, original: Profile) -> Signs:
     views, zoom = suspect.views(original.window), suspect.may_be_a_picture
     pictures = closest(views, original.picture, zoom)[1]
     fits = original.logos.fits(suspect.own_marks)
-    in_place = in_one_place(original.logos, suspect.own_marks, original.window, suspect.window)
+    in_place = in_one_place(
+        original.logos, suspect.own_marks, original.window[0], suspect.window[0]
+    )
     identity = identity_of(suspect, original, fits.max(axis=0, initial=0), bool(in_place.any()))
     vis_sim = min(float(suspect.visual @ original.visual), 1.0)
     is_plain = "unstyled" in suspect.page.info.flags + original.page.info.flags

@@ -10,6 +10,13 @@ from tests.clones.firms import STAR, WAVE, in_browser_window, photograph, themed
 from tests.clones.sign_in_pages import sign_in
 from tests.store.made_pages import made_store
 from websim import Html, Screenshot
+from websim.core.boxes import BoxModel
+from websim.core.packing import unpack
+from websim.core.screenshot import Line
+from websim.indexer.pixels import ocr
+from websim.indexer.pixels.reading import model_of
+from websim.search.clones.gallery import Gallery
+from websim.search.clones.names import Names
 
 URL = "https://www.larchmont.example/sign-in"
 RIVAL = themed("Quillfeather Mutual", STAR)
@@ -150,3 +157,25 @@ def test_a_card_on_a_theme_s_dark_picture_is_no_dialog_over_a_copy(browser, tmp_
     with websim.Index.open(tmp_path / "index", create=True) as index:
         index.add(Html(pages[0], url=URL))
         assert judged(index, pages[1]) == [("clean", "same_theme")]
+
+
+def test_a_screenshot_that_is_read_again_is_found_by_its_name(bank, browser, tmp_path, monkeypatch):
+    shot = Screenshot(photograph(browser, themed()), url="https://shots.example/1")
+    names = Names(unpack(BoxModel, bank.load(URL).rendering.box_model), URL)
+    found, gallery = [], None
+    with websim.Index.open(tmp_path / "index", create=True) as index:
+        for is_installed in (lambda: False, ocr.is_installed):
+            monkeypatch.setattr(ocr, "is_installed", is_installed)
+            index.add(shot)
+            with index._store.reader() as reader:
+                gallery = Gallery(reader, index._store, gallery)
+            found.append(len(gallery.named_by(names, 1)))
+    assert found == [0, 1]
+
+
+def test_a_label_with_a_dot_in_it_tells_a_password(browser):
+    form = (
+        '<body style="margin:100px">Password · required<br><input style="width:300px;height:40px">'
+    )
+    screen = Image.open(io.BytesIO(photograph(browser, form))).convert("RGB")
+    assert model_of(screen, [Line("Password · required", (98, 98, 140, 19))]).has_password

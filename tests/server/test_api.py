@@ -11,9 +11,11 @@ import httpx
 import pytest
 from starlette.exceptions import HTTPException
 
+import websim
 from tests.store.made_pages import made_page, made_store
 from websim.core.rows import as_row
 from websim.demo import QUERY
+from websim.indexer.store.store import Store
 from websim.server import jobs, uploads
 from websim.server.settings import JOB_QUEUE
 
@@ -247,3 +249,14 @@ def test_a_port_in_use_or_a_missing_index_is_one_line(cli, client, demo, tmp_pat
     assert "choose another --port" in ran.err
     assert cli("serve", "-i", tmp_path / "none", "--port", 0).status == 1
     assert not (tmp_path / "none").exists()
+
+
+def test_a_phone_s_layout_can_be_asked_for(serve, tmp_path):
+    websim.Index.open(tmp_path / "index", create=True).close()
+    client = serve(tmp_path / "index", allow_write=True)
+    for name, phone in (("plain", {}), ("asked", {"phone": True})):
+        params = {"url": f"https://kites.example/{name}", **phone}
+        client.finished(client.post("/api/pages/file", params=params, content=ARTICLE))
+    with Store.open(tmp_path / "index") as store, store.reader() as reader:
+        kept = [info.url for info in reader.infos() if reader.phone(info.id)]
+    assert kept == ["https://kites.example/asked"]

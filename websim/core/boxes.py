@@ -36,6 +36,7 @@ class Kind(IntEnum):
 
 
 BORDER_TOP, BORDER_RIGHT, BORDER_BOTTOM, BORDER_LEFT = 1, 2, 4, 8
+ALL_BORDERS = 15
 
 
 def to_edges(rects: NDArray[Float]) -> NDArray[Float]:
@@ -79,6 +80,11 @@ class Boxes(Table):
     def painted(self) -> Mask:
         """Whether each box has a background or a border of its own."""
         return self.filled | self.pictured | (self.borders > 0)
+
+    @property
+    def is_picture(self) -> Mask:
+        """An image, or a box with a background image or gradient."""
+        return np.asarray(self.pictured | (self.kind == Kind.IMAGE.value))
 
     @property
     def is_field(self) -> Mask:

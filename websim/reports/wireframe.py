@@ -6,7 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from websim.core.boxes import BORDER_BOTTOM, BORDER_LEFT, BORDER_RIGHT, BORDER_TOP, BoxModel, Kind
+from websim.core.boxes import (
+    ALL_BORDERS,
+    BORDER_BOTTOM,
+    BORDER_LEFT,
+    BORDER_RIGHT,
+    BORDER_TOP,
+    BoxModel,
+    Kind,
+)
 from websim.core.packing import unpack
 from websim.core.page import Rendering
 from websim.reports.canvas import Canvas, Line, PseudoWords, Rectangle
@@ -17,7 +25,6 @@ _MOST_MARKS = 20_000  # of boxes, and of runs
 _LETTER_WIDTH = 0.27  # of an i or a space, in font sizes
 _LARGEST_FONT = 400
 _IMAGE_FILL, _IMAGE_LINE, _FIELD_LINE = 0xDDE1E6, 0xB4BBC4, 0x8A929C
-_ALL_SIDES = BORDER_TOP | BORDER_RIGHT | BORDER_BOTTOM | BORDER_LEFT
 _CELL = 16  # pixels; at this resolution, real words and pseudo-words look the same
 
 
@@ -84,7 +91,7 @@ def _box_marks(
         yield Rectangle(area, _IMAGE_LINE, radius=radius, opacity=0.25)
     color = int(boxes.border_color[box])
     is_control = kind > Kind.IMAGE and fill is None
-    stroke = color if borders == _ALL_SIDES else _FIELD_LINE if is_control else None
+    stroke = color if borders == ALL_BORDERS else _FIELD_LINE if is_control else None
     if fill is not None or stroke is not None:
         yield Rectangle(area, fill, stroke, radius=radius)
     sides = {
@@ -93,7 +100,7 @@ def _box_marks(
         BORDER_BOTTOM: (left, bottom, right, bottom),
         BORDER_LEFT: (left, top, left, bottom),
     }
-    if borders != _ALL_SIDES:
+    if borders != ALL_BORDERS:
         yield from (Line(ends, color) for side, ends in sides.items() if borders & side)
 
 

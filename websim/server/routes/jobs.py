@@ -47,6 +47,7 @@ class Adding(Parameters):
     meta: list[str] = Field([], description="Labels for the pages, each as KEY=VALUE.")
     parts: bool | None = Field(None, description="From now on the index stores parts too.")
     no_render: bool | None = Field(None, description="Read only the text, with no browser.")
+    phone: bool | None = Field(None, description="Keep a phone's layout of all these pages.")
     frames: bool | None = Field(None, description="An archive's frames are pages too.")
 
 
