@@ -10,6 +10,7 @@ from websim.search.clones.profiles import Profile, Suspect
 
 _OWN_PHRASES = 6  # two sign-in pages may share so many by chance
 _WHOLE_TEXT = 80  # phrases; no theme comes with so many
+_BELOW_A_NAME = 3  # its heights; there is room for "sign in with" between them
 _WORDMARK = 3  # words at most; a longer line is a notice
 
 
@@ -23,13 +24,18 @@ def identity_of(
     if names.presenting(owner) and not is_guest:
         return "same_name"
     logos = suspect.own_marks.rects[fits >= SAME_LOGO] if fits is not None else np.zeros((0, 4))
-    on_top = logos
-    if is_guest and (masthead := names.masthead) and masthead.rect:
+    on_top, masthead = logos, names.masthead
+    if masthead and masthead.rect:
         _, top, _, bottom = masthead.rect
-        if masthead.is_wordmark and not suspect.is_screenshot:  # its words outweigh their shape
-            logos = logos[np.abs(logos - masthead.rect).max(axis=1) > (bottom - top) / 2]
-        width, height = (logos[:, 2:] - logos[:, :2]).T  # many signs are a letter on a disc
-        on_top = logos[(logos[:, 1] < bottom) & (width > 1.5 * height)]
+        if is_guest:
+            if masthead.is_wordmark and not suspect.is_screenshot:  # words outweigh their shape
+                logos = logos[np.abs(logos - masthead.rect).max(axis=1) > (bottom - top) / 2]
+            width, height = (logos[:, 2:] - logos[:, :2]).T  # many signs are a letter on a disc
+            on_top = logos[(logos[:, 1] < bottom) & (width > 1.5 * height)]
+        elif len(logos) and not masthead.name:  # unread, it is another's if the original lacks it
+            heading = suspect.marks.only(suspect.marks.rects[:, 1] < bottom)
+            if original.marks.best_fit(heading) < LIKELY_LOGO:
+                on_top = logos[logos[:, 1] < bottom + _BELOW_A_NAME * (bottom - top)]
     if len(on_top):
         return "same_logo"
     if len(logos) or names.presenting(owner, nearly=True):

@@ -179,3 +179,18 @@ def test_a_label_with_a_dot_in_it_tells_a_password(browser):
     )
     screen = Image.open(io.BytesIO(photograph(browser, form))).convert("RGB")
     assert model_of(screen, [Line("Password · required", (98, 98, 140, 19))]).has_password
+
+
+def test_an_unread_name_above_the_logo_is_another_s_unless_the_original_has_it(
+    browser, tmp_path, without_ocr
+):
+    logo = f"<p style='font:bold 30px serif;color:#b23'><svg width=44 height=44>{STAR}</svg>Ostrava"
+    card = "<body style='font:15px sans-serif;width:400px;margin:50px auto;text-align:center'>"
+    original = (
+        f"<title>Ostrava</title>{card}<h1>Welcome back</h1><p>Nice day.<p>Go on{logo}{PASSWORD}"
+    )
+    guest = f"{card}<h1>Chessfolk</h1><p>Members only.<p>Sign in with{logo}{PASSWORD}"
+    with websim.Index.open(tmp_path / "index", create=True) as index:
+        index.add(Html(original, url="https://ostrava.example/"))
+        shots = (Screenshot(photograph(browser, page, 1440, 900)) for page in (original, guest))
+        assert [status for status, _ in judged(index, *shots)] == ["imitation", "suspicious"]
