@@ -14,7 +14,7 @@ demo: .venv/usable
 	@$(BIN)/websim demo
 
 test: setup
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/installed
 	$(BIN)/ruff check .
