@@ -19,6 +19,7 @@ from websim.search.game.dealing import deal
 from websim.search.game.moves import Deal, Guess, Moves, Pick
 
 Stage = Literal["idle", "lobby", "pick", "waiting", "guess", "result"]
+Role = Literal["first", "second"]
 
 POINTS = 100
 MOST_PLAYERS = 1000
@@ -33,12 +34,13 @@ FRESH_ROUNDS = 5  # within which a player meets no page twice
 class Reveal:
     """One round, once it is over. `guess` is None while the pick awaits a second player."""
 
-    role: Literal["first", "second"]
+    role: Role
     page: str
     pick: str
     guess: str | None
     agreed: bool
     predicted: str
+    both_scored: bool  # a recorded pick's player gets nothing
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class _Hand:
     pick: Pick | None = None
     theirs: Pick | None = None
     guess: Guess | None = None
+    picker_scored: bool = False  # by this hand's guess
 
 
 @dataclass(eq=False)
@@ -124,17 +127,19 @@ class Game:
                 self._moves.add_guess(guess)
                 hand.guess = guess
                 if option == hand.theirs.deal.page:
-                    self._score(seat, hand.theirs)
+                    seat.points += POINTS
+                    hand.picker_scored = self._reward_picker(hand.theirs)
             seat.stage, seat.moved, seat.is_away = "waiting", seat.seen, False
             return self._advanced(seat)
 
-    def _score(self, guesser: _Seat, pick: Pick) -> None:
+    def _reward_picker(self, pick: Pick) -> bool:
         """The picker scores only for the guess that their result shows."""
-        guesser.points += POINTS
         picker = self._seats.get(pick.player)
         is_first = len(self._moves.guesses[pick.id]) == 1
-        if is_first and picker and picker.hand and picker.hand.pick is pick:
-            picker.points += POINTS
+        if not (is_first and picker and picker.hand and picker.hand.pick is pick):
+            return False
+        picker.points += POINTS
+        return True
 
     def _seat(self, player: str) -> _Seat:
         now = monotonic()
@@ -235,12 +240,15 @@ class Game:
         reveals = []
         if seat.stage == "result" and hand.pick:
             answer = next(iter(self._moves.guesses[hand.pick.id]), None)
-            reveals.append(_reveal("first", hand.pick, answer))
+            reveals.append(_reveal("first", hand.pick, answer, True))
             if hand.theirs:
-                reveals.append(_reveal("second", hand.theirs, hand.guess))
+                reveals.append(_reveal("second", hand.theirs, hand.guess, hand.picker_scored))
         return Turn(seat.stage, seat.points, others, partner, None, (), tuple(reveals))
 
 
-def _reveal(role: Literal["first", "second"], pick: Pick, guess: Guess | None) -> Reveal:
+def _reveal(role: Role, pick: Pick, guess: Guess | None, picker_scores: bool) -> Reveal:
     answer, page = guess.choice if guess else None, pick.deal.page
-    return Reveal(role, page, pick.choice, answer, answer == page, pick.deal.predicted)
+    agreed = answer == page
+    return Reveal(
+        role, page, pick.choice, answer, agreed, pick.deal.predicted, agreed and picker_scores
+    )

@@ -52,6 +52,15 @@ def writer(demo, tmp_path_factory):
         yield opened
 
 
+@pytest.fixture(scope="session")
+def two_crawls(demo, tmp_path_factory):
+    """The path of an index of both demo crawls, with parts. Tests must not change its pages."""
+    path = shutil.copytree(demo / "index", tmp_path_factory.mktemp("later") / "index")
+    with websim.Index.open(path) as index:
+        index.add(demo / "later.warc.gz", parts=True)
+    return path
+
+
 @pytest.fixture
 def serve():
     """Starts a server for this test, and returns its client."""

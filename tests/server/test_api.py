@@ -193,9 +193,9 @@ def test_clusters_are_made_once_for_each_version_of_the_index(serve, index_copy,
 def test_jobs_queue_up_to_a_limit_and_can_be_cancelled():
     queue, running = jobs.Jobs(), threading.Event()
 
-    def endless(progress):
+    def endless(job):
         while True:
-            progress(1, 2)
+            job.report(1, 2)
             running.set()
 
     started = [queue.start("add", endless) for _ in range(JOB_QUEUE)]

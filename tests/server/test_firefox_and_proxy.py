@@ -27,6 +27,16 @@ PREFERENCES = {
     "network.dns.disabled": True,
 }
 
+# Marionette cannot drag from the desktop, so the page gets the events that such a drag fires.
+DROP = """
+const dataTransfer = new DataTransfer();
+dataTransfer.items.add(new File([arguments[0]], "suspect.html"));
+for (const type of ["dragenter", "dragover", "drop"]) {
+  const event = new DragEvent(type, { dataTransfer, bubbles: true, cancelable: true });
+  document.querySelector("main").dispatchEvent(event);
+}
+"""
+
 
 class Marionette:
     def __init__(self, port):
@@ -74,7 +84,7 @@ def firefox(tmp_path):
 
 
 @pytest.mark.skipif(not FIREFOX, reason="no Firefox")
-def test_every_view_works_in_firefox(firefox, client, index):
+def test_every_view_and_a_drop_work_in_firefox(firefox, client, index, demo):
     firefox.call("Navigate", url=f"{client.base_url}/search?page={QUERY}")
     title = firefox.call("GetElementText", id=firefox.find(".results .card-title"))["value"]
     assert title == index.similar(QUERY)[0].title
@@ -90,6 +100,13 @@ def test_every_view_works_in_firefox(firefox, client, index):
         ("nav [href='/game']", ".intro"),
     ):
         firefox.call("ElementClick", id=firefox.find(link))
+        firefox.find(shown)
+
+    html = (demo / "suspect.html").read_text("utf-8")
+    for view, shown in (("/triage", ".queue .tag.imitation"), ("/", ".query .url")):
+        firefox.call("ElementClick", id=firefox.find(f"nav [href='{view}']"))
+        firefox.find(".intake, .hero")
+        firefox.call("ExecuteScript", script=DROP, args=[html], sandbox=None)
         firefox.find(shown)
 
 

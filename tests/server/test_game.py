@@ -51,6 +51,7 @@ def test_both_score_when_the_guess_leads_back_to_the_page(made, wait):
     end = game.choose("ann", bob.options[1])
     assert [(r.role, r.agreed) for r in end.reveals] == [("first", True), ("second", False)]
     assert (end.points, game.turn("bob").points) == (100, 100)
+    assert [r.both_scored for r in game.turn("bob").reveals] == [False, True]
 
     (agreement,) = made.game_export()
     assert (agreement.page, agreement.pick) == (
@@ -80,7 +81,8 @@ def test_with_nobody_waiting_a_recorded_round_stands_in_once_and_never_ones_own(
     assert (first.partner, end.stage, end.reveals[0].guess) == ("recorded", "result", None)
     later = made.game(seed=1)
     assert alone(later, "bob")[1].page == first.options[0]
-    assert later.choose("bob", first.page).points == 100
+    end = later.choose("bob", first.page)
+    assert (end.points, end.reveals[1].agreed, end.reveals[1].both_scored) == (100, True, False)
     assert alone(later, "bob")[1].stage == "result"
     assert [row.live for row in made.game_export()] == [False]
 

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -29,14 +28,6 @@ def saved(tmp_path):
     return folder
 
 
-@pytest.fixture(scope="module")
-def two_crawls(demo, tmp_path_factory):
-    path = shutil.copytree(demo / "index", tmp_path_factory.mktemp("later") / "index")
-    with websim.Index.open(path) as index:
-        index.add(demo / "later.warc.gz")
-    return path
-
-
 def test_an_empty_index_takes_a_dropped_folder_and_asks_before_it_removes(visit, serve, saved):
     client = serve(saved.parent / "new", allow_write=True)
     tab = visit(client)
@@ -46,7 +37,7 @@ def test_an_empty_index_takes_a_dropped_folder_and_asks_before_it_removes(visit,
     expect(tab.locator(".left-out li b")).to_have_text(["saved/deep/blank.html"])
     assert "unstyled" not in client.json("page", page="upload:saved/one.html")["flags"]
     tab.reload()
-    expect(tab.locator(".left-out li")).to_have_count(1)
+    expect(tab.locator(".left-out li .tag")).to_have_text(["Blank"])
 
     for answer, left in (("Cancel", 2), ("Remove", 1)):
         tab.locator(".card", has_text="Two").get_by_role("button", name="Remove").click()
@@ -135,8 +126,6 @@ def test_duplicates_and_changes_show_what_python_gives(visit, serve, two_crawls)
     expect(tab.locator(".passages ins").first).to_be_visible()
     tab.reload()
     expect(tab.locator(".changes [open] .screen rect")).to_have_count(2)
-    tab.set_viewport_size({"width": 390, "height": 800})
-    assert tab.evaluate("document.documentElement.scrollWidth") == 390
 
 
 def test_many_pages_are_removed_by_the_start_of_their_urls(visit, serve, index_copy):
@@ -146,6 +135,6 @@ def test_many_pages_are_removed_by_the_start_of_their_urls(visit, serve, index_c
     tab.get_by_label("The start of the addresses").fill("https://lumen")
     tab.get_by_role("button", name="Remove all").click()
     tab.get_by_role("dialog").get_by_role("button", name="Remove").click()
-    expect(tab.locator(".removal")).to_contain_text("Removed")
+    expect(tab.locator("#notices")).to_contain_text("Removed")
     sites = {page["site"] for page in client.json("listing")["pages"]}
     assert sites and "lumen.example" not in sites

@@ -34,6 +34,8 @@ def test_a_cluster_s_address_outlasts_its_rank_and_a_restart(visit, index_copy):
     with websim.serve(index_copy, port=0) as server, httpx.Client(base_url=server.url) as client:
         tab = visit(client, "/clusters", refusals=(404,))
         tab.locator(".cluster").first.click(timeout=60_000)
+        tab.get_by_label("Zoom in").click()
+        expect(tab).to_have_url(re.compile("at="))
         name, address = tab.locator(".cluster-details h2").inner_text(), tab.url
         tab.get_by_role("button", name="All clusters").click()
     with websim.Index.open(index_copy) as index:
@@ -44,9 +46,13 @@ def test_a_cluster_s_address_outlasts_its_rank_and_a_restart(visit, index_copy):
             expect(tab.locator(".cluster-details .card").first).to_be_visible()
             tab.goto(address)
             expect(tab.locator(".cluster-details h2")).to_have_text(name)
+            [moved] = (each for each in index.cluster(by="look").clusters if each.name == name)
+            expect(tab).to_have_url(re.compile(rf"_{moved.x:#.5g}_{moved.y:#.5g}_"))
             index.remove(*members[:4])
             tab.reload()
             expect(tab.locator(".notice")).to_contain_text("That cluster is gone")
+            tab.locator(".cluster").first.click()
+            expect(tab.locator(".notice")).to_have_count(0)
 
 
 def test_a_cluster_of_5000_members_opens_and_lists_on(visit, serve, tmp_path):
@@ -55,7 +61,8 @@ def test_a_cluster_of_5000_members_opens_and_lists_on(visit, serve, tmp_path):
     tab = visit(serve(tmp_path), "/clusters")
     tab.locator(".cluster").first.click(timeout=600_000)
     expect(tab.locator(".cluster-details .note")).to_contain_text("5,000 pages")
-    tab.get_by_role("button", name="Show more").click()
+    tab.get_by_role("button", name="Show more").press("Enter")
+    expect(tab.locator(".cluster-details .card-title").nth(60)).to_be_focused()
     tab.reload()
     expect(tab.locator(".cluster-details .card")).to_have_count(120)
 
@@ -80,6 +87,11 @@ def test_a_hit_keeps_the_filters_and_its_comparison_the_slider(visit, client, in
     expect(tab.locator(".tile b").first).to_have_text(f"{hit.score:.2f}")
     shares = tab.locator(".panel.look .bar-figure").all_inner_texts()
     assert sum(map(float, shares)) == pytest.approx(hit.vis_sim, abs=0.005)
+    tab.get_by_role("link", name="Change", exact=True).last.click()
+    tab.get_by_label("of page B").fill(QUERY)
+    tab.keyboard.press("Enter")
+    expect(tab.locator(".tile").first).to_contain_text("By look alone")
+    expect(tab.locator(".panel.layout")).to_contain_text("They have the same arrangement.")
 
 
 def test_compare_takes_both_fields_and_a_drop_on_a_slot(visit, client, demo):

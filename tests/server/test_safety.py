@@ -194,9 +194,9 @@ def test_a_waiting_job_is_cancelled_at_once_and_frees_its_place():
     queue, release, ran = jobs.Jobs(), threading.Event(), []
     with contextlib.closing(queue), contextlib.ExitStack() as stack:
         stack.callback(release.set)
-        queue.start("add", lambda progress: release.wait())
+        queue.start("add", lambda _: release.wait())
         for _ in range(2 * JOB_QUEUE):
-            waiting = queue.start("add", lambda progress: ran.append(progress))
+            waiting = queue.start("add", ran.append)
             waiting.cancel()
             assert (waiting.status, queue.pending()) == ("cancelled", 1)
     assert ran == []

@@ -120,6 +120,7 @@ def test_every_route_works(built, serve, demo, index, tmp_path):
             asked = {each["name"] for each in methods["get"].get("parameters", ())}
             values = {name: value for name, value in given.items() if name in asked}
             values |= {"format": "nginx"} if route.endswith("/rules") else {}
+            values |= {"part": "form"} if route.endswith("/box") else {}
             address = route.format(id=page, job=job, number=0, player="p" * 20)
             if (answer := client.get(address, params=values)).status_code != 200:
                 refused[route] = answer.status_code

@@ -1,16 +1,15 @@
 """The ASGI application: routes, the interface's files, and the middleware."""
 
 import mimetypes
-from typing import Any
 
-from fastapi import FastAPI, Response
+from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from websim import __version__
 from websim.server.errors import handle_errors
 from websim.server.guard import Guard
 from websim.server.metrics import Metrics
-from websim.server.replies import REVALIDATED, STATIC, Failure, interface
+from websim.server.replies import STATIC, Failure, interface
 from websim.server.routes import (
     changes,
     clusters,
@@ -39,13 +38,6 @@ _VIEWS = [
 ]
 
 
-class _Files(StaticFiles):
-    def file_response(self, *arguments: Any, **named: Any) -> Response:
-        response = super().file_response(*arguments, **named)
-        response.headers.update(REVALIDATED)
-        return response
-
-
 def create_app(service: Service) -> FastAPI:
     failure = {"model": Failure, "description": "What was wrong, and what to do"}
     app = FastAPI(
@@ -72,7 +64,7 @@ def create_app(service: Service) -> FastAPI:
             include_in_schema=False,
         )
     mimetypes.add_type("text/javascript", ".js")  # Windows's registry may say otherwise
-    app.mount("/static", _Files(directory=STATIC), "static")
+    app.mount("/static", StaticFiles(directory=STATIC), "static")
 
     handle_errors(app)
     app.add_middleware(Guard, service.settings, service.index.path)

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import re
-import tempfile
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 from starlette.exceptions import HTTPException
 
 from websim.core.errors import SourceError, UsageError
+from websim.core.scratch import Scratch
 from websim.core.settings import MIB
 from websim.indexer.sources.folders import walk
 from websim.indexer.sources.formats import Format, format_of, suffix_of
@@ -27,13 +27,13 @@ class Folder:
     """It is also deleted when the last reference to it goes, as with a cancelled job."""
 
     def __init__(self) -> None:
-        self._temporary = tempfile.TemporaryDirectory(prefix="websim-", ignore_cleanup_errors=True)
-        self.root = Path(self._temporary.name, "upload").resolve()
+        self._scratch = Scratch()
+        self.root = self._scratch.path / "upload"
         self.root.mkdir()
         self.sizes: dict[str, int] = {}
 
     def close(self) -> None:
-        self._temporary.cleanup()
+        self._scratch.close()
 
     def write(self, name: str, offset: int, piece: bytes, modified: float | None) -> None:
         path = self.root / name

@@ -47,9 +47,12 @@ class Guard:
         self._names = {"localhost", settings.host.lower(), *self._proxied}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # No data may outlast a sign-out or a change, and no upgrade may mix old and new modules.
+        caching = b"no-store" if scope["path"].startswith(_NEEDS_TOKEN) else b"no-cache"
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_HEADERS]
+                message["headers"] = [*message["headers"], *_HEADERS, (b"cache-control", caching)]
             await send(message)
 
         app = self._refusal(scope["path"], Headers(scope=scope)) or self._app
@@ -68,6 +71,8 @@ class Guard:
             return Json({"error": "requests from other sites' pages are refused"}, 403)
         elif self._token and path.startswith(_NEEDS_TOKEN) and not _has_token(headers, self._token):
             message = "the token is missing or wrong; send `Authorization: Bearer TOKEN`"
+            if "text/html" in headers.get("accept", ""):
+                message = "you are signed out; open this server's front page, and sign in"
             return Json({"error": message}, 401, {"WWW-Authenticate": "Bearer"})
         length = headers.get("content-length", "")
         if length.isdecimal() and int(length) > BODY_BYTES:

@@ -1,9 +1,10 @@
 """Long work in the background, with progress that a client can ask for."""
 
+import contextlib
 import logging
 import secrets
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -19,7 +20,12 @@ log = logging.getLogger("websim")
 Kind = Literal[
     "add", "remove", "match", "cluster", "dedupe", "changes", "redirects", "compact", "rebuild"
 ]
-Work = Callable[..., Any]  # called with `progress=`
+_QUEUES: tuple[tuple[Kind, ...], ...] = (
+    ("add", "remove", "compact", "rebuild"),
+    ("match",),
+    ("cluster", "dedupe", "changes", "redirects"),
+)
+Work = Callable[["Job"], Any]
 
 
 class _Cancelled(Exception):
@@ -28,7 +34,11 @@ class _Cancelled(Exception):
 
 @dataclass
 class Job:
-    """`result` comes with the status `done`, and `error` with `failed`."""
+    """`result` comes with the status `done`, and `error` with `failed`.
+
+    `stopping` tells that it was asked to stop. `indexed` counts the pages that an addition has
+    stored, which stay however it ends.
+    """
 
     id: str
     kind: Kind
@@ -38,12 +48,15 @@ class Job:
     result: Any = None
     error: str | None = None
     warnings: list[str] = field(default_factory=list)  # such as a file that holds no page
-    _rows: list[Any] = field(default_factory=list)  # what it has found so far
+    stopping: bool = False
+    indexed: int = 0
     _work: Work | None = None  # until it starts
-    _starting: threading.Lock = field(default_factory=threading.Lock)
     _key: Hashable = None
     _version: str = ""
-    _stop: threading.Event = field(default_factory=threading.Event)
+
+    def __post_init__(self) -> None:
+        self.rows: list[Any] = []  # what it has found so far, which has routes of its own
+        self._starting = threading.Lock()
 
     @property
     def is_over(self) -> bool:
@@ -51,13 +64,13 @@ class Job:
 
     def cancel(self) -> None:
         """A running job stops at its next report of progress. What was finished is kept."""
-        self._stop.set()
+        self.stopping |= not self.is_over
         with self._starting:
             if self.status == "queued":  # dropping the work frees the upload that it holds
                 self.status, self._work = "cancelled", None
 
     def report(self, done: int, total: int | None) -> None:
-        if self._stop.is_set():
+        if self.stopping:
             raise _Cancelled
         self.done, self.total = done, total
 
@@ -68,7 +81,7 @@ class Job:
                 return
             self.status = "running"
         try:
-            self.result = work(progress=self.report)
+            self.result = work(self)
             self.status = "done"
         except _Cancelled:
             self.status = "cancelled"
@@ -79,34 +92,35 @@ class Job:
             self.error, self.status = UNEXPECTED, "failed"
 
 
+def reporting(call: Callable[..., Any], **arguments: Any) -> Work:
+    """The work of a call that takes `progress`."""
+    return lambda job: call(**arguments, progress=job.report)
+
+
 class Jobs:
     """Jobs run one after another in each of three queues: writing, matching and analysis."""
 
     def __init__(self) -> None:
-        writing, analysis = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
-        self._queues: dict[Kind, ThreadPoolExecutor] = {
-            "add": writing,
-            "remove": writing,
-            "compact": writing,
-            "rebuild": writing,
-            "match": ThreadPoolExecutor(1),
-            "cluster": analysis,
-            "dedupe": analysis,
-            "changes": analysis,
-            "redirects": analysis,
-        }
+        self._queues: dict[Kind, ThreadPoolExecutor] = {}
+        for kinds in _QUEUES:
+            self._queues |= dict.fromkeys(kinds, ThreadPoolExecutor(1))
         self._jobs: dict[str, Job] = {}
         self._lock = threading.RLock()
 
-    def start(self, kind: Kind, work: Work, **lists: Any) -> Job:
-        """`lists` are the job's lists that the work adds to: `warnings` and `_rows`."""
+    @contextlib.contextmanager
+    def room(self) -> Iterator[None]:
+        """Within it one job can start, so an upload that is taken for that job is not lost."""
         with self._lock:
             if self.pending() >= JOB_QUEUE:
                 raise busy(f"{JOB_QUEUE} jobs are waiting already")
+            yield
+
+    def start(self, kind: Kind, work: Work, **fields: Any) -> Job:
+        with self.room():
             of_kind = [job for job in self._jobs.values() if job.kind == kind and job.is_over]
             for old in of_kind[: -KEPT_JOBS.get(kind, KEPT_OTHER_JOBS)]:
                 del self._jobs[old.id]
-            job = Job(secrets.token_hex(8), kind, _work=work, **lists)
+            job = Job(secrets.token_hex(8), kind, _work=work, **fields)
             self._jobs[job.id] = job
         self._queues[kind].submit(job.run)
         return job
@@ -116,29 +130,23 @@ class Jobs:
         with self._lock:
             for job in self._jobs.values():
                 is_current = job.status == "done" and job._version == version
-                if job._key == key and (is_current or not (job.is_over or job._stop.is_set())):
+                if job._key == key and (is_current or not (job.is_over or job.stopping)):
                     return job
-            job = self.start(kind, work)
-            job._key, job._version = key, version
-            return job
+            return self.start(kind, work, _key=key, _version=version)
 
-    def get(self, id_: str) -> Job:
+    def get(self, id_: str, kind: Kind | None = None) -> Job:
         job = self._jobs.get(id_)
         if job is None:
             raise HTTPException(404, f"there is no job {id_}; only the latest are kept")
+        if kind not in (None, job.kind):
+            raise HTTPException(409, f"{id_} is no {kind} job; see /api/jobs/{id_}")
         return job
 
     def result(self, id_: str, kind: Kind) -> Any:
-        job = self.get(id_)
-        if (job.kind, job.status) != (kind, "done"):
+        job = self.get(id_, kind)
+        if job.status != "done":
             raise HTTPException(409, f"{id_} is no finished {kind} job; see /api/jobs/{id_}")
         return job.result
-
-    def rows(self, id_: str, kind: Kind) -> list[Any]:
-        job = self.get(id_)
-        if job.kind != kind:
-            raise HTTPException(409, f"{id_} is no {kind} job; see /api/jobs/{id_}")
-        return job._rows
 
     def pending(self) -> int:
         return sum(not job.is_over for job in list(self._jobs.values()))

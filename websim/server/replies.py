@@ -13,11 +13,10 @@ from pydantic import BaseModel, create_model
 from websim.core.rows import as_row, field_types, row_keys
 
 STATIC = Path(__file__).parent / "static"
-REVALIDATED = {"Cache-Control": "no-cache"}  # else an upgrade could mix old and new modules
 
 
 def interface(status: int = 200) -> FileResponse:
-    return FileResponse(STATIC / "index.html", status, REVALIDATED)
+    return FileResponse(STATIC / "index.html", status)
 
 
 class Json(Response):

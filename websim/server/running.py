@@ -3,6 +3,7 @@
 import contextlib
 import socket
 import threading
+import time
 from typing import Self, Unpack
 
 import uvicorn
@@ -45,7 +46,7 @@ class Server:
     def wait(self) -> None:
         """Block until it is closed, or until Ctrl-C."""
         while self._thread.is_alive():
-            self._thread.join(0.5)
+            time.sleep(0.1)  # in Python 3.11, a signal during `join` makes the thread seem dead
 
     def close(self) -> None:
         """Cancels its jobs. Pages that they have indexed stay."""

@@ -11,11 +11,15 @@ from fastapi import Depends, Request
 from prometheus_client import CollectorRegistry
 from starlette.exceptions import HTTPException
 
+from websim.core.boxes import BoxModel
 from websim.core.errors import UnknownPageError
 from websim.core.identity import ID_BYTES
+from websim.core.packing import unpack
 from websim.core.page import Page
 from websim.index import Index
+from websim.indexer.parts.marks import Marks as PartMarks
 from websim.search.contents.info import Info
+from websim.search.layout.parts import region_of
 from websim.server.directory import Facets, Listing, facets_of, listing, page_called
 from websim.server.folders import Folders
 from websim.server.jobs import Jobs
@@ -96,6 +100,10 @@ class Service:
         if not isinstance(page, str):
             raise UnknownPageError(f"{name} is an upload, and not in the index; add it first")
         return page
+
+    def box_of(self, name: str, part: str) -> tuple[float, ...]:
+        model = unpack(BoxModel, self.index.load(self.page(name)).rendering.box_model)
+        return region_of(PartMarks(model), part).rectangle
 
     def answers_version(self) -> str:
         """A crawl that met only 404s changes what URLs answered, but no page."""

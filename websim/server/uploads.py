@@ -1,10 +1,8 @@
 """Uploaded files: as sources that can reach no other file or URL, and rendered as queries."""
 
 import contextlib
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -14,6 +12,7 @@ from websim.core.errors import PageError, SourceError
 from websim.core.identity import digest_of, site_of
 from websim.core.logins import without_logins
 from websim.core.page import Page
+from websim.core.scratch import Scratch
 from websim.core.screenshot import Screenshot
 from websim.core.settings import Limits
 from websim.index import Index
@@ -34,8 +33,8 @@ def body_as_source(body: bytes, url: str | None) -> Iterator[list[Source]]:
     """
     if not body.strip():
         raise SourceError("the file is empty; save the page again, and send that")
-    with tempfile.TemporaryDirectory(prefix="websim-") as folder:
-        path = Path(folder, "upload").resolve()
+    with Scratch() as folder:
+        path = folder / "upload"
         path.write_bytes(body)
         try:
             if (found := format_of(str(path))) is Format.PICTURE and url:

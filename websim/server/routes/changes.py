@@ -1,13 +1,13 @@
 """`dedupe` and `changes`: what repeats, and what became of each URL."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 from pydantic import Field
 
 from websim.search.changes.differing import PageDifference
+from websim.server.jobs import reporting
 from websim.server.replies import Json
 from websim.server.routes.jobs import STARTS_JOB, accepted
 from websim.server.routes.parameters import Parameters, TwoSides, with_filters
@@ -32,7 +32,7 @@ class Period(TwoSides):
 @router.post("/dedupe", **STARTS_JOB)
 def dedupe(service: Served, deduping: Annotated[Deduping, Query()]) -> Json:
     """For every page: keep it, or which kept page it repeats. Nothing is removed."""
-    work = partial(service.index.dedupe, **deduping.given())
+    work = reporting(service.index.dedupe, **deduping.given())
     return accepted(service.jobs.shared("dedupe", work, repr(deduping), service.answers_version()))
 
 
@@ -42,7 +42,7 @@ def changes(service: Served, period: Annotated[Period, Query()]) -> Json:
     given = period.given()
     if period.page is not None:
         given["page"] = service.indexed(period.page)
-    work = partial(service.index.changes, **given)
+    work = reporting(service.index.changes, **given)
     return accepted(service.jobs.shared("changes", work, repr(period), service.answers_version()))
 
 

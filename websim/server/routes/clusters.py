@@ -6,9 +6,9 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 from starlette.exceptions import HTTPException
 
-from websim.core.arguments import Progress
 from websim.search.clusters.clustering import Cluster, Member
 from websim.server.cluster_keys import KeyedClusters
+from websim.server.jobs import Job
 from websim.server.replies import Json
 from websim.server.routes.jobs import STARTS_JOB, accepted
 from websim.server.routes.parameters import Offset, Parameters, with_filters
@@ -33,8 +33,8 @@ def cluster(service: Served, grouping: Annotated[Grouping, Query()]) -> Json:
     Until the index changes, the same request gets the same job.
     """
 
-    def work(progress: Progress) -> KeyedClusters:
-        return KeyedClusters.of(service.index.cluster(progress=progress, **grouping.given()))
+    def work(job: Job) -> KeyedClusters:
+        return KeyedClusters.of(service.index.cluster(progress=job.report, **grouping.given()))
 
     return accepted(service.jobs.shared("cluster", work, repr(grouping), service.index.version))
 

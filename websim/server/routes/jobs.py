@@ -7,22 +7,21 @@ from fastapi import APIRouter, Query, Request
 from pydantic import Field, create_model
 from starlette.exceptions import HTTPException
 
-from websim.core.arguments import Progress
 from websim.core.errors import UnknownPageError
 from websim.core.meta import meta_of
 from websim.indexer.build.report import Outcome, Report
+from websim.indexer.sources.inputs import Source
 from websim.search.changes.results import PageChange
 from websim.search.clones.verdicts import Verdict
 from websim.search.duplicates.deduping import Decision
 from websim.search.redirects.rows import Redirect
 from websim.server.cluster_keys import KeyedClusters
-from websim.server.jobs import Job
+from websim.server.jobs import Job, reporting
 from websim.server.replies import TAKES_FILE, Json, rows_of, schema_of
 from websim.server.routes.parameters import FileUrl, Offset, Parameters
 from websim.server.service import Served, Service, Writable
 from websim.server.settings import WRITER_SECONDS
-from websim.server.sources import Opened, Sources
-from websim.server.uploads import body_as_source, web_url
+from websim.server.sources import Sources, reading_body
 
 router = APIRouter(prefix="/api", tags=["jobs"])
 
@@ -63,8 +62,7 @@ class Rebuilding(Parameters):
 def add(service: Writable, sources: Sources, adding: Annotated[Adding, Query()]) -> Json:
     """Index URLs, pages given as text, or a folder. Gives a report. Needs `--allow-write`."""
     meta_of(adding.meta)  # a bad label is refused before the folder is used up
-    warnings: list[str] = []
-    return _start_adding(service, sources.opened(service, warnings), warnings, adding)
+    return accepted(sources.start(service, "add", partial(_add, service, adding)))
 
 
 @router.post("/pages/file", **STARTS_JOB, openapi_extra=TAKES_FILE)
@@ -75,30 +73,25 @@ async def add_file(
 
     Needs `--allow-write`.
     """
-    opened = body_as_source(await request.body(), adding.url and web_url(adding.url))
-    return _start_adding(service, opened, [], adding)
+    work = reading_body(await request.body(), adding.url, partial(_add, service, adding))
+    return accepted(service.jobs.start("add", work))
 
 
-def _start_adding(service: Service, opened: Opened, warnings: list[str], adding: Adding) -> Json:
-    left_out: list[Outcome] = []
-
+def _add(service: Service, adding: Adding, job: Job, sources: list[Source]) -> Report:
     def on_page(outcome: Outcome) -> None:
+        job.indexed += outcome.status == "indexed"
         if outcome.status in ("skipped", "failed"):
-            left_out.append(outcome)
+            job.rows.append(outcome)
 
-    def work(progress: Progress) -> Report:
-        with opened as sources:
-            return service.index.add(
-                *sources, progress=progress, on_page=on_page, wait=WRITER_SECONDS, **adding.given()
-            )
-
-    return accepted(service.jobs.start("add", work, warnings=warnings, _rows=left_out))
+    return service.index.add(
+        *sources, progress=job.report, on_page=on_page, wait=WRITER_SECONDS, **adding.given()
+    )
 
 
 @router.get("/jobs/{job}/left-out", response_model=list[Outcome])
 def left_out(service: Served, job: str, offset: Offset = 0) -> Json:
     """The pages that an addition has skipped or failed on so far, each with its reason."""
-    return Json(service.jobs.rows(job, "add")[offset:])
+    return Json(service.jobs.get(job, "add").rows[offset:])
 
 
 @router.delete("/pages", **STARTS_JOB)
@@ -117,20 +110,20 @@ def remove(
     work = partial(
         service.index.remove, *page, site=site, url_prefix=url_prefix, wait=WRITER_SECONDS
     )
-    return accepted(service.jobs.start("remove", lambda progress: work()))
+    return accepted(service.jobs.start("remove", lambda _: work()))
 
 
 @router.post("/compact", **STARTS_JOB)
 def compact(service: Writable) -> Json:
     """Free the space of removed pages. The result is the bytes freed. Needs `--allow-write`."""
-    work = partial(service.index.compact, wait=WRITER_SECONDS)
+    work = reporting(service.index.compact, wait=WRITER_SECONDS)
     return accepted(service.jobs.start("compact", work))
 
 
 @router.post("/rebuild", **STARTS_JOB)
 def rebuild(service: Writable, rebuilding: Annotated[Rebuilding, Query()]) -> Json:
     """Make the search files anew from the stored pages. Needs `--allow-write`."""
-    work = partial(service.index.rebuild, parts=rebuilding.parts, wait=WRITER_SECONDS)
+    work = reporting(service.index.rebuild, parts=rebuilding.parts, wait=WRITER_SECONDS)
     return accepted(service.jobs.start("rebuild", work))
 
 
@@ -142,7 +135,7 @@ def get_job(service: Served, job: str) -> Json:
 
 @router.delete("/jobs/{job}", response_model=_JOB)
 async def cancel_job(service: Served, job: str) -> Json:
-    """Stop a job at its next step. Pages that it has indexed stay."""
+    """Stop a job. Pages that it has indexed stay."""
     found = service.jobs.get(job)
     found.cancel()
     return Json(found)

@@ -1,23 +1,24 @@
 """`match`: which indexed page, if any, each suspect imitates."""
 
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import BaseModel, Field, create_model
 from starlette.exceptions import HTTPException
 
-from websim.core.arguments import Progress
 from websim.core.rows import as_row
+from websim.indexer.sources.inputs import Source
 from websim.search.clones.reasons import explanation
 from websim.search.clones.report import MatchReport
 from websim.search.clones.verdicts import Verdict
+from websim.server.jobs import Job
 from websim.server.marks import Mark
 from websim.server.replies import TAKES_FILE, Json, binary, gives_file, schema_of
 from websim.server.routes.jobs import STARTS_JOB, accepted
 from websim.server.routes.parameters import FileUrl, Offset, Parameters
 from websim.server.service import Served, Service
-from websim.server.sources import Opened, Sources
-from websim.server.uploads import body_as_source, web_url
+from websim.server.sources import Sources, reading_body
 
 router = APIRouter(prefix="/api", tags=["match"])
 
@@ -52,9 +53,7 @@ Triaged = create_model(
 @router.post("/match", **STARTS_JOB)
 def match(service: Served, suspects: Sources, matching: Annotated[Matching, Query()]) -> Json:
     """Judge URLs, pages given as text, or a folder. The result is a list of verdicts."""
-    warnings: list[str] = []
-    opened = suspects.opened(service, warnings, pictures=True)
-    return _start_matching(service, opened, warnings, matching)
+    return accepted(suspects.start(service, "match", partial(_match, service, matching)))
 
 
 @router.post("/match/file", **STARTS_JOB, openapi_extra=TAKES_FILE)
@@ -62,21 +61,13 @@ async def match_file(
     service: Served, request: Request, matching: Annotated[MatchingFile, Query()]
 ) -> Json:
     """Judge a screenshot, or each page of an HTML, MHTML, HAR, WARC, ARC or WACZ file."""
-    opened = body_as_source(await request.body(), matching.url and web_url(matching.url))
-    return _start_matching(service, opened, [], matching)
+    work = reading_body(await request.body(), matching.url, partial(_match, service, matching))
+    return accepted(service.jobs.start("match", work))
 
 
-def _start_matching(
-    service: Service, opened: Opened, warnings: list[str], matching: Matching
-) -> Json:
-    verdicts: list[Verdict] = []
-
-    def work(progress: Progress) -> list[Verdict]:
-        with opened as sources:
-            verdicts.extend(service.index.match(*sources, progress=progress, **matching.given()))
-        return verdicts
-
-    return accepted(service.jobs.start("match", work, warnings=warnings, _rows=verdicts))
+def _match(service: Service, matching: Matching, job: Job, suspects: list[Source]) -> list[Verdict]:
+    job.rows.extend(service.index.match(*suspects, progress=job.report, **matching.given()))
+    return job.rows
 
 
 @router.get("/match/{job}/verdicts", response_model=list[Triaged])  # type: ignore[valid-type]
@@ -89,7 +80,7 @@ def match_verdicts(service: Served, job: str, offset: Offset = 0) -> Json:
             "mark": service.marks.of(each),
             "explanation": explanation(each),
         }
-        for each in service.jobs.rows(job, "match")[offset:]
+        for each in service.jobs.get(job, "match").rows[offset:]
     )
     return Json(list(rows))
 
@@ -98,7 +89,7 @@ def match_verdicts(service: Served, job: str, offset: Offset = 0) -> Json:
 def match_report(service: Served, job: str) -> Response:
     """The verdicts that are ready as one file, with their evidence and marks."""
     report, is_complete = MatchReport(), service.jobs.get(job).status == "done"
-    for verdict in service.jobs.rows(job, "match")[:]:
+    for verdict in service.jobs.get(job, "match").rows[:]:
         report.add(verdict, service.marks.of(verdict))
     download = {"Content-Disposition": 'attachment; filename="verdicts.html"'}
     return Response(report.html(is_complete), 200, download, "text/html")
@@ -137,7 +128,7 @@ def marks(service: Served, format: Literal["json", "csv"] = "json") -> Response:
 
 
 def _verdict(service: Service, job: str, number: int) -> Verdict:
-    verdicts: list[Verdict] = service.jobs.rows(job, "match")
+    verdicts: list[Verdict] = service.jobs.get(job, "match").rows
     if number >= len(verdicts):
         raise HTTPException(
             404, f"there is no verdict {number}; the job has {len(verdicts)} so far"

@@ -27,8 +27,6 @@ router = APIRouter(prefix="/api", tags=["pages"])
 
 Id = Annotated[str, Path(pattern=ID_PATTERN, description="Of an indexed or uploaded page.")]
 FolderName = Annotated[str, Path(pattern=FOLDER_PATTERN, description="A secret of your choice.")]
-# A file that is rendered again keeps its id, so a picture is not fresh for ever.
-_CACHED = {"Cache-Control": "private, max-age=3600"}
 
 
 class Address(BaseModel):
@@ -94,6 +92,12 @@ def parts(service: Served, id: Id) -> Json:
     return Json(service.index.parts(service.page(id)))
 
 
+@router.get("/pages/{id}/box", response_model=tuple[float, float, float, float])
+def box_of_part(service: Served, id: Id, part: Annotated[str, Query(max_length=4000)]) -> Json:
+    """The x, y, width and height of what a search takes this `part` for."""
+    return Json(service.box_of(id, part))
+
+
 @router.get("/pages/{id}/history", response_model=rows_of(Change))
 def history(service: Served, id: Id) -> Json:
     """The captures of the page's URL, oldest first. An upload has none."""
@@ -108,14 +112,14 @@ def screenshot(service: Served, id: Id) -> Response:
     jpeg = service.index.screenshot(page) if isinstance(page, str) else page.rendering.screenshot
     if not jpeg:
         raise HTTPException(404, "this page was indexed without a browser, so it has no screenshot")
-    return Response(jpeg, media_type="image/jpeg", headers=_CACHED)
+    return Response(jpeg, media_type="image/jpeg")
 
 
 @router.get("/pages/{id}/wireframe", **gives_file("image/svg+xml"))
 def wireframe(service: Served, id: Id, full: bool = False) -> Response:
     """The page drawn from its boxes alone: the first screen, or with `full` all of it."""
     svg = service.index.wireframe(service.page(id)).svg(full)
-    return Response(svg, media_type="image/svg+xml", headers=_CACHED)
+    return Response(svg, media_type="image/svg+xml")
 
 
 @router.post("/uploads/file", response_model=schema_of(Record), openapi_extra=TAKES_FILE)

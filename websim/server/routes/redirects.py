@@ -7,13 +7,13 @@ from fastapi import APIRouter, Path, Query, Response
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from websim.core.arguments import Progress
 from websim.search.redirects.decisions import PREFIX
 from websim.search.redirects.redirects import Redirects
 from websim.search.redirects.rows import Redirect
 from websim.search.redirects.rules import Format
 from websim.search.successors.deciding import SURE
 from websim.server.directory import Entry
+from websim.server.jobs import Job
 from websim.server.replies import Json, gives_file, schema_of
 from websim.server.routes.jobs import STARTS_JOB, accepted
 from websim.server.routes.parameters import TwoSides
@@ -34,8 +34,8 @@ class Deciding(BaseModel):
 def redirects(service: Served, move: Annotated[TwoSides, Query()]) -> Json:
     """A row for each old URL that the new site lacks: by two dates, or by `old` and `new`."""
 
-    def work(progress: Progress) -> Redirects:
-        return _decided(service, service.index.redirects(**move.given(), progress=progress))
+    def work(job: Job) -> Redirects:
+        return _decided(service, service.index.redirects(**move.given(), progress=job.report))
 
     job = service.jobs.shared("redirects", work, repr(move), service.answers_version())
     if job.status == "done":

@@ -28,6 +28,7 @@ class About:
     max_upload_bytes: int
     max_folder_bytes: int
     needs_token: bool
+    index_version: str  # changes with each commit
 
 
 @router.get("/api/info", response_model=About)
@@ -36,7 +37,8 @@ def info(service: Served) -> Json:
     settings = service.settings
     allowed = settings.allow_fetch, settings.allow_write, settings.saves_game
     limits = MOST_HITS, BODY_BYTES, settings.folder_bytes
-    return Json(About(__version__, service.info(), *allowed, *limits, bool(settings.token)))
+    state = bool(settings.token), service.index.version
+    return Json(About(__version__, service.info(), *allowed, *limits, *state))
 
 
 @router.get("/api/facets", response_model=Facets)

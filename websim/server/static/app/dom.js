@@ -87,18 +87,36 @@ export const checkbox = (label, checked, onchange) =>
     label,
   );
 
-export const isTyping = (event) =>
+/** Text in which `backticks` mark commands. */
+export const prose = (text) =>
+  text.split("`").map((piece, place) => (place % 2 ? h("code", {}, piece) : piece));
+
+const isTyping = (event) =>
   event.ctrlKey ||
   event.metaKey ||
   event.altKey ||
-  event.target.matches("input:not([type=range], [type=radio], [type=checkbox]), select, textarea");
+  event.target.matches(
+    "dialog *, input:not([type=range], [type=radio], [type=checkbox]), select, textarea",
+  );
+
+/**
+ * Listens for keys that are no typing. `actionOf` gets a key, a letter in lower case, and returns
+ * what it does, if anything. On a keyboard without Latin letters, a letter is the key in its place.
+ */
+export function onKeys(actionOf, signal, repeating = "") {
+  const onkeydown = (event) => {
+    if (!event.key || isTyping(event)) return;
+    const latin = /^\P{ASCII}$/u.test(event.key) && event.code.match(/^Key(.)$/)?.[1];
+    const key = event.key.length === 1 ? (latin || event.key).toLowerCase() : event.key;
+    const action = actionOf(key, event);
+    if (!action) return;
+    event.preventDefault();
+    if (!event.repeat || key.length > 1 || repeating.includes(key)) action(event);
+  };
+  addEventListener("keydown", onkeydown, { signal });
+}
 
 export const wantsMotion = () => !matchMedia("(prefers-reduced-motion: reduce)").matches;
-
-export const counted = (count, noun) =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-
-export const spelled = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 
 /** The second click of a double click must not hit an element that the first click showed. */
 export function guardDoubleClicks() {

@@ -1,8 +1,10 @@
 // Files and folders that are chosen or dropped, and their way to the server.
 // Each is `{ file, path }`, with its path within the folder that it came in.
 
-import { ApiError, post, put, remove } from "./api.js";
+import { ApiError, get, post, put, remove } from "./api.js";
 import { h } from "./dom.js";
+import { conclude, notice, saved } from "./notices.js";
+import { problemOf } from "./states.js";
 
 const PIECE = 8 * 2 ** 20;
 
@@ -65,7 +67,7 @@ export async function sendFolder(files, about, signal, onprogress = () => {}) {
         const body = await bytesOf(file.slice(offset, offset + PIECE), path);
         const modified = Math.max(file.lastModified / 1000, 0);
         await put(`/folders/${name}`, { path, offset, modified }, { body, signal });
-        onprogress({ done: (done += body.byteLength), total });
+        onprogress((done += body.byteLength), total);
       }
     }
   } catch (error) {
@@ -82,6 +84,26 @@ export async function upload(files, about, signal) {
   const [{ file, path }] = files;
   if (file.size > about.max_upload_bytes) throw tooLarge(about.max_upload_bytes);
   return post("/uploads/file", { name: file.name }, { body: await bytesOf(file, path), signal });
+}
+
+/** Saves what a route gives, with all marks and decisions so far, and returns that file. */
+export async function download(path, parameters, name) {
+  await saved();
+  const answer = await get(path, parameters);
+  const file = answer instanceof File ? answer : new File([JSON.stringify(answer)], name);
+  const href = URL.createObjectURL(new Blob([file], { type: "application/octet-stream" }));
+  h("a", { href, download: file.name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  return file;
+}
+
+/** A failure leaves the view as it is. */
+export function downloadLink(label, path, name, kind = "") {
+  const onclick = (event) => {
+    event.preventDefault();
+    download(path, {}, name).catch((error) => conclude(notice(), problemOf(error)));
+  };
+  return h("a", { class: kind, href: `/api${path}`, onclick }, label);
 }
 
 export const nameOf = (files) =>

@@ -6,9 +6,11 @@ import { chooseFiles, nameOf, upload } from "./files.js";
 import { navigate, present } from "./router.js";
 import { emptyIndex } from "./states.js";
 
-const NAMES_A_PAGE = /^([a-z]+:\/\/\S+|upload:\S+|[0-9a-f]{20}|([\w-]+\.)+[a-z]{2,}(\/\S*)?)$/i;
+const IS_ADDRESS =
+  /^([a-z][a-z0-9]*:\/\/.+|upload:.+|[0-9a-f]{20}|([\w-]+\.)+([a-z]{2,}|\d+:\d+)(:\d+)?(\/\S*)?)$/i;
+const IS_PATH = /^\/.+\/|\.(x?html?|mht(ml)?|har|png|jpe?g|webp|gz)(#.*)?$/i; // as under a saved page's title
 
-export const namesAPage = (text) => NAMES_A_PAGE.test(text);
+export const isAddress = (text) => IS_ADDRESS.test(text);
 
 export function finder(large = false) {
   const input = h("input", {
@@ -22,7 +24,8 @@ export function finder(large = false) {
   const onsubmit = (event) => {
     event.preventDefault();
     const text = input.value.trim();
-    if (text) navigate("/search", namesAPage(text) ? { page: text } : { text });
+    if (text)
+      navigate("/search", isAddress(text) || IS_PATH.test(text) ? { page: text } : { text });
     input.blur();
   };
   const extras = large

@@ -1,16 +1,48 @@
 // The form that takes files, folders and URLs for a job, and shows that job's progress.
 
 import { followed, get, post, remove } from "./api.js";
-import { button, counted, fill, h, icon } from "./dom.js";
+import { button, fill, h, icon, prose } from "./dom.js";
 import { chooseFiles, nameOf, sendFolder } from "./files.js";
+import { counted } from "./names.js";
 import { keep, kept, remember } from "./router.js";
-import { problemOf, progressBar, prose, sentence } from "./states.js";
+import { Progress, problemOf } from "./states.js";
+
+// By route, the job that is being started. Its upload goes on while another view is shown.
+const starting = new Map();
+addEventListener("beforeunload", (event) => {
+  if ([...starting.values()].some(({ isOver }) => !isOver)) event.preventDefault();
+});
+
+/** Sends the files, if `given` has any, and starts the job. A second try sends only what is missing. */
+function start(route, about, given) {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  const text = given.files ? `Sending ${nameOf(given.files)}…` : "Sending…";
+  const progress = new Progress(text, given.files && (() => stopping.abort()));
+  const send = async () => {
+    if (given.files)
+      given.json ??= { folder: await sendFolder(given.files, about, signal, progress.showBytes) };
+    try {
+      return await post(route, given.options, { json: given.json });
+    } catch (error) {
+      if (error.status !== 404 || !given.files) throw error;
+      given.json = { folder: await sendFolder(given.files, about, signal, progress.showBytes) };
+      return post(route, given.options, { json: given.json });
+    }
+  };
+  const attempt = { given, progress, job: send().finally(() => (attempt.isOver = true)) };
+  attempt.job.catch(() => {}); // the view reports it, now or when it is shown again
+  starting.set(route, attempt);
+}
 
 /**
  * `route` starts the job, and `verb` says what it does. `onjob` is told each state of the job,
  * also of one that the address names, and may return a line that sums it up.
  */
-export function intake({ about, parameters, signal, takeDrops }, { route, verb, hint, onjob }) {
+export async function intake(
+  { about, parameters, signal, takeDrops },
+  { route, verb, hint, onjob },
+) {
   const status = h("div", { class: "job", role: "status" });
   const list = h("textarea", {
     rows: 2,
@@ -21,67 +53,77 @@ export function intake({ about, parameters, signal, takeDrops }, { route, verb, 
     oninput: () => keep({ urls: list.value }),
   });
   list.value = kept().urls ?? "";
+  const firstState = Promise.withResolvers();
   let isBusy = false;
 
-  const working = (text, oncancel) => {
-    const [bar, onprogress] = progressBar();
-    fill(status, h("div", { class: "row" }, h("span", {}, text), bar, button("Cancel", oncancel)));
-    return onprogress;
-  };
-  const follow = async (started, json) => {
-    const onprogress = working(`${verb}ing…`, () => remove(`/jobs/${started.id}`).catch(() => {}));
+  const follow = async (started, given) => {
+    const progress = new Progress(`${verb}ing…`, () => remove(`/jobs/${started.id}`));
+    fill(status, progress.element);
     let summary;
-    const tell = async (job) => (onprogress(job), (summary = await onjob(job)));
+    const tell = async (job) => {
+      progress.show(job);
+      summary = await onjob(job);
+      firstState.resolve();
+    };
     const job = await followed(started, tell, signal);
     fill(
       status,
-      job.status === "cancelled" && h("p", {}, "Cancelled. What was finished is kept."),
       job.error && problemOf({ message: job.error }),
-      json &&
+      given &&
         job.error?.includes("--no-sandbox") &&
         button(`${verb} them without the sandbox`, () =>
-          run(() => start(json, { no_sandbox: true })),
+          submit({ ...given, options: { no_sandbox: true } }),
         ),
-      summary && h("p", {}, summary),
-      job.warnings.map((warning) => h("p", { class: "problem" }, prose(sentence(warning)))),
+      h("p", {}, job.status === "cancelled" && "Cancelled. ", summary),
+      job.warnings.map((message) => problemOf({ message })),
     );
   };
-  const run = async (work) => {
-    if (isBusy) return status.append(problemOf({ message: "wait for this job, or cancel it" }));
+  const run = async (work, again) => {
     isBusy = true;
     try {
       await work();
     } catch (error) {
-      if (error.name === "AbortError") fill(status, h("p", {}, "Cancelled."));
-      else if (error.isLostJob) fill(status, h("p", {}, "The server no longer keeps that job."));
-      else
-        fill(
-          status,
-          problemOf(error),
-          button("Try again", () => run(work)),
-        );
+      if (signal.aborted) return firstState.resolve();
+      if (error.isLostJob) remember({ job: null, verdict: null });
+      if (error.name === "AbortError") fill(status, h("p", {}, "Cancelled. Nothing was sent."));
+      else fill(status, problemOf(error), error.isPassing && button("Try again", again));
     }
+    firstState.resolve();
     isBusy = false;
   };
-  const start = async (json, options = {}) => {
-    const job = await post(route, options, { json, signal });
-    remember({ job: job.id });
-    await follow(job, json);
+  const resume = (id) =>
+    run(
+      async () => follow(await get(`/jobs/${id}`, {}, signal)),
+      () => resume(id),
+    );
+  const awaitStart = () => {
+    const { given, progress, job } = starting.get(route);
+    let id = null;
+    const work = async () => {
+      fill(status, progress.element);
+      firstState.resolve();
+      const started = await job.finally(() => (signal.throwIfAborted(), starting.delete(route)));
+      remember({ job: (id = started.id), verdict: null });
+      await follow(started, given);
+    };
+    run(work, () => (id ? resume(id) : submit(given)));
   };
-  const sendFiles = (files) =>
-    run(async () => {
-      const sending = new AbortController();
-      const onprogress = working(`Sending ${nameOf(files)}…`, () => sending.abort());
-      const either = AbortSignal.any([signal, sending.signal]);
-      await start({ folder: await sendFolder(files, about, either, onprogress) });
-    });
+  const submit = (given) => {
+    if (isBusy) return status.append(problemOf({ message: "wait for this job, or cancel it" }));
+    start(route, about, given);
+    awaitStart();
+  };
+  const sendFiles = (files) => submit({ files });
   const onsubmit = (event) => {
     event.preventDefault();
-    run(() => start({ url_list: list.value }));
+    submit({ json: { url_list: list.value } });
   };
 
   takeDrops(sendFiles);
-  if (parameters.job) run(async () => follow(await get(`/jobs/${parameters.job}`, {}, signal)));
+  if (starting.has(route)) awaitStart();
+  else if (parameters.job) resume(parameters.job);
+  else firstState.resolve();
+  await firstState.promise;
   return h(
     "section",
     { class: "panel intake" },

@@ -10,9 +10,10 @@ import { redirectsView } from "../views/redirects.js";
 import { searchView } from "../views/search.js";
 import { triageView } from "../views/triage.js";
 import { remove } from "./api.js";
-import { fill, guardDoubleClicks, icon, isTyping } from "./dom.js";
+import { fill, guardDoubleClicks, icon, onKeys } from "./dom.js";
 import { acceptDrops } from "./files.js";
 import { finder, searchByFiles } from "./finder.js";
+import { saved } from "./notices.js";
 import { dropHandler, present, startRouter } from "./router.js";
 
 function setUpTheme() {
@@ -29,18 +30,22 @@ function setUpTheme() {
   system.addEventListener("change", () => dispatchEvent(new Event("theme")));
 }
 
-addEventListener("keydown", (event) => {
-  if (event.key !== "/" || isTyping(event)) return;
-  event.preventDefault();
+const focusFinder = () =>
   (
     document.querySelector(".finder.large input") ?? document.querySelector(".finder input")
   ).select();
-});
 
+onKeys((key) => key === "/" && focusFinder);
 setUpTheme();
 fill(document.getElementById("finder"), finder());
 fill(document.getElementById("sign-out"), icon("lock")).addEventListener("click", () =>
-  present(() => remove("/session").then(() => location.reload()), "Signing out…"),
+  present(
+    () =>
+      saved()
+        .then(() => remove("/session"))
+        .then(() => (sessionStorage.clear(), location.reload())),
+    "Signing out…",
+  ),
 );
 guardDoubleClicks();
 acceptDrops((files, target) => (dropHandler() ?? searchByFiles)(files, target));

@@ -1,21 +1,29 @@
 // How a page is shown: as a picture and as text, never as its own HTML.
 
-import { address, screenshotOf } from "./api.js";
-import { button, h } from "./dom.js";
-import { keep, kept } from "./router.js";
+import { address, get, screenshotOf } from "./api.js";
+import { button, fill, h } from "./dom.js";
+import { dayOf, shortUrl, titleOf } from "./names.js";
+import { problemOf } from "./states.js";
 
-const LISTED = 60; // at a time
 const [NARROW, WIDE] = [0.8, 1.5]; // a thumbnail would show too little of such a screenshot
 
-export const titleOf = (page) => page.title.trim() || shortUrl(page.url);
-/** Empty for an untitled page, whose URL is its heading already. */
-export const subtitleOf = (page) => (page.title.trim() ? shortUrl(page.url) : "");
-export const shortUrl = (url) =>
-  url.replace(/^https?:\/\/(www\.)?|^file:\/\/|^upload:([0-9a-f]{12}\/)?/, "").replace(/\/$/, "");
 export const searchFor = (page, more) => address("/search", { page: page.id, ...more });
 
-const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
-export const dayOf = (page) => DAY.format(new Date(page.captured_at));
+/** A picture that a view depends on. If it does not load, its place tells why. */
+export function picture(properties) {
+  const onerror = async ({ target }) => {
+    const missing = h("div", { class: "missing" });
+    target.replaceWith(missing);
+    const again = () => missing.replaceWith(picture(properties));
+    const unknown = { message: "the picture did not load" };
+    const error = await get(properties.src.slice("/api".length)).then(
+      () => unknown,
+      (error) => error,
+    );
+    fill(missing, problemOf(error), button("Try again", again));
+  };
+  return h("img", { ...properties, onerror });
+}
 
 export function thumbnail(id, description = "") {
   const onerror = (event) =>
@@ -46,13 +54,18 @@ export const card = (page, href, ...more) =>
       { class: "card-text" },
       h(
         "a",
-        { class: "card-title", href, dir: "auto", title: `${titleOf(page)}\n${page.url}` },
+        {
+          class: "card-title",
+          href,
+          dir: "auto",
+          title: `${titleOf(page)}\n${shortUrl(page.url)}`,
+        },
         titleOf(page),
       ),
       h(
         "p",
         { class: "byline" },
-        h("span", {}, page.site),
+        h("span", {}, /^https?:/.test(page.url) ? shortUrl(page.url) : page.site),
         page.captured_at && h("time", {}, dayOf(page)),
       ),
       more,
@@ -92,19 +105,4 @@ export function grid(properties = {}, ...cards) {
     next.scrollIntoView({ block: "nearest" });
   });
   return list;
-}
-
-/** Fills a list some items at a time, and returns it with a button for the next. */
-export function growing(name, list, items, make) {
-  const grow = (count) => {
-    list.append(...items.slice(list.children.length, count).map(make));
-    more.hidden = list.children.length === items.length;
-  };
-  const onmore = () => {
-    grow(list.children.length + LISTED);
-    keep({ [name]: list.children.length });
-  };
-  const more = button("Show more", onmore, "more");
-  grow(kept()[name] ?? LISTED);
-  return [list, more];
 }

@@ -1,8 +1,9 @@
 // Every view has an address. A view gets the address's parameters, and a signal that tells it to stop.
 // What an address should not hold, such as the scroll position and the focus, stays in the history.
+// The menu leads back to each view as it was left.
 
-import { ApiError, address, get } from "./api.js";
-import { fill } from "./dom.js";
+import { ApiError, address, get, setIndexVersion } from "./api.js";
+import { fill, h } from "./dom.js";
 import { failure, loading } from "./states.js";
 
 const main = document.getElementById("view");
@@ -30,15 +31,30 @@ export function startRouter(table) {
   reload();
 }
 
-export function navigate(path, parameters) {
+export function navigate(path, parameters, state = null) {
   write();
-  history.pushState(null, "", address(path, parameters));
+  history.pushState(state, "", address(path, parameters));
   return reload().then(
     () => document.activeElement === document.body && main.focus({ preventScroll: true }),
   );
 }
 
-const parametersNow = () => Object.fromEntries(new URLSearchParams(location.search));
+const parametersNow = () =>
+  Object.fromEntries([...new URLSearchParams(location.search)].filter(([, value]) => value));
+
+const leftKey = (path) => `websim.left${path}`;
+const noteAsLeft = () =>
+  sessionStorage.setItem(leftKey(location.pathname), JSON.stringify([parametersNow(), kept()]));
+
+/** A view's own entry in the menu starts it afresh, but never hides its job. */
+function openFromMenu(path) {
+  if (path === "/") return navigate(path);
+  if (path === location.pathname) return navigate(path, { job: parametersNow().job });
+  return navigate(path, ...(JSON.parse(sessionStorage.getItem(leftKey(path))) ?? []));
+}
+
+export const focusOn = (item) =>
+  (item?.querySelector("a, button, summary") ?? item)?.focus({ preventScroll: true });
 
 /** Notes a change within a view in the address. With `isStep`, Back undoes it. */
 export function remember(changes, isStep = false) {
@@ -46,6 +62,7 @@ export function remember(changes, isStep = false) {
   const changed = address(location.pathname, { ...parametersNow(), ...changes });
   if (isStep) history.pushState(null, "", changed);
   else history.replaceState(history.state, "", changed);
+  noteAsLeft();
 }
 
 /** For what changes many times a second. `state` comes back from `kept`. */
@@ -64,6 +81,7 @@ function write() {
   if (!later.timer) return;
   const changed = address(location.pathname, { ...parametersNow(), ...later.address });
   history.replaceState(kept(), "", changed);
+  noteAsLeft();
   forgetLater();
 }
 
@@ -84,12 +102,14 @@ export function reload() {
   return present(async (context) => {
     if (!Object.hasOwn(views, location.pathname))
       throw new ApiError(404, `websim has no view at \`${location.pathname}\``);
-    const { scroll = 0, focus } = kept();
-    await views[location.pathname]({ ...context, parameters });
+    const { scroll, focus } = kept();
+    noteAsLeft();
+    // A view may return the item that its address names.
+    const named = await views[location.pathname]({ ...context, parameters });
     context.signal.throwIfAborted();
-    const place = focus && main.querySelector(`[data-id="${CSS.escape(focus)}"]`);
-    if (place) (place.querySelector("a, button, summary") ?? place).focus({ preventScroll: true });
-    scrollTo(0, scroll);
+    if (focus) focusOn(main.querySelector(`[data-id="${CSS.escape(focus)}"]`));
+    scrollTo(0, scroll ?? 0);
+    if (scroll === undefined && named?.dataset.id) (named.scrollIntoView(), focusOn(named));
     isShown = true;
   });
 }
@@ -104,14 +124,20 @@ export async function present(view, waitingText) {
     signal.throwIfAborted();
     entitle(title);
     fill(main, children);
+    if (!main.querySelector("h1")) main.prepend(h("h1", { class: "hidden" }, title || "websim"));
   };
   const fail = (error) => {
     if (signal.aborted) return;
     write();
     own.abort();
+    if (!error.isPassing) sessionStorage.removeItem(leftKey(location.pathname));
     [known, isShown] = [null, false];
     entitle("");
-    fill(main, failure(error, waitingText ? () => present(view, waitingText) : reload));
+    fill(
+      main,
+      h("h1", { class: "hidden" }, "Error"),
+      failure(error, waitingText ? () => present(view, waitingText) : reload),
+    );
   };
   const takeDrops = (handler) => (ondrop = handler);
   fill(main, loading(waitingText));
@@ -127,12 +153,17 @@ export const entitle = (title) => (document.title = title ? `${title} · websim`
 /** What the current view does with dropped files, if it has a use of its own for them. */
 export const dropHandler = () => ondrop;
 
-export const indexChanged = () => (known = null);
+export async function indexChanged() {
+  known = null;
+  await about();
+  dispatchEvent(new Event("index"));
+}
 
 /** What the server holds and allows. A large index takes a while to count, so it is kept briefly. */
 async function about(signal) {
   if (!known?.info.index.pages || Date.now() - known.at > FRESH) {
     known = { info: await get("/info", {}, signal), at: Date.now() };
+    setIndexVersion(known.info.index_version);
   }
   document.getElementById("sign-out").hidden = !known.info.needs_token;
   return known.info;
@@ -147,6 +178,7 @@ function followLink(event) {
     main.focus();
   } else if (link.origin === location.origin && link.pathname in views) {
     event.preventDefault();
-    navigate(link.pathname + link.search);
+    if (link.dataset.views) openFromMenu(link.pathname);
+    else navigate(link.pathname + link.search);
   }
 }

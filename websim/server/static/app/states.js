@@ -1,11 +1,8 @@
-// What is shown in place of results: loading, nothing found, an error, or a request for the token.
+// What is shown in place of results: loading, progress, nothing found or an error.
 
-import { ApiError, finished, post } from "./api.js";
-import { fill, h, icon } from "./dom.js";
-
-/** Text in which `backticks` mark commands. */
-export const prose = (text) =>
-  text.split("`").map((piece, place) => (place % 2 ? h("code", {}, piece) : piece));
+import { ApiError, finished } from "./api.js";
+import { button, fill, h, icon, prose } from "./dom.js";
+import { sentence } from "./names.js";
 
 export const loading = (text = "Loading…", ...more) =>
   h(
@@ -36,29 +33,65 @@ export const emptyIndex = (about) =>
     about.allow_write && h("a", { class: "button primary", href: "/pages" }, "Add the first pages"),
   );
 
-/** A bar for a job, or for anything else with `done` and `total`. */
-export function progressBar() {
-  const element = h("progress", { "aria-label": "Progress" });
-  const onprogress = ({ done, total }) =>
-    total ? Object.assign(element, { max: total, value: done }) : element.removeAttribute("value");
-  return [element, onprogress];
+/** How far a job or an upload has come, in words, in numbers and as a bar. */
+export class Progress {
+  #label = h("span");
+  #bar = h("progress", { "aria-label": "Progress" });
+  #figures = h("span", { class: "note", "aria-live": "off" });
+  #isStopping = false;
+
+  constructor(text, oncancel) {
+    this.text = text;
+    const stop = async (isStopping = true) => {
+      this.#isStopping = cancel.disabled = isStopping;
+      this.show({});
+    };
+    const cancel = button("Cancel", () =>
+      stop()
+        .then(oncancel)
+        .catch(() => stop(false)),
+    );
+    this.element = h(
+      "div",
+      { class: "row centred" },
+      this.#label,
+      this.#bar,
+      this.#figures,
+      oncancel && cancel,
+    );
+    this.show({});
+  }
+
+  show = ({ status, stopping, done, total }, unit = "") => {
+    const waiting = status === "queued" ? " It waits for an earlier job." : "";
+    const text = stopping || this.#isStopping ? "Cancelling…" : this.text + waiting;
+    if (text !== this.#label.textContent) fill(this.#label, text);
+    if (total) Object.assign(this.#bar, { max: total, value: done });
+    else this.#bar.removeAttribute("value");
+    const figure = (count) => count.toLocaleString("en", { maximumFractionDigits: 1 });
+    fill(
+      this.#figures,
+      total ? `${figure(done)} of ${figure(total)}${unit}` : done && `${figure(done)} so far`,
+    );
+  };
+
+  showBytes = (done, total) => {
+    const [size, unit] = total < 2 ** 20 ? [2 ** 10, " KiB"] : [2 ** 20, " MiB"];
+    this.show({ done: done / size, total: total / size }, unit);
+  };
 }
 
 /** Shows a job's progress in `place`, and returns the job once it is done. */
 export async function awaited(started, place, text, signal) {
-  const [element, onprogress] = progressBar();
-  fill(place, loading(text, element));
-  return finished(await started, onprogress, signal);
+  const progress = new Progress(text);
+  fill(place, h("div", { class: "state loading", role: "status" }, progress.element));
+  return finished(await started, progress.show, signal);
 }
 
 export const problemOf = (error) =>
   h("p", { class: "problem", role: "alert" }, prose(sentence(error.message)));
 
-export const sentence = (line) =>
-  `${line.replace(/^[a-z]+(?= )/, (word) => word[0].toUpperCase() + word.slice(1))}.`;
-
 export function failure(error, retry) {
-  if (error.status === 401) return signIn(retry);
   if (!(error instanceof ApiError)) console.error(error);
   const title = {
     0: "No connection",
@@ -66,61 +99,14 @@ export function failure(error, retry) {
     413: "Too large",
     429: "The server is busy",
   }[error.status];
-  const canRetry = !error.status || error.status >= 429 || error.isLostJob;
+  const canRetry = !error.status || error.isPassing || error.isLostJob;
   const shown = state(
     "alert",
     title ?? "That did not work",
-    error.isLostJob
-      ? "The server was restarted, or no longer keeps this result."
-      : sentence(error.message),
-    canRetry &&
-      h("button", { class: "button primary", type: "button", onclick: retry }, "Try again"),
+    sentence(error.message),
+    canRetry && button("Try again", retry, "primary"),
     h("a", { class: "button", href: "/" }, "Start a new search"),
   );
   shown.role = "alert";
-  return shown;
-}
-
-function signIn(retry) {
-  const token = h("input", {
-    type: "password",
-    required: true,
-    "aria-label": "Token",
-    placeholder: "Token",
-    autocomplete: "current-password",
-  });
-  const problem = h("p", { class: "problem", role: "alert" });
-  const onsubmit = async (event) => {
-    event.preventDefault();
-    try {
-      await post(
-        "/session",
-        {},
-        { headers: { Authorization: `Bearer ${token.value.replace(/[^!-~]/g, "")}` } },
-      );
-      retry();
-    } catch (error) {
-      fill(
-        problem,
-        error.status === 401
-          ? "That is not the token. Check it and try again."
-          : sentence(error.message),
-      );
-    }
-  };
-  queueMicrotask(() => token.focus());
-  const form = h(
-    "form",
-    { class: "row", onsubmit },
-    token,
-    h("button", { class: "button primary" }, "Sign in"),
-  );
-  const shown = state(
-    "lock",
-    "This server needs its token",
-    "It is the value of `--token` or `WEBSIM_TOKEN` that the server was started with.",
-    form,
-  );
-  shown.append(problem);
   return shown;
 }

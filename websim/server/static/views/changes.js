@@ -2,7 +2,8 @@
 
 import { get, post } from "../app/api.js";
 import { fill, h, segmented } from "../app/dom.js";
-import { growing, shortUrl } from "../app/pages.js";
+import { Folds, growing, hasWords, narrowingField } from "../app/lists.js";
+import { decoded, shortUrl } from "../app/names.js";
 import { remember } from "../app/router.js";
 import { awaited, emptyIndex, problemOf, state } from "../app/states.js";
 import { difference } from "./difference.js";
@@ -19,6 +20,7 @@ const KINDS = [
   "frame",
   "unchanged",
 ];
+const LABELS = { frame: "with a changed frame" };
 const REASONS = {
   not_found: "it was not found",
   redirected: "it redirects",
@@ -46,63 +48,70 @@ export async function changesView({ about, parameters, show, signal }) {
       signal,
     ));
   } catch (error) {
-    if (error.status !== 422) throw error;
+    if (![400, 422].includes(error.status)) throw error;
     return fill(body, problemOf(error));
   }
-  const byKind = Map.groupBy(rows, (row) => row.change);
-  const frames = rows.filter((row) => row.frame);
-  if (frames.length) byKind.set("frame", frames);
-  const kinds = KINDS.filter((kind) => byKind.has(kind));
-  if (!kinds.length)
+  if (!rows.length)
     return fill(body, state("search", "No page is that old", "Choose later dates."));
   if (from && rows.every((row) => row.reason === "not_crawled"))
     return fill(body, state("search", "Nothing was crawled between these dates", "Choose others."));
-  const list = h("div");
-  const choose = (kind) =>
-    fill(
-      list,
-      growing(kind, h("ol", { class: "changes" }), byKind.get(kind), (row) =>
-        item(row, parameters.url, signal, kind === "frame" ? [row.site, row.frame] : undefined),
-      ),
+
+  const [switcher, list] = [h("div"), h("div")];
+  const folds = new Folds(parameters.url);
+  const named = rows.find((row) => row.url === parameters.url);
+  let kind = parameters.change ?? named?.change;
+  const narrow = (text) => {
+    const found = rows.filter((row) =>
+      hasWords(text, row.url, shortUrl(row.url), row.title, detail(row), row.frame),
     );
-  const labels = Object.fromEntries(
-    kinds.map((kind) => [kind, `${byKind.get(kind).length.toLocaleString("en")} ${kind}`]),
-  );
-  const first = kinds.includes(parameters.change) ? parameters.change : kinds[0];
-  choose(first);
-  fill(
-    body,
-    segmented("Change", labels, first, (change) => (remember({ change }), choose(change))),
-    list,
-  );
+    const byKind = Map.groupBy(found, (row) => row.change).set(
+      "frame",
+      found.filter((row) => row.frame),
+    );
+    const kinds = KINDS.filter((each) => byKind.get(each)?.length);
+    const draw = (shown) => {
+      const own = byKind.get(shown);
+      const make = (row) => item(row, shown === "frame", folds, signal);
+      fill(list, growing(shown, h("ol", { class: "changes" }), own, make, own.indexOf(named) + 1));
+    };
+    const labels = kinds.map((each) => [
+      each,
+      `${byKind.get(each).length.toLocaleString("en")} ${LABELS[each] ?? each}`,
+    ]);
+    const first = kinds.includes(kind) ? kind : kinds[0];
+    const onchoose = (change) => (remember({ change: (kind = change) }), draw(change));
+    fill(switcher, first && segmented("Change", Object.fromEntries(labels), first, onchoose));
+    if (first) draw(first);
+    else
+      fill(
+        list,
+        state(
+          "search",
+          "No page has these words",
+          "Try a part of its URL, its title or its change.",
+        ),
+      );
+  };
+  narrow(parameters.text ?? "");
+  const field = narrowingField(parameters.text, "Part of a URL, title or change", narrow);
+  fill(body, h("div", { class: "heading" }, switcher, field), list);
+  await folds.loaded();
+  return named && list.querySelector(`[data-id="${CSS.escape(named.url)}"]`);
 }
 
-function item(row, openUrl, signal, [name, note] = [shortUrl(row.url), detail(row)]) {
-  const body = h("div", { class: "difference" });
-  const ontoggle = async ({ target: { open } }) => {
-    if (open || new URLSearchParams(location.search).get("url") === row.url)
-      remember({ url: open && row.url });
-    if (!open || body.querySelector(".passages, .two")) return;
-    try {
-      const { before, after } = row;
-      fill(
-        body,
-        difference(row, await get("/difference", { before, after, context: 160 }, signal)),
-      );
-    } catch (error) {
-      fill(body, problemOf(error));
-    }
+function item(row, isOfFrame, folds, signal) {
+  const [name, note] = isOfFrame
+    ? [row.site, decoded(row.frame)]
+    : [shortUrl(row.url), detail(row)];
+  const { url, before, after } = row;
+  const load = async () =>
+    difference(row, await get("/difference", { before, after, context: 160 }, signal));
+  const ontoggle = (open) => {
+    if (open || new URLSearchParams(location.search).get("url") === url)
+      remember({ url: open && url });
   };
-  return h(
-    "li",
-    { "data-id": row.url },
-    h(
-      "details",
-      { class: "panel", open: row.url === openUrl, ontoggle },
-      h("summary", {}, h("b", {}, name), " ", h("span", { class: "note" }, note)),
-      body,
-    ),
-  );
+  const summary = [h("b", {}, name), " ", h("span", { class: "note" }, note)];
+  return folds.row(url, summary, load, { class: "panel", ontoggle });
 }
 
 function detail(row) {
@@ -112,5 +121,5 @@ function detail(row) {
       ? REASONS[row.reason] + (row.status && row.reason !== "screenshot" ? ` (${row.status})` : "")
       : row.reason && [row.reason, row.excerpt].filter(Boolean).join(": "),
   ];
-  return facts.filter(Boolean).join("; ");
+  return decoded(facts.filter(Boolean).join("; "));
 }

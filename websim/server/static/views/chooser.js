@@ -3,7 +3,8 @@
 import { get, post } from "../app/api.js";
 import { button, fill, h, icon } from "../app/dom.js";
 import { chooseFiles, nameOf, upload } from "../app/files.js";
-import { thumbnail, titleOf } from "../app/pages.js";
+import { titleOf } from "../app/names.js";
+import { thumbnail } from "../app/pages.js";
 import { keep, kept, navigate } from "../app/router.js";
 import { problemOf } from "../app/states.js";
 

@@ -1,8 +1,10 @@
 // The crawl as a map of clusters, beside a list that reaches the same pages by keyboard.
 
 import { get, post } from "../app/api.js";
-import { counted, fill, h, icon, iconButton, segmented } from "../app/dom.js";
-import { card, grid, growing, searchFor, thumbnail, wordLinks } from "../app/pages.js";
+import { fill, h, icon, iconButton, segmented } from "../app/dom.js";
+import { growing } from "../app/lists.js";
+import { counted } from "../app/names.js";
+import { card, grid, searchFor, thumbnail, wordLinks } from "../app/pages.js";
 import { entitle, keep, kept, navigate, reload, remember } from "../app/router.js";
 import { awaited, emptyIndex, state } from "../app/states.js";
 import { ClusterMap, hueOf } from "./map.js";
@@ -53,6 +55,12 @@ export async function clustersView({ about, parameters, show, fail: giveUp, sign
   const membersOf = (cluster) =>
     asked.get(cluster) ?? asked.set(cluster, allMembers(job, cluster, signal)).get(cluster);
   const side = h("div", { class: "cluster-side", onscroll: () => keep({ side: side.scrollTop }) });
+  const gone = h(
+    "p",
+    { class: "notice", role: "status" },
+    "That cluster is gone: its pages were removed, or no longer form one.",
+  );
+  const layout = layoutName(clusters);
   let chosen = null;
   const choose = async (number, isFirst = false) => {
     const left = chosen;
@@ -62,8 +70,11 @@ export async function clustersView({ about, parameters, show, fail: giveUp, sign
     remember({ cluster: key, at: isFirst && parameters.at }, !isFirst && chosen !== left);
     entitle(chosen === null ? "Clusters" : `${cluster?.name ?? "Outliers"} · Clusters`);
     map.visit(cluster, isFirst);
-    const [x, y, span] = (parameters.at ?? "").split("_").map(Number);
-    if (isFirst && span > 0) map.camera.flyTo({ x: x || 0, y: y || 0, span }, true);
+    if (!isFirst) gone.remove();
+    const [itsLayout, ...place] = (parameters.at ?? "").split("_");
+    const [x, y, span] = place.map(Number);
+    if (isFirst && itsLayout === layout && span > 0)
+      map.camera.flyTo({ x: x || 0, y: y || 0, span }, true);
     const hadFocus = side.contains(document.activeElement);
     const members = chosen === null ? null : await membersOf(number);
     if (members && chosen !== number) return;
@@ -77,7 +88,8 @@ export async function clustersView({ about, parameters, show, fail: giveUp, sign
     membersOf,
     onchoose,
     onmove: ({ x, y, span }) =>
-      signal.aborted || keep({}, { at: [x, y, span].map((n) => n.toPrecision(5)).join("_") }),
+      signal.aborted ||
+      keep({}, { at: [layout, ...[x, y, span].map((n) => n.toPrecision(5))].join("_") }),
     onopen: (page) => navigate(searchFor(page)),
     fail,
     signal,
@@ -105,10 +117,19 @@ export async function clustersView({ about, parameters, show, fail: giveUp, sign
   const number = await numberOf(parameters.cluster, job, signal);
   if (number === undefined) {
     delete parameters.at;
-    const gone = "That cluster is gone: its pages were removed, or no longer form one.";
-    body.prepend(h("p", { class: "notice", role: "status" }, gone));
+    body.prepend(gone);
   }
   await choose(number, true);
+}
+
+/** A place on the map means something only while the clusters lie where they did. */
+function layoutName(clusters) {
+  const numbers = clusters.flatMap(({ x, y, size }) => [
+    Math.round(1e6 * x),
+    Math.round(1e6 * y),
+    size,
+  ]);
+  return numbers.reduce((hash, number) => (Math.imul(hash, 31) + number) >>> 0, 0).toString(36);
 }
 
 /** The cluster that an address means: by its key, or by its rank. Undefined if it is gone. */

@@ -1,8 +1,9 @@
 // Two pages side by side, with the evidence for their scores.
 
 import { address, get } from "../app/api.js";
-import { checkbox, fill, h, icon, segmented, spelled } from "../app/dom.js";
-import { bar, dayOf, searchFor, subtitleOf, titleOf } from "../app/pages.js";
+import { checkbox, fill, h, icon, segmented } from "../app/dom.js";
+import { dayOf, decoded, spelled, subtitleOf, titleOf } from "../app/names.js";
+import { bar, searchFor } from "../app/pages.js";
 import { remember } from "../app/router.js";
 import { chooser } from "./chooser.js";
 import { powersAt } from "./ranking.js";
@@ -31,6 +32,7 @@ export async function compareView(context) {
   const options = h("div", { class: "row" });
   const legend = h("div", { class: "legend" });
   const swap = h("a", { class: "button quiet" }, icon("swap"), "Swap");
+  const changers = pages.map(() => h("a", { class: "change" }, "Change"));
   let inspections;
   const draw = async () => {
     const noted = {
@@ -40,6 +42,8 @@ export async function compareView(context) {
     };
     remember(noted);
     swap.href = address("/compare", { a: b, b: a, ...weighing, ...noted });
+    changers[0].href = address("/compare", { b, ...weighing, ...noted });
+    changers[1].href = address("/compare", { a, ...weighing, ...noted });
     if (view.mode === "blocks")
       inspections ??= await Promise.all(
         pages.map((page) => get(`/pages/${page.id}/inspection`, {}, signal)),
@@ -76,7 +80,9 @@ export async function compareView(context) {
   const sides = h(
     "div",
     { class: "sides" },
-    pages.map((page, side) => h("section", {}, caption(page, side, pages), stages[side])),
+    pages.map((page, side) =>
+      h("section", {}, caption(page, weighing, changers[side]), stages[side]),
+    ),
   );
   linkMatches(sides);
   show(
@@ -96,21 +102,20 @@ export async function compareView(context) {
   );
 }
 
-function caption(page, side, pages) {
-  const kept = side ? { a: pages[0].id } : { b: pages[1].id };
+function caption(page, weighing, changer) {
   return h(
     "header",
     {},
     h(
       "h2",
       { dir: "auto" },
-      h("a", { href: searchFor(page), title: "Find pages like this one" }, titleOf(page)),
+      h("a", { href: searchFor(page, weighing), title: "Find pages like this one" }, titleOf(page)),
     ),
-    h("a", { class: "change", href: address("/compare", kept) }, "Change"),
+    changer,
     h(
       "p",
       { class: "byline" },
-      h("span", { title: page.url }, subtitleOf(page)),
+      h("span", { title: decoded(page.url) }, subtitleOf(page)),
       page.captured_at && h("time", {}, dayOf(page)),
     ),
   );
@@ -131,6 +136,7 @@ function scores({ score, text_sim, vis_sim, link_sim, meaning_sim, layout_distan
   const balance =
     { 0: "By text alone", 100: "By look alone", 50: "" }[look] ??
     (look && `${100 - look}% text, ${look}% look`);
+  const further = [link_sim !== null && "links", meaning_sim !== null && "meaning"].filter(Boolean);
   const tile = (kind, label, value, meaning) =>
     typeof value === "number" &&
     h(
@@ -148,7 +154,10 @@ function scores({ score, text_sim, vis_sim, link_sim, meaning_sim, layout_distan
   return h(
     "dl",
     { class: "tiles" },
-    tile("", "Score", score, balance || "Text and look together"),
+    tile("", "Score", score, [
+      balance || "Text and look together",
+      further.length && `, with ${further.join(" and ")}`,
+    ]),
     tile("text", "Text", text_sim, "1 is the same words"),
     tile("look", "Look", vis_sim, "1 is the same design"),
     tile("layout", "Links", link_sim, "1 is the same links"),
@@ -175,7 +184,15 @@ function evidence({ terms, look, layout, text_sim, vis_sim, layout_distance }) {
       "section",
       { class: `panel ${kind}` },
       h("h2", {}, title),
-      h("p", { class: "note" }, bars.length ? meaning : "They share none."),
+      h(
+        "p",
+        { class: "note" },
+        bars.length
+          ? meaning
+          : kind === "layout"
+            ? "They have the same arrangement."
+            : "They share none.",
+      ),
       bars,
     );
   };

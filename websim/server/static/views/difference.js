@@ -2,6 +2,7 @@
 
 import { address, screenshotOf } from "../app/api.js";
 import { h, svg } from "../app/dom.js";
+import { decoded } from "../app/names.js";
 
 const MOST_LISTED = 20;
 const AROUND = 6; // pixels between a region and its outline
@@ -19,7 +20,11 @@ export function difference(row, found) {
     replaced("Link", found.links),
     replaced("Picture", found.pictures),
     found.frame.length > 0 &&
-      h("p", { class: "note" }, `In the frame: ${found.frame.slice(0, MOST_LISTED).join("; ")}`),
+      h(
+        "p",
+        { class: "note" },
+        `In the frame: ${decoded(found.frame.slice(0, MOST_LISTED).join("; "))}`,
+      ),
     before &&
       after &&
       h("a", { href: address("/compare", { a: before, b: after }) }, "Compare the two captures"),
@@ -27,8 +32,8 @@ export function difference(row, found) {
 }
 
 /** A text with its removed and added words marked. Noise, such as a time stamp, is grey. */
-export function marked(passages) {
-  const tags = { same: "span", removed: "del", added: "ins" };
+export function marked(passages, sharedTag = "span") {
+  const tags = { same: sharedTag, removed: "del", added: "ins" };
   const noise = { class: "ignored", title: "Not counted as a change" };
   return h(
     "p",
@@ -68,8 +73,8 @@ function replaced(what, items) {
       `${what} `,
       h("bdi", {}, text),
       ": ",
-      before !== null && [h("del", {}, before || "drawn in the page"), " "],
-      after !== null && h("ins", {}, after || "drawn in the page"),
+      before !== null && [h("del", {}, decoded(before) || "drawn in the page"), " "],
+      after !== null && h("ins", {}, decoded(after) || "drawn in the page"),
     );
   const rest = items.length - MOST_LISTED;
   const shown = [

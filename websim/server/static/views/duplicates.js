@@ -1,11 +1,14 @@
 // The pages that repeat another, in groups under the page to keep.
 
 import { address, get, post } from "../app/api.js";
-import { counted, fill, h } from "../app/dom.js";
-import { growing, searchFor, shortUrl, thumbnail, titleOf } from "../app/pages.js";
-import { awaited, emptyIndex, problemOf, state } from "../app/states.js";
+import { fill, h } from "../app/dom.js";
+import { Folds, growing, hasWords, narrowingField } from "../app/lists.js";
+import { counted, shortUrl, titleOf } from "../app/names.js";
+import { searchFor, thumbnail } from "../app/pages.js";
+import { awaited, emptyIndex, state } from "../app/states.js";
 import { marked } from "./difference.js";
 
+const SHOWN = { same: 600, removed: 120, added: 600 }; // characters of a long passage
 const REASONS = {
   same_file: "the same file",
   same_text: "the same text",
@@ -13,7 +16,7 @@ const REASONS = {
   extract: "an extract",
 };
 
-export async function duplicatesView({ about, show, signal }) {
+export async function duplicatesView({ about, parameters, show, signal }) {
   if (!about.index.pages) return show("Duplicates", emptyIndex(about));
   const [summary, body] = [h("p", { class: "status" }), h("div")];
   show("Duplicates", h("div", { class: "toolbar" }, h("h1", {}, "Duplicates"), summary), body);
@@ -36,52 +39,69 @@ export async function duplicatesView({ about, show, signal }) {
     summary,
     `${repeats.toLocaleString("en")} of ${counted(result.length, "page")} can go, in ${counted(groups.length, "group")}`,
   );
-  const item = (group) => groupOf(group, signal);
-  fill(body, growing("groups", h("ol", { class: "groups" }), groups, item));
-}
-
-function repeatOf(page, signal) {
-  const [before, after] = [page.duplicate_of, page.id];
-  const body = h("div", { class: "difference" });
-  const ontoggle = async ({ target: { open } }) => {
-    if (!open || body.querySelector(".note")) return;
-    try {
-      const words = await get("/difference", { before, after, context: 160 }, signal);
-      const link = address("/compare", { a: before, b: after });
-      fill(body, differing(words), h("a", { href: link }, "Compare with the kept page"));
-    } catch (error) {
-      fill(body, problemOf(error));
-    }
+  const [list, folds] = [h("div"), new Folds()];
+  const narrow = (text) => {
+    const found = groups.filter((group) =>
+      group.some((page) => hasWords(text, page.url, shortUrl(page.url), page.title)),
+    );
+    const listed = growing("groups", h("ol", { class: "groups" }), found, (group) =>
+      groupOf(group, folds, signal),
+    );
+    fill(
+      list,
+      found.length
+        ? listed
+        : state("search", "No duplicate has these words", "Try a part of its URL or title."),
+    );
   };
-  const why = `${REASONS[page.reason]}, ${Math.floor(100 * page.overlap)}% overlap`;
-  return h(
-    "li",
-    { "data-id": page.id },
+  narrow(parameters.text ?? "");
+  fill(
+    body,
     h(
-      "details",
-      { ontoggle },
-      h("summary", {}, shortUrl(page.url), " ", h("span", { class: "note" }, why)),
-      body,
+      "div",
+      { class: "heading" },
+      narrowingField(parameters.text, "Part of a URL or title", narrow),
     ),
+    list,
   );
+  await folds.loaded();
 }
 
-function differing({ passages, removed, added }) {
-  if (!removed && !added) return h("p", { class: "note" }, "No word differs.");
+function repeatOf(page, folds, signal) {
+  const [before, after] = [page.duplicate_of, page.id];
+  const load = async () => [
+    sharedWords(await get("/difference", { before, after }, signal)),
+    h("a", { href: address("/compare", { a: before, b: after }) }, "Compare their looks"),
+  ];
+  const why = `${REASONS[page.reason]}, ${Math.floor(100 * page.overlap)}% overlap`;
+  return folds.row(page.id, [shortUrl(page.url), " ", h("span", { class: "note" }, why)], load);
+}
+
+function sharedWords({ passages, removed, added }) {
+  const abridged = ({ text, ...passage }) => {
+    const [letters, end] = [[...text], SHOWN[passage.kind] / 2];
+    const isLong = letters.length > 2.5 * end;
+    return {
+      ...passage,
+      text: isLong ? [...letters.slice(0, end), " … ", ...letters.slice(-end)].join("") : text,
+    };
+  };
   return [
     h(
       "p",
       { class: "note" },
-      h("del", {}, "Only on the kept page"),
+      h("mark", {}, "On both pages"),
       " ",
-      h("ins", {}, "Only on this one"),
+      removed > 0 && [h("del", {}, "Only on the kept page"), " "],
+      added > 0 && h("ins", {}, "Only on this one"),
+      !removed && !added && "No word differs.",
     ),
-    marked(passages),
+    marked(passages.map(abridged), "mark"),
   ];
 }
 
-function groupOf([kept, ...repeats], signal) {
-  const repeat = (page) => repeatOf(page, signal);
+function groupOf([kept, ...repeats], folds, signal) {
+  const repeat = (page) => repeatOf(page, folds, signal);
   return h(
     "li",
     { class: "panel group" },

@@ -1,6 +1,7 @@
 // The explorer's filters and further factors. Their names in the address are those of the API.
 
-import { checkbox, h, spelled } from "../app/dom.js";
+import { checkbox, h } from "../app/dom.js";
+import { languageOf, spelled } from "../app/names.js";
 
 const NARROWING = [
   "site",
@@ -57,7 +58,6 @@ export class Filters {
     const toggle = (name, label) =>
       checkbox(label, Boolean(this.values[name]), (checked) => this.#set({ [name]: checked && 1 }));
     const offered = { link_power: page && index.links, meaning_power: index.encoder };
-    const languages = new Intl.DisplayNames("en", { type: "language" });
     this.element = h(
       "details",
       { class: "filters", open: this.isNarrowed || matchMedia("(min-width: 861px)").matches },
@@ -65,9 +65,7 @@ export class Filters {
       this.#sites(page?.site, facets.sites),
       toggle("per_site", "One page from each site"),
       this.#choice("kind", "Kind", index.kinds, spelled),
-      this.#choice("language", "Language", index.languages, (code) =>
-        /^[a-z]{2,3}$/.test(code) ? languages.of(code) : code,
-      ),
+      this.#choice("language", "Language", index.languages, languageOf),
       this.#choice("where", "Label", facets.labels, String),
       h("div", { class: "pair" }, date("since", "Captured from"), date("until", "Until")),
       Object.entries(FACTORS).map(([name, label]) => offered[name] && toggle(name, label)),

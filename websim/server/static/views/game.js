@@ -1,10 +1,11 @@
 // The perception game. The server holds the state; this view shows the player's turn.
 
 import { get, pause, post } from "../app/api.js";
-import { button, counted, fill, h, icon, isTyping } from "../app/dom.js";
-import { secret } from "../app/files.js";
+import { button, fill, h, icon, onKeys, prose } from "../app/dom.js";
+import { downloadLink, secret } from "../app/files.js";
+import { counted } from "../app/names.js";
 import { bar, searchFor, thumbnail } from "../app/pages.js";
-import { loading, prose } from "../app/states.js";
+import { loading } from "../app/states.js";
 
 const POLL = { lobby: 500, waiting: 500, other: 2500 };
 
@@ -23,13 +24,13 @@ export async function gameView({ about, show, fail, signal }) {
   const [findings, notice] = [h("div"), h("div", { role: "status" })];
   let turn;
   let drawn;
-  let moves = 0; // a poll that a move has overtaken is stale
+  let asked = 0; // an answer that a later request has overtaken is stale
   let isMoving = false;
 
   const move = async (action, parameters, json) => {
     if (isMoving) return;
     isMoving = true;
-    moves++;
+    asked++;
     await post(`${path}/${action}`, parameters, { json, signal }).then(draw).catch(fail);
     isMoving = false;
     board.focus({ preventScroll: true });
@@ -66,24 +67,31 @@ export async function gameView({ about, show, fail, signal }) {
     );
   };
 
-  const onkeydown = (event) => {
-    if (isTyping(event) || event.repeat) return;
-    const option = board.querySelectorAll(".option")[event.key - 1];
-    if (option) option.click();
-    else if (event.key === "Enter" && event.target === board && turn.stage === "result")
-      actions.ready();
+  const actionOf = (key, { target, repeat }) => {
+    const option = board.querySelectorAll(".option")[key - 1];
+    if (option) return () => option.click();
+    return (
+      key === "Enter" && !repeat && target === board && turn.stage === "result" && actions.ready
+    );
+  };
+  const look = async () => {
+    if (isMoving) return;
+    const own = ++asked;
+    const next = await get(path, {}, signal);
+    if (own === asked) draw(next);
   };
   const poll = async () => {
     for (let waited = 0; ; waited += POLL.lobby) {
       await pause(POLL.lobby, signal);
-      if (isMoving || waited % (POLL[turn.stage] ?? POLL.other)) continue;
-      const before = moves;
-      const next = await get(path, {}, signal);
-      if (before === moves) draw(next);
+      if (!(waited % (POLL[turn.stage] ?? POLL.other))) await look();
     }
   };
   draw(await get(path, {}, signal));
-  addEventListener("keydown", onkeydown, { signal });
+  onKeys(actionOf, signal);
+  // A browser slows the timers of a hidden tab down to one a minute.
+  document.addEventListener("visibilitychange", () => document.hidden || look().catch(fail), {
+    signal,
+  });
   show(
     "The perception game",
     h(
@@ -116,7 +124,7 @@ const STAGES = {
         ),
         rule(
           "Agree",
-          "If the guess leads back to the first page, you both score. With nobody waiting, a recorded round stands in.",
+          "If the guess leads back to the first page, you both score. With nobody waiting, a recorded round stands in, and you score alone.",
         ),
       ),
       button("Play", ready, "primary large"),
@@ -182,7 +190,7 @@ function choice({ page, options, partner }, { choose }, step, question, hint) {
   );
 }
 
-function reveal({ role, page, pick, guess, agreed, predicted }) {
+function reveal({ role, page, pick, guess, agreed, predicted, both_scored }) {
   const [picker, guesser] = role === "first" ? ["You", "They"] : ["They", "You"];
   const step = (id, label) =>
     h(
@@ -213,7 +221,7 @@ function reveal({ role, page, pick, guess, agreed, predicted }) {
       "div",
       { class: "heading" },
       h("h2", {}, verdict),
-      agreed && h("b", { class: "gain" }, "You both score"),
+      agreed && h("b", { class: "gain" }, both_scored ? "You both score" : "You score"),
     ),
     h(
       "div",
@@ -271,7 +279,7 @@ function findingsOf(report, about) {
         "p",
         { class: "note" },
         prose("`websim tune` learns the weights of the look from the agreements. "),
-        h("a", { href: "/api/game/export", download: "agreements.json" }, "Download them"),
+        downloadLink("Download them", "/game/export", "agreements.json"),
         ".",
       ),
     ),

@@ -2,7 +2,8 @@
 
 import { address } from "../app/api.js";
 import { fill, h, icon, wantsMotion } from "../app/dom.js";
-import { bar, card, grid, searchFor, titleOf } from "../app/pages.js";
+import { titleOf } from "../app/names.js";
+import { bar, card, grid, searchFor } from "../app/pages.js";
 
 const GLIDE = { duration: 260, easing: "cubic-bezier(.2, .7, .2, 1)" };
 

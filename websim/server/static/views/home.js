@@ -1,7 +1,8 @@
 import { get } from "../app/api.js";
-import { counted, fill, h, icon } from "../app/dom.js";
+import { fill, h, icon } from "../app/dom.js";
 import { chooseFiles } from "../app/files.js";
 import { finder, searchAtRandom, searchByFiles } from "../app/finder.js";
+import { counted } from "../app/names.js";
 import { card, grid, searchFor } from "../app/pages.js";
 import { remember } from "../app/router.js";
 import { emptyIndex } from "../app/states.js";
@@ -14,7 +15,9 @@ export async function homeView({ about, parameters, show, fail, signal }) {
   const list = grid({ "aria-label": "Pages of the index" });
   let seed = Number.parseInt(parameters.seed) || 0;
   const draw = async () => {
+    const asked = seed;
     const drawn = await get("/pages", { count: SAMPLE, seed }, signal);
+    if (asked !== seed) return;
     fill(
       list,
       drawn.map((page) => card(page, searchFor(page))),

@@ -1,8 +1,8 @@
 // The map: each cluster is a disc with its typical page, and opens into its pages as one zooms in.
 
 import { screenshotOf } from "../app/api.js";
-import { counted, h } from "../app/dom.js";
-import { titleOf } from "../app/pages.js";
+import { h } from "../app/dom.js";
+import { counted, titleOf } from "../app/names.js";
 import { Camera } from "./camera.js";
 
 const OPENS_AT = 44; // the width in pixels from which pages are drawn as thumbnails

@@ -1,13 +1,17 @@
 // Adding pages, and finding and removing those that the index holds.
 
-import { finished, get, remove } from "../app/api.js";
-import { button, confirmed, counted, fill, h } from "../app/dom.js";
+import { followed, get, isOver, remove } from "../app/api.js";
+import { button, confirmed, fill, h, prose } from "../app/dom.js";
 import { intake, tally } from "../app/intake.js";
-import { card, grid, growing, searchFor, shortUrl } from "../app/pages.js";
-import { indexChanged, keep, kept, remember } from "../app/router.js";
-import { problemOf, prose, sentence } from "../app/states.js";
+import { growing, moreButton, narrowingField } from "../app/lists.js";
+import { counted, reasonOf, sentence, shortUrl } from "../app/names.js";
+import { conclude, notice } from "../app/notices.js";
+import { card, grid, searchFor } from "../app/pages.js";
+import { indexChanged, keep, kept } from "../app/router.js";
+import { Progress, problemOf } from "../app/states.js";
 
 const BATCH = 48;
+const SHOWN_FOR = 10_000; // milliseconds
 const sum = (counts) => Object.values(counts).reduce((a, b) => a + b, 0);
 
 export async function pagesView(context) {
@@ -32,30 +36,24 @@ export async function pagesView(context) {
       list,
       pages.map((page) => card(page, searchFor(page), about.allow_write && remover(page))),
     );
-    fill(below, pages.length < total && button("Show more", more));
+    fill(below, pages.length < total && more);
   };
-  const more = () => {
+  const more = moreButton(list, () => {
     keep({ listed: (wanted += BATCH) });
-    draw().catch(fail);
+    return draw().catch(fail);
+  });
+  addEventListener("index", () => draw().catch(fail), { signal });
+  const remover = ({ url }) => {
+    const name = shortUrl(url);
+    const onclick = () =>
+      erase(
+        { page: url },
+        name,
+        "Remove this page?",
+        `${name} and all its captures leave the index.`,
+      );
+    return button("Remove", onclick, "quiet small above");
   };
-  const erase = async (what, question, detail) => {
-    if (!(await confirmed(question, detail, "Remove"))) return;
-    const job = await finished(await remove("/pages", what, { signal }), () => {}, signal);
-    indexChanged();
-    await draw();
-    return job.result;
-  };
-  const remover = ({ url }) =>
-    button(
-      "Remove",
-      () =>
-        erase(
-          { page: url },
-          "Remove this page?",
-          `${url} and all its captures leave the index.`,
-        ).catch(fail),
-      "quiet small above",
-    );
   const prefix = h("input", {
     type: "text",
     required: true,
@@ -63,21 +61,12 @@ export async function pagesView(context) {
     "aria-label": "The start of the addresses to remove, or a folder",
     placeholder: "https://example.org/news/ or a folder",
   });
-  const removal = h("div", { class: "note", "aria-live": "polite" });
-  const onsubmit = async (event) => {
+  const onsubmit = (event) => {
     event.preventDefault();
     const start = prefix.value.trim();
     const detail = `Every capture whose URL begins with ${start} leaves the index.`;
-    try {
-      const ids = await erase({ url_prefix: start }, "Remove these pages?", detail);
-      fill(removal, ids && `Removed ${counted(ids.length, "capture")}.`);
-    } catch (error) {
-      fill(removal, problemOf(error));
-    }
-  };
-  const oninput = (event) => {
-    remember({ text: (text = event.target.value.trim()) });
-    draw().catch(fail);
+    if (start)
+      erase({ url_prefix: start }, `the pages under ${start}`, "Remove these pages?", detail);
   };
 
   let [outcomes, ofJob] = [[], null];
@@ -86,10 +75,9 @@ export async function pagesView(context) {
     const fresh = await get(`/jobs/${job.id}/left-out`, { offset: outcomes.length }, signal);
     if (fresh.length || !outcomes.length)
       fill(leftOut, reasons((outcomes = [...outcomes, ...fresh])));
-    if (job.status === "queued" || job.status === "running") return;
-    indexChanged();
-    await draw();
-    if (!job.result) return;
+    if (!isOver(job)) return;
+    await indexChanged();
+    if (!job.result) return `${counted(job.indexed, "page")} added before it stopped.`;
     const { added, updated, unchanged, skipped, failed, warnings } = job.result;
     job.warnings.push(...warnings);
     const counts = { added, updated, unchanged, skipped: sum(skipped), failed: sum(failed) };
@@ -104,7 +92,7 @@ export async function pagesView(context) {
     "Pages",
     h("div", { class: "toolbar" }, h("h1", {}, "Add and remove pages")),
     about.allow_write
-      ? intake(context, { route: "/pages", verb: "Add", hint, onjob })
+      ? await intake(context, { route: "/pages", verb: "Add", hint, onjob })
       : h(
           "p",
           { class: "note" },
@@ -121,7 +109,6 @@ export async function pagesView(context) {
           prefix,
           h("button", { class: "button" }, "Remove all that begin so"),
         ),
-        removal,
       ),
     h(
       "p",
@@ -133,17 +120,36 @@ export async function pagesView(context) {
       "div",
       { class: "heading" },
       count,
-      h("input", {
-        type: "text",
-        value: text,
-        "aria-label": "Narrow the list",
-        placeholder: "Part of a URL or title",
-        oninput,
-      }),
+      narrowingField(
+        text,
+        "Part of a URL or title",
+        (typed) => ((text = typed), draw().catch(fail)),
+      ),
     ),
     list,
     below,
   );
+}
+
+/** A removal may wait long behind an addition, so it shows in every view until it is over. */
+async function erase(what, name, question, detail) {
+  if (!(await confirmed(question, detail, "Remove"))) return;
+  const say = notice();
+  try {
+    const started = await remove("/pages", what);
+    const progress = new Progress(`Removing ${name}…`, () => remove(`/jobs/${started.id}`));
+    say(progress.element);
+    const { result, error } = await followed(started, progress.show);
+    await indexChanged();
+    if (error) throw { message: error };
+    conclude(
+      say,
+      h("p", {}, result ? `Removed ${counted(result.length, "capture")}.` : "Nothing was removed."),
+    );
+    setTimeout(say, SHOWN_FOR);
+  } catch (error) {
+    conclude(say, problemOf(error));
+  }
 }
 
 const reasons = (outcomes) =>
@@ -156,7 +162,7 @@ const reasons = (outcomes) =>
       h(
         "li",
         {},
-        h("span", { class: `tag ${status}` }, reason),
+        h("span", { class: `tag ${status}` }, reasonOf(reason)),
         h("b", {}, shortUrl(url)),
         h("span", { class: "note" }, prose(sentence(detail))),
       ),

@@ -1,14 +1,17 @@
 // Point at a region of a page, and find similar parts of other pages.
 
-import { address, get, post, screenshotOf } from "../app/api.js";
-import { button, counted, fill, h, svg } from "../app/dom.js";
-import { bar, searchFor, shortUrl, titleOf } from "../app/pages.js";
+import { address, get, post, screenshotOf, wireframeOf } from "../app/api.js";
+import { button, fill, h, svg } from "../app/dom.js";
+import { counted, subtitleOf, titleOf } from "../app/names.js";
+import { bar, searchFor } from "../app/pages.js";
 import { indexChanged, reload, remember } from "../app/router.js";
 import { awaited, loading, problemOf, state } from "../app/states.js";
 import { homeView } from "./home.js";
 
 const HITS = 20;
-const LEAST_DRAG = 12; // pixels of the page
+const LEAST_DRAG = 8; // pixels of the screen
+// The area around a hit, in pixels of its page.
+const [MARGIN, LEAST_WIDTH, LEAST_HEIGHT, MOST_HEIGHT] = [28, 640, 120, 320];
 
 export async function partsView(context) {
   const { about, parameters, show, signal } = context;
@@ -20,32 +23,45 @@ export async function partsView(context) {
   const results = h("div", { class: "part-hits" });
   const input = h("input", {
     type: "text",
-    required: true,
     "aria-label": "CSS selector",
     placeholder: "A CSS selector",
     autocapitalize: "off",
   });
   const marked = svg("rect", { class: "chosen" });
-  let asked = 0;
+  const advice = `Click one of its ${counted(parts.length, "part")}, drag a rectangle, or type a selector. On a touch screen, begin the drag sideways.`;
+  let [asked, chosen] = [0, []];
 
+  const mark = (box) => {
+    place(marked, (chosen = box));
+    if (!box.length) return;
+    sheet.viewBox.baseVal.height = Math.max(bottom, box[1] + box[3] + MARGIN);
+    const [own, shown] = [marked, pane].map((each) => each.getBoundingClientRect());
+    if (own.top < shown.top || own.bottom > Math.min(shown.bottom, innerHeight))
+      pane.scrollTop += own.top - shown.top - Math.max((shown.height - own.height) / 3, MARGIN);
+  };
   const search = async (part, isStep = true) => {
     const own = ++asked;
     if (isStep) remember({ part }, true);
     input.value = part;
-    const typed = /^[\d.,]+$/.test(part) && part.split(",").map(Number);
-    place(marked, parts.find((each) => nameOf(each) === part)?.box ?? (typed || [0, 0, 0, 0]));
+    if (!part)
+      return (mark([]), fill(results, state("search", "Point at a part of the page", advice)));
     fill(results, loading("Searching…"));
-    const shown = await get("/similar", { page: page.id, part, k: HITS }, signal).then(
-      (hits) =>
-        hits.length
-          ? h(
-              "ol",
-              { "aria-label": "Similar parts" },
-              hits.map((hit) => hitOf(hit, width)),
-            )
-          : state("search", "No part is like this one", "Point at another."),
-      problemOf,
-    );
+    let [box, shown] = [parts.find((each) => nameOf(each) === part)?.box, null];
+    try {
+      box ??= await get(`/pages/${page.id}/box`, { part }, signal);
+      if (own === asked) mark(box);
+      const hits = await get("/similar", { page: page.id, part, k: HITS }, signal);
+      shown = hits.length
+        ? h(
+            "ol",
+            { "aria-label": "Similar parts" },
+            hits.map((hit) => hitOf(hit, width)),
+          )
+        : state("search", "No part is like this one", "Point at another.");
+    } catch (error) {
+      if (own === asked) mark(box ?? []);
+      shown = problemOf(error);
+    }
     if (own === asked) fill(results, shown);
   };
   const region = (part) => {
@@ -64,13 +80,17 @@ export async function partsView(context) {
   const bottom = parts.reduce((most, { box }) => Math.max(most, box[1] + box[3] + 20), height);
   const largestFirst = parts.toSorted((a, b) => b.box[2] * b.box[3] - a.box[2] * a.box[3]);
   const sheet = picture(page.id, [0, 0, width, bottom], width, largestFirst.map(region), marked);
-  choosesRegions(sheet, marked, search);
+  const pane = h(
+    "div",
+    { class: "sheet", tabindex: 0, role: "group", "aria-label": "The page" },
+    sheet,
+  );
+  choosesRegions(sheet, (box) => place(marked, box ?? chosen), search);
 
   const onsubmit = (event) => {
     event.preventDefault();
     search(input.value.trim());
   };
-  const advice = `Click one of its ${counted(parts.length, "part")}, drag a rectangle, or type a selector.`;
   show(
     `Parts of ${titleOf(page)}`,
     h(
@@ -81,7 +101,7 @@ export async function partsView(context) {
     h(
       "div",
       { class: "two-panes even" },
-      h("div", { class: "sheet" }, sheet),
+      pane,
       h(
         "section",
         {},
@@ -95,8 +115,7 @@ export async function partsView(context) {
       ),
     ),
   );
-  if (parameters.part) await search(parameters.part, false);
-  else fill(results, state("search", "Point at a part of the page", advice));
+  await search(parameters.part?.trim() ?? "", false);
 }
 
 const nameOf = ({ selector, box }) => selector ?? box.map(Math.round).join(",");
@@ -106,43 +125,55 @@ function place(rectangle, box) {
   return rectangle;
 }
 
+const onerror = ({ target }) => target.remove();
+
 /** An area of a page: the screenshot, and below that the wireframe. */
 const picture = (id, box, width, ...marks) =>
   svg(
     "svg",
     { viewBox: box.join(" ") },
-    svg("image", { href: address(`/api/pages/${id}/wireframe`, { full: true }), width }),
-    svg("image", { href: screenshotOf(id), width }),
+    svg("image", { href: wireframeOf(id, true), width, onerror }),
+    svg("image", { href: screenshotOf(id), width, onerror }),
     marks,
   );
 
-function choosesRegions(sheet, marked, onchoose) {
-  let start = null;
+/** `ondrag` gets the rectangle so far, and nothing if the browser takes a touch for scrolling. */
+function choosesRegions(sheet, ondrag, onchoose) {
+  let first = null;
   const pointOf = (event) =>
     new DOMPoint(event.clientX, event.clientY).matrixTransform(sheet.getScreenCTM().inverse());
   const dragged = (event) => {
-    const { x, y } = pointOf(event);
-    const box = [
-      Math.min(x, start.x),
-      Math.min(y, start.y),
-      Math.abs(x - start.x),
-      Math.abs(y - start.y),
-    ];
-    return (
-      Math.min(box[2], box[3]) >= LEAST_DRAG && box.map((value) => Math.max(Math.round(value), 0))
-    );
+    const [from, to] = [first.point, pointOf(event)];
+    const [across, down] = [Math.abs(to.x - from.x), Math.abs(to.y - from.y)];
+    const box = [Math.min(from.x, to.x), Math.min(from.y, to.y), across, down];
+    if (Math.min(across, down) * sheet.getScreenCTM().a >= LEAST_DRAG)
+      return box.map((value) => Math.max(Math.round(value), 0));
   };
-  sheet.addEventListener("pointerdown", (event) => (start = event.button ? null : pointOf(event)));
-  sheet.addEventListener("pointerleave", () => (start = null));
-  sheet.addEventListener(
-    "pointermove",
-    (event) => start && dragged(event) && place(marked, dragged(event)),
-  );
-  sheet.addEventListener("pointerup", (event) => {
-    const part = start && (dragged(event) ? dragged(event).join(",") : event.target.dataset.part);
-    start = null;
+  const on = (type, listener) =>
+    sheet.addEventListener(`pointer${type}`, (event) => event.isPrimary && listener(event));
+  on("down", (event) => {
+    if (event.button) return;
+    first = { point: pointOf(event), part: event.target.dataset.part };
+    sheet.setPointerCapture(event.pointerId);
+  });
+  on("move", (event) => first && ondrag(dragged(event)));
+  on("cancel", () => ((first = null), ondrag()));
+  on("up", (event) => {
+    const part = first && (dragged(event)?.join(",") ?? first.part);
+    first = null;
     if (part) onchoose(part);
   });
+}
+
+/** The part with some of what is around it, as a box on its page. */
+function areaAround([x, y, across, down], pageWidth) {
+  const width = Math.min(
+    Math.max(across + 2 * MARGIN, LEAST_WIDTH),
+    Math.max(pageWidth, x + across),
+  );
+  const height = Math.min(Math.max(down + 2 * MARGIN, LEAST_HEIGHT), MOST_HEIGHT);
+  const left = Math.min(x - (width - across) / 2, Math.max(pageWidth, x + across) - width);
+  return [Math.max(left, 0), Math.max(y - Math.max((height - down) / 2, MARGIN), 0), width, height];
 }
 
 function hitOf(hit, width) {
@@ -155,20 +186,22 @@ function hitOf(hit, width) {
     );
     fill(target, isCopied || document.execCommand("copy") ? "Copied" : "Press Ctrl+C");
   };
-  const [x, y, across, down] = hit.box;
+  const outline = place(svg("rect", { class: "chosen" }), hit.box);
+  const href = address("/parts", { page: hit.id, part: nameOf(hit) });
   return h(
     "li",
-    { class: "panel group", "data-id": `${hit.id} ${hit.box}` },
+    { class: "panel part-hit", "data-id": `${hit.id} ${hit.box}` },
     h(
-      "span",
-      { class: "thumbnail" },
-      picture(hit.id, [x - 8, y - 8, across + 16, Math.min(down, across) + 16], width),
+      "div",
+      { class: "excerpt", "aria-hidden": "true" },
+      picture(hit.id, areaAround(hit.box, width), width, outline),
     ),
     h(
       "div",
       {},
-      h("a", { href: address("/parts", { page: hit.id, part: nameOf(hit) }) }, shortUrl(hit.url)),
-      h("p", { class: "note", dir: "auto" }, hit.text.slice(0, 140)),
+      h("a", { href, dir: "auto" }, titleOf(hit)),
+      h("p", { class: "url" }, subtitleOf(hit)),
+      h("p", { dir: "auto" }, hit.text.slice(0, 140)),
       h(
         "div",
         { class: "bars" },
@@ -186,7 +219,8 @@ function withoutParts({ about, fail, signal }) {
   const body = h("div");
   const store = () =>
     awaited(post("/rebuild", { parts: true }, { signal }), body, "Finding the parts…", signal)
-      .then(() => (indexChanged(), reload()))
+      .then(indexChanged)
+      .then(reload)
       .catch(fail);
   const advice = about.allow_write
     ? "They can be found now, from what is stored."

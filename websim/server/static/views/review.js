@@ -1,35 +1,29 @@
 // Each old page beside its candidates, the doubtful first, for a user to confirm or correct.
 
 import { get, put, remove } from "../app/api.js";
-import { button, fill, h, isTyping, spelled } from "../app/dom.js";
-import { shortUrl, thumbnail } from "../app/pages.js";
+import { button, fill, h, onKeys } from "../app/dom.js";
+import { shortUrl, spelled } from "../app/names.js";
+import { save } from "../app/notices.js";
+import { thumbnail } from "../app/pages.js";
+import { keep } from "../app/router.js";
 import { problemOf } from "../app/states.js";
 
 export const SURE = 0.8; // the confidence from which a row gets a rule
 const LISTED = 200; // rows of the list at a time
 const OPENING = 400; // characters
 
-// Decisions are sent one after another, and also after the view is left.
-let sending = Promise.resolve();
-let unsent = 0;
-let done = { job: null, steps: [] };
-export const saved = () => sending;
-addEventListener("beforeunload", (event) => unsent && event.preventDefault());
+let done = { job: null, steps: [] }; // to undo, also after the view was left
 
 /** `to` is a URL, null for no successor, or undefined to take the decision back. */
-function save(job, row, to, fail) {
+function settle(job, row, to) {
   const path = `/redirects/${job}/decisions/${row.number}`;
   const { to: found, confidence, reason } = row.proposed ?? row;
   if (to === undefined) Object.assign(row, { to: found, confidence, reason, proposed: null });
   else Object.assign(row, { to, confidence: 1, proposed: { to: found, confidence, reason } });
-  unsent++;
-  sending = sending
-    .then(() => (to === undefined ? remove(path) : put(path, {}, { json: { to } })))
-    .catch(fail)
-    .finally(() => unsent--);
+  save(() => (to === undefined ? remove(path) : put(path, {}, { json: { to } })));
 }
 
-export function review({ id: job, result }, { parameters, fail, signal, onchange, onopen }) {
+export function review({ id: job, result }, { parameters, signal, onchange }) {
   const doubt = (row) => (row.proposed ?? row).confidence;
   const rows = result
     .map((row, number) => Object.assign(row, { number }))
@@ -44,24 +38,24 @@ export function review({ id: job, result }, { parameters, fail, signal, onchange
     0,
   );
 
-  const open = (next, isHeld = false) => {
+  const open = (next) => {
     place = Math.min(Math.max(next, 0), rows.length - 1);
     draw();
     detail.focus({ preventScroll: true });
     detail.firstChild.scrollIntoView({ block: "nearest" });
-    onopen(rows[place].url, isHeld);
+    keep({}, { url: rows[place].url });
   };
   const decide = (to) => {
     const row = rows[place];
     done.steps.push({ place, to: row.proposed ? row.to : undefined });
-    save(job, row, to, fail);
+    settle(job, row, to);
     onchange();
     open(place + (to !== undefined));
   };
   const undo = () => {
     const step = done.steps.pop();
     if (!step) return;
-    save(job, rows[step.place], step.to, fail);
+    settle(job, rows[step.place], step.to);
     onchange();
     open(step.place);
   };
@@ -71,8 +65,8 @@ export function review({ id: job, result }, { parameters, fail, signal, onchange
     f: ["Find another", () => detail.querySelector("input").focus()],
     x: ["Clear", () => rows[place].proposed && decide(undefined)],
     u: ["Undo", undo],
-    k: ["Previous", ({ repeat }) => open(place - 1, repeat)],
-    j: ["Next", ({ repeat }) => open(place + 1, repeat)],
+    k: ["Previous", () => open(place - 1)],
+    j: ["Next", () => open(place + 1)],
   };
   const action = (key, isEnabled = true) => {
     const [label, onclick] = actions[key];
@@ -123,16 +117,12 @@ export function review({ id: job, result }, { parameters, fail, signal, onchange
     });
   }
 
-  const onkeydown = (event) => {
-    const arrow = detail === event.target && { ArrowRight: "j", ArrowLeft: "k" }[event.key];
-    const key = arrow || event.key.toLowerCase();
+  const actionOf = (key, { target }) => {
     const page = /^[1-9]$/.test(key) && choicesOf(rows[place])[key - 1];
-    const act = page ? () => decide(page.url) : actions[key]?.[1];
-    if (!act || isTyping(event) || (event.repeat && !"jk".includes(key))) return;
-    event.preventDefault();
-    act(event);
+    const arrow = detail === target && { ArrowRight: "j", ArrowLeft: "k" }[key];
+    return page ? () => decide(page.url) : actions[arrow || key]?.[1];
   };
-  addEventListener("keydown", onkeydown, { signal });
+  onKeys(actionOf, signal, "jk");
   draw();
   return h("div", { class: "two-panes review" }, detail, queue);
 }
@@ -230,15 +220,9 @@ function finder(job, nameOf, onchoose, detail, signal) {
   return [h("label", { class: "field" }, "Find another page of the new site (F)", input), found];
 }
 
-/** With its letters decoded, and a file as its path within its site's folder. */
+/** A file is named by its path within its site's folder. */
 function readable(url, folders) {
-  const name = shortUrl(url).replace(/(%[0-9a-f]{2})+/gi, (encoded) => {
-    try {
-      return decodeURIComponent(encoded).replace(/\p{C}/gu, encodeURIComponent);
-    } catch {
-      return encoded;
-    }
-  });
+  const name = shortUrl(url);
   const starts = folders.filter(Boolean).map((folder) => folder.replace(/\/?$/, "/"));
   const start = url.startsWith("file:") && starts.find((each) => name.startsWith(each));
   return start ? name.slice(start.length - 1) : name;

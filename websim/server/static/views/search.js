@@ -1,9 +1,12 @@
 // The explorer: a query, the slider between text and look, and the hits.
 
 import { address, get, post } from "../app/api.js";
-import { counted, fill, h } from "../app/dom.js";
-import { dayOf, searchFor, subtitleOf, thumbnail, titleOf, wordLinks } from "../app/pages.js";
-import { navigate, present, remember } from "../app/router.js";
+import { fill, h } from "../app/dom.js";
+import { isAddress } from "../app/finder.js";
+import { moreButton } from "../app/lists.js";
+import { counted, dayOf, decoded, subtitleOf, titleOf } from "../app/names.js";
+import { searchFor, thumbnail, wordLinks } from "../app/pages.js";
+import { keep, navigate, present, remember } from "../app/router.js";
 import { failure, state } from "../app/states.js";
 import { Filters } from "./filters.js";
 import { HitGrid } from "./hits.js";
@@ -31,8 +34,8 @@ export async function searchView(context) {
   try {
     if (parameters.page) page = await get("/page", { page: parameters.page }, signal);
   } catch (error) {
-    if (error.status !== 404 || !parameters.page.includes(".")) throw error;
-    if (!(await isWord(parameters.page, facets, signal)))
+    if (error.status !== 404 || !/[./]/.test(parameters.page)) throw error;
+    if (isAddress(parameters.page) && !(await isWord(parameters.page, facets, signal)))
       return show("Not in the index", notIndexed(parameters.page, about, facets));
     remember({ page: null, text: parameters.page });
     return searchView({ ...context, parameters: { text: parameters.page } });
@@ -53,6 +56,7 @@ const siteOf = (name) => name.toLowerCase().replace(/^(\w+:\/\/)?(www\.)?|\/.*$/
 
 class Explorer {
   #asking = null;
+  #shown = [];
 
   constructor({ about, parameters, signal }, page, facets) {
     Object.assign(this, { about, page, signal, text: page ? undefined : parameters.text });
@@ -75,6 +79,11 @@ class Explorer {
     this.correction = h("div", { class: "correction", role: "status" });
     this.status = h("p", { class: "status", role: "status" });
     this.below = h("div", { class: "below" });
+    this.more = moreButton(this.hits.element, () => {
+      this.k = Math.min(this.k + HITS, about.max_k);
+      return this.search();
+    });
+    this.formula = h("span", { class: "formula" });
     this.results = h(
       "section",
       { class: "results" },
@@ -96,14 +105,30 @@ class Explorer {
   async search() {
     const search = { page: this.page?.id, text: this.text, k: this.k, ...this.filters.values };
     const ranking = (this.ranking = new Ranking(search, this.signal));
+    this.#noteChoices();
+    this.hits.show(this.#shown); // their links carry the filters
     await this.#settle();
     // With the hits of both ends of the slider, local reranking nearly always matches the server.
     if (this.hasSlider && ranking.isFinal(this.look))
       for (const end of [0, 100]) ranking.ask(end).catch(() => {});
   }
 
+  /** At once and not with the answer, since the user may have left by then. */
+  #noteChoices() {
+    keep({}, { ...this.filters.values, k: this.k !== HITS && this.k, look: this.chosen });
+    const { text_power, vis_power } = powersAt(this.look);
+    const { link_power, meaning_power } = this.filters.factors;
+    const factor = (name, power) => [name, h("sup", {}, `${Number(Number(power).toFixed(2))}`)];
+    fill(
+      this.formula,
+      factor("score = text", text_power),
+      factor(" × look", vis_power),
+      link_power && factor(" × links", link_power),
+      meaning_power && factor(" × meaning", meaning_power),
+    );
+  }
+
   #slider() {
-    const formula = h("span", { class: "formula" });
     const input = h("input", {
       type: "range",
       min: 0,
@@ -112,15 +137,11 @@ class Explorer {
       value: this.look,
       "aria-label": "Balance between text and look",
     });
-    const describe = () => {
-      const { text_power, vis_power } = powersAt(this.look);
-      input.ariaValueText = `${100 - this.look}% text, ${this.look}% look`;
-      const power = (value) => h("sup", {}, `${Number(value.toFixed(2))}`);
-      fill(formula, "score = text", power(text_power), " × look", power(vis_power));
-    };
+    const describe = () => (input.ariaValueText = `${100 - this.look}% text, ${this.look}% look`);
     const move = (look) => {
       input.value = this.look = this.chosen = look;
       describe();
+      this.#noteChoices();
       this.#draw();
       this.#settle();
     };
@@ -141,7 +162,7 @@ class Explorer {
       "div",
       { class: "balance" },
       h("div", { class: "slider" }, end("text", "Text", 0), input, end("look", "Look", 100)),
-      formula,
+      this.formula,
       this.status,
     );
   }
@@ -152,29 +173,31 @@ class Explorer {
   }
 
   async #ask() {
-    try {
-      while (!this.ranking.isFinal(this.look)) {
-        this.results.ariaBusy = true;
-        await this.ranking.ask(this.look);
+    this.results.ariaBusy = true;
+    while (!this.ranking.isFinal(this.look)) {
+      const { ranking, look } = this;
+      try {
+        await ranking.ask(look);
         if (this.ranking.at(this.look).length) this.#draw();
         else this.areFiltersToBlame = this.filters.isNarrowed && (await this.#hasHitsWithout());
+      } catch (error) {
+        if (this.signal.aborted) return;
+        // An error counts only if it is about what is asked for now.
+        if (ranking === this.ranking && look === this.look) return this.#fail(error);
       }
-      this.#draw();
-      remember({
-        ...this.filters.values,
-        k: this.k !== HITS && this.k,
-        look: this.chosen,
-      });
-    } catch (error) {
-      if (this.signal.aborted) return;
-      this.hits.show([]);
-      fill(this.status);
-      fill(this.correction);
-      fill(
-        this.below,
-        failure(error, () => this.search()),
-      );
     }
+    this.#draw();
+    this.results.ariaBusy = false;
+  }
+
+  #fail(error) {
+    this.hits.show((this.#shown = []));
+    fill(this.status);
+    fill(this.correction);
+    fill(
+      this.below,
+      failure(error, () => this.search()),
+    );
     this.results.ariaBusy = false;
   }
 
@@ -185,7 +208,7 @@ class Explorer {
 
   #draw() {
     const hits = this.ranking.at(this.look);
-    this.hits.show(hits);
+    this.hits.show((this.#shown = hits));
     fill(this.correction, correction(hits));
     if (!this.ranking.isFinal(this.look)) return;
     const weak = hits.filter((hit) => hit.weak).length;
@@ -194,17 +217,8 @@ class Explorer {
       this.status,
       `${isAll ? "" : "The best "}${counted(hits.length, "hit")}${weak ? `, ${weak} weak` : ""}`,
     );
-    const more = () => {
-      this.k = Math.min(this.k + HITS, this.about.max_k);
-      this.search();
-    };
     const canGrow = !isAll && this.k < this.about.max_k;
-    fill(
-      this.below,
-      hits.length
-        ? canGrow && h("button", { class: "button", type: "button", onclick: more }, "Show more")
-        : this.#nothing(),
-    );
+    fill(this.below, hits.length ? canGrow && this.more : this.#nothing());
   }
 
   #nothing() {
@@ -267,7 +281,7 @@ function pagePanel(page, signal) {
       {},
       h("p", { class: "label" }, page.source === "upload" ? "Like your upload" : "Like this page"),
       h("h1", { dir: "auto" }, titleOf(page)),
-      h("p", { class: "url", title: page.url }, subtitleOf(page)),
+      h("p", { class: "url", title: decoded(page.url) }, subtitleOf(page)),
       page.flags.map((flag) => FLAGS[flag] && h("p", { class: "note" }, FLAGS[flag])),
       !page.flags.includes("screenshot") &&
         h(
@@ -310,7 +324,7 @@ function notIndexed(name, about, { sites }) {
   return state(
     "search",
     "That page is not in the index",
-    `No page has the address \`${name}\`. ${advice}`,
+    `No page has the address \`${decoded(name)}\`. ${advice}`,
     about.allow_fetch &&
       h("button", { class: "button primary", type: "button", onclick: fetchIt }, "Fetch the page"),
     Object.hasOwn(sites, site) &&

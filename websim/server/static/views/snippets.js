@@ -1,7 +1,8 @@
 // The hits for some words: each with its title, its URL and the text where the words stand.
 
-import { counted, fill, h } from "../app/dom.js";
-import { dayOf, grid, searchFor, subtitleOf, thumbnail, titleOf } from "../app/pages.js";
+import { fill, h } from "../app/dom.js";
+import { counted, dayOf, decoded, shortUrl, subtitleOf, titleOf } from "../app/names.js";
+import { grid, searchFor, thumbnail } from "../app/pages.js";
 
 export class SnippetList {
   element = grid({ class: "grid snippets", "aria-label": "Pages with these words" });
@@ -35,7 +36,7 @@ const entry = (hit, href) =>
       "div",
       { class: "card-text" },
       h("a", { class: "card-title", href, dir: "auto" }, titleOf(hit)),
-      h("p", { class: "url", title: hit.url }, subtitleOf(hit)),
+      h("p", { class: "url", title: decoded(hit.url) }, subtitleOf(hit)),
       h("p", { class: "snippet", dir: "auto" }, marked(hit)),
       h(
         "div",
@@ -48,7 +49,7 @@ const entry = (hit, href) =>
             "details",
             {},
             h("summary", {}, `Also at ${counted(hit.copies.length, "other URL")}`),
-            hit.copies.map((url) => h("p", { class: "url" }, url)),
+            hit.copies.map((url) => h("p", { class: "url" }, shortUrl(url))),
           ),
       ),
     ),

@@ -1,7 +1,8 @@
 // One side of a comparison: a picture of the page, with its boxes or blocks drawn over it.
 
-import { address, screenshotOf } from "../app/api.js";
+import { screenshotOf, wireframeOf } from "../app/api.js";
 import { h, svg } from "../app/dom.js";
+import { picture } from "../app/pages.js";
 
 const GOLDEN_ANGLE = 137.5; // neighbouring pairs get far-apart hues
 const THINNEST = 3; // a rule has no height of its own
@@ -17,10 +18,9 @@ const REGIONS = { own: ", in its own region", frame: ", in the frame" };
 
 export function stage(page, side, { mode, boxes, full }, [width, height], matched, inspection) {
   const isWhole = full && mode !== "screenshot";
-  const wireframe = address(`/api/pages/${page.id}/wireframe`, { full: isWhole });
   const isDrawn = mode === "wireframe" || isWhole || page.flags.includes("unrendered");
-  const picture = h("img", {
-    src: isDrawn ? wireframe : screenshotOf(page.id),
+  const image = picture({
+    src: isDrawn ? wireframeOf(page.id, isWhole) : screenshotOf(page.id),
     alt: isDrawn ? "Wireframe" : "Screenshot",
     width,
     height,
@@ -36,7 +36,7 @@ export function stage(page, side, { mode, boxes, full }, [width, height], matche
     { viewBox: `0 0 ${pageWidth} 1`, preserveAspectRatio: "xMinYMin meet", "aria-hidden": "true" },
     marks,
   );
-  return h("div", { class: "stage", "data-mode": mode }, picture, overlay);
+  return h("div", { class: "stage", "data-mode": mode }, image, overlay);
 }
 
 const rectangle = ({ x, y, width, height }, properties, ...children) =>

@@ -1,12 +1,16 @@
 // Suspects and their verdicts, the likeliest first, for an analyst to mark as right or wrong.
 
-import { get, put } from "../app/api.js";
-import { button, fill, h, isTyping, spelled } from "../app/dom.js";
+import { get, isOver, put } from "../app/api.js";
+import { button, fill, h, onKeys, prose } from "../app/dom.js";
+import { downloadLink } from "../app/files.js";
 import { intake, tally } from "../app/intake.js";
-import { shortUrl, thumbnail } from "../app/pages.js";
-import { remember } from "../app/router.js";
-import { emptyIndex, prose, sentence } from "../app/states.js";
+import { sentence, shortUrl, spelled } from "../app/names.js";
+import { save, saved } from "../app/notices.js";
+import { picture, thumbnail } from "../app/pages.js";
+import { keep } from "../app/router.js";
+import { emptyIndex } from "../app/states.js";
 
+const COUNTED_AS = { imitation: "imitating", challenge: "behind a bot check", own: "your own" };
 const ORDER = ["imitation", "suspicious", "challenge", "failed", "skipped", "clean", "own"];
 const likeliestFirst = (a, b) =>
   ORDER.indexOf(a.status) - ORDER.indexOf(b.status) ||
@@ -14,48 +18,41 @@ const likeliestFirst = (a, b) =>
   a.number - b.number;
 
 export async function triageView(context) {
-  const { about, parameters, show, fail, signal } = context;
+  const { about, parameters, show, signal } = context;
   if (!about.index.pages) return show("Triage", emptyIndex(about));
   const queue = h("ol", { class: "queue", "aria-label": "Verdicts, the likeliest first" });
   const detail = h("section", { class: "panel verdict" });
   const panes = h("div", { class: "two-panes", hidden: true }, queue, detail);
-  const report = h(
-    "a",
-    { class: "button quiet", download: true, hidden: true },
-    "Download the report",
-  );
+  const report = h("span");
   let [job, verdicts, shown] = [null, [], null];
   // Nothing moves under the analyst's keys. If they have not begun by the end, the likeliest opens.
   let chosen = parameters.verdict ? Number(parameters.verdict) : null;
 
   const open = (verdict, byHand = true) => {
-    if (byHand) remember({ verdict: (chosen = verdict.number) });
+    if (byHand) keep({}, { verdict: (chosen = verdict.number) });
     shown?.row.firstChild.removeAttribute("aria-current");
     (shown = verdict).row.firstChild.ariaCurrent = "true";
-    fill(
-      detail,
-      details(verdict, job, (value) => mark(value).catch(fail)),
-    );
+    fill(detail, details(verdict, job, mark));
     if (byHand) verdict.row.firstChild.focus();
   };
   const step = (by) => open(verdicts[verdicts.indexOf(shown) + by] ?? shown);
-  const mark = async (value) => {
-    const verdict = shown;
-    await put(`/match/${job}/marks/${verdict.number}`, {}, { json: { mark: value }, signal });
-    fill(verdict.row.querySelector(".mark"), (verdict.mark = value));
-    if (shown === verdict) step(value ? 1 : 0);
+  const mark = (value) => {
+    const path = `/match/${job}/marks/${shown.number}`;
+    save(() => put(path, {}, { json: { mark: value } }));
+    fill(shown.row.querySelector(".mark"), (shown.mark = value));
+    step(value ? 1 : 0);
   };
-  const onjob = async ({ id, status }) => {
-    if (id !== job) {
-      if (job) remember({ verdict: (chosen = null) });
-      [job, verdicts, shown] = [id, [], null];
-    }
+  const onjob = async (state) => {
+    const { id, status } = state;
+    if (id !== job)
+      [job, verdicts, shown, chosen] = [id, [], null, id === parameters.job ? chosen : null];
     const fresh = await get(`/match/${id}/verdicts`, { offset: verdicts.length }, signal);
     for (const each of fresh) {
       const verdict = { ...each, number: verdicts.length };
       verdicts.push(Object.assign(verdict, { row: rowOf(verdict, () => open(verdict)) }));
     }
-    report.href = `/api/match/${id}/report`;
+    if (fresh.length)
+      fill(report, downloadLink("Download the report", `/match/${id}/report`, "", "button quiet"));
     report.hidden = panes.hidden = !verdicts.length;
     if (fresh.length) {
       const focused = document.activeElement;
@@ -67,17 +64,12 @@ export async function triageView(context) {
       const due = verdicts.find(({ number }) => number === chosen) ?? shown ?? verdicts[0];
       if (due !== shown) open(due, false);
     }
-    if (status === "done" && chosen === null && shown !== verdicts[0]) open(verdicts[0], false);
-    const counts = ORDER.map((status) => [
-      status,
-      verdicts.filter((v) => v.status === status).length,
-    ]);
-    return tally(
-      "suspect",
-      Object.fromEntries(
-        counts.map(([status, n]) => [status === "imitation" ? "imitating" : status, n]),
-      ),
-    );
+    if (status === "done" && chosen === null && verdicts.length && shown !== verdicts[0])
+      open(verdicts[0], false);
+    if (!isOver(state)) return;
+    const count = (status) => verdicts.filter((each) => each.status === status).length;
+    const counts = ORDER.map((status) => [COUNTED_AS[status] ?? status, count(status)]);
+    return tally("suspect", Object.fromEntries(counts)) || "No suspect was checked.";
   };
   const keys = {
     j: () => step(1),
@@ -86,16 +78,16 @@ export async function triageView(context) {
     w: () => mark("wrong"),
     u: () => mark(null),
   };
-  const onkeydown = async (event) => {
-    const key =
-      { ArrowDown: "j", ArrowUp: "k" }[queue.contains(event.target) && event.key] ?? event.key;
-    if (!shown || isTyping(event) || !keys[key] || (event.repeat && !"jk".includes(key))) return;
-    event.preventDefault();
-    await keys[key]()?.catch(fail);
-  };
-  addEventListener("keydown", onkeydown, { signal });
+  const arrows = { ArrowDown: keys.j, ArrowUp: keys.k };
+  onKeys(
+    (key, { target }) => shown && (keys[key] ?? (queue.contains(target) && arrows[key])),
+    signal,
+    "jk",
+  );
 
   const hint = "Drop suspects anywhere here: saved pages, screenshots, archives or a folder.";
+  await saved().catch(() => {}); // a notice tells of that
+  const form = await intake(context, { route: "/match", verb: "Check", hint, onjob });
   show(
     "Triage",
     h(
@@ -103,13 +95,9 @@ export async function triageView(context) {
       { class: "toolbar" },
       h("h1", {}, "Check suspects against the indexed pages"),
       report,
-      h(
-        "a",
-        { class: "button quiet", href: "/api/marks?format=csv", download: true },
-        "Download the marks",
-      ),
+      downloadLink("Download the marks", "/marks?format=csv", "", "button quiet"),
     ),
-    intake(context, { route: "/match", verb: "Check", hint, onjob }),
+    form,
     panes,
     !about.allow_write &&
       h(
@@ -118,6 +106,7 @@ export async function triageView(context) {
         prose("Marks last until the server stops. With `--allow-write` the index stores them."),
       ),
   );
+  if (shown) queue.scrollTop = shown.row.offsetTop - queue.clientHeight / 2;
 }
 
 const rowOf = ({ status, url, likeness, mark }, onclick) =>
@@ -128,7 +117,7 @@ const rowOf = ({ status, url, likeness, mark }, onclick) =>
       "button",
       { type: "button", onclick },
       h("span", { class: `tag ${status}` }, status),
-      h("span", { class: "name" }, shortUrl(url)),
+      h("span", { class: "name", title: shortUrl(url) }, shortUrl(url)),
       h("span", { class: "mark" }, mark),
       h("b", {}, likeness?.toFixed(2)),
     ),
@@ -138,7 +127,7 @@ function details(verdict, job, onmark) {
   const { status, explanation, detail, url, nearest, nearest_id, likeness, fields, number } =
     verdict;
   const figure = (picture, caption) => h("figure", {}, picture, h("figcaption", {}, caption));
-  const own = h("img", { src: `/api/match/${job}/screenshot/${number}`, alt: "The suspect" });
+  const own = () => picture({ src: `/api/match/${job}/screenshot/${number}`, alt: "The suspect" });
   const keyed = (label, key, value, kind) =>
     button([label, h("kbd", {}, key)], () => onmark(value), kind);
   const hasEvidence = status === "imitation" || status === "suspicious";
@@ -159,15 +148,15 @@ function details(verdict, job, onmark) {
       h("span", { class: "note" }, "J and K move through the list."),
     ),
     hasEvidence
-      ? h("img", {
+      ? picture({
           src: `/api/match/${job}/evidence/${number}`,
-          alt: `The suspect beside ${nearest}, with what they share marked`,
+          alt: `The suspect beside ${shortUrl(nearest)}, with what they share marked`,
         })
       : likeness !== null &&
         h(
           "div",
           { class: "two" },
-          figure(h("span", { class: "thumbnail" }, own), "The suspect"),
+          figure(h("span", { class: "thumbnail" }, own()), "The suspect"),
           nearest_id && figure(thumbnail(nearest_id), `Nearest: ${shortUrl(nearest)}`),
         ),
     fields.length && h("p", { dir: "auto" }, `It asks for: ${fields.join(", ")}.`),
