@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 import pytest
 
+from websim import __all__ as public_names
 from websim.cli.group import websim
 from websim.indexer.rendering.browser import find_browser
 
@@ -18,7 +19,7 @@ ROOT = Path(__file__).parents[2]
 GUIDES = ("getting-started", "archivists", "site-owners", "analysts", "researchers")
 RUN = ["README.md", *(f"docs/{name}.md" for name in GUIDES)]
 PAGES = sorted(
-    str(path.relative_to(ROOT)) for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    str(path.relative_to(ROOT)) for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 )
 # These install websim, never end, or need the web.
 CANNOT_RUN = re.compile(r"^make |^pip |websim serve|example\.org", re.MULTILINE)
@@ -109,6 +110,12 @@ def test_the_flags_in_examples_exist(page):
             command = command.get_command(None, next(words))
         flags = {flag for param in command.params for flag in (*param.opts, *param.secondary_opts)}
         assert set(re.findall(r" (--[a-z][\w-]*)", line)) <= {*flags, "--help"}
+
+
+def test_every_command_and_public_name_is_in_the_manual():
+    manual = "".join((ROOT / page).read_text("utf-8") for page in [*RUN, "docs/reference.md"])
+    named = set(re.findall(r"(?:`|websim[ .])(?=(\w+))", manual))
+    assert {*websim.list_commands(None), *public_names} - named == set()
 
 
 @pytest.mark.parametrize("page", PAGES)
