@@ -1,5 +1,6 @@
 """Undoes transfer and content encodings, in bounded memory."""
 
+import contextlib
 import gzip
 import io
 import re
@@ -102,13 +103,11 @@ def unpack_start(data: bytes, size: int) -> bytes:
     if not data.startswith(GZIP_MAGIC):
         return data[:size]
     inflater, start = zlib.decompressobj(31), b""
-    try:
+    with contextlib.suppress(zlib.error):
         for at in range(0, len(data), 64):  # in small steps, to keep what precedes any damage
             start += inflater.decompress(data[at : at + 64], size - len(start))
             if len(start) >= size or inflater.eof:
                 break
-    except zlib.error:
-        pass
     return start
 
 

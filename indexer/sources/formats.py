@@ -21,6 +21,8 @@ class Format(Enum):
     BINARY = auto()
 
 
+ARCHIVES = (Format.ARCHIVE, Format.ZIP)
+BUNDLES = (Format.MHTML, Format.HAR)
 PAGE_SUFFIXES = ("html", "htm", "xhtml", "xht", "shtml")
 _BY_SUFFIX = dict.fromkeys(PAGE_SUFFIXES, Format.PAGE) | {
     "warc": Format.ARCHIVE,

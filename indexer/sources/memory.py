@@ -1,7 +1,7 @@
 """Pages that are given as text, with their resources."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from websim.core.capture import Capture, Document, Problem
@@ -15,7 +15,7 @@ from websim.indexer.sources.links import join_url
 from websim.indexer.sources.saved_pages import made_up_origin, media_by_name
 
 
-def read_html(page: Html, limits: Limits, source: str = "memory") -> Capture | Problem:
+def read_html(page: Html, limits: Limits, source: str) -> Capture | Problem:
     body = _as_bytes(page.text)
     resources = {name: _as_bytes(data) for name, data in sorted(page.resources.items())}
     digest = digest_of(body)
@@ -31,16 +31,8 @@ def read_html(page: Html, limits: Limits, source: str = "memory") -> Capture | P
     site, address = site_of(url), without_route(url)
     path = address.removeprefix("file://") if url.startswith("file:///") else "/"
     opener = TextOpener(body, address if site else made_up_origin(digest) + path, resources, limits)
-    return Capture(
-        url,
-        captured_at,
-        source,
-        digest,
-        opener,
-        site or url,
-        site_is_guess=site is None,
-        undated=page.captured_at is None,
-    )
+    capture = Capture(url, captured_at, source, digest, opener, site or url)
+    return replace(capture, site_is_guess=site is None, undated=page.captured_at is None)
 
 
 def _as_bytes(data: str | bytes) -> bytes:

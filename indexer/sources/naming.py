@@ -17,10 +17,10 @@ from websim.core.identity import page_url, route_of
 from websim.core.machine import is_out_of_room, require_temporary_room
 from websim.core.screenshot import Screenshot
 from websim.indexer.sources import content, folders, storage
-from websim.indexer.sources.formats import Format, format_of
+from websim.indexer.sources.formats import ARCHIVES, BUNDLES, Format, format_of
 from websim.indexer.sources.inputs import Html, Source
 from websim.indexer.sources.links import named_url
-from websim.indexer.sources.saved_pages import printable
+from websim.indexer.sources.saved_pages import File, printable
 from websim.indexer.sources.storage import Entry
 
 STDIN = "-"
@@ -33,15 +33,6 @@ _KINDS = (
 @dataclass(frozen=True)
 class Folder:
     root: str
-
-
-@dataclass(frozen=True)
-class File:
-    entry: Entry
-    format: Format
-    name: str  # for messages, and as the source of its pages
-    is_piped: bool = False
-    route: str = ""  # of a `file:` URL
 
 
 @dataclass(frozen=True)
@@ -95,7 +86,7 @@ def _stored(name: str, scratch: Callable[[], Path], judged: bool) -> Folder | Fi
         raise SourceError(f"{_shown(name)}: no such file or folder; {_hint(name)}")
     if not entry.is_folder:
         route = route_of(page_url(name)) if name.lower().startswith("file://") else ""
-        return replace(_file(entry, printable(entry.location), _shown(name)), route=route)
+        return replace(_file(entry, _shown(name)), route=route)
     refusal = None
     for found in folders.walk(entry.location, judged):
         if not isinstance(found.format, Format):
@@ -123,10 +114,10 @@ def _piped(stream: IO[bytes], name: str, folder: Path) -> File:
     path = folder / f"piped-{len(list(folder.iterdir()))}"
     with path.open("wb") as file:
         shutil.copyfileobj(stream, file)
-    return _file(Entry(path.as_posix(), size=path.stat().st_size), name, name, is_piped=True)
+    return _file(Entry(path.as_posix(), size=path.stat().st_size), name, pipe=name)
 
 
-def _file(entry: Entry, source: str, shown: str, is_piped: bool = False) -> File:
+def _file(entry: Entry, shown: str, pipe: str = "") -> File:
     if entry.size == 0:
         raise SourceError(f"{shown}: it is empty; give {_KINDS}")
     found = format_of(entry.location)
@@ -140,12 +131,24 @@ def _file(entry: Entry, source: str, shown: str, is_piped: bool = False) -> File
         # Its reader tries again, and reports it without ending the build.
         with contextlib.suppress(ConnectionError):
             found = folders.format_of_zip(entry)
-        if found is Format.BINARY or (is_piped and found is Format.PICTURES):
+        if found is Format.BINARY or (pipe and found is Format.PICTURES):
             raise SourceError(
                 f"{shown}: this zip file holds no WARC; unpack saved pages and name the folder, "
                 "or save a spreadsheet as CSV"
             )
-    return File(entry, found, source, is_piped)
+    return File(entry, found, storage.parent_of(entry.location), entry.location, pipe)
+
+
+def as_query(file: File) -> File:
+    """Text in a query is a fragment of HTML, and never a list of URLs to fetch."""
+    if file.pipe and file.format in (*ARCHIVES, *BUNDLES):
+        raise SourceError(f"{file.pipe}: only HTML can be piped to a query; name the file")
+    if file.format is not Format.TEXT:
+        return file
+    with storage.open_file(file.entry.location) as opened:
+        if not (file.pipe or re.search(rb"</?[a-zA-Z][^<>]*>", opened.read(1 << 16))):
+            raise SourceError(f"{file.source}: it is plain text, not a page; name an HTML file")
+    return replace(file, format=Format.PAGE)
 
 
 def _hint(name: str) -> str:

@@ -1,18 +1,17 @@
 """The entry points: every source of a build, or the one page of a query.
 
-Each kind of reader is imported when it is needed, so that a query on one file starts fast.
+The larger readers are imported when they are needed, so that a query on one file starts fast.
 """
 
-import dataclasses
+import contextlib
 import functools
 import itertools
 import math
 import os
-import re
-import tempfile
 import threading
 import uuid
 from collections.abc import Collection, Container, Generator, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -20,18 +19,14 @@ from websim.core.capture import Capture, Problem
 from websim.core.errors import PageError, SourceError, UsageError, WebsimError
 from websim.core.logins import without_logins
 from websim.core.meta import Meta
+from websim.core.scratch import Scratch
 from websim.core.screenshot import Screenshot
-from websim.indexer.sources import bodies, content, folders, screenshots, storage
-from websim.indexer.sources.formats import Format
+from websim.indexer.sources import bodies, content, folders, screenshots, storage, url_lists
+from websim.indexer.sources.formats import ARCHIVES, BUNDLES, Format
 from websim.indexer.sources.inputs import Html, ReadOptions, Source, Upload, flattened
 from websim.indexer.sources.memory import read_html
-from websim.indexer.sources.naming import File, Folder, InMemory, LiveUrl, Named, identify
-from websim.indexer.sources.saved_pages import (
-    path_within,
-    printable,
-    read_saved_page,
-    refuse_document,
-)
+from websim.indexer.sources.naming import Folder, InMemory, LiveUrl, Named, as_query, identify
+from websim.indexer.sources.saved_pages import File, read_saved_page
 from websim.indexer.sources.selection import selected
 from websim.indexer.sources.storage import Entry
 from websim.indexer.sources.uploads import UploadFolder
@@ -39,9 +34,7 @@ from websim.indexer.sources.uploads import UploadFolder
 if TYPE_CHECKING:
     from websim.indexer.sources.live.crawler import Crawler
 
-_ARCHIVES = (Format.ARCHIVE, Format.ZIP)
-_BUNDLES = (Format.MHTML, Format.HAR)
-_ONE_PAGE = (Format.PAGE, Format.PICTURE)
+_CONTAINERS = (*ARCHIVES, *BUNDLES, Format.FEED, Format.PICTURES)  # their pages have own URLs
 _PAGES_AHEAD = 16  # of a generator, which are held while the sources among them are checked
 
 
@@ -56,14 +49,15 @@ class Reading(Iterator[Capture | Problem]):
     ) -> None:
         self._options, self._is_query, self._id = options, is_query, uuid.uuid4().hex
         self.resources = 0  # pictures so far that were taken for those of saved pages
-        self._set_aside: dict[folders.Found, str] = {}  # those among suspects, with their folders
+        self._set_aside: dict[str, File] = {}  # those among suspects, by location
         self._holds_saved_page = functools.cache(folders.holds_saved_page)
         self.names: list[bytes] = []  # the paths and URLs that were given first
         self._named: dict[Named, None] = {}
+        self._locations: set[str] = set()  # of the files and folders among them
         self._uploads: dict[str, UploadFolder] = {}
         self._feeds: dict[Entry, str] = {}
         self._archives: dict[Entry, str] = {}
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._scratch: Scratch | None = None
         self._crawler: Crawler | None = None
         self._closed = threading.Event()
         self._counter: threading.Thread | None = None
@@ -87,15 +81,15 @@ class Reading(Iterator[Capture | Problem]):
 
     def unused_pictures(self, used: Container[str]) -> Iterator[Capture | Problem]:
         """The pictures beside saved suspects as screenshots, but for those at `used` locations."""
-        for found, root in self._set_aside.items():
-            if found.entry.location not in used:
-                yield from map(self._renamed, self._read_file(found, root, root))
+        for location, file in self._set_aside.items():
+            if location not in used:
+                yield from map(self._renamed, self._read_file(file))
 
     def _renamed(self, item: Capture | Problem) -> Capture | Problem:
         for folder in self._uploads.values():
             item = folder.renamed(item)
         if self._options.site and isinstance(item, Capture):
-            return dataclasses.replace(item, site=self._options.site, site_is_guess=False)
+            return replace(item, site=self._options.site, site_is_guess=False)
         return item
 
     @property
@@ -122,7 +116,7 @@ class Reading(Iterator[Capture | Problem]):
         self._closed.set()
         self._items.close()
         if self._scratch:
-            self._scratch.cleanup()
+            self._scratch.close()
 
     def __enter__(self) -> Self:
         return self
@@ -131,9 +125,8 @@ class Reading(Iterator[Capture | Problem]):
         self.close()
 
     def _folder(self) -> Path:
-        if self._scratch is None:
-            self._scratch = tempfile.TemporaryDirectory("", "websim-", ignore_cleanup_errors=True)
-        return Path(self._scratch.name)
+        self._scratch = self._scratch or Scratch()
+        return self._scratch.path
 
     def _take_ahead(self, most_pages: float) -> bool:
         """Whether some sources may be left."""
@@ -148,8 +141,7 @@ class Reading(Iterator[Capture | Problem]):
         return False
 
     def _take_rest(self) -> Iterator[Named]:
-        for source in self._untaken:
-            named = self._identify(source)
+        for named in map(self._identify, self._untaken):
             if named not in self._named:
                 self._named |= {} if isinstance(named, InMemory) else {named: None}
                 yield named
@@ -161,13 +153,13 @@ class Reading(Iterator[Capture | Problem]):
             self._uploads.setdefault(folder.as_posix(), UploadFolder(folder))
         named = identify(source, self._folder, self._is_query or self._options.suspects)
         if isinstance(named, File) and self._is_query:
-            return _as_query(named)
+            return as_query(named)
+        if isinstance(named, File | Folder):
+            self._locations.add(named.named if isinstance(named, File) else named.root)
         if isinstance(named, LiveUrl) and named not in self._named:
             self._expect_live(1)
         elif isinstance(named, File) and named.format is Format.TEXT and named not in self._named:
-            from websim.indexer.sources.url_lists import count_urls
-
-            self._expect_live(count_urls(named.entry.location, named.name))
+            self._expect_live(url_lists.count_urls(named.named, named.pipe or named.source))
         return named
 
     def _expect_live(self, count: int) -> None:
@@ -180,22 +172,14 @@ class Reading(Iterator[Capture | Problem]):
     def _read(self) -> Generator[Capture | Problem]:
         for named in itertools.chain(list(self._named), self._take_rest()):
             if isinstance(named, InMemory):
-                page = self._read_in_memory(named)
-                yield from [page] if selected(self._options, page.url) else []
-            elif isinstance(named, File) and named.is_piped and named.format in _ONE_PAGE:
-                yield self._read_piped(named)
-            elif isinstance(named, File) and named.route and named.format is Format.PAGE:
-                for found, root, source in self._files(named):
-                    for item in self._read_file(found, root, source):
-                        yield dataclasses.replace(item, url=item.url + named.route)
-            else:
-                for found, root, source in self._files(named):
-                    if not self._is_resource(named, found):
-                        yield from self._read_file(found, root, source)
-                    elif self._options.suspects:
-                        self._set_aside[found] = root
-                    else:
-                        self.resources += not self._is_named_too(found, root)
+                yield from self._selected([self._read_in_memory(named, "memory")])
+            for file in self._files(named):
+                if not self._is_resource(file):
+                    yield from self._read_file(file)
+                elif self._options.suspects:
+                    self._set_aside[file.entry.location] = file
+                else:
+                    self.resources += not self._is_named_too(file)
         if self._feeds:
             from websim.indexer.sources.feeds import read_feeds
 
@@ -206,78 +190,67 @@ class Reading(Iterator[Capture | Problem]):
         if self._crawler:
             yield from self._crawler.run(self._live_urls())
 
-    def _files(self, named: Named) -> Iterator[tuple[folders.Found, str, str]]:
-        """Each wanted file, with the folder that it may draw on and the source that it is from."""
-        if isinstance(named, Folder):
-            root = source = named.root
-            files = folders.walk(root, self._options.suspects)
-        elif isinstance(named, File) and named.format is not Format.TEXT:
-            root, source = storage.parent_of(named.entry.location), named.entry.location
-            files = iter([folders.Found(named.entry, named.format)])
-        else:
-            return
-        has_patterns = self._options.include or self._options.exclude
-        for found in files:
-            at = found.entry.location
-            # The pages inside an archive, a bundle or a feed are chosen by their own URLs.
-            if (
-                not has_patterns
-                or found.format in (*_ARCHIVES, *_BUNDLES, Format.FEED, Format.PICTURES)
-                or selected(self._options, storage.url_of(at), path_within(root, at))
-            ):
-                yield found, root, source
+    def _selected(self, items: Iterable[Capture | Problem]) -> Iterator[Capture | Problem]:
+        return (item for item in items if selected(self._options, item.url))
 
-    def _is_resource(self, named: Named, found: folders.Found) -> bool:
+    def _files(self, named: Named) -> Iterable[File]:
+        """Those that the patterns leave, without lists of URLs."""
+        if isinstance(named, Folder):
+            return filter(self._is_wanted, folders.walk(named.root, self._options.suspects))
+        if isinstance(named, File) and named.format is not Format.TEXT:
+            return [named] if named.pipe or self._is_wanted(named) else []
+        return []
+
+    def _is_wanted(self, file: File) -> bool:
+        options = self._options
+        if not (options.include or options.exclude) or file.format in _CONTAINERS:
+            return True
+        return selected(options, file.url, file.path)
+
+    def _is_resource(self, file: File) -> bool:
         """What a saved site uses cannot be told from what it only holds, such as the pictures that
         a script or a missing page would show. So none of them is a screenshot, unless its name
         says so."""
         return (
-            isinstance(named, Folder)
-            and found.is_picture
-            and not screenshots.is_named_by_url(found.entry.name)
-            and self._holds_saved_page(named.root)
+            file.named == file.root
+            and file.is_picture
+            and not screenshots.is_named_by_url(file.entry.name)
+            and self._holds_saved_page(file.root)
         )
 
-    def _is_named_too(self, found: folders.Found, root: str) -> bool:
-        """Itself, or a folder between it and `root`."""
-        at = found.entry.location
-        if (
-            isinstance(found.format, Format)
-            and File(found.entry, found.format, printable(at)) in self._named
-        ):
-            return True
-        while len(at := storage.parent_of(at)) > len(root):
-            if Folder(at) in self._named:
-                return True
-        return False
+    def _is_named_too(self, file: File) -> bool:
+        """Itself, or a folder between it and its root."""
+        location = file.entry.location
+        while len(location) > len(file.root) and location not in self._locations:
+            location = storage.parent_of(location)
+        return len(location) > len(file.root)
 
-    def _read_file(
-        self, found: folders.Found, root: str, source: str
-    ) -> Iterator[Capture | Problem]:
-        entry, kind = found.entry, found.format
+    def _read_file(self, file: File) -> Iterator[Capture | Problem]:
+        kind = file.format
         if isinstance(kind, PageError):
-            yield content.as_problem(kind, storage.url_of(entry.location), printable(source))
+            yield content.as_problem(kind, file.url, file.source)
+        elif file.pipe and kind in (Format.PAGE, Format.PICTURE):
+            yield self._read_piped(file)
         elif kind is Format.PICTURE:
-            yield screenshots.read_picture_file(entry, root, printable(source))
+            yield screenshots.read_picture(file)
         elif kind is Format.PICTURES:
-            from websim.indexer.sources.zipped_screenshots import read_zipped
-
-            for item in read_zipped(entry, root, printable(source)):
-                yield from [item] if selected(self._options, item.url) else []
+            yield from self._selected(screenshots.read_zipped(file))
         elif kind is Format.DOCUMENT:
-            yield refuse_document(entry, printable(source))
-        elif kind in _ARCHIVES:
-            self._archives.setdefault(entry, source)
+            yield file.problem(content.refusal_of("application/pdf"))
+        elif kind in ARCHIVES:
+            self._archives.setdefault(file.entry, file.named)
         elif kind is Format.FEED:
-            self._feeds.setdefault(entry, printable(source))
-        elif kind in _BUNDLES:
+            self._feeds.setdefault(file.entry, file.source)
+        elif kind in BUNDLES:
             from websim.indexer.sources.bundles.pages import read_bundle
 
-            yield from read_bundle(entry, kind, root, printable(source), self._options)
+            yield from read_bundle(file, self._options)
         else:
-            yield read_saved_page(entry, root, printable(source), self._options.limits, self._id)
+            limits = self._options.limits
+            page = read_saved_page(file.entry, file.root, file.source, limits, self._id)
+            yield replace(page, url=page.url + file.route)
 
-    def _read_in_memory(self, page: InMemory, source: str = "memory") -> Capture | Problem:
+    def _read_in_memory(self, page: InMemory, source: str) -> Capture | Problem:
         if isinstance(page, Screenshot):
             return screenshots.read_screenshot(page, source)
         return read_html(page, self._options.limits, source)
@@ -288,48 +261,43 @@ class Reading(Iterator[Capture | Problem]):
         try:
             body = bodies.read_file(file.entry.location, limit)
         except PageError as error:
-            return content.as_problem(error, file.name, file.name)
-        return self._read_in_memory(Html(body) if is_page else Screenshot(body), file.name)
+            return content.as_problem(error, file.pipe, file.pipe)
+        return self._read_in_memory(Html(body) if is_page else Screenshot(body), file.pipe)
 
     def _read_archives(self) -> Iterator[Capture | Problem]:
         from websim.indexer.sources.archives.pages import read_archives
 
         expect = functools.partial(self._expected.__setitem__, "archives")
-        is_piped = any(isinstance(named, File) and named.is_piped for named in self._named)
+        is_piped = any(isinstance(named, File) and named.pipe for named in self._named)
         has_login = any(without_logins(source) != source for source in self._archives.values())
         kept = None if is_piped or has_login else self._options.record_indexes
         return read_archives(self._archives, kept or self._folder(), self._options, expect)
 
     def _live_urls(self) -> Iterator[tuple[str, str, Meta] | Problem]:
-        from websim.indexer.sources.url_lists import Listed, read_url_list
-
         for named in self._named:
             if isinstance(named, LiveUrl):
                 yield named.url, named.url, ()
             elif isinstance(named, File) and named.format is Format.TEXT:
-                for line in read_url_list(named.entry.location, named.name):
-                    if isinstance(line, Listed):
-                        yield line.url, named.name, line.meta
+                name = named.pipe or named.source
+                for line in url_lists.read_url_list(named.entry.location, name):
+                    if isinstance(line, url_lists.Listed):
+                        yield line.url, name, line.meta
                     else:
-                        where = f"{named.name}: line {line.number:,}, {line.text[:80]!r},"
-                        yield Problem("", named.name, "bad_url", f"{where} is no URL", skipped=True)
+                        where = f"{name}: line {line.number:,}, {line.text[:80]!r},"
+                        yield Problem("", name, "bad_url", f"{where} is no URL", skipped=True)
 
     def _count_saved(self) -> None:
         """Archives and feeds are counted when they are scanned."""
         count = sum(isinstance(named, InMemory) for named in self._named)
-        try:
-            for named in self._named:
-                for found, _, _ in self._files(named):
-                    if self._closed.is_set():
-                        return
-                    if found.format in (*_ARCHIVES, Format.FEED):
-                        kind = "feeds" if found.format is Format.FEED else "archives"
-                        self._expected.setdefault(kind, None)
-                    elif self._options.suspects or not self._is_resource(named, found):
-                        count += 1
-        except WebsimError:
-            return
-        self._expected["saved"] = count
+        with contextlib.suppress(WebsimError):
+            for file in itertools.chain.from_iterable(map(self._files, self._named)):
+                if self._closed.is_set():
+                    return
+                if file.format in (*ARCHIVES, Format.FEED):
+                    self._expected.setdefault("archives" if file.format in ARCHIVES else "feeds")
+                elif self._options.suspects or not self._is_resource(file):
+                    count += 1
+            self._expected["saved"] = count
 
 
 def _is_lazy(given: object) -> bool:
@@ -349,23 +317,11 @@ def read_sources(sources: Iterable[object], options: ReadOptions | None = None) 
 
 def read_page(page: Source | bytes, options: ReadOptions | None = None) -> Capture:
     """The one capture that a query names. Raises SourceError, or PageError if it is no page."""
-    plain = dataclasses.replace(
+    plain = replace(
         options or ReadOptions(), include=(), exclude=(), crawl=None, already_indexed=None
     )
     with Reading([page], plain, is_query=True) as reading:
         return _only_page(reading)
-
-
-def _as_query(file: File) -> File:
-    """Text in a query is a fragment of HTML, and never a list of URLs to fetch."""
-    if file.is_piped and file.format in (*_ARCHIVES, *_BUNDLES):
-        raise SourceError(f"{file.name}: only HTML can be piped to a query; name the file")
-    if file.format is not Format.TEXT:
-        return file
-    with storage.open_file(file.entry.location) as opened:
-        if not (file.is_piped or re.search(rb"</?[a-zA-Z][^<>]*>", opened.read(1 << 16))):
-            raise SourceError(f"{file.name}: it is plain text, not a page; name an HTML file")
-    return dataclasses.replace(file, format=Format.PAGE)
 
 
 def _only_page(items: Iterable[Capture | Problem]) -> Capture:

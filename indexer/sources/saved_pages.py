@@ -1,10 +1,10 @@
-"""A page saved as a file, with its resources in the folders around it."""
+"""The files of a source, and a page saved as one, with its resources in the folders around it."""
 
 import mimetypes
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from websim.core.capture import Capture, Document, Problem, Request, Resource
@@ -13,7 +13,7 @@ from websim.core.identity import digest_of, is_domain_name, site_of
 from websim.core.logins import without_logins
 from websim.core.settings import Limits
 from websim.indexer.sources import bodies, charsets, content, storage
-from websim.indexer.sources.formats import suffix_of
+from websim.indexer.sources.formats import IMAGE_SUFFIXES, Format, suffix_of
 from websim.indexer.sources.storage import Entry
 
 # Python's own table, not the machine's. A server's script may have given anything.
@@ -21,6 +21,39 @@ _TYPES = mimetypes.MimeTypes().types_map[True] | {".php": ""}
 # Mirroring tools rewrite the links in a stylesheet, after which it fails its page's checksum.
 _INTEGRITY = re.compile(r"(<link\s[^<>]{0,2000}?)(?<=\s)(?=integrity=)", re.IGNORECASE)
 _HOST_NAME = re.compile(r"((?:[a-z0-9-]+\.)+[a-z]{2,})(?:[:_+]\d+)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class File:
+    """A file that was named, or found in a folder that was."""
+
+    entry: Entry
+    format: Format | PageError  # an error if the entry cannot or may not be read
+    root: str  # the folder that it may draw on
+    named: str  # the location of what was named: itself, or the root
+    pipe: str = ""  # the name of the pipe that it was copied from
+    route: str = ""  # of the `file:` URL that named it
+
+    @property
+    def url(self) -> str:
+        return storage.url_of(self.entry.location)
+
+    @property
+    def source(self) -> str:
+        return printable(self.named)
+
+    @property
+    def path(self) -> str:
+        return path_within(self.root, self.entry.location)
+
+    @property
+    def is_picture(self) -> bool:
+        if isinstance(self.format, PageError):
+            return not self.entry.is_folder and suffix_of(self.entry.name) in IMAGE_SUFFIXES
+        return self.format in (Format.PICTURE, Format.PICTURES)
+
+    def problem(self, error: PageError) -> Problem:
+        return content.as_problem(error, self.url, self.source, self.entry.modified)
 
 
 def read_saved_page(
@@ -32,22 +65,9 @@ def read_saved_page(
         content.check_page(body)
     except PageError as error:
         return content.as_problem(error, url, source, entry.modified)
-    return Capture(
-        url,
-        entry.modified,
-        source,
-        digest_of(body),
-        FileOpener(root, path, limits, reading),
-        top_folder(root, path),
-        site_is_guess=True,
-        undated=True,
-        folder=root,
-    )
-
-
-def refuse_document(entry: Entry, source: str) -> Problem:
-    refusal = content.refusal_of("application/pdf")
-    return content.as_problem(refusal, storage.url_of(entry.location), source, entry.modified)
+    opener, site = FileOpener(root, path, limits, reading), top_folder(root, path)
+    capture = Capture(url, entry.modified, source, digest_of(body), opener, site)
+    return replace(capture, site_is_guess=True, undated=True, folder=root)
 
 
 def path_within(root: str, location: str) -> str:
@@ -90,9 +110,8 @@ class FileOpener:
 
     def open(self) -> Document:
         body = bodies.read_file(storage.child_of(self.root, self.path), self.limits.page_bytes)
-        html, encoding = charsets.decode_html(
-            body, url=f"http://{top_folder(self.root, self.path)}/"
-        )
+        site = top_folder(self.root, self.path)
+        html, encoding = charsets.decode_html(body, url=f"http://{site}/")
         html = _INTEGRITY.sub(r"\1data-", html)
         address = f"{made_up_origin(self.root)}/{quote(os.fsencode(self.path))}"
         folder = self.path.rpartition("/")[0]

@@ -11,7 +11,7 @@ import inspect
 import re
 from collections.abc import AsyncIterator
 from importlib.resources import files
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 from urllib.parse import urljoin
 
 from websim.core.capture import first_line
@@ -22,19 +22,14 @@ _SCRIPT = files(__package__).joinpath("snapshot.js").read_text("utf-8")
 _LOST_VALUE = b": ;"  # what a stylesheet in MHTML has left of some shorthands with `var()`
 _SERVED = re.compile(r"https?:|/|frame-")  # not an extension's resources, for example
 _ADDRESSES = ("http:", "https:", "file:")
-
-
-class Snapshot(NamedTuple):
-    html: str
-    url: str | None
-    resources: dict[str, bytes]
+Snapshot = tuple[str, str | None, dict[str, bytes]]  # the HTML, its URL and its resources
 
 
 def snapshot_sync(page: Any) -> Snapshot:
     try:
         snapshot(page).send(None)
     except StopIteration as finished:
-        return Snapshot(*finished.value)
+        return cast(Snapshot, finished.value)
     raise AssertionError("the sync API suspended")
 
 
@@ -55,7 +50,7 @@ async def snapshot(page: Any) -> Snapshot:
         name = f"https://blobs.invalid/{digest_of(resources[url])}"
         html, resources[name] = html.replace(url, name), resources.pop(url)
     resources = {name: body for name, body in resources.items() if _SERVED.match(name)}
-    return Snapshot(html, page.url if page.url.startswith(_ADDRESSES) else None, resources)
+    return html, page.url if page.url.startswith(_ADDRESSES) else None, resources
 
 
 async def _html_of(frame: Any, resources: dict[str, bytes]) -> str:

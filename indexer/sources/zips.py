@@ -48,6 +48,15 @@ def member_names(entry: Entry) -> list[str] | None:
         return None
 
 
+def refusal_of(member: zipfile.ZipInfo) -> str | None:
+    """Completes "the member ..."."""
+    if member.flag_bits & 1:
+        return "is encrypted"
+    # Python unpacks the others without a limit.
+    is_bounded = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+    return None if is_bounded else "is packed with a method other than deflate"
+
+
 def first_warc(location: str, start: int, end: int) -> tuple[str, int] | None:
     """Its name and offset. A cut zip file lacks its directory, but its WARCs lie as they are."""
     with storage.open_file(location) as file:

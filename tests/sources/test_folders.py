@@ -219,6 +219,23 @@ def test_another_process_can_open_a_page(tmp_path):
     assert len(pickled) < 2000
 
 
+def test_piped_input_does_not_outlast_a_killed_process(tmp_path):
+    code = (
+        "import os; from websim.indexer.sources.reading import read_sources\n"
+        "reading = read_sources(['-']); print(*os.listdir(os.environ['TMPDIR']), flush=True)\n"
+        "os._exit(1)"
+    )
+    env = os.environ | {"TMPDIR": str(tmp_path)}
+    ran = subprocess.run(
+        [sys.executable, "-c", code], input=page("x"), capture_output=True, env=env
+    )
+    assert ran.stdout.startswith(b"websim-")
+    deadline = time.monotonic() + 60
+    while any(tmp_path.iterdir()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
 def test_an_uploaded_page_is_named_by_its_place_and_not_by_the_temporary_folder(tmp_path):
     write(tmp_path, {"a.html": page("a"), "news/b c.html": page("b"), "c.pdf": b"%PDF-1.4"})
     read = Read(Upload(tmp_path))

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping
 import orjson
 
 from websim.indexer.sources import content, storage
-from websim.indexer.sources.archives.parts import Listing, Part
-from websim.indexer.sources.archives.record_index import Row
+from websim.indexer.sources.archives.parts import Listing
+from websim.indexer.sources.archives.record_index import IndexedPart, Row
 from websim.indexer.sources.archives.records import Damage, field_url, parse_time, scan
 from websim.indexer.sources.archives.stream import BOMB_ALLOWANCE
 from websim.indexer.sources.matching import request_key
@@ -26,9 +26,9 @@ _EMPTY_BODY_DIGESTS = {
 }
 
 
-def listed_rows(cdxj: Listing, parts: Mapping[str, tuple[int, Part]]) -> Iterator[Row]:
+def listed_rows(cdxj: Listing, parts: Mapping[str, IndexedPart]) -> Iterator[Row]:
     """The rows for the parts, which go by file name. Raises ValueError if it is no sound CDXJ."""
-    room = BOMB_ALLOWANCE + 10 * sum(part.end - part.start for _, part in parts.values())
+    room = BOMB_ALLOWANCE + 10 * sum(part.end - part.start for part in parts.values())
     with cdxj.open() as file:
         while line := file.readline(_LINE_BYTES):
             room -= max(len(line), 100)
@@ -38,7 +38,7 @@ def listed_rows(cdxj: Listing, parts: Mapping[str, tuple[int, Part]]) -> Iterato
                 yield from _row(line, parts)
 
 
-def _row(line: bytes, parts: Mapping[str, tuple[int, Part]]) -> Iterator[Row]:
+def _row(line: bytes, parts: Mapping[str, IndexedPart]) -> Iterator[Row]:
     _, stamp, rest = line.split(b" ", 2)
     try:
         fields = {name: str(value) for name, value in orjson.loads(rest).items()}
@@ -48,14 +48,13 @@ def _row(line: bytes, parts: Mapping[str, tuple[int, Part]]) -> Iterator[Row]:
         raise ValueError("a line lacks a field") from error
     if name not in parts or not url.startswith(("http://", "https://")):
         return
-    number, part = parts[name]
-    time = parse_time(stamp.decode())
+    part, time = parts[name], parse_time(stamp.decode())
     if time is None or not 0 <= offset < offset + length <= part.end - part.start:
         raise ValueError("a line does not fit the archive")
     status, media = fields.get("status", ""), content.media_type(fields.get("mime", ""))
     revisit = media == "warc/revisit"
     yield Row(
-        number,
+        part.number,
         part.start + offset,
         url=url,
         time=time,
@@ -87,7 +86,7 @@ def listed_pages(listing: Listing) -> Iterator[str]:
                 yield request_key(field_url(orjson.loads(found[1])))
 
 
-def matches_archive(part: Part, rows: Iterator[Row]) -> bool:
+def matches_archive(part: IndexedPart, rows: Iterator[Row]) -> bool:
     """Whether a list is fresh and whole: its widest gaps, and its ends, hide no capture."""
     first = next(rows, None)
     if first is None:
@@ -105,13 +104,12 @@ def matches_archive(part: Part, rows: Iterator[Row]) -> bool:
     )
 
 
-def _captures(part: Part, start: int, end: int) -> list[str | None]:
+def _captures(part: IndexedPart, start: int, end: int) -> list[str | None]:
     """The URLs of the first captures in a stretch, with None for damage."""
-    with storage.open_file(part.location) as file:
-        stream = part.stream(file, start, end)
+    with part.open() as file:
         found = (
             None if isinstance(item, Damage) else item.url
-            for item in scan(stream, lambda _: 0)
+            for item in scan(part.stream(file, start, end), lambda _: 0)
             if isinstance(item, Damage) or item.is_capture or item.segment
         )
         return list(itertools.islice(found, 2))

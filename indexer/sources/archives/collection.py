@@ -2,22 +2,21 @@
 
 import functools
 import sqlite3
-import tempfile
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from shutil import rmtree
 
 from websim.core.capture import Document
 from websim.core.errors import PageError, SourceError
+from websim.core.scratch import Scratch
 from websim.core.settings import Limits
 from websim.indexer.sources import bodies, charsets, content, folders, storage
 from websim.indexer.sources.archives.record_index import FILE_NAME, RecordIndex
 from websim.indexer.sources.archives.replay import ArchiveResources, Replay
 from websim.indexer.sources.archives.scanning import updated_index
-from websim.indexer.sources.formats import Format
+from websim.indexer.sources.formats import ARCHIVES
 from websim.indexer.sources.storage import Entry
 
 _opening = threading.Lock()
@@ -44,14 +43,10 @@ def _index_of(collection: Collection, inode: int | None) -> RecordIndex:
     """Where the record index cannot be reached, this process makes its own, once."""
     if inode is not None:
         return RecordIndex(collection.folder)
-    folder = Path(tempfile.mkdtemp(prefix="websim-records-"))
-    try:
-        entries = {entry.location: entry for entry in _archives(collection.sources)}
-        index = updated_index(folder, False, list(entries.values()), collection.limits)
-    except BaseException:
-        rmtree(folder, ignore_errors=True)
-        raise
-    weakref.finalize(index, rmtree, folder, ignore_errors=True)
+    entries = {entry.location: entry for entry in _archives(collection.sources)}
+    scratch = Scratch()
+    index = updated_index(scratch.path, False, list(entries.values()), collection.limits)
+    weakref.finalize(index, scratch.close)
     return index
 
 
@@ -61,8 +56,7 @@ def _archives(sources: Iterable[str]) -> Iterator[Entry]:
         if entry is None:  # an index without it would be kept, and outlast the remedy
             raise SourceError(f"{source}: this machine cannot see it; mount it at that path")
         if entry.is_folder:
-            found = folders.walk(source)
-            yield from (each.entry for each in found if each.format in (Format.ARCHIVE, Format.ZIP))
+            yield from (file.entry for file in folders.walk(source) if file.format in ARCHIVES)
         else:
             yield entry
 
@@ -84,10 +78,9 @@ class ArchiveOpener:
             raise PageError("unreadable", str(error)) from error
         if row is None:
             raise PageError("unreadable", f"{self.part} has changed, or this machine cannot see it")
-        limit = replay.limits.page_bytes
-        page = replay.content(replay.record(row, limit), limit, "page_bytes")
+        page = replay.page(row)
         html, encoding = charsets.decode_html(page.body, page.content_type, row.url)
-        is_unfinished = replay.index.is_unfinished(row.part)
+        is_unfinished = not replay.index.part(row.part).stamp
         resources = ArchiveResources(replay, row.time, encoding, is_unfinished)
         return content.as_document(
             html, page.content_type, row.url, resources, page.headers, page.is_truncated

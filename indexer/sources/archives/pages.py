@@ -11,8 +11,7 @@ from websim.core.errors import PageError
 from websim.core.identity import digest_of, site_of
 from websim.indexer.sources import content, navigation, storage
 from websim.indexer.sources.archives.collection import ArchiveOpener, Collection
-from websim.indexer.sources.archives.parts import Part
-from websim.indexer.sources.archives.record_index import Row
+from websim.indexer.sources.archives.record_index import IndexedPart, Row
 from websim.indexer.sources.archives.records import Record, Response
 from websim.indexer.sources.archives.replay import SECOND, Replay, check_response
 from websim.indexer.sources.archives.scanning import UNREADABLE, stamp_of, updated_index
@@ -53,10 +52,10 @@ def read_archives(
         empty_archives: list[Problem] = []
         for entry, source in archives.items():
             parts = index.parts_of(entry.location)
-            if not any(next(index.rows_of(part), None) for part in parts):
+            if not any(next(index.rows_of(part.number), None) for part in parts):
                 empty_archives.append(_empty_archive(entry, printable(source)))
             for part in parts:
-                with replay.holding(index.part(part)):
+                with replay.holding(part):
                     yield from lister.read_part(part, printable(source))
         if lister.is_empty:
             name = printable(next(iter(archives)).location)
@@ -80,9 +79,9 @@ class _PageLister:
         self._judge = PageJudge()
         self.is_empty = True
 
-    def read_part(self, number: int, source: str) -> Iterator[Capture | Problem]:
-        part, pages, unread = self._replay.index.part(number), 0, 0
-        for row in self._replay.index.rows_of(number):
+    def read_part(self, part: IndexedPart, source: str) -> Iterator[Capture | Problem]:
+        pages = unread = 0
+        for row in self._replay.index.rows_of(part.number):
             item: Capture | Problem | None = None
             if unread == _MOST_UNREAD:
                 row = row._replace(damage=f"{UNREADABLE} further, and the next run tries it again")
@@ -104,7 +103,7 @@ class _PageLister:
                 is_unread = isinstance(item, Problem) and item.url and item.reason == "unreadable"
                 unread = unread + 1 if is_unread else 0
 
-    def _read(self, row: Row, part: Part, source: str) -> Capture | Problem | None:
+    def _read(self, row: Row, part: IndexedPart, source: str) -> Capture | Problem | None:
         url, time = row.url, row.time
         try:
             row = self._replay.with_request(row)
@@ -128,9 +127,8 @@ class _PageLister:
         except PageError as error:
             return content.as_problem(error, url, source, time)
         opener = ArchiveOpener(self._collection, part.name, row.offset, row.skip)
-        digest = digest_of(body)
         site = site_of(row.url) or row.url
-        return Capture(url, time, source, digest, opener, site, status=response.status)
+        return Capture(url, time, source, digest_of(body), opener, site, status=response.status)
 
     def _no_document(
         self, row: Row, url: str, response: Response, source: str, time: int
@@ -163,7 +161,7 @@ class _PageLister:
             raise
         return found.body
 
-    def _check_is_page(self, row: Row, part: Part, body: bytes) -> None:
+    def _check_is_page(self, row: Row, part: IndexedPart, body: bytes) -> None:
         is_listed = self._replay.index.is_listed(part.package, row.key)
         referring = functools.partial(self._referring, row)
         refusal = self._judge.refusal(row.url, body, row.asked, referring, is_listed)
@@ -173,11 +171,11 @@ class _PageLister:
     def _referring(self, row: Row) -> Referrer | None:
         """Read with a file of its own, so that the one being listed keeps what it read ahead."""
         replay = Replay(self._replay.index, self._options.limits)
-        page, limit = replay.best(Request(row.referrer), row.time), replay.limits.page_bytes
+        page = replay.best(Request(row.referrer), row.time)
         if page is None or page.media not in ("", *content.HTML_TYPES) or page.status >= 400:
             return None
         try:
-            body = replay.content(replay.record(page, limit), limit, "page_bytes").body
+            body = replay.page(page).body
         except PageError as error:
             if error.reason == "unreadable":
                 raise
@@ -205,9 +203,8 @@ class _PageLister:
             raise StatusError("redirect_loop", detail).answered(status, target)
         back = [step for step in way if step.url == dead_end]
         if back and back[0] == row == min(way):
-            raise StatusError("redirect_loop", "its redirects lead back to it").answered(
-                status, target
-            )
+            detail = "its redirects lead back to it"
+            raise StatusError("redirect_loop", detail).answered(status, target)
         if not back and len(way) == 1:
             detail = f"it redirects to {dead_end[:200]}, which the archives lack"
             raise StatusError("redirect", detail, skipped=True).answered(status, target)

@@ -7,6 +7,7 @@ in `WARC-Concurrent-To`, other records may lie between them, and some writers na
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Self
 
 from websim.indexer.sources.archives.record_index import Row
 from websim.indexer.sources.archives.records import Record
@@ -14,6 +15,7 @@ from websim.indexer.sources.matching import request_key
 from websim.indexer.sources.navigation import RecordedRequest
 
 _WINDOW = 128  # records within which a request and its response are looked for
+_ID_FIELDS = ("warc-record-id", "warc-concurrent-to")
 
 
 @dataclass(eq=False)
@@ -23,8 +25,8 @@ class Unpaired:
     url: str
     time: int
     names: frozenset[str]  # its own id, and those that it names
+    kind: str  # Browsertrix's resource type
     row: Row | None = None  # None for a request
-    kind: str = ""  # Browsertrix's resource type
     has_body: bool = False
     method: str = "GET"
     headers: tuple[tuple[str, str], ...] = ()
@@ -32,22 +34,17 @@ class Unpaired:
     partner: "Unpaired | None" = None
 
     @classmethod
-    def of_response(cls, record: Record, row: Row) -> "Unpaired":
+    def of(cls, record: Record, row: Row | None = None) -> Self:
+        """A response comes with its row."""
+        ids = " ".join(record.fields.get(name, "") for name in _ID_FIELDS)
+        names = frozenset(name.strip("<>") for name in ids.split()[:10])
         kind = record.fields.get("warc-resource-type", "")
-        return cls(row.url, row.time, _names(record), row, kind, bool(record.response.body))
-
-    @classmethod
-    def of_request(cls, record: Record) -> "Unpaired":
-        url, (method, headers, body) = record.url, record.request()
-        return cls(
-            url,
-            record.captured_at or 0,
-            _names(record),
-            kind=record.fields.get("warc-resource-type", ""),
-            method=method,
-            headers=tuple((name, value[:4096]) for name, value in headers.items())[:100],
-            key=request_key(url, method, body),
-        )
+        if row:
+            return cls(row.url, row.time, names, kind, row, bool(record.response.body))
+        method, headers, body = record.request()
+        kept = tuple((name, value[:4096]) for name, value in headers.items())[:100]
+        time, key = record.captured_at or 0, request_key(record.url, method, body)
+        return cls(record.url, time, names, kind, method=method, headers=kept, key=key)
 
     def is_open_to(self, other: "Unpaired") -> bool:
         return self.partner is None and (self.row is None) != (other.row is None)
@@ -110,8 +107,3 @@ def _with_request(row: Row, kind: str, request: Unpaired | None) -> Row:
         return row._replace(**vars(RecordedRequest.of("GET", {}, kind)))
     asked = RecordedRequest.of(request.method, dict(request.headers), kind or request.kind)
     return row._replace(key=request.key, **vars(asked))
-
-
-def _names(record: Record) -> frozenset[str]:
-    ids = f"{record.fields.get('warc-record-id', '')} {record.fields.get('warc-concurrent-to', '')}"
-    return frozenset(name.strip("<>") for name in ids.split()[:10])

@@ -4,13 +4,14 @@ import sqlite3
 import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
+from websim.indexer.sources import storage
 from websim.indexer.sources.archives.parts import Part
 from websim.indexer.sources.matching import stable_key, without_fields
 from websim.indexer.sources.navigation import RecordedRequest
-from websim.indexer.sources.storage import Version, is_remote
 
 FILE_NAME = "records-3.sqlite"  # the number changes with the schema, and with what a row means
 _SCHEMA = """
@@ -74,6 +75,20 @@ class Row(NamedTuple):
 _COLUMNS = ", ".join(Row._fields)
 
 
+@dataclass(frozen=True, kw_only=True)
+class IndexedPart(Part):
+    number: int
+    copies: Path  # the file for its records that lie far into a gzip stream
+    stamp: str  # of its file; empty unless that was scanned to the end
+
+    def open(self, in_order: bool = False) -> BinaryIO:
+        """A remote file must be as it was when it was scanned."""
+        if not self.stamp:
+            return storage.open_file(self.location, in_order)
+        size, modified, _ = map(int, self.stamp.split())
+        return storage.open_file(self.location, in_order, (size, modified // 1_000_000))
+
+
 class RecordIndex:
     """Thread-safe for look-ups. One process at a time writes, under the folder's lock."""
 
@@ -107,10 +122,10 @@ class RecordIndex:
         self._query("DELETE FROM parts WHERE file = ?", file)
         self._query("DELETE FROM files WHERE id = ?", file)
 
-    def add_part(self, file: int, part: Part) -> int:
+    def add_part(self, file: int, part: Part) -> IndexedPart:
         values = file, _bytes(part.name), _bytes(part.location), part.start, part.end
         sql = "INSERT INTO parts VALUES (NULL, ?, ?, ?, ?, ?, ?)"
-        return self._insert(sql, *values, _bytes(part.package))
+        return self.part(self._insert(sql, *values, _bytes(part.package)))
 
     def add_rows(self, rows: Iterable[Row]) -> None:
         self._db.executemany(
@@ -129,34 +144,22 @@ class RecordIndex:
             return None
         return bool(self._query(f"{sql} AND key = ?", _bytes(package), key))
 
-    def is_unfinished(self, part: int) -> bool:
-        """Whether its file could not be scanned to the end."""
-        sql = "SELECT stamp FROM files WHERE id = (SELECT file FROM parts WHERE id = ?)"
-        return self._query(sql, part) == [("",)]
-
-    def version_of(self, location: str) -> Version | None:
-        """Of a remote file, when it was scanned."""
-        sql = "SELECT stamp FROM files WHERE location = ? AND stamp != ''"
-        for (stamp,) in self._query(sql, _bytes(location)) if is_remote(location) else ():
-            size, modified, _ = map(int, stamp.split())
-            return size, modified // 1_000_000
-        return None
-
     def clear_part(self, part: int) -> None:
         self._query("DELETE FROM records WHERE part = ?", part)
 
-    def copies_of(self, part: int) -> Path:
-        [(file,)] = self._query("SELECT file FROM parts WHERE id = ?", part)
-        return self.folder / str(file) / f"copies-{part}.cache"
-
-    def parts_of(self, location: str) -> list[int]:
+    def parts_of(self, location: str) -> list[IndexedPart]:
         sql = "SELECT p.id FROM parts p JOIN files f ON f.id = file WHERE f.location = ? ORDER BY 1"
-        return [part for (part,) in self._query(sql, _bytes(location))]
+        return [self.part(number) for (number,) in self._query(sql, _bytes(location))]
 
-    def part(self, part: int) -> Part:
-        sql = "SELECT name, location, start, end, package FROM parts WHERE id = ?"
-        [(name, location, start, end, package)] = self._query(sql, part)
-        return Part(_text(name), _text(location), start, end, _text(package))
+    def part(self, number: int) -> IndexedPart:
+        columns = "name, p.location, package, start, end, file, stamp"
+        sql = f"SELECT {columns} FROM parts p JOIN files f ON f.id = file WHERE p.id = ?"
+        [(*names, start, end, file, stamp)] = self._query(sql, number)
+        name, location, package = map(_text, names)
+        copies = self.folder / f"{file}/copies-{number}.cache"
+        return IndexedPart(
+            name, location, start, end, package, number=number, copies=copies, stamp=stamp
+        )
 
     def rows_of(self, part: int) -> Iterator[Row]:
         """In file order. Each batch is a query of its own, so no lock is held between them."""

@@ -154,9 +154,9 @@ def field_url(text: str) -> str:
 
 def parse_time(text: str) -> int | None:
     """ISO 8601 to any precision, the digits that ARC and CDXJ write, or an HTTP date."""
+    if text[:1].isalpha():
+        return parse_http_date(text)
     try:
-        if text[:1].isalpha():
-            return to_micros(email.utils.parsedate_to_datetime(text))
         if re.fullmatch(r"[0-9]{12,20}", text):
             text = f"{text[:8]}T{text[8:14].ljust(6, '0')}.{text[14:] or 0}"
         elif found := _DATE.fullmatch(text.upper()):
@@ -164,6 +164,13 @@ def parse_time(text: str) -> int | None:
             text = _date(year, month, day).isoformat() + re.sub(r":60", ":59", found[4] or "")
         moment = datetime.fromisoformat(text)
         return to_micros(moment.astimezone(UTC) if moment.tzinfo else moment)
+    except (ValueError, OverflowError):
+        return None
+
+
+def parse_http_date(text: str) -> int | None:
+    try:
+        return to_micros(email.utils.parsedate_to_datetime(text))
     except (ValueError, OverflowError):
         return None
 

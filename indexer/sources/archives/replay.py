@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import sys
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import BinaryIO, NamedTuple
@@ -10,21 +11,13 @@ from websim.core.capture import Request, Resource
 from websim.core.errors import PageError
 from websim.core.identity import normal_url
 from websim.core.settings import Limits
-from websim.indexer.sources import bodies, content, matching, storage
+from websim.indexer.sources import bodies, content, matching
+from websim.indexer.sources.archives import records
 from websim.indexer.sources.archives.cdxj import plain_digest
 from websim.indexer.sources.archives.pairing import Unpaired, paired
-from websim.indexer.sources.archives.parts import Part
-from websim.indexer.sources.archives.record_index import RecordIndex, Row
-from websim.indexer.sources.archives.records import (
-    HEAD_BYTES,
-    Record,
-    Response,
-    field_url,
-    parse_time,
-    read_head,
-    scan,
-)
-from websim.indexer.sources.archives.stream import DamageError
+from websim.indexer.sources.archives.record_index import IndexedPart, RecordIndex, Row
+from websim.indexer.sources.archives.records import HEAD_BYTES, Record, Response
+from websim.indexer.sources.archives.stream import ArchiveStream, DamageError
 from websim.indexer.sources.links import MOST_REDIRECTS, join_url
 
 SECOND = 1_000_000
@@ -45,22 +38,22 @@ class Replay:
         self._held: dict[str, BinaryIO] = {}
 
     @contextlib.contextmanager
-    def holding(self, part: Part) -> Iterator[None]:
+    def holding(self, part: IndexedPart) -> Iterator[None]:
         """Keeps a file open while one thread goes through it, which spares remote requests."""
-        try:
+        with contextlib.ExitStack() as stack:
+            stack.callback(self._held.clear)
             with contextlib.suppress(OSError):  # each record will report it
-                self._held[part.location] = self._file(part.location, in_order=True)
+                self._held[part.location] = stack.enter_context(part.open(in_order=True))
             yield
-        finally:
-            while self._held:
-                self._held.popitem()[1].close()
 
-    def _open(self, location: str) -> contextlib.AbstractContextManager[BinaryIO]:
-        held = self._held.get(location)
-        return contextlib.nullcontext(held) if held else self._file(location)
-
-    def _file(self, location: str, in_order: bool = False) -> BinaryIO:
-        return storage.open_file(location, in_order, self.index.version_of(location))
+    @contextlib.contextmanager
+    def _stream(self, part: IndexedPart, start: int, end: int) -> Iterator[ArchiveStream]:
+        held = self._held.get(part.location)
+        try:
+            with contextlib.nullcontext(held) if held else part.open() as file:
+                yield part.stream(file, start, end)
+        except OSError as error:
+            raise bodies.unreadable(error) from error
 
     def record(self, row: Row, most: int = 0) -> Record:
         """The record with its block, or with only the block's start if that exceeds `most`."""
@@ -69,9 +62,8 @@ class Replay:
 
     def _with_segments(self, first: Record, most: int) -> Record:
         """Joins a split record. It is cut short at the first segment that the archives lack."""
-        rows = {
-            row.segment: row for row in self.index.by_id(first.fields.get("warc-record-id", ""))
-        }
+        listed = self.index.by_id(first.fields.get("warc-record-id", ""))
+        rows = {row.segment: row for row in listed}
         segments, length = [first], first.length
         while len((last := segments[-1]).block) == last.length:
             if "warc-segment-total-length" in last.fields:
@@ -88,17 +80,15 @@ class Replay:
         return replace(first, fields=last.fields | first.fields, length=length, block=block)
 
     def _stored(self, row: Row, most: int) -> Record:
-        part = self.index.part(row.part)
+        source = part = self.index.part(row.part)
+        offset, skip = row.offset, row.skip
+        if row.copy is not None:
+            source = replace(part, location=part.copies.as_posix(), end=sys.maxsize)
+            offset, skip = row.copy, 0
         try:
-            source, offset, skip = part, row.offset, row.skip
-            if row.copy is not None:
-                copies = self.index.copies_of(row.part)
-                source = Part(part.name, copies.as_posix(), 0, copies.stat().st_size)
-                offset, skip = row.copy, 0
-            with self._open(source.location) as file:
-                stream = source.stream(file, offset)
+            with self._stream(source, offset, source.end) as stream:
                 stream.skip(skip)
-                record = read_head(stream)
+                record = records.read_head(stream)
                 if record.url != row.url:
                     raise DamageError("is not the one that its index names")
                 size = record.length if record.length <= most + HEAD_BYTES else HEAD_BYTES
@@ -110,8 +100,6 @@ class Replay:
         except DamageError as error:
             where = f"{part.name}: the record at byte {row.offset - part.start:,}"
             raise PageError("damaged", f"{where} {error}") from error
-        except OSError as error:
-            raise bodies.unreadable(error) from error
 
     def with_request(self, row: Row) -> Row:
         """Adds what the request says to a row from a CDXJ, which lists only responses."""
@@ -128,15 +116,12 @@ class Replay:
                 end = other.offset
         start = start if row.offset - start <= _REQUEST_SEARCH_BYTES else row.offset
         end = min(end, row.offset + row.length + _REQUEST_SEARCH_BYTES)
-        try:
-            with self._open(part.location) as file:
-                items = scan(part.stream(file, start, end), lambda _: HEAD_BYTES)
-                records = [each for each in itertools.islice(items, 8) if isinstance(each, Record)]
-        except OSError as error:
-            raise bodies.unreadable(error) from error
+        with self._stream(part, start, end) as stream:
+            items = records.scan(stream, lambda _: HEAD_BYTES)
+            nearby = [each for each in itertools.islice(items, 8) if isinstance(each, Record)]
         unpaired = (
-            Unpaired.of_request(each) if each.kind == "request" else Unpaired.of_response(each, row)
-            for each in records
+            Unpaired.of(each, None if each.kind == "request" else row)
+            for each in nearby
             if each.kind == "request" or each.place.offset == row.offset
         )
         return next(paired(unpaired), row._replace(method="GET"))
@@ -170,8 +155,8 @@ class Replay:
             return rows[0]
         if digest and (row := self.index.by_digest(digest)):
             return row
-        url = field_url(revisit.fields.get("warc-refers-to-target-uri", "")) or revisit.url
-        named_time = parse_time(revisit.fields.get("warc-refers-to-date", ""))
+        url = records.field_url(revisit.fields.get("warc-refers-to-target-uri", "")) or revisit.url
+        named_time = records.parse_time(revisit.fields.get("warc-refers-to-date", ""))
         time = named_time or revisit.captured_at or 0
         rows = self.index.with_body_before(matching.request_key(url), time + SECOND)
         for row in sorted(rows, key=lambda row: row.url != url):
@@ -195,34 +180,22 @@ class Replay:
         own_type = record.response.content_type if record.block else ""
         return Content(own_type or response.content_type, body, response.lines, original.is_partial)
 
-    def best(self, request: Request, time: int, visited: Collection[Row] = ()) -> Row | None:
-        """The capture that answers a request: one that worked, then the nearest in time."""
-        key = matching.request_key(request.url, request.method, request.body)
-        rows = self.index.near(key, time)
-        if request.method != "GET":
-            listed = self.index.near(matching.request_key(request.url), time)
-            rows += [row for row in self._with_requests(listed, time) if row.key == key]
-        return self._first_match(rows, request.url, key, time, visited)
+    def page(self, row: Row) -> Content:
+        limit = self.limits.page_bytes
+        return self.content(self.record(row, limit), limit, "page_bytes")
 
-    def closest(self, request: Request, time: int) -> Row | None:
-        """The same, with a loose match where there is no exact one."""
-        if row := self.best(request, time):
-            return row
-        key = matching.request_key(request.url, request.method, request.body)
-        rows = self.index.similar(key, time)
-        if request.method != "GET":
-            listed = self.index.similar(matching.request_key(request.url), time)
-            rows += self._with_requests(listed, time)
-        return self._first_match(rows, request.url, key, time)
-
-    def _with_requests(self, rows: list[Row], time: int) -> list[Row]:
-        """A CDXJ lists the answer to a POST under its URL alone."""
-        unknown = sorted((r for r in rows if not r.method), key=lambda r: abs(r.time - time))
-        return [self.with_request(row) for row in unknown[:_MOST_REQUESTS_READ]]
-
-    def _first_match(
-        self, rows: list[Row], url: str, key: str, time: int, visited: Collection[Row] = ()
+    def best(
+        self, request: Request, time: int, visited: Collection[Row] = (), loosely: bool = False
     ) -> Row | None:
+        """The capture that answers a request: one that worked, then the nearest in time."""
+        url, find = request.url, self.index.similar if loosely else self.index.near
+        key = matching.request_key(url, request.method, request.body)
+        rows = find(key, time)
+        if request.method != "GET":  # a CDXJ lists the answer to a POST under its URL alone
+            unknown = [row for row in find(matching.request_key(url), time) if not row.method]
+            unknown.sort(key=lambda row: abs(row.time - time))
+            known = map(self.with_request, unknown[:_MOST_REQUESTS_READ])
+            rows += [row for row in known if loosely or row.key == key]
         path = url.split("/", 3)[-1]
         distances = {row: matching.distance(key, row.key) for row in rows}
 
@@ -282,9 +255,8 @@ class ArchiveResources:
     def _fetch(self, request: Request) -> Resource | None:
         replay, limit = self.replay, self.replay.limits.resource_bytes
         method = "GET" if request.method == "HEAD" else request.method
-        first = replay.closest(
-            Request(normal_url(request.url), method, (), request.body), self.time
-        )
+        asked = Request(normal_url(request.url), method, (), request.body)
+        first = replay.best(asked, self.time) or replay.best(asked, self.time, loosely=True)
         if first is None and self.is_unfinished:
             raise PageError("unreadable", "its resources may lie where the archive was not read")
         if first is None:

@@ -17,8 +17,8 @@ from websim.core.settings import Limits
 from websim.indexer.sources import content, storage
 from websim.indexer.sources.archives import cdxj
 from websim.indexer.sources.archives.pairing import Unpaired, paired
-from websim.indexer.sources.archives.parts import Contents, Listing, Part, contents_of
-from websim.indexer.sources.archives.record_index import FILE_NAME, RecordIndex, Row
+from websim.indexer.sources.archives.parts import Contents, Listing, Part
+from websim.indexer.sources.archives.record_index import FILE_NAME, IndexedPart, RecordIndex, Row
 from websim.indexer.sources.archives.records import HEAD_BYTES, Damage, Record, Response, scan
 from websim.indexer.sources.bodies import READ_ERRORS
 from websim.indexer.sources.matching import request_key
@@ -30,6 +30,7 @@ from websim.indexer.sources.zips import ZIP_ERRORS
 _COPIED_BEYOND = 1 << 18
 UNREADABLE = "it cannot be read"  # starts a row's `damage` if another try may mend it
 _Progress = Callable[[str], None] | None
+_Served = dict[Listing, dict[str, IndexedPart]]  # the parts of each CDXJ, by file name
 
 
 def stamp_of(entry: Entry, limits: Limits) -> str:
@@ -85,12 +86,13 @@ def _update(
             else:
                 index.drop_file(file)
                 shutil.rmtree(index.folder / str(file), ignore_errors=True)
-        files = [_register(index, entry) for entry in entries if entry.location in stamps]
-        listed = _load_listings(index, files)
-        for number, (entry, file, _, parts) in enumerate(files, 1):
+        served: _Served = defaultdict(dict)
+        files = [_register(index, each, served) for each in entries if each.location in stamps]
+        listed = _load_listings(index, served)
+        for number, (entry, file, parts) in enumerate(files, 1):
             if progress:
                 progress(f"scanning {entry.name} ({number:,} of {len(files):,})")
-            filled = [_index_part(index, n, part, n in listed, limits) for n, part in parts]
+            filled = [_index_part(index, part, part in listed, limits) for part in parts]
             if filled and all(filled):
                 index.finish_file(file, stamps[entry.location])
             index.commit()
@@ -99,57 +101,55 @@ def _update(
     return index
 
 
-_Registered = tuple[Entry, int, Contents, list[tuple[int, Part]]]
-
-
-def _register(index: RecordIndex, entry: Entry) -> _Registered:
+def _register(
+    index: RecordIndex, entry: Entry, served: _Served
+) -> tuple[Entry, int, list[IndexedPart]]:
+    """Adds a file and its parts to the index, and the parts that a CDXJ covers to `served`."""
     file = index.add_file(entry.location)
+
+    def refuse(texts: list[str]) -> None:
+        whole = index.add_part(file, Part(entry.location, entry.location, 0, 0))
+        index.add_rows(Row(whole.number, -1, n, damage=text) for n, text in enumerate(texts))
+
     try:
-        contents = contents_of(entry, index.folder / str(file))
+        contents = Contents(entry, index.folder / str(file))
     except OSError as error:
-        contents = Contents(refusals=[_unreadable(error)])
+        refuse([_unreadable(error)])
+        return entry, file, []
     for listing in contents.page_lists if contents.parts else ():
         with contextlib.suppress(*READ_ERRORS, *ZIP_ERRORS):  # the records speak for themselves
-            index.add_listed(listing.package, cdxj.listed_pages(listing))
+            index.add_listed(listing.package_name, cdxj.listed_pages(listing))
     if contents.refusals:
-        whole = index.add_part(file, Part(entry.location, entry.location, 0, 0))
-        index.add_rows(Row(whole, -1, n, damage=text) for n, text in enumerate(contents.refusals))
-    return entry, file, contents, [(index.add_part(file, part), part) for part in contents.parts]
+        refuse(contents.refusals)
+    parts = [index.add_part(file, part) for part in contents.parts]
+    for listing in contents.listings:
+        own = (part for part in parts if part.package == listing.package_name)
+        served[listing] |= {storage.name_of(part.name): part for part in own}
+    return entry, file, parts
 
 
-def _load_listings(index: RecordIndex, files: list[_Registered]) -> set[int]:
+def _load_listings(index: RecordIndex, served: _Served) -> set[IndexedPart]:
     """Reads each CDXJ once, however many archives share it. Returns the parts that it lists."""
-    listings: dict[str, Listing] = {}
-    served: dict[str, dict[str, tuple[int, Part]]] = defaultdict(dict)
-    for _, _, contents, parts in files:
-        for listing in contents.listings:
-            listings[listing.name] = listing
-            own = [(n, part) for n, part in parts if part.package == listing.package]
-            served[listing.name] |= {storage.name_of(part.name): (n, part) for n, part in own}
-    listed, unsound = set(), set()
-    for name, by_name in served.items():
-        numbers = {number for number, _ in by_name.values()}
-        listed |= numbers
+    unsound: set[IndexedPart] = set()
+    for listing, parts in served.items():
         try:
-            index.add_rows(cdxj.listed_rows(listings[name], by_name))
+            index.add_rows(cdxj.listed_rows(listing, parts))
         except (*READ_ERRORS, *ZIP_ERRORS):
-            unsound |= numbers
-    return listed - unsound
+            unsound.update(parts.values())
+    return {part for parts in served.values() for part in parts.values()} - unsound
 
 
-def _index_part(
-    index: RecordIndex, number: int, part: Part, is_listed: bool, limits: Limits
-) -> bool:
+def _index_part(index: RecordIndex, part: IndexedPart, is_listed: bool, limits: Limits) -> bool:
     """False if reading failed in a way that another try may mend."""
     failures: list[Row] = []
 
     def records() -> Iterator[Unpaired | Row]:
         try:
-            if not (is_listed and cdxj.matches_archive(part, index.rows_of(number))):
-                index.clear_part(number)
-                yield from _scan_part(number, part, index.copies_of(number), limits)
+            if not (is_listed and cdxj.matches_archive(part, index.rows_of(part.number))):
+                index.clear_part(part.number)
+                yield from _scan_part(part, limits)
         except OSError as error:  # the rows that wait for their requests are sound
-            failures.append(Row(number, part.end + 1, damage=_unreadable(error)))
+            failures.append(Row(part.number, part.end + 1, damage=_unreadable(error)))
 
     index.add_rows(itertools.chain(paired(records()), failures))
     return not failures
@@ -161,46 +161,42 @@ def _unreadable(error: OSError) -> str:
     return f"{UNREADABLE} ({error.strerror or error}), and the next run tries it again"
 
 
-def _scan_part(number: int, part: Part, copies: Path, limits: Limits) -> Iterator[Unpaired | Row]:
+def _scan_part(part: IndexedPart, limits: Limits) -> Iterator[Unpaired | Row]:
     def wanted(record: Record) -> int:
         is_copied = record.place.skip > _COPIED_BEYOND and record.length <= _largest_block(limits)
         return record.length if is_copied else HEAD_BYTES
 
-    def copy(record: Record) -> int | None:
-        return _copy(record, copies) if record.place.skip > _COPIED_BEYOND else None
-
-    with storage.open_file(part.location, in_order=True) as file:
+    with part.open(in_order=True) as file:
         for count, item in enumerate(scan(part.stream(file, part.start), wanted), 1):
             if isinstance(item, Damage):
-                yield Row(number, *item.place, damage=_describe(item, count, part))
+                yield _damaged(part, item, count)
             elif item.kind == "request":
-                yield Unpaired.of_request(item)
+                yield Unpaired.of(item)
             elif item.kind == "continuation":
                 origin = item.fields.get("warc-segment-origin-id", "")
-                row = Row(number, *item.place, item.url, record_id=origin, copy=copy(item))
-                yield row._replace(segment=max(2, item.segment))
+                row = Row(part.number, *item.place, item.url, record_id=origin)
+                yield row._replace(segment=max(2, item.segment), copy=_copy(part, item))
             elif item.is_capture and (time := item.captured_at) is not None:
-                yield Unpaired.of_response(item, _row(number, item, time)._replace(copy=copy(item)))
+                yield Unpaired.of(item, _row(part, item, time))
             elif item.is_capture:
-                undated = Damage(item.place, "has no valid date", item.url)
-                yield Row(number, *item.place, damage=_describe(undated, count, part))
+                yield _damaged(part, Damage(item.place, "has no valid date", item.url), count)
 
 
-def _describe(damage: Damage, count: int, part: Part) -> str:
+def _damaged(part: IndexedPart, damage: Damage, count: int) -> Row:
     offset, skip = damage.place.offset - part.start, damage.place.skip
     where = f"unpacked byte {skip:,}" if skip and not offset else f"byte {offset:,}"
     url = f", {damage.url[:200]}" if damage.url else ""
-    return f"record {count:,} ({where}{url}) {damage.what}"
+    return Row(part.number, *damage.place, damage=f"record {count:,} ({where}{url}) {damage.what}")
 
 
-def _row(part: int, record: Record, time: int) -> Row:
+def _row(part: IndexedPart, record: Record, time: int) -> Row:
     response = record.response
     if record.segment and not response.body:  # the headers go on in the next segment
         response = Response(0, ())
     is_whole = record.kind == "revisit" or record.segment or response.location
     lacks_body = not response.body and response.headers.get("content-length") != "0"
     return Row(
-        part,
+        part.number,
         *record.place,
         url=record.url,
         time=time,
@@ -209,15 +205,18 @@ def _row(part: int, record: Record, time: int) -> Row:
         digest=cdxj.plain_digest(record.fields.get("warc-payload-digest", "")),
         record_id=record.fields.get("warc-record-id", ""),
         revisit=record.kind == "revisit",
+        copy=_copy(part, record),
         segment=record.segment,
         partial=not is_whole and (record.is_partial or lacks_body),
         key=request_key(record.url),
     )
 
 
-def _copy(record: Record, copies: Path) -> int:
-    copies.parent.mkdir(exist_ok=True)
-    with copies.open("ab") as file:
+def _copy(part: IndexedPart, record: Record) -> int | None:
+    if record.place.skip <= _COPIED_BEYOND:
+        return None
+    part.copies.parent.mkdir(exist_ok=True)
+    with part.copies.open("ab") as file:
         offset = file.tell()
         file.write(gzip.compress(record.head + record.block, 1))
     return offset

@@ -1,5 +1,6 @@
 """An archive's bytes as one stream, whether it is plain, gzipped by record or gzipped whole."""
 
+import contextlib
 import re
 import zlib
 from dataclasses import dataclass, replace
@@ -14,6 +15,8 @@ BOMB_ALLOWANCE = 128 * MIB
 _READ = 1 << 14
 _INFLATE = 1 << 18
 _SEARCH_OVERLAP = 1 << 13  # the longest first line of a record that a search can find
+_NOT_PADDING = re.compile(rb"[^\s\0]")
+_UNUSED_INFLATER = zlib.decompressobj(31)
 
 
 class DamageError(Exception):
@@ -35,9 +38,14 @@ class Position:
     at: int = 0  # in the buffer
     before: int = 0  # bytes of the member that precede the buffer
     packed: bytes = b""  # read, but not yet inflated
-    inflater: "zlib._Decompress | None" = None  # None between members
-    in_frame: bool = False  # in its place, for Zstandard
+    in_member: bool = False
+    inflater: "zlib._Decompress" = _UNUSED_INFLATER  # is copied, and never changed
     fault: str | None = None  # raised once the buffer is used up
+
+    def begin_member(self, start: int, packed: bytes = b"") -> None:
+        self.member, self.next_read, self.packed = start, start + len(packed), packed
+        self.buffer, self.at, self.before = b"", 0, 0
+        self.in_member, self.inflater = True, _UNUSED_INFLATER
 
 
 class ArchiveStream:
@@ -63,7 +71,7 @@ class ArchiveStream:
         return Place(now.next_read - len(now.buffer) + now.at)
 
     def mark(self) -> Position:
-        return replace(self._now)  # an inflater is never changed once a position holds it
+        return replace(self._now)
 
     def rewind(self, mark: Position) -> None:
         self._now = replace(mark)
@@ -136,20 +144,23 @@ class ArchiveStream:
     def _extend(self) -> bool:
         """Adds to the buffer. False at the end of the file or of the gzip member."""
         now = self._now
-        more = self._inflate() if self._is_packed else self._read_file()
+        more = self._unpack() if self._is_packed else self._read_file()
         if more:
             now.before += now.at
             now.buffer, now.at = now.buffer[now.at :] + more, 0
         return bool(more)
 
-    def _read_file(self) -> bytes:
-        now = self._now
-        if now.next_read >= self._end or self.gave_up:
+    def _bytes(self, offset: int, size: int) -> bytes:
+        if offset >= self._end or self.gave_up:
             return b""
-        self._file.seek(now.next_read)
-        data = self._file.read(min(_READ, self._end - now.next_read))
-        now.next_read += len(data)
+        self._file.seek(offset)
+        data = self._file.read(min(size, self._end - offset))
         self._read_total += len(data) if self._is_packed else 0
+        return data
+
+    def _read_file(self) -> bytes:
+        data = self._bytes(self._now.next_read, _READ)
+        self._now.next_read += len(data)
         return data
 
     def _begin_member(self) -> bool:
@@ -158,29 +169,31 @@ class ArchiveStream:
             now.packed = self._read_file()
             if not now.packed:
                 return False
-        now.packed, now.member = packed, now.next_read - len(packed)
-        now.buffer, now.at, now.before, now.inflater = b"", 0, 0, zlib.decompressobj(31)
+        now.begin_member(now.next_read - len(packed), packed)
         return True
 
-    def _inflate(self) -> bytes:
+    def _unpack(self) -> bytes:
         now = self._now
-        while now.inflater and not now.fault:
-            packed, inflater = now.packed or self._read_file(), now.inflater.copy()
-            try:
-                data = inflater.decompress(packed, _INFLATE)
-            except zlib.error:
-                now.fault = "has damaged compression"
-                data = _salvage(now.inflater.copy(), packed)
-            else:
-                now.packed = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
-                self.was_cut = not (inflater.eof or packed or data)
-                now.inflater = None if inflater.eof or self.was_cut else inflater
-                self._watch_expansion(len(data))
+        while now.in_member and not now.fault:
+            data = self._unpack_step(now)
+            self._watch_expansion(len(data))
             if data:
                 return data
         if now.fault:
             raise DamageError(now.fault)
         return b""
+
+    def _unpack_step(self, now: Position) -> bytes:
+        packed, inflater = now.packed or self._read_file(), now.inflater.copy()
+        try:
+            data = inflater.decompress(packed, _INFLATE)
+        except zlib.error:
+            now.fault = "has damaged compression"
+            return _salvage(now.inflater.copy(), packed)
+        now.packed = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
+        self.was_cut = not (inflater.eof or packed or data)
+        now.inflater, now.in_member = inflater, not (inflater.eof or self.was_cut)
+        return data
 
     def _watch_expansion(self, added: int) -> None:
         now = self._now
@@ -189,7 +202,7 @@ class ArchiveStream:
         packed = now.next_read - len(now.packed) - now.member
         over_all = self._unpacked_total > BOMB_ALLOWANCE + BOMB_RATIO * self._read_total
         if over_all and unpacked > MIB + BOMB_RATIO * packed:
-            now.fault = f"unpacks to more than {BOMB_RATIO} times its size"
+            now.fault = now.fault or f"unpacks to more than {BOMB_RATIO} times its size"
 
     def _seek_member(self, offset: int) -> None:
         while True:
@@ -203,15 +216,10 @@ class ArchiveStream:
             offset += len(data) - len(self._magic)
 
 
-_NOT_PADDING = re.compile(rb"[^\s\0]")
-
-
 def _salvage(inflater: "zlib._Decompress", packed: bytes) -> bytes:
     """What precedes the damage. zlib drops the whole output of a call that fails."""
     pieces = []
-    try:
+    with contextlib.suppress(zlib.error):
         for at in range(len(packed)):
             pieces.append(inflater.decompress(packed[at : at + 1]))
-    except zlib.error:
-        pass
     return b"".join(pieces)

@@ -12,7 +12,7 @@ import zstandard
 from websim.core.errors import PageError
 from websim.core.settings import MIB
 from websim.indexer.sources import bodies
-from websim.indexer.sources.archives.stream import ArchiveStream, DamageError
+from websim.indexer.sources.archives.stream import ArchiveStream, Position
 
 _DICTIONARY_BYTES = 32 * MIB  # the specification asks readers for 8
 _SKIPPABLE = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18(....)", re.DOTALL)
@@ -48,12 +48,6 @@ class ZstdStream(ArchiveStream):
         stored = self._bytes(self._dictionary_at + 8, size)
         return zstandard.ZstdDecompressor(dict_data=_dictionary(stored))
 
-    def _bytes(self, offset: int, size: int) -> bytes:
-        self._file.seek(offset)
-        data = b"" if self.gave_up else self._file.read(max(0, min(size, self._end - offset)))
-        self._read_total += len(data)
-        return data
-
     def _begin_member(self) -> bool:
         now = self._now
         start = now.next_read - len(now.packed)
@@ -62,27 +56,20 @@ class ZstdStream(ArchiveStream):
         self.was_cut |= start > self._end
         if not head.strip(b"\0") and start + len(head) >= self._end:
             return False
-        now.next_read = now.member = start
-        now.packed, now.buffer, now.at, now.before, now.in_frame = b"", b"", 0, 0, bool(head)
-        return now.in_frame
+        now.begin_member(start)
+        now.in_member = bool(head)
+        return now.in_member
 
-    def _inflate(self) -> bytes:
-        now = self._now
-        while now.in_frame and not now.fault:
-            try:
-                if self._decoded_to != now.next_read or now.next_read == now.member:
-                    self._restart(now.member, now.next_read)
-                data, now.in_frame = self._next_block()
-            except (zstandard.ZstdError, PageError):
-                now.fault, self._decoded_to = "has damaged compression", -1
-                break
-            now.next_read = self._decoded_to
-            self._watch_expansion(len(data))
-            if data:
-                return data
-        if now.fault:
-            raise DamageError(now.fault)
-        return b""
+    def _unpack_step(self, now: Position) -> bytes:
+        try:
+            if self._decoded_to != now.next_read or now.next_read == now.member:
+                self._restart(now.member, now.next_read)
+            data, now.in_member = self._next_block()
+        except (zstandard.ZstdError, PageError):
+            now.fault, self._decoded_to = "has damaged compression", -1
+            return b""
+        now.next_read = self._decoded_to
+        return data
 
     def _restart(self, frame: int, block: int) -> None:
         header = self._bytes(frame, _LONGEST_FRAME_HEADER)

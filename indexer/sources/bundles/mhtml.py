@@ -1,16 +1,14 @@
 """Parses MHTML. Python's email parser finds no parts after a header that Chrome failed to fold."""
 
 import binascii
-import email.utils
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from urllib.parse import quote, unquote
 
 from websim.core.errors import PageError
-from websim.core.identity import to_micros
 from websim.indexer.sources import charsets, content
-from websim.indexer.sources.archives.records import HEAD_BYTES, parse_fields
+from websim.indexer.sources.archives.records import HEAD_BYTES, parse_fields, parse_http_date
 from websim.indexer.sources.bundles.bundle import Bundle, Item
 from websim.indexer.sources.links import join_url
 
@@ -34,14 +32,15 @@ def parse_mhtml(data: bytes) -> Bundle:
     root = next((page for page in pages if start and page[0].get("content-id") == start), pages[0])
     named = fields.get("snapshot-content-location") or root[0].get("content-location", "")
     base = _address(PARTS_ORIGIN, named) or PARTS_ORIGIN
+    saved_at = parse_http_date(fields.get("date", ""))
     for part in parts:
-        item = _item(*part, base, _saved_at(fields))
+        item = _item(*part, base, saved_at)
         bundle.add(item)
         name = part[0].get("content-id", "").strip("<>")
         if name and (address := _address(base, f"cid:{name}")):
             bundle.add(replace(item, url=address))
         if part is root:
-            bundle.documents.append(Item(base, item.content_type, item.body, item.captured_at))
+            bundle.documents.append(replace(item, url=base))
     return bundle
 
 
@@ -111,10 +110,3 @@ def _parameter(fields: dict[str, str], name: str) -> str | None:
     pattern = rf'\b{name}\s*=\s*(?:"([^"]*)"|([^\s;]+))'
     found = re.search(pattern, fields.get("content-type", ""), re.IGNORECASE)
     return found[1] or found[2] if found else None
-
-
-def _saved_at(fields: dict[str, str]) -> int | None:
-    try:
-        return to_micros(email.utils.parsedate_to_datetime(fields.get("date", "")))
-    except (ValueError, OverflowError):
-        return None

@@ -5,7 +5,7 @@ import re
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from websim.core.capture import Capture, Problem
@@ -83,11 +83,8 @@ class Crawler:
             )
             if not is_wanted or (visit.depth and _NOT_A_PAGE.fullmatch(visit.url)):
                 return
-        if (
-            crawl
-            and visit.depth
-            and self._waiting > _LOOK_AHEAD + _WAITING_PER_PAGE * self._pages_left
-        ):
+        room = _LOOK_AHEAD + _WAITING_PER_PAGE * self._pages_left
+        if crawl and visit.depth and self._waiting > room:
             return
         self._seen.add(hash(visit.url))
         self._queue(visit).append(visit)
@@ -125,7 +122,8 @@ class Crawler:
         self._waiting -= 1
         self._running += 1
         host.running += 1
-        links = None if visit.is_sitemap else self._stored_links(visit.url)
+        stored_links = self._options.already_indexed
+        links = stored_links(visit.url) if stored_links and not visit.is_sitemap else None
         if links is not None and not self._options.crawl:
             self._finished.put(Outcome(visit, was_indexed=True))
         elif host.refusal and links is None:
@@ -133,13 +131,8 @@ class Crawler:
         else:  # a daemon, so that Ctrl-C does not wait for a slow server
             threading.Thread(target=self._visit, args=(visit, links), daemon=True).start()
 
-    def _visit(self, visit: Visit, links: list[str] | None) -> None:
+    def _visit(self, visit: Visit, links: Sequence[str] | None) -> None:
         self._finished.put(self._visitor.visit(visit, links))
-
-    def _stored_links(self, url: str) -> list[str] | None:
-        known = self._options.already_indexed
-        links = known(url) if known else None
-        return None if links is None else list(links)
 
     def _finish(self, outcome: Outcome) -> Iterator[Capture | Problem]:
         visit, capture, error = outcome.visit, outcome.capture, outcome.error

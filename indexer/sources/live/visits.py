@@ -1,17 +1,17 @@
 """One step of the crawler: fetch a page or a sitemap, and say what it leads to."""
 
-import email.utils
 import time
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import ada_url
 
 from websim.core.capture import Capture, Request
 from websim.core.errors import PageError
-from websim.core.identity import site_of, to_micros, without_route
+from websim.core.identity import site_of, without_route
 from websim.core.meta import Meta
-from websim.indexer.sources.archives.records import Response
+from websim.indexer.sources.archives.records import Response, parse_http_date
 from websim.indexer.sources.inputs import ReadOptions
 from websim.indexer.sources.links import join_url
 from websim.indexer.sources.live import guard, recording
@@ -62,11 +62,12 @@ class Visitor:
         self._client = Client(options.limits, *access, warc, options.allow_post)
         self._options, self._crawl = options, options.crawl
         self._robots = Robots(self._client)
+        self._obeys_robots = options.crawl is not None and options.crawl.robots
         self._reading = uuid.uuid4().hex
         default = CRAWL_DELAY if options.crawl else 0.0
         self.delay = default if options.delay is None else options.delay
 
-    def visit(self, visit: Visit, stored_links: list[str] | None = None) -> Outcome:
+    def visit(self, visit: Visit, stored_links: Sequence[str] | None) -> Outcome:
         """With `stored_links` the page is not fetched, and the crawl goes on from those."""
         outcome = Outcome(visit, was_indexed=stored_links is not None)
         try:
@@ -91,9 +92,8 @@ class Visitor:
         if self._options.strict or self._options.allow_private:
             return False
         host = ada_url.URL(visit.url).hostname
-        is_literal = (
-            host == "localhost" or host.startswith("[") or host.replace(".", "").isdecimal()
-        )
+        is_address = host.startswith("[") or host.replace(".", "").isdecimal()
+        is_literal = is_address or host == "localhost"
         return not self._options.suspects or (visit.source == visit.url and is_literal)
 
     def _read_page(self, visit: Visit, outcome: Outcome) -> None:
@@ -111,15 +111,13 @@ class Visitor:
         outcome.answers.append(answer)
         if (wait := _retry_after(answer.response)) is not None:
             outcome.pause, outcome.retry = max(outcome.pause, wait), True
-        outcome.capture, links = capture_of(
-            answer, visit.url, visit.source, self._client, self._reading
-        )
-        site = outcome.capture.site if visit.depth == 0 else visit.site
+        capture, links = capture_of(answer, visit.url, visit.source, self._client, self._reading)
+        outcome.capture = capture
+        site = capture.site if visit.depth == 0 else visit.site
         arrived = replace(visit, url=answer.url, site=site, trusted_host=answer.trusted_host)
         says_no = links.nofollow or self._robots.forbids_following(answer)
-        outcome.next = self._next_visits(
-            arrived, [] if says_no and self._obeys_robots else links.pages
-        )
+        onward = [] if says_no and self._obeys_robots else links.pages
+        outcome.next = self._next_visits(arrived, onward)
 
     def _read_sitemap(self, visit: Visit, outcome: Outcome) -> None:
         outcome.pause = self.delay
@@ -129,7 +127,7 @@ class Visitor:
                 step = replace(visit, url=url, is_sitemap=is_sitemap)
                 outcome.next.append(replace(step, trusted_host=answer.trusted_host))
 
-    def _next_visits(self, visit: Visit, links: list[str]) -> list[Visit]:
+    def _next_visits(self, visit: Visit, links: Sequence[str]) -> list[Visit]:
         if self._crawl is None:
             return []
         step, onward = replace(visit, depth=visit.depth + 1, tries=0), []
@@ -146,10 +144,6 @@ class Visitor:
             named = []
         urls = (join_url(visit.url, name) for name in named)
         return [url for url in urls if url] or [f"{origin_of(visit.url)}/sitemap.xml"]
-
-    @property
-    def _obeys_robots(self) -> bool:
-        return self._crawl is not None and self._crawl.robots
 
     def _in_scope(self, visit: Visit, url: str) -> bool:
         site = site_of(url)
@@ -169,7 +163,6 @@ def _retry_after(response: Response) -> float | None:
     said = response.headers.get("retry-after", "")
     if said.isdecimal():
         return float(said)
-    try:
-        return max(0.0, to_micros(email.utils.parsedate_to_datetime(said)) / 1e6 - time.time())
-    except (ValueError, OverflowError):
-        return _BACK_OFF if response.status == 429 else None
+    if (moment := parse_http_date(said)) is not None:
+        return max(0.0, moment / 1e6 - time.time())
+    return _BACK_OFF if response.status == 429 else None
