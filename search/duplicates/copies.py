@@ -1,7 +1,9 @@
 """The rule by which a page has nothing of its own to say beside another. In doubt it has."""
 
 import functools
+from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 import regex
@@ -9,13 +11,13 @@ import xxhash
 from rapidfuzz import fuzz, process
 
 from websim.core.identity import page_url
+from websim.core.page import group_of
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.records import text_bytes
 from websim.search.duplicates.headlines import headline_allows, names_another
 from websim.search.duplicates.retouches import Retouch, are_light, retouches_of
 from websim.search.duplicates.sentences import Gap, Sentence, gaps_between, sentences_of
-from websim.search.duplicates.stock import Stock
-from websim.search.overlap.texts import PageText
+from websim.search.duplicates.texts import PageText
 from websim.search.overlap.wording import DATE, TIMESTAMP_WORD, folded
 
 Reason = Literal["same_file", "same_text", "retouched", "extract", "overlap"]
@@ -23,6 +25,7 @@ Reason = Literal["same_file", "same_text", "retouched", "extract", "overlap"]
 _MOST_ADDED, _MOST_ADDED_WORDS = 0.2, 50  # in labels and credits, as a share and in all
 _MOST_ASIDE = 0.5  # words of its own beside a short main text, as a share of that, on one site
 _MOST_STOCK = 0.5  # of its words, in sentences that its site has on every page
+_FEWEST_SAMPLED, _MOST_SAMPLED, _USUAL = 4, 8, 0.75  # pages, and the share with such a sentence
 _MOST_TRIMMINGS = 3  # in one place; more are a list or a table
 _LONGEST_LABEL = 8  # words
 _SIMILAR = 60  # of 100: a sentence is a version of another
@@ -67,7 +70,8 @@ class Copies:
     """Keeps the sentences of the last few pages, since one original often has many copies."""
 
     def __init__(self, reader: Reader) -> None:
-        self._stock = Stock(reader)
+        self._reader = reader
+        self._stock = functools.lru_cache(256)(self._stock_of)
         self._sentences = functools.lru_cache(4)(sentences_of)
 
     def reason(self, page: PageText, original: PageText) -> Reason | None:
@@ -120,7 +124,17 @@ class Copies:
         return "extract" if is_extract else "retouched" if retouches else "same_text"
 
     def _is_stock(self, sentence: Sentence, page: PageText) -> bool:
-        return sentence.key in self._stock.of(page) and not _PRICE.search(sentence.text)
+        """Whether nearly every page of its template has it, as a disclaimer below each article."""
+        stock = self._stock(group_of(page.info.site, page.derived.design))
+        return sentence.key in stock and not _PRICE.search(sentence.text)
+
+    def _stock_of(self, group: int) -> set[str]:
+        sample = list(islice(self._reader.sample(group), _MOST_SAMPLED))
+        counts: Counter[str] = Counter()
+        for shard, serial in sample if len(sample) >= _FEWEST_SAMPLED else ():
+            sentences = sentences_of(PageText(self._reader, shard.info(serial)))
+            counts.update({sentence.key for sentence in sentences})
+        return {key for key, count in counts.items() if count >= _USUAL * len(sample)}
 
 
 def _counts(sentence: Sentence, gap: Gap, page: PageText, is_strict: bool) -> bool:

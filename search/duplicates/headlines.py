@@ -5,7 +5,7 @@ import regex
 from websim.indexer.vectors.languages import function_words
 from websim.indexer.vectors.words import split_words
 from websim.search.duplicates.retouches import is_plain
-from websim.search.overlap.texts import PageText
+from websim.search.duplicates.texts import PageText
 from websim.search.overlap.wording import folded, plain
 
 _LEAST_RETITLED, _LEAST_RETITLED_SHARE = 50, 0.3  # words, and their share of the original

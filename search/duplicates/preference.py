@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from websim.core.identity import file_path
 from websim.core.page import PageInfo
@@ -17,44 +18,33 @@ from websim.search.duplicates.copies import Facts
 _LANGUAGE_TAG = re.compile(r"(?<=[/.=])([a-z]{2})(?:[-_][a-zA-Z]{2,4})?(?=[/.&]|$)")
 
 
-class Preference:
-    """Keys to sort pages by. The smaller is the better page to keep."""
+class Preference(NamedTuple):
+    """The smaller is the better page to keep. Between the two, the fuller text counts."""
 
-    def __init__(
-        self,
-        reader: Reader,
-        infos: Sequence[PageInfo],
-        facts: Sequence[Facts],
-        prefer: Sequence[str],
-    ) -> None:
-        self._infos, self._facts = infos, facts
-        pages = list(zip(infos, facts, strict=True))
-        by_others = {own.canonical for info, own in pages if own.canonical != info.url}
-        self._standing = [
-            (
-                _is_dead(reader, info),
-                next(
-                    (at for at, each in enumerate(prefer) if matches(each, info.url)), len(prefer)
-                ),
-                info.url not in by_others,
-                info.url != own.canonical,
-            )
-            for info, own in pages
-        ]
+    standing: tuple[bool, int, bool, bool]  # by what the server, the user and the pages say
+    address: tuple[object, ...]
 
-    def by_fullness(self, page: int, length: int) -> tuple[object, ...]:
-        return self._standing[page], -length, *self.by_address(page)
 
-    def by_address(self, page: int) -> tuple[object, ...]:
-        """Among equal copies: a URL that fits the language, then the plainest."""
-        info = self._infos[page]
-        scheme, _, address = info.url.partition("://")
-        tags = _LANGUAGE_TAG.findall(f"/{address}".replace(info.site, "site", 1))
-        fits = self._facts[page].language in tags
-        # Two letters may be no language, as in /js/.
-        misleads = not fits and any(map(function_words, tags))
-        plainness = "?" in address, not fits, len(address), scheme != "https", address
-        return self._standing[page], misleads, *plainness, -info.captured_at
+def preferences(
+    reader: Reader, infos: Sequence[PageInfo], facts: Sequence[Facts], prefer: Sequence[str]
+) -> Iterator[Preference]:
+    pages = list(zip(infos, facts, strict=True))
+    by_others = {own.canonical for info, own in pages if own.canonical != info.url}
+    for info, own in pages:
+        url = info.url
+        pattern = next((at for at, each in enumerate(prefer) if matches(each, url)), len(prefer))
+        standing = _is_dead(reader, info), pattern, url not in by_others, url != own.canonical
+        yield Preference(standing, _by_address(info, own.language))
+
+
+def _by_address(info: PageInfo, language: str) -> tuple[object, ...]:
+    """Among equal copies: a URL that fits the language, then the plainest."""
+    scheme, _, address = info.url.partition("://")
+    tags = _LANGUAGE_TAG.findall(f"/{address}".replace(info.site, "site", 1))
+    fits = language in tags
+    misleads = not fits and any(map(function_words, tags))  # /js/ names no language
+    plainness = "?" in address, not fits, len(address), scheme != "https", address
+    return misleads, *plainness, -info.captured_at
 
 
 def _is_dead(reader: Reader, info: PageInfo) -> bool:

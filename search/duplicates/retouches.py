@@ -7,7 +7,7 @@ from rapidfuzz.distance import Levenshtein
 
 from websim.indexer.vectors.languages import function_words
 from websim.indexer.vectors.words import split_words
-from websim.search.overlap.texts import PageText
+from websim.search.duplicates.texts import PageText
 
 _PUNCTUATION = ".,;:!?\"'()‘’“”„«»"
 _PROSE = regex.compile(r"(?:\S+\s+){3,}\S*\w[\"'’”»)]*[.!?][\"'’”»)]*")

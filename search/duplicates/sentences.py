@@ -9,7 +9,7 @@ from rapidfuzz.distance import Indel
 
 from websim.core.arrays import factorize
 from websim.core.blocks import BlockClass
-from websim.search.overlap.texts import PageText
+from websim.search.duplicates.texts import PageText
 from websim.search.overlap.wording import plain
 
 _END = re.compile(r"[.!?][\"'’”»)]? |[。！？\t]")

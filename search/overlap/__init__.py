@@ -1,1 +1,1 @@
-"""What two pages' texts share and where they differ, for `dedupe` and `changes`."""
+"""What a word is, and where two texts differ, for `dedupe` and `changes`."""

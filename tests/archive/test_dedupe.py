@@ -48,6 +48,13 @@ def test_no_page_is_dropped_through_a_chain_or_for_lack_of_text(tmp_path):
     assert {name: kept for name, kept in found.items() if kept} == {"bb": "a"}
 
 
+def test_a_tracking_parameter_may_come_before_the_page_s_own(tmp_path):
+    menu = "<nav><a href=/>Home</a> <a href=/town>Town</a></nav><img src=a.png><!-- {} -->"
+    urls = ["photo?id=3", "photo?utm_source=feed&id=3", "photo?id=4"]
+    found = decided(tmp_path, [(url, menu.format(url)) for url in urls])
+    assert found == {urls[0]: None, urls[1]: urls[0], urls[2]: None}
+
+
 MARCH, JUNE, JULY = (f"2025-{month}-01T00:00:00Z" for month in ("03", "06", "07"))
 
 

@@ -5,7 +5,9 @@ from functools import cached_property
 
 import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
+from websim.core.addresses import without_tracking
 from websim.core.arrays import among, once_each
 from websim.core.blocks import BlockClass
 from websim.core.boxes import BoxModel
@@ -16,11 +18,12 @@ from websim.indexer.store.reader import Reader
 from websim.indexer.store.records import text_bytes
 from websim.indexer.vectors.languages import function_words
 from websim.indexer.vectors.words import split_words
-from websim.search.overlap.sketches import MIXER, Hashes
 
-RUN = 4  # words
+Hashes = NDArray[np.uint64]
+
+MIXER = np.uint64(0x9E3779B97F4A7C15)
+_RUN = 4  # words
 _TITLE_SEPARATOR = re.compile(r" [-|–—·»] ")
-_TRACKING = re.compile(r"[?&](?:utm_\w+|\w*cl(?:k?id)|mc_[ce]id)=[^&]*")
 _SAME_FRAME, _SAME_MARKUP = 0.5, 0.7  # Jaccard indexes of two pages of one template
 
 
@@ -33,6 +36,8 @@ class PageText:
         self.blocks = stored_blocks(self.derived)
         # Its main text is then all that it shows, mostly menus.
         self.lacks_content = "no_content_block" in self.derived.flags
+        self.title, *rest = _TITLE_SEPARATOR.split(info.title)
+        self.site_name = rest[-1] if rest else None
 
     @cached_property
     def words(self) -> list[str]:
@@ -47,7 +52,7 @@ class PageText:
         """A hash for the run that starts at each word. Fewer words than a run make one."""
         encoded = text_bytes(" ".join(self.words)).split()
         hashes = np.fromiter(map(xxhash.xxh3_64_intdigest, encoded), np.uint64, len(encoded))
-        length = min(RUN, len(hashes))
+        length = min(_RUN, len(hashes))
         runs = np.zeros(len(hashes) - length + bool(length), np.uint64)
         for offset in range(length):
             runs = (runs + hashes[offset : offset + len(runs)]) * MIXER
@@ -56,16 +61,6 @@ class PageText:
     @cached_property
     def distinct_runs(self) -> Hashes:
         return once_each(self.runs)
-
-    @cached_property
-    def title(self) -> str:
-        """Without the site's name."""
-        return _TITLE_SEPARATOR.split(self.info.title)[0]
-
-    @cached_property
-    def site_name(self) -> str | None:
-        _, *rest = _TITLE_SEPARATOR.split(self.info.title)
-        return rest[-1] if rest else None
 
     @cached_property
     def headline_block(self) -> int | None:
@@ -98,7 +93,7 @@ class PageText:
         if not (self.words and other.words):
             return 0.0
         shared = among(self.runs, other.distinct_runs)
-        return float(np.convolve(shared, np.ones(min(RUN, len(self.words)), np.bool_)).mean())
+        return float(np.convolve(shared, np.ones(min(_RUN, len(self.words)), np.bool_)).mean())
 
     def overlaps(self, original: "PageText", least: float) -> bool:
         """Whether it is on the same subject, and `original` has that share of its text."""
@@ -128,7 +123,7 @@ class PageText:
     def leads_to(self, other: "PageText") -> bool:
         """Whether its URL has redirected to the other's, or is that with a tracking parameter."""
         url, goal = self.info.url, other.info.url
-        if url != goal and _TRACKING.sub("", url) == goal:
+        if url != goal and without_tracking(url) == goal:
             return True
         return any(problem.target == goal for problem in self._reader.catalog.problems(url))
 
@@ -151,7 +146,7 @@ class PageText:
 
     @property
     def _path(self) -> tuple[str, str]:
-        address = _TRACKING.sub("", self.info.url).split("/", 3)[-1]
+        address = without_tracking(self.info.url).split("/", 3)[-1]
         return self.info.site, address.removesuffix("/")
 
 
