@@ -124,7 +124,7 @@ def _fates(reader: Reader, sides: Sides, progress: Progress | None) -> list[_Fat
         # An error says nothing of a move, and neither does a page that was there before.
         may_move = fate.reason != "failed" and (fate.new or goal not in old.pages)
         if goal and found.confidence >= SURE and may_move:
-            fates[address] = replace(fate, after=found.successor, moved_to=found.to)
+            fates[address] = replace(fate, after=new.pages.get(goal), moved_to=found.to)
             if goal not in old.pages:
                 fates.pop(goal, None)
     return list(fates.values())

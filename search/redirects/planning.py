@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum
 
 from websim.indexer.sources.content import GONE
 from websim.search.answers import Answer
@@ -12,15 +12,15 @@ from websim.search.redirects.rows import Redirect
 from websim.search.sides import Side, Sides
 
 
-class LeftOut(StrEnum):
-    """Why an old URL has no rule."""
+class LeftOut(Enum):
+    """Why an old URL has no rule, as the summary words it."""
 
     DOUBTFUL = "doubtful"
-    NO_SUCCESSOR = "no_successor"
-    UNCHECKED = "unchecked"
-    ROUTE = "route"
-    LOOP = "loop"
-    INEXPRESSIBLE = "inexpressible"
+    NO_SUCCESSOR = "with no successor"
+    UNCHECKED = "that gave only an error, and may still exist"
+    ROUTE = "with a #/ route, which a server never sees"
+    LOOP = "that would loop or hide a new page"
+    INEXPRESSIBLE = "that this format cannot express"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from websim.indexer.store.reader import Reader
 from websim.search.engine.filtering import ids_ever_passing
 from websim.search.redirects.decisions import PREFIX, Decisions, Notes
 from websim.search.redirects.planning import may_be_served
-from websim.search.redirects.rows import Redirect, row_of
+from websim.search.redirects.rows import Redirect
 from websim.search.redirects.rules import Format, Rules, rules_of
 from websim.search.sides import Sides
 from websim.search.successors.deciding import SURE, successions
@@ -47,7 +47,7 @@ def redirects(
         lacking = {key: page for key, page in lacking.items() if page.id in ids}
     unchecked = {key for key in lacking if may_be_served(sides.new.answers.get(key))}
     found = successions(reader, sides, progress)
-    rows = [row_of(found[key]) for key in lacking.keys() - unchecked if key in found]
+    rows = [Redirect(**vars(found[key])) for key in lacking.keys() - unchecked]
     rows.sort(key=lambda row: row.url)
     result = Redirects(rows, sides, sorted(lacking[key].url for key in unchecked))
     result.apply(reader.catalog.notes(PREFIX))

@@ -12,14 +12,6 @@ from websim.search.sides import Sides
 
 Format = Literal["nginx", "apache", "netlify"]
 FORMATS = {"nginx": nginx, "apache": apache, "netlify": netlify}
-_WHY = {
-    LeftOut.DOUBTFUL: "doubtful",
-    LeftOut.NO_SUCCESSOR: "with no successor",
-    LeftOut.UNCHECKED: "that gave only an error, and may still exist",
-    LeftOut.ROUTE: "with a #/ route, which a server never sees",
-    LeftOut.LOOP: "that would loop or hide a new page",
-    LeftOut.INEXPRESSIBLE: "that this format cannot express",
-}
 
 
 @dataclass(frozen=True)
@@ -50,8 +42,8 @@ def rules_of(
     left_out = {why: counts[why] for why in LeftOut if counts[why]}
     summary = f"Rules for {len(rules):,} of {len(rules) + counts.total():,} old URLs."
     if left_out:
-        summary += f" Left out: {'; '.join(f'{n:,} {_WHY[why]}' for why, n in left_out.items())}."
+        summary += f" Left out: {'; '.join(f'{n:,} {why.value}' for why, n in left_out.items())}."
     title = f"Permanent redirects from websim, with a confidence of at least {min_confidence:g}."
     comments = [f"# {line}" for line in (title, *server.INSTALL.splitlines(), summary)]
     text = "\n".join([*comments, *server.lines(rules), ""])
-    return Rules(text, len(rules), {why.value: n for why, n in left_out.items()}, summary)
+    return Rules(text, len(rules), {why.name.lower(): n for why, n in left_out.items()}, summary)

@@ -1,5 +1,6 @@
 """Decides over the whole site where each page went."""
 
+import functools
 import itertools
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -16,7 +17,6 @@ from websim.search.successors.model import shipped
 from websim.search.successors.pairs import Evidence, Pairs
 from websim.search.successors.profiles import Profiles, Read
 from websim.search.successors.redirected import Redirect, redirects_of
-from websim.search.successors.scope import scope_of
 from websim.search.successors.shortlist import shortlist
 
 SURE = 0.8  # the confidence from which a move is acted on unchecked
@@ -38,20 +38,25 @@ _REASONS = (
 
 @dataclass(frozen=True)
 class Candidate:
-    page: PageInfo
-    confidence: float  # that it is the successor
+    """A page of the new site. `confidence` is the chance that it is the successor."""
+
+    url: str
+    confidence: float
+    id: str
+    title: str
 
 
 @dataclass(frozen=True)
 class Succession:
-    """`confidence` is the chance that `to` is right, also where that is None."""
+    """Of an old page. `confidence` is the chance that `to` is right, also where that is None."""
 
-    page: PageInfo
-    to: str | None  # a URL; the server's own redirect may lead to one that has no capture
-    successor: PageInfo | None  # the capture of `to`
+    url: str
+    to: str | None  # the server's own redirect may lead to a URL that has no capture
     confidence: float
     reason: str
     candidates: tuple[Candidate, ...]  # the likeliest first
+    id: str
+    title: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +107,7 @@ def pairs_of(
     progress: Progress | None = None,
 ) -> Pairs:
     targets = {address: sides.new.address(each.url) for address, each in redirects.items()}
-    profiles = Profiles(read, sides, scope_of(read, sides, lacking, targets.values()), progress)
+    profiles = Profiles(read, sides, lacking, targets.values(), progress)
     rows = {key: row for row, key in enumerate(profiles.addresses) if row >= profiles.first_new}
     led = {old: rows[targets[key]] for old, key in enumerate(lacking) if targets.get(key) in rows}
     old, new = shortlist(profiles, led)
@@ -116,14 +121,13 @@ def pairs_of(
 
 
 def _reasons(evidence: Evidence) -> list[str]:
-    codes = np.zeros(len(evidence["content"]), np.intp)
-    for bit, (_, measures, least) in enumerate(_REASONS):
-        codes |= (np.max([evidence[name] for name in measures], axis=0) >= least) << bit
-    phrases = [
-        ", ".join(word for bit, (word, _, _) in enumerate(_REASONS) if code >> bit & 1)
-        for code in range(1 << len(_REASONS))
+    words = [word for word, _, _ in _REASONS]
+    are_named = [
+        (np.max([evidence[name] for name in measures], axis=0) >= least).tolist()
+        for _, measures, least in _REASONS
     ]
-    return [phrases[code] for code in codes.tolist()]
+    phrase = functools.cache(lambda *named: ", ".join(itertools.compress(words, named)))
+    return list(map(phrase, *are_named))
 
 
 def _decide(
@@ -142,12 +146,10 @@ def _decide(
         none = replace(none, weight=none.weight / redirect.factor, reason=why)
     ranked = sorted([none, *options], key=lambda each: -each.weight)
     best, total = ranked[0], sum(each.weight for each in ranked)
-    candidates = [Candidate(each.page, each.weight / total) for each in ranked if each.page]
-    return Succession(
-        sides.old.pages[address],
-        best.url,
-        best.page,
-        best.weight / total,
-        best.reason or "weak likeness",
-        tuple(candidates[:_MOST_CANDIDATES]),
-    )
+    candidates = tuple(
+        Candidate(each.page.url, each.weight / total, each.page.id, each.page.title)
+        for each in ranked
+        if each.page
+    )[:_MOST_CANDIDATES]
+    old, reason = sides.old.pages[address], best.reason or "weak likeness"
+    return Succession(old.url, best.url, best.weight / total, reason, candidates, old.id, old.title)

@@ -1,8 +1,8 @@
 """The pages of both sides as sparse vectors: of their terms, title, URL and links."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
@@ -15,6 +15,7 @@ from websim.core.arguments import Progress
 from websim.core.arrays import distinct
 from websim.core.blocks import BlockClass
 from websim.core.page import PageInfo
+from websim.indexer.links import link_key
 from websim.indexer.store.records import Features, text_bytes
 from websim.indexer.vectors.words import split_words, unaccented
 from websim.search.sides import Side, Sides
@@ -26,24 +27,27 @@ Read = Callable[[PageInfo], Features]
 # By BlockClass. Two templates may differ in what is taken for links, so those count a little.
 _CLASS_WEIGHTS = np.array([2, 1, 0.3, 0, 0.3, 0.1], np.float32)
 _BLANK = 0.05  # added to a squared length, so that words which all pages have make no two alike
+_SAMPLE = 2000  # of the kept pages, which tells how common a term is
+_KEPT_PER_LACKING = 20
+_RARE_WORD = 50  # pages that have it in their title or address
 _HOST = re.compile(r"[^/?#]*")
 _FILE_TYPE = re.compile(r"(?:(?:^|/)(?:index|default))?\.(?:[msx]?html?|php|aspx?|jsp|cfm)\b", re.I)
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-
-
-class Addresses(NamedTuple):
-    lacking: list[str]  # only the old side has them
-    kept: list[str]
-    added: list[str]
 
 
 class Profiles:
     """A row for each page: the lacking ones, the kept ones as they were and are, and the added."""
 
     def __init__(
-        self, read: Read, sides: Sides, addresses: Addresses, progress: Progress | None
+        self,
+        read: Read,
+        sides: Sides,
+        lacking: list[str],
+        redirected_to: Iterable[str],
+        progress: Progress | None,
     ) -> None:
-        lacking, kept, added = addresses
+        kept = _kept_to_read(read, sides, lacking, redirected_to)
+        added = sorted(sides.new.pages.keys() - sides.old.pages.keys())
         old = [sides.old.pages[address] for address in lacking + kept]
         new = [sides.new.pages[address] for address in kept + added]
         self.pages, self.addresses = old + new, lacking + kept + kept + added
@@ -98,6 +102,33 @@ class Profiles:
         idf = rarity(np.maximum(old, new), pages)
         counts.data = np.log2(1 + counts.data) * idf[counts.indices]
         return unit(counts)
+
+
+def _kept_to_read(
+    read: Read, sides: Sides, lacking: list[str], redirected_to: Iterable[str]
+) -> list[str]:
+    """Where few pages are lacking, a sample and those that one may have been merged into: that it
+    redirects or links to, or that have its title or a rare word of its title or address."""
+    old, new = sides.old.pages, sides.new.pages
+    kept = sorted(new.keys() & old.keys())
+    if len(kept) <= _SAMPLE + _KEPT_PER_LACKING * len(lacking):
+        return kept
+
+    def words(address: str, title: str) -> set[str]:
+        return {title, *split_words(f"{title} {address}")}
+
+    linked = {key for each in lacking for key in read(old[each]).links.targets.tolist()}
+    wanted = set().union(*(words(address, old[address].title) for address in lacking))
+    shared = [tuple(words(address, new[address].title) & wanted) for address in kept]
+    holders = Counter(word for each in shared for word in each)
+    chosen = {*kept[:: len(kept) // _SAMPLE], *redirected_to}
+    return [
+        address
+        for address, each in zip(kept, shared, strict=True)
+        if address in chosen
+        or any(holders[word] <= _RARE_WORD for word in each)
+        or link_key(old[address].url) in linked
+    ]
 
 
 def path_of(side: Side, page: PageInfo) -> str:

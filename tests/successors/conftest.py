@@ -48,6 +48,6 @@ def decide(tmp_path):
                 elif said.startswith("http"):
                     after.append([replace(answer, target=said)])
             sides = paired(Answered("old", before), Answered("new", after))
-            return {each.page.url: each for each in successions(reader, sides, progress).values()}
+            return {each.url: each for each in successions(reader, sides, progress).values()}
 
     return run

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.successors.pages import NEW, OLD, article, page, site, slug, targets, text, title, words
-from websim.search.successors import scope, shortlist
+from websim.search.successors import profiles, shortlist
 from websim.search.successors.deciding import SURE
 
 
@@ -18,9 +18,9 @@ def test_pages_are_followed_from_ids_to_slugs_and_a_removed_one_gets_none(decide
     assert targets(found) == {f"{OLD}?p={seed}": NEW + slug(seed) for seed in range(size)}
     for each in found.values():
         assert each.confidence >= SURE and each.reason.startswith("content, title")
-        assert each.candidates[0].page == each.successor
+        assert each.candidates[0].url == each.to
         assert each.candidates[0].confidence == each.confidence
-    assert (gone.to, gone.successor, gone.reason) == (None, None, "no similar page")
+    assert (gone.to, gone.reason) == (None, "no similar page")
     assert gone.confidence >= SURE and 0 < len(gone.candidates) <= 5
     assert gone.confidence + sum(each.confidence for each in gone.candidates) <= 1 + 1e-6
 
@@ -44,7 +44,7 @@ def test_chinese_pages_are_followed_to_translated_urls(decide):
     new = {
         NEW + slug(n): page(chinese(n, 4), chinese(n, 220), chinese(-n - 9, 60)) for n in range(4)
     }
-    found = {each.page.title: each.to for each in decide(old, new).values()}
+    found = {each.title: each.to for each in decide(old, new).values()}
     assert found == {chinese(n, 4): NEW + slug(n) if n < 4 else None for n in range(5)}
 
 
@@ -100,9 +100,9 @@ def test_links_tell_two_equal_pages_apart(decide):
 
 @pytest.mark.parametrize("sample", [2000, 2])
 def test_a_page_merges_into_a_kept_one_only_if_that_gained_its_text(decide, monkeypatch, sample):
-    monkeypatch.setattr(scope, "_SAMPLE", sample)
-    monkeypatch.setattr(scope, "_RARE_WORD", 3)
-    monkeypatch.setattr(scope, "_KEPT_PER_LACKING", 0)
+    monkeypatch.setattr(profiles, "_SAMPLE", sample)
+    monkeypatch.setattr(profiles, "_RARE_WORD", 3)
+    monkeypatch.setattr(profiles, "_KEPT_PER_LACKING", 0)
     kept, into, steps = site(OLD, range(12)), OLD + slug(4), []
     old = kept | {f"{OLD}part": page(title("part"), text("part"), links=[into])}
     new = kept | {into: page(title(4), text(4), text("part"))}
@@ -140,8 +140,8 @@ def test_meaning_speaks_for_a_page_in_other_words(decide, monkeypatch, per_list)
     chances = []
     for encoder in (None, Synonyms()):
         candidates = decide(old, new, encoder=encoder)[OLD + slug(0)].candidates
-        chances.append(sum(c.confidence for c in candidates if c.page.url == f"{NEW}anew"))
-    assert chances[1] > 2 * chances[0] and candidates[0].page.url == f"{NEW}anew"
+        chances.append(sum(c.confidence for c in candidates if c.url == f"{NEW}anew"))
+    assert chances[1] > 2 * chances[0] and candidates[0].url == f"{NEW}anew"
 
 
 def test_the_order_of_the_pages_changes_nothing(decide):

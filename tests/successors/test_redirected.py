@@ -11,7 +11,8 @@ A, B, C = (OLD + slug(name) for name in "abc")
 
 def test_a_chain_of_redirects_names_a_target_that_has_no_capture(decide):
     found = decide(KEPT | site(OLD, "a"), KEPT | {A: f"{OLD}hop", f"{OLD}hop": f"{NEW}end"})[A]
-    assert (found.to, found.successor, found.reason) == (f"{NEW}end", None, "redirect")
+    assert (found.to, found.reason) == (f"{NEW}end", "redirect")
+    assert found.to not in {each.url for each in found.candidates}
     assert found.confidence >= SURE
 
 
@@ -20,7 +21,9 @@ def test_a_redirect_names_a_rewritten_page_and_chooses_between_copies(decide):
     new = KEPT | copies | {f"{OLD}anew": article("anew"), A: f"{OLD}anew", B: f"{OLD}copy/1"}
     found = decide(KEPT | site(OLD, "ab"), new)
     assert targets(found) == {A: f"{OLD}anew", B: f"{OLD}copy/1"}
-    assert all(each.confidence >= SURE and each.successor for each in found.values())
+    assert all(
+        each.confidence >= SURE and each.candidates[0].url == each.to for each in found.values()
+    )
 
 
 @pytest.mark.parametrize(
