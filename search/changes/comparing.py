@@ -7,13 +7,12 @@ import numpy as np
 
 from websim.core.page import PageInfo, is_screenshot, is_wordless
 from websim.indexer.store.reader import Reader
-from websim.search.changes.differing import Differing, PageDifference
+from websim.search.changes.differing import PageDifference, page_difference
 from websim.search.changes.frames import Standing, standings
 from websim.search.changes.items import Items
-from websim.search.changes.owning import own_items
+from websim.search.changes.owning import Siblings, own_items
 from websim.search.changes.pictures import is_same_screen
 from websim.search.changes.restyling import is_restyled
-from websim.search.changes.siblings import Siblings
 from websim.search.engine.scoring import compare
 
 Kind = Literal[
@@ -75,7 +74,7 @@ class Comparer:
         page = Items(self._reader, info)
         pairs = zip(page.all, standings(page), strict=True)
         own = [item for item, standing in pairs if item.is_line and standing < Standing.TEASER]
-        found = Differing(page, own if before else [], page, [] if before else own).found()
+        found = page_difference(page, own if before else [], page, [] if before else own)
         return replace(found, before_regions=[], after_regions=[], aspects=[])
 
     def _difference(self, old: Items, new: Items, restyled: bool) -> PageDifference:
@@ -83,7 +82,7 @@ class Comparer:
 
         def between(is_own: bool) -> PageDifference:
             a, b = ([item for item in page.all if (item in own) == is_own] for page in (old, new))
-            return Differing(old, a, new, b).found()
+            return page_difference(old, a, new, b)
 
         return replace(between(True), frame=list(between(False).excerpts()))
 
@@ -96,7 +95,7 @@ def _between_screenshots(
     is_same = is_same_screen(old, new)
     if text_sim is not None:
         ours, theirs = ([item for item in page.all if item.is_line] for page in (old, new))
-        found = Differing(old, ours, new, theirs).found()
+        found = page_difference(old, ours, new, theirs)
     redesigned = not is_same and (vis_sim or 0) < _OTHER_LOOK
     if not (is_same or redesigned or found.aspects):
         found = replace(found, aspects=["pictures"])

@@ -1,7 +1,7 @@
 """The difference between some items of two captures: in words, links and pictures, and where."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import regex
@@ -52,66 +52,57 @@ class PageDifference(Difference):
         yield from (f"picture {each.excerpt()}" for each in self.pictures)
 
 
-class Differing:
-    def __init__(self, old: Items, ours: list[Item], new: Items, theirs: list[Item]) -> None:
-        self._old, self._new, self._items = old, new, (ours, theirs)
-        self._lines = [[item for item in items if item.is_line] for items in self._items]
-        self._changed: set[Item] = set()
-        self._aspects: set[str] = set()
+def page_difference(old: Items, ours: list[Item], new: Items, theirs: list[Item]) -> PageDifference:
+    old_lines, new_lines = ([item for item in items if item.is_line] for items in (ours, theirs))
+    changed: set[Item | None] = set()
+    aspects: set[str] = set()
 
-    def found(self) -> PageDifference:
-        old, new = ([line.text for line in lines] for lines in self._lines)
-        words = difference(old, new, self._words)
-        links, pictures = list(self._replaced("link")), list(self._replaced("picture"))
-        before, after = (
-            [
-                *dict.fromkeys(
-                    page.rect(item) for item in items if item in self._changed and item.box
-                )
-            ]
-            for page, items in zip((self._old, self._new), self._items, strict=True)
-        )
-        is_seen = self._old.info.is_rendered and self._new.info.is_rendered
-        return PageDifference(
-            **vars(words),
-            links=links,
-            pictures=pictures,
-            before_regions=before,
-            after_regions=after,
-            viewport=(self._new.model.width, self._new.model.height) if is_seen else None,
-            aspects=sorted(self._aspects, key=_ASPECTS.index),
-        )
-
-    def _words(self, olds: slice, news: slice) -> tuple[list[Word], list[Word]]:
+    def split(olds: slice, news: slice) -> tuple[list[Word], list[Word]]:
         """Also notes which of these lines changed, and how."""
-        ours = {line: self._old.words(line) for line in self._lines[0][olds]}
-        theirs = {line: self._new.words(line) for line in self._lines[1][news]}
-        # A stylesheet may put a whole line in capitals.
-        capitals = {line.text for line in ours | theirs if _is_in_capitals(line)}
-        for line, words in (ours | theirs).items() if capitals else ():
-            if line.text.upper() in capitals:
-                words[:] = [Word(word.text, word.key.upper()) for word in words]
-        a, b = _said(ours), _said(theirs)
+        before = {line: old.words(line) for line in old_lines[olds]}
+        after = {line: new.words(line) for line in new_lines[news]}
+        _match_capitals(before | after)
+        a, b = _said(before), _said(after)
         if " ".join(a.values()) != " ".join(b.values()):
             a, b = _without(a, b), _without(b, a)
-            self._aspects |= _aspects(a, b)
-            self._changed.update(a, b)
-        return [*itertools.chain(*ours.values())], [*itertools.chain(*theirs.values())]
+            aspects.update(_aspects(a, b))
+            changed.update(a, b)
+        return [*itertools.chain(*before.values())], [*itertools.chain(*after.values())]
 
-    def _replaced(self, form: Form) -> Iterator[Replaced]:
-        old, new = ([item for item in items if item.form == form] for items in self._items)
-        for _, olds, news in aligned([item.key for item in old], [item.key for item in new]):
-            for before, after in itertools.zip_longest(old[olds], new[news]):
-                if not (before and after and self._is_same(before, after)):
-                    self._aspects.add(f"{form}s")
-                    self._changed.update(filter(None, (before, after)))
+    def replaced(form: Form, is_same: Callable[[Item, Item], bool]) -> Iterator[Replaced]:
+        a, b = ([item for item in items if item.form == form] for items in (ours, theirs))
+        for _, olds, news in aligned([item.key for item in a], [item.key for item in b]):
+            for before, after in itertools.zip_longest(a[olds], b[news]):
+                if not (before and after and is_same(before, after)):
+                    aspects.add(f"{form}s")
+                    changed.update((before, after))
                     urls = (item.target if item else None for item in (before, after))
                     yield Replaced((after or before).text, *urls)
 
-    def _is_same(self, before: Item, after: Item) -> bool:
-        if before.form == "link":
-            return before.key == after.key
-        return is_same_picture(self._old, before, self._new, after)
+    def regions(page: Items, items: list[Item]) -> list[Rect]:
+        return [*dict.fromkeys(page.rect(item) for item in items if item in changed and item.box)]
+
+    words = difference([line.text for line in old_lines], [line.text for line in new_lines], split)
+    links = list(replaced("link", lambda a, b: a.key == b.key))
+    pictures = list(replaced("picture", lambda a, b: is_same_picture(old, a, new, b)))
+    is_seen = old.info.is_rendered and new.info.is_rendered
+    return PageDifference(
+        **vars(words),
+        links=links,
+        pictures=pictures,
+        before_regions=regions(old, ours),
+        after_regions=regions(new, theirs),
+        viewport=(new.model.width, new.model.height) if is_seen else None,
+        aspects=sorted(aspects, key=_ASPECTS.index),
+    )
+
+
+def _match_capitals(lines: dict[Item, list[Word]]) -> None:
+    """A stylesheet may put a whole line in capitals."""
+    capitals = {line.text for line in lines if _is_in_capitals(line)}
+    for line, words in lines.items():
+        if capitals and line.text.upper() in capitals:
+            words[:] = [Word(word.text, word.key.upper()) for word in words]
 
 
 def _is_in_capitals(line: Item) -> bool:

@@ -14,33 +14,31 @@ _SAME, _OTHER = 20, 64
 
 def is_same_picture(old: Items, ours: Item, new: Items, theirs: Item) -> bool:
     """By their bytes. Where those differ or are unknown, the screenshots have a say."""
+
+    def look_alike(margin: int, if_unseen: bool) -> bool:
+        a, b = _cropped(old, old.rect(ours)), _cropped(new, new.rect(theirs))
+        return _are_within(a, b, margin) if a and b and a.size == b.size else if_unseen
+
     if ours.text != theirs.text:
         return False
     has_bytes = [item.key != address_of(item.target) for item in (ours, theirs)]
     if all(has_bytes):
-        return ours.key == theirs.key or _difference(old, ours, new, theirs, 255) < _SAME
+        return ours.key == theirs.key or look_alike(_SAME, if_unseen=False)
     if address_of(ours.target) != address_of(theirs.target):
         return False
-    return any(has_bytes) or bool(ours.target) or _difference(old, ours, new, theirs, 0) < _OTHER
+    return any(has_bytes) or bool(ours.target) or look_alike(_OTHER, if_unseen=True)
 
 
 def is_same_screen(old: Items, new: Items) -> bool:
     """JPEG blurs the edges of vivid colours, so hue has a wider margin than brightness."""
     a, b = (_cropped(page, (0, 0, page.model.width, page.model.height)) for page in (old, new))
-    if a is None or b is None or _largest_difference(a, b, 255) >= _OTHER:
+    if not (a and b and a.size == b.size):
         return False
-    return _largest_difference(a.convert("L"), b.convert("L"), 255) < _SAME
+    return _are_within(a, b, _OTHER) and _are_within(a.convert("L"), b.convert("L"), _SAME)
 
 
-def _difference(old: Items, ours: Item, new: Items, theirs: Item, if_unseen: int) -> int:
-    a, b = _cropped(old, old.rect(ours)), _cropped(new, new.rect(theirs))
-    return _largest_difference(a, b, if_unseen)
-
-
-def _largest_difference(a: Image.Image | None, b: Image.Image | None, if_unseen: int) -> int:
-    if a is None or b is None or a.size != b.size:
-        return if_unseen
-    return int(np.abs(np.asarray(a, int) - np.asarray(b, int)).max())
+def _are_within(a: Image.Image, b: Image.Image, margin: int) -> bool:
+    return bool(np.abs(np.asarray(a, int) - np.asarray(b, int)).max() < margin)
 
 
 def _cropped(page: Items, rect: Rect) -> Image.Image | None:

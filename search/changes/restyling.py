@@ -16,12 +16,7 @@ _RESTYLED = 0.3  # set on the training sites of benchmarks/changes
 
 
 def is_restyled(before: BoxModel, after: BoxModel) -> bool:
-    return (_restyled_share(before, after) or 0) >= _RESTYLED
-
-
-def _restyled_share(before: BoxModel, after: BoxModel) -> float | None:
-    """From 0 to 1, or None if they share no word. A rare style, such as a menu's, counts for
-    more than its words would."""
+    """A rare style, such as a menu's, counts for more than its words would."""
     old, new = _styles(before), _styles(after)
     shared: Counter[Style] = Counter()
     kept: Counter[Style] = Counter()
@@ -30,10 +25,10 @@ def _restyled_share(before: BoxModel, after: BoxModel) -> float | None:
             shared[style] += 1
             kept[style] += style in new[words]
     if not shared:
-        return None
+        return False
     weights = {style: math.sqrt(count) for style, count in shared.items()}
     unchanged = sum(weight * kept[style] / shared[style] for style, weight in weights.items())
-    return 1 - unchanged / sum(weights.values())
+    return 1 - unchanged / sum(weights.values()) >= _RESTYLED
 
 
 def _styles(model: BoxModel) -> dict[tuple[str, str], set[Style]]:

@@ -89,21 +89,18 @@ def difference(
     split: Callable[[slice, slice], tuple[list[Word], list[Word]]],
 ) -> Difference:
     """Each line has its line feed. `split` gives the words of two stretches that differ."""
-    pieces: list[tuple[Kind, bool, str, int]] = []
+    pieces, counts = [], {"same": 0, "removed": 0, "added": 0}
     for is_same, olds, news in aligned(old, new):
         if is_same:
-            text = "".join(new[news])
-            pieces.append(("same", False, text, len(WORD.findall(text))))
-        else:
-            for kind, ignored, words in _changed(*split(olds, news)):
-                text = "".join(word.text for word in words)
-                pieces.append((kind, ignored, text, sum(bool(word.key) for word in words)))
-    passages, counts = [], {"same": 0, "removed": 0, "added": 0}
-    for (kind, ignored), group in itertools.groupby((p for p in pieces if p[2]), lambda p: p[:2]):
-        run = list(group)
-        counts[kind] += 0 if ignored else sum(piece[3] for piece in run)
-        passages.append(Passage(kind, "".join(piece[2] for piece in run), ignored))
-    return Difference(passages, **counts)
+            pieces.append(Passage("same", "".join(new[news])))
+            counts["same"] += len(WORD.findall(pieces[-1].text))
+            continue
+        for kind, ignored, words in _changed(*split(olds, news)):
+            pieces.append(Passage(kind, "".join(word.text for word in words), ignored))
+            counts[kind] += 0 if ignored else sum(bool(word.key) for word in words)
+    runs = itertools.groupby((p for p in pieces if p.text), lambda p: (p.kind, p.ignored))
+    joined = [Passage(kind, "".join(p.text for p in run), ignored) for (kind, ignored), run in runs]
+    return Difference(joined, **counts)
 
 
 def _changed(old: list[Word], new: list[Word]) -> Iterator[tuple[Kind, bool, list[Word]]]:
