@@ -67,9 +67,9 @@ def typed_keys(word: str, languages: tuple[str, ...], is_function_word: bool) ->
     hashes = {lower: _hashed(lower)}  # most languages agree
     for language in languages:
         for stem in _stems(lower, language):
-            key = (hashes.get(stem) or hashes.setdefault(stem, _hashed(stem))) | _stem_kind(
-                language
-            )
+            if stem not in hashes:
+                hashes[stem] = _hashed(stem)
+            key = hashes[stem] | _stem_kind(language)
             keys[key] = scale * _OTHER_FORM
             if language in _COMPOUNDING:
                 keys[key | _TAIL] = scale * _WITHIN_WORD

@@ -31,7 +31,7 @@ _BETWEEN_PARTS = regex.compile(
 _VERSION = regex.compile(r"[vV]\d+\.\d")
 _THOUSANDS = regex.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3}){1,5}(?!,?\d)")
 _EMOJI = regex.compile(r"\p{Extended_Pictographic}")
-TITLE_SIGN = "\x07"  # no page's text has it
+_TITLE_SIGN = "\x07"  # no page's text has it
 _SECTION, _IN_TITLE = regex.compile(r"^(?:\d+\.)+ "), regex.compile(r"[^\W_]+|[+#*=~<>]")
 _OPENING, _CLOSING = "([{\"'“‘«", ".,;:!?()[]{}\"'“”’»"
 
@@ -79,11 +79,11 @@ class Words(NamedTuple):
 def title_word(title: str) -> str:
     """One word for a whole title, whatever its case, its punctuation and its section's number."""
     words = _IN_TITLE.findall(unaccented(plain_letters(_SECTION.sub("", title.strip()))))
-    return TITLE_SIGN + xxh3_64_hexdigest(" ".join(words).encode())
+    return _TITLE_SIGN + xxh3_64_hexdigest(" ".join(words).encode())
 
 
 def words_of(token: str) -> Words:
-    if token[0] == TITLE_SIGN:
+    if token[0] == _TITLE_SIGN:
         return Words([], [Name(token, 0, 0, Join.HIDDEN)])
     bare = token.rstrip(_CLOSING).lstrip(_OPENING)
     if bare.isascii() and bare.isalpha() and (bare[1:].islower() or bare.isupper()):

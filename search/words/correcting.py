@@ -31,11 +31,10 @@ class Corrector:
         """By token as typed. Quoted words, function words and numbers stay as they are."""
         found: dict[str, str] = {}
         settled: set[str] = set()
-        for term in sorted(
-            query.terms, key=lambda term: -len(term.parts)
-        ):  # a name, then its parts
+        # A name comes before its parts.
+        for term in sorted(query.terms, key=lambda term: -len(term.parts)):
             typed = query.tokens[term.token]
-            if term.holders or term.is_quoted or term.is_function_word or typed in settled:
+            if term.holders or term.is_quoted or not term.is_telling or typed in settled:
                 continue
             if term.join not in (None, Join.CODE) and all(part.holders for part in term.parts):
                 continue
@@ -81,9 +80,8 @@ class Corrector:
         best, marked = pages[np.lexsort((self._pages.ids[pages], -sums))[:_MOST_READ]], -1
         for index, row in map(self._pages.in_index, sorted(best.tolist())):
             if index != marked:
-                self._texts[marked := index].mark(
-                    Marked(halves, _NO_SHARES, _NO_SHARES, 1, 0), index
-                )
+                self._texts[index].mark(Marked(halves, _NO_SHARES, _NO_SHARES, 1, 0), index)
+                marked = index
             if has_phrase(self._texts[index].lines(row, 2), phrase):
                 return True
         return False

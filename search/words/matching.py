@@ -1,13 +1,11 @@
 """Which pages have a query's terms, and what BM25F gives them."""
 
 from array import array
-from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.indexer.words.tokens import TITLE_SIGN
 from websim.search.words.kernel import Marked, Sums
 from websim.search.words.pages import Pages, Scratch
 from websim.search.words.parsing import Parsed, Term
@@ -16,25 +14,37 @@ _MOST_TERMS = 64  # each has a bit; of a passage, the rarest count
 _MOST_MARKED = 8
 
 
-@dataclass
 class Matches:
-    query: Parsed
-    terms: list[Term]  # by bit
-    unknown: list[Term]  # no page has them
-    pages: NDArray[np.int32]
-    sims: NDArray[np.float64]  # from 0 to 1
-    bits: NDArray[np.uint64]
-    _lacking: dict[int, bool] = field(default_factory=dict)
+    """The admitted `pages` that have a telling term and all quoted ones, with the `bits` of their
+    terms, and their `sims` from 0 to 1."""
+
+    def __init__(self, query: Parsed, sums: Sums, admitted: NDArray[np.uint8]) -> None:
+        self.query, self._lacking = query, dict[int, bool]()
+        self.terms: list[Term] = []  # by bit
+        wanted = _looked_up(query.terms, sums)
+        has_telling = any(term.is_telling for term in wanted)
+        any_of = all_of = 0
+        for term in wanted:
+            bit = 1 << len(self.terms)
+            term.holders = sums.add(term.forms, term.weight, bit % (1 << _MOST_TERMS))
+            term.most = term.weight * sums.idf(term.holders)
+            if term.holders:
+                self.terms.append(term)
+                any_of |= bit if term.is_telling or not has_telling else 0
+                all_of |= bit if term.is_quoted and term.is_single else 0
+        # A name that no page has is not missed, since the pages may write it as two words.
+        self.unknown = [term for term in wanted if term.is_single and not term.holders]
+        if any(term.is_quoted for term in self.unknown):
+            any_of = 0
+        self.pages, found, self.bits = sums.take(admitted, any_of, all_of)
+        self._counted = self.terms + self.unknown
+        self._total = sum(term.most for term in self._counted) or 1
+        self.sims = found / self._total
 
     def shares(self, bits: int) -> dict[str, float]:
         """For each word that a page has, its share of the query's weight."""
-        total = sum(term.most for term in (*self.terms, *self.unknown))
         had = sorted(self._terms_of(bits), key=lambda term: -term.most)
-        return {
-            "(the whole title)" if term.word[0] == TITLE_SIGN else term.word.lower(): term.most
-            / total
-            for term in had
-        }
+        return {term.word.lower(): term.most / self._total for term in had}
 
     def lacks_most(self, bits: int) -> bool:
         """By the words' weights, or by their number. The parts of a name are not the name."""
@@ -43,11 +53,11 @@ class Matches:
         return self._lacking[bits]
 
     def _is_little(self, had: list[Term]) -> bool:
-        every = [term for term in self.terms + self.unknown if term.word[0] != TITLE_SIGN]
-        wanted = [term for term in every if not term.is_function_word] or every
+        every = [term for term in self._counted if not term.is_title]
+        wanted = [term for term in every if term.is_telling] or every
         lost = {part for name in wanted if name not in had for part in name.parts}
         had = [term for term in wanted if term in had and term not in lost]
-        if 2 * sum(not term.join for term in had) < sum(not term.join for term in wanted):
+        if 2 * sum(term.is_single for term in had) < sum(term.is_single for term in wanted):
             return True
         return 2 * sum(term.most for term in had) <= sum(term.most for term in wanted)
 
@@ -57,7 +67,7 @@ class Matches:
     def marked(self) -> tuple[Marked, float, dict[str, int]]:
         """The words to look for in texts, their share of all words' weight, and for each phrase
         the bits of those that follow another."""
-        words = [term for term in self.terms if not term.join]
+        words = [term for term in self.terms if term.is_single]
         if len(words) > _MOST_MARKED:
             rarest = sorted(words, key=lambda term: -term.most)[:_MOST_MARKED]
             words = [term for term in words if term in rarest]
@@ -66,7 +76,7 @@ class Matches:
             phrase: sum(2 << bit for bit, pair in enumerate(pairs) if pair in neighbours)
             for phrase, neighbours in self.query.phrases.items()
         }
-        loud = sum(1 << bit for bit, term in enumerate(words) if not term.is_function_word)
+        loud = sum(1 << bit for bit, term in enumerate(words) if term.is_telling)
         marked = Marked(
             [term.forms for term in words],
             _by_bits([term.most for term in words]),
@@ -74,7 +84,7 @@ class Matches:
             len(" ".join(self.query.tokens).encode()),
             loud or 0xFF,
         )
-        every = sum(term.most for term in (*self.terms, *self.unknown) if not term.join)
+        every = sum(term.most for term in self._counted if term.is_single)
         return marked, sum(term.most for term in words) / (every or 1), phrases
 
 
@@ -82,47 +92,28 @@ def matches_of(
     text: str, pages: Pages, scratch: Scratch, admitted: NDArray[np.uint8], correct: bool
 ) -> Matches:
     sums = scratch.sums
-    found = _summed(query := Parsed(text, pages, sums, {}), sums, admitted)
-    if (
-        correct
-        and not query.is_passage
-        and not all(term.holders or term.is_function_word for term in query.terms)
-    ):
+    query = Parsed(text, pages, sums, {})
+    found = Matches(query, sums, admitted)
+    is_lacking = any(term.is_telling and not term.holders for term in query.terms)
+    if correct and is_lacking and not query.is_passage:
         from websim.search.words.correcting import Corrector
 
         if corrected := Corrector(pages, scratch).corrections(query):
-            return _summed(Parsed(text, pages, sums, corrected), sums, admitted)
+            return Matches(Parsed(text, pages, sums, corrected), sums, admitted)
     return found
 
 
-def _summed(query: Parsed, sums: Sums, admitted: NDArray[np.uint8]) -> Matches:
-    wanted = query.terms
-    for term in wanted:
+def _looked_up(terms: list[Term], sums: Sums) -> list[Term]:
+    """Without the commonest, if the pages have more of them than there are bits."""
+    for term in terms:
         term.forms = sums.find(term.keys)
-    if len(wanted) > _MOST_TERMS:
-        counts = {term: sums.count(term.forms) for term in wanted}
-        known = [term for term in wanted if counts[term]]
-        known.sort(key=lambda term: -term.weight * sums.idf(counts[term]))
-        common = set(known[_MOST_TERMS:])
-        wanted = [term for term in wanted if term not in common]
-    is_telling = not all(term.is_function_word for term in wanted)
-    terms: list[Term] = []
-    any_of = all_of = 0
-    for term in wanted:
-        bit = 1 << len(terms)
-        term.holders = sums.add(term.forms, term.weight, bit % (1 << _MOST_TERMS))
-        term.most = term.weight * sums.idf(term.holders)
-        if term.holders:
-            terms.append(term)
-            any_of |= 0 if term.is_function_word and is_telling else bit
-            all_of |= bit if term.is_quoted and not term.join else 0
-    # A name that no page has is not missed, since the pages may write it as two words.
-    unknown = [term for term in wanted if not (term.holders or term.join)]
-    if any(term.is_quoted for term in unknown):
-        any_of = 0
-    pages, found, bits = sums.take(admitted, any_of, all_of)
-    total = sum(term.most for term in (*terms, *unknown))
-    return Matches(query, terms, unknown, pages, found / (total or 1), bits)
+    if len(terms) <= _MOST_TERMS:
+        return terms
+    counts = {term: sums.count(term.forms) for term in terms}
+    known = [term for term in terms if counts[term]]
+    known.sort(key=lambda term: -term.weight * sums.idf(counts[term]))
+    common = set(known[_MOST_TERMS:])
+    return [term for term in terms if term not in common]
 
 
 def _by_bits(weights: list[float]) -> "array[float]":

@@ -25,14 +25,19 @@ class Term:
     keys: Keys
     weight: float
     token: int  # its number among the tokens that were typed
-    is_function_word: bool
-    is_quoted: bool
+    is_telling: bool  # no function word: it is missed where it lacks, and makes a hit alone
+    is_quoted: bool = False
+    is_title: bool = False  # all that was typed, as a page's whole title
     join: Join | None = None  # of a name that is searched for beside its parts
     parts: Sequence["Term"] = ()
     # Once it is looked up: its words, how many pages have it, and what it can add to a score.
     forms: Forms = field(default_factory=list)
     holders: int = 0
     most: float = 0.0
+
+    @property
+    def is_single(self) -> bool:
+        return not (self.join or self.is_title)
 
 
 def _is_within(name: Name, start: int, end: int) -> bool:
@@ -63,10 +68,10 @@ class Parsed:
                     as_one = {exact_key(joined([a.word, b.word])): _AS_ONE}
                     a.keys, b.keys = a.keys | as_one, b.keys | as_one
         self.terms = list(self._terms.values())  # in the order typed, each word once
-        if not self.is_passage:  # like a function word, it is not missed, and makes no hit alone
-            title = title_word(" ".join(self.tokens))
-            whole = Term(title, {exact_key(title): 1.0}, _WHOLE_TITLE, 0, True, False, Join.HIDDEN)
-            self.terms += [whole] * bool(self.terms)
+        if self.terms and not self.is_passage:
+            keys = {exact_key(title_word(" ".join(self.tokens))): 1.0}
+            title = Term("(the whole title)", keys, _WHOLE_TITLE, 0, False, is_title=True)
+            self.terms.append(title)
 
     def _read(self, token: str, is_quoted: bool) -> list[Term]:
         """Returns its words in order. A name from code is one word if some page has it."""
@@ -100,5 +105,5 @@ class Parsed:
         languages = () if is_quoted else ("en",) if is_code else self._pages.languages
         keys = typed_keys(word, languages, word.lower() in listed)
         weight *= _FUNCTION_WORD if is_slight else 1
-        self._terms[word] = Term(word, keys, weight, len(self.tokens), is_slight, is_quoted)
+        self._terms[word] = Term(word, keys, weight, len(self.tokens), not is_slight, is_quoted)
         return self._terms[word]
