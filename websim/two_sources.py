@@ -1,7 +1,6 @@
 """Two folders or archives in one temporary index, for `changes` and `redirects` without one."""
 
 import os
-import tempfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -12,12 +11,14 @@ from websim.core.capture import Problem
 from websim.core.errors import SourceError
 from websim.core.identity import is_domain_name
 from websim.core.page import PageInfo
+from websim.core.scratch import Scratch
 from websim.index import Index
 from websim.indexer.build.loading import BrowserArguments
 from websim.indexer.build.report import Report
 from websim.indexer.sources.inputs import ReadOptions
 from websim.indexer.sources.reading import read_sources
 from websim.indexer.sources.saved_pages import printable
+from websim.indexer.store.folder import RECORD_INDEXES
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import read_at
 from websim.search.sides import Sides, paired, source_side
@@ -46,8 +47,8 @@ class TwoSources:
         }
         on_report = given.pop("on_report", None)
         with read_sources([old, new], ReadOptions()):  # so that a mistyped NEW is known at once
-            self._folder = tempfile.TemporaryDirectory(prefix="websim-")
-        self._path, site = Path(self._folder.name, "index"), _one_site(new)
+            self._folder = Scratch()
+        self._path, site = self._folder.path / "index", _one_site(new)
         with Index.open(self._path, create=True, **browser) as index:
 
             def read(*sources: Name, **more: Any) -> tuple[list[PageInfo], set[Problem]]:
@@ -61,7 +62,7 @@ class TwoSources:
             if not olds:
                 raise SourceError(f"no page of {old} could be read; check it")
             before = source_side(os.fspath(old), olds, known)
-            if not before.root and _has_revisits(new):
+            if not before.root and self._has_revisits(new):
                 infos, problems = read(old, new)
                 news = set(infos) - set(olds)
             else:  # both archives may hold the very same capture, which then gets the label
@@ -73,14 +74,12 @@ class TwoSources:
     def reader(self) -> AbstractContextManager[Reader]:
         return read_at(self._path)
 
-
-def _has_revisits(source: Name) -> bool:
-    """A crawler leaves out what its earlier archive holds."""
-    with read_sources([source]) as reading:
-        problems = (item for item in reading if isinstance(item, Problem))
-        return not reading.has_live_urls and any(
-            each.reason == "missing_original" for each in problems
-        )
+    def _has_revisits(self, source: Name) -> bool:
+        """A crawler leaves out what its earlier archive holds. The build uses this scan again."""
+        options = ReadOptions(record_indexes=self._path / RECORD_INDEXES)
+        with read_sources([source], options) as reading:
+            reasons = (item.reason for item in reading if isinstance(item, Problem))
+            return not reading.has_live_urls and "missing_original" in reasons
 
 
 def _one_site(source: Name) -> str | None:
