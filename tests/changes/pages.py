@@ -23,8 +23,12 @@ def page(own="", side="", footer="", title="Permits", prose=PROSE):
 def crawled(path, old, new, **options):
     """`old` and `new` map URLs to HTML. Returns the open index."""
     index = websim.Index.open(path, create=True)
-    for pages, time in ((old, MARCH), (new, SEPTEMBER)):
-        index.add([websim.Html(html.decode(), url, time) for url, html in pages.items()], **options)
+    captures = [
+        websim.Html(html.decode(), url, time)
+        for pages, time in ((old, MARCH), (new, SEPTEMBER))
+        for url, html in pages.items()
+    ]
+    index.add(captures, **options)
     return index
 
 

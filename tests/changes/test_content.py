@@ -181,30 +181,24 @@ def test_the_regions_are_where_the_change_is_drawn(tmp_path):
 
 
 @pytest.mark.parametrize("render", [True, False])
-def test_pictures_are_compared_by_their_bytes(tmp_path, render):
+def test_pictures_are_compared_by_their_bytes_and_then_by_their_pixels(tmp_path, render):
     far = "<div style=height:1500px></div><img src={} width=300 height=150>"
-    for side, bars, name in (("old", [40, 90], "plan"), ("new", [40, 91], "plan.5f3c")):
+    for side, bars, name, level in (("old", [40, 90], "plan", 1), ("new", [40, 91], "plan.5f", 9)):
         files = {
             "redrawn.html": page(far.format("sales.png")),
             "renamed.html": page(far.format(f"{name}.png"), title="Plan"),
+            "saved-again.html": page("<img src=a.png>", title="Tides"),
             "sales.png": chart(bars),
             f"{name}.png": chart([10, 20]),
+            "a.png": chart([40, 90], compress_level=level),
         }
         write(tmp_path / side, files)
+    assert (tmp_path / "old/a.png").read_bytes() != files["a.png"]
     rows = websim.changes(tmp_path / "old", tmp_path / "new", render=render)
     assert [(row.change, row.reason) for row in rows] == [
         ("edited", "pictures"),
         ("unchanged", None),
-    ]
-
-
-def test_a_picture_that_was_only_saved_again_is_the_same(tmp_path):
-    for side, level in (("old", 1), ("new", 9)):
-        picture = chart([40, 90], compress_level=level)
-        write(tmp_path / side, {"a.html": page("<img src=a.png>"), "a.png": picture})
-    assert (tmp_path / "old/a.png").read_bytes() != picture
-    assert [row.change for row in websim.changes(tmp_path / "old", tmp_path / "new")] == [
-        "unchanged"
+        ("unchanged", None) if render else ("edited", "pictures"),
     ]
 
 
