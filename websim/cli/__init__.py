@@ -1,4 +1,4 @@
-"""The `websim` command: a module for each subcommand, each a thin layer over the Python API."""
+"""The `websim` command: subcommands that are each a thin layer over the Python API."""
 
 from websim.cli.group import main
 

@@ -13,64 +13,66 @@ import click
 
 from websim import __version__
 from websim.cli import interrupts, messages
-from websim.cli.status import Status
+from websim.cli.messages import Status
 from websim.core.errors import UsageError, WebsimError
 
-# `websim NAME` is `command` in the module `websim.cli.commands.NAME`, which loads when it runs.
+# Each command's module in `websim.cli.commands`, which loads when it runs, and its line of help.
 SECTIONS = {
     "Search": {
-        "index": "Add or update pages from folders, archives and URLs.",
-        "similar": "Find the pages that say the same and look the same.",
-        "compare": "Score two pages; needs no index.",
-        "cluster": "Group the pages by text, look or both.",
-        "match": "Say which indexed page, if any, each suspect imitates.",
-        "dedupe": "Say which pages to keep, and which repeat them.",
-        "changes": "Say how each URL changed between two dates.",
-        "redirects": "Say where each old URL went, or write a server's rules.",
-        "inspect": "Show a page's blocks, visual attributes and top terms.",
-        "wireframe": "Draw a page from its boxes, as SVG or PNG.",
-        "history": "List a URL's captures, and how text and look moved.",
-        "export": "Print one row for each page.",
-        "serve": "Explore an index in the browser, or over HTTP.",
-        "extension": "Set up the browser extension that warns of imitations.",
+        "index": ("index", "Add or update pages from folders, archives and URLs."),
+        "similar": ("similar", "Find the pages that say the same and look the same."),
+        "compare": ("pages", "Score two pages; needs no index."),
+        "cluster": ("collection", "Group the pages by text, look or both."),
+        "match": ("match", "Say which indexed page, if any, each suspect imitates."),
+        "dedupe": ("collection", "Say which pages to keep, and which repeat them."),
+        "changes": ("changes", "Say how each URL changed between two dates."),
+        "redirects": ("changes", "Say where each old URL went, or write a server's rules."),
+        "inspect": ("pages", "Show a page's blocks, visual attributes and top terms."),
+        "wireframe": ("pages", "Draw a page from its boxes, as SVG or PNG."),
+        "history": ("pages", "List a URL's captures, and how text and look moved."),
+        "export": ("collection", "Print one row for each page."),
+        "serve": ("serving", "Explore an index in the browser, or over HTTP."),
+        "extension": ("serving", "Set up the browser extension that warns of imitations."),
     },
     "Look after an index": {
-        "info": "Show what an index holds, and what failed.",
-        "check": "Look for damage.",
-        "remove": "Remove pages.",
-        "compact": "Give back the space of removed pages.",
-        "rebuild": "Restore the search files, or apply a new model.",
-        "merge": "Copy in the pages of other indexes.",
+        "info": ("upkeep", "Show what an index holds, and what failed."),
+        "check": ("upkeep", "Look for damage."),
+        "remove": ("upkeep", "Remove pages."),
+        "compact": ("upkeep", "Give back the space of removed pages."),
+        "rebuild": ("upkeep", "Restore the search files, or apply a new model."),
+        "merge": ("upkeep", "Copy in the pages of other indexes."),
     },
     "Measure and adapt": {
-        "bench": "Measure recall against the exact scan or your labels.",
-        "tune": "Fit the scoring to your labels.",
-        "game": "Export and report what the game's players found alike.",
-        "train": "Train the block classifier on your labels.",
+        "bench": ("tuning", "Measure recall against the exact scan or your labels."),
+        "tune": ("tuning", "Fit the scoring to your labels."),
+        "game": ("tuning", "Export and report what the game's players found alike."),
+        "train": ("tuning", "Train the block classifier on your labels."),
     },
     "First steps": {
-        "demo": "Index a small built-in crawl and search it.",
-        "doctor": "Check the browser, fonts and libraries.",
+        "demo": ("first_steps", "Index a small built-in crawl and search it."),
+        "doctor": ("first_steps", "Check the browser, fonts and libraries."),
     },
 }
+_MODULES = {name: module for section in SECTIONS.values() for name, (module, _) in section.items()}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for section in SECTIONS.values() for name in section]
+        return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            if near := difflib.get_close_matches(cmd_name, self.list_commands(ctx), n=1):
+        if cmd_name not in _MODULES:
+            if near := difflib.get_close_matches(cmd_name, _MODULES, n=1):
                 ctx.fail(f"No such command {cmd_name!r}. Did you mean {near[0]!r}?")
             return None
-        command: click.Command = import_module(f"websim.cli.commands.{cmd_name}").command
+        module = import_module(f"websim.cli.commands.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{name:9}", line) for name, line in section.items()])
+                formatter.write_dl([(f"{name:9}", line) for name, (_, line) in section.items()])
 
 
 @click.group(

@@ -1,4 +1,4 @@
-"""Makes Ctrl-C and SIGTERM end a command, wherever they fall.
+"""Makes Ctrl-C, SIGTERM and SIGHUP end a command, wherever they fall.
 
 Python drops an exception that is raised in a finalizer, and NumPy one that is raised while it looks
 up an attribute. An interrupt that is dropped before anyone acknowledged it is therefore repeated.
@@ -28,6 +28,8 @@ def install() -> None:
     signal.signal(signal.SIGTERM, _interrupt)
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # as it is for a script's background job
         signal.signal(signal.SIGINT, _interrupt)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        signal.signal(signal.SIGHUP, _hang_up)
     sys.unraisablehook = _report_unraisable
     # An interrupt can fall between making a page's coroutine and handing it to the event loop.
     warnings.filterwarnings("ignore", "coroutine 'BackgroundLoop.* was never awaited")
@@ -42,6 +44,12 @@ def acknowledge() -> bool:
 def _interrupt(*_: object) -> NoReturn:
     _Interrupt.is_pending = True
     raise _Interrupt
+
+
+def _hang_up(number: int, _: object) -> NoReturn:
+    """A closed terminal and its shell each send one, and the second must not end the clean-up."""
+    signal.signal(number, signal.SIG_IGN)
+    _interrupt()
 
 
 def _repeat() -> None:

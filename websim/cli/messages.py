@@ -1,10 +1,14 @@
-"""Lines for people, on stderr. They may quote pages, so control characters are replaced."""
+"""What a command tells beside its results: lines for people on stderr, and its exit status."""
 
 import contextlib
 import logging
 import re
 import sys
 from collections.abc import Callable, Container, Iterator
+from enum import IntEnum
+from typing import NoReturn
+
+import click
 
 from websim.core.logins import without_logins
 
@@ -12,7 +16,21 @@ from websim.core.logins import without_logins
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
+class Status(IntEnum):
+    DONE = 0
+    FAILED = 1
+    WRONG_USAGE = 2
+    SOME_PAGES_FAILED = 3
+    IMITATION_FOUND = 4
+    INTERRUPTED = 130  # as a shell reports SIGINT and SIGPIPE
+    PIPE_CLOSED = 141
+
+    def exit(self) -> NoReturn:
+        raise click.exceptions.Exit(self)
+
+
 def one_line(text: str) -> str:
+    """For whatever may quote a page: control characters are replaced."""
     return _UNSAFE.sub(lambda found: " " if found[0] in "\t\n\r" else "\ufffd", text)
 
 

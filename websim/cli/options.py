@@ -2,9 +2,8 @@
 
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import fields
-from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +18,26 @@ from websim.search.engine.presets import NAMES
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
 _SIZE = re.compile(r"([\d.]+)\s*(?:([kmg])i?)?b?", re.IGNORECASE)
+
+
+def option(usage: str, help: str, type: Any = None, **more: Any) -> Decorator:
+    """`usage` is as `--help` shows it: the names, and then what stands for the value, if any."""
+    names = usage.split()
+    metavar = None if names[-1].startswith("-") else names.pop()
+    more.setdefault("show_default", True)
+    return click.option(*names, metavar=metavar, help=help, type=type, **more)
+
+
+def flag(name: str, help: str, **more: Any) -> Decorator:
+    return click.option(name, is_flag=True, help=help, **more)
 
 
 def together(*options: Decorator) -> Decorator:
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        for option in reversed(options):
-            command = option(command)
+        for each in reversed(options):
+            command = each(command)
         return command
 
     return decorate
@@ -121,89 +133,75 @@ def _viewport(_: object, __: object, text: str | None) -> tuple[int, int] | None
     return (int(sides[1]), int(sides[2])) if sides else None
 
 
-wait_option = click.option(
-    "--wait",
-    type=click.FloatRange(min=0),
+wait_option = option(
+    "--wait SECONDS",
+    "Wait this long for another writer to finish.",
+    click.FloatRange(min=0),
     default=0.0,
-    metavar="SECONDS",
-    help="Wait this long for another writer to finish.",
+    show_default=False,
 )
 
-shards_option = click.option(
-    "--shards", type=click.IntRange(min=1), metavar="N", help="Split a new index in N."
-)
+shards_option = option("--shards N", "Split a new index in N.", click.IntRange(min=1))
 
-live_option = click.option("--live", is_flag=True, help="Fetch a URL that the index lacks.")
+live_option = flag("--live", "Fetch a URL that the index lacks.")
 
 scoring_options = together(
-    click.option("-M", "--text-power", type=float, metavar="M", help="0 ranks by look only."),
-    click.option("-N", "--vis-power", type=float, metavar="N", help="0 ranks by text only."),
-    click.option("-L", "--link-power", type=float, metavar="L", help="Weigh in shared links."),
-    click.option("-E", "--meaning-power", type=float, metavar="E", help="Weigh in the meaning."),
-    click.option("--preset", type=click.Choice(NAMES), help="Scoring for a usual question."),
-    click.option(
-        "--coefficients",
+    option("-M --text-power M", "0 ranks by look only.", float),
+    option("-N --vis-power N", "0 ranks by text only.", float),
+    option("-L --link-power L", "Weigh in shared links.", float),
+    option("-E --meaning-power E", "Weigh in the meaning.", float),
+    option("--preset", "Scoring for a usual question.", click.Choice(NAMES)),
+    option(
+        "--coefficients CLASS=V,...",
+        "Weights of block classes, such as heading=5,links=0.",
         multiple=True,
         callback=_coefficients,
-        metavar="CLASS=V,...",
-        help="Weights of block classes, such as heading=5,links=0.",
     ),
 )
 
 
-def _pass_if_set(context: click.Context, option: click.Parameter, value: Any) -> None:
-    """A filter that is not set is left out of the command's arguments."""
-    if value not in (None, ()):
-        context.params[str(option.name)] = value
+def _filter_options(filters: dict[str, Filter]) -> Iterator[Decorator]:
+    for name, each in filters.items():
+        usage = f"--{name.replace('_', '-')} {each.metavar}"
+        yield option(usage, each.help, each.type, multiple=each.repeatable)
 
 
-def _filter_option(name: str, declaration: Filter) -> Decorator:
-    return click.option(
-        f"--{name.replace('_', '-')}",
-        type=declaration.type,
-        multiple=declaration.repeatable,
-        metavar=declaration.metavar,
-        help=declaration.help,
-        callback=_pass_if_set,
-        expose_value=False,
-    )
-
-
-undated_filter_options = together(
-    *starmap(_filter_option, declared(UndatedFilterArguments).items())
-)
-filter_options = together(*starmap(_filter_option, declared().items()))
+undated_filter_options = together(*_filter_options(declared(UndatedFilterArguments)))
+filter_options = together(*_filter_options(declared()))
 hit_options = together(
-    click.option("--per-site", type=int, metavar="N", help="At most N hits from one site."),
-    click.option("--per-url", type=int, metavar="N", help="At most N captures of one URL."),
-    click.option("--min-score", type=float, metavar="0..1", help="No hit that scores less."),
+    option("--per-site N", "At most N hits from one site.", int),
+    option("--per-url N", "At most N captures of one URL.", int),
+    option("--min-score 0..1", "No hit that scores less.", float),
 )
 
-encoder_option = click.option(
-    "--encoder",
-    metavar="MODEL",
-    help="Store each page's meaning by this sentence encoder: a name on the Hub, or a folder.",
+include_options = together(
+    option("--include P", "Only URLs that hold P; * is a wildcard.", multiple=True),
+    option("--exclude P", "No URL that holds P.", multiple=True),
 )
 
-wireframe_option = click.option(
-    "--max-wireframe-distance",
-    type=float,
-    metavar="0..1",
-    help="Only pages whose wireframe is this near their screenshot.",
+encoder_option = option(
+    "--encoder MODEL",
+    "Store each page's meaning by this sentence encoder: a name on the Hub, or a folder.",
+)
+
+wireframe_option = option(
+    "--max-wireframe-distance 0..1",
+    "Only pages whose wireframe is this near their screenshot.",
+    float,
 )
 
 render_options = together(
-    click.option(
+    flag(
         "--scripts/--no-scripts",
+        "Run pages' scripts. By default live pages do, and saved ones that need them.",
         default=None,
-        help="Run pages' scripts. By default live pages do, and saved ones that need them.",
     ),
-    click.option("--viewport", callback=_viewport, metavar="WxH", help="[default: 1280x1000]"),
+    option("--viewport WxH", "[default: 1280x1000]", callback=_viewport),
 )
 
 browser_options = together(
-    click.option("--browser", metavar="PATH", help="The Chromium to use (or WEBSIM_BROWSER)."),
-    click.option("--tabs", type=click.IntRange(min=1), metavar="N", help="Pages rendered at once."),
+    option("--browser PATH", "The Chromium to use (or WEBSIM_BROWSER)."),
+    option("--tabs N", "Pages rendered at once.", click.IntRange(min=1)),
     click.option(
         "--limit",
         "limits",
@@ -212,11 +210,11 @@ browser_options = together(
         metavar="NAME=VALUE",
         help=f"Set a limit on input: {', '.join(limit.name for limit in fields(Limits))}.",
     ),
-    click.option("--proxy", metavar="URL", help="For live pages."),
-    click.option(
+    option("--proxy URL", "For live pages."),
+    flag(
         "--allow-private",
+        "Let public pages lead to private addresses.",
         flag_value=True,
         default=None,
-        help="Let public pages lead to private addresses.",
     ),
 )

@@ -1,4 +1,4 @@
-"""Rows on stdout, as a table, JSON, JSON lines, CSV or Parquet. All of them stream."""
+"""Results: rows on stdout as a table, JSON, JSON lines, CSV or Parquet, which all stream."""
 
 import csv
 import importlib.util
@@ -7,9 +7,11 @@ import json
 import re
 import sys
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from websim.cli.messages import one_line
+from websim.cli.messages import one_line, say
+from websim.cli.tables import print_fields, print_table
 from websim.core.errors import UsageError
 from websim.core.rows import as_row, row_keys
 
@@ -39,10 +41,9 @@ def print_rows(
     `table` picks the columns of a table.
     """
     counter = itertools.count()
-    rows = (_row(result) for result, _ in zip(results, counter, strict=False))
+    counted = (result for result, _ in zip(results, counter, strict=False))
+    rows = (result if isinstance(result, dict) else as_row(result) for result in counted)
     if format_ == "table":
-        from websim.cli.tables import print_table
-
         while piece := list(itertools.islice(rows, _TABLE_ROWS)):
             print_table(piece, table or list(piece[0]))
     elif format_ == "csv":
@@ -61,15 +62,14 @@ def print_rows(
 def print_record(result: Any, format_: str, hidden: Container[str] = ()) -> None:
     """One result. As a table, its fields stand one below the other, except the `hidden` ones."""
     if format_ == "table":
-        from websim.cli.tables import print_fields
-
         print_fields({key: value for key, value in as_row(result).items() if key not in hidden})
     else:
         print_rows([result], format_, type(result))
 
 
-def _row(result: Any) -> Row:
-    return result if isinstance(result, dict) else as_row(result)
+def write_file(path: Path, content: str | bytes) -> None:
+    path.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+    say(f"Wrote {path}.")
 
 
 def _json(value: Any) -> str:

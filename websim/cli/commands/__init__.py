@@ -1,1 +1,1 @@
-"""One module for each subcommand, named after it. See `websim.cli.group.SECTIONS`."""
+"""The subcommands. `websim.cli.group.SECTIONS` says which module has each."""

@@ -1,3 +1,5 @@
+"""`index`, and the summary of a build."""
+
 import contextlib
 import json
 import shlex
@@ -9,67 +11,61 @@ import click
 
 import websim
 from websim.cli import options
-from websim.cli.messages import counted, say
+from websim.cli.messages import Status, counted, say
+from websim.cli.options import flag, option
 from websim.cli.output import print_record, print_rows
 from websim.cli.progress import progress
-from websim.cli.status import Status
-from websim.cli.summary import print_summary
 from websim.core.errors import SourceError
 from websim.core.rows import as_row
-from websim.indexer.build.report import Outcome
+from websim.core.scratch import Scratch
+from websim.indexer.build.report import Outcome, Report
+
+_EXAMPLES = 3  # of each reason
+_FLAGS = {
+    "wordless": "with no words read (flag `wordless`): they are found by look alone",
+    "no_ocr": "need the extra `ocr` (flag `no_ocr`): install it, and index them again",
+    "unrendered": "without a look (flag `unrendered`): leave out --no-render to add it",
+    "unstyled": "rendered without their CSS (flag `unstyled`): their look means little",
+    "truncated": "captured only in part (flag `truncated`)",
+    "incomplete": "lack content that they asked for (flag `incomplete`): see `inspect`",
+}
 
 
-@click.command("index")
+@click.command
 @click.argument("sources", nargs=-1, metavar="SOURCE...")
 @options.index_option(required=False)
-@click.option(
-    "--dry-run", is_flag=True, help="List what would be indexed or skipped; write nothing."
-)
-@click.option("--sample", type=int, metavar="N", help="Take only N pages, the same each time.")
-@click.option(
-    "--include", multiple=True, metavar="P", help="Only URLs that hold P; * is a wildcard."
-)
-@click.option("--exclude", multiple=True, metavar="P", help="No URL that holds P.")
-@click.option("--site", metavar="NAME", help="The site of all these pages.")
-@click.option("--frames", is_flag=True, help="Take the frames in an archive or HAR as pages too.")
-@click.option("--meta", multiple=True, metavar="KEY=VALUE", help="Label these pages; repeatable.")
-@click.option(
-    "--no-render", is_flag=True, help="Read only the markup: fast, with no browser and no look."
-)
-@click.option("--phone", is_flag=True, help="Keep a phone's layout of all these pages, for match.")
-@click.option("--parts", is_flag=True, help="Also store forms, tables, cards and menus.")
+@flag("--dry-run", "List what would be indexed or skipped; write nothing.")
+@option("--sample N", "Take only N pages, the same each time.", int)
+@options.include_options
+@option("--site NAME", "The site of all these pages.")
+@flag("--frames", "Take the frames in an archive or HAR as pages too.")
+@option("--meta KEY=VALUE", "Label these pages; repeatable.", multiple=True)
+@flag("--no-render", "Read only the markup: fast, with no browser and no look.")
+@flag("--phone", "Keep a phone's layout of all these pages, for match.")
+@flag("--parts", "Also store forms, tables, cards and menus.")
 @options.encoder_option
-@click.option(
-    "--replay-url",
-    metavar="PATTERN",
-    help="Where a capture opens, such as http://localhost:8080/crawl/{timestamp}/{url}.",
+@option(
+    "--replay-url PATTERN",
+    "Where a capture opens, such as http://localhost:8080/crawl/{timestamp}/{url}.",
 )
-@click.option("--retry-failed", is_flag=True, help="Try again what failed or was skipped before.")
+@flag("--retry-failed", "Try again what failed or was skipped before.")
 @options.shards_option
-@click.option(
-    "--scheduler", metavar="local|ADDRESS", help="Render on the workers of a Dask cluster."
-)
+@option("--scheduler local|ADDRESS", "Render on the workers of a Dask cluster.")
 # It has no effect, and is accepted so that scripts written for 0.1 still run.
 @click.option("--workers-write", is_flag=True, hidden=True, expose_value=False)
 @options.render_options
-@click.option("--depth", type=int, metavar="N", help="Crawl: follow links N steps from live URLs.")
-@click.option(
-    "--max-pages", type=int, metavar="N", help="Crawl: stop after N pages. [default: 1000]"
-)
-@click.option(
-    "--same-site/--any-site", default=None, help="Crawl: stay on the site, as by default."
-)
-@click.option("--robots/--no-robots", default=None, help="Crawl: obey robots.txt, as by default.")
-@click.option("--sitemaps", flag_value=True, default=None, help="Crawl: read the sitemaps too.")
-@click.option(
-    "--delay", type=float, metavar="SECONDS", help="Between pages of a host; 1 in a crawl."
-)
-@click.option("--user-agent", metavar="TEXT", help="For live pages.")
-@click.option("--save-warc", metavar="FILE", help="Append what is fetched to this WARC.")
+@option("--depth N", "Crawl: follow links N steps from live URLs.", int)
+@option("--max-pages N", "Crawl: stop after N pages. [default: 1000]", int)
+@flag("--same-site/--any-site", "Crawl: stay on the site, as by default.", default=None)
+@flag("--robots/--no-robots", "Crawl: obey robots.txt, as by default.", default=None)
+@flag("--sitemaps", "Crawl: read the sitemaps too.", flag_value=True, default=None)
+@option("--delay SECONDS", "Between pages of a host; 1 in a crawl.", float)
+@option("--user-agent TEXT", "For live pages.")
+@option("--save-warc FILE", "Append what is fetched to this WARC.")
 @options.browser_options
 @options.wait_option
 @options.format_option()
-def command(sources: tuple[str, ...], path: Path | None, format_: str, **arguments: Any) -> None:
+def index(sources: tuple[str, ...], path: Path | None, format_: str, **arguments: Any) -> None:
     """Add or update pages. Safe to run again: it goes on where it stopped.
 
     A SOURCE is a folder of saved pages, an HTML, WARC, ARC, WACZ, MHTML or HAR file, a JSON Lines
@@ -83,7 +79,7 @@ def command(sources: tuple[str, ...], path: Path | None, format_: str, **argumen
         raise click.UsageError("Missing argument 'SOURCE...'.")
     with contextlib.ExitStack() as stack:
         if arguments["dry_run"] and not (path and path.is_dir() and any(path.iterdir())):
-            path = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            path = stack.enter_context(Scratch())
         if path is None:
             raise click.UsageError("Missing option '--index'.")
         index = stack.enter_context(options.open_index(path, True, arguments))
@@ -126,3 +122,34 @@ def _dry_run(
         table = ["status", "reason", "captured_at", "url"]
         print_rows(map(json.loads, rows), format_, Outcome, table)
     print_summary(report)
+
+
+def print_summary(report: Report) -> None:
+    indexed = report.added + report.updated
+    others = {
+        "of them updated": report.updated,
+        "unchanged": report.unchanged,
+        "gone": report.gone,
+        "skipped": sum(report.skipped.values()),
+        "failed": sum(report.failed.values()),
+    }
+    rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
+    if report.pending:
+        say(f"Would render {counted(report.pending, 'page')}{rest}.")
+    else:
+        say(f"Indexed {counted(indexed, 'page')} in {report.seconds:,.1f} s{rest}.")
+
+    for status, reasons in (("failed", report.failed), ("skipped", report.skipped)):
+        for reason, count in reasons.items():
+            say(f"  {count:,} {status}: {reason}")
+            examples = [p for p in report.problems if (p.status, p.reason) == (status, reason)]
+            for problem in examples[:_EXAMPLES]:
+                say(f"      {problem.url}: {problem.detail}")
+    if report.resources:
+        say(
+            f"  {counted(report.resources, 'picture')} taken for resources of the saved pages: to "
+            "index screenshots, name them, or a folder that holds no HTML page"
+        )
+    for name, meaning in _FLAGS.items():
+        if flagged := report.flags.get(name):
+            say(f"  {flagged:,} {meaning}")

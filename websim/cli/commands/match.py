@@ -1,49 +1,42 @@
+"""`match`."""
+
 from collections import Counter
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 import click
 
 from websim.cli import options
-from websim.cli.messages import counted, say
+from websim.cli.messages import Status, counted, say
+from websim.cli.options import flag, option
 from websim.cli.output import print_rows
 from websim.cli.progress import progress
-from websim.cli.status import Status
 from websim.index import Index
 from websim.search.clones.verdicts import Verdict
 
 _COLUMNS = ("status", "reason", "likeness", "url", "match", "nearest")
 
 
-@click.command("match")
+@click.command
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 @options.pass_index()
-@click.option("--own", multiple=True, metavar="DOMAIN", help="A further domain that is exempt.")
-@click.option("--only-own", is_flag=True, help="Do not exempt the protected pages' own sites.")
-@click.option(
-    "--threshold",
-    type=float,
-    metavar="0..1",
-    help="The least likeness of an imitation. [default: 0.45]",
+@option("--own DOMAIN", "A further domain that is exempt.", multiple=True)
+@flag("--only-own", "Do not exempt the protected pages' own sites.")
+@option("--threshold 0..1", "The least likeness of an imitation. [default: 0.45]", float)
+@option(
+    "--evidence DIR",
+    "Write a picture of each imitation or suspicious page beside its original.",
+    options.FOLDER,
 )
-@click.option(
-    "--evidence",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Write a picture of each imitation or suspicious page beside its original.",
-)
-@click.option("--html", type=options.FILE, help="Also write a report with the evidence.")
-@click.option(
-    "--resume", type=options.FILE, help="Keep verdicts here, and do not judge again what it holds."
-)
-@click.option("--defang", is_flag=True, help="Print suspects' URLs as hxxps://example[.]org.")
-@click.option("--delay", type=float, metavar="SECONDS", help="Between requests to one host.")
-@click.option("--allow-post", is_flag=True, help="Let suspects' scripts send POST requests.")
-@click.option("--no-sandbox", is_flag=True, help="Fetch URLs even if the browser has no sandbox.")
+@option("--html", "Also write a report with the evidence.", options.FILE)
+@option("--resume", "Keep verdicts here, and do not judge again what it holds.", options.FILE)
+@flag("--defang", "Print suspects' URLs as hxxps://example[.]org.")
+@option("--delay SECONDS", "Between requests to one host.", float)
+@flag("--allow-post", "Let suspects' scripts send POST requests.")
+@flag("--no-sandbox", "Fetch URLs even if the browser has no sandbox.")
 @options.browser_options
 @options.format_option()
-def command(sources: tuple[str, ...], index: Index, format_: str, **arguments: Any) -> None:
+def match(sources: tuple[str, ...], index: Index, format_: str, **arguments: Any) -> None:
     """Say which indexed page, if any, each suspect imitates.
 
     A SOURCE is a page or a screenshot, a folder of either, an archive, a URL, a list of URLs, or -

@@ -1,15 +1,19 @@
+"""`similar`, and how its hits are shown."""
+
 import itertools
-from collections.abc import Iterable, Iterator
+import shutil
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import click
 
 from websim.cli import options
-from websim.cli.messages import error, say
+from websim.cli.messages import Status, counted, error, one_line, say
+from websim.cli.options import flag, option
 from websim.cli.output import print_rows
 from websim.cli.progress import progress
-from websim.cli.snippets import print_word_hits
-from websim.cli.status import Status
+from websim.cli.tables import cell_text, print_fields, print_heading, print_table
 from websim.core.errors import PageError, SourceError, UnknownPageError
 from websim.core.rows import as_row
 from websim.index import Index
@@ -17,35 +21,30 @@ from websim.search.similar.hits import Hit
 
 _EVIDENCE = 6  # terms and traits of the look, in a table
 _SIMS = ("text_sim", "vis_sim", "link_sim", "meaning_sim", "layout_distance")
+_WIDEST = 100
+_BOLD, _PLAIN = "\0", "\1"  # no text that is shown holds them
 
 
-@click.command("similar")
+@click.command
 @click.argument("pages", nargs=-1, metavar="[PAGE]...")
 @options.pass_index()
 @click.option("--all", "every_page", is_flag=True, help="Take every indexed page as a query.")
-@click.option("--text", metavar="WORDS", help='Search for words, or a "phrase".')
-@click.option("--part", metavar="SELECTOR", help="Find parts like this one; needs index --parts.")
-@click.option("-k", default=10, show_default=True, help="The most hits for each query.")
+@option("--text", "WORDS", 'Search for words, or a "phrase".')
+@option("--part SELECTOR", "Find parts like this one; needs index --parts.")
+@option("-k", "The most hits for each query.", default=10)
 @options.scoring_options
-@click.option(
-    "--explain", is_flag=True, help="Add the terms and traits of the look that count most."
-)
-@click.option("--rerank", type=int, metavar="N", help="Order the best N by layout distance.")
-@click.option("--exact", is_flag=True, help="Score every page, in place of the candidates.")
-@click.option(
-    "--effort",
-    default=1.0,
-    show_default=True,
-    help="Higher finds more; lower is faster, down to 0.1.",
-)
+@flag("--explain", "Add the terms and traits of the look that count most.")
+@option("--rerank N", "Order the best N by layout distance.", int)
+@flag("--exact", "Score every page, in place of the candidates.")
+@option("--effort", "Higher finds more; lower is faster, down to 0.1.", default=1.0)
 @options.hit_options
 @options.filter_options
 @options.wireframe_option
 @options.live_option
-@click.option("--scheduler", metavar="local|ADDRESS", help="Search on a Dask cluster's workers.")
+@option("--scheduler local|ADDRESS", "Search on a Dask cluster's workers.")
 @options.browser_options
 @options.format_option()
-def command(
+def similar(
     pages: tuple[str, ...],
     index: Index,
     every_page: bool,
@@ -85,7 +84,7 @@ def command(
     elif pages:
         print_hits(each_page(), format_, dated)
     else:
-        print_word_hits(index.similar(text=text, **arguments), format_, dated)
+        _print_word_hits(index.similar(text=text, **arguments), format_, dated)
     if failed:
         Status.SOME_PAGES_FAILED.exit()
 
@@ -97,8 +96,6 @@ def print_hits(hits: Iterable[Hit], format_: str, dated: bool = False) -> None:
 
 
 def _print_tables(hits: Iterable[Hit], dated: bool) -> int:
-    from websim.cli.tables import cell_text, print_fields, print_heading, print_table
-
     found = 0
     for query, group in itertools.groupby(hits, key=lambda hit: hit.query):
         rows = [as_row(hit) for hit in group]
@@ -124,3 +121,34 @@ def _print_tables(hits: Iterable[Hit], dated: bool) -> int:
                 }
             )
     return found
+
+
+def _print_word_hits(hits: Sequence[Hit], format_: str, dated: bool) -> None:
+    for typed, found in (hits[0].corrected or {}).items() if hits else ():
+        say(f'No page has "{typed}". These hits are for "{found}".')
+    if format_ != "table":
+        print_rows(hits, format_, Hit)
+    else:
+        for hit in hits:
+            _print_snippet(hit, " " * (len(str(len(hits))) + 2), dated)
+    if not hits:
+        say("No page has these words. Try others, loosen the filters, or leave out quotes.")
+
+
+def _print_snippet(hit: Hit, indent: str, dated: bool) -> None:
+    notes = [cell_text(hit.score), *["weak"] * hit.weak]
+    notes += [f"{hit.captured_at:%Y-%m-%d %H:%M:%S}"] * dated
+    notes += [f"also at {counted(len(hit.copies), 'other URL')}"] if hit.copies else []
+    title = click.style(one_line(hit.title) or "-", bold=True)
+    click.echo("\n" * (hit.rank > 1) + f"{hit.rank:<{len(indent)}}{title}  ({', '.join(notes)})")
+    click.secho(indent + cell_text(hit.url), fg="cyan")
+    text = one_line(hit.snippet or "")
+    edges = [0, *itertools.chain(*hit.marks or ()), len(text)]
+    pieces = (text[start:end] for start, end in itertools.pairwise(edges))
+    marked = "".join(f"{_BOLD}{each}{_PLAIN}" if n % 2 else each for n, each in enumerate(pieces))
+    width = min(shutil.get_terminal_size().columns, _WIDEST)
+    bold, plain = click.style("|", bold=True, fg="yellow").split("|")
+    for line in textwrap.wrap(marked, max(width - len(indent), 20), break_on_hyphens=False):
+        click.echo(indent + line.replace(_BOLD, bold).replace(_PLAIN, plain))
+    if hit.terms:
+        click.secho(f"{indent}terms: {cell_text(hit.terms)}", dim=True)
