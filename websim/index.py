@@ -1,11 +1,9 @@
 """An open index. Each method hands a Reader to one feature, which is loaded on first use."""
 
 import contextlib
-import os
 from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from websim import migrations
@@ -36,7 +34,7 @@ from websim.search.engine.arguments import (
 from websim.search.engine.exponents import Exponents
 from websim.search.engine.presets import AUTO
 from websim.search.similar.hits import Hit
-from websim.search.similar.reranking import ByLayout
+from websim.search.similar.reranking import Reranker
 from websim.search.similar.searching import Similar
 from websim.workers.scheduling import Connections, Scheduler, build_on
 
@@ -202,23 +200,21 @@ class Index:
 
         Returns the hits, best first. Raises UnknownPageError for a page that the index lacks.
         """
-        layout = ByLayout(rerank, max_wireframe_distance)
         workers = None if scheduler is None else self._connections.to(scheduler)
         if (page is None) == (text is None):
             raise UsageError("give either a page or text")
         if page is None and part is not None:
             raise UsageError("words have no parts; give the page that the part is in")
         with self._store.reader() as reader:
+            layout = Reranker(reader, rerank, max_wireframe_distance)
             exponents = Exponents(reader, arguments, workers)
             similar = Similar(reader, exponents, layout, explain)
             if page is None:
                 return similar.to_words(text or "")
             found = self._loader.resolve(reader, page, live, exponents.options.filters.get("at"))
-            return (
-                similar.to_page(found)
-                if part is None
-                else similar.to_part(reader.whole(found), part)
-            )
+            if part is None:
+                return similar.to_page(found)
+            return similar.to_part(reader.whole(found), part)
 
     def similar_all(
         self,
@@ -231,10 +227,10 @@ class Index:
         **arguments: Unpack[SearchArguments],
     ) -> Iterator[Hit]:
         """Yields the hits of every indexed page, one page after another. See `similar`."""
-        layout = ByLayout(rerank, max_wireframe_distance)
         workers = None if scheduler is None else self._connections.to(scheduler)
 
         def hits(reader: Reader) -> Iterator[Hit]:
+            layout = Reranker(reader, rerank, max_wireframe_distance)
             exponents = Exponents(reader, arguments, workers)
             return Similar(reader, exponents, layout, explain).to_all(progress)
 
@@ -395,7 +391,7 @@ class Index:
     def match(
         self,
         *sources: Source | OpenPage | Sources | bytes,
-        html: str | os.PathLike[str] | None = None,
+        html: Name | None = None,
         **arguments: Unpack[MatchArguments],
     ) -> DisplayedStream[Verdict]:
         """Which indexed page, if any, each suspect imitates.
@@ -604,20 +600,17 @@ class Index:
         Returns a `Tuning`. Raises SourceError for a bad file, and UsageError for too few labels.
         """
         from websim.search.game.findings import agreements
-        from websim.search.tuning import tune
+        from websim.search.tuning import fitting, tune
 
         if by_kind and labels is None:
             raise UsageError("tuning by kind needs labels")
-        return tune.tune(
-            self._store,
-            lambda reader: (
-                tune.fit_to_game(reader, agreements(reader), seed)
-                if labels is None
-                else tune.fit_to_labels(reader, labels, fit, seed, by_kind)
-            ),
-            dry_run,
-            wait,
-        )
+
+        def fitted(reader: Reader) -> fitting.Fitted:
+            if labels is None:
+                return tune.fit_to_game(reader, agreements(reader), seed)
+            return tune.fit_to_labels(reader, labels, fit, seed, by_kind)
+
+        return tune.tune(self._store, fitted, dry_run, wait)
 
     def set_scoring(self, *, wait: float = 0.0, **arguments: Unpack[ScoringArguments]) -> None:
         """Save a `preset`, powers or `coefficients`, as for `similar`, as the index's own."""
@@ -736,9 +729,7 @@ class Index:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, _: object, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         """After an error, a new index in which no page could be indexed is deleted."""
         try:
             if self._made and isinstance(error, Exception):

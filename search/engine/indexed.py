@@ -71,17 +71,14 @@ def rank(
     given = [q if isinstance(q, Stored) else _for_kernel(collection, q) for q in queries]
     vectors = {side: np.empty((len(given), _SIZES[side]), np.float32) for side in plan.sides}
     texts, looks = vectors.get("text"), vectors.get("vis")
-    rankings = []
+    rankings, names = [], sorted(powers.keys() - IN_KERNEL)
     try:
         for line, query in enumerate(given):
             kernel.fold(plan.prepared, query, line, texts, looks)
         with OneThread():
             fetched = [each.run(vectors[each.side]) for each in plan.fetches]
         for line, asked in enumerate(queries):
-            if isinstance(asked, Query) and (names := sorted(powers.keys() - IN_KERNEL)):
-                further = scorers(collection, asked, names)
-            else:
-                further = {}
+            further = scorers(collection, asked, names) if isinstance(asked, Query) else {}
             first, multipliers = fetched, None
             if further:
                 multipliers = _multipliers(collection, plan, further, powers)

@@ -101,15 +101,10 @@ class Options:
     workers: "Workers | None" = None  # None: the search runs in this process
 
     def __post_init__(self) -> None:
-        counts = (
-            ("k", self.k),
-            ("the cap per site", self.per_site),
-            ("the cap per URL", self.per_url),
-        )
-        for name, count in counts:
-            if (count is not None or name == "k") and not (
-                isinstance(count, int | Integral) and count > 0
-            ):
+        caps = {"the cap per site": self.per_site, "the cap per URL": self.per_url}
+        counts = {"k": self.k} | {name: cap for name, cap in caps.items() if cap is not None}
+        for name, count in counts.items():
+            if not (isinstance(count, int | Integral) and count > 0):
                 raise UsageError(f"{name} is {count}; give a whole number from 1 up")
         if not 0 < self.effort < math.inf:
             raise UsageError(f"the effort is {self.effort}; give a number above 0 (default 1)")
@@ -133,10 +128,11 @@ class Options:
         return kept
 
 
-class Ranking(NamedTuple):
-    """The best rows, each with its score and its similarities by factor."""
+RankedRow = tuple[Segment, int, float, dict[str, float]]  # then its score and sims by factor
 
-    best: list[tuple[Segment, int, float, dict[str, float]]]
+
+class Ranking(NamedTuple):
+    best: list[RankedRow]
     scored: int  # pages whose stored vectors were read
 
 

@@ -1,11 +1,19 @@
-"""A search: the rows are ranked, and the best become hits."""
+"""A search: the rows are ranked, and the best become hits.
+
+The Text_Sim of a wordless screenshot is unknown, and as 0 it would keep it out of every search in
+which text counts. So such pages are ranked apart, with a power of Vis_Sim in its place, and then
+join the other hits.
+"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from websim.indexer.store.collection import Collection
+from websim.core.page import WORDLESS
+from websim.indexer.store.collection import Collection, per_collection
 from websim.indexer.store.reader import Reader
-from websim.search.engine import indexed, wordless
-from websim.search.engine.exact import scan
+from websim.search.engine import indexed
+from websim.search.engine.exact import best_of, scan
+from websim.search.engine.factors.text import STAND_IN_POWER
 from websim.search.engine.query import Options, Query, Ranking, Result, Scored, Stored
 
 _DEFAULTS = Options()
@@ -29,17 +37,28 @@ def rank(
     """
     scoring = options.scoring or reader.settings.scoring
     collection = reader.collection(scoring, options.parts)
-    if "text" not in scoring.powers or not wordless.has_some(collection):
+    if "text" not in scoring.powers or not _has_wordless(collection):
         return _rank(reader, collection, queries, options, shard)
     whole = [Query.whole(reader, query) for query in queries]
-    rankings = _rank(reader, collection, whole, wordless.for_worded(options), shard)
+    worded = replace(options, filters=options.filters.adding("exclude_flag", WORDLESS))
+    rankings = _rank(reader, collection, whole, worded, shard)
     if "vis" in scoring.powers:
-        seen = [at for at, q in enumerate(whole) if q.look is not None]
-        by_look = wordless.for_wordless(options, scoring)
+        powers = dict(scoring.powers)
+        powers["vis"] += STAND_IN_POWER * powers.pop("text")
+        filters = options.filters.adding("flag", WORDLESS)
+        by_look = replace(options, scoring=scoring.by(**powers), filters=filters)
+        seen = [at for at, query in enumerate(whole) if query.look is not None]
         more = _rank(reader, collection, [whole[at] for at in seen], by_look, shard)
-        for at, ranking in zip(seen, more, strict=True):
-            rankings[at] = wordless.merged(rankings[at], ranking, options)
+        for at, (best, scored) in zip(seen, more, strict=True):
+            both = rankings[at].best + best
+            rankings[at] = Ranking(best_of(both, options), rankings[at].scored + scored)
     return rankings
+
+
+@per_collection
+def _has_wordless(collection: Collection) -> bool:
+    sets = (each for s in collection.segments for each in s.rows.flags_by_hash().values())
+    return any(WORDLESS in flags for flags in sets)
 
 
 def _rank(
@@ -63,7 +82,7 @@ def readied(
     """Reads the records of indexed pages, unless the kernel can take them from their rows."""
     scoring = options.scoring or reader.settings.scoring
     in_kernel = indexed.kernel and not options.exact and scoring.powers.keys() <= indexed.IN_KERNEL
-    if in_kernel and not wordless.has_some(reader.collection(scoring, options.parts)):
+    if in_kernel and not _has_wordless(reader.collection(scoring, options.parts)):
         return queries
     return [Query.whole(reader, query) for query in queries]
 

@@ -15,14 +15,14 @@ from websim.search.engine.query import Options, Query, Scored, Stored
 from websim.search.engine.scoring import compare, nothing_counts
 from websim.search.similar.chance import chance_level
 from websim.search.similar.hits import Hit, hits_of
-from websim.search.similar.reranking import ByLayout, Reranker
+from websim.search.similar.reranking import Reranker
 
 
 class Similar:
     """One call."""
 
     def __init__(
-        self, reader: Reader, exponents: Exponents, layout: ByLayout, explain: bool
+        self, reader: Reader, exponents: Exponents, layout: Reranker, explain: bool
     ) -> None:
         self._reader, self._exponents = reader, exponents
         self._layout, self._explain = layout, explain
@@ -34,8 +34,7 @@ class Similar:
             query = Query.of_page(reader, reader.whole(page), self._powers(options))
         else:
             query = Stored.of(reader, *reader.place_of(page))
-        reranker = Reranker(reader, options, self._layout)
-        found = reranker.search(query, lambda: reader.whole(page).rendering)
+        found = self._layout.search(query, options, lambda: reader.whole(page).rendering)
         info = page.info if isinstance(page, Page) else page
         return self._hits(info.url, query if isinstance(query, Query) else info, found, options)
 
@@ -43,23 +42,22 @@ class Similar:
         from websim.search.parts.finding import PartSearch
 
         has_further = self._exponents.scoring.powers.keys() - {"text", "vis"}
-        if has_further or self._layout.max_wireframe_distance is not None:
+        if has_further or self._layout.max_distance is not None:
             raise UsageError("a part has only text and a look; leave out -L, -E and the wireframe")
         search = PartSearch(self._reader, page, part)
         options = self._exponents.for_part(search.has_fields)
-        found = search.search(options, self._layout.rerank)
+        found = search.search(options, self._layout.top)
         return self._hits(page.info.url, search.query, found, options)
 
     def to_words(self, text: str) -> list[Hit]:
         if not text.strip():
             raise UsageError("the text to search for is empty; give some words")
-        if self._layout.rerank:
+        if self._layout.top:
             raise UsageError("words have no layout to rerank by; give a page, or leave rerank out")
         from websim.search.words.ranking import rank_words
 
-        options, is_wanted = self._exponents.options, None
-        if self._layout.max_wireframe_distance is not None:
-            is_wanted = Reranker(self._reader, options, self._layout).is_selected
+        options = self._exponents.options
+        is_wanted = None if self._layout.max_distance is None else self._layout.is_selected
         ranked = rank_words(self._reader, text, options, is_wanted, self._explain)
         return self._hits(text, None, [(page, None) for page in ranked], options)
 
@@ -67,16 +65,15 @@ class Similar:
         from websim.search.engine.neighbours import all_neighbours
 
         reader, usual = self._reader, self._exponents.options
-        reranker = Reranker(reader, usual, self._layout)
-        for info, matches in all_neighbours(reader, reranker.first_options, progress):
+        for info, matches in all_neighbours(reader, self._layout.deepened(usual), progress):
             options, rendering = self._exponents.for_page(info), partial(reader.rendering, info.id)
             if "unrendered" in info.flags and self._powers(options).is_look_alone:
                 continue
             if options is usual:
-                found = reranker.search(info.id, rendering, matches)
+                found = self._layout.search(info.id, options, rendering, matches)
             else:
                 hurried = replace(options, any_of_a_crowd=True)
-                found = Reranker(reader, hurried, self._layout).search(info.id, rendering)
+                found = self._layout.search(info.id, hurried, rendering)
             yield from self._hits(info.url, info, found, options)
 
     def _powers(self, options: Options) -> Powers:

@@ -2,8 +2,10 @@
 
 import heapq
 import math
-from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+
+from websim.core.errors import UsageError
 
 
 @dataclass(frozen=True)
@@ -47,25 +49,22 @@ class Judgments:
         return list(dict.fromkeys([*self.grades, *(page for row in judged for page in row)]))
 
     def queries(self) -> list[str]:
-        """The pages that have a similar page."""
-        return [
-            query
-            for query, row in self.grades.items()
-            if any(grade > 0 and page != query for page, grade in row.items())
-        ]
+        """The pages that have a similar page. Raises UsageError if none has."""
+        if found := [query for query in self.grades if any(self._similar(query))]:
+            return found
+        raise UsageError("the labels call no two pages similar; add pairs, or groups of several")
+
+    def _similar(self, query: str) -> Iterator[tuple[str, float]]:
+        row = self.grades[query]
+        return ((page, grade) for page, grade in row.items() if grade > 0 and page != query)
 
     def measure(self, query: str, hits: Sequence[str], k: int) -> tuple[float, float, float]:
         """Precision, recall and nDCG of the first k hits. The gain is the grade, as in TREC."""
-        wanted = {
-            page: grade for page, grade in self.grades[query].items() if grade > 0 and page != query
-        }
+        wanted = dict(self._similar(query))
         gains = [wanted.get(page, 0.0) for page in hits[:k]]
         found = sum(gain > 0 for gain in gains)
-        return (
-            found / k,
-            found / len(wanted),
-            _dcg(gains) / _dcg(heapq.nlargest(k, wanted.values())),
-        )
+        ideal = heapq.nlargest(k, wanted.values())
+        return found / k, found / len(wanted), _dcg(gains) / _dcg(ideal)
 
 
 def _dcg(gains: Iterable[float]) -> float:

@@ -20,8 +20,7 @@ from websim.indexer.classifier.markup import Structure, words_of
 from websim.indexer.segmentation.layout import Layout
 from websim.indexer.sources.tables import folded
 from websim.indexer.store.reader import Reader
-from websim.search.tuning.judgments_table import PageTable
-from websim.search.tuning.labels import resolver
+from websim.search.tuning.labels import PageTable, resolver
 
 log = logging.getLogger("websim")
 

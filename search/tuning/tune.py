@@ -95,8 +95,6 @@ def fit_to_labels(
     background = heapq.nsmallest(_BACKGROUND_PAGES, worded)
     ids = sorted({*judgments.pages(), *background})
     questions = _questions(judgments, {page: row for row, page in enumerate(ids)})
-    if not questions:
-        raise UsageError("the labels call no two pages similar; add pairs, or groups of several")
     stored = ((d.counts, d.look, d.kind) for d in map(reader.derived, ids))
     counts, looks, kinds = zip(*stored, strict=True)
     pages = fitting.Pages(counts, np.stack(looks), _other_factors(reader, ids))

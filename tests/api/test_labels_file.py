@@ -4,7 +4,7 @@ import pytest
 
 from websim.core.errors import SourceError
 from websim.search.tuning.judgments import Judgments
-from websim.search.tuning.judgments_file import read_judgments
+from websim.search.tuning.labels import read_judgments
 
 A, B, C, D = (f"https://site.example/{name}" for name in "abcd")
 IDS = {A: "a", B: "b", C: "c", D: "d", "https://site.example/x,y": "xy"}

@@ -1,4 +1,6 @@
 import io
+import signal
+import subprocess
 import sys
 from xml.etree import ElementTree
 
@@ -87,3 +89,19 @@ def test_doctor_tries_the_whole_job_and_names_a_missing_browser(cli):
     broken = cli("doctor", "--browser", "nowhere")
     assert broken.status == 1
     assert "WEBSIM_BROWSER" in broken.err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGHUP")
+def test_a_closed_terminal_ends_the_server_cleanly(demo):
+    # The tests themselves may run under nohup, which the server would inherit.
+    script = (
+        "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL);"
+        "from websim.cli import main; main()"
+    )
+    command = [sys.executable, "-c", script, "serve", "-i", demo / "index", "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stderr.readline().startswith("Serving")
+        finally:
+            server.send_signal(signal.SIGHUP)
+        assert (server.stderr.read(), server.wait()) == ("", 0)

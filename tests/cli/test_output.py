@@ -12,6 +12,7 @@ from rich.cells import cell_len
 
 import websim
 from websim.cli.output import FORMATS, print_record, print_rows
+from websim.core.identity import page_url
 from websim.demo import QUERY
 
 TEXT_FORMATS = [name for name in FORMATS if name != "parquet"]
@@ -49,6 +50,26 @@ def test_no_hit_is_an_empty_array_or_a_header_alone(cli, demo):
 
 def test_a_table_in_a_pipe_keeps_urls_whole(cli, demo):
     assert QUERY in cli("export", "-i", demo / "index", "--format", "table").out
+
+
+@pytest.mark.parametrize(
+    ("path", "shown"),
+    [
+        ("%D0%92%D0%BE%D0%B4%D0%B0?q=%E6%BD%AE", "Вода?q=潮"),
+        ("%D0%92%20%2F%25%0A%1B", "В%20%2F%25%0A%1B"),
+        ("%E2%80%AE/%E2%80%8F/%C2%9B/%E3%80%80", None),  # bidirectional, control, a space
+        ("%C2%EE%E4%E0", None),  # Windows-1251
+        ("%d0%92", None),  # a copy of the letter would name another URL
+    ],
+)
+def test_only_a_table_decodes_the_letters_of_a_url(capsys, path, shown):
+    url = f"https://a.example/{path}"
+    print_rows([{"url": url}], "table", None)
+    _, cell = capsys.readouterr().out.splitlines()
+    assert (cell, page_url(cell)) == (f"https://a.example/{shown or path}", url)
+    for format_ in ("json", "jsonl", "csv"):
+        print_rows([{"url": url}], format_, None)
+        assert url in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("format_", TEXT_FORMATS)

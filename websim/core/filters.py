@@ -122,9 +122,13 @@ class Filters(dict[str, Any]):
             raise UsageError("`since` is later than `until`, so no page can match; swap them")
         return cls({name: value for name, value in parsed.items() if value != ()})
 
+    def adding(self, name: str, value: str) -> "Filters":
+        """These, with one more value for a repeatable filter."""
+        return Filters(self | {name: (*self.get(name, ()), value)})
+
     def rendered(self) -> "Filters":
         """These, and only the pages that have a look."""
-        return Filters(self, exclude_flag=(*self.get("exclude_flag", ()), "unrendered"))
+        return self.adding("exclude_flag", "unrendered")
 
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(frozenset(self.items()))

@@ -1,9 +1,8 @@
 """Link_Sim: whether the same pages link to two pages, and whether the two link to the same."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack
 
 from websim.core.page import Links
 from websim.indexer.store.collection import Collection, Segment
@@ -12,9 +11,6 @@ from websim.indexer.store.statistics import locate
 from websim.search.engine.factors.factor import Evidence, Factor, Floats, Matrix, Scorer
 from websim.search.engine.filtering import Chosen, RowNumbers
 from websim.search.engine.query import Query
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 Hashes = NDArray[np.uint64]
 
@@ -28,8 +24,6 @@ class LinkFactor(Factor):
     """The graph is that of the latest captures in all shards. It is built on first use."""
 
     def __init__(self, collection: Collection) -> None:
-        from scipy.sparse import csr_array
-
         super().__init__(collection)
         segments = self.segments
         ends = np.cumsum([0, *(len(segment.rows) for segment in segments)]).tolist()
@@ -58,16 +52,12 @@ class LinkFactor(Factor):
         return None if query.links is None else LinkScorer(self, self.vector(query.links))
 
     def vectors(self, chosen: Chosen) -> Matrix:
-        from scipy.sparse import hstack
-
         rows = self._rows[np.concatenate([self.spans[s].start + rows for s, rows in chosen])]
         floors = np.full((rows.shape[0], 1), FLOOR**0.5, np.float32)
         return hstack([rows, floors], format="csr")
 
-    def vector(self, links: Links) -> "csr_array":
+    def vector(self, links: Links) -> csr_array:
         """One row, with a column for each page that could link here, and then for each target."""
-        from scipy.sparse import csr_array
-
         places, known = locate(self._targets, links.targets)
         ones, shape = np.ones(known.sum(), np.float32), (1, len(self._targets))
         outgoing = csr_array((ones, places[known], [0, len(ones)]), shape)
@@ -84,16 +74,12 @@ class LinkFactor(Factor):
         segment, span = next((s, span) for s, span in self.spans.items() if row < span.stop)
         return next(segment.rows.urls(np.arange(len(segment.rows)) == row - span.start))
 
-    def _incoming(self, names: Hashes) -> "csr_array":
-        from scipy.sparse import csr_array
-
+    def _incoming(self, names: Hashes) -> csr_array:
         places, known = locate(self._targets, names.ravel())
         entries = np.ones(known.sum(), np.float32), (np.flatnonzero(known) // 2, places[known])
         return (csr_array(entries, (len(names), len(self._targets))) @ self._sources).sign()
 
-    def _joined(self, incoming: "csr_array", outgoing: "csr_array") -> "csr_array":
-        from scipy.sparse import hstack
-
+    def _joined(self, incoming: csr_array, outgoing: csr_array) -> csr_array:
         halves = [
             _scaled(incoming * self._source_weights, INCOMING_SHARE),
             _scaled(outgoing * self._target_weights, 1 - INCOMING_SHARE),
@@ -102,7 +88,7 @@ class LinkFactor(Factor):
 
 
 class LinkScorer(Scorer):
-    def __init__(self, factor: LinkFactor, vector: "csr_array") -> None:
+    def __init__(self, factor: LinkFactor, vector: csr_array) -> None:
         self._factor, self._vector = factor, vector
         shared = (vector @ factor.by_column).toarray()[0]
         self._sims: Floats = np.minimum(shared + np.float32(FLOOR), 1)
@@ -126,7 +112,7 @@ def _rarity(holders: NDArray[np.number], pages: int) -> Floats:
     return np.asarray(np.log1p(pages / np.maximum(holders, 1)), np.float32)
 
 
-def _scaled(rows: "csr_array", square: float) -> "csr_array":
+def _scaled(rows: csr_array, square: float) -> csr_array:
     """Each row that is not empty gets a length whose square is `square`."""
     factors = np.sqrt(square / np.maximum(rows.power(2).sum(axis=1), 1e-12))
     return (rows * factors[:, None].astype(np.float32)).tocsr()
