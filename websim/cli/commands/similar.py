@@ -29,7 +29,7 @@ _BOLD, _PLAIN = "\0", "\1"  # no text that is shown holds them
 @click.argument("pages", nargs=-1, metavar="[PAGE]...")
 @options.pass_index()
 @click.option("--all", "every_page", is_flag=True, help="Take every indexed page as a query.")
-@option("--text", "WORDS", 'Search for words, or a "phrase".')
+@option("--text WORDS", 'Search for words, or a "phrase".')
 @option("--part SELECTOR", "Find parts like this one; needs index --parts.")
 @option("-k", "The most hits for each query.", default=10)
 @options.scoring_options
