@@ -61,12 +61,12 @@ class Reranker:
 
         `found` is what a search with the `deepened` options gave, if the caller has made one.
         """
-        top, matches = self.top, self._selected(query, self.deepened(options), found)
-        if top is None:
-            return [(match, None) for match in matches]
+        if (top := self.top) is None:
+            return [(match, None) for match in self._selected(query, options, found)]
         from websim.search.layout.distance import align
         from websim.search.layout.schematic import schematic_from
 
+        matches = self._selected(query, self.deepened(options), found)
         own = schematic_from(rendering())
         hits = [(match, align(own, self._schematic(match.info.id)).measured) for match in matches]
         ordered = sorted(hits[:top], key=lambda hit: math.inf if hit[1] is None else hit[1])

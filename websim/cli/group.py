@@ -27,7 +27,7 @@ SECTIONS = {
         "dedupe": ("collection", "Say which pages to keep, and which repeat them."),
         "changes": ("changes", "Say how each URL changed between two dates."),
         "redirects": ("changes", "Say where each old URL went, or write a server's rules."),
-        "inspect": ("pages", "Show a page's blocks, visual attributes and top terms."),
+        "inspect": ("inspect", "Show a page's blocks, visual attributes and top terms."),
         "wireframe": ("pages", "Draw a page from its boxes, as SVG or PNG."),
         "history": ("pages", "List a URL's captures, and how text and look moved."),
         "export": ("collection", "Print one row for each page."),

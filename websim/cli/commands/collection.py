@@ -13,7 +13,6 @@ from websim.cli.progress import progress
 from websim.cli.tables import print_passages, readable
 from websim.index import Index
 from websim.search.contents.records import Record
-from websim.search.duplicates.deduping import Decision
 
 
 @click.command
@@ -82,6 +81,8 @@ def dedupe(index: Index, format_: str, **arguments: Any) -> None:
     duplicates. Of a group, a live URL is kept, then the preferred page, the canonical one, the
     fullest, and the one whose URL fits its language and is plainest.
     """
+    from websim.search.duplicates.deduping import Decision
+
     with progress("Comparing texts") as report:
         decisions = index.dedupe(progress=report, **arguments)
     print_rows(decisions, format_, Decision, ["keep", "reason", "overlap", "url", "title"])
