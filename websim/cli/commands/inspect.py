@@ -1,3 +1,5 @@
+"""`inspect`."""
+
 import sys
 from collections.abc import Iterable
 from dataclasses import make_dataclass
@@ -9,8 +11,7 @@ import click
 
 import websim
 from websim.cli import options
-from websim.cli.files import write_file
-from websim.cli.output import Row, print_rows
+from websim.cli.output import Row, print_rows, write_file
 from websim.cli.tables import print_fields
 from websim.core.rows import as_row, field_types
 from websim.index import Index
@@ -27,7 +28,7 @@ _BLOCK_COLUMNS = (
 _BlockRow = make_dataclass("BlockRow", [("url", str), *field_types(Block).items()])
 
 
-@click.command("inspect")
+@click.command
 @click.argument("page", required=False)
 @options.pass_index(required=False)
 @click.option("--all", "every_page", is_flag=True, help="Every indexed page in turn.")
@@ -43,7 +44,7 @@ _BlockRow = make_dataclass("BlockRow", [("url", str), *field_types(Block).items(
 @options.render_options
 @options.browser_options
 @options.format_option()
-def command(
+def inspect(
     page: str | None,
     index: Index | None,
     every_page: bool,
