@@ -28,7 +28,7 @@ from websim.indexer.store.store import Store
 from websim.indexer.vectors.traits import LATEST, visual_vectors
 from websim.search.clones.likeness import SUSPICIOUS, THRESHOLD, Seen, Signs
 from websim.search.clones.profiles import Suspect
-from websim.search.clones.watchlist import Watchlist, aligned
+from websim.search.clones.watchlist import Watchlist
 
 IMITATION, OWN = "Real imitations, under the right design", "The protected page, in 12 windows"
 HARD, OTHER, TEXTS = "Hard innocents", "Home pages", "Articles and documentation"
@@ -158,7 +158,7 @@ def _candidates(watchlist: Watchlist, suspect: Suspect, rows: dict) -> Iterator[
     for found in watchlist.candidates(suspect):
         original = found.original.page
         could_count = max(found.signs.wording, found.signs.cues.picture) > 0.25
-        signs = aligned(found).signs if could_count else replace(found.signs, layout_distance=None)
+        signs = found.aligned().signs if could_count else replace(found.signs, layout_distance=None)
         looks = np.array([suspect.page.derived.look, original.derived.look])
         url = original.info.url
         yield Candidate(signs, rows.get(url, {}).get("design", ""), url, looks)

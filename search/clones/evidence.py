@@ -11,12 +11,10 @@ from websim.indexer.vectors.terms import split_words
 from websim.reports.side_by_side import Marked, Shown, screenshots
 from websim.search.clones.logos import SAME_LOGO
 from websim.search.clones.profiles import Suspect
-from websim.search.clones.signs import closest
-from websim.search.clones.watchlist import Finding
+from websim.search.clones.signs import Finding
 from websim.search.clones.wording import phrases_in
-from websim.search.layout.pictures import screen_of
+from websim.search.layout.pictures import Area, screen_of
 
-Areas = list[np.ndarray]
 _NOT_ASKED = ("hidden", "submit", "button", "reset", "image", "checkbox", "radio")
 _UNTOLD = ("text", "select", "textarea")  # types that say nothing of what is asked
 _ALIGNED = 0.3  # below it, what coincides in two pictures does so by chance
@@ -45,17 +43,13 @@ def evidence(status: str, url: str, finding: Finding) -> bytes:
         facts.append("the original was not rendered")
     if signs.layout_distance is not None:
         facts.append(f"layout distance {signs.layout_distance:.2f}")
-    shown, as_shown = suspect.shown, np.array([1, suspect.stretch or 1] * 2)
+    shown, as_shown = suspect.shown, np.array([1, suspect.stretch] * 2)
     if not shown.is_screenshot:
         facts.append(f"suspect captured {suspect.page.info.time:%Y-%m-%d %H:%M} UTC")
-    asked = asked_fields(shown)
+    asked, theirs = asked_fields(shown), original.page
     return screenshots(
         Shown(f"Suspect: {url}", shown.model, shown.screen),
-        Shown(
-            f"Original: {original.page.info.url}",
-            original.model,
-            screen_of(original.page.rendering),
-        ),
+        Shown(f"Original: {theirs.info.url}", original.model, screen_of(theirs.rendering)),
         f"{status.capitalize()}, likeness {signs.likeness:.2f}",
         "      ".join(facts),
         [replace(m, a=[area / as_shown for area in m.a]) for m in _shared(finding) if m.a and m.b],
@@ -66,7 +60,9 @@ def evidence(status: str, url: str, finding: Finding) -> bytes:
 def _shared(finding: Finding) -> Iterator[Marked]:
     suspect, original, cues = finding.suspect, finding.original, finding.signs.cues
     if cues and cues.picture >= _ALIGNED:
-        yield Marked("same region", *_regions(finding))
+        view, found = suspect.closest_view(original)
+        pairs = view.picture.shared_regions(original.picture, found)
+        yield Marked("same region", [view.on_screen(a) for a, _ in pairs], [b for _, b in pairs])
     shared = original.phrases.own_in(suspect.phrases)
     yield Marked("same words", *(_runs(p.model, shared) for p in (suspect, original)))
     if cues and cues.logo >= SAME_LOGO:
@@ -79,16 +75,7 @@ def _shared(finding: Finding) -> Iterator[Marked]:
         )
 
 
-def _regions(finding: Finding) -> tuple[Areas, Areas]:
-    suspect, theirs = finding.suspect, finding.original.picture
-    views = suspect.views(finding.original.window)
-    number, found = closest(views, theirs, suspect.may_be_a_picture)
-    view, ours = views[number]
-    pairs = ours.shared_regions(theirs, found)
-    return [view.in_picture(a) for a, _ in pairs], [b for _, b in pairs]
-
-
-def _runs(model: BoxModel, phrases: set[tuple[str, ...]]) -> Areas:
+def _runs(model: BoxModel, phrases: set[tuple[str, ...]]) -> list[Area]:
     return [
         edges / model.width
         for text, edges in zip(model.runs.text, to_edges(model.runs.rect), strict=True)

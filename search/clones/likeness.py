@@ -23,9 +23,17 @@ _MANY_OWN_WORDS = 30
 # What is known of both sides: their markup, their pixels and words, their pixels alone, or few.
 Seen = Literal["page", "screenshot", "pixels", "thumbnail"]
 # Whose page the suspect says it is. A near name has a word more, which may make it another firm's.
-# A nameless page lacks all that tells a sign-in page from the many that look like it.
+# A nameless page lacks all that tells a sign-in page from the many that look like it, and a
+# renamed one has the original's whole text under a name of its own.
 Identity = Literal[
-    "same_name", "same_logo", "near_name", "unknown", "nameless", "other_logo", "own_name"
+    "same_name",
+    "same_logo",
+    "near_name",
+    "unknown",
+    "nameless",
+    "other_logo",
+    "renamed",
+    "own_name",
 ]
 
 
@@ -122,7 +130,7 @@ class Signs:
         ways = self._resemblances()
         if self.identity == "own_name":
             ways = {way: _OTHER_FIRM * value for way, value in ways.items()}
-        elif self.identity in ("near_name", "nameless") or self._has_replaced_logo:
+        elif self.identity in ("near_name", "nameless", "renamed") or self._has_replaced_logo:
             ways = {way: _FOR_A_PERSON * value for way, value in ways.items()}
         asks = _FOR_A_PERSON * self.asks_for_secret
         return ways | {

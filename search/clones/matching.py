@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import xxhash
@@ -22,10 +23,10 @@ from websim.indexer.sources.reading import read_sources
 from websim.indexer.sources.used_files import used_files
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
-from websim.search.clones.judging import Judge
 from websim.search.clones.likeness import THRESHOLD
 from websim.search.clones.owners import Owners
 from websim.search.clones.verdicts import Journal, MatchArguments, Status, Verdict, defang
+from websim.search.clones.watchlist import Watchlist
 
 log = logging.getLogger("websim")
 _NO_WEB_PAGE = ("pdf", "image", "not_html", "redirect", "packed")
@@ -65,7 +66,6 @@ class Matching:
         homes = [] if given.get("only_own") else [info.url for info in protected]
         self._owners = Owners(as_tuple(given.get("own")), homes)
         self._recalled: deque[Verdict] = deque()
-        self._judge_of_all: Judge | None = None
         self._journal: Journal | None = None
         read = replace(
             loader.read_options(settings),
@@ -161,11 +161,8 @@ class Matching:
             return Verdict(asked, final, "own", "own_domain", f"it is on {site_of(final)}")
         if BLANK in page.flags:
             return Verdict(asked, final, "failed", "blank", "the picture is all of one colour")
-        return self._verdict(asked, final, page)
-
-    def _verdict(self, asked: str, final: str, page: Page) -> Verdict:
-        self._judge_of_all = self._judge_of_all or Judge(self._reader, self._store, self._threshold)
-        verdict = self._judge_of_all.verdict(asked, final, page, self._printable(final))
+        caption = defang(final) if self._given.get("defang") else final
+        verdict = self._watchlist.verdict(asked, final, page, caption)
         if (folder := self._given.get("evidence")) and (picture := verdict.png()):
             path = Path(folder) / _file_name(final, page.info.id)
             path.write_bytes(picture)
@@ -178,8 +175,9 @@ class Matching:
             self._recalled.append(earlier)
         return bool(earlier)
 
-    def _printable(self, text: str) -> str:
-        return defang(text) if self._given.get("defang") else text
+    @cached_property
+    def _watchlist(self) -> Watchlist:
+        return Watchlist(self._reader, self._store, self._threshold)
 
 
 def _key(capture: Capture) -> str:

@@ -1,8 +1,12 @@
 """A page, as the signs of imitation need it. Each part is made on first use."""
 
-from dataclasses import replace
-from functools import cached_property
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache, partial
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from websim.core.boxes import BoxModel
@@ -12,10 +16,10 @@ from websim.core.packing import pack, unpack
 from websim.core.page import Page, Rendering, is_screenshot
 from websim.indexer.derive import derive, stored_blocks
 from websim.indexer.pixels.reading import model_of
+from websim.indexer.pixels.screens import scaled
 from websim.indexer.store.statistics import Statistics
 from websim.indexer.vectors.terms import split_words
 from websim.indexer.vectors.traits import visual_vectors
-from websim.search.clones.claims import form_of, heads
 from websim.search.clones.logos import (
     MASTHEAD,
     SAME_LOGO,
@@ -25,10 +29,9 @@ from websim.search.clones.logos import (
     marks_of,
     pictures_of,
 )
-from websim.search.clones.names import Names
-from websim.search.clones.views import View, views_of
+from websim.search.clones.names import Names, form_of, heads
 from websim.search.clones.wording import Phrases, Wording
-from websim.search.layout.pictures import Picture, decode
+from websim.search.layout.pictures import Area, Picture, Resemblance, decode
 from websim.search.layout.schematic import Schematic, schematic_of
 
 _PICTURED = 0.3  # of the first screen
@@ -36,32 +39,37 @@ _ENOUGH_TEXT = 1000  # characters; past these, more words change nothing
 _FEW_WORDS = 100
 _MAY_BE_A_PICTURE = 60  # words at most, on a suspect that may show its original at another size
 
-Views = list[tuple[View, Picture]]
+# Many protected pages are kept in memory, so only the last few stay unpacked.
+_model = lru_cache(4)(partial(unpack, BoxModel))
+_screen = lru_cache(4)(decode)
 
 
+@dataclass(eq=False)
 class Profile:
-    """The look has the shipped weights, as the threshold does. Many protected pages are kept in
-    memory, so the box model and the screen are not."""
-
-    def __init__(self, page: Page, statistics: Statistics) -> None:
-        self.page, self._statistics = page, statistics
-        self.wording = Wording.of(page.derived.counts, page.info.title, statistics)
-        self.visual = visual_vectors(page.derived.look)
-        self.pictured = page.derived.image_share >= _PICTURED
+    page: Page
+    statistics: Statistics
 
     @property
     def model(self) -> BoxModel:
-        return unpack(BoxModel, self.page.rendering.box_model)
+        return _model(self.page.rendering.box_model)
 
     @property
     def screen(self) -> Image.Image:
         """Of a page that was rendered."""
-        return decode(self.page.rendering.screenshot)
+        return _screen(self.page.rendering.screenshot)
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording.of(self.page.derived.counts, self.page.info.title, self.statistics)
+
+    @cached_property
+    def visual(self) -> NDArray[np.float32]:
+        """With the shipped weights, which the threshold was set on."""
+        return visual_vectors(self.page.derived.look)
 
     @cached_property
     def window(self) -> tuple[int, int]:
-        model = self.model
-        return model.width, model.height
+        return self.model.width, self.model.height
 
     @cached_property
     def picture(self) -> Picture:
@@ -93,12 +101,14 @@ class Profile:
 
     @cached_property
     def logos(self) -> Marks:
+        if not self.page.info.is_rendered:
+            return Marks.joined([])
         return logos_of(self.model, self.screen, self.marks, self.names.wordmarks)
 
     @cached_property
     def has_findable_logo(self) -> bool:
         """Only a logo that can be found in its own page's pixels can be missed in another's."""
-        return self.logos.best_fit(self.marks) >= SAME_LOGO
+        return len(self.logos) > 0 and self.logos.best_fit(self.marks) >= SAME_LOGO
 
     @cached_property
     def marks(self) -> Marks:
@@ -112,32 +122,50 @@ class Profile:
         model = model_of(decode(jpeg))
         derived = replace(self.page.derived, look=derive(model, jpeg).look)
         page = Page(self.page.info, Rendering(pack(model), jpeg, ()), derived)
-        phone = Profile(page, self._statistics)
+        phone = Profile(page, self.statistics)
         phone.names, phone.phrases = self.names, self.phrases
         phone.logos = self.logos.seen_among(phone.marks)
         return phone
 
 
+@dataclass(frozen=True)
+class View:
+    """What a page that was seen in one window may look like in another."""
+
+    picture: Picture
+    columns: NDArray[np.float64]  # where each lies on the screen, as a share of its width
+    scale: float
+
+    def on_screen(self, area: Area) -> Area:
+        """An area of the view as one of the screen. Both are in shares of their width."""
+        left, right = np.interp(area[::2], np.linspace(0, 1, len(self.columns)), self.columns)
+        return np.array([left, area[1] * self.scale, right, area[3] * self.scale])
+
+
+@dataclass(eq=False)
 class Suspect(Profile):
-    def __init__(self, page: Page, statistics: Statistics) -> None:
-        super().__init__(page, statistics)
-        self.is_screenshot = is_screenshot(page)
-        self._views: dict[tuple[int, int], Views] = {}
-        self.shown = self  # what a visitor sees
-        self.stretch: float | None = None  # its height over that of what is shown, at one width
+    read_from: "Suspect | None" = None  # if it is only another reading of that one
+    is_backdrop: bool = False  # the reading is of what lies behind a dialog
+    stretch: float = 1.0  # its height over that of what is shown, at one width
+    _views: dict[tuple[int, int], list[View]] = field(default_factory=dict, init=False)
 
-    @cached_property
-    def model(self) -> BoxModel:
-        return super().model
+    @property
+    def shown(self) -> "Suspect":
+        """What a visitor sees."""
+        return self.read_from or self
 
-    @cached_property
-    def screen(self) -> Image.Image:
-        return super().screen
+    @property
+    def is_screenshot(self) -> bool:
+        return is_screenshot(self.page)
+
+    @property
+    def is_pictured(self) -> bool:
+        return self.page.derived.image_share >= _PICTURED
 
     @property
     def may_be_a_picture(self) -> bool:
-        most = _MAY_BE_A_PICTURE if self.pictured else 0
-        return bool(self.stretch) if self.is_screenshot else self.shown_words <= most
+        most = _MAY_BE_A_PICTURE if self.is_pictured else 0
+        return self.is_backdrop if self.is_screenshot else self.shown_words <= most
 
     @cached_property
     def asks_for_secret(self) -> bool:
@@ -159,15 +187,32 @@ class Suspect(Profile):
             marks = marks.only(marks.rects[:, 1] < lowest)
         return marks.only(not is_borrowed(tuple(rect), model) for rect in marks.rects.tolist())
 
-    def seen_as(self, page: Page, stretch: float | None = None) -> "Suspect":
-        """Another reading of it. With a `stretch`, it is of what lies behind its dialog."""
-        other = Suspect(page, self._statistics)
-        other.shown, other.stretch = self, stretch
-        return other
-
-    def views(self, window: tuple[int, int]) -> Views:
-        """As it may look in that window."""
+    def views(self, window: tuple[int, int]) -> list[View]:
         if window not in self._views:
-            views = views_of(self.screen, self.model.width, *window)
-            self._views[window] = [(view, Picture(view.image)) for view in views]
+            self._views[window] = list(_views(self.screen, self.window[0], *window))
         return self._views[window]
+
+    def closest_view(self, original: Profile) -> tuple[View, Resemblance]:
+        """Its view that is most like the original, and how much."""
+        found = (
+            (view, view.picture.resemblance(original.picture, self.may_be_a_picture))
+            for view in self.views(original.window)
+        )
+        return max(found, key=lambda each: each[1].detail)
+
+
+def _views(screen: Image.Image, window: int, width: int, height: int) -> Iterator[View]:
+    """The screen of a window that is so wide, in one of `width` and `height`.
+
+    A page meets another width by scaling, by stretching, or with margins at one side, at both, or
+    between its middle and its edges. The first view is the scaled one.
+    """
+    across, down = width // 2, height // 2
+    screen, places = screen.convert("RGBA"), np.arange(across)
+    side = (places >= across / 5).astype(int) + (places >= across * 4 / 5)
+    for whole in [across] if math.isclose(window, width, rel_tol=0.02) else [across, window // 2]:
+        pixels, spare = np.asarray(scaled(screen, whole, down)), whole - across
+        ways = (0, spare // 2, side * spare // 2, places * spare // across) if spare else (0,)
+        for columns in ((places + moved).clip(0, whole - 1) for moved in ways):
+            image = Image.fromarray(pixels[:, columns]).crop((0, 0, across, down))
+            yield View(Picture(image), columns / whole, across / whole)

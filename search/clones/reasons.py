@@ -1,6 +1,9 @@
-"""A verdict's reason in plain words, for the report and for Triage."""
+"""A verdict's reason in plain words, for the report, notebooks and Triage."""
 
-from websim.search.clones.verdicts import Verdict
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from websim.search.clones.verdicts import Verdict
 
 _WORDS = {
     "same_words_and_look": "It repeats the protected page's wording, and looks like it.",
@@ -24,11 +27,15 @@ _WORDS = {
     **dict.fromkeys(("dns", "connection", "tls"), "Its server could not be reached."),
     **dict.fromkeys(("damaged", "bad_encoding", "unreadable"), "It could not be read."),
     **dict.fromkeys(("too_large", "too_many_nodes", "too_deep"), "It is too large to show."),
+    **dict.fromkeys(("redirect", "redirect_loop", "bad_redirect"), "It leads to no web page."),
+    **dict.fromkeys(("rate_limited", "robots_unavailable"), "Its site takes no requests now."),
+    "robots": "Its site forbids crawlers to fetch it.",
+    "private_address": "It is on a private network, so it was not fetched.",
     "timeout": "It took too long to load.",
     "crashed": "It crashed the browser.",
 }
 
 
-def explanation(verdict: Verdict) -> str:
+def explanation(verdict: "Verdict") -> str:
     """A reason that has no words here is spelled out."""
     return _WORDS.get(verdict.reason) or f"{verdict.reason.replace('_', ' ').capitalize()}."

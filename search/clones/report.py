@@ -13,7 +13,6 @@ from PIL import Image
 
 from websim.core.errors import UsageError
 from websim.reports.templates import render
-from websim.search.clones.reasons import explanation
 from websim.search.clones.verdicts import MatchArguments, Verdict, defang
 
 MOST_PICTURES = 200  # of the likeliest, which keeps the file small enough to send
@@ -28,7 +27,6 @@ Rank = tuple[int, float, int]  # greater for a likelier imitation
 class _Row:
     verdict: Verdict  # without its pages
     section: str
-    explanation: str
     mark: str | None
     rank: Rank
 
@@ -45,7 +43,7 @@ class MatchReport:
         rank = -_ORDER.index(section), verdict.likeness or 0, -len(self._rows)
         fields = tuple(map(defang, verdict.fields))
         bare = replace(verdict, drawing=None, picture=None, fields=fields)
-        self._rows.append(_Row(bare, section, explanation(verdict), mark, rank))
+        self._rows.append(_Row(bare, section, mark, rank))
         is_full = len(self._pictures) == MOST_PICTURES
         if section in _ORDER[:2] and not (is_full and rank < self._pictures[0][0]):
             keep = heapq.heapreplace if is_full else heapq.heappush

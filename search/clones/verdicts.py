@@ -13,10 +13,11 @@ from typing import Any, Literal, Self, TypedDict
 from websim.core.arguments import Names, Progress
 from websim.core.boxes import Inputs
 from websim.core.errors import UsageError
+from websim.search.clones import reasons
 
 Status = Literal["imitation", "suspicious", "clean", "own", "challenge", "skipped", "failed"]
 
-_WEB_URL = re.compile(r"\bhttp(s?)://([^\s/?#]*)", re.IGNORECASE)
+_WEB_URL = re.compile(r"http(s?)://([^\s/?#]*)", re.IGNORECASE)
 _SETTLED = ("imitation", "suspicious", "clean", "own")  # any other suspect is tried again
 _HEADER = "websim match"
 
@@ -71,6 +72,10 @@ class Verdict:
         object.__setattr__(self, "picture", picture)
         object.__setattr__(self, "digest", digest)
         object.__setattr__(self, "fields", tuple(self.fields))
+
+    def explanation(self) -> str:
+        """The reason as a sentence for people."""
+        return reasons.explanation(self)
 
     def png(self) -> bytes | None:
         """An imitation or a suspicious page beside its original. A verdict from an earlier run

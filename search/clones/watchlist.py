@@ -1,94 +1,115 @@
-"""Finds a suspect's candidates among the protected pages, and judges each."""
+"""Finds a suspect's candidates among the protected pages, and gives the verdict on it."""
 
-import threading
-from dataclasses import dataclass, replace
-from weakref import WeakKeyDictionary
-
-from cachetools import LRUCache
+from dataclasses import replace
+from functools import partial
 
 from websim.core.filters import Filters
-from websim.core.page import Page, is_wordless
+from websim.core.page import Page, is_screenshot, is_wordless
+from websim.indexer.pixels import ocr
+from websim.indexer.pixels.screens import WIDEST_PHONE
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.store import Store
+from websim.search.clones.evidence import asked_fields, evidence
 from websim.search.clones.gallery import Gallery
-from websim.search.clones.likeness import SUSPICIOUS, THRESHOLD, Signs
-from websim.search.clones.profiles import Profile, Suspect
+from websim.search.clones.likeness import SUSPICIOUS, THRESHOLD
+from websim.search.clones.profiles import Suspect
 from websim.search.clones.readings import readings
-from websim.search.clones.signs import signs_of
+from websim.search.clones.signs import Finding, signs_of
+from websim.search.clones.verdicts import Verdict
 from websim.search.engine.query import Options, Query
+from websim.search.engine.scoring import compare
 from websim.search.engine.search import search
-from websim.search.layout.distance import align
 
 # The powers of each search, and how many candidates it gives. Only the look may be left of a clone.
 _SEARCHES = (({"text": 1.0, "vis": 1.0}, 3), ({"vis": 1.0}, 3))
 _BY_PICTURE, _BY_PICTURE_IF_PICTURED, _BY_LOGO, _BY_NAME, _BY_WORDS = 2, 6, 3, 2, 3
-_REMEMBERED = 256  # protected pages
 _EXPLAINED = 0.75  # a page that is so alike as it stands shares a theme, and hides no picture
 _NARROW = 800  # pixels; such a window may show a phone's layout
-
-
-@dataclass(frozen=True)
-class Finding:
-    suspect: Suspect
-    original: Profile
-    signs: Signs
-
-
-@dataclass(frozen=True)
-class _Prepared:
-    """What the calls on one commit share, so that a server answers the next suspect at once."""
-
-    commit: str
-    gallery: Gallery
-    profiles: LRUCache[str, Profile]
-
-
-_PREPARED: WeakKeyDictionary[Store, _Prepared] = WeakKeyDictionary()
-_LOCK = threading.Lock()
+_UNREAD = "its words were not read; that needs the extra `ocr`"
 
 
 class Watchlist:
     """The pages that an index holds now, as originals."""
 
-    def __init__(self, reader: Reader, store: Store) -> None:
-        self._reader, commit = reader, f"{reader.commit} {reader.settings.scoring}"
-        self._statistics = reader.collection().statistics
-        with _LOCK:
-            last = _PREPARED.get(store)
-            if last is None or last.commit != commit:
-                gallery = Gallery(reader, store, last.gallery if last else None)
-                last = _PREPARED[store] = _Prepared(commit, gallery, LRUCache(_REMEMBERED))
-        self.gallery, self._profiles = last.gallery, last.profiles
+    def __init__(self, reader: Reader, store: Store, threshold: float = THRESHOLD) -> None:
+        self._reader, self._gallery = reader, Gallery.shared(reader, store)
+        self._threshold, self._suspicious = threshold, SUSPICIOUS * threshold
 
-    def likeliest(self, page: Page, threshold: float = THRESHOLD) -> Finding | None:
+    def verdict(self, asked: str, final: str, page: Page, caption: str) -> Verdict:
+        """`caption` names the suspect in the evidence."""
+        if (finding := self.likeliest(page)) is None:
+            detail = "no protected page has what it takes to compare with it"
+            return Verdict(asked, final, "failed", "no_originals", detail)
+        suspect, original, signs = finding.suspect, finding.original.page, finding.signs
+        scores = compare(self._reader, Query.of(suspect.page.derived), Query.of(original.derived))
+        is_theme = signs.identity == "own_name" and signs.resemblance >= THRESHOLD
+        info = original.info
+        verdict = Verdict(
+            url=asked,
+            final_url=final,
+            status="clean",
+            reason="same_theme" if is_theme else "unlike",
+            detail=_UNREAD if is_wordless(page) and not ocr.is_installed() else "",
+            nearest=info.url,
+            likeness=signs.likeness,
+            score=scores.score if signs.has_words else None,
+            text_sim=scores.sim("text") if signs.has_words else None,
+            vis_sim=scores.sim("vis") if signs.cues else None,
+            layout_distance=signs.layout_distance,
+            picture_sim=signs.cues and signs.cues.picture,
+            fields=asked_fields(suspect.shown),
+            picture=page.rendering.screenshot,
+        )
+        lacking = self._gallery.without_phone
+        if signs.likeness >= self._threshold:
+            verdict = replace(verdict, status="imitation", match=info.url, match_id=info.id)
+        elif signs.likeness >= self._suspicious:
+            verdict = replace(verdict, status="suspicious")
+        elif "cut" in page.info.flags:
+            detail = "the page did not finish loading; what showed is like no protected page"
+            return replace(verdict, status="failed", reason="cut", detail=detail)
+        elif lacking and is_screenshot(page) and suspect.shown.window[0] <= WIDEST_PHONE:
+            detail = (
+                f"it is from a phone, and that layout is unknown for {lacking:,} of the protected "
+                "pages; index them again with --phone"
+            )
+            return replace(verdict, status="failed", reason="no_phone_layout", detail=detail)
+        else:
+            return verdict
+        drawing = partial(evidence, verdict.status, caption, finding)
+        reason = "same_backdrop" if suspect.is_backdrop else signs.reason
+        return replace(verdict, reason=reason, drawing=drawing)
+
+    def likeliest(self, page: Page) -> Finding | None:
         """The protected page most like the suspect; below the threshold, one of the most."""
-        suspect = Suspect(page, self._statistics)
-        best = self._likeliest(suspect, threshold)
-        if best is None or best.signs.likeness >= threshold or best.signs.resemblance >= _EXPLAINED:
+        suspect = Suspect(page, self._gallery.statistics)
+        best = self._best_candidate(suspect)
+        if best is None or best.signs.likeness >= self._threshold:
             return best
-        for reading in readings(suspect):
-            found = self._likeliest(reading, threshold) or best
-            if found.signs.likeness >= threshold:
+        for reading in readings(suspect) if best.signs.resemblance < _EXPLAINED else ():
+            found = self._best_candidate(reading) or best
+            if found.signs.likeness >= self._threshold:
                 return found
-            if found.signs.likeness >= SUSPICIOUS * threshold > best.signs.likeness:
+            if found.signs.likeness >= self._suspicious > best.signs.likeness:
                 best = found
         return best
 
-    def _likeliest(self, suspect: Suspect, threshold: float) -> Finding | None:
+    def _best_candidate(self, suspect: Suspect) -> Finding | None:
         def rank(finding: Finding) -> tuple[bool, bool, float]:
-            return finding.signs.rank(threshold)
+            return finding.signs.rank(self._threshold)
 
         best = None
-        # The layout costs most, so it is taken as equal until a candidate could win with that.
+        # A candidate is aligned only if it could win with an equal layout.
         for bound in sorted(self.candidates(suspect), key=rank, reverse=True):
-            could_count = bound.signs.cues or bound.signs.likeness >= SUSPICIOUS * threshold
+            could_count = bound.signs.cues or bound.signs.likeness >= self._suspicious
             if best is None or (could_count and rank(bound) > rank(best)):
-                best = max(best, aligned(bound), key=rank) if best else aligned(bound)
+                best = max(best, bound.aligned(), key=rank) if best else bound.aligned()
         return best
 
     def candidates(self, suspect: Suspect) -> list[Finding]:
         """With a layout distance of 0, where there is one."""
-        originals = [self._profile(page_id) for page_id in dict.fromkeys(self._ids(suspect))]
+        ids = dict.fromkeys(self._ids(suspect))
+        originals = [self._gallery.profile(self._reader, page_id) for page_id in ids]
         if suspect.model.width < _NARROW:
             originals += [phone for each in originals if (phone := each.on_phone)]
         return [
@@ -98,12 +119,12 @@ class Watchlist:
         ]
 
     def _ids(self, suspect: Suspect) -> list[str]:
-        gallery, settings = self.gallery, self._reader.settings
+        gallery, settings = self._gallery, self._reader.settings
         window = settings.render.width, settings.render.height
         count = _BY_PICTURE_IF_PICTURED if suspect.may_be_a_picture else _BY_PICTURE
         ids = gallery.nearest(suspect.picture, count)
-        for _, picture in suspect.views(window):
-            ids += gallery.nearest(picture, 1)
+        for view in suspect.views(window):
+            ids += gallery.nearest(view.picture, 1)
         by = settings.scoring.by
         searches = [Options(count, by(**powers)) for powers, count in _SEARCHES]
         if gallery.unrendered:
@@ -113,16 +134,3 @@ class Watchlist:
             ids += [hit.info.id for hit in hits]
         ids += gallery.with_logo(suspect.own_marks, _BY_LOGO)
         return ids + gallery.named_by(suspect.names, _BY_NAME)
-
-    def _profile(self, page_id: str) -> Profile:
-        with _LOCK:
-            if page_id not in self._profiles:
-                self._profiles[page_id] = Profile(self._reader.page(page_id), self._statistics)
-            return self._profiles[page_id]
-
-
-def aligned(bound: Finding) -> Finding:
-    if bound.signs.layout_distance is None:
-        return bound
-    distance = align(bound.suspect.schematic, bound.original.schematic).distance
-    return replace(bound, signs=replace(bound.signs, layout_distance=distance))

@@ -1,30 +1,23 @@
 """A map of the clusters: a disc for each, next to the larger one that it is most like."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
 from websim.core.tree import Indexes
 
 Points = NDArray[np.complex128]
+Radii = NDArray[np.float64]
 
 _GOLDEN_ANGLE = np.exp(1j * np.pi * (3 - np.sqrt(5)))
 _DIRECTIONS = np.exp(2j * np.pi * np.arange(24) / 24)
 _GAP = 1.0  # a page takes the area of a circle of radius 1
 
 
-@dataclass(frozen=True)
-class Chart:
-    """Positions are complex numbers x + yi, with x and y from 0 to 1."""
+def chart(members: list[Indexes], anchors: list[int], count: int) -> tuple[Points, Radii]:
+    """Each page's place as x + yi, with x and y from 0 to 1, and each disc's radius.
 
-    pages: Points
-    centres: Points
-    radii: NDArray[np.float64]
-
-
-def chart(members: list[Indexes], anchors: list[int], count: int) -> Chart:
-    """Members wind outwards from the middle of their disc, and outliers ring the whole."""
+    Members wind outwards from the middle of their disc, and outliers ring the whole.
+    """
     radii = np.sqrt([len(rows) for rows in members]) + 0.5
     centres = _packed(anchors, radii)
     if len(members):
@@ -36,10 +29,10 @@ def chart(members: list[Indexes], anchors: list[int], count: int) -> Chart:
     outliers = np.isnan(positions)
     positions[outliers] = _spiral(int(outliers.sum()), hole=extent + 2 * _GAP)
     width = 2 * (max(np.abs(positions).max(initial=0.0), extent) + _GAP)
-    return Chart(positions / width + 0.5 + 0.5j, centres / width + 0.5 + 0.5j, radii / width)
+    return positions / width + 0.5 + 0.5j, radii / width
 
 
-def _packed(anchors: list[int], radii: NDArray[np.float64]) -> Points:
+def _packed(anchors: list[int], radii: Radii) -> Points:
     centres = np.zeros(len(radii), np.complex128)
     reach = np.zeros(len(radii))  # how far from each anchor the last free place was
     for disc, anchor in enumerate(anchors[1:], 1):

@@ -4,6 +4,8 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
 from numbers import Integral
 from pathlib import Path
 from typing import overload
@@ -11,25 +13,26 @@ from typing import overload
 from websim.core.arguments import Progress
 from websim.core.errors import UsageError
 from websim.core.filters import Filters
-from websim.core.page import PageInfo
 from websim.core.tree import Indexes
 from websim.indexer.store.reader import Reader
-from websim.reports.cluster_page import cluster_page
-from websim.reports.wireframe import is_near_wireframe
+from websim.indexer.store.store import read_at
+from websim.reports.canvas import encoded
+from websim.reports.templates import render, stored_screenshot
 from websim.search.clusters.chart import chart
-from websim.search.clusters.grouping import BANDS, cluster_labels
+from websim.search.clusters.grouping import BANDS, cluster_labels, neighbour_links
 from websim.search.clusters.linkage import Band
 from websim.search.clusters.names import generator_of, template_names, topic_name
 from websim.search.clusters.pages import Pages
-from websim.search.clusters.pieces import neighbour_links
 from websim.search.clusters.summaries import summaries
 from websim.search.engine.arguments import check_wireframe_distance
 from websim.search.engine.filtering import admitted
+from websim.search.layout.pictures import decode
 
 log = logging.getLogger("websim")
 
 _LISTED_SITES = 5
 _DIGITS = 5
+_THUMBNAIL_WIDTH = 320
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,15 @@ class Clustering(Sequence[Member]):
 
     def html(self) -> str:
         """One self-contained page that shows each cluster as thumbnails."""
-        return cluster_page(self, self._index)
+        members = {label: list(own) for label, own in groupby(self, lambda page: page.cluster)}
+        with read_at(self._index) as reader:
+            return render(
+                "cluster_page.html",
+                name=self._index.name,
+                clustering=self,
+                members=members,
+                thumbnail=partial(_thumbnail, reader),
+            )
 
     @property
     def outliers(self) -> list[Member]:
@@ -123,23 +134,21 @@ def cluster(
         raise UsageError(f"the threshold is {threshold}; give a similarity above 0, up to 1")
     check_wireframe_distance(max_wireframe_distance)
 
-    def is_selected(info: PageInfo) -> bool:
-        return is_near_wireframe(reader.rendering(info.id), max_wireframe_distance or 0.0)
-
     if by == "look":
         filters = _with_a_look(reader, filters)
     scoring = reader.settings.scoring.by(text=float(by != "look"), vis=float(by != "text"))
-    wanted = None if max_wireframe_distance is None else is_selected
-    pages = Pages.of(reader, scoring, filters, wanted)
+    pages = Pages.of(reader, scoring, filters, max_wireframe_distance)
     # Equal pages may score a rounding error below 1.
     band = BANDS[by] if threshold is None else Band(*[min(threshold, 1 - 1e-4)] * 2)
     labels = cluster_labels(
-        pages,
-        band,
-        min_size,
-        lambda: neighbour_links(reader, pages, filters, band, progress),
+        pages, band, min_size, lambda: neighbour_links(reader, pages, filters, band, progress)
     )
     return Clustering(by, *_described(reader, pages, labels, by), reader.path.resolve())
+
+
+def _thumbnail(reader: Reader, page_id: str) -> bytes:
+    jpeg = stored_screenshot(reader, page_id)
+    return jpeg and encoded(decode(jpeg, _THUMBNAIL_WIDTH), "JPEG")
 
 
 def _with_a_look(reader: Reader, filters: Filters) -> Filters:
@@ -159,8 +168,8 @@ def _described(
 ) -> tuple[list[Cluster], list[Member]]:
     found = list(summaries(reader, pages, labels))
     ranked = [each.members for each in found]
-    drawn = chart(ranked, [each.anchor for each in found], len(pages))
-    places = drawn.pages.round(_DIGITS).tolist()
+    points, radii = chart(ranked, [each.anchor for each in found], len(pages))
+    places = points.round(_DIGITS).tolist()
     infos = [[pages.infos[row] for row in rows.tolist()] for rows in ranked]
     generators = [generator_of(reader, own) for own in infos]
     if by == "look":
@@ -189,7 +198,7 @@ def _described(
                 sites=dict(Counter(page.site for page in own).most_common(_LISTED_SITES)),
                 x=typical.x,
                 y=typical.y,
-                radius=round(float(drawn.radii[label]), _DIGITS),
+                radius=round(float(radii[label]), _DIGITS),
                 name=names[label],
                 generator=generators[label],
             )

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from websim.core.packing import unpack
 from websim.core.page import PageInfo
 from websim.indexer.store.reader import Reader
+from websim.reports.urls import readable_url
 
 _SAMPLE = 5  # of a cluster's pages are read for its generator
 _NAMED_SITES, _NAMED_TERMS = 2, 3
@@ -30,8 +31,7 @@ def generator_of(reader: Reader, members: Sequence[PageInfo]) -> str:
     count = min(len(members), _SAMPLE)
     sample = (members[step * len(members) // count] for step in range(count))
     models = filter(None, (reader.box_model(info.id) for info in sample))
-    # Among what is not printable are the marks that would turn the text after them around.
-    stated = ["".join(filter(str.isprintable, unpack(_Stated, own).generator)) for own in models]
+    stated = [_printable(unpack(_Stated, own).generator) for own in models]
     programs = [_VERSION.sub("", generator) for generator in stated]
     for program, pages in Counter(filter(None, programs)).most_common(1):
         if 2 * pages >= count:
@@ -41,7 +41,7 @@ def generator_of(reader: Reader, members: Sequence[PageInfo]) -> str:
 
 
 def topic_name(terms: list[str], typical: PageInfo) -> str:
-    return ", ".join(terms[:_NAMED_TERMS]) or typical.title or typical.url
+    return ", ".join(terms[:_NAMED_TERMS]) or typical.title or readable_url(typical.url)
 
 
 def template_names(clusters: Sequence[Sequence[PageInfo]], generators: Sequence[str]) -> list[str]:
@@ -53,7 +53,7 @@ def template_names(clusters: Sequence[Sequence[PageInfo]], generators: Sequence[
         for at, folder in zip(namesakes, folders, strict=True):
             # Folders of different hosts would only repeat the sites.
             if shared > len("https://") and folder[shared:]:
-                names[at] += f" · {_cut(unquote(folder[shared:]))}"
+                names[at] += f" · {_cut(_printable(unquote(folder[shared:])))}"
     for namesakes in _namesakes(names):
         for number, at in enumerate(namesakes[1:], 2):
             names[at] += f" ({number})"
@@ -80,6 +80,11 @@ def _folder(urls: list[str]) -> str:
     first, last = (url.partition("?")[0].split("/")[:-1] for url in (min(urls), max(urls)))
     shared = takewhile(lambda steps: steps[0] == steps[1], zip(first, last, strict=False))
     return "".join(f"{step}/" for step, _ in shared)
+
+
+def _printable(text: str) -> str:
+    """Among what is dropped are the marks that would turn the text after them around."""
+    return "".join(filter(str.isprintable, text))
 
 
 def _cut(text: str) -> str:

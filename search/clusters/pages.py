@@ -2,7 +2,6 @@
 
 import functools
 import operator
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +13,7 @@ from websim.core.settings import Scoring
 from websim.core.tree import Indexes
 from websim.indexer.store.collection import Collection
 from websim.indexer.store.reader import Reader
+from websim.reports.wireframe import is_near_wireframe
 from websim.search.clusters.linkage import Table
 from websim.search.engine.factors.factor import Floats, Matrix, products
 from websim.search.engine.factors.look import NEUTRAL_VIS_SIM
@@ -70,16 +70,15 @@ class Pages:
 
     @classmethod
     def of(
-        cls,
-        reader: Reader,
-        scoring: Scoring,
-        filters: Filters,
-        wanted: Callable[[PageInfo], bool] | None = None,
+        cls, reader: Reader, scoring: Scoring, filters: Filters, from_wireframe: float | None = None
     ) -> "Pages":
+        """`from_wireframe` is the most that a page's wireframe distance may be."""
         collection = reader.collection(scoring)
-        rows = chosen(collection, filters)
-        if wanted is not None:
-            rows = [(s, own[list(map(wanted, infos_of(reader, [(s, own)])))]) for s, own in rows]
+        rows = list(chosen(collection, filters))
+        if from_wireframe is not None:
+            for at, (segment, own) in enumerate(rows):
+                renderings = (reader.rendering(i.id) for i in infos_of(reader, [(segment, own)]))
+                rows[at] = segment, own[[is_near_wireframe(r, from_wireframe) for r in renderings]]
         return cls(infos_of(reader, rows), scoring, collection, rows)
 
     def vectors(self, pages: Indexes) -> Means:

@@ -1,6 +1,5 @@
 """The two sides of a comparison, with their boxes matched."""
 
-import functools
 from dataclasses import dataclass, replace
 
 from PIL import Image
@@ -12,14 +11,12 @@ from websim.core.packing import unpack
 from websim.core.page import Page
 from websim.core.settings import Powers
 from websim.indexer.store.reader import Reader
-from websim.reports import side_by_side
-from websim.reports.canvas import Canvas
 from websim.reports.side_by_side import Shown
 from websim.search.engine.query import Query
-from websim.search.layout.distance import Alignment, align
+from websim.search.layout.distance import Alignment
 from websim.search.layout.parts import cut_out, find_part
-from websim.search.layout.pictures import Picture, screen_of
-from websim.search.layout.schematic import Schematic, Shape, schematic_of
+from websim.search.layout.pictures import screen_of
+from websim.search.layout.schematic import Schematic, Shape
 
 
 @dataclass(frozen=True)
@@ -43,36 +40,12 @@ class MatchedBoxes:
     size_a: tuple[int, int]
     size_b: tuple[int, int]
 
-
-@dataclass(frozen=True)
-class Scene:
-    """Two pages, or parts of them, with their boxes matched."""
-
-    a: Shown
-    b: Shown
-
-    @functools.cached_property
-    def alignment(self) -> Alignment:
-        return align(schematic_of(self.a.model), schematic_of(self.b.model))
-
-    def picture_sim(self) -> float | None:
-        if self.a.screenshot is None or self.b.screenshot is None:
-            return None
-        a, b = Picture(self.a.screenshot), Picture(self.b.screenshot)
-        return max(a.resemblance(b, zoom=True).detail, b.resemblance(a, zoom=True).detail)
-
-    def canvas(self) -> Canvas:
-        return side_by_side.matched_boxes(self.a, self.b, self.alignment)
-
-    def boxes(self) -> MatchedBoxes:
-        a, b = self.alignment.a, self.alignment.b
-        return MatchedBoxes(
-            _boxes(a),
-            _boxes(b),
-            [(first, second) for first, second in self.alignment.pairs.tolist()],
-            (round(a.width), round(a.height)),
-            (round(b.width), round(b.height)),
-        )
+    @classmethod
+    def of(cls, alignment: Alignment) -> "MatchedBoxes":
+        a, b = alignment.a, alignment.b
+        pairs = [(first, second) for first, second in alignment.pairs.tolist()]
+        size_a, size_b = ((round(side.width), round(side.height)) for side in (a, b))
+        return cls(_boxes(a), _boxes(b), pairs, size_a, size_b)
 
 
 def side_of(reader: Reader, page: Page, part: Part | None, powers: Powers) -> tuple[Query, Shown]:

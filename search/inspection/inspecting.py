@@ -11,11 +11,13 @@ from websim.indexer.build.deriving import recipe_of, template_for
 from websim.indexer.derive import analyse
 from websim.indexer.store.reader import Reader
 from websim.indexer.templates.template import NO_TEMPLATE
-from websim.reports.inspection_page import inspection_page
+from websim.reports.templates import render
 from websim.search.engine.query import Query
 from websim.search.engine.scoring import text_factor
 
 _TOP_TERMS = 20
+_MOST_RUNS = 20_000  # of text in the report; many more make a browser slow
+_MARGIN = 24
 _OF_LETTERS = ("chars", "digits", "digit_share", "upper_share")  # how such attributes' names end
 _REGIONS = {Region.OWN: "own", Region.BYLINE: "own", Region.FRAME: "frame"}
 
@@ -76,7 +78,17 @@ class Inspection:
 
     def html(self) -> str:
         """One self-contained page: the screenshot, with the blocks coloured by class."""
-        return inspection_page(self, self._model)
+        model, bottoms = self._model, (block.y + block.height + _MARGIN for block in self.blocks)
+        # Below the screenshot, the page's text is drawn in its place.
+        is_below = model.runs.rect[:, 1] >= (model.height if self._screenshot else 0)
+        return render(
+            "inspection_page.html",
+            page=self,
+            model=model,
+            classes=[kind.key for kind in BlockClass],
+            page_height=max([model.height, *bottoms]),
+            runs_below=is_below.nonzero()[0][:_MOST_RUNS],
+        )
 
 
 def inspect_page(reader: Reader, loaded: Page) -> Inspection:

@@ -6,7 +6,7 @@ from websim.core.boxes import BoxModel
 from websim.core.packing import unpack
 from websim.core.page import Page
 from websim.reports.canvas import Canvas
-from websim.reports.wireframe import distance_from_wireframe, wireframe
+from websim.reports.wireframe import wireframe, wireframe_distance
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,7 @@ class Wireframe:
 
 
 def wireframe_of(page: Page) -> Wireframe:
-    rendering = page.rendering
-    model = unpack(BoxModel, rendering.box_model)
+    model = unpack(BoxModel, page.rendering.box_model)
     return Wireframe(
         id=page.info.id,
         url=page.info.url,
@@ -51,6 +50,6 @@ def wireframe_of(page: Page) -> Wireframe:
         height=round(float(model.boxes.rect[0, 3])),
         boxes=len(model.boxes),
         image_share=page.derived.image_share,
-        wireframe_distance=distance_from_wireframe(rendering),
+        wireframe_distance=wireframe_distance(page.rendering),
         _model=model,
     )

@@ -63,9 +63,8 @@ def relations_of(schematic: Schematic) -> Relations:
         *(_alignments(schematic, cells, side) for side in (LEFT, TOP, RIGHT, BOTTOM)),
     ]
     kind, first, second = np.nonzero([holds for holds, _ in tables])
-    share = schematic.weight / np.bincount(np.append(first, second), minlength=len(schematic)).clip(
-        1
-    )
+    counts = np.bincount(np.append(first, second), minlength=len(schematic))
+    share = schematic.weight / counts.clip(1)
     broken = np.array([table for _, table in tables], np.float32)
     return Relations(kind, first, second, share[first] + share[second], broken)
 

@@ -103,7 +103,7 @@ class Picture:
             row, column = np.unravel_index(fits.argmax(), fits.shape)
             found.append((float(fits[row, column]), factor, int(across[column]), int(down[row])))
         detail, factor, left, up = max(found)
-        ours, their_colors = self._blurred_at(factor, left, up), other._own_colors
+        ours, their_colors = _sampled(self._blurred, _COLOR_GRID, factor, left, up), other._colors
         if self._shown is not None:
             energy = _normalized(other._own_detail) ** 2
             shown = _sampled(self._shown, energy.shape[::-1], factor, left, up)
@@ -133,11 +133,8 @@ class Picture:
         return [((a + found.shift * 2) / found.zoom / _WIDTH, a / _WIDTH) for a in areas]
 
     @functools.cached_property
-    def _own_colors(self) -> Colors:
-        return _weighted_oklab(self._blurred_at(1.0, 0, 0))
-
-    def _blurred_at(self, zoom: float, across: int, down: int) -> Levels:
-        return _sampled(self._blurred, _COLOR_GRID, zoom, across, down)
+    def _colors(self) -> Colors:
+        return _weighted_oklab(_sampled(self._blurred, _COLOR_GRID, 1.0, 0, 0))
 
     @functools.cached_property
     def _blurred(self) -> Levels:

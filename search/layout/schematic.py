@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from websim.core.boxes import BORDER_BOTTOM, BORDER_LEFT, BORDER_RIGHT, BORDER_TOP, BoxModel, Kind
 from websim.core.packing import unpack
 from websim.core.page import Rendering
+from websim.core.tree import Indexes, Mask
 from websim.search.layout.edges import (
     BOTTOM,
     LEFT,
@@ -52,7 +53,7 @@ class Schematic:
     """Boxes from the top down. Their weights say how much each is noticed, and sum to 1."""
 
     edges: Edges
-    shape: NDArray[np.intp]
+    shape: Indexes
     weight: NDArray[np.float64]
     width: float
     height: float
@@ -62,12 +63,7 @@ class Schematic:
 
     @classmethod
     def of(
-        cls,
-        edges: Edges,
-        shape: NDArray[np.intp],
-        width: float,
-        screen: float,
-        most: int = MOST_BOXES,
+        cls, edges: Edges, shape: Indexes, width: float, screen: float, most: int = MOST_BOXES
     ) -> "Schematic":
         """Keeps the `most` boxes that are noticed first: the large ones near the top."""
         depth = edges[:, TOP] / (_HALF_WEIGHT_DEPTH * screen)
@@ -90,7 +86,7 @@ def schematic_of(model: BoxModel, most: int = MOST_BOXES) -> Schematic:
     runs = edges_of(model.runs.rect).clip(0, window)
     seen_runs = _topmost(runs, sizes(runs).min(axis=1) > 0)
 
-    def chosen(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
+    def chosen(mask: Mask) -> Indexes:
         return _topmost(edges, mask & shows)
 
     is_field, is_image = boxes.is_field, np.isin(boxes.kind, (Kind.IMAGE, Kind.FRAME))
@@ -111,14 +107,15 @@ def schematic_of(model: BoxModel, most: int = MOST_BOXES) -> Schematic:
     strokes = edges[chosen(boxes.filled & (thickness <= _THIN))]
     rules = _rules(np.vstack([strokes, _sides(edges[framed], boxes.borders[framed])]))
     texts = _text_blocks(runs[seen_runs], model.runs.font_size[seen_runs], panels, rules)
-    rules = rules[~_is_outline(rules, np.vstack([panels, images, fields]))]
+    outlines = _sides(np.vstack([panels, images, fields]))
+    rules = rules[~contains(outlines, rules, _THIN).any(axis=0)]
 
     by_shape = (texts, images, fields, panels, rules)
     shape = np.repeat(np.arange(len(Shape)), list(map(len, by_shape)))
     return Schematic.of(np.vstack(by_shape), shape, model.width, model.height, most)
 
 
-def _topmost(edges: Edges, mask: NDArray[np.bool_]) -> NDArray[np.intp]:
+def _topmost(edges: Edges, mask: Mask) -> Indexes:
     rows = np.flatnonzero(mask)
     return rows[np.lexsort((edges[rows, LEFT], edges[rows, TOP]))[:_MOST_CANDIDATES]]
 
@@ -140,11 +137,12 @@ def _panels(edges: Edges, colors: NDArray[np.uint32]) -> Edges:
     return edges
 
 
-def _sides(edges: Edges, borders: NDArray[np.uint8]) -> Edges:
+def _sides(edges: Edges, borders: NDArray[np.uint8] | None = None) -> Edges:
+    """As lines: all four of each box, or those that have a border."""
     bits = {LEFT: BORDER_LEFT, TOP: BORDER_TOP, RIGHT: BORDER_RIGHT, BOTTOM: BORDER_BOTTOM}
     lines = []
     for side, bit in bits.items():
-        line = edges[borders & bit > 0]
+        line = edges.copy() if borders is None else edges[borders & bit > 0]
         line[:, (side + 2) % 4] = line[:, side]
         lines.append(line)
     return np.vstack(lines)
@@ -166,16 +164,10 @@ def _horizontal_rules(strokes: Edges) -> Edges:
     return rules[sizes(rules)[:, 0] >= _SHORTEST_RULE]
 
 
-def _is_outline(rules: Edges, boxes: Edges) -> NDArray[np.bool_]:
-    """Whether each rule only traces a side of one of the boxes."""
-    sides = _sides(boxes, np.full(len(boxes), 0xF, np.uint8))
-    return np.asarray(contains(sides, rules, _THIN).any(axis=0))
-
-
 def _text_blocks(runs: Edges, fonts: NDArray[np.float32], panels: Edges, rules: Edges) -> Edges:
     """Words join into lines and lines into blocks, unless something drawn lies between."""
     size = fonts.astype(np.float64).clip(1)
-    walls = np.vstack([rules, _sides(panels, np.full(len(panels), 0xF, np.uint8))])
+    walls = np.vstack([rules, _sides(panels)])
     a, b, gap = near_pairs(runs, 0.0)
     apart, font = np.abs(runs[a] - runs[b]), np.maximum(size[a], size[b])
     join = (apart[:, BOTTOM] < _BASELINE * font) & (gap[:, 0] < _WORD_GAP * font)
@@ -194,7 +186,7 @@ def _text_blocks(runs: Edges, fonts: NDArray[np.float32], panels: Edges, rules: 
     return joined(lines, a[join], b[join])[0]
 
 
-def _separated(a: Edges, b: Edges, walls: Edges, axis: int) -> NDArray[np.bool_]:
+def _separated(a: Edges, b: Edges, walls: Edges, axis: int) -> Mask:
     """Whether a wall crosses the way from each `a` to its `b`, which lie apart along the axis."""
     walls = walls[walls[:, axis] == walls[:, axis + 2]][:_MOST_CANDIDATES]
     middle = (np.maximum(a[:, :2], b[:, :2]) + np.minimum(a[:, 2:], b[:, 2:])) / 2

@@ -85,7 +85,7 @@ def test_the_thumbnails_of_many_pages_are_made_once(brands, tmp_path, monkeypatc
     with made_store(tmp_path, copies) as store:
         picture = gallery.Picture.of(page.rendering.screenshot)
         first = gallery.Gallery(store.reader(), store).nearest(picture, 3)
-        monkeypatch.setattr(Reader, "rendering", lambda *_: pytest.fail("read again"))
+        monkeypatch.setattr(Reader, "page", lambda *_: pytest.fail("read again"))
         assert gallery.Gallery(store.reader(), store).nearest(picture, 3) == first
     assert len(first) == 3
 

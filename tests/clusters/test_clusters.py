@@ -13,10 +13,9 @@ import websim
 from tests.store.made_pages import made_look, made_page, made_store
 from websim.core.filters import Filters
 from websim.core.settings import Scoring
-from websim.search.clusters.grouping import BANDS, cluster_labels
+from websim.search.clusters.grouping import BANDS, cluster_labels, neighbour_links
 from websim.search.clusters.linkage import merges
 from websim.search.clusters.pages import Pages
-from websim.search.clusters.pieces import neighbour_links
 from websim.search.engine.factors.factor import products
 
 TOPICS = ("tide harbour moon", "hive queen honey", "rye dough oven")

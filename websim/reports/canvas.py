@@ -1,14 +1,16 @@
 """A drawing that is made once and written as SVG or as PNG."""
 
 import base64
-import functools
 import io
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from html import escape
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
+
+from websim.reports import lettering
 
 Area = Sequence[float]  # left, top, right, bottom
 
@@ -92,31 +94,28 @@ class PseudoWords:
 
 @dataclass(frozen=True)
 class Label:
-    """One line of text. `y` is its middle."""
+    """One line of text. `y` is its middle. What is wider than `room` loses its middle."""
 
     x: float
     y: float
     text: str
     size: float
     color: int
+    room: float = math.inf
     centred: bool = False
 
     def svg(self) -> str:
         anchor = ' text-anchor="middle"' if self.centred else ""
+        text = lettering.for_svg(self.text, round(self.size), self.room)
         return (
             f'<text x="{self.x:.1f}" y="{self.y + 0.35 * self.size:.1f}" font-size="{self.size:g}"'
-            f'{anchor} fill="{_hex(self.color)}">{escape(self._ascii)}</text>'
+            f'{anchor} fill="{_hex(self.color)}">{escape(text)}</text>'
         )
 
     def draw(self, image: Image.Image, scale: float) -> None:
         place, anchor = (self.x * scale, self.y * scale), "mm" if self.centred else "lm"
-        font = _font(round(self.size * scale))
-        ImageDraw.Draw(image).text(place, self._ascii, _rgb(self.color), font, anchor)
-
-    @property
-    def _ascii(self) -> str:
-        """Pillow's own font has little beyond ASCII, and XML forbids control characters."""
-        return "".join(letter if " " <= letter <= "~" else "?" for letter in self.text)
+        text, font = lettering.for_png(self.text, round(self.size * scale), self.room * scale)
+        ImageDraw.Draw(image).text(place, text, _rgb(self.color), font, anchor)
 
 
 @dataclass(frozen=True)
@@ -170,11 +169,6 @@ def encoded(image: Image.Image, format_: str) -> bytes:
     written = io.BytesIO()
     image.save(written, format_, quality=80, compress_level=4)
     return written.getvalue()
-
-
-@functools.lru_cache(maxsize=16)
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(size)
 
 
 def _svg_position(area: Area) -> str:

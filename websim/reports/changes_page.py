@@ -8,8 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from websim.indexer.store.reader import Reader
-from websim.reports.screenshots import stored_screenshot
-from websim.reports.templates import render
+from websim.reports.templates import render, stored_screenshot
 
 if TYPE_CHECKING:
     from websim.search.changes.differing import PageDifference

@@ -1,13 +1,17 @@
 """Gives results an HTML display in notebooks. The templates load only when one is shown."""
 
+import contextlib
 import itertools
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 from typing import Any, SupportsIndex, TypeVar
 
-MOST_CARDS = 24  # a notebook stores every picture that it shows
+from websim.core.errors import StoreError
+from websim.core.rows import as_row
+from websim.indexer.store.store import Store
 
+MOST_CARDS = 24  # a notebook stores every picture that it shows
 
 T = TypeVar("T")
 
@@ -58,6 +62,15 @@ class DisplayedStream(Iterator[T]):
 
 
 def _html(results: Iterable[Any], note: str = "") -> str:
-    from websim.reports.notebook import cards_html
+    """A card for each, with a picture and the evidence."""
+    from websim.reports.templates import render, stored_screenshot
 
-    return cards_html(results, note)
+    def screenshot(hit: Any) -> bytes:
+        """A hit outlives its index, which may have been moved or deleted."""
+        if index := getattr(hit, "_index", None):
+            with contextlib.suppress(StoreError), Store.open(index) as store:
+                return stored_screenshot(store.reader(), hit.id)
+        return b""
+
+    html = render("notebook.html", results=results, note=note, as_row=as_row, screenshot=screenshot)
+    return html.encode(errors="replace").decode()  # a file's name may hold a lone surrogate

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from websim.core.boxes import BoxModel
+from websim.core.colors import contrast
 from websim.reports.canvas import Canvas, Label, Picture, Rectangle
 from websim.reports.wireframe import wireframe
 from websim.search.layout.distance import Alignment
@@ -17,7 +18,6 @@ _PANE, _MARGIN, _HEAD, _FOOT = 640, 24, 116, 32
 _MARKS = {"same region": 0x1C7ED6, "same words": 0xE8590C, "same logo": 0xC2255C}
 _MOST_ZOOM = 1.5
 _BACKGROUND, _TEXT, _MUTED, _FRAME, _UNMATCHED = 0xF4F5F7, 0x16191D, 0x5C6470, 0xC9CED6, 0x868E96
-_CAPTION_LETTERS = 84
 _GOLDEN_ANGLE = 0.381966  # of a turn; neighbours in the list get hues far apart
 
 
@@ -58,7 +58,7 @@ def screenshots(
             Label(x + 20, y, marked.name, 14, _TEXT),
         ]
         x += 130
-    canvas.marks.append(Label(x, y, note[: 2 * _CAPTION_LETTERS - 20 * len(shared)], 14, _TEXT))
+    canvas.marks.append(Label(x, y, note, 14, _TEXT, room=canvas.width - _MARGIN - x))
     return canvas
 
 
@@ -95,7 +95,7 @@ def _panes(
     canvas.marks += [Label(_MARGIN, 34, title, 22, _TEXT), Label(_MARGIN, 63, facts, 14, _MUTED)]
     for shown, height, area in zip((a, b), heights, areas, strict=True):
         canvas.marks += [
-            Label(area[0], _HEAD - 16, _shortened(shown.caption), 14, _TEXT),
+            Label(area[0], _HEAD - 16, shown.caption, 14, _TEXT, room=_PANE),
             Picture(area, _page_image(shown, height)),
             Rectangle(area, stroke=_FRAME),
         ]
@@ -133,16 +133,16 @@ def _outline(canvas: Canvas, edges: np.ndarray, shapes: np.ndarray, numbers: lis
             x, y = area[2] - 16 if shape == Shape.PANEL else area[0] - 16, area[1]
             badges += [
                 Rectangle((x, y, x + 16, y + 12), color, radius=2),
-                Label(x + 8, y + 6, str(number), 10, 0xFFFFFF, centred=True),
+                Label(x + 8, y + 6, str(number), 10, _ink_on(color), centred=True),
             ]
     canvas.marks += badges
+
+
+def _ink_on(color: int) -> int:
+    """Black or white, whichever is easier to read."""
+    return max((0x000000, 0xFFFFFF), key=lambda ink: float(contrast(*np.array([ink, color]))))
 
 
 def _hue(number: int) -> int:
     red, green, blue = colorsys.hsv_to_rgb((0.22 + number * _GOLDEN_ANGLE) % 1, 0.85, 0.74)
     return round(255 * red) << 16 | round(255 * green) << 8 | round(255 * blue)
-
-
-def _shortened(caption: str) -> str:
-    half = _CAPTION_LETTERS // 2
-    return caption if len(caption) <= _CAPTION_LETTERS else f"{caption[:half]}...{caption[-half:]}"

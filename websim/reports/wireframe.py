@@ -14,6 +14,7 @@ from websim.core.boxes import (
     BORDER_TOP,
     BoxModel,
     Kind,
+    to_edges,
 )
 from websim.core.packing import unpack
 from websim.core.page import Rendering
@@ -36,10 +37,7 @@ def wireframe(model: BoxModel, height: float | None = None) -> Canvas:
     )
     drawn = boxes.painted | (boxes.kind > Kind.INLINE)
     drawn[0] = False
-    has_text = np.zeros(len(boxes), bool)
-    has_text[runs.box] = True
-    while not has_text[parents := boxes.parent[has_text].clip(0)].all():
-        has_text[parents] = True
+    has_text = boxes.tree.totals(np.bincount(runs.box, minlength=len(boxes))) > 0
     for box, area in _within(canvas, boxes.rect, drawn):
         canvas.marks.extend(_box_marks(model, box, area, bool(has_text[box])))
     for run, area in _within(canvas, runs.rect, np.ones(len(runs), bool)):
@@ -50,11 +48,15 @@ def wireframe(model: BoxModel, height: float | None = None) -> Canvas:
     return canvas
 
 
-def wireframe_distance(model: BoxModel, screenshot: Image.Image) -> float:
+def wireframe_distance(rendering: Rendering) -> float | None:
     """The mean difference between the bytes of the wireframe and the screenshot, from 0 to 1.
 
-    It is the paper's measure of how much of a page's look its boxes do not capture.
+    It is the paper's measure of how much of a page's look its boxes do not capture. An unrendered
+    page has none.
     """
+    if (screenshot := screen_of(rendering)) is None:
+        return None
+    model = unpack(BoxModel, rendering.box_model)
     cells = max(model.width // _CELL, 1), max(model.height // _CELL, 1)
     ours, theirs = (
         np.asarray(image.resize(cells, Image.Resampling.BOX), np.float32)
@@ -63,11 +65,15 @@ def wireframe_distance(model: BoxModel, screenshot: Image.Image) -> float:
     return float(np.abs(ours - theirs).mean() / 255)
 
 
+def is_near_wireframe(rendering: Rendering, most: float) -> bool:
+    distance = wireframe_distance(rendering)
+    return distance is not None and distance <= most
+
+
 def _within(
     canvas: Canvas, rects: NDArray[np.float32], wanted: NDArray[np.bool_]
 ) -> Iterator[tuple[int, list[float]]]:
-    edges = np.hstack([rects[:, :2], rects[:, :2] + rects[:, 2:]])
-    edges = edges.clip(0, [canvas.width + 100, canvas.height + 100] * 2)
+    edges = to_edges(rects).clip(0, [canvas.width + 100, canvas.height + 100] * 2)
     shows = (edges[:, 2:] > edges[:, :2]).all(axis=1) & wanted
     shows &= (edges[:, :2] < [canvas.width, canvas.height]).all(axis=1)
     rows = np.flatnonzero(shows)[:_MOST_MARKS]
@@ -109,14 +115,3 @@ def _pseudo_words(text: str, room: float) -> str:
     slots = max(round(room), 1)
     step = len(text) / slots
     return "".join(" " if text[int(slot * step)].isspace() else "i" for slot in range(slots))
-
-
-def distance_from_wireframe(rendering: Rendering) -> float | None:
-    screen = screen_of(rendering)
-    return wireframe_distance(unpack(BoxModel, rendering.box_model), screen) if screen else None
-
-
-def is_near_wireframe(rendering: Rendering, most: float) -> bool:
-    """An unrendered page has no screenshot that its boxes could be near."""
-    distance = distance_from_wireframe(rendering)
-    return distance is not None and distance <= most
