@@ -81,7 +81,8 @@ def test_a_screenshot_of_a_page_is_caught_by_its_picture(brands):
 
 def test_the_thumbnails_of_many_pages_are_made_once(brands, tmp_path, monkeypatch):
     page = brands.load(url_of(2))
-    copies = [replace(page, info=replace(page.info, url=f"{page.info.url}{n}")) for n in range(100)]
+    copies = [replace(page, info=replace(page.info, url=f"{page.info.url}{n}")) for n in range(4)]
+    monkeypatch.setattr(gallery, "_WORTH_KEEPING", len(copies))
     with made_store(tmp_path, copies) as store:
         picture = gallery.Picture.of(page.rendering.screenshot)
         first = gallery.Gallery(store.reader(), store).nearest(picture, 3)

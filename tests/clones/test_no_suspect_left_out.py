@@ -30,7 +30,7 @@ def by_name(verdicts):
     return {verdict.url.rpartition("/")[2]: verdict.status for verdict in verdicts}
 
 
-def test_a_picture_is_a_suspect_unless_a_page_uses_it(brand, tmp_path):
+def test_a_picture_is_a_suspect_unless_a_page_uses_it(brand, tmp_path, without_ocr):
     head = "<link rel=icon href=i.png><link rel=stylesheet href=css/s.css>"
     body = """<img src="a%20b.png" srcset="wide.png 9x"><a href=shots/shot.jpg>A link</a>
         <script>document.body.append(Object.assign(new Image, {src: "late" + ".png"}))</script>"""

@@ -11,7 +11,7 @@ from tests.clones.sign_in_pages import clone
 from tests.clones.test_match import CHALLENGE, RECIPE, protecting, suspects, url_of
 from websim.cli.commands import match as command
 from websim.search.clones import report
-from websim.search.clones.verdicts import Verdict
+from websim.search.clones.verdicts import Verdict, defang
 
 HOSTILE = '<input placeholder="<a href=https://evil.test/>PIN</a>">'
 
@@ -43,6 +43,29 @@ def test_the_likeliest_come_first_in_plain_words_and_nothing_links_or_loads(bran
     nodes = LexborHTMLParser(html).css("[href], [src]")
     targets = [(node.attrs.get("href") or node.attrs["src"]).partition(";")[0] for node in nodes]
     assert targets == ["#imitation", "#unjudged", "#clean", "data:image/jpeg"]
+
+
+def test_people_get_decoded_urls_and_words_on_a_page_that_fits_a_phone(brand, out, browser):
+    path = f"/Вход/ログイン/{'w' * 300}"
+    pages = [
+        websim.Html(html, f"https://xn--80ak6aa92e.test{path}/{number}\u202e")
+        for number, html in enumerate((clone(8), RECIPE))
+    ]
+    verdicts = brand.match(*pages, html=out)
+    cards = verdicts._repr_html_()
+    list(verdicts)
+    with browser.new_context(viewport={"width": 390, "height": 800}) as context:
+        tab = context.new_page()
+        for html in (out.read_text("utf-8"), cards):
+            tab.set_content(html)
+            text = tab.inner_text("body")
+            assert f"https://xn--80ak6aa92e.test{path}/0%E2%80%AE" in text
+            assert "It resembles no protected page." in text and "unlike" not in text
+            assert tab.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_url_within_a_url_is_defanged_too():
+    assert defang("http://a.test/%20http://b.test") == "hxxp://a[.]test/%20hxxp://b[.]test"
 
 
 def test_a_resumed_run_reports_the_earlier_verdicts_with_their_pictures(brand, out, tmp_path):

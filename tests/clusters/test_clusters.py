@@ -99,7 +99,7 @@ def test_by_look_a_cluster_is_named_by_its_sites_and_its_generator(tmp_path, cli
         *template(
             1, *((f"https://{s}.example/{n}", f"Ink\u202e {n}") for n, s in enumerate("bbbbccde"))
         ),
-        *template(2, *((f"https://f.example/shop/{n}", "") for n in range(7))),
+        *template(2, *((f"https://f.example/%D0%AF%E2%80%AE/{n}", "") for n in range(7))),
         *template(3, *((f"https://f.example/blog/{n}", "Rare" * (n == 0)) for n in range(6))),
         *template(4, *((f"https://g.example/a{n}", "") for n in range(5))),
         *template(5, *((f"https://g.example/b{n}", "") for n in range(4))),
@@ -109,7 +109,7 @@ def test_by_look_a_cluster_is_named_by_its_sites_and_its_generator(tmp_path, cli
     assert [(cluster.name, cluster.generator) for cluster in found.clusters] == [
         ("a.example · Quill 2.1", stated),
         ("b.example, c.example and 2 more · Ink", "Ink"),
-        ("f.example · shop/", ""),
+        ("f.example · Я/", ""),
         ("f.example · blog/", ""),
         ("g.example", ""),
         ("g.example (2)", ""),

@@ -172,8 +172,10 @@ def encoded(image: Image.Image, format_: str) -> bytes:
 
 
 def _svg_position(area: Area) -> str:
+    """A rectangle without width or height would not show its outline."""
     left, top, right, bottom = area
-    return f'x="{left:.1f}" y="{top:.1f}" width="{right - left:.1f}" height="{bottom - top:.1f}"'
+    width, height = max(right - left, 0.1), max(bottom - top, 0.1)
+    return f'x="{left:.1f}" y="{top:.1f}" width="{width:.1f}" height="{height:.1f}"'
 
 
 def _pixels(area: Area, scale: float) -> list[int]:

@@ -58,7 +58,11 @@ def _ascii(text: str, other: str) -> str:
 
 
 def _shortened(text: str, fits: Callable[[str], bool]) -> str:
+    """Most of what stays is from the start, where a URL has its host."""
     if len(text) <= _LONGEST_LABEL and fits(text):
         return text
-    cuts = [f"{text[:n]}...{text[-n:]}" for n in range(1, min(len(text), _LONGEST_LABEL) // 2 + 1)]
-    return cuts[max(bisect.bisect(cuts, False, key=lambda cut: not fits(cut)) - 1, 0)]
+    cuts = [
+        f"{text[: 2 * n]}...{text[-n:]}" for n in range(1, min(len(text), _LONGEST_LABEL) // 3 + 1)
+    ]
+    fitting = bisect.bisect(cuts, False, key=lambda cut: not fits(cut))
+    return cuts[fitting - 1] if fitting else ""

@@ -67,7 +67,7 @@ def matched_boxes(a: Shown, b: Shown, alignment: Alignment) -> Canvas:
     costs, layouts = alignment.parts, (alignment.a, alignment.b)
     facts = (
         f"violations {costs.violations:.3f}  +  transformations {costs.transformations:.3f}  +  "
-        f"missed {costs.missed:.3f}      Partners share a colour and a number "
+        f"missed {costs.missed:.3f}.      Partners share a colour and a number "
         f"({len(alignment.pairs)} pairs). Grey boxes have none."
     )
     heights = [layout.edges[:, 3].max(initial=100) + 8 for layout in layouts]
