@@ -120,7 +120,7 @@ def derive(
     elif outdated("classifier", "look"):
         raster = rasterise(model)
         is_rough = info is not None and THUMBNAIL in info.flags
-        fresh["look"] = look_of(analysis.layout, analysis.visual, raster, screenshot, is_rough)
+        fresh["look"] = look_of(analysis.layout, analysis.attributes, raster, screenshot, is_rough)
         fresh["image_share"] = raster.first_screen_picture_share()
     if outdated("kind"):
         fresh["kind"] = str(kinds.kind_of(analysis.layout, url))

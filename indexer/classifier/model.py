@@ -14,15 +14,14 @@ from numpy.typing import NDArray
 from websim.core.blocks import BlockClass
 from websim.core.errors import UsageError
 from websim.core.packing import pack, unpack
+from websim.core.tree import Indexes
 from websim.indexer.classifier.columns import Columns, matrix
-from websim.indexer.classifier.context import context_features
-from websim.indexer.classifier.markup import Structure, markup_features
-from websim.indexer.classifier.records import Records, record_context, record_features
-from websim.indexer.classifier.tokens import BUCKETS, TARGETS, token_features, token_views
+from websim.indexer.classifier.markup import Structure
+from websim.indexer.classifier.passes import FEATURES, Passes
+from websim.indexer.classifier.tokens import BUCKETS, TARGETS
 from websim.indexer.classifier.trees import Forest
 from websim.indexer.segmentation.layout import Layout
 
-FEATURES = 2  # the version of the feature code; a model is given those that it was trained on
 SHIPPED = "blocks.model"
 # What each forest tells apart. In ROLES, Others stands for all of RESTS.
 SEEN = (BlockClass.HEADING, BlockClass.MAIN_TEXT, BlockClass.LINKS, BlockClass.OTHERS)
@@ -75,32 +74,19 @@ class Classifier:
         weights[:, self.token_buckets] = self.token_weights
         return weights
 
-    def seen_classes(self, drawn: Columns) -> NDArray[np.float64]:
-        """Each block's probability for each of SEEN."""
-        return self.seen.probabilities(matrix(drawn))
+    def seen_classes(self, drawn: Columns) -> Indexes:
+        """Each block's place in SEEN."""
+        return np.asarray(self.seen.probabilities(matrix(drawn)).argmax(axis=1))
 
     def classify(
         self, layout: Layout, drawn: Columns
     ) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
         """Each block's class, and that class's probability."""
-        structure = Structure(layout)
-        tokens = token_features(
-            structure, token_views(structure, len(self._weights)), self._weights
-        )
-        known = drawn | markup_features(structure) | tokens
-        records = Records(structure) if self.features > 1 else None
-        first = matrix(known | record_features(structure, records, known) if records else known)
-        content = self.content.probabilities(first)[:, 1]
-        context = context_features(structure, content)
-        context |= record_context(structure, records, content) if records else {}
-        return self.second_pass(np.hstack([first, matrix(context)]), layout.chars)
-
-    def second_pass(
-        self, rows: NDArray[np.float32], chars: NDArray[np.float64]
-    ) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
+        passes = Passes(Structure(layout), self.features)
+        rows = passes.second(passes.first(drawn, self._weights), self.content)
         roles = self.roles.probabilities(rows)
         content = roles[:, :2].sum(axis=1)
-        is_content = (content >= _threshold(content, chars)) & (content >= roles[:, 2])
+        is_content = (content >= _threshold(content, layout.chars)) & (content >= roles[:, 2])
         role = np.where(is_content, roles[:, :2].argmax(axis=1), 2 + roles[:, 2:].argmax(axis=1))
         classes, confidence = np.array(ROLES, np.uint8)[role], roles[np.arange(len(rows)), role]
         rest = classes == BlockClass.OTHERS

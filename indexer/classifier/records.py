@@ -12,7 +12,7 @@ import numpy as np
 from websim.core.arrays import factorize
 from websim.core.tree import Indexes
 from websim.indexer.classifier import columns as c
-from websim.indexer.classifier.columns import Columns, Values
+from websim.indexer.classifier.columns import Columns
 from websim.indexer.classifier.drawn import SENTENCE_CHARS, matching
 from websim.indexer.classifier.markup import Structure
 
@@ -119,29 +119,3 @@ def record_features(structure: Structure, records: Records, known: Columns) -> C
         "page_dates": np.array(known["has_date"].sum()),
         **{f"page_{key}": np.array(len(cue.findall(names))) for key, cue in _PAGE_NAMES.items()},
     }
-
-
-def record_context(structure: Structure, records: Records, content: Values) -> Columns:
-    """For the second pass. `content` is each block's probability from the first pass."""
-    chars = structure.layout.chars
-    weight, mass = np.sqrt(chars), content * chars
-    features: Columns = {
-        "page_loose_content": np.array((content * mass) @ (records.outer == 0)),
-        "page_sure_content": np.array(chars @ (content > 0.9)),
-        "page_content_share": np.array(mass.sum() / chars.sum()),
-        "page_sureness": np.array(content @ mass / mass.sum()),
-        "better_chars": _chars_ranked_above(content, chars),
-    }
-    for name, box in (("inner", records.inner), ("outer", records.outer)):
-        group = records.group[box]
-        features[f"{name}_content"] = np.where(box > 0, c.group_mean(content, weight, group), -1)
-        features[f"{name}_rivals"] = mass.sum() - c.group_sum(mass, group) * (box > 0)
-    return features
-
-
-def _chars_ranked_above(content: Values, chars: Values) -> Values:
-    """How much text is likelier to be content than each block."""
-    order = np.argsort(-content, kind="stable")
-    above = np.empty(len(order))
-    above[order] = np.cumsum(chars[order]) - chars[order]
-    return above

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from websim.core.arrays import factorize
+from websim.core.arrays import factorize, once_each
 from websim.core.tree import Indexes
 from websim.indexer.classifier import columns as c
 from websim.indexer.classifier.columns import Columns, Values
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 BUCKETS = 1 << 18
-VIEWS = ("near_names", "far_names", "words", "section")  # version 1 has the first three
+VIEWS = ("near_names", "far_names", "words", "section")
 TARGETS = ("content", "date_authors", "navigation")
 _NAME = re.compile(r"[a-z]{2,}")
 _NEAR = 3  # ancestors
@@ -28,28 +28,28 @@ _HEADING_CHARS = 50
 _MOST_OF_THE_PAGE = 0.7  # the names of a box that holds more say nothing about one block
 
 
-@functools.lru_cache(maxsize=1 << 16)
-def bucket(token: str) -> int:
-    return zlib.crc32(token.encode()) % BUCKETS
+@functools.lru_cache(maxsize=1 << 14)
+def _name_hashes(tag: str, names: str) -> frozenset[int]:
+    return _hashes([f"<{tag}"]).union(*map(_hashes_of_name, _NAME.findall(names)))
 
 
 @functools.lru_cache(maxsize=1 << 14)
-def name_buckets(tag: str, names: str) -> frozenset[int]:
-    return frozenset((bucket(f"<{tag}"),)).union(*map(_buckets_of_name, _NAME.findall(names)))
-
-
-@functools.lru_cache(maxsize=1 << 14)
-def _buckets_of_name(word: str) -> tuple[int, ...]:
+def _hashes_of_name(word: str) -> frozenset[int]:
     stem = [f"{word[:5]}~"] if len(word) >= 5 else []
     end = [f"~{word[-4:]}"] if len(word) >= 7 else []
-    return tuple(map(bucket, (word, *stem, *end)))
+    return _hashes([word, *stem, *end])
 
 
-def token_views(structure: Structure, count: int = len(VIEWS)) -> list["csr_array"]:
-    """One matrix for each of the first `count` VIEWS, with a row of length 1 for each block."""
+def _hashes(tokens: list[str]) -> frozenset[int]:
+    return frozenset(map(zlib.crc32, map(str.encode, tokens)))
+
+
+def token_views(structure: Structure, with_sections: bool) -> list["csr_array"]:
+    """One matrix for each of VIEWS, with a row of length 1 for each block."""
     views = [*_name_views(structure), _word_view(structure.words)]
-    if count > len(views):
-        views.append(unit_rows(_section_rows(structure)))
+    if with_sections:
+        blocks = np.arange(len(structure.layout))
+        views.append(_unit_rows(len(blocks), *_spread(blocks, blocks, _section_rows(structure))))
     return views
 
 
@@ -72,10 +72,10 @@ def _name_views(structure: Structure) -> list["csr_array"]:
     used = np.flatnonzero(np.bincount(np.hstack([held for _, held in pairs]))).tolist()
     name_of = np.zeros(len(boxes), np.intp)
     names, name_of[used] = factorize([(boxes.tag[box], boxes.names[box]) for box in used])
-    hashes = list(starmap(name_buckets, names))
+    hashes = list(starmap(_name_hashes, names))
     views = []
     for rows, held in pairs:
-        rows, name = np.divmod(_once(rows * len(names) + name_of[held]), len(names))
+        rows, name = np.divmod(once_each(rows * len(names) + name_of[held]), len(names))
         views.append(_unit_rows(len(blocks), *_spread(rows, name, hashes)))
     return views
 
@@ -113,14 +113,9 @@ def _section_rows(structure: Structure) -> list[frozenset[int]]:
         if own:
             outer = open_headings[-1][2] if open_headings else frozenset()
             words = ["0" if word.isdigit() else word[:6] for word in structure.words[block]]
-            open_headings.append((own, ends[block], outer.union(map(bucket, words))))
+            open_headings.append((own, ends[block], outer | _hashes(words)))
         rows.append(open_headings[-1][2] if open_headings else frozenset())
     return rows
-
-
-def unit_rows(rows: list[frozenset[int]]) -> "csr_array":
-    numbers = np.arange(len(rows))
-    return _unit_rows(len(rows), *_spread(numbers, numbers, rows))
 
 
 def _spread(
@@ -134,15 +129,10 @@ def _spread(
     return np.repeat(rows, counts), hashes[shifts + np.arange(len(shifts))]
 
 
-def _once(keys: Indexes) -> Indexes:
-    keys.sort()
-    return np.append(keys[:1], keys[1:][keys[1:] != keys[:-1]])
-
-
 def _unit_rows(count: int, rows: Indexes, hashes: Indexes) -> "csr_array":
     from scipy.sparse import csr_array  # slow to import, and the browser need not wait for it
 
-    cells = _once(rows * BUCKETS | hashes & (BUCKETS - 1))
+    cells = once_each(rows * BUCKETS | hashes & (BUCKETS - 1))
     starts = cells.searchsorted(np.arange(count + 1) * BUCKETS).astype(np.int32)
     sizes = starts[1:] - starts[:-1]
     values = np.repeat((1 / np.sqrt(np.maximum(sizes, 1))).astype(np.float32), sizes)

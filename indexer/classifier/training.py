@@ -12,12 +12,11 @@ from websim.core.blocks import BlockClass
 from websim.core.errors import UsageError
 from websim.indexer.classifier.alignment import NO_CONTENT, UNKNOWN, Labels
 from websim.indexer.classifier.columns import Values, matrix
-from websim.indexer.classifier.context import context_features
 from websim.indexer.classifier.drawn import drawn_features
-from websim.indexer.classifier.markup import Structure, markup_features
-from websim.indexer.classifier.model import FEATURES, RESTS, ROLES, SEEN, Classifier
-from websim.indexer.classifier.records import Records, record_context, record_features
-from websim.indexer.classifier.tokens import BUCKETS, TARGETS, VIEWS, token_features, token_views
+from websim.indexer.classifier.markup import Structure
+from websim.indexer.classifier.model import RESTS, ROLES, SEEN, Classifier
+from websim.indexer.classifier.passes import FEATURES, Passes
+from websim.indexer.classifier.tokens import BUCKETS, TARGETS, VIEWS
 from websim.indexer.classifier.trees import Forest
 
 _FOLDS = 3
@@ -53,6 +52,8 @@ class _Table:
         self.page_fold, self.family = page_family % _FOLDS, np.repeat(page_family, sizes)
         self.page = np.repeat(np.arange(len(examples)), sizes)
         self.fold = self.page_fold[self.page]
+        # The rows without each fold, and then all rows
+        self.training_sets = [self.fold != fold for fold in range(_FOLDS + 1)]
         self.guessed = self.rows([example.labels == NO_CONTENT for example in examples])
         self.label = self.rows([_with_guesses(example) for example in examples])
         self.is_content = self.label <= BlockClass.MAIN_TEXT
@@ -72,33 +73,27 @@ def train(
     """Each pass trains on the out-of-fold predictions of the one before. Folds go by family."""
     table = _Table(examples)
     _check(table)
-    structures = [example.structure for example in examples]
     folds = table.page_fold.tolist()
 
     progress("words and names")
-    views = [token_views(structure) for structure in structures]
-    buckets, weights = _fit_tokens(table, views)
-    records, drawn, first = list(map(Records, structures)), [], []
-    for s, own, view, fold in zip(structures, records, views, folds, strict=True):
-        known = drawn_features(s.layout)
+    pages = [Passes(example.structure) for example in examples]
+    buckets, weights = _fit_tokens(table, [page.views for page in pages])
+    drawn, first = [], []
+    for example, page, fold in zip(examples, pages, folds, strict=True):
+        known = drawn_features(example.structure.layout)
         drawn.append(matrix(known))
-        known = known | markup_features(s) | token_features(s, view, weights[fold])
-        first.append(matrix(known | record_features(s, own, known)))
+        first.append(page.first(known, weights[fold]))
 
     progress("first pass")
     rows = table.rows(first)
     contents = [
         _fit(rows[subset], table.is_content[subset], table.weight[subset], rounds=150)
-        for subset in _training_sets(table)
+        for subset in table.training_sets
     ]
-    second = []
-    for s, own, known_rows, fold in zip(structures, records, first, folds, strict=True):
-        content = contents[fold].probabilities(known_rows)[:, 1]
-        context = context_features(s, content) | record_context(s, own, content)
-        second.append(np.hstack([known_rows, matrix(context)]))
 
     progress("second pass")
-    rows = table.rows(second)
+    by_page = zip(pages, first, folds, strict=True)
+    rows = table.rows([page.second(known, contents[fold]) for page, known, fold in by_page])
     rest = np.isin(table.label, RESTS)
     given = _CLASS_WEIGHTS[table.label]
     on_page = np.bincount(table.page, rest & ~table.guessed)[table.page]
@@ -143,11 +138,6 @@ def _encode(classes: Sequence[BlockClass], labels: Values) -> Values:
     return np.asarray(places[labels])
 
 
-def _training_sets(table: _Table) -> list[NDArray[np.bool_]]:
-    """The rows without each fold, and then all rows."""
-    return [table.fold != fold for fold in range(_FOLDS + 1)]
-
-
 def _fit_tokens(
     table: _Table, views: list[list[sparse.csr_array]]
 ) -> tuple[NDArray[np.int32], Values]:
@@ -166,7 +156,7 @@ def _fit_tokens(
             [page[view][kept] for page, kept in zip(views, table.kept, strict=True)]
         )
         used = np.flatnonzero(((by_family @ rows) > 0).sum(axis=0) >= _FEWEST_FAMILIES)
-        for number, subset in enumerate(_training_sets(table) if len(used) else ()):
+        for number, subset in enumerate(table.training_sets if len(used) else ()):
             ridge = Ridge(alpha=_ALPHAS[VIEWS[view]], solver="sparse_cg", tol=3e-3)
             ridge.fit(rows[subset][:, used], targets[subset].astype(np.float32), weight[subset])
             weights[number, view, used] = ridge.coef_.T

@@ -124,7 +124,6 @@ _PHRASES = {
     "pitch": """get started, pricing, free trial, demo, our services, learn more, get a quote,
         why choose, testimonial*, trusted by, solutions""",
 }
-CUES = tuple(_PHRASES)
 _PUNCTUATION_TO_SPACES = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in range(256))
 # Chinese and Japanese are written without spaces, so each of their characters is a word.
 _OTHER_BREAKS = re.compile(r"[^\0-\x7f](?:(?<=([\u3040-\u9fff]))|(?<!\w))")
@@ -138,21 +137,21 @@ def words_of(text: str) -> list[str]:
     return spaced.split()
 
 
-def cue_counts(words: list[str]) -> list[int]:
-    """For each of CUES, how many of its phrases the words hold."""
+def cue_counts(words: list[str]) -> dict[str, int]:
+    """For each cue, how many of its phrases the words hold."""
     pattern, cue_of = _phrases()
-    counts = [0] * len(CUES)
+    counts = dict.fromkeys(_PHRASES, 0)
     for phrase in pattern.findall(f" {' '.join(words)} "):
         counts[cue_of[phrase]] += 1
     return counts
 
 
 @functools.cache
-def _phrases() -> tuple[re.Pattern[str], dict[str, int]]:
+def _phrases() -> tuple[re.Pattern[str], dict[str, str]]:
     """One pattern finds the longest phrase at each word. It tries those of one initial only."""
     cue_of = {
         " ".join(words_of(phrase)) + ("" if phrase.endswith("*") else " "): cue
-        for cue, phrases in enumerate(_PHRASES.values())
+        for cue, phrases in _PHRASES.items()
         for phrase in phrases.split(",")
     }
     by_initial = groupby(sorted(cue_of, key=lambda p: (p[0], -len(p))), lambda p: p[0])

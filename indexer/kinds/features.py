@@ -7,29 +7,22 @@ CSS, and under another block classifier.
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import chain
 from operator import itemgetter
 from urllib.parse import unquote
 
 import numpy as np
-from numpy.typing import NDArray
 
-from websim.core.boxes import Boxes, Kind
+from websim.core.boxes import Kind
 from websim.core.tree import Mask
-from websim.indexer.kinds.cues import CUES, cue_counts, words_of
+from websim.indexer.classifier.markup import HEADING_TAGS
+from websim.indexer.kinds.cues import cue_counts, words_of
 from websim.indexer.kinds.notices import notice_signs
 from websim.indexer.segmentation.layout import Layout
 
 Numbers = dict[str, float]
 
-# What a box lies in, as bits. The edge of a page is its header, footer, menus and asides.
-_H1, _HEADING, _EDGE, _CODE, _BUTTON = 1, 2, 4, 8, 16
-_BITS = {
-    "h1": _H1 | _HEADING,
-    **dict.fromkeys(("h2", "h3", "h4", "h5", "h6", "legend"), _HEADING),
-    **dict.fromkeys(("header", "footer", "nav", "aside"), _EDGE),
-    **dict.fromkeys(("pre", "code"), _CODE),
-}
+_EDGE_TAGS = ("header", "footer", "nav", "aside")
 _COUNTED_TAGS = (
     *("a", "article", "blockquote", "button", "code", "dl", "form", "h1", "h2", "h3", "img"),
     *("li", "p", "pre", "section", "select", "table", "textarea", "time"),
@@ -46,8 +39,8 @@ _NAME = re.compile(r"([a-z]{2,6})[a-z]*")
 _LABEL_CHARS, _PROSE_CHARS = 60, 150
 _STEM = itemgetter(slice(7))
 _PROMINENT = ("url", "title", "h1", "headings", "opening")
+_SIGN_IN_NUMBERS = 9  # that describe a sign-in form; each is -1 on a page without one
 _READ_TOGETHER = (("url",), ("title", "h1", "headings"), ("buttons", "labels"), ("opening",))
-_SIGN_IN = CUES.index("sign_in")
 
 
 @dataclass(frozen=True)
@@ -66,14 +59,14 @@ def features_of(layout: Layout, url: str) -> Features:
         return "\n".join([texts[block] for block in blocks])[:most]
 
     plain = layout.link_share < 0.5
-    around = _surroundings(model.boxes)
-    bits = around[layout.main_box]
-    in_h1, headings, inner = bits & _H1 > 0, bits & _HEADING > 0, bits & _EDGE == 0
+    in_h1, headings = layout.in_tag("h1"), layout.in_tag(*HEADING_TAGS, "legend")
+    at_edge = layout.tree.within(layout.tagged(*_EDGE_TAGS))  # for each box
+    inner = ~at_edge[layout.main_box]
     opening = plain & inner
     start = (in_h1 & opening).argmax()
     if layout.chars[start:] @ opening[start:] > _LABEL_CHARS:
         opening[:start] = False
-    buttons = joined(bits & _BUTTON > 0, 300)
+    buttons = joined(layout.within(model.boxes.kind == Kind.BUTTON), 300)
     address = _WEB_URL.match(unquote(url[:2000]).lower())
     places = {
         "url": _url_text(address),
@@ -92,30 +85,22 @@ def features_of(layout: Layout, url: str) -> Features:
         "prices": len(_PRICE.findall(brief)),
         "dates": len(_DATE.findall(brief)),
         "images_per_char": tags["img"] / layout.chars.sum(),
-        "code_share": layout.chars @ (bits & _CODE > 0) / layout.chars.sum(),
+        "code_share": layout.chars @ layout.in_tag("pre", "code") / layout.chars.sum(),
         **{tag: tags[tag] for tag in _COUNTED_TAGS},
         **_url_numbers(address),
         **_text_numbers(layout, headings, inner),
-        **_form_numbers(layout, headings, around & _EDGE > 0),
+        "passwords": np.count_nonzero(model.boxes.kind == Kind.PASSWORD),
+        "fields": np.count_nonzero(model.boxes.kind == Kind.FIELD),
     }
-    prominent = map(sum, zip(*map(cues.__getitem__, _PROMINENT), strict=True))
+    form = [*_sign_in_form(layout, headings, at_edge).values()] or [-1.0] * _SIGN_IN_NUMBERS
+    prominent = map(sum, zip(*(cues[place].values() for place in _PROMINENT), strict=True))
     names = {*_NAME.findall(" ".join(set(model.boxes.names))), *(f"<{tag}" for tag in tags)}
     stems = [set(map(_STEM, chain(*map(words.__getitem__, own)))) for own in _READ_TOGETHER]
     return Features(
-        [*numbers.values(), *prominent, *chain(*cues.values())],
+        [*numbers.values(), *form, *prominent, *chain(*(own.values() for own in cues.values()))],
         (names, *stems),
         notice_signs(places, cues, numbers),
     )
-
-
-def _surroundings(boxes: Boxes) -> NDArray[np.uint8]:
-    """Each box's own bits and those of its ancestors."""
-    bits = np.fromiter(map(_BITS.get, boxes.tag, repeat(0)), np.uint8, len(boxes))
-    bits[boxes.kind == Kind.BUTTON] |= _BUTTON
-    jump = boxes.tree.up
-    while jump.any():
-        bits, jump = bits | bits[jump], jump[jump]
-    return bits
 
 
 def _url_text(address: re.Match[str] | None) -> str:
@@ -172,24 +157,12 @@ def _text_numbers(layout: Layout, headings: Mask, inner: Mask) -> Numbers:
     }
 
 
-_NO_SIGN_IN_FORM = dict.fromkeys(
-    (
-        *("form_at_the_edge", "form_fields", "form_chars", "plain_before_form"),
-        *("plain_after_form", "share_before_form", "heading_to_form", "form_is_headed"),
-        "fields_beside_form",
-    ),
-    -1.0,
-)
-
-
-def _form_numbers(layout: Layout, headings: Mask, at_edge: Mask) -> Numbers:
+def _sign_in_form(layout: Layout, headings: Mask, at_edge: Mask) -> Numbers:
     """A sign-in form is a lone password field with few others. Its position counts too."""
     boxes, tree = layout.model.boxes, layout.tree
-    passwords, is_field = (boxes.kind == Kind.PASSWORD).nonzero()[0], boxes.kind == Kind.FIELD
-    fields = int(np.count_nonzero(is_field))
-    numbers: Numbers = {"passwords": len(passwords), "fields": fields, **_NO_SIGN_IN_FORM}
+    passwords, is_field = np.flatnonzero(boxes.kind == Kind.PASSWORD), boxes.kind == Kind.FIELD
     if not len(passwords):
-        return numbers
+        return {}
     # Where no `form` element bounds a field, the nearest box with some text and a button does.
     chars_in = tree.totals_at(layout.model.runs.box, layout.model.runs.chars)
     passwords_in, fields_in = tree.totals(boxes.kind == Kind.PASSWORD), tree.totals(is_field)
@@ -199,13 +172,13 @@ def _form_numbers(layout: Layout, headings: Mask, at_edge: Mask) -> Numbers:
     )
     lone = passwords[(passwords_in[form[passwords]] == 1) & (fields_in[form[passwords]] <= 4)]
     if not len(lone):
-        return numbers
+        return {}
     box = max(lone.tolist(), key=lambda box: (not at_edge[box], box))
     before = layout.blocks.box < box
     plain = layout.chars * (1 - layout.link_share)
     above = np.flatnonzero(before & headings)
     heading = layout.blocks.text[above[-1]][:200] if len(above) else ""
-    return numbers | {
+    return {
         "form_at_the_edge": at_edge[box],
         "form_fields": fields_in[form[box]],
         "form_chars": chars_in[form[box]],
@@ -213,6 +186,6 @@ def _form_numbers(layout: Layout, headings: Mask, at_edge: Mask) -> Numbers:
         "plain_after_form": plain[~before].sum(),
         "share_before_form": layout.chars[before].sum() / layout.chars.sum(),
         "heading_to_form": before.sum() - above[-1] if len(above) else 999,
-        "form_is_headed": cue_counts(words_of(heading))[_SIGN_IN],
-        "fields_beside_form": fields - fields_in[form[box]],
+        "form_is_headed": cue_counts(words_of(heading))["sign_in"],
+        "fields_beside_form": fields_in[0] - fields_in[form[box]],
     }

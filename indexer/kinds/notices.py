@@ -8,22 +8,20 @@ import math
 import re
 from itertools import chain
 
-from websim.indexer.kinds.cues import CUES, cue_counts, words_of
+from websim.indexer.kinds.cues import cue_counts, words_of
 
 # The states of a site: out of order, without a user, and fresh from its installation
 _STATES = (("absent", "idle", "apology"), ("parked",), ("stock", "working", "seen", "unfilled"))
 _SUBJECTS = ("site", "domain", "host", "reader")
-_TELLING = list(
-    map(CUES.index, ("absent", "idle", "parked", "stock", "working", "seen", "unfilled"))
-)
-_FILLING = list(map(CUES.index, (*_SUBJECTS, "apology")))
+_TELLING = ("absent", "idle", "parked", "stock", "working", "seen", "unfilled")
+_FILLING = (*_SUBJECTS, "apology")
 _SIGNS = (*chain(*_STATES), *_SUBJECTS, "welcome", "moved", "news", "explaining", "cart", "manual")
 _HEADLINE_CHARS = 60
 _IDENTIFIER = re.compile(r"\w(?:_\w|::\w|\(\))")  # as the title of a manual's page has
 
 
 def notice_signs(
-    places: dict[str, str], cues: dict[str, list[int]], numbers: dict[str, float]
+    places: dict[str, str], cues: dict[str, dict[str, int]], numbers: dict[str, float]
 ) -> list[float]:
     """From the text and the cues of each place on the page. Empty if it tells no such state."""
     if not any(cues[place][cue] for place in ("title", "h1", "opening") for cue in _TELLING):
@@ -31,8 +29,8 @@ def notice_signs(
     first = [line for line in places["opening"].split("\n")[:2] if len(line) < _HEADLINE_CHARS]
     headlines = list(map(words_of, (places["title"], places["h1"], *first)))
     counts = list(map(cue_counts, headlines))
-    head = {cue: any(own[CUES.index(cue)] for own in counts) for cue in _SIGNS}
-    found = {cue: head[cue] or cues["opening"][CUES.index(cue)] > 0 for cue in _SIGNS}
+    head = {cue: any(own[cue] for own in counts) for cue in _SIGNS}
+    found = {cue: head[cue] or cues["opening"][cue] > 0 for cue in _SIGNS}
     states = [sum(found[cue] for cue in state) for state in _STATES]
     # "Under construction" is a notice, and "New school under construction" is news.
     lengths = [
@@ -47,7 +45,7 @@ def notice_signs(
         found["site"] or found["domain"] or found["host"],
         found["parked"] and found["domain"],
         *(min(lengths, default=math.inf) <= most for most in (2, 3, 5)),
-        min(cues["labels"][CUES.index("paging")], 2),
+        min(cues["labels"]["paging"], 2),
         bool(_IDENTIFIER.search(f"{places['title']} {places['h1']}")),
         numbers["prices"] > 0,
         numbers["passwords"] > 0,

@@ -15,7 +15,7 @@ from websim.indexer.vectors.traits import PART_TRAITS
 
 Rows = NDArray[np.float64]  # one for each part
 
-_SIZES = dict(zip(PART_TRAITS.names, PART_TRAITS.sizes, strict=True))
+_SIZES = PART_TRAITS.size_of
 _GRID = 4  # columns and rows
 _LEAST_PICTURE = 24  # pixels on the longer side; a smaller image is an icon
 
@@ -32,12 +32,7 @@ def looks_of(marks: Marks, wording: Wording, parts: Sequence[Indexes]) -> NDArra
         "styles": table.styles(),
         "markup": table.markup(),
     }
-    looks = np.zeros((len(parts), PART_TRAITS.size), np.float16)
-    for name, start in zip(PART_TRAITS.names, PART_TRAITS.starts, strict=True):
-        rows = values[name]
-        lengths = np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
-        looks[:, start : start + rows.shape[1]] = rows / lengths
-    return looks
+    return PART_TRAITS.joined(values)
 
 
 class _PartMarks:
@@ -61,7 +56,7 @@ class _PartMarks:
         counts = self._counts
         passwords = np.eye(3)[counts[:, Mark.PASSWORD].clip(0, 2).astype(np.intp)]
         areas = np.eye(2)[counts[:, Mark.TEXTAREA].clip(0, 1).astype(np.intp)]
-        lines = self._soft_bins(np.log1p(counts[:, Mark.LINE]), 0, np.log(7), 5)
+        lines = soft_bins(np.log1p(counts[:, Mark.LINE]), 0, np.log(7), 5)
         joint = np.einsum("pa,pb,pc->pabc", passwords, areas, lines).reshape(self._count, -1)
         return np.asarray(joint * counts[:, Mark.LINE :].any(axis=1, keepdims=True))
 
@@ -79,15 +74,13 @@ class _PartMarks:
         is_picture = (self._kind == Mark.IMAGE) & (self._sides.max(axis=1) >= _LEAST_PICTURE)
         return np.hstack(
             [
-                self._soft_bins(np.log1p(chars), np.log(10), np.log(3000), 7),
-                self._soft_bins(
-                    np.log1p(self._sum(marks.starts_piece[mark])), np.log(3), np.log(150), 9
-                ),
-                self._soft_bins(linked / chars.clip(1), 0, 1, 4),
-                self._soft_bins(self._sum(marks.digits[mark]) / chars.clip(1), 0, 0.4, 4),
-                self._soft_bins(np.log1p(self._sum(is_picture)), 0, np.log(9), 6),
-                self._soft_bins(np.log1p(self._counts[:, Mark.BUTTON]), 0, np.log(5), 5),
-                self._soft_bins(np.log1p(self._sum(marks.is_price[mark])), 0, np.log(5), 5),
+                soft_bins(np.log1p(chars), np.log(10), np.log(3000), 7),
+                soft_bins(np.log1p(self._sum(marks.starts_piece[mark])), np.log(3), np.log(150), 9),
+                soft_bins(linked / chars.clip(1), 0, 1, 4),
+                soft_bins(self._sum(marks.digits[mark]) / chars.clip(1), 0, 0.4, 4),
+                soft_bins(np.log1p(self._sum(is_picture)), 0, np.log(9), 6),
+                soft_bins(np.log1p(self._counts[:, Mark.BUTTON]), 0, np.log(5), 5),
+                soft_bins(np.log1p(self._sum(marks.is_price[mark])), 0, np.log(5), 5),
             ]
         )
 
@@ -95,8 +88,8 @@ class _PartMarks:
         width, height = np.log(self._extent).T
         return np.hstack(
             [
-                self._soft_bins(width, np.log(60), np.log(1300), 12),
-                self._soft_bins(height, np.log(16), np.log(2000), 12),
+                soft_bins(width, np.log(60), np.log(1300), 12),
+                soft_bins(height, np.log(16), np.log(2000), 12),
             ]
         )
 
@@ -153,6 +146,3 @@ class _PartMarks:
             cells.ravel(), np.broadcast_to(amounts, cells.shape).ravel(), self._count * size
         )
         return sums.reshape(self._count, size).astype(np.float64)
-
-    def _soft_bins(self, values: Rows, low: float, high: float, bins: int) -> Rows:
-        return soft_bins(values, low, high, bins).reshape(self._count, bins)

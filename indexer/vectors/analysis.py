@@ -10,10 +10,10 @@ from websim.core.boxes import BoxModel
 from websim.indexer.classifier.columns import Columns
 from websim.indexer.classifier.correcting import corrected
 from websim.indexer.classifier.drawn import drawn_features
-from websim.indexer.classifier.model import SEEN, Classifier, shipped
+from websim.indexer.classifier.model import Classifier, shipped
 from websim.indexer.segmentation.layout import Layout
 from websim.indexer.templates.template import NO_TEMPLATE, Template, Verdict, classes_by_region
-from websim.indexer.vectors.attributes import Attributes, attributes_of
+from websim.indexer.vectors.attributes import Attributes, attributes_of, first_name
 
 
 class Analysis:
@@ -60,22 +60,18 @@ class Analysis:
         return self._classified[1]
 
     @cached_property
-    def visual(self) -> Attributes:
+    def attributes(self) -> Attributes:
         if not len(self.layout):
-            return attributes_of(self.layout, np.zeros((0, len(SEEN))), digits=0)
+            return attributes_of(self.layout, np.zeros(0, np.intp), digits=0)
         digits = round(float(self.features["digit_share"] @ self.layout.chars))
         seen = (self._own or shipped()).seen_classes(self.features)
         return attributes_of(self.layout, seen, digits)
 
-    @property
-    def attributes(self) -> dict[str, float | str]:
-        return self.visual.named()
-
-    def block_attributes(self, block: int) -> dict[str, float | str]:
+    def block_attributes(self, block: int) -> Attributes:
         model, run = self.layout.model, self.layout.typical[block]
         measured = ("font_size", "bold", "italic", "contrast", "digit_share", "upper_share")
         return {
-            "font": model.runs.font[run].partition(",")[0],
+            "font": first_name(model.runs.font[run]),
             "color": f"#{model.runs.color[run]:06x}",
             "background": f"#{model.boxes.background[model.runs.box[run]]:06x}",
             "chars": len(self.blocks.text[block]),

@@ -9,24 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from websim.core.arrays import distinct
-from websim.core.colors import oklab
 
 Vector = NDArray[np.float64]
 Keys = NDArray[np.uint64]
+Counted = tuple[Keys, Vector]  # each key once, with its amount
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-# Lightness and the two colour axes of Oklab, in steps that the eye tells apart at a glance.
-_COLOR_STEPS = np.array([0.14, 0.08, 0.08])
 
 
-def unit(vector: Vector) -> Vector:
-    return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-12))
-
-
-def soft_bins(values: Any, lows: Any, highs: Any, bins: int) -> Vector:
-    """Each value as a bell curve of length 1 over `bins` bins, one after another."""
-    places = np.clip((np.asarray(values, float) - lows) / np.subtract(highs, lows), 0, 1)
-    bells = np.exp(-((places.reshape(-1, 1) * (bins - 1) - np.arange(bins)) ** 2))
-    return np.asarray((bells / np.linalg.norm(bells, axis=1, keepdims=True)).ravel())
+def soft_bins(values: Vector, low: float, high: float, bins: int) -> Vector:
+    """A row for each value, which is a bell curve of length 1."""
+    places = np.clip((values - low) / (high - low), 0, 1)
+    bells = np.exp(-((places[:, None] * (bins - 1) - np.arange(bins)) ** 2))
+    return np.asarray(bells / np.linalg.norm(bells, axis=1, keepdims=True))
 
 
 def tents(places: NDArray[np.floating], bins: int) -> Vector:
@@ -55,13 +49,12 @@ def hashed(keys: Keys, weights: Any, size: int) -> Vector:
     return np.sqrt(np.bincount(buckets, np.broadcast_to(weights, keys.shape) ** 2.0, size))
 
 
-def tally(keys: Keys, amounts: Any) -> tuple[Keys, Vector]:
-    """Each key once, with the sum of its amounts."""
+def tally(keys: Keys, amounts: Any) -> Counted:
     once, which = distinct(keys)
     return once, np.bincount(which, np.broadcast_to(amounts, keys.shape)).astype(float)
 
 
-def spread(keys: Any, points: Vector, amounts: Any) -> tuple[Keys, Vector]:
+def spread(keys: Any, points: Vector, amounts: Any) -> Counted:
     """Shares each amount among the corners of the grid cell that its point lies in.
 
     A point that moves a little then changes the vector a little.
@@ -69,9 +62,9 @@ def spread(keys: Any, points: Vector, amounts: Any) -> tuple[Keys, Vector]:
     corner = np.floor(points)
     steps = np.array(list(itertools.product((0, 1), repeat=points.shape[1])))[:, None]
     shares = np.abs(1 - steps - (points - corner)).prod(axis=2) * amounts
-    return keys_of(keys, *np.moveaxis(corner + steps, 2, 0)).ravel(), shares.ravel()
+    return tally(keys_of(keys, *np.moveaxis(corner + steps, 2, 0)).ravel(), shares.ravel())
 
 
-def color_points(colors: NDArray[np.integer]) -> Vector:
-    """Colours as points for `spread`. Greys lie on a line of the grid."""
-    return np.asarray(np.round(oklab(colors) / _COLOR_STEPS, 2))
+def saturated(keys: Keys, amounts: Vector, half: float) -> Counted:
+    """That a thing is there matters more than how much of it there is."""
+    return keys, amounts / (amounts + half)

@@ -24,12 +24,14 @@ def detect_language(text: str, declared: str = "") -> str:
     declared = declared.replace("_", "-").partition("-")[0]
     if not (declared.isalpha() and len(declared) == 2):
         declared = ""
+    start = max(len(text) - _SAMPLE_CHARS, 0) // 4
+    sample = text[start : start + _SAMPLE_CHARS]
     if len(text) < _ENOUGH_CHARS and (declared or text.isascii()):
         language = declared or "en"
-    elif declared in ("", "en") and _is_plainly_english(_sample(text)):
+    elif declared in ("", "en") and _is_plainly_english(sample):
         language = "en"
     else:
-        language, confidence = _ranked(text)[0]
+        language, confidence = _identifier().rank(sample.lower())[0]
         if confidence < _SURE:
             language = declared or ("en" if text.isascii() else language)
     return _SAME_STEMMER.get(language, language)
@@ -60,15 +62,6 @@ def preload_language_model() -> None:
     """It takes most of a second. What goes wrong here is raised when the model is needed."""
     with _loading, contextlib.suppress(OSError):
         _identifier()
-
-
-def _ranked(text: str) -> list[tuple[str, float]]:
-    return list(_identifier().rank(_sample(text).lower()))
-
-
-def _sample(text: str) -> str:
-    start = max(len(text) - _SAMPLE_CHARS, 0) // 4
-    return text[start : start + _SAMPLE_CHARS]
 
 
 @functools.cache

@@ -1,5 +1,6 @@
-"""The traits of a look that are read from the screenshot alone."""
+"""The traits of a look that are read from the screenshot."""
 
+import functools
 import io
 
 import numpy as np
@@ -7,9 +8,12 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from websim.core.arrays import distinct
+from websim.core.boxes import BoxModel, to_edges
 from websim.core.colors import oklab
 from websim.core.tree import Indexes
-from websim.indexer.vectors.encodings import Vector, hashed, spread, tally, tents
+from websim.indexer.vectors.encodings import Vector, hashed, keys_of, spread, tents
+from websim.indexer.vectors.look_elements import picture_rects
+from websim.indexer.vectors.traits import LATEST
 
 _WIDTH = 320  # cells, each 4 pixels of a page at the default viewport
 _TOP_ROWS = 8  # of the colour cells, which are twice as large: the height of a navigation bar
@@ -19,23 +23,25 @@ _GREY, _VIVID = 0.04, 0.14  # chroma in Oklab
 _FLAT = 4  # levels; neighbours that differ by no more are one paint
 _PHOTO_WEIGHT = 0.1  # photographs change from page to page, and paint does not
 _SHARP = 24  # levels; a steeper edge counts no more
+_MOST_PRINTS = 40
+_PRINT = (8, 4)  # cells that a picture is reduced to
+_PRINT_BITS = 4
+_FULL_PRINT = 5000  # square pixels; a smaller picture is an icon, and counts less
 
 
-def decoded(screenshot: bytes) -> Image.Image:
+def pixel_traits(model: BoxModel, screenshot: bytes) -> dict[str, Vector]:
+    """`screenshot` is of the page's first screen, at any scale."""
     with Image.open(io.BytesIO(screenshot)) as image:
-        return image.convert("RGB")
-
-
-def pixel_traits(screen: Image.Image, sizes: dict[str, int]) -> dict[str, Vector]:
-    """`screen` is a page's first screen in RGB, at any scale."""
+        screen = image.convert("RGB")
     rows = max(round(_WIDTH / 2 * screen.height / screen.width), 2)
     fine = screen.resize((_WIDTH, 2 * rows), Image.Resampling.BOX)
     cells, grey = np.asarray(fine.reduce(2), np.int64), np.asarray(fine.convert("L"), np.float32)
     # Six bits of a channel are plenty, and leave far fewer colours to convert.
     colors = (cells[..., 0] << 16 | cells[..., 1] << 8 | cells[..., 2]) & 0xFCFCFC | 0x020202
     palette, color_of = distinct(colors)
-    lab = oklab(palette)
+    lab, sizes = oklab(palette), LATEST.size_of
     return {
+        "pictures": _prints(model, screen, sizes["pictures"]),
         "colors": _histogram(lab, color_of, sizes["colors"]),
         "top_colors": _histogram(lab, color_of[:_TOP_ROWS], sizes["top_colors"]),
         "accents": _accents(lab, color_of, np.asarray(fine, np.int16)),
@@ -48,7 +54,7 @@ def _histogram(lab: Vector, color_of: Indexes, size: int) -> Vector:
     """The root lets a small logo count beside a large background."""
     cells = np.bincount(color_of.ravel())
     used = np.flatnonzero(cells)
-    keys, sums = tally(*spread(0, np.round(lab[used] / _COLOR_STEPS, 2), cells[used]))
+    keys, sums = spread(0, np.round(lab[used] / _COLOR_STEPS, 2), cells[used])
     return hashed(keys, sums**0.3, size)
 
 
@@ -84,3 +90,30 @@ def _pooled(planes: NDArray[np.floating], rows: int, columns: int) -> Vector:
     down, across = (shares / shares.sum(axis=0).clip(1e-9) for shares in (down, across))
     # BLAS would wake its threads for a product of this size, and they spin long after it.
     return np.asarray(np.einsum("yr,...yx->...rx", down, planes.astype(float)) @ across).ravel()
+
+
+def _prints(model: BoxModel, screen: Image.Image, size: int) -> Vector:
+    """Each picture of the first screen marks the few fixed patterns that it resembles most.
+
+    So a logo sets the same entries wherever it stands, at any size, and light on dark or not.
+    """
+    rects = picture_rects(model)
+    edges = to_edges(rects) * screen.width / model.width
+    whole = (edges[:, :2] >= 0).all(axis=1) & (edges[:, 2:] <= screen.size).all(axis=1)
+    grey, prints = screen.convert("L"), np.zeros(size)
+    for area, rect in zip(edges[whole][:_MOST_PRINTS].tolist(), rects[whole], strict=False):
+        cells = np.asarray(grey.resize(_PRINT, Image.Resampling.BILINEAR, area), float).ravel()
+        if cells.std() >= 2:
+            fits = np.abs(_patterns(size) @ (cells - cells.mean()))
+            best = np.argsort(-fits, kind="stable")[:_PRINT_BITS]
+            prints[best] += min(rect[2] * rect[3] / _FULL_PRINT, 1)
+    return np.sqrt(prints)
+
+
+@functools.cache
+def _patterns(count: int) -> Vector:
+    """From hashes, since NumPy does not promise its random numbers across versions."""
+    numbers = np.arange(count * np.prod(_PRINT))
+    noise = (keys_of(numbers, 1, 1) >> np.uint64(40)).astype(float).reshape(count, -1)
+    noise -= noise.mean(axis=1, keepdims=True)
+    return np.asarray(noise / np.linalg.norm(noise, axis=1, keepdims=True))

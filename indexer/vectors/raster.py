@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.core.boxes import BoxModel, Kind
+from websim.core.boxes import BoxModel, Kind, to_edges
 
 CELL = 8  # pixels
 SCREENS = 2
@@ -42,5 +42,5 @@ def rasterise(model: BoxModel) -> Raster:
 
 
 def _cells(rects: NDArray[np.float32]) -> list[tuple[slice, slice]]:
-    edges = np.rint(np.hstack([rects[:, :2], rects[:, :2] + rects[:, 2:]]) / CELL).clip(0, 1e6)
+    edges = np.rint(to_edges(rects) / CELL).clip(0, 1e6)
     return [(slice(t, b), slice(left, r)) for left, t, r, b in edges.astype(int).tolist()]

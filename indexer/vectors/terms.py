@@ -5,39 +5,55 @@ light weight of Links. So pages in two languages share their names and technical
 """
 
 import functools
+import threading
 from collections import Counter
 from collections.abc import Sequence
 from itertools import repeat
 
+import numpy as np
 import regex
+import Stemmer
 import xxhash
 
 from websim.core.blocks import BlockClass
 from websim.core.page import TermCounts
 from websim.indexer.vectors.languages import function_words
-from websim.indexer.vectors.stems import OTHER_SCRIPTS, Tally, has_length, stem
+from websim.indexer.vectors.words import STARTS_IDEOGRAPHS, unaccented
 from websim.indexer.vectors.words import split_words as split_words
-from websim.indexer.vectors.words import unaccented
 
+_LONGEST_WORD = 40
+_OTHER_SCRIPTS = frozenset("ar bg el fa he hi hy ja ka ko ne ru ta th uk ur yi zh".split())  # noqa: SIM905
 _TURKIC = ("tr", "az")  # I is the capital of ı there
 _AFTER_BACK_VOWEL = regex.compile(r"(?<=[aou][^aoueöü]*)i")
+_stemming = threading.Lock()  # a stemmer holds state
 
 
 def count_terms(texts: Sequence[str], language: str) -> TermCounts:
     """F(t, d, c), from the text of each class in BlockClass order."""
-    tally = Tally()
-    foreign: list[tuple[list[str], list[int], list[int]]] = []
-    for kind, text in enumerate(texts):
-        for reading, counted in _by_language(text, language).items() if text else ():
-            words = sorted(counted, key=counted.__getitem__, reverse=True)
-            counts = sorted(counted.values(), reverse=True)
-            terms = list(map(_term, words, repeat(reading)))
-            tally.add(kind, words, terms, counts)
-            if kind <= BlockClass.LINKS and reading != "en":
-                foreign.append((words, list(map(_english, words, repeat(reading))), counts))
-    for columns in foreign:
-        tally.add(BlockClass.LINKS, *columns)
-    return tally.table()
+    groups = [
+        (kind, reading, counted, _term)
+        for kind, text in enumerate(texts)
+        if text
+        for reading, counted in _by_language(text, language).items()
+    ]
+    groups += [
+        (BlockClass.LINKS.value, reading, counted, _english)
+        for kind, reading, counted, _ in groups
+        if kind <= BlockClass.LINKS and reading != "en"
+    ]
+    words, terms, classes, counts = list[str](), list[int](), list[int](), list[int]()
+    for kind, reading, counted, term_of in groups:
+        commonest_first = sorted(counted, key=counted.__getitem__, reverse=True)
+        words += commonest_first
+        terms += map(term_of, commonest_first, repeat(reading))
+        classes += [kind] * len(counted)
+        counts += sorted(counted.values(), reverse=True)
+    hashes, first, row = np.unique(np.fromiter(terms, np.uint64, len(terms)), True, True)
+    cells = row * len(BlockClass) + np.fromiter(classes, np.intp, len(classes))
+    sums = np.bincount(cells, counts, len(hashes) * len(BlockClass))
+    table = sums.reshape(-1, len(BlockClass)).clip(max=np.iinfo(np.uint16).max).astype(np.uint16)
+    kept = hashes != 0
+    return TermCounts(hashes[kept], table[kept], [words[at] for at in first[kept].tolist()])
 
 
 def _by_language(text: str, language: str) -> dict[str, Counter[str]]:
@@ -61,8 +77,9 @@ def _by_language(text: str, language: str) -> dict[str, Counter[str]]:
 @functools.lru_cache(maxsize=1 << 16)
 def _term(word: str, language: str) -> int:
     """0 for a word that does not count."""
-    is_foreign = word.isascii() and language in OTHER_SCRIPTS
-    if not has_length(word) or _as_listed(word) in _stop_words("en" if is_foreign else language):
+    shortest = 3 if word.isdigit() else 1 if STARTS_IDEOGRAPHS.match(word) else 2
+    is_function_word = _as_listed(word) in _stop_words(_language_of(word, language))
+    if is_function_word or not shortest <= len(word) <= _LONGEST_WORD:
         return 0
     return _hash(word, language)
 
@@ -84,7 +101,22 @@ def stem_of(word: str, language: str) -> str:
         word = unaccented(word)
     elif language in _TURKIC:  # capitals may have lost the dots, which vowel harmony gives back
         word = _AFTER_BACK_VOWEL.sub("ı", word.replace("ı", "i"))
-    return unaccented(stem(word, language))
+    stemmer = _stemmer(_language_of(word, language))
+    with _stemming:
+        return unaccented(stemmer.stemWord(word) if stemmer else word)
+
+
+def _language_of(word: str, language: str) -> str:
+    """Names and English terms on a page in another script meet their English stems."""
+    return "en" if word.isascii() and language in _OTHER_SCRIPTS else language
+
+
+@functools.cache
+def _stemmer(language: str) -> Stemmer.Stemmer | None:
+    try:
+        return Stemmer.Stemmer(language, 0)
+    except KeyError:
+        return None
 
 
 def _as_listed(word: str) -> str:

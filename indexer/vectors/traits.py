@@ -6,8 +6,7 @@ cosines. Queries import this module, so it needs NumPy alone.
 """
 
 import functools
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,23 +14,27 @@ from numpy.typing import NDArray
 from websim.core.errors import UsageError
 
 
-@dataclass(frozen=True)
-class Trait:
-    name: str
-    size: int
-    weight: float
-
-
 class Traits:
     """The layout of a look. Weights of None stand for its defaults."""
 
-    def __init__(self, *traits: Trait) -> None:
-        self.names = tuple(trait.name for trait in traits)
-        self.sizes = tuple(trait.size for trait in traits)
-        self.weights = tuple(trait.weight for trait in traits)
+    def __init__(self, **traits: tuple[int, float]) -> None:
+        """Each trait is given as its size and its default weight."""
+        self.names = tuple(traits)
+        self.sizes = tuple(size for size, _ in traits.values())
+        self.weights = tuple(weight for _, weight in traits.values())
+        self.size_of = dict(zip(self.names, self.sizes, strict=True))
         self.size = sum(self.sizes)
         self.starts = np.cumsum([0, *self.sizes])[:-1]
         self.scales = functools.lru_cache(maxsize=8)(self._scales)
+
+    def joined(self, values: Mapping[str, NDArray[np.float64]]) -> NDArray[np.float16]:
+        """A look from the values of its traits, or a row of looks from rows. The rest is zero."""
+        looks = np.zeros((*next(iter(values.values())).shape[:-1], self.size), np.float16)
+        for name, own in values.items():
+            start = self.starts[self.names.index(name)]
+            lengths = np.linalg.norm(own, axis=-1, keepdims=True).clip(1e-12)
+            looks[..., start : start + own.shape[-1]] = own / lengths
+        return looks
 
     def resolved(self, weights: Sequence[float] | None) -> tuple[float, ...]:
         if weights and len(weights) != len(self.names):
@@ -49,35 +52,35 @@ class Traits:
 VERSION = 3  # raise it when the same box model and screenshot give another look
 # The weights are fitted by benchmarks.quality.appearance.
 LATEST = Traits(
-    Trait("text_styles", 80, 3.0),
-    Trait("box_styles", 64, 1.6),
-    Trait("columns", 48, 1.6),
-    Trait("masthead", 48, 1.8),
-    Trait("raw_attributes", 32, 0.0),
-    Trait("font_classes", 32, 1.1),
-    Trait("inks", 80, 1.8),
-    Trait("paints", 80, 2.2),
-    Trait("controls", 64, 4.1),
-    Trait("fields", 32, 2.7),
-    Trait("arrangement", 48, 0.5),
-    Trait("picture_shapes", 48, 2.8),
-    Trait("pictures", 64, 2.1),
-    Trait("colors", 64, 0.5),
-    Trait("top_colors", 40, 3.1),
-    Trait("accents", 72, 3.5),
-    Trait("tones", 48, 0.6),
-    Trait("detail", 64, 0.8),
+    text_styles=(80, 3.0),
+    box_styles=(64, 1.6),
+    columns=(48, 1.6),
+    masthead=(48, 1.8),
+    raw_attributes=(32, 0.0),
+    font_classes=(32, 1.1),
+    inks=(80, 1.8),
+    paints=(80, 2.2),
+    controls=(64, 4.1),
+    fields=(32, 2.7),
+    arrangement=(48, 0.5),
+    picture_shapes=(48, 2.8),
+    pictures=(64, 2.1),
+    colors=(64, 0.5),
+    top_colors=(40, 3.1),
+    accents=(72, 3.5),
+    tones=(48, 0.6),
+    detail=(64, 0.8),
 )
 # The look of a part of a page.
 # The first two are all zero in a part without fields, so they weigh much in forms alone.
 PART_TRAITS = Traits(
-    Trait("fields", 32, 4.0),
-    Trait("purposes", 16, 4.0),
-    Trait("contents", 40, 1.0),
-    Trait("size", 24, 1.0),
-    Trait("arrangement", 48, 1.0),
-    Trait("styles", 96, 2.0),
-    Trait("markup", 96, 3.0),
+    fields=(32, 4.0),
+    purposes=(16, 4.0),
+    contents=(40, 1.0),
+    size=(24, 1.0),
+    arrangement=(48, 1.0),
+    styles=(96, 2.0),
+    markup=(96, 3.0),
 )
 
 

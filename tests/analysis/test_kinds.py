@@ -63,5 +63,5 @@ def test_a_page_for_signing_in_is_found_by_its_form():
     ],
 )
 def test_cues_are_whole_words_or_stems_in_any_script(text, expected):
-    counts = zip(cues.CUES, cues.cue_counts(cues.words_of(text)), strict=True)
+    counts = cues.cue_counts(cues.words_of(text)).items()
     assert {cue: count for cue, count in counts if count} == expected
