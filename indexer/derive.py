@@ -54,14 +54,10 @@ class Recipe:
     extras: Extras = field(default_factory=Extras)
 
     @property
-    def classifier(self) -> Classifier:
-        return self.own_classifier or shipped()
-
-    @property
     def versions(self) -> Versions:
         encoder = self.extras.encoder
         return Versions(
-            self.classifier.digest,
+            (self.own_classifier or shipped()).digest,
             text.VERSION,
             traits.VERSION,
             kind=kinds.VERSION,

@@ -1,5 +1,7 @@
 """The look of a page's parts. A part's position on the page does not count."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +10,7 @@ from numpy.typing import NDArray
 
 from websim.core.tree import Indexes
 from websim.indexer.parts.marks import Mark, Marks
-from websim.indexer.parts.wording import PURPOSES, Wording
+from websim.indexer.parts.tasks import PURPOSES
 from websim.indexer.segmentation.typography import BOLD
 from websim.indexer.vectors.encodings import keys_of, name_key, soft_bins
 from websim.indexer.vectors.traits import PART_TRAITS
@@ -16,16 +18,22 @@ from websim.indexer.vectors.traits import PART_TRAITS
 Rows = NDArray[np.float64]  # one for each part
 
 _SIZES = PART_TRAITS.size_of
+_DIGITS = re.compile(r"\d+")  # in a name, they number the element
+_PRICE = re.compile(r"[$€£¥₹₽₩₺]|\d ?(?:USD|EUR|GBP|CHF|kr|zł|Kč|руб|円|元)")
 _GRID = 4  # columns and rows
 _LEAST_PICTURE = 24  # pixels on the longer side; a smaller image is an icon
 
 
-def looks_of(marks: Marks, wording: Wording, parts: Sequence[Indexes]) -> NDArray[np.float16]:
-    """A row for each part. Each is given as its marks, of which it has at least one."""
+def looks_of(
+    marks: Marks, parts: Sequence[Indexes], purposes: Sequence[Counter[str]]
+) -> NDArray[np.float16]:
+    """A row for each part. Each is given as its marks, of which it has at least one, and a form
+    also by the purposes of its fields."""
     table = _PartMarks(marks, parts)
+    asked = np.array([[own[name] for name in PURPOSES] for own in purposes], float)
     values = {
-        "fields": table.fields(),
-        "purposes": table.purposes(wording),
+        "fields": _fields(asked),
+        "purposes": np.sqrt(asked),
         "contents": table.contents(),
         "size": table.size(),
         "arrangement": table.arrangement(),
@@ -33,6 +41,16 @@ def looks_of(marks: Marks, wording: Wording, parts: Sequence[Indexes]) -> NDArra
         "markup": table.markup(),
     }
     return PART_TRAITS.joined(values)
+
+
+def _fields(asked: Rows) -> Rows:
+    """The numbers of passwords, lines and text areas, taken together."""
+    password, area = PURPOSES.index("password"), PURPOSES.index("textarea")
+    passwords = np.eye(3)[asked[:, password].clip(0, 2).astype(np.intp)]
+    areas = np.eye(2)[asked[:, area].clip(0, 1).astype(np.intp)]
+    lines = soft_bins(np.log1p(asked[:, :password].sum(axis=1)), 0, np.log(7), 5)
+    joint = np.einsum("pa,pb,pc->pabc", passwords, areas, lines).reshape(len(asked), -1)
+    return np.asarray(joint * asked.any(axis=1, keepdims=True))
 
 
 class _PartMarks:
@@ -49,49 +67,31 @@ class _PartMarks:
         self._extent = (np.maximum.reduceat(edges[:, 2:], firsts) - corner).clip(1)
         self._edges = edges - np.tile(corner[self._part], 2)
         self._sides = edges[:, 2:] - edges[:, :2]
-        self._counts = self._histogram(self._kind, 1.0, len(Mark))
-
-    def fields(self) -> Rows:
-        """The numbers of passwords, lines and text areas, taken together."""
-        counts = self._counts
-        passwords = np.eye(3)[counts[:, Mark.PASSWORD].clip(0, 2).astype(np.intp)]
-        areas = np.eye(2)[counts[:, Mark.TEXTAREA].clip(0, 1).astype(np.intp)]
-        lines = soft_bins(np.log1p(counts[:, Mark.LINE]), 0, np.log(7), 5)
-        joint = np.einsum("pa,pb,pc->pabc", passwords, areas, lines).reshape(self._count, -1)
-        return np.asarray(joint * counts[:, Mark.LINE :].any(axis=1, keepdims=True))
-
-    def purposes(self, wording: Wording) -> Rows:
-        purpose = np.zeros(len(self._marks.kind), np.intp)
-        for mark in np.unique(self._mark[self._kind == Mark.LINE]).tolist():
-            purpose[mark] = wording.purpose(int(self._marks.box[mark]))
-        lines = self._histogram(purpose[self._mark], self._kind == Mark.LINE, len(PURPOSES))
-        return np.sqrt(np.hstack([lines, self._counts[:, Mark.PASSWORD :]]))
 
     def contents(self) -> Rows:
         marks, mark = self._marks, self._mark
-        chars = self._sum(marks.chars[mark])
+        chars, pieces = self._sum(marks.chars[mark]), self._sum(marks.starts_piece[mark])
         linked = self._sum(marks.chars[mark] * marks.model.boxes.link[self._box])
+        texts = marks.model.runs.text
+        digits = marks.of_runs(np.array([sum(map(str.isdigit, text)) for text in texts]))
+        is_price = marks.of_runs(np.array([bool(_PRICE.search(text)) for text in texts]))
         is_picture = (self._kind == Mark.IMAGE) & (self._sides.max(axis=1) >= _LEAST_PICTURE)
         return np.hstack(
             [
                 soft_bins(np.log1p(chars), np.log(10), np.log(3000), 7),
-                soft_bins(np.log1p(self._sum(marks.starts_piece[mark])), np.log(3), np.log(150), 9),
+                soft_bins(np.log1p(pieces), np.log(3), np.log(150), 9),
                 soft_bins(linked / chars.clip(1), 0, 1, 4),
-                soft_bins(self._sum(marks.digits[mark]) / chars.clip(1), 0, 0.4, 4),
+                soft_bins(self._sum(digits[mark]) / chars.clip(1), 0, 0.4, 4),
                 soft_bins(np.log1p(self._sum(is_picture)), 0, np.log(9), 6),
-                soft_bins(np.log1p(self._counts[:, Mark.BUTTON]), 0, np.log(5), 5),
-                soft_bins(np.log1p(self._sum(marks.is_price[mark])), 0, np.log(5), 5),
+                soft_bins(np.log1p(self._sum(self._kind == Mark.BUTTON)), 0, np.log(5), 5),
+                soft_bins(np.log1p(self._sum(is_price[mark])), 0, np.log(5), 5),
             ]
         )
 
     def size(self) -> Rows:
         width, height = np.log(self._extent).T
-        return np.hstack(
-            [
-                soft_bins(width, np.log(60), np.log(1300), 12),
-                soft_bins(height, np.log(16), np.log(2000), 12),
-            ]
-        )
+        widths = soft_bins(width, np.log(60), np.log(1300), 12)
+        return np.hstack([widths, soft_bins(height, np.log(16), np.log(2000), 12)])
 
     def arrangement(self) -> Rows:
         """How much of each cell of a grid over the part is text, image and control."""
@@ -118,7 +118,10 @@ class _PartMarks:
         """The tags and classes around its pieces, which cards of one template share."""
         boxes, up = self._marks.model.boxes, self._marks.tree.up
         names = np.array(
-            [name_key(f"{t} {n}") for t, n in zip(boxes.tag, boxes.names, strict=True)]
+            [
+                name_key(_DIGITS.sub("", f"{t} {n}"))
+                for t, n in zip(boxes.tag, boxes.names, strict=True)
+            ]
         )
         keys = keys_of(names, names[up])[self._box]
         buckets = (keys % np.uint64(_SIZES["markup"])).astype(np.intp)

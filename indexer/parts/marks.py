@@ -1,10 +1,9 @@
 """A page's marks as one table. A mark is one thing drawn: a text run, panel, image or control.
 
-A part is described by its own marks only, not by its surroundings.
+A part is described by its own marks. Of its surroundings, only what introduces a form counts.
 """
 
 import functools
-import re
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -17,7 +16,6 @@ from websim.core.tree import Indexes, Mask
 _CHECKBOX_SIZE = 26  # pixels; a field no larger is a checkbox or a radio button
 _WORD_GAP = 0.15  # in font sizes
 _SLACK = 4.0  # pixels by which a frame may stick out of a rectangle that holds it
-_PRICE = re.compile(r"[$€£¥₹₽₩₺]|\d ?(?:USD|EUR|GBP|CHF|kr|zł|Kč|руб|円|元)")
 
 
 class Mark(IntEnum):
@@ -63,6 +61,8 @@ class Marks:
         self.edges = to_edges(np.vstack([boxes.rect[drawn], runs.rect])[order].astype(np.float64))
         self.chars = self.of_runs(runs.chars)
         self._starts = self.box.searchsorted(np.arange(len(boxes) + 1))
+        self.chars_in = self.totals(self.chars)  # for each box
+        self.fields_in = self.totals(self.kind > Mark.BUTTON)
 
     def of_box(self, box: int) -> Indexes:
         """The marks of a box and of all that it holds."""
@@ -115,14 +115,6 @@ class Marks:
         text = self.kind == Mark.TEXT
         follows = np.append([False], text[:-1] & (np.diff(self.box) == 0))[: len(text)]
         return np.asarray(np.where(text, ~follows, self.kind != Mark.PANEL))
-
-    @functools.cached_property
-    def digits(self) -> Indexes:
-        return self.of_runs(np.array([sum(map(str.isdigit, t)) for t in self.model.runs.text]))
-
-    @functools.cached_property
-    def is_price(self) -> Indexes:
-        return self.of_runs(np.array([bool(_PRICE.search(t)) for t in self.model.runs.text]))
 
     @functools.cached_property
     def _spaced(self) -> list[str]:

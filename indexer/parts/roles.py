@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from websim.core.boxes import Kind
 from websim.core.tree import Indexes, Mask
-from websim.indexer.parts.marks import Mark, Marks
+from websim.indexer.parts.marks import Mark, Marks, Region
 from websim.indexer.vectors.encodings import keys_of, name_key
 
 _LEAST_ITEMS = 3  # of a list or a menu
@@ -38,9 +38,8 @@ class Role(IntEnum):
 class Roles:
     def __init__(self, marks: Marks) -> None:
         self._marks, self._tree, self._boxes = marks, marks.tree, marks.model.boxes
-        self.chars = marks.totals(marks.chars)
+        self._chars, self._fields = marks.chars_in, marks.fields_in
         self._pieces = marks.totals(marks.starts_piece)  # images, controls, and boxes with text
-        self._fields = marks.totals(marks.kind > Mark.BUTTON)
         self._controls = marks.totals(marks.kind >= Mark.BUTTON)
         is_link = self._tree.outermost(self._boxes.link) & (self._pieces > 0)
         self._links = self._tree.totals(is_link)
@@ -60,10 +59,22 @@ class Roles:
         kept = np.sort(order[np.diff(content[order], prepend=-1) > 0])
         return boxes[kept], roles[kept]
 
+    def is_form(self, region: Region) -> bool:
+        """Whether a region is a form, or mostly one and not a card among others with fields."""
+        if (box := region.box) is not None and self._controls[box]:
+            cards = self._repeated() & (self._fields > 0)
+            is_listed = cards[box] and self._children(cards)[self._tree.up[box]] >= _LEAST_ITEMS
+            if self._forms[box] or is_listed:
+                return bool(self._forms[box])
+        pieces = region.marks[self._marks.starts_piece[region.marks]]
+        is_control = self._marks.kind[pieces] >= Mark.BUTTON
+        in_form = is_control | self._in_form[self._marks.box[pieces]]
+        return bool((self._marks.kind[pieces] > Mark.BUTTON).any() and in_form.mean() >= 0.5)
+
     @functools.cached_property
     def _forms(self) -> Mask:
         """`form` elements, and fields that stand together without one."""
-        tree, chars = self._tree, self.chars
+        tree, chars = self._tree, self._chars
         forms = self._boxes.tagged("form") & (self._controls > 0)
         page_wide = chars > max(_PAGE_WIDE_CHARS, _PAGE_WIDE_SHARE * chars[0])
         own = forms & ~page_wide
@@ -85,17 +96,17 @@ class Roles:
     def _menus(self) -> Mask:
         marks = self._marks
         linked = marks.totals(marks.chars * self._boxes.link[marks.box])
-        menus = (linked >= _MENU_LINKS * self.chars) & (self.chars <= _MENU_CHARS * self._links)
+        menus = (linked >= _MENU_LINKS * self._chars) & (self._chars <= _MENU_CHARS * self._links)
         items = self._children(self._links > 0)
         bare_items = self._children((self._links > 0) & (self._pieces <= 2 * self._links))
         return np.asarray(menus & (bare_items >= _LEAST_ITEMS) & (2 * bare_items > items))
 
     def _lists(self, cards: Mask) -> Mask:
         listed = self._boxes.tagged("ul", "ol", "dl") & (
-            self._children(self.chars > 0) >= _LEAST_ITEMS
+            self._children(self._chars > 0) >= _LEAST_ITEMS
         )
         of_cards = self._children(cards) >= _LEAST_ITEMS
-        of_cards &= self._children(cards * self.chars) > self.chars / 2
+        of_cards &= self._children(cards * self._chars) > self._chars / 2
         return np.asarray((listed | of_cards) & ~self._in_form & ~self._boxes.tagged(*_NO_CARDS))
 
     def _repeated(self) -> Mask:
@@ -145,7 +156,7 @@ class Roles:
         boxes = self._boxes
         framed = boxes.filled | (boxes.borders == 0b1111)
         framed &= (boxes.rect[:, 2] < 0.6 * self._marks.model.width) & (boxes.kind == Kind.BLOCK)
-        small = self._may_be_card & (self.chars <= _LONE_CARD_CHARS) & (self._pieces > 2)
+        small = self._may_be_card & (self._chars <= _LONE_CARD_CHARS) & (self._pieces > 2)
         for box in np.flatnonzero(small & ~framed).tolist():
             framed[box] = boxes.tag[box] == "article" or "card" in boxes.names[box].split()
         in_forms = self._marks.totals(self._marks.starts_piece & self._in_form[self._marks.box])
@@ -154,7 +165,9 @@ class Roles:
     @functools.cached_property
     def _may_be_card(self) -> Mask:
         marks, tree = self._marks, self._tree
-        sized = (self._pieces > 1) & (self.chars >= _CARD_CHARS[0]) & (self.chars <= _CARD_CHARS[1])
+        sized = (
+            (self._pieces > 1) & (self._chars >= _CARD_CHARS[0]) & (self._chars <= _CARD_CHARS[1])
+        )
         prose = self._boxes.tagged(*_PROSE)
         pictured = marks.totals(marks.kind == Mark.IMAGE) > 0
         in_prose = tree.within(prose) & ~(self._boxes.tagged("p") & pictured)

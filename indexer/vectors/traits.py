@@ -72,7 +72,7 @@ LATEST = Traits(
     detail=(64, 0.8),
 )
 # The look of a part of a page.
-# The first two are all zero in a part without fields, so they weigh much in forms alone.
+# The first two are all zero in a part that is no form, so they weigh much in forms alone.
 PART_TRAITS = Traits(
     fields=(32, 4.0),
     purposes=(16, 4.0),

@@ -21,6 +21,7 @@ _BLOCKS = re.compile(r"(\d{1,9})(?:\s*-\s*(\d{1,9}))?")
 _RECTANGLE = re.compile(r"-?\d+(\.\d+)?(\s*,\s*-?\d+(\.\d+)?)+")
 _ELEMENT = re.compile(r"([#.]?)([\w-]+)(?::(\d{1,9}))?")
 _NEEDS_ELEMENTS = re.compile(r"[\[+~]|:[a-z]")
+_SELECTOR_SIGNS = re.compile(r"[#.,>+~:\[\](){}]")
 _SLACK = 2.0
 _HINT = "give a CSS selector, a block number from `websim inspect`, some words, or X,Y,W,H"
 
@@ -36,6 +37,8 @@ def region_of(marks: Marks, part: Part) -> Region:
     if not isinstance(part, str) and np.ndim(part):
         return marks.area(_rectangle(np.asarray(part, float).ravel().tolist()))
     name = str(part).strip()
+    if not name:
+        raise UsageError(f"no part is named, since the text is empty; {_HINT}")
     if _RECTANGLE.fullmatch(name):
         return marks.area(_rectangle([float(number) for number in name.split(",")]))
     if numbers := _BLOCKS.fullmatch(name):
@@ -134,13 +137,15 @@ def _hint_for(model: BoxModel, name: str, matches: list[Indexes] | None) -> str:
         return "what that selector matches is hidden or empty"
     if matches is None and not len(model.elements) and _NEEDS_ELEMENTS.search(name):
         return "it was stored in format 1, with tags, ids and classes alone; index it again"
+    if matches is None and _SELECTOR_SIGNS.search(name) and not _ELEMENT.fullmatch(name):
+        return f"it is neither a valid CSS selector nor words on the page; {_HINT}"
+    if "[" in name:
+        return "a selector can test tags, ids, classes and positions, but no other attributes"
     return _HINT
 
 
 def _around_words(model: BoxModel, words: str) -> Edges | None:
     """The smallest drawn box that holds the first block with these words and more besides."""
-    if not words:
-        return None
     blocks, boxes = Layout(model).blocks, model.boxes
     wanted = " ".join(words.casefold().split())
     holders = (

@@ -13,7 +13,7 @@ from websim.core.packing import unpack
 from websim.core.page import Page, is_screenshot
 from websim.indexer.parts.extraction import described, parts_of
 from websim.indexer.parts.marks import Mark, Marks
-from websim.indexer.parts.roles import Role
+from websim.indexer.parts.roles import Role, Roles
 from websim.indexer.store.reader import Reader
 from websim.search.engine.query import Options, Query, Scored
 from websim.search.engine.search import search
@@ -54,7 +54,8 @@ class PartSearch:
             raise UsageError(f"nothing is drawn in the part {part!r} of {self._url}")
         self._edges = region.edges
         self.has_fields = bool((marks.kind[region.marks] > Mark.BUTTON).any())
-        (own,) = described(marks, [(region, Role.CARD)])
+        role = Role.FORM if Roles(marks).is_form(region) else Role.CARD
+        (own,) = described(marks, [(region, role)])
         self.query = Query(own.counts, own.look)  # no URL: the page's other parts can be hits
 
     def search(self, options: Options, rerank: int | None) -> Sequence[tuple[Scored, float | None]]:

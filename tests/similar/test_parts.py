@@ -18,6 +18,17 @@ PAGES = {
     "https://bank.example/": f"<h1>Bank</h1>{SIGN_IN.format('Account')}{SEARCH}",
     "https://mail.example/": f"{SEARCH}<p style='height:1500px'>Mail</p>{SIGN_IN.format('Name')}",
 }
+# Each has one field for an address, so only their words tell them apart.
+ONE_FIELD = "<div><h2>{}</h2><form action={}><input name=email><button>{}</button></form></div>"
+BY_TASK = {
+    "subscribe": ("Nieuwsbrief", "/a", "Verstuur"),
+    "recover": ("Passwort vergessen", "/b", "Weiter"),
+}
+PAGES |= {f"https://{task}.example/": ONE_FIELD.format(*own) * 2 for task, own in BY_TASK.items()}
+BUY = "<form><input name=qty><button>Add to cart</button></form>"
+PAGES["https://store.example/"] = "".join(
+    f"<div class=ware><h3>Tea {n}</h3><p>Loose leaves</p><b>${n}</b>{BUY}</div>" for n in range(6)
+)
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +67,47 @@ def test_a_sign_in_form_finds_another_wherever_it_stands(parted, more):
     assert best.box[1] > 1500
     assert (best.layout_distance is None) == ("rerank" not in more)
     assert "password" in (best.terms or {}) if "explain" in more else best.terms is None
+
+
+@pytest.mark.parametrize("part", ["form", "div"])
+@pytest.mark.parametrize(
+    ("task", "words"),
+    [
+        ("subscribe", ("Stay in touch", "/", "Подписаться")),
+        ("subscribe", ("Hello", "/newsletter.php", "OK")),
+        ("recover", ("¿Olvidaste tu contraseña?", "/", "Enviar")),
+    ],
+)
+def test_a_form_finds_those_for_its_task_in_any_language(parted, task, words, part):
+    """The hits are the forms and not the boxes around them, and are known by their headings."""
+    hits = parted.similar(Html(ONE_FIELD.format(*words)), part=part, k=2, explain=True)
+    heading, _, button = BY_TASK[task]
+    assert [element_of(hit).tag for hit in hits] == ["form", "form"]
+    assert [hit.text for hit in hits] == [f"{heading} {button}"] * 2
+    assert task in hits[0].terms
+
+
+def test_a_card_with_a_form_in_it_finds_cards(parted):
+    hits = parted.similar("https://store.example/", part=".ware:first-child", k=5)
+    assert [element_of(hit).attributes.get("class") for hit in hits] == ["ware"] * 5
+
+
+def test_a_form_that_shows_no_text_is_known_by_its_labels_or_else_its_names(parted):
+    html = "<form><input aria-label='Your town'></form><form><input name=postCode></form>"
+    assert [part.text for part in parted.parts(Html(html))] == ["Your town", "post Code"]
+
+
+@pytest.mark.parametrize(
+    ("part", "message"),
+    [
+        *((blank, "the text is empty") for blank in ("", "   ", "\t\n")),
+        *((odd, "valid CSS selector") for odd in ("#", "form >", "form[=", "a:nth-child(x)", ",")),
+        ("input[type=password]", "no other attributes"),
+    ],
+)
+def test_an_empty_or_malformed_selector_is_refused_with_the_reason(parted, part, message):
+    with pytest.raises(websim.UsageError, match=message):
+        parted.similar("https://bank.example/", part=part)
 
 
 def test_a_new_page_and_filters_work_with_parts(parted):
