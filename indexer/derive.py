@@ -54,14 +54,10 @@ class Recipe:
     extras: Extras = field(default_factory=Extras)
 
     @property
-    def classifier(self) -> Classifier:
-        return self.own_classifier or shipped()
-
-    @property
     def versions(self) -> Versions:
         encoder = self.extras.encoder
         return Versions(
-            self.classifier.digest,
+            (self.own_classifier or shipped()).digest,
             text.VERSION,
             traits.VERSION,
             kind=kinds.VERSION,
@@ -120,7 +116,7 @@ def derive(
     elif outdated("classifier", "look"):
         raster = rasterise(model)
         is_rough = info is not None and THUMBNAIL in info.flags
-        fresh["look"] = look_of(analysis.layout, analysis.visual, raster, screenshot, is_rough)
+        fresh["look"] = look_of(analysis.layout, analysis.attributes, raster, screenshot, is_rough)
         fresh["image_share"] = raster.first_screen_picture_share()
     if outdated("kind"):
         fresh["kind"] = str(kinds.kind_of(analysis.layout, url))
