@@ -39,7 +39,7 @@ export class HitGrid {
         hit.text_sim !== null && bar("text", "Text", hit.text_sim),
         hit.vis_sim !== null && bar("look", "Look", hit.vis_sim),
         hit.link_sim !== null && bar("layout", "Links", hit.link_sim),
-        hit.meaning_sim !== null && bar("layout", "Sense", hit.meaning_sim),
+        hit.meaning_sim !== null && bar("layout", "Meaning", hit.meaning_sim),
       );
       return shown;
     });
