@@ -89,12 +89,12 @@ def add(
     if (replay_url := given.get("replay_url")) is not None:
         pattern = replay_pattern(replay_url)
         if pattern != store.settings.replay_url and not options.dry_run:
-            with Writer(store, wait=options.wait) as writer:
+            with Writer(store, options.wait, options.before_reading) as writer:
                 writer.configure(replay_url=pattern)
         if not sources:
             return Tally().report()
     if settings != store.settings.render and not (options.dry_run or store.reader().capture_count):
-        with Writer(store, wait=options.wait) as writer:
+        with Writer(store, options.wait, options.before_reading) as writer:
             writer.configure(render=settings)
     if not options.dry_run:
         _take_on_extras(store, given, options)
@@ -125,7 +125,7 @@ def _take_on_extras(store: Store, given: AddArguments, options: "BuildOptions") 
         record = meaning.require_same(encoder, record) if record else meaning.record_of(encoder)
     extras = Extras(had.parts or given.get("parts", False), record)
     if extras != had:
-        with Writer(store, wait=options.wait) as writer:
+        with Writer(store, options.wait, options.before_reading) as writer:
             change_recipe(writer, replace(recipe_of(store.reader()), extras=extras))
 
 
@@ -169,5 +169,4 @@ def _read_options(base: ReadOptions, given: AddArguments) -> ReadOptions:
         crawl=Crawl(**crawl) if crawl else None,  # type: ignore[arg-type]
         delay=given.get("delay"),
         save_warc=Path(save_warc) if save_warc else None,
-        progress=lambda work: log.info("%s", work),
     )

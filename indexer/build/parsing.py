@@ -19,6 +19,7 @@ from websim.indexer.child_process import ChildProcess
 from websim.indexer.derive import Recipe, finish
 from websim.indexer.rendering.estimate.page import estimated
 from websim.indexer.rendering.rendered import Rendered
+from websim.indexer.store.waiting import Heartbeat
 
 _MOST_PROCESSES = 12  # the one that lists and writes the pages cannot feed more
 _QUEUED_PER_PROCESS = 32  # enough for them to go on during a commit
@@ -49,7 +50,7 @@ class ParsingProducer:
         self._parser = parser
         self._count = processes or min(cores(), _MOST_PROCESSES)
 
-    def produce(self, captures: Iterable[Capture]) -> Iterator[Produced]:
+    def produce(self, captures: Iterable[Capture], heartbeat: Heartbeat) -> Iterator[Produced]:
         processes = [_Process(self._parser) for _ in range(self._count)]
         idle: SimpleQueue[_Process] = SimpleQueue()
         for process in processes:
@@ -66,7 +67,11 @@ class ParsingProducer:
         try:
             room = _QUEUED_PER_PROCESS * self._count
             yield from streamed(
-                captures, lambda c: threads.submit(parsed, c), lambda _, done: done.result(), room
+                captures,
+                lambda c: threads.submit(parsed, c),
+                lambda _, done: done.result(),
+                room,
+                heartbeat,
             )
         finally:
             threads.shutdown(wait=False, cancel_futures=True)

@@ -13,6 +13,7 @@ from websim.core.settings import RenderSettings
 from websim.indexer.derive import LATEST, Recipe, finish
 from websim.indexer.rendering.rendered import Rendered, info_of
 from websim.indexer.rendering.verdicts import non_content
+from websim.indexer.store.waiting import HEARTBEAT_SECONDS, Heartbeat, no_heartbeat
 from websim.indexer.vectors.languages import preload_language_model
 
 if TYPE_CHECKING:
@@ -30,8 +31,11 @@ _QUEUED_PER_TAB, _QUEUED_IN_ORDER = 4, 8
 class Producer(Protocol):
     """The seam between a local build and a cluster."""
 
-    def produce(self, captures: Iterable[Capture]) -> Iterator[Produced]:
-        """One result for each capture, in any order, reading ahead by a bounded number."""
+    def produce(self, captures: Iterable[Capture], heartbeat: Heartbeat) -> Iterator[Produced]:
+        """One result for each capture, in any order, reading ahead by a bounded number.
+
+        If `heartbeat` raises, the pages that are not finished are abandoned.
+        """
 
     def fingerprint(self) -> dict[str, str]:
         """The browser and fonts that draw the pages."""
@@ -49,23 +53,28 @@ class LocalProducer:
         self._renderer, self._before_render = renderer, before_render
         self.recipe = recipe
         self._pixel_readers = ThreadPoolExecutor(min(renderer.tabs, cores()), "websim-pixels")
+        self._fingerprint: Future[dict[str, str]] | None = None
 
-    def produce(self, captures: Iterable[Capture]) -> Iterator[Produced]:
-        return self._stream(captures, in_order=False)
+    def produce(self, captures: Iterable[Capture], heartbeat: Heartbeat) -> Iterator[Produced]:
+        def submit(capture: Capture) -> "Future[Rendered]":
+            if not (self._fingerprint or capture.is_screenshot):
+                # It takes a tab, so later it would wait behind the slowest pages.
+                self._fingerprint = self._pixel_readers.submit(self._renderer.fingerprint)
+            return self._submit(capture)
+
+        room = self._renderer.tabs * _QUEUED_PER_TAB
+        return streamed(captures, submit, self._finished, room, heartbeat)
 
     def in_order(self, items: Iterable[Capture | T]) -> Iterator[Produced | T]:
         """Items that are no captures pass through, and keep their places."""
-        return self._stream(items, in_order=True)
+        room = self._renderer.tabs * _QUEUED_IN_ORDER
+        return streamed(items, self._submit, self._finished, room, no_heartbeat, in_order=True)
 
     def one(self, capture: Capture) -> Page | PageError:
         return self._finished(capture, self._submit(capture))
 
     def fingerprint(self) -> dict[str, str]:
-        return self._renderer.fingerprint()
-
-    def _stream(self, items: Iterable[Capture | T], in_order: bool) -> Iterator[Produced | T]:
-        room = self._renderer.tabs * (_QUEUED_IN_ORDER if in_order else _QUEUED_PER_TAB)
-        return streamed(items, self._submit, self._finished, room, in_order)
+        return self._fingerprint.result() if self._fingerprint else self._renderer.fingerprint()
 
     def _submit(self, capture: Capture) -> "Future[Rendered]":
         if capture.is_screenshot:
@@ -96,6 +105,7 @@ def streamed(
     submit: Callable[[Capture], Future[R]],
     finished: Callable[[Capture, Future[R]], Page | PageError],
     room: int,
+    heartbeat: Heartbeat,
     in_order: bool = False,
 ) -> Iterator[Produced | T]:
     """Keeps up to `room` captures submitted. Items that are no captures pass through."""
@@ -105,9 +115,13 @@ def streamed(
         """What is ready, and more until so few are waiting."""
         while waiting:
             first = list(islice(waiting, 1 if in_order else None))
-            done = wait(first, None if len(waiting) > until else 0, FIRST_COMPLETED).done
-            if not done:
-                return
+            is_full = len(waiting) > until
+            while not (
+                done := wait(first, HEARTBEAT_SECONDS if is_full else 0, FIRST_COMPLETED).done
+            ):
+                if not is_full:
+                    return
+                heartbeat()
             item = waiting.pop(future := next(filter(done.__contains__, first)))
             yield (item, finished(item, future)) if isinstance(item, Capture) else item
             if not in_order and until:

@@ -57,13 +57,24 @@ class BuildOptions:
         if self.sample is not None and self.sample < 1:
             raise UsageError(f"the sample size is {self.sample}; give 1 or more")
 
+    def before_reading(self) -> None:
+        """The heartbeat while nothing is counted yet."""
+        if self.progress:
+            self.progress(0, None)
+
 
 def build(store: Store, sources: Sources, producer: Producer, options: BuildOptions) -> Report:
     """Add the pages of the sources. After any interruption, the same call goes on from there."""
     if not sources:
         raise UsageError("no source was given; name a folder, an archive, a file or a URL")
+
+    def tell_work(work: str) -> None:
+        log.info("%s", work)
+        run.tell_progress()
+
     read = replace(
         options.read,
+        progress=tell_work,
         already_indexed=lambda url: attempt.links_if_done(url),
         history=not options.dry_run,
     )
@@ -77,13 +88,13 @@ def build(store: Store, sources: Sources, producer: Producer, options: BuildOpti
         attempt: Attempt = Attempt(store, reading.names, conditions, options.renders)
         if attempt.conditions_changed:
             options = replace(options, retry_failed=True)
-        run = _Run(store, reading, options)
+        run: _Run = _Run(store, reading, options)
         if options.dry_run:
             for capture in run.new_captures():
                 run.note(capture, "pending")
             run.find_gone()
         else:
-            with Writer(store, options.wait) as writer:
+            with Writer(store, options.wait, run.tell_progress) as writer:
                 attempt.begin()
                 run.index(writer, producer)
             attempt.finish()
@@ -111,8 +122,13 @@ class _Run:
     def index(self, writer: Writer, producer: Producer) -> None:
         batch = self._batch = Batch(writer)
         first, captures = True, self.new_captures()
+
+        def heartbeat() -> None:
+            batch.commit_if_due()
+            self.tell_progress()
+
         try:
-            for capture, result in producer.produce(captures):
+            for capture, result in producer.produce(captures, heartbeat):
                 if isinstance(result, PageError):
                     self._refused(capture, result, batch)
                 elif BLANK in result.flags:
@@ -156,13 +172,12 @@ class _Run:
 
     def new_captures(self) -> Generator[Capture]:
         """The captures to render. All others are counted here."""
+        self.tell_progress()
         items: Iterator[Capture | Problem] = self._reading
         for item in sampled(items, self._options.sample) if self._options.sample else items:
             if isinstance(item, Problem):
                 self._problem(item)
             elif capture := self._if_new(item):
-                if not self.tally.seen:
-                    self._tell_progress()
                 yield self._hints.given(capture)
             if self._batch:
                 self._batch.commit_if_due()
@@ -291,9 +306,10 @@ class _Run:
         self.tally.count(outcome)
         if self._options.on_page:
             self._options.on_page(outcome)
-        self._tell_progress()
+        self.tell_progress()
 
-    def _tell_progress(self) -> None:
+    def tell_progress(self) -> None:
+        """The caller may raise from it, so whatever has been counted is in the batch by then."""
         if self._options.progress:
             total = min(filter(None, (self._options.sample, self._reading.total)), default=None)
             self._options.progress(self.tally.seen, total and max(total, self.tally.seen))

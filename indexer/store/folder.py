@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import re
 import secrets
@@ -14,6 +15,7 @@ from typing import Self
 
 from websim.core.errors import StoreError
 from websim.indexer.store.settings import IndexSettings
+from websim.indexer.store.waiting import HEARTBEAT_SECONDS, Heartbeat, no_heartbeat
 
 FORMAT = 3
 MOST_SHARDS = 256
@@ -112,18 +114,23 @@ def sweep(path: Path, kept: Container[str] = ()) -> None:
 
 
 @contextlib.contextmanager
-def locked(path: Path, name: str, wait: float = -1) -> Iterator[None]:
+def locked(
+    path: Path, name: str, wait: float = -1, heartbeat: Heartbeat = no_heartbeat
+) -> Iterator[None]:
     """Holds one of the index's locks, which the system drops when its process ends."""
     import filelock  # it imports asyncio, which a query should not wait for
 
     lock = filelock.FileLock(path / name, thread_local=False)
-    with disk_errors(path):
-        try:
-            lock.acquire(wait)
-        except filelock.Timeout:
+    end = time.monotonic() + (wait if wait >= 0 else math.inf)
+    while True:
+        with disk_errors(path), contextlib.suppress(filelock.Timeout):
+            lock.acquire(min(max(end - time.monotonic(), 0), HEARTBEAT_SECONDS))
+            break
+        if time.monotonic() >= end:
             raise StoreError(
                 f"another writer is changing {path}; wait until it ends (queries work meanwhile)"
-            ) from None
+            )
+        heartbeat()
     try:
         yield
     finally:

@@ -18,6 +18,7 @@ from websim.indexer.store.settings import IndexSettings, Weights, render_differe
 from websim.indexer.store.shard import shard_of
 from websim.indexer.store.shard_change import add_pages, remove_pages
 from websim.indexer.store.store import Store
+from websim.indexer.store.waiting import Heartbeat, no_heartbeat
 
 LONGEST_TAIL = 512  # readers load the tail after each commit, and scan it for each query
 _COMMIT_PAGES = 2048
@@ -32,14 +33,18 @@ class Added:
 class Writer:
     """Takes the lock on entering, after at most `wait` seconds. Leaving normally seals the tail."""
 
-    def __init__(self, store: Store, wait: float = 0.0) -> None:
+    def __init__(
+        self, store: Store, wait: float = 0.0, heartbeat: Heartbeat = no_heartbeat
+    ) -> None:
         self.store = store
-        self._wait = wait
+        self._wait, self._heartbeat = wait, heartbeat
 
     def __enter__(self) -> Self:
         self.store.require_writable()
         with contextlib.ExitStack() as lock:
-            lock.enter_context(folder.locked(self.store.folder, folder.WRITER_LOCK, self._wait))
+            lock.enter_context(
+                folder.locked(self.store.folder, folder.WRITER_LOCK, self._wait, self._heartbeat)
+            )
             for number, database in enumerate(self._shards):
                 if database.is_stuck:
                     self._rewrite([number], self.store.settings, None, lambda _: None)

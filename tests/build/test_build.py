@@ -27,8 +27,8 @@ class Watched(LocalProducer):
         super().__init__(renderer)
         self.names, self._fail, self._stop_after = [], fail, stop_after
 
-    def produce(self, captures):
-        for capture, result in super().produce(captures):
+    def produce(self, captures, heartbeat):
+        for capture, result in super().produce(captures, heartbeat):
             if len(self.names) == self._stop_after:
                 raise KeyboardInterrupt
             self.names.append(capture.url.rpartition("/")[2])

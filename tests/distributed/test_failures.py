@@ -39,7 +39,7 @@ def produce(cluster):
     with connect(cluster.address, 1) as connection:
         yield lambda captures, **changes: DaskProducer(
             connection, replace(job, **changes), {}
-        ).produce(captures)
+        ).produce(captures, lambda: None)
 
 
 def test_work_in_flight_is_bounded(produce, captures):

@@ -20,6 +20,7 @@ from distributed import Client, KilledWorker, get_worker
 
 from websim import __version__
 from websim.core.errors import ClusterError, UsageError, WebsimError
+from websim.indexer.store.waiting import HEARTBEAT_SECONDS, Heartbeat, no_heartbeat
 from websim.workers.client import client_at, quiet_dask
 from websim.workers.local import local_cluster
 
@@ -98,11 +99,12 @@ class Cluster:
 
         return asyncio.run_coroutine_threadsafe(fetch(), self._client.loop.asyncio_loop)
 
-    def take(self, done: SimpleQueue[T]) -> T:
+    def take(self, done: SimpleQueue[T], heartbeat: Heartbeat = no_heartbeat) -> T:
         """Waits for the queue's next item, for as long as the cluster can still work."""
         while True:
             with contextlib.suppress(Empty):
-                return done.get(timeout=_POLL_SECONDS)
+                return done.get(timeout=HEARTBEAT_SECONDS)
+            heartbeat()
             self.workers()
 
     def result(self, task: Future[T]) -> T:

@@ -11,6 +11,7 @@ from websim.core.capture import Capture
 from websim.core.errors import PageError
 from websim.indexer.build.drift import warn_of_other_browser
 from websim.indexer.build.producer import Produced
+from websim.indexer.store.waiting import Heartbeat, no_heartbeat
 from websim.workers import worker
 from websim.workers.cluster import Cluster, WorkersDiedError
 from websim.workers.worker import Job, Reply
@@ -39,8 +40,10 @@ class DaskProducer:
         self._in_flight: dict[Future[Reply], Sequence[Capture]] = {}
         self._done: SimpleQueue[Future[Reply]] = SimpleQueue()
         self._suspects: deque[Capture] = deque()
+        self._heartbeat: Heartbeat = no_heartbeat
 
-    def produce(self, captures: Iterable[Capture]) -> Iterator[Produced]:
+    def produce(self, captures: Iterable[Capture], heartbeat: Heartbeat) -> Iterator[Produced]:
+        self._heartbeat = heartbeat
         remaining, sent = iter(captures), 0
         try:
             while batch := list(islice(remaining, self._batch_size(sent))):
@@ -81,7 +84,7 @@ class DaskProducer:
 
     def _collect(self, is_alone: bool = False) -> Iterator[Produced]:
         """What the next task to end gives: its pages, or nothing if they have to be tried again."""
-        task = self._cluster.take(self._done)
+        task = self._cluster.take(self._done, self._heartbeat)
         batch = self._in_flight.pop(task)
         try:
             reply = self._cluster.result(task)
