@@ -12,7 +12,7 @@ from websim.indexer.store.collection import Collections
 from websim.indexer.store.reader import Reader
 from websim.indexer.store.rows import State
 from websim.indexer.store.segment import fault
-from websim.indexer.store.shard import PAGE_TABLES, Shard, shard_of
+from websim.indexer.store.shard import PAGE_TABLES, Shard
 from websim.indexer.store.statistics import mtf
 
 _SERIAL_BYTES = 8
@@ -110,7 +110,7 @@ def _check_pages(
             shard.serial_of_id(info.id) != serial
             or shard.serials_of_url(info.url, info.captured_at, most=1) != [serial]
             or (state == State.LATEST) != (is_newest and info.gone_at is None)
-            or reader.shards[shard_of(info.url, len(reader.shards))] is not shard
+            or reader.shard_of(info.url) is not shard
         ):
             yield Damage(info.url, f"is not filed rightly in {where}", _RESTORE)
         if state == State.LATEST:

@@ -81,10 +81,8 @@ class Collections:
         self._files: weakref.WeakValueDictionary[str, SegmentFiles] = weakref.WeakValueDictionary()
 
     def at(self, shards: Sequence[Shard], scoring: Scoring, parts: bool) -> Collection:
-        key, commit = (
-            (scoring.coefficients, scoring.look_weights, parts),
-            [s.txn.id for s in shards],
-        )
+        key = scoring.coefficients, scoring.look_weights, parts
+        commit = [shard.txn.id for shard in shards]
         with self._lock:
             last = self._last.pop(key, None)
             if last is None or last.commit != commit:

@@ -32,10 +32,10 @@ class OneThread:
         faiss.omp_set_num_threads(self._threads)
 
 
-def write_index(path: Path, size: int, rows: int, blocks: Callable[[], Iterator[Floats]]) -> None:
+def write_index(path: Path, size: int, blocks: Callable[[], Iterator[Floats]]) -> None:
     """`blocks` gives the vectors of all rows, each time it is called. Those of zeros stay out."""
     with OneThread():
-        index = _empty(_centroids(size, rows, blocks))
+        index = _empty(_centroids(size, blocks))
         first = 0
         for block in blocks():
             own = np.flatnonzero(block.any(axis=1))
@@ -79,7 +79,8 @@ def widen(halves: NDArray[np.float16]) -> Floats:
     return wide
 
 
-def _centroids(size: int, rows: int, blocks: Callable[[], Iterator[Floats]]) -> Floats:
+def _centroids(size: int, blocks: Callable[[], Iterator[Floats]]) -> Floats:
+    rows = sum(map(len, blocks()))
     lists = round(_LISTS_PER_ROOT * math.sqrt(rows))
     if rows > _MOST_IN_ONE_LIST:
         step = max(rows // (lists * _SAMPLE_PER_LIST), 1)

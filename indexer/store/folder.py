@@ -60,7 +60,7 @@ class Pointer:
                     f"{path} has format {stored['format']}, and this websim reads up to {FORMAT}; "
                     "upgrade websim"
                 )
-            if stored["format"] < FORMAT or isinstance(stored["shards"], int):
+            if stored["format"] < FORMAT:
                 raise OldFormatError(f"{path} was written by an earlier websim; open it again")
             catalog, first, *rest = names = stored["catalog"], *stored["shards"]
             if not all(map(_DATABASE.fullmatch, names)):

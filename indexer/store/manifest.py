@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 
 from websim.indexer.store.records import encode_json
 from websim.indexer.store.statistics import TermTable
+from websim.indexer.store.transaction import Transaction
+
+_KEY = b"manifest"
 
 
 @dataclass(frozen=True)
@@ -44,15 +47,20 @@ class Manifest:
         """Of pages and of parts."""
         return [entry for segment in self.segments for entry in (segment, *segment.parts)]
 
-    def to_bytes(self) -> bytes:
-        return encode_json(dataclasses.asdict(self))
+    @staticmethod
+    def read(txn: Transaction) -> "Manifest":
+        stored = txn.get("state", _KEY)
+        return Manifest() if stored is None else _decoded(stored)
 
-    @classmethod
-    @functools.lru_cache(maxsize=1024)
-    def from_bytes(cls, stored: bytes) -> "Manifest":
-        fields = json.loads(stored)
-        fields["segments"] = tuple(map(SegmentEntry.of, fields["segments"]))
-        return cls(**fields)
+    def write(self, txn: Transaction) -> None:
+        txn.put("state", _KEY, encode_json(dataclasses.asdict(self)))
+
+
+@functools.lru_cache(maxsize=1024)
+def _decoded(stored: bytes) -> Manifest:
+    fields = json.loads(stored)
+    fields["segments"] = tuple(map(SegmentEntry.of, fields["segments"]))
+    return Manifest(**fields)
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,24 @@
 """When to seal the tail and merge segments, and the commit that puts new segments in place."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Sequence
 from dataclasses import replace
 
-from websim.indexer.store.database import DATA, Database
+from websim.indexer.store.database import Database
 from websim.indexer.store.folder import disk_errors
-from websim.indexer.store.madvise import let_go_of_file
 from websim.indexer.store.manifest import Manifest, SegmentEntry
-from websim.indexer.store.rows import Rows
 from websim.indexer.store.segment import SUFFIXES, SegmentError, read_rows
-from websim.indexer.store.segment_builder import MOST_ROWS, MOST_TERMS, build_segment
-from websim.indexer.store.settings import IndexSettings, Weights
+from websim.indexer.store.segment_builder import MOST_ROWS, MOST_TERMS, Advance, build_segments
+from websim.indexer.store.settings import IndexSettings
 from websim.indexer.store.shard import CHUNK_PAGES, Shard
-from websim.indexer.store.shard_change import put_manifest
 from websim.indexer.store.statistics import Statistics
 from websim.indexer.store.transaction import Transaction
-from websim.indexer.store.word_index import WordIndex
 
 # A segment merges with all that is newer once that has grown to so many times its size. While a
 # build runs few rewrites matter most, and once it ends few segments do.
 WHILE_BUILDING = 5.0
 AT_REST = 0.5
 MOST_AMENDED = 0.2  # of a segment's rows
-
-Advance = Callable[[int], None]  # told how many more pages are done
 
 
 def seal(
@@ -49,7 +43,7 @@ def seal(
 
 def _manifest(database: Database) -> Manifest:
     with database.read() as txn:
-        return Shard(txn, database).manifest()
+        return Manifest.read(txn)
 
 
 def _first_to_merge(manifest: Manifest, growth: float) -> int:
@@ -77,56 +71,24 @@ def _replace(
         start = before[-1].end if before else 0
         end = None if span.stop is None else manifest.segments[span.stop - 1].end
         others = _statistics(database, before + after)
-        built = _build(shard, Weights.of(settings.scoring), start, end, False, others, advance)
-        for place, entry in enumerate(built if settings.extras.parts else ()):
-            weights = Weights.of(settings.scoring, parts=True)
-            parts = _build(shard, weights, start, entry.end, True, Statistics(0, ()), None)
-            built[place], start = replace(entry, parts=tuple(parts)), entry.end
+        built = list(build_segments(shard, settings, start, end, others, advance))
 
     def swap(txn: Transaction) -> None:
         for old in manifest.segments[span]:
             txn.delete("amendments", old.name.encode())
         tail = 0 if span.stop is None else manifest.tail
-        put_manifest(txn, replace(manifest, segments=(*before, *built, *after), tail=tail))
+        replace(manifest, segments=(*before, *built, *after), tail=tail).write(txn)
 
     database.write(swap)
 
 
-def _statistics(database: Database, entries: tuple[SegmentEntry, ...]) -> Statistics:
+def _statistics(database: Database, entries: Sequence[SegmentEntry]) -> Statistics:
     pages, tables = 0, []
     for entry in entries:
         with contextlib.suppress(SegmentError):  # they only order the postings
             tables.append(read_rows(database.path, entry).table)
             pages += entry.rows
     return Statistics(pages, tuple(tables))
-
-
-def _build(
-    shard: Shard,
-    weights: Weights,
-    start: int,
-    end: int | None,
-    parts: bool,
-    others: Statistics,
-    advance: Advance | None,
-) -> list[SegmentEntry]:
-    def read() -> Iterator[Rows]:
-        """What was read for a chunk leaves resident memory before the next."""
-        for chunk in shard.chunks(weights.coefficients, start, end, parts):
-            yield chunk
-            let_go_of_file(shard.txn.path / DATA)
-            if advance:
-                advance(len(chunk))
-
-    def words(serials: Iterable[int]) -> Iterator[WordIndex]:
-        from websim.indexer.store.word_index_builder import word_indexes  # not for every query
-
-        for index in () if parts else word_indexes(map(shard.search_text, serials)):
-            yield index
-            let_go_of_file(shard.txn.path / DATA)
-
-    chunks = read()
-    return list(iter(lambda: build_segment(shard.txn.path, chunks, weights, others, words), None))
 
 
 def _sweep(database: Database) -> None:

@@ -1,13 +1,14 @@
 """For each term, the rows that hold it, heaviest first, so that a query can stop early."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from websim.indexer.store.array_file import ArrayWriter
+from websim.indexer.store.array_file import ArrayWriter, Spill
 from websim.indexer.store.madvise import let_go_of_array
 
 # A posting sorts as one 64-bit key: column, then falling impact, then row.
@@ -38,16 +39,29 @@ def sorted_keys(
 
 
 def write_postings(
-    out: ArrayWriter, runs: Sequence[NDArray[np.uint64]], lengths: NDArray[np.int64]
+    out: ArrayWriter, runs: Sequence[NDArray[np.uint64]], columns: int, folder: Path
 ) -> None:
-    """Merges mapped runs of sorted keys, a range of columns at a time, which bounds the memory."""
-    starts = np.append([0], lengths.cumsum())
-    total = int(starts[-1])
-    out.add("posting_starts", starts)
-    out.reserve("posting_rows", np.int32, (total,))
-    out.reserve("posting_impacts", np.uint16, (total,))
-    cuts = np.append(starts.searchsorted(np.arange(0, total, _KEYS_IN_MEMORY)), [len(lengths)])
-    bounds = cuts.astype(np.uint64) << np.uint64(_COLUMN_SHIFT)
+    """From mapped runs of sorted keys. `folder` takes a temporary file."""
+    starts = np.zeros(columns + 1, np.int64)
+    for run in runs:
+        np.add.at(starts[1:], run >> np.uint64(_COLUMN_SHIFT), 1)
+        let_go_of_array(run)
+    out.add("posting_starts", starts.cumsum(out=starts))
+    merged = Spill(folder, _merged(runs, starts))
+    out.add_joined("posting_rows", (piece.rows for piece in merged))
+    out.add_joined("posting_impacts", (piece.impacts for piece in merged))
+
+
+@dataclass(frozen=True)
+class _Piece:
+    rows: NDArray[np.int32]
+    impacts: NDArray[np.uint16]
+
+
+def _merged(runs: Sequence[NDArray[np.uint64]], starts: NDArray[np.int64]) -> Iterator[_Piece]:
+    """A range of columns at a time, which bounds the memory."""
+    firsts = starts.searchsorted(np.arange(0, starts[-1] + 1, _KEYS_IN_MEMORY))
+    bounds = np.append(firsts, len(starts)).astype(np.uint64) << np.uint64(_COLUMN_SHIFT)
     pieces = []
     for run in runs:
         pieces.append([run[a:b] for a, b in pairwise(run.searchsorted(bounds))])
@@ -56,5 +70,5 @@ def write_postings(
         keys = np.concatenate(same_columns)
         let_go_of_array(runs[0])
         keys.sort()
-        out.extend("posting_rows", keys & np.uint64((1 << ROW_BITS) - 1))
-        out.extend("posting_impacts", ~(keys >> np.uint64(ROW_BITS)).astype(np.uint16))
+        rows = (keys & np.uint64((1 << ROW_BITS) - 1)).astype(np.int32)
+        yield _Piece(rows, ~(keys >> np.uint64(ROW_BITS)).astype(np.uint16))

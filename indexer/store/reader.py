@@ -5,6 +5,7 @@ import itertools
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self, TypeVar, cast
 
@@ -19,9 +20,10 @@ from websim.core.settings import Scoring
 from websim.indexer.store import groups
 from websim.indexer.store.catalog import Catalog
 from websim.indexer.store.collection import Collection, Collections
+from websim.indexer.store.records import url_hash
 from websim.indexer.store.rows import State
 from websim.indexer.store.settings import IndexSettings
-from websim.indexer.store.shard import Shard, shard_of
+from websim.indexer.store.shard import Shard
 from websim.indexer.store.transaction import explained
 
 T = TypeVar("T")
@@ -30,6 +32,7 @@ _ID = re.compile(f"[0-9a-fA-F]{{{2 * ID_BYTES}}}")
 _MOST_ALIAS_HOPS = 8
 
 
+@dataclass(eq=False, repr=False)
 class Reader:
     """It never changes, whatever is committed meanwhile. One thread at a time may use it.
 
@@ -40,21 +43,13 @@ class Reader:
     A `ref` is a page's id, its URL, or a URL that redirected to it.
     """
 
-    def __init__(
-        self,
-        path: Path,
-        settings: IndexSettings,
-        catalog: Catalog,
-        shards: Sequence[Shard],
-        collections: Collections,
-    ) -> None:
-        self.path = path
-        self.settings = settings
-        self.catalog = catalog
-        self.shards = shards
-        self._collections = collections
-        self._held: dict[object, Collection] = {}
-        self._found: tuple[PageInfo, Shard, int] | None = None  # by the last `find`
+    path: Path
+    settings: IndexSettings
+    catalog: Catalog
+    shards: Sequence[Shard]
+    _collections: Collections
+    _held: dict[object, Collection] = field(default_factory=dict)
+    _found: tuple[PageInfo, Shard, int] | None = None  # by the last `find`
 
     @classmethod
     def without_index(cls, settings: IndexSettings) -> Self:
@@ -110,6 +105,10 @@ class Reader:
         """The index's own block classifier, if it has one."""
         return self.catalog.note(self.settings.classifier) if self.settings.classifier else None
 
+    def shard_of(self, url: str) -> Shard:
+        """The one that holds, or would hold, all captures of exactly this URL."""
+        return self.shards[url_hash(url) % len(self.shards) if len(self.shards) > 1 else 0]
+
     def resolve(
         self, ref: str, at: int | None = None, most: int | None = None
     ) -> tuple[Shard, list[int]] | None:
@@ -122,7 +121,7 @@ class Reader:
         for hop in range(_MOST_ALIAS_HOPS + 1):
             if url is None or not self.shards:
                 break
-            shard = self.shards[shard_of(url, len(self.shards))]
+            shard = self.shard_of(url)
             if serials := shard.serials_of_url(url, at, most):
                 return shard, serials
             url = self.catalog.alias(url) if hop else page_url(url)
@@ -174,13 +173,13 @@ class Reader:
 
     def capture(self, url: str, captured_at: int, digest: str) -> PageInfo | None:
         """The stored capture of that URL and time with these bytes."""
-        shard = self.shards[shard_of(url, len(self.shards))]
+        shard = self.shard_of(url)
         serial = shard.place_of(url, captured_at, digest)[1]
         return None if serial is None else shard.info(serial)
 
     def captures(self, url: str) -> list[PageInfo]:
         """Those of exactly this URL, oldest first."""
-        shard = self.shards[shard_of(url, len(self.shards))]
+        shard = self.shard_of(url)
         return [shard.info(serial) for serial in shard.serials_of_url(url)]
 
     def derived(self, ref: str) -> Derived:
@@ -216,20 +215,15 @@ class Reader:
     def sample(self, group: int) -> Iterator[tuple[Shard, int]]:
         """A group's captures by rank. One of each rank and of each URL,
         since a page's copies are not its siblings."""
-
-        def listed(number: int) -> Iterator[tuple[groups.Member, int]]:
-            return ((member, number) for member in groups.members(self.shards[number].txn, group))
-
         urls = set()
-        merged = heapq.merge(*map(listed, range(len(self.shards))), key=lambda each: each[0].rank)
+        listed = [zip(groups.members(s.txn, group), itertools.repeat(s)) for s in self.shards]
+        merged = heapq.merge(*listed, key=lambda each: each[0].rank)
         for _, copies in itertools.groupby(merged, lambda each: each[0].rank):
             alike = list(copies)
             url = min(member.url for member, _ in alike)
             if url not in urls:
                 urls.add(url)
-                captures = [
-                    (self.shards[n], member.serial) for member, n in alike if member.url == url
-                ]
+                captures = [(shard, member.serial) for member, shard in alike if member.url == url]
                 yield min(captures, key=lambda each: each[0].info(each[1]).captured_at)
 
     def let_go(self) -> None:

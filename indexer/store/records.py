@@ -21,7 +21,17 @@ _FEATURES_HEAD = struct.Struct("<IIdH")  # terms, look size, image share, bytes 
 # After the look: the page's two names, and the sizes of what follows them.
 _FEATURES_REST = struct.Struct("<QQIIH")  # targets of links, meaning, bytes of kind and language
 _JSON = json.JSONDecoder()
-_codecs = threading.local()  # a zstd context is costly to make, and not thread-safe
+
+
+class _Codecs(threading.local):
+    """A zstd context is costly to make, and not thread-safe."""
+
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(level=1).compress
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+_zstd = _Codecs()
 
 
 @dataclass(slots=True)
@@ -40,7 +50,9 @@ class Features:
 
 
 @dataclass(frozen=True)
-class _Details:
+class Details:
+    """The rest of Derived, but for the parts."""
+
     model: str
     language: str
     canonical: str
@@ -126,7 +138,7 @@ def encode_features(derived: Derived) -> bytes:
             _FEATURES_HEAD.pack(len(terms), len(look), derived.image_share, len(flags)),
             flags,
             terms.astype("<u8", copy=False).tobytes(),
-            _compress(
+            _zstd.compress(
                 counts.astype("<u2", copy=False).T.tobytes()
                 + look.astype("<f2", copy=False).tobytes()
                 + _FEATURES_REST.pack(*links.names, len(links.targets), len(meaning), len(names))
@@ -141,7 +153,7 @@ def encode_features(derived: Derived) -> bytes:
 def decode_features(stored: bytes) -> Features:
     count, look_size, image_share, flag_bytes = _FEATURES_HEAD.unpack_from(stored)
     at = _FEATURES_HEAD.size + flag_bytes
-    body = _decompress(stored[at + 8 * count :])
+    body = _zstd.decompress(stored[at + 8 * count :])
     rest = 2 * (count * _CLASSES + look_size)
     own, canonical, targets, size, name_bytes = _FEATURES_REST.unpack_from(body, rest)
     first = rest + _FEATURES_REST.size
@@ -163,13 +175,10 @@ def encode_details(derived: Derived, box_model: bytes) -> bytes:
     """Nearly all of it repeats the text of the box model, so it is compressed against that."""
     texts = derived.model, derived.language, derived.canonical, derived.main_text
     rest = derived.design, derived.rank, derived.search_text
-    return pack(_Details(*texts, derived.counts.words, derived.blocks, *rest), box_model)
+    return pack(Details(*texts, derived.counts.words, derived.blocks, *rest), box_model)
 
 
-def decode_derived(
-    features: Features, stored: bytes, box_model: bytes, parts: tuple[PagePart, ...]
-) -> Derived:
-    details = unpack(_Details, stored, context=box_model)
+def derived_of(features: Features, details: Details, parts: tuple[PagePart, ...]) -> Derived:
     return Derived(
         model=details.model,
         counts=TermCounts(features.terms, features.counts, details.words),
@@ -209,7 +218,7 @@ def decode_parts(stored: bytes) -> tuple[PagePart, ...]:
 
 
 def encode_rendering(rendering: Rendering) -> bytes:
-    links = _compress(encode_json(rendering.links))
+    links = _zstd.compress(encode_json(rendering.links))
     return len(links).to_bytes(4, "little") + links + rendering.box_model
 
 
@@ -219,17 +228,5 @@ def decode_box_model(stored: bytes) -> bytes:
 
 def decode_rendering(stored: bytes, screenshot: bytes, phone: bytes = b"") -> Rendering:
     box_model = decode_box_model(stored)
-    links = json.loads(_decompress(stored[4 : len(stored) - len(box_model)]))
+    links = json.loads(_zstd.decompress(stored[4 : len(stored) - len(box_model)]))
     return Rendering(box_model, screenshot, tuple(links), phone)
-
-
-def _compress(raw: bytes) -> bytes:
-    if not hasattr(_codecs, "compressor"):
-        _codecs.compressor = zstandard.ZstdCompressor(level=1)
-    return bytes(_codecs.compressor.compress(raw))
-
-
-def _decompress(packed: bytes) -> bytes:
-    if not hasattr(_codecs, "decompressor"):
-        _codecs.decompressor = zstandard.ZstdDecompressor()
-    return bytes(_codecs.decompressor.decompress(packed))

@@ -1,18 +1,17 @@
 """An immutable segment: rows, postings and FAISS indexes, in mapped files."""
 
-import dataclasses
 import functools
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
 from websim.core.errors import StoreError
-from websim.indexer.store.array_file import map_arrays
+from websim.indexer.store.array_file import map_arrays, pick
 from websim.indexer.store.faiss_index import map_index
 from websim.indexer.store.manifest import SegmentEntry
 from websim.indexer.store.postings import Postings
@@ -48,12 +47,6 @@ class SegmentFiles:
 def read_rows(folder: Path, entry: SegmentEntry) -> Rows:
     """Without the FAISS indexes, which take most of the time to open a large segment."""
     return _read(folder, entry, ROWS, _map)[0]
-
-
-def pick(kind: type[T], arrays: Mapping[str, NDArray[Any]], prefix: str = "") -> T:
-    """The dataclass whose fields are the arrays of those names."""
-    fields = dataclasses.fields(kind)  # type: ignore[arg-type]
-    return kind(**{field.name: arrays[prefix + field.name] for field in fields})
 
 
 def checksum(path: Path) -> str:

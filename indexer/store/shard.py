@@ -25,12 +25,7 @@ PAGE_TABLES = ("infos", "renderings", "screenshots")
 BY_SERIAL = (*PAGE_TABLES, *DERIVED_TABLES, "phones")  # few pages have a record in the last
 RECORD_TABLES = (*BY_SERIAL, *groups.TABLES, "ids", "captures", "earlier")
 TABLES = (*RECORD_TABLES, "amendments", "state")  # the last two describe the segments
-MANIFEST = b"manifest"
 CHUNK_PAGES = 1024
-
-
-def shard_of(url: str, shards: int) -> int:
-    return records.url_hash(url) % shards if shards > 1 else 0
 
 
 class Shard:
@@ -46,8 +41,7 @@ class Shard:
         return last == self.txn.id and (self.txn.path / DATA).exists()
 
     def manifest(self) -> Manifest:
-        stored = self.txn.get("state", MANIFEST)
-        return Manifest() if stored is None else Manifest.from_bytes(stored)
+        return Manifest.read(self.txn)
 
     def amendments(self, segment: SegmentEntry) -> Amendments | None:
         if not segment.amended:
@@ -94,12 +88,11 @@ class Shard:
     def box_model(self, serial: int) -> bytes:
         return records.decode_box_model(self.txn.require_pieces("renderings", serial_key(serial)))
 
-    def derived(self, serial: int) -> Derived:
-        return self._derived(serial, self.box_model(serial))
-
-    def _derived(self, serial: int, box_model: bytes) -> Derived:
-        details = self.txn.require_pieces("details", serial_key(serial))
-        return records.decode_derived(self.features(serial), details, box_model, self.parts(serial))
+    def derived(self, serial: int, box_model: bytes = b"") -> Derived:
+        """It needs the page's box model, which a caller may have at hand."""
+        stored = self.txn.require_pieces("details", serial_key(serial))
+        details = unpack(records.Details, stored, context=box_model or self.box_model(serial))
+        return records.derived_of(self.features(serial), details, self.parts(serial))
 
     def search_text(self, serial: int) -> tuple[SearchText, str]:
         """With the page's language. A damaged page has none, and `check` names it."""
@@ -129,7 +122,7 @@ class Shard:
 
     def page(self, serial: int) -> Page:
         info, rendering = self.info(serial), self.rendering(serial)
-        return Page(info, rendering, self._derived(serial, rendering.box_model))
+        return Page(info, rendering, self.derived(serial, rendering.box_model))
 
     def chunks(
         self,
@@ -139,19 +132,19 @@ class Shard:
         parts: bool = False,
     ) -> Iterator[Rows]:
         """The pages from `start` to `end` as rows, or with `parts` their parts."""
-        read = self._part_entries if parts else self._entry
-        entries = itertools.chain.from_iterable(map(read, self.serials(start, end)))
+        entries: Iterator[Entry] = (
+            Entry(serial, self.state(serial), self.info(serial), self.features(serial))
+            for serial in self.serials(start, end)
+        )
+        if parts:
+            entries = itertools.chain.from_iterable(map(self._part_entries, entries))
         while chunk := list(itertools.islice(entries, CHUNK_PAGES)):
             yield Rows.of(chunk, coefficients)
 
-    def _entry(self, serial: int) -> Iterator[Entry]:
-        yield Entry(serial, self.state(serial), self.info(serial), self.features(serial))
-
-    def _part_entries(self, serial: int) -> Iterator[Entry]:
+    def _part_entries(self, page: Entry) -> Iterator[Entry]:
         """Filters see each part as its page."""
-        (page,) = self._entry(serial)
         bare = replace(page.features, links=Links(), meaning=page.features.meaning[:0])
-        for number, part in enumerate(self.parts(serial)):
+        for number, part in enumerate(self.parts(page.serial)):
             terms, counts = part.counts.terms, part.counts.counts
             features = replace(bare, terms=terms, counts=counts, look=part.look)
             yield replace(page, features=features, part=number)

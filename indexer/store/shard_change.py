@@ -3,8 +3,9 @@
 import bisect
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,13 +18,12 @@ from websim.indexer.store.database import Database
 from websim.indexer.store.manifest import Amendments, Manifest, SegmentEntry
 from websim.indexer.store.records import serial_key
 from websim.indexer.store.rows import State
-from websim.indexer.store.shard import BY_SERIAL, MANIFEST, Shard
+from websim.indexer.store.shard import BY_SERIAL, Shard
 from websim.indexer.store.statistics import TermTable, mtf
 from websim.indexer.store.transaction import Transaction
 
-
-def put_manifest(txn: Transaction, manifest: Manifest) -> None:
-    txn.put("state", MANIFEST, manifest.to_bytes())
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 def put_derived(txn: Transaction, serial: int, page: Page) -> None:
@@ -35,29 +35,24 @@ def put_derived(txn: Transaction, serial: int, page: Page) -> None:
         txn.put("parts", key, records.encode_parts(derived.parts), last=True)
 
 
-def add_pages(database: Database, coefficients: Sequence[float], pages: Sequence[Page]) -> int:
-    """In one commit. Returns how many are new."""
+def commit(
+    database: Database,
+    coefficients: Sequence[float],
+    step: Callable[["Change", T], R],
+    items: Collection[T],
+) -> list[R]:
+    """Takes the step, `Change.add` or `Change.remove`, for all items in one commit."""
 
-    def add(txn: Transaction) -> int:
-        change = _Change(Shard(txn, database), coefficients)
-        new = sum(map(change.add, pages))
+    def apply(txn: Transaction) -> list[R]:
+        change = Change(Shard(txn, database), coefficients)
+        results = [step(change, item) for item in items]
         change.finish()
-        return new
+        return results
 
-    return database.write(add)
-
-
-def remove_pages(database: Database, coefficients: Sequence[float], serials: Iterable[int]) -> None:
-    def remove(txn: Transaction) -> None:
-        change = _Change(Shard(txn, database), coefficients)
-        for serial in serials:
-            change.remove(serial)
-        change.finish()
-
-    database.write(remove)
+    return database.write(apply)
 
 
-class _Change:
+class Change:
     def __init__(self, shard: Shard, coefficients: Sequence[float]) -> None:
         self._txn = shard.txn
         self._shard = shard
@@ -114,7 +109,7 @@ class _Change:
     def finish(self) -> None:
         model = self._model if self._txn.count("infos") else None
         segments = tuple(map(self._amended, range(len(self._manifest.segments))))
-        put_manifest(self._txn, Manifest(self._next_serial, self._tail, model, segments))
+        Manifest(self._next_serial, self._tail, model, segments).write(self._txn)
 
     def _set_state(self, serial: int, state: State) -> None:
         before = self._shard.state(serial)

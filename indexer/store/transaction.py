@@ -87,22 +87,14 @@ class Transaction:
             raise self._damaged(table, key, "is out of order")
 
     def require_pieces(self, table: str, key: bytes) -> bytes:
-        if not (pieces := self._pieces(table, key)):
+        if not (pieces := [piece for _, piece in self._raw_items(table, key)]):
             raise self._damaged(table, key, "is missing")
-        return self._verified(table, key, b"".join(pieces.values()))
+        return self._verified(table, key, b"".join(pieces))
 
     def delete_pieces(self, table: str, key: bytes) -> None:
         """Also deletes a value that is in one piece."""
-        for each in self._pieces(table, key):
+        for each in dict(self._raw_items(table, key)):
             self.delete(table, each)
-
-    def _pieces(self, table: str, key: bytes) -> dict[bytes, bytes]:
-        cursor, pieces = self.raw.cursor(db=self.tables[table]), {}
-        for own, piece in cursor if cursor.set_range(key) else ():
-            if not own.startswith(key):
-                break
-            pieces[own] = piece
-        return pieces
 
     def count(self, table: str) -> int:
         return int(self.raw.stat(self.tables[table])["entries"])
@@ -121,12 +113,8 @@ class Transaction:
             yield from cursor.iternext(values=False)
 
     def items(self, table: str, prefix: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
-        cursor = self.raw.cursor(db=self.tables[table])
-        if cursor.set_range(prefix):
-            for key, value in cursor:
-                if not key.startswith(prefix):
-                    return
-                yield key, self._verified(table, key, value)
+        for key, stored in self._raw_items(table, prefix):
+            yield key, self._verified(table, key, stored)
 
     def last_values(self, table: str, first: bytes, last: bytes, most: int | None) -> list[bytes]:
         """Those of the keys from `first` to `last`, or only the `most` last of them."""
@@ -139,6 +127,13 @@ class Transaction:
             if len(values) == most:
                 break
         return values[::-1]
+
+    def _raw_items(self, table: str, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
+        cursor = self.raw.cursor(db=self.tables[table])
+        for key, stored in cursor if cursor.set_range(prefix) else ():
+            if not key.startswith(prefix):
+                break
+            yield key, stored
 
     def _verified(self, table: str, key: bytes, stored: bytes) -> bytes:
         value = stored[:-_CHECKSUM_BYTES]

@@ -3,7 +3,7 @@
 import contextlib
 import shutil
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -14,9 +14,9 @@ from websim.core.errors import StoreError, UsageError
 from websim.core.page import Page, PageInfo
 from websim.indexer.store import folder, merging, rewriting
 from websim.indexer.store.database import Database
+from websim.indexer.store.segment_builder import Advance
 from websim.indexer.store.settings import IndexSettings, Weights, render_differences
-from websim.indexer.store.shard import shard_of
-from websim.indexer.store.shard_change import add_pages, remove_pages
+from websim.indexer.store.shard_change import Change, commit
 from websim.indexer.store.store import Store
 from websim.indexer.store.waiting import Heartbeat, no_heartbeat
 
@@ -84,7 +84,7 @@ class Writer:
                 shard, serials = reader.require(ref)
                 doomed[shard.database] |= {serial: shard.info(serial) for serial in serials}
         for database, infos in doomed.items():
-            remove_pages(database, reader.settings.scoring.coefficients, infos)
+            commit(database, reader.settings.scoring.coefficients, Change.remove, infos)
         return [info for infos in doomed.values() for info in infos.values()]
 
     def configure(self, progress: Progress | None = None, **changes: object) -> None:
@@ -126,41 +126,35 @@ class Writer:
 
     def _rewrite(
         self,
-        numbers: Collection[int],
+        numbers: Iterable[int],
         settings: IndexSettings,
         derive: rewriting.Deriver | None,
-        advance: merging.Advance,
+        advance: Advance,
     ) -> None:
-        names = list(self.store.databases().pointer.shards)
         with self.store.reader() as reader, folder.disk_errors(self.store.path):
-            drafts = {n: rewriting.draft_of(reader.shards[n], settings, derive) for n in numbers}
-            folder.sweep(self.store.folder, [draft.name for draft in drafts.values()])
-            for number in numbers:
-                rewriting.rewrite_shard(reader.shards[number], settings, derive, advance)
-            for number, draft in drafts.items():
-                old = reader.shards[number].txn.path
-                names[number] = rewriting.finish(draft, old, folder.new_name(number))
-        self.store.switch(shards=tuple(names), settings=settings)
+            names = rewriting.rewrite_shards(reader, numbers, settings, derive, advance)
+        self.store.switch(shards=names, settings=settings)
 
     def _add(self, pages: Sequence[Page]) -> int:
-        model, shards = self.store.reader().model or pages[0].derived.model, self._shards
-        coefficients = self.store.settings.scoring.coefficients
         by_shard = defaultdict(list)
-        for page in pages:
-            if page.derived.model != model:
-                raise StoreError(
-                    f"{self.store.path} holds pages of model {model}, and {page.info.url} is of "
-                    f"{page.derived.model}; run `websim rebuild` first"
-                )
-            by_shard[shard_of(page.info.url, len(shards))].append(page)
-        return sum(add_pages(shards[n], coefficients, batch) for n, batch in by_shard.items())
+        with self.store.reader() as reader:
+            model = reader.model or pages[0].derived.model
+            for page in pages:
+                if page.derived.model != model:
+                    raise StoreError(
+                        f"{self.store.path} holds pages of model {model}, and {page.info.url} is "
+                        f"of {page.derived.model}; run `websim rebuild` first"
+                    )
+                by_shard[reader.shard_of(page.info.url).database].append(page)
+        coefficients = reader.settings.scoring.coefficients
+        return sum(sum(commit(db, coefficients, Change.add, own)) for db, own in by_shard.items())
 
     def _seal(self, least_tail: int, growth: float) -> None:
         settings = self.store.settings
         for database in self._shards:
             merging.seal(database, settings, least_tail, growth)
 
-    def _counter(self, progress: Progress | None) -> merging.Advance:
+    def _counter(self, progress: Progress | None) -> Advance:
         total, done = self.store.reader().capture_count, 0
 
         def advance(count: int) -> None:

@@ -1,6 +1,7 @@
 """Copies an old index into one of today's format, and switches its folder over to the copy."""
 
 import contextlib
+import functools
 import logging
 import os
 import shlex
@@ -42,12 +43,12 @@ def migrate(path: Path) -> None:
             f"{path} was written by an earlier websim and is read-only; copy it forward with "
             f"`websim merge {shlex.quote(str(path))} --index NEW`"
         )
-    with contextlib.ExitStack() as stack, folder.disk_errors(path):
-        try:
-            stack.enter_context(folder.locked(path, folder.WRITER_LOCK, 0))
-        except StoreError:
-            log.warning("%s has to be migrated; waiting for the process that is changing it", path)
-            stack.enter_context(folder.locked(path, folder.WRITER_LOCK))
+
+    @functools.cache
+    def warn_once() -> None:
+        log.warning("%s has to be migrated; waiting for the process that is changing it", path)
+
+    with folder.locked(path, folder.WRITER_LOCK, heartbeat=warn_once), folder.disk_errors(path):
         with contextlib.suppress(OldFormatError):
             Pointer.read(path)
             return  # that process has done it

@@ -21,7 +21,7 @@ import zstandard
 from websim.core.boxes import BoxModel
 from websim.core.errors import StoreError
 from websim.core.packing import pack, unpack
-from websim.core.page import Derived, PageInfo, Rendering, TermCounts
+from websim.core.page import Derived, PageInfo, Rendering, SearchText
 from websim.indexer.store import records
 from websim.indexer.store.catalog import Catalog
 from websim.indexer.store.database import DATA, LOCK, require_whole
@@ -60,22 +60,11 @@ class OldPage:
         end = 4 + int.from_bytes(self.details[:4], "little")
         texts = json.loads(zstandard.decompress(self.details[4:end]))
         model, language, main_text, words, canonical = texts
-        features = records.decode_features(self.features)
-        return Derived(
-            model=model,
-            counts=TermCounts(features.terms, features.counts, words),
-            look=features.look,
-            main_text=main_text,
-            language=language,
-            blocks=self.details[end:],
-            image_share=features.image_share,
-            flags=features.flags,
-            kind=features.kind,
-            canonical=canonical,
-            links=features.links,
-            meaning=features.meaning,
-            parts=records.decode_parts(self.parts) if self.parts else (),
+        details = records.Details(
+            model, language, canonical, main_text, words, self.details[end:], 0, 0, SearchText()
         )
+        parts = records.decode_parts(self.parts) if self.parts else ()
+        return records.derived_of(records.decode_features(self.features), details, parts)
 
 
 def decode_info(stored: bytes) -> PageInfo:
