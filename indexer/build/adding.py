@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from websim.core.arguments import Names, Progress, as_tuple, check_names
 from websim.core.errors import UsageError
@@ -69,7 +69,6 @@ def add(
     from websim.indexer.build.run import BuildOptions, build
 
     check_names(given, AddArguments)
-    scheduler = given.get("scheduler")
     settings = _render_settings(store, given)
     options = BuildOptions(
         read=_read_options(loader.read_options(settings), given),
@@ -86,19 +85,10 @@ def add(
     )
     if options.phone and not options.renders:
         raise UsageError("a phone's layout needs a browser; leave out --no-render or --phone")
-    if (replay_url := given.get("replay_url")) is not None:
-        pattern = replay_pattern(replay_url)
-        if pattern != store.settings.replay_url and not options.dry_run:
-            with Writer(store, options.wait, options.before_reading) as writer:
-                writer.configure(replay_url=pattern)
-        if not sources:
-            return Tally().report()
-    if settings != store.settings.render and not (options.dry_run or store.reader().capture_count):
-        with Writer(store, options.wait, options.before_reading) as writer:
-            writer.configure(render=settings)
-    if not options.dry_run:
-        _take_on_extras(store, given, options)
-    if scheduler is not None and not options.dry_run:
+    _configure(store, given, options)
+    if not sources and given.get("replay_url") is not None:
+        return Tally().report()
+    if (scheduler := given.get("scheduler")) is not None and not options.dry_run:
         return build_on(scheduler, sources, options)
     return build(store, sources, _local_producer(store, loader, options), options)
 
@@ -114,19 +104,27 @@ def _local_producer(store: Store, loader: Loader, options: "BuildOptions") -> "P
     return ParsingProducer(Parser(options.render, loader.limits, recipe), loader.tabs)
 
 
-def _take_on_extras(store: Store, given: AddArguments, options: "BuildOptions") -> None:
-    """They hold for the whole index, so the pages that it has get them first."""
+def _configure(store: Store, given: AddArguments, options: "BuildOptions") -> None:
+    """Stores the arguments that hold for the whole index. The pages that it has get any extras."""
     from websim.indexer import meaning
     from websim.indexer.build.deriving import change_recipe, recipe_of
 
-    had = store.settings.extras
-    record = had.encoder
+    had, changes = store.settings, dict[str, Any]()
+    if (replay_url := given.get("replay_url")) is not None:
+        changes["replay_url"] = replay_pattern(replay_url)
+    if not store.reader().capture_count:
+        changes["render"] = options.render
+    if options.dry_run:
+        return
+    record = had.extras.encoder
     if (encoder := given.get("encoder")) is not None:
         record = meaning.require_same(encoder, record) if record else meaning.record_of(encoder)
-    extras = Extras(had.parts or given.get("parts", False), record)
-    if extras != had:
+    extras = Extras(had.extras.parts or given.get("parts", False), record)
+    if replace(had, **changes, extras=extras) != had:
         with Writer(store, options.wait, options.before_reading) as writer:
-            change_recipe(writer, replace(recipe_of(store.reader()), extras=extras))
+            writer.configure(**changes)
+            if extras != had.extras:
+                change_recipe(writer, replace(recipe_of(store.reader()), extras=extras))
 
 
 def _render_settings(store: Store, given: AddArguments) -> RenderSettings:

@@ -16,9 +16,11 @@ BATCH_SECONDS = 2.0
 
 
 class Batch:
-    def __init__(self, writer: Writer) -> None:
+    """Without a writer, as in a dry run, it drops what it is given."""
+
+    def __init__(self, writer: Writer | None) -> None:
         self._writer = writer
-        self._most = BATCH_PAGES * len(writer.store.databases().shards)
+        self._most = BATCH_PAGES * (len(writer.store.databases().shards) if writer else 1)
         self._pages: list[Page] = []
         self._dropped: list[str] = []
         self._changes: list[Callable[[Catalog], None]] = []  # in the order in which they came
@@ -47,7 +49,8 @@ class Batch:
 
     def settle(self, groups: list[int] | None = None) -> None:
         self.commit()
-        settle_index(self._writer, groups)
+        if self._writer:
+            settle_index(self._writer, groups)
 
     def commit_if_due(self) -> None:
         if len(self._pages) >= self._most or time.monotonic() - self._committed_at >= BATCH_SECONDS:
@@ -56,6 +59,8 @@ class Batch:
     def commit(self) -> None:
         pages, dropped, changes = self._pages, self._dropped, self._changes
         self._pages, self._dropped, self._changes = [], [], []
+        if self._writer is None:
+            return
         store = self._writer.store
         if dropped:
             self._writer.remove(dropped)

@@ -4,17 +4,17 @@ import contextlib
 import gc
 import sys
 import threading
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from queue import SimpleQueue
 
 from websim.core.capture import Capture
 from websim.core.errors import PageError
 from websim.core.machine import cores
 from websim.core.page import Page
 from websim.core.settings import Limits, RenderSettings
-from websim.indexer.build.producer import Produced, from_pixels, page_or_error, streamed
+from websim.indexer.build.producer import Produced, completed, from_pixels, page_or_error
 from websim.indexer.child_process import ChildProcess
 from websim.indexer.derive import Recipe, finish
 from websim.indexer.rendering.estimate.page import estimated
@@ -51,34 +51,22 @@ class ParsingProducer:
         self._count = processes or min(cores(), _MOST_PROCESSES)
 
     def produce(self, captures: Iterable[Capture], heartbeat: Heartbeat) -> Iterator[Produced]:
-        processes = [_Process(self._parser) for _ in range(self._count)]
-        idle: SimpleQueue[_Process] = SimpleQueue()
-        for process in processes:
-            idle.put(process)
-
-        def parsed(capture: Capture) -> Page | PageError:
-            process = idle.get()
-            try:
-                return process.one(capture)
-            finally:
-                idle.put(process)
-
+        processes = defaultdict[int, _Process](lambda: _Process(self._parser))  # by thread
         threads = ThreadPoolExecutor(self._count, "websim-parse")
+        room = _QUEUED_PER_PROCESS * self._count
+
+        def submit(capture: Capture) -> Future[Page | PageError]:
+            return threads.submit(lambda: processes[threading.get_ident()].one(capture))
+
         try:
-            room = _QUEUED_PER_PROCESS * self._count
-            yield from streamed(
-                captures,
-                lambda c: threads.submit(parsed, c),
-                lambda _, done: done.result(),
-                room,
-                heartbeat,
-            )
+            for capture, future in completed(captures, submit, lambda: room, heartbeat):
+                yield capture, future.result()
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
-            for process in processes:
+            for process in list(processes.values()):
                 process.kill()
             threads.shutdown()
-            for process in processes:
+            for process in processes.values():
                 process.close()
 
     def fingerprint(self) -> dict[str, str]:

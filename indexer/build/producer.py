@@ -56,19 +56,29 @@ class LocalProducer:
         self._fingerprint: Future[dict[str, str]] | None = None
 
     def produce(self, captures: Iterable[Capture], heartbeat: Heartbeat) -> Iterator[Produced]:
-        def submit(capture: Capture) -> "Future[Rendered]":
+        def submit(capture: Capture) -> Future[Rendered]:
             if not (self._fingerprint or capture.is_screenshot):
                 # It takes a tab, so later it would wait behind the slowest pages.
                 self._fingerprint = self._pixel_readers.submit(self._renderer.fingerprint)
             return self._submit(capture)
 
         room = self._renderer.tabs * _QUEUED_PER_TAB
-        return streamed(captures, submit, self._finished, room, heartbeat)
+        for capture, future in completed(captures, submit, lambda: room, heartbeat):
+            yield capture, self._finished(capture, future)
 
     def in_order(self, items: Iterable[Capture | T]) -> Iterator[Produced | T]:
         """Items that are no captures pass through, and keep their places."""
+
+        def submit(item: Capture | T) -> Future[Any]:
+            if isinstance(item, Capture):
+                return self._submit(item)
+            passing: Future[None] = Future()
+            passing.set_result(None)
+            return passing
+
         room = self._renderer.tabs * _QUEUED_IN_ORDER
-        return streamed(items, self._submit, self._finished, room, no_heartbeat, in_order=True)
+        for item, future in completed(items, submit, lambda: room, no_heartbeat, in_order=True):
+            yield (item, self._finished(item, future)) if isinstance(item, Capture) else item
 
     def one(self, capture: Capture) -> Page | PageError:
         return self._finished(capture, self._submit(capture))
@@ -76,7 +86,7 @@ class LocalProducer:
     def fingerprint(self) -> dict[str, str]:
         return self._fingerprint.result() if self._fingerprint else self._renderer.fingerprint()
 
-    def _submit(self, capture: Capture) -> "Future[Rendered]":
+    def _submit(self, capture: Capture) -> Future[Rendered]:
         if capture.is_screenshot:
             return self._pixel_readers.submit(from_pixels, capture, self._renderer.settings)
         self._before_render()
@@ -84,7 +94,7 @@ class LocalProducer:
         preload_language_model()  # while the browser starts, which leaves a core idle
         return future
 
-    def _finished(self, capture: Capture, future: "Future[Rendered]") -> Page | PageError:
+    def _finished(self, capture: Capture, future: Future[Rendered]) -> Page | PageError:
         return page_or_error(lambda: finish(future.result(), self.recipe, capture.templates))
 
 
@@ -100,43 +110,37 @@ def from_pixels(capture: Capture, settings: RenderSettings) -> Rendered:
     return Rendered(info_of(capture, model, flags, 0), model, jpeg, ())
 
 
-def streamed(
-    items: Iterable[Capture | T],
-    submit: Callable[[Capture], Future[R]],
-    finished: Callable[[Capture, Future[R]], Page | PageError],
-    room: int,
+def completed(
+    items: Iterable[T],
+    submit: Callable[[T], Future[R]],
+    room: Callable[[], int],
     heartbeat: Heartbeat,
     in_order: bool = False,
-) -> Iterator[Produced | T]:
-    """Keeps up to `room` captures submitted. Items that are no captures pass through."""
-    waiting: dict[Future[R], Capture | T] = {}
+) -> Iterator[tuple[T, Future[R]]]:
+    """Each item with its future, once that is done. At most `room()` are submitted meanwhile."""
+    waiting: dict[Future[R], T] = {}
 
-    def collect(until: int) -> Iterator[Produced | T]:
-        """What is ready, and more until so few are waiting."""
-        while waiting:
-            first = list(islice(waiting, 1 if in_order else None))
-            is_full = len(waiting) > until
-            while not (
-                done := wait(first, HEARTBEAT_SECONDS if is_full else 0, FIRST_COMPLETED).done
-            ):
-                if not is_full:
-                    return
+    def due() -> list[Future[R]]:
+        return list(islice(waiting, 1 if in_order else None))
+
+    def ready() -> Future[R] | None:
+        return next(filter(Future.done, due()), None)
+
+    def take() -> tuple[T, Future[R]]:
+        while not (future := ready()):
+            if not wait(due(), HEARTBEAT_SECONDS, FIRST_COMPLETED).done:
                 heartbeat()
-            item = waiting.pop(future := next(filter(done.__contains__, first)))
-            yield (item, finished(item, future)) if isinstance(item, Capture) else item
-            if not in_order and until:
-                return  # the next page is submitted before another is derived
+        return waiting.pop(future), future
 
     try:
         for item in items:
-            if isinstance(item, Capture):
-                waiting[submit(item)] = item
-            else:
-                passing: Future[Any] = Future()
-                passing.set_result(None)
-                waiting[passing] = item
-            yield from collect(until=room - 1)
-        yield from collect(until=0)
+            waiting[submit(item)] = item
+            if ready():  # only one, so that the next item is submitted before another is used
+                yield take()
+            while len(waiting) >= room() or (in_order and ready()):
+                yield take()
+        while waiting:
+            yield take()
     finally:
         for future in waiting:
             future.cancel()

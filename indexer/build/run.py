@@ -77,12 +77,9 @@ def build(store: Store, sources: Sources, producer: Producer, options: BuildOpti
         progress=tell_work,
         already_indexed=lambda url: attempt.links_if_done(url),
         history=not options.dry_run,
+        save_warc=None if options.dry_run else options.read.save_warc,
+        record_indexes=None if options.dry_run else store.folder / RECORD_INDEXES,
     )
-    if options.dry_run:
-        read = replace(read, save_warc=None)
-    else:
-        read = replace(read, record_indexes=store.folder / RECORD_INDEXES)
-
     with read_sources(sources, read) as reading:
         conditions = repr((options.render, read.limits))
         attempt: Attempt = Attempt(store, reading.names, conditions, options.renders)
@@ -90,9 +87,7 @@ def build(store: Store, sources: Sources, producer: Producer, options: BuildOpti
             options = replace(options, retry_failed=True)
         run: _Run = _Run(store, reading, options)
         if options.dry_run:
-            for capture in run.new_captures():
-                run.note(capture, "pending")
-            run.find_gone()
+            run.list_pending()
         else:
             with Writer(store, options.wait, run.tell_progress) as writer:
                 attempt.begin()
@@ -116,12 +111,18 @@ class _Run:
         self._phones = Phones(store.reader(), options.phone)
         self._hints = Hints(store)
         self._unreadable: list[str] = []
-        self._batch: Batch | None = None
+        self._batch = Batch(None)
         self._recent: OrderedDict[str, None] = OrderedDict()
+
+    def list_pending(self) -> None:
+        for capture in self._new_captures():
+            self._note(capture, "pending")
+        self._find_gone()
 
     def index(self, writer: Writer, producer: Producer) -> None:
         batch = self._batch = Batch(writer)
-        first, captures = True, self.new_captures()
+        captures = self._new_captures()
+        must_check_browser = self._options.renders
 
         def heartbeat() -> None:
             batch.commit_if_due()
@@ -130,15 +131,15 @@ class _Run:
         try:
             for capture, result in producer.produce(captures, heartbeat):
                 if isinstance(result, PageError):
-                    self._refused(capture, result, batch)
+                    self._refused(capture, result)
                 elif BLANK in result.flags:
                     blank = PageError("blank", "the screenshot is all one colour", skipped=True)
-                    self._refused(capture, blank, batch)
+                    self._refused(capture, blank)
                 else:
-                    if first and self._options.renders and not capture.is_screenshot:
+                    if must_check_browser and not capture.is_screenshot:
                         self._check_browser(writer, producer.fingerprint())
-                        first = False
-                    self._produced(capture, result, batch)
+                        must_check_browser = False
+                    self._produced(capture, result)
                 batch.commit_if_due()
         except StoreError:
             raise
@@ -150,10 +151,10 @@ class _Run:
         finally:
             captures.close()
         batch.commit()
-        self.find_gone()
+        self._find_gone()
         batch.settle()
 
-    def find_gone(self) -> None:
+    def _find_gone(self) -> None:
         """Marks the files that have left the folders, and forgets the failures of such files."""
         read = self._options.read
         if read.include or self._options.sample or not self._reading.roots:
@@ -163,14 +164,13 @@ class _Run:
             gone, problems = list(vanished.pages(self.tally.added > 0)), vanished.problems()
         for info in gone:
             self._mark_gone(info, None)
-        if self._batch:
-            self._batch.forget(problems)
-            for root in () if read.exclude or self._unreadable else self._reading.roots:
-                url, now = storage.folder_url(root), time.time_ns() // 1000
-                whole = Problem(url, "", FOLDER_READ, "", True, now, status=200, history_only=True)
-                self._batch.record(whole)
+        self._batch.forget(problems)
+        for root in () if read.exclude or self._unreadable else self._reading.roots:
+            url, now = storage.folder_url(root), time.time_ns() // 1000
+            whole = Problem(url, "", FOLDER_READ, "", True, now, status=200, history_only=True)
+            self._batch.record(whole)
 
-    def new_captures(self) -> Generator[Capture]:
+    def _new_captures(self) -> Generator[Capture]:
         """The captures to render. All others are counted here."""
         self.tell_progress()
         items: Iterator[Capture | Problem] = self._reading
@@ -179,14 +179,13 @@ class _Run:
                 self._problem(item)
             elif capture := self._if_new(item):
                 yield self._hints.given(capture)
-            if self._batch:
-                self._batch.commit_if_due()
+            self._batch.commit_if_due()
 
     def _if_new(self, capture: Capture) -> Capture | None:
         if self._options.meta:
             capture = replace(capture, meta=(*self._options.meta, *capture.meta))
         if self._is_repeat(capture):
-            self.note(capture, "skipped", "duplicate", "the sources hold this capture twice")
+            self._note(capture, "skipped", "duplicate", "the sources hold this capture twice")
             return None
         with self._store.reader() as reader:
             capture, held = self._recaptures.placed(reader, capture)
@@ -194,13 +193,13 @@ class _Run:
                 self._seen_again(capture, held)
             elif earlier := self._earlier_problem(reader, capture):
                 self._count(Outcome.of(earlier))
-            elif self._batch and (page := self._recaptures.reused(reader, capture)):
-                self._produced(capture, page, self._batch)
+            elif not self._options.dry_run and (page := self._recaptures.reused(reader, capture)):
+                self._produced(capture, page)
             else:
                 return self._phones.given(reader, capture)
         return None
 
-    def note(self, capture: Capture, status: Status, reason: str = "", detail: str = "") -> None:
+    def _note(self, capture: Capture, status: Status, reason: str = "", detail: str = "") -> None:
         moment = from_micros(capture.captured_at)
         self._count(Outcome(capture.url, moment, status, reason, detail, capture.source))
 
@@ -214,16 +213,15 @@ class _Run:
         return False
 
     def _seen_again(self, capture: Capture, info: PageInfo) -> None:
-        if batch := self._batch:
-            batch.alias(capture)
-            if capture.live:  # or `changes` would take it for a URL that was never asked for
-                batch.solve(capture)
-                same = _as_problem(capture, PageError("unchanged", "it gave the same bytes", True))
-                same = replace(same, captured_at=capture.captured_at, status=capture.status or 200)
-                batch.record(replace(same, history_only=True))
-            if capture.meta and relabelled(info.meta, capture.meta) != info.meta:
-                batch.add(self._changed(info, meta=capture.meta))
-        self.note(capture, "unchanged")
+        self._batch.alias(capture)
+        if capture.live:  # or `changes` would take it for a URL that was never asked for
+            self._batch.solve(capture)
+            same = _as_problem(capture, PageError("unchanged", "it gave the same bytes", True))
+            same = replace(same, captured_at=capture.captured_at, status=capture.status or 200)
+            self._batch.record(replace(same, history_only=True))
+        if capture.meta and relabelled(info.meta, capture.meta) != info.meta:
+            self._change(info, meta=capture.meta)
+        self._note(capture, "unchanged")
 
     def _earlier_problem(self, reader: Reader, capture: Capture) -> Problem | None:
         """Why the same bytes failed before. Trying again would cost a whole timeout for some."""
@@ -239,7 +237,7 @@ class _Run:
             return None
         return earlier if earlier.digest == capture.digest else None
 
-    def _refused(self, capture: Capture, error: PageError, batch: Batch) -> None:
+    def _refused(self, capture: Capture, error: PageError) -> None:
         self._phones.failed(capture)
         problem = _as_problem(capture, error)
         if not self._options.renders:
@@ -247,7 +245,9 @@ class _Run:
         elif error.skipped and site_of(capture.url):  # a file is marked as gone instead
             held = self._store.reader().capture(capture.url, capture.captured_at, capture.digest)
             if held and not held.is_rendered:
-                batch.drop(held.id)  # its markup passed for content, and the browser knows better
+                self._batch.drop(
+                    held.id
+                )  # its markup passed for content, and the browser knows better
         self._problem(problem)
 
     def _check_browser(self, writer: Writer, fingerprint: dict[str, str]) -> None:
@@ -257,31 +257,31 @@ class _Run:
         else:
             writer.configure(fingerprint=fingerprint)
 
-    def _produced(self, capture: Capture, page: Page, batch: Batch) -> None:
+    def _produced(self, capture: Capture, page: Page) -> None:
         is_same = is_unchanged(capture, page)
-        batch.solve(capture)
+        self._batch.solve(capture)
         if stored := to_store(capture, page, is_same):
-            batch.add(stored)
-            self._hints.take(capture, stored, batch)
+            self._batch.add(stored)
+            self._hints.take(capture, stored, self._batch)
         if is_same and capture.stored:
             held = page_id(capture.url, capture.stored.captured_at)
             return self._seen_again(capture, self._store.reader().get(held))
-        batch.alias(capture)
+        self._batch.alias(capture)
         self.tally.updated += capture.is_update
         self.tally.added += not capture.is_update
         self.tally.flags.update(page.flags)
-        self.note(capture, "indexed")
+        self._note(capture, "indexed")
 
     def _mark_gone(self, info: PageInfo, at: int | None) -> None:
         self.tally.gone += 1
-        if self._batch:
-            now = max(time.time_ns() // 1000, info.captured_at + 1)
-            at = at if at is not None and info.captured_at < at < now else now
-            self._batch.add(self._changed(info, gone_at=at))
-            self._batch.commit_if_due()
+        now = max(time.time_ns() // 1000, info.captured_at + 1)
+        self._change(info, gone_at=at if at is not None and info.captured_at < at < now else now)
+        self._batch.commit_if_due()
 
-    def _changed(self, info: PageInfo, **changes: Any) -> Page:
-        return replace(self._store.reader().page(info.id), info=replace(info, **changes))
+    def _change(self, info: PageInfo, **changes: Any) -> None:
+        if not self._options.dry_run:
+            page = self._store.reader().page(info.id)
+            self._batch.add(replace(page, info=replace(info, **changes)))
 
     def _problem(self, problem: Problem) -> None:
         if not problem.url:
@@ -293,12 +293,11 @@ class _Run:
             self._unreadable.append(problem.url)
         if info := emptied(self._store.reader(), problem):
             self._mark_gone(info, problem.captured_at)
-        if self._batch:
-            self._batch.record(problem)
-            if problem.captured_at is None and site_of(problem.url) and problem.status not in GONE:
-                # A live page's failure is forgotten at its next capture, but its history is not.
-                now = time.time_ns() // 1000
-                self._batch.record(replace(problem, captured_at=now, history_only=True, digest=""))
+        self._batch.record(problem)
+        if problem.captured_at is None and site_of(problem.url) and problem.status not in GONE:
+            # A live page's failure is forgotten at its next capture, but its history is not.
+            now = time.time_ns() // 1000
+            self._batch.record(replace(problem, captured_at=now, history_only=True, digest=""))
         if not problem.history_only:
             self._count(Outcome.of(problem))
 

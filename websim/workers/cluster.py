@@ -13,14 +13,12 @@ import uuid
 from collections.abc import Callable
 from concurrent import futures
 from concurrent.futures import Future
-from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
 
 from distributed import Client, KilledWorker, get_worker
 
 from websim import __version__
 from websim.core.errors import ClusterError, UsageError, WebsimError
-from websim.indexer.store.waiting import HEARTBEAT_SECONDS, Heartbeat, no_heartbeat
 from websim.workers.client import client_at, quiet_dask
 from websim.workers.local import local_cluster
 
@@ -99,18 +97,10 @@ class Cluster:
 
         return asyncio.run_coroutine_threadsafe(fetch(), self._client.loop.asyncio_loop)
 
-    def take(self, done: SimpleQueue[T], heartbeat: Heartbeat = no_heartbeat) -> T:
-        """Waits for the queue's next item, for as long as the cluster can still work."""
-        while True:
-            with contextlib.suppress(Empty):
-                return done.get(timeout=HEARTBEAT_SECONDS)
-            heartbeat()
-            self.workers()
-
     def result(self, task: Future[T]) -> T:
-        done: SimpleQueue[Future[T]] = SimpleQueue()
-        task.add_done_callback(done.put)
-        self.take(done)
+        """Waits for as long as the cluster can still work."""
+        while not (task.done() or futures.wait([task], _POLL_SECONDS).done):
+            self.workers()
         try:
             return task.result()
         except WebsimError:

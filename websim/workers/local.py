@@ -4,7 +4,6 @@ import contextlib
 import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +11,8 @@ import dask.config
 import psutil
 from dask.system import CPU_COUNT
 from distributed import LocalCluster, Security
+
+from websim.core.scratch import Scratch
 
 _HOST = "127.0.0.1"
 _ANY_PORT = f"{_HOST}:0"  # Dask always opens an HTTP port, even with nothing to serve on it
@@ -44,22 +45,21 @@ def local_cluster(cores_per_worker: int) -> Iterator[tuple[str, Security, int]]:
     """
     security = Security.temporary()
     count = max(1, CPU_COUNT // cores_per_worker)
-    with contextlib.ExitStack() as stack:
-        scratch = tempfile.TemporaryDirectory(prefix="websim-", ignore_cleanup_errors=True)
-        folder = Path(stack.enter_context(scratch))
-        with dask.config.set(_SCHEDULER_SETTINGS):
-            scheduler = LocalCluster(
-                n_workers=0,
-                host=_HOST,
-                dashboard_address=_ANY_PORT,
-                scheduler_kwargs={"dashboard": False},
-                security=security,
-                silence_logs=False,
-            )
-        stack.enter_context(scheduler)
-        address = scheduler.scheduler_address
-        stack.callback(_end, _start_workers(address, security, folder, count))
-        yield address, security, count
+    with dask.config.set(_SCHEDULER_SETTINGS):
+        scheduler = LocalCluster(
+            n_workers=0,
+            host=_HOST,
+            dashboard_address=_ANY_PORT,
+            scheduler_kwargs={"dashboard": False},
+            security=security,
+            silence_logs=False,
+        )
+    with scheduler, Scratch() as folder:
+        workers = _start_workers(scheduler.scheduler_address, security, folder, count)
+        try:
+            yield scheduler.scheduler_address, security, count
+        finally:
+            _end(workers)
 
 
 def _start_workers(address: str, security: Security, folder: Path, count: int) -> psutil.Popen:
