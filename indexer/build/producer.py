@@ -63,8 +63,12 @@ class LocalProducer:
             return self._submit(capture)
 
         room = self._renderer.tabs * _QUEUED_PER_TAB
-        for capture, future in completed(captures, submit, lambda: room, heartbeat):
-            yield capture, self._finished(capture, future)
+        try:
+            for capture, future in completed(captures, submit, lambda: room, heartbeat):
+                yield capture, self._finished(capture, future)
+        finally:
+            if self._fingerprint and self._fingerprint.cancel():  # or it would start a browser
+                self._fingerprint = None
 
     def in_order(self, items: Iterable[Capture | T]) -> Iterator[Produced | T]:
         """Items that are no captures pass through, and keep their places."""
