@@ -13,7 +13,6 @@ import uuid
 from collections.abc import Callable
 from concurrent import futures
 from concurrent.futures import Future
-from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
 
 from distributed import Client, KilledWorker, get_worker
@@ -99,18 +98,10 @@ class Cluster:
 
         return asyncio.run_coroutine_threadsafe(fetch(), self._client.loop.asyncio_loop)
 
-    def take(self, done: SimpleQueue[T], heartbeat: Heartbeat = no_heartbeat) -> T:
-        """Waits for the queue's next item, for as long as the cluster can still work."""
-        while True:
-            with contextlib.suppress(Empty):
-                return done.get(timeout=HEARTBEAT_SECONDS)
-            heartbeat()
-            self.workers()
-
     def result(self, task: Future[T]) -> T:
-        done: SimpleQueue[Future[T]] = SimpleQueue()
-        task.add_done_callback(done.put)
-        self.take(done)
+        """Waits for as long as the cluster can still work."""
+        while not (task.done() or futures.wait([task], _POLL_SECONDS).done):
+            self.workers()
         try:
             return task.result()
         except WebsimError:
