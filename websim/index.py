@@ -73,7 +73,8 @@ class Index:
         `load` gave. A screenshot whose words were not read is compared by look alone.
     live: fetch a URL that the index lacks; otherwise that raises UnknownPageError.
     wait: seconds to wait for another writer, after which the call raises StoreError.
-    progress: called with how many are done, and of how many if that is known.
+    progress: called with how many are done, and of how many if that is known. It is also called
+        while work waits, and an exception from it stops that work.
 
     An argument that cannot work raises UsageError, and a damaged or closed index StoreError.
     Rendering a page can raise SourceError (unreadable), PageError (does not render) and

@@ -14,12 +14,12 @@ from websim.core.errors import PageError
 from websim.core.machine import cores
 from websim.core.page import Page
 from websim.core.settings import Limits, RenderSettings
+from websim.core.waiting import Heartbeat
 from websim.indexer.build.producer import Produced, completed, from_pixels, page_or_error
 from websim.indexer.child_process import ChildProcess
 from websim.indexer.derive import Recipe, finish
 from websim.indexer.rendering.estimate.page import estimated
 from websim.indexer.rendering.rendered import Rendered
-from websim.indexer.store.waiting import Heartbeat
 
 _MOST_PROCESSES = 12  # the one that lists and writes the pages cannot feed more
 _QUEUED_PER_PROCESS = 32  # enough for them to go on during a commit

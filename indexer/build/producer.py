@@ -10,10 +10,10 @@ from websim.core.errors import PageError, WebsimError
 from websim.core.machine import cores, require_temporary_room
 from websim.core.page import Page
 from websim.core.settings import RenderSettings
+from websim.core.waiting import HEARTBEAT_SECONDS, Heartbeat, no_heartbeat
 from websim.indexer.derive import LATEST, Recipe, finish
 from websim.indexer.rendering.rendered import Rendered, info_of
 from websim.indexer.rendering.verdicts import non_content
-from websim.indexer.store.waiting import HEARTBEAT_SECONDS, Heartbeat, no_heartbeat
 from websim.indexer.vectors.languages import preload_language_model
 
 if TYPE_CHECKING:
@@ -70,7 +70,9 @@ class LocalProducer:
             if self._fingerprint and self._fingerprint.cancel():  # or it would start a browser
                 self._fingerprint = None
 
-    def in_order(self, items: Iterable[Capture | T]) -> Iterator[Produced | T]:
+    def in_order(
+        self, items: Iterable[Capture | T], heartbeat: Heartbeat = no_heartbeat
+    ) -> Iterator[Produced | T]:
         """Items that are no captures pass through, and keep their places."""
 
         def submit(item: Capture | T) -> Future[Any]:
@@ -81,7 +83,7 @@ class LocalProducer:
             return passing
 
         room = self._renderer.tabs * _QUEUED_IN_ORDER
-        for item, future in completed(items, submit, lambda: room, no_heartbeat, in_order=True):
+        for item, future in completed(items, submit, lambda: room, heartbeat, in_order=True):
             yield (item, self._finished(item, future)) if isinstance(item, Capture) else item
 
     def one(self, capture: Capture) -> Page | PageError:

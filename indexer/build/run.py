@@ -75,6 +75,7 @@ def build(store: Store, sources: Sources, producer: Producer, options: BuildOpti
     read = replace(
         options.read,
         progress=tell_work,
+        heartbeat=lambda: run.tell_progress(),
         already_indexed=lambda url: attempt.links_if_done(url),
         history=not options.dry_run,
         save_warc=None if options.dry_run else options.read.save_warc,

@@ -14,6 +14,7 @@ from typing import Protocol, Self, TypeAlias, TypeVar
 from websim.core.errors import UsageError
 from websim.core.screenshot import Screenshot
 from websim.core.settings import Limits
+from websim.core.waiting import Heartbeat, no_heartbeat
 
 
 @dataclass(frozen=True)
@@ -144,6 +145,7 @@ class ReadOptions:
     site: str | None = None  # the site of every page, in place of the one worked out
     record_indexes: Path | None = None  # keeps archives' record indexes; None: a temporary folder
     progress: Callable[[str], None] | None = None  # told of slow work before the first page
+    heartbeat: Heartbeat = no_heartbeat  # while live pages are awaited
 
     crawl: Crawl | None = None  # None: fetch only the URLs that are named
     delay: float | None = None  # seconds between pages of one host; None: 1 in a crawl, else 0

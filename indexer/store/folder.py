@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Self
 
 from websim.core.errors import StoreError
+from websim.core.waiting import HEARTBEAT_SECONDS, Heartbeat, no_heartbeat
 from websim.indexer.store.settings import IndexSettings
-from websim.indexer.store.waiting import HEARTBEAT_SECONDS, Heartbeat, no_heartbeat
 
 FORMAT = 3
 MOST_SHARDS = 256

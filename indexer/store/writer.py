@@ -12,13 +12,13 @@ from typing import Self
 from websim.core.arguments import Progress
 from websim.core.errors import StoreError, UsageError
 from websim.core.page import Page, PageInfo
+from websim.core.waiting import Heartbeat, no_heartbeat
 from websim.indexer.store import folder, merging, rewriting
 from websim.indexer.store.database import Database
 from websim.indexer.store.segment_builder import Advance
 from websim.indexer.store.settings import IndexSettings, Weights, render_differences
 from websim.indexer.store.shard_change import Change, commit
 from websim.indexer.store.store import Store
-from websim.indexer.store.waiting import Heartbeat, no_heartbeat
 
 LONGEST_TAIL = 512  # readers load the tail after each commit, and scan it for each query
 _COMMIT_PAGES = 2048

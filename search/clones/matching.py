@@ -67,11 +67,13 @@ class Matching:
         self._owners = Owners(as_tuple(given.get("own")), homes)
         self._recalled: deque[Verdict] = deque()
         self._journal: Journal | None = None
+        self._done = 0
         read = replace(
             loader.read_options(settings),
             delay=given.get("delay"),
             allow_post=given.get("allow_post", False),
             suspects=True,
+            heartbeat=self._tell_progress,
             already_indexed=lambda url: () if self._recall(url) else None,
         )
         self._reading = read_sources(list(flattened(sources)), read)
@@ -93,15 +95,18 @@ class Matching:
             raise
 
     def verdicts(self) -> Iterator[Verdict]:
-        done, progress = 0, self._given.get("progress")
         with self._reading:
-            for done, verdict in enumerate(self._all_judged(), 1):
-                if progress:
-                    total = self._reading.total
-                    progress(done, total and max(total, done))
+            for verdict in self._all_judged():
+                self._done += 1
+                self._tell_progress()
                 yield verdict.defanged() if self._given.get("defang") else verdict
-        if not done:
+        if not self._done:
             raise SourceError("found no page in the sources; check them")
+
+    def _tell_progress(self) -> None:
+        if progress := self._given.get("progress"):
+            total = self._reading.total
+            progress(self._done, total and max(total, self._done))
 
     def _all_judged(self) -> Iterator[Verdict]:
         """Last come the pictures beside saved pages that none of those used."""
@@ -111,7 +116,8 @@ class Matching:
             yield from self._judged(self._reading.unused_pictures(used))
 
     def _judged(self, items: Iterable[Capture | Problem]) -> Iterator[Verdict]:
-        for item in self._loader.producer(self._reader).in_order(self._suspects(items)):
+        producer = self._loader.producer(self._reader)
+        for item in producer.in_order(self._suspects(items), self._tell_progress):
             if isinstance(item, Verdict):
                 yield item
                 continue

@@ -96,6 +96,7 @@ def test_changes_are_searched_and_come_back_at_a_far_row(visit, serve, tmp_path)
     expect(opened.locator(".passages")).to_be_in_viewport()
     expect(opened.locator("summary b")).to_have_text(re.compile(r"a\.example/пляж-\d\d"))
     tab.locator(".changes summary").nth(62).click()
+    expect(opened.get_by_role("link")).to_have_count(2)
     link = opened.get_by_role("link").first
     link.focus()
     top = link.bounding_box()["y"]

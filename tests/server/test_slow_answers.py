@@ -3,6 +3,7 @@
 import contextlib
 import re
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -15,6 +16,10 @@ from websim.search.game import table
 from websim.server import jobs
 
 PROSE = "<p>" + "Lichens grow slowly on the old harbour wall, and tell its age. " * 8
+PATIENT = {
+    **dict.fromkeys(("allow_write", "allow_fetch", "allow_private"), True),
+    "limits": websim.Limits(seconds=600),
+}
 
 
 @contextlib.contextmanager
@@ -33,7 +38,7 @@ def menu(tab, name):
 
 @pytest.fixture
 def stalling_site():
-    """The URLs of a page, and of one that never comes."""
+    """Where `/never` does not answer, and `/stuck` is a page that waits for it."""
     over = threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
@@ -43,11 +48,12 @@ def stalling_site():
             self.send_response(404 if self.path == "/robots.txt" else 200)
             self.send_header("Content-Type", "text/html")
             self.end_headers()
-            self.wfile.write(PROSE.encode())
+            script = "<script src=/never></script>" * (self.path == "/stuck")
+            self.wfile.write(f"{PROSE}{script}".encode())
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as site:
         threading.Thread(target=site.serve_forever, daemon=True).start()
-        yield [f"http://127.0.0.1:{site.server_port}/{name}" for name in ("soon", "never")]
+        yield f"http://127.0.0.1:{site.server_port}"
         over.set()
         site.shutdown()
 
@@ -104,11 +110,10 @@ def test_a_late_error_and_a_late_answer_do_not_undo_a_choice(visit, client, inde
 def test_an_addition_shows_its_numbers_outlasts_the_menu_and_is_cancelled(
     visit, serve, index_copy, stalling_site
 ):
-    allowed = {"allow_write": True, "allow_fetch": True, "allow_private": True}
-    client = serve(index_copy, **allowed)
+    client = serve(index_copy, **PATIENT)
     before = client.json("listing")["total"]
     tab = visit(client, "/pages")
-    tab.get_by_label("URLs").fill("\n".join(stalling_site))
+    tab.get_by_label("URLs").fill(f"{stalling_site}/soon\n{stalling_site}/stuck")
     tab.get_by_role("button", name="Add URLs").click()
     expect(tab.locator(".job")).to_contain_text("1 of 2")
     tab.get_by_role("button", name="Remove", exact=True).first.click()
@@ -122,6 +127,17 @@ def test_an_addition_shows_its_numbers_outlasts_the_menu_and_is_cancelled(
     expect(tab.locator(".job")).to_have_text("Cancelled. 1 page added before it stopped.")
     expect(tab.locator("#notices")).to_contain_text("Removed 1 capture")
     assert client.json("listing")["total"] == before
+
+
+@pytest.mark.parametrize("route", ["pages", "match?no_sandbox=true"])
+def test_a_job_is_cancelled_while_a_server_stalls(serve, index_copy, stalling_site, route):
+    client = serve(index_copy, **PATIENT)
+    started = client.post(f"/api/{route}", json={"urls": [f"{stalling_site}/never"]})
+    while client.get(started.headers["location"]).json()["total"] is None:
+        time.sleep(0.05)
+    assert client.delete(started.headers["location"]).json()["stopping"]
+    job = client.finished(started)
+    assert (job["status"], job["done"], job["indexed"]) == ("cancelled", 0, 0)
 
 
 def test_an_upload_outlasts_the_menu_a_sign_out_and_a_full_queue(

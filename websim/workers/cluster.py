@@ -19,7 +19,6 @@ from distributed import Client, KilledWorker, get_worker
 
 from websim import __version__
 from websim.core.errors import ClusterError, UsageError, WebsimError
-from websim.indexer.store.waiting import HEARTBEAT_SECONDS, Heartbeat, no_heartbeat
 from websim.workers.client import client_at, quiet_dask
 from websim.workers.local import local_cluster
 

@@ -7,9 +7,9 @@ from itertools import islice
 
 from websim.core.capture import Capture
 from websim.core.errors import PageError
+from websim.core.waiting import Heartbeat
 from websim.indexer.build.drift import warn_of_other_browser
 from websim.indexer.build.producer import Produced, completed
-from websim.indexer.store.waiting import Heartbeat
 from websim.workers import worker
 from websim.workers.cluster import Cluster, WorkersDiedError
 from websim.workers.worker import Job, Reply

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from websim.core.capture import Capture, Problem
 from websim.core.errors import PageError
 from websim.core.meta import Meta
+from websim.core.waiting import HEARTBEAT_SECONDS
 from websim.indexer.sources import content
 from websim.indexer.sources.inputs import ReadOptions
 from websim.indexer.sources.live.robots import origin_of
@@ -60,12 +61,13 @@ class Crawler:
             wake_at = self._start_visits()
             if not self._running and wake_at is None:
                 return
+            rest = HEARTBEAT_SECONDS if wake_at is None else max(0.0, wake_at - time.monotonic())
             try:
-                timeout = None if wake_at is None else max(0.0, wake_at - time.monotonic())
-                outcome = self._finished.get(timeout=timeout)
+                outcome = self._finished.get(timeout=min(rest, HEARTBEAT_SECONDS))
             except queue.Empty:
-                continue
-            yield from self._finish(outcome)
+                self._options.heartbeat()
+            else:
+                yield from self._finish(outcome)
 
     def _add(self, visit: Visit) -> None:
         options, crawl = self._options, self._options.crawl

@@ -9,7 +9,6 @@ from starlette.exceptions import HTTPException
 
 from websim.core.rows import as_row
 from websim.indexer.sources.inputs import Source
-from websim.search.clones.reasons import explanation
 from websim.search.clones.report import MatchReport
 from websim.search.clones.verdicts import Verdict
 from websim.server.jobs import Job
@@ -78,7 +77,7 @@ def match_verdicts(service: Served, job: str, offset: Offset = 0) -> Json:
             **as_row(each),
             "nearest_id": service.id_of(each.nearest),
             "mark": service.marks.of(each),
-            "explanation": explanation(each),
+            "explanation": each.explanation(),
         }
         for each in service.jobs.get(job, "match").rows[offset:]
     )

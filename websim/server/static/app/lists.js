@@ -21,11 +21,10 @@ export function growing(name, list, items, make, least = 0) {
   const grow = (count) => {
     list.append(...items.slice(list.children.length, count).map(make));
     more.hidden = list.children.length === items.length;
+    if (list.children.length > Math.max(LISTED, kept()[name] ?? 0))
+      keep({ [name]: list.children.length });
   };
-  const more = moreButton(list, () => {
-    grow(list.children.length + LISTED);
-    keep({ [name]: list.children.length });
-  });
+  const more = moreButton(list, () => grow(list.children.length + LISTED));
   grow(Math.max(kept()[name] ?? LISTED, least));
   return [list, more];
 }

@@ -32,6 +32,7 @@ export function startRouter(table) {
 }
 
 export function navigate(path, parameters, state = null) {
+  if (isShown) keep({ scroll: scrollY }); // its event may be still to come
   write();
   history.pushState(state, "", address(path, parameters));
   return reload().then(
