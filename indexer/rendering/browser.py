@@ -8,6 +8,7 @@ import re
 import shutil
 import sys
 from collections.abc import Awaitable
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -17,6 +18,7 @@ from playwright.async_api import Browser, BrowserType, Error, Playwright, async_
 
 from websim.core.errors import BrowserError
 from websim.core.machine import require_temporary_room
+from websim.core.scratch import Scratch
 
 log = logging.getLogger("websim")
 
@@ -64,6 +66,7 @@ _AS_NOBODY = Path(__file__).with_name("as_nobody.sh")
 _SAFE_VARIABLE = re.compile(r"PATH|LANG|TZ|(LC|LD|FONTCONFIG|CHROME|XDG_DATA)_\w+")
 _STDERR_LINE = re.compile(r"\[err\] (?:\[[^\]]*\] *)?(.+)")  # in Playwright's log of a start
 _CANNOT_CONFINE = re.compile(r"sandbox|namespace|setpriv|chown|permission denied", re.IGNORECASE)
+_LONGEST_FOLDER = 55  # bytes; a full Chromium makes a socket in it, whose path may have about 104
 CLOSING_SECONDS = 5.0
 _STARTING_SECONDS = 120.0
 
@@ -102,13 +105,13 @@ class Chromium:
     """One browser, with Playwright's driver. Both grow, so they are replaced in time."""
 
     def __init__(
-        self, driver: Playwright, browser: Browser, name: str, confinement: Confinement
+        self, browser: Browser, name: str, confinement: Confinement, driver: AsyncExitStack
     ) -> None:
         self.browser, self.name, self.confinement = browser, name, confinement
         self.pages = 0
         self.tabs = 0
         self.broken = False
-        self._driver = driver
+        self._driver = driver  # closing it stops the driver, and then deletes its folder
         self._processes: list[psutil.Process] = []  # from the browser up to the driver
         self._closing: asyncio.Task[None] | None = None
 
@@ -116,15 +119,13 @@ class Chromium:
     async def launch(cls, setting: str | None, choices: list[Confinement]) -> Self:
         """With the first of `choices` that this machine allows."""
         require_temporary_room()
-        try:
-            driver = await async_playwright().start()
-        except Exception as error:
-            raise BrowserError(f"Playwright does not start ({error}); reinstall it") from error
-        try:
-            chromium = cls(driver, *await _start(driver.chromium, setting, choices))
-        except BaseException:
-            await driver.stop()
-            raise
+        async with AsyncExitStack() as stack:
+            folder = stack.enter_context(Scratch())
+            driver = await _start_driver(folder)
+            stack.push_async_callback(driver.stop)
+            chromium = cls(
+                *await _start(driver.chromium, setting, choices, folder), stack.pop_all()
+            )
         # A browser that is broken already fails again when its first tab opens.
         with contextlib.suppress(Error, TimeoutError, psutil.Error):
             await asyncio.wait_for(chromium._find_processes(), _STARTING_SECONDS)
@@ -151,11 +152,28 @@ class Chromium:
     async def _stop(self) -> None:
         """Playwright waits long for a frozen browser and forever for a frozen driver."""
         await _finish_or_kill(self.browser.close(), self._processes[:1])
-        await _finish_or_kill(self._driver.stop(), self._processes)
+        await _finish_or_kill(self._driver.aclose(), self._processes)
+
+
+async def _start_driver(folder: Path) -> Playwright:
+    """With `folder` for its temporary files, among them the browser's profile.
+
+    Playwright has no option for that, and `os.environ` is shared with other threads. So the event
+    loop, which is the renderer's own and starts one driver at a time, adds the variables.
+    """
+    loop: Any = asyncio.get_running_loop()
+    execute, temporary = loop.subprocess_exec, dict.fromkeys(("TMPDIR", "TEMP"), str(folder))
+    loop.subprocess_exec = lambda *args, env, **more: execute(*args, env=env | temporary, **more)
+    try:
+        return await async_playwright().start()
+    except Exception as error:
+        raise BrowserError(f"Playwright does not start ({error}); reinstall it") from error
+    finally:
+        del loop.subprocess_exec
 
 
 async def _start(
-    chromium: BrowserType, setting: str | None, choices: list[Confinement]
+    chromium: BrowserType, setting: str | None, choices: list[Confinement], folder: Path
 ) -> tuple[Browser, str, Confinement]:
     own = Path(chromium.executable_path)
     downloads = next((up.parent for up in own.parents if up.name.startswith("chromium-")), None)
@@ -164,7 +182,7 @@ async def _start(
         obstacle = ""
         for confinement in (each for each in choices if path or not each.as_nobody):
             try:
-                browser = await chromium.launch(**_options(name, bool(path), confinement))
+                browser = await chromium.launch(**_options(name, bool(path), confinement, folder))
             except Error as error:
                 stderr = _STDERR_LINE.findall(error.message)
                 if not path and "<launching>" not in error.message:
@@ -185,7 +203,7 @@ async def _start(
     raise BrowserError(f"no Chromium was found; {_HOW_TO_GET}")
 
 
-def _options(name: str, is_path: bool, confinement: Confinement) -> dict[str, Any]:
+def _options(name: str, is_path: bool, confinement: Confinement, folder: Path) -> dict[str, Any]:
     jit = "" if confinement.sandboxed else " --jitless"
     options: dict[str, Any] = {
         "executable_path" if is_path else "channel": name,
@@ -198,6 +216,8 @@ def _options(name: str, is_path: bool, confinement: Confinement) -> dict[str, An
     if confinement.as_nobody:
         env = {key: value for key, value in os.environ.items() if _SAFE_VARIABLE.fullmatch(key)}
         options |= {"executable_path": _AS_NOBODY, "env": env | {"WEBSIM_BROWSER": name}}
+    elif len(bytes(folder)) > _LONGEST_FOLDER:
+        options["env"] = dict(os.environ)  # and not the driver's
     return options
 
 

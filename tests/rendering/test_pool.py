@@ -1,8 +1,13 @@
 import asyncio
 import contextlib
+import os
+import signal
+import subprocess
 import sys
+import tempfile
 import threading
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -13,6 +18,43 @@ from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.sources.reading import read_page
 
+HOLDER = """
+import sys, time, websim
+from websim.indexer.rendering.browser import Confinement
+from websim.indexer.rendering.renderer import Renderer
+from websim.indexer.sources.reading import read_page
+if sys.argv[1] == "own user":
+    Confinement.choices = lambda: [Confinement(sandboxed=False)]
+renderer = Renderer(tabs=1)
+renderer.render(read_page(websim.Html("<h1>Page</h1>")))
+print("rendered", flush=True)
+time.sleep(600)
+"""
+
+
+def drivers(before):
+    """The new children of this process, without those that look after a temporary folder."""
+    found = []
+    for child in set(psutil.Process().children()) - before:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            found += [child] if "run-driver" in child.cmdline() else []
+    return found
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
+@pytest.mark.parametrize(("kill", "user"), [("kill", "own user"), ("killpg", "usual user")])
+def test_a_killed_process_leaves_no_file_of_its_browser(kill, user):
+    with tempfile.TemporaryDirectory() as folder:  # pytest's is too long for a socket
+        command, env = [sys.executable, "-c", HOLDER, user], os.environ | {"TMPDIR": folder}
+        with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, process_group=0) as holder:
+            said, profiles = holder.stdout.readline(), list(Path(folder).rglob("*_profile-*"))
+            getattr(os, kill)(holder.pid, signal.SIGKILL)
+        assert (said, len(profiles)) == (b"rendered\n", 1)
+        deadline = time.monotonic() + 60
+        while any(Path(folder).iterdir()) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert list(Path(folder).iterdir()) == []
+
 
 def test_replaced_browsers_all_end():
     before = set(psutil.Process().children())
@@ -20,7 +62,7 @@ def test_replaced_browsers_all_end():
     with Renderer(tabs=3, pages_per_browser=4) as renderer:
         futures = [renderer.submit(page) for page in pages]
         texts = ["".join(future.result().model.runs.text).strip() for future in futures]
-        assert len(set(psutil.Process().children()) - before) <= 2
+        assert len(drivers(before)) <= 2
     assert texts == [f"Page {number}" for number in range(20)]
     assert not psutil.wait_procs(set(psutil.Process().children()) - before, timeout=10)[1]
 
@@ -38,11 +80,11 @@ def test_a_launch_whose_page_is_cancelled_serves_the_next_page():
     before = set(psutil.Process().children())
     with Renderer(tabs=2) as renderer:
         first = renderer.submit(read_page(websim.Html("<h1>First</h1>")))
-        while not set(psutil.Process().children()) - before:
+        while not drivers(before):
             time.sleep(0.01)
         first.cancel()
         renderer.render(read_page(websim.Html("<h1>Second</h1>")))
-        assert len(set(psutil.Process().children()) - before) == 1
+        assert len(drivers(before)) == 1
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a shell")
