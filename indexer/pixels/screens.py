@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageCms, ImageOps
 
 from websim.core.errors import PageError
-from websim.indexer.pixels.shapes import Shapes
+from websim.indexer.pixels.shapes import Shapes, area
 
 LEAST_SIZE = (320, 200)  # pixels
 MOST_PIXELS = 80_000_000  # a whole page of 14,000 pixels, on a dense screen
@@ -47,10 +47,7 @@ def decoded(data: bytes) -> Image.Image:
     if top.has_transparency_data:
         top = top.convert("RGBA")
         window = top.getchannel("A").point([0] * 255 + [255]).getbbox()  # within its shadow
-        if (
-            window
-            and (window[2] - window[0]) * (window[3] - window[1]) > top.width * top.height / 2
-        ):
+        if window and area(window) > top.width * top.height / 2:
             top = top.crop(window)
         top = Image.alpha_composite(Image.new("RGBA", top.size, "white"), top)
     return _in_srgb(top if top.mode in ("L", "CMYK") else top.convert("RGB"), profile)

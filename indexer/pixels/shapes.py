@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageChops
 from scipy import ndimage
 
+from websim.core.tree import Indexes
+
 Edges = tuple[int, int, int, int]  # left, top, right and bottom
 
 _FLAT, _SHARP = 4, 32  # levels between neighbours: of one paint at most, and of ink at least
@@ -25,6 +27,7 @@ _CELL = 4
 
 @dataclass(frozen=True)
 class Paint:
+    region: int  # its number among the screen's stretches of one colour
     edges: Edges
     color: int
     radius: float
@@ -58,19 +61,14 @@ class Shapes:
         self._steps[-1], self._steps[:, -1] = self._steps[-2], self._steps[:, -2]
         self._regions, self._count = ndimage.label(self._steps <= _FLAT)
 
-    @property
+    @cached_property
     def paints(self) -> list[Paint]:
         """The largest first."""
-        return list(self._paints.values())
-
-    @cached_property
-    def _paints(self) -> dict[int, Paint]:
         sizes = np.bincount(self._regions.ravel())[1:]
         places = ndimage.find_objects(self._regions)
         largest = np.argsort(-sizes, kind="stable")[:_MOST_BOXES]
-        found = {n + 1: self._paint(n + 1, *places[n]) for n in largest.tolist() if sizes[n] > 150}
-        paints = [(region, paint) for region, paint in found.items() if paint]
-        return dict(sorted(paints, key=lambda each: -area(each[1].edges)))
+        found = (self._paint(n + 1, *places[n]) for n in largest.tolist() if sizes[n] > 150)
+        return sorted(filter(None, found), key=lambda paint: -area(paint.edges))
 
     def _paint(self, region: int, rows: slice, columns: slice) -> Paint | None:
         mask = self._regions[rows, columns] == region
@@ -91,15 +89,12 @@ class Shapes:
         corner = np.sqrt((1 - cover) * mask.size / (4 - np.pi))
         radius = min(corner, height / 2) if cover >= _LEAST_COVER and corner >= 2 else 0
         rim, around = (self.color_around(edges, gap) for gap in (1, 5))
-        return Paint(edges, _packed(middle), float(radius), is_gradient, rim, around)
+        return Paint(region, edges, _packed(middle), float(radius), is_gradient, rim, around)
 
     @cached_property
     def lines(self) -> list[Ink]:
         """Strokes of about one height that stand in a row."""
-        strokes = ndimage.find_objects(ndimage.label(self._steps > _SHARP, np.ones((3, 3)))[0])
-        edges = np.array([(x.start, y.start, x.stop, y.stop) for y, x in strokes], int).reshape(
-            -1, 4
-        )
+        edges = _patches(self._steps > _SHARP, np.ones((3, 3)))
         width, height = (edges[:, 2:] - edges[:, :2]).T
         edges = edges[(height >= _LOWEST_LINE) & (height <= _HIGHEST_LINE) & (width < 12 * height)]
         outlines = np.array([paint.edges for paint in self.paints]).reshape(-1, 4)
@@ -151,23 +146,16 @@ class Shapes:
     def pictures(self, lines: list[Ink]) -> list[Edges]:
         """What is neither plain paint nor one of the lines."""
         is_paint = np.zeros(self._count + 1, bool)
-        is_paint[list(self._paints)] = True
+        is_paint[[paint.region for paint in self.paints]] = True
         rest = ~is_paint[self._regions]
         for left, top, right, bottom in (line.edges for line in lines):
             rest[max(top - 2, 0) : bottom + 2, max(left - 2, 0) : right + 2] = False
         cells = np.asarray(Image.fromarray(rest.view(np.uint8) * 255).reduce(_CELL)) > 160
         # Rules and borders are thinner than two cells.
         solid = ndimage.maximum_filter(ndimage.binary_opening(cells, np.ones((2, 2))), 3)
-        found = (
-            (
-                (x.start + 1) * _CELL,
-                (y.start + 1) * _CELL,
-                (x.stop - 1) * _CELL,
-                (y.stop - 1) * _CELL,
-            )
-            for y, x in ndimage.find_objects(ndimage.label(solid)[0])
-        )
-        return [each for each in found if min(each[2] - each[0], each[3] - each[1]) >= 16]
+        found = (_patches(solid) + np.array([1, 1, -1, -1])) * _CELL
+        is_large = (found[:, 2:] - found[:, :2]).min(axis=1) >= 16
+        return [tuple(each) for each in found[is_large].tolist()]
 
     def color_around(self, edges: Edges, gap: int) -> int:
         return _packed(np.median(self._ring(edges, gap), axis=0))
@@ -186,6 +174,12 @@ class Shapes:
 
 def area(edges: Edges) -> int:
     return (edges[2] - edges[0]) * (edges[3] - edges[1])
+
+
+def _patches(mask: NDArray[np.bool_], neighbours: NDArray[np.float64] | None = None) -> Indexes:
+    """The edges of each connected patch."""
+    places = ndimage.find_objects(ndimage.label(mask, neighbours)[0])
+    return np.array([(x.start, y.start, x.stop, y.stop) for y, x in places], int).reshape(-1, 4)
 
 
 def _spanned(mask: NDArray[np.bool_]) -> float:

@@ -14,23 +14,19 @@ from websim.indexer.rendering.white_space import clean_text
 
 _IMAGE_TAGS = ("img", "svg", "canvas", "video", "embed", "object")
 _BUTTON_TYPES = ("submit", "button", "reset", "image")
-_NAMING_ATTRIBUTES = ("role", "id", "class", "itemprop", "rel")
+_NAMING = ("role", "id", "class", "itemprop", "rel")  # attributes
 _LONGEST_NAMES, _LONGEST_TITLE, _MOST_PROMPTS = 200, 1000, 200
 _SIDES = ("top", "right", "bottom", "left")
-
 
 Attributes = Mapping[str, str | None]
 
 
 def box_model(painting: Painting) -> BoxModel:
-    snapshot = painting.snapshot
-    attributes = [snapshot.attributes(node) for node in painting.node.tolist()]
-    kind = _kinds(painting, attributes)
+    kind = _kinds(painting)
     runs = visible_runs(painting, kind)
-    boxes = _boxes(painting, kind, attributes, runs)
-    root = next(snapshot.tags("html"), {})
-    size = painting.width, painting.height
-    return assembled(size, boxes, runs, snapshot.title, root, attributes)
+    size, boxes = (painting.width, painting.height), _boxes(painting, kind, runs)
+    root = next(painting.snapshot.tags("html"), {})
+    return assembled(size, boxes, runs, painting.snapshot.title, root, painting.attributes)
 
 
 def assembled(
@@ -48,7 +44,7 @@ def assembled(
     return BoxModel(*size, boxes, runs, title, language, _prompts(boxes, attributes), **rest)
 
 
-def _kinds(painting: Painting, attributes: list[dict[str, str]]) -> NDArray[np.uint8]:
+def _kinds(painting: Painting) -> NDArray[np.uint8]:
     inline = painting.style("display", lambda value: value.startswith(("inline", "ruby", "math")))
     inline |= (painting.tag == "br") | (painting.tag == "::first-letter")
     inline |= painting.tree.within(painting.tag == "math") & (painting.tag != "math")
@@ -58,7 +54,7 @@ def _kinds(painting: Painting, attributes: list[dict[str, str]]) -> NDArray[np.u
     kind[np.isin(painting.tag, FRAME_TAGS)] = Kind.FRAME
     kind[painting.tag == "button"] = Kind.BUTTON
     for box in np.flatnonzero(painting.tag == "input"):
-        kind[box] = input_kind(attributes[box])
+        kind[box] = input_kind(painting.attributes[box])
     kind[~painting.shows & (kind > Kind.INLINE)] = Kind.INLINE
     kind[0] = Kind.BLOCK
     return kind
@@ -71,10 +67,8 @@ def input_kind(attributes: Attributes) -> Kind:
     return Kind.BUTTON if input_type in _BUTTON_TYPES else Kind.FIELD
 
 
-def _boxes(
-    painting: Painting, kind: NDArray[np.uint8], attributes: list[dict[str, str]], runs: Runs
-) -> Boxes:
-    tree, shows = painting.tree, painting.shows
+def _boxes(painting: Painting, kind: NDArray[np.uint8], runs: Runs) -> Boxes:
+    tree, shows, attributes = painting.tree, painting.shows, painting.attributes
     rect = to_rects(painting.edges)
     rect[~shows, 2:] = 0
     background = packed_colors(painting.background)
@@ -102,13 +96,7 @@ def _boxes(
         radius=np.minimum(radius, rect[:, 2:].min(axis=1) / 2).astype(np.float32),
         link=tree.within(is_link),
         tag=[clean_text(tag)[:40] if not tag.isascii() else tag[:40] for tag in painting.tag],
-        names=[_names_of(own) if own else "" for own in attributes],
-    )
-
-
-def _names_of(attributes: Attributes) -> str:
-    return joined_names(
-        [attributes[name] or "" for name in _NAMING_ATTRIBUTES if name in attributes]
+        names=[joined_names([own[name] for name in _NAMING if name in own]) for own in attributes],
     )
 
 

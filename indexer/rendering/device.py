@@ -19,20 +19,6 @@ def has_touch(user_agent: str | None) -> bool:
     return bool(re.search(r"iPhone|iPad|Android|\bMobile\b", user_agent or ""))
 
 
-def metrics(width: int, height: int, mobile: bool = False) -> dict[str, Any]:
-    """The parameters of `Emulation.setDeviceMetricsOverride`. A desktop's are Playwright's."""
-    turned = "portraitPrimary" if mobile else "landscapePrimary"
-    return {
-        "width": width,
-        "height": height,
-        "screenWidth": width,
-        "screenHeight": height,
-        "deviceScaleFactor": 1,
-        "mobile": mobile,
-        "screenOrientation": {"type": turned, "angle": 0},
-    }
-
-
 def user_agent_override(user_agent: str | None) -> dict[str, Any]:
     """The parameters of `Emulation.setUserAgentOverride`. Only Chrome gives client hints."""
     agent = user_agent or ""
@@ -40,10 +26,9 @@ def user_agent_override(user_agent: str | None) -> dict[str, Any]:
     if word := next((word for word in _PLATFORMS if word in agent), None):
         override["platform"], system = _PLATFORMS[word]
         if chrome := re.search(r"Chrome/(\d+)", agent):
+            brands = [{"brand": b, "version": chrome[1]} for b in ("Chromium", "Google Chrome")]
             override["userAgentMetadata"] = {
-                "brands": [
-                    {"brand": b, "version": chrome[1]} for b in ("Chromium", "Google Chrome")
-                ],
+                "brands": brands,
                 "platform": system,
                 "platformVersion": "",
                 "architecture": "",

@@ -44,13 +44,12 @@ def form_fields(painting: Painting, boxes: Boxes) -> Fields:
 
     def attributes_and_label(box: int) -> tuple[dict[str, str], str]:
         """Labels are tried in the order in which a screen reader looks for them."""
-        node = painting.node[box]
-        own = snapshot.attributes(node)
+        own = painting.attributes[box]
         return own, (
             text(*map(by_id.get, own.get("aria-labelledby", "").split()[:5]))
             or _short(own.get("aria-label", ""))
             or text(by_target.get(own.get("id", "")))
-            or text(label_around[node])
+            or text(label_around[painting.node[box]])
         )
 
     return fields_of(boxes, attributes_and_label)

@@ -22,7 +22,7 @@ class RecordedResources:
     """Resources that keep the digest of each response."""
 
     def __init__(self, resources: Resources) -> None:
-        self._resources, self.scope = resources, resources.scope
+        self.unrecorded, self.scope = resources, resources.scope
         self.digests: dict[Key, int | None] = {}
         self.only_get = True
         self._pictures: dict[str, str] = {}
@@ -30,7 +30,7 @@ class RecordedResources:
     def fetch(self, request: Request) -> Resource | None:
         if request.kind == "Image":
             self._pictures.setdefault(request.url, "")  # it may never come
-        resource = self._resources.fetch(request)
+        resource = self.unrecorded.fetch(request)
         self.only_get &= request.method == "GET"
         self.digests[request.url, request.kind] = _digest(resource)
         if request.kind == "Image":
@@ -41,7 +41,7 @@ class RecordedResources:
         """Of its bytes, or empty if there are none."""
         if url in self._pictures:
             return self._pictures[url]
-        return (_cached_digest if self.scope else _picture_digest)(self._resources, url)
+        return (_cached_digest if self.scope else _picture_digest)(self.unrecorded, url)
 
     def add_cached(self, keys: Iterable[Key]) -> None:
         """What the browser took from its cache was not fetched, so it has no digest yet."""

@@ -38,6 +38,7 @@ class Painting:
         self.box_of_node: Indexes = (np.cumsum(has_box) - 1)[snapshot.tree.nearest(has_box)]
         self.tree = Tree(np.append([-1], self.box_of_node[snapshot.tree.up[self.node[1:]]]))
         self.tag = snapshot.tag[self.node]
+        self.attributes = [snapshot.attributes(node) for node in self.node.tolist()]
         self.position = self.style("position", str)
         self.edges = to_edges(snapshot.layout_rect[self.layout])
         self._visible = self.style("visibility", "visible".__eq__)

@@ -2,6 +2,7 @@
 
 import asyncio
 import atexit
+import functools
 import hashlib
 import os
 import threading
@@ -15,18 +16,16 @@ from websim.core.capture import Capture, first_line, opened
 from websim.core.errors import BrowserError, PageError
 from websim.core.machine import cores, require_temporary_room
 from websim.core.settings import Limits, RenderSettings
-from websim.indexer.rendering import phone, verdicts
+from websim.indexer.rendering import verdicts
 from websim.indexer.rendering.browser import Chromium
 from websim.indexer.rendering.inputs import Digests, RecordedResources
 from websim.indexer.rendering.loop import BackgroundLoop
 from websim.indexer.rendering.markup_limits import check_markup
 from websim.indexer.rendering.pool import TabPool
 from websim.indexer.rendering.rendered import Rendered
-from websim.indexer.rendering.scripts import check_shows_without_scripts, choose_scripts
+from websim.indexer.rendering.scripts import choose_scripts
 from websim.indexer.rendering.tab import Tab
 from websim.indexer.rendering.visit import Visit
-
-__all__ = ["Rendered", "Renderer"]
 
 T = TypeVar("T")
 _MOST_TABS = 8  # one Python process cannot feed more
@@ -118,40 +117,16 @@ class Renderer:
             return self._loop.submit(work)
 
     async def _render(self, capture: Capture) -> Rendered:
-        async def on_desktop(tab: Tab) -> Rendered:
-            rendered = await Visit(tab, self.settings, self.limits).render(
-                capture, document, resources.picture_digest
-            )
-            resources.add_cached(await tab.resources())
-            return rendered
-
-        async def visit(tab: Tab) -> Rendered:
-            rendered = await tab.within_deadline(on_desktop(tab), self.limits.seconds)
-            if "cut" in rendered.info.flags:
-                return rendered
-            if phone.is_wanted(capture, rendered.model):
-                tab.router.fetch_from(unrecorded)  # what only a phone asks for is no input
-                rendered = replace(rendered, phone=await phone.first_screen(tab))
-            if tab.scripts and not (capture.live or tab.is_lost):
-                await tab.within_deadline(tab.clear_storage(), self.limits.seconds)
-            return rendered
-
-        async def render(scripts: bool) -> Rendered:
-            return await self._retry_after_crash(visit, scripts)
+        def visit(tab: Tab) -> Awaitable[Rendered]:
+            return Visit(tab, self.settings, self.limits).render(capture, document, resources)
 
         async with self._open_documents:
             document = await asyncio.to_thread(opened, capture)
             await asyncio.to_thread(check_markup, document.html, self.limits)
-            resources = RecordedResources(unrecorded := document.resources)
+            resources = RecordedResources(document.resources)
             document = replace(document, resources=resources)
-            if self.settings.scripts is False:
-                await asyncio.to_thread(check_shows_without_scripts, document, "--no-scripts")
-            if self.settings.scripts is not None:
-                rendered = await render(self.settings.scripts)
-            elif capture.live:
-                rendered = await render(scripts=True)
-            else:
-                rendered = await choose_scripts(capture, document, render)
+            render = functools.partial(self._retry_after_crash, visit)
+            rendered = await choose_scripts(capture, document, self.settings.scripts, render)
             inputs = await asyncio.to_thread(self._digests.of_render, document, resources)
         if error := verdicts.non_content(rendered.model):
             raise error

@@ -1,4 +1,4 @@
-"""Decides whether a saved page is rendered with its scripts."""
+"""Decides whether a page is rendered with its scripts."""
 
 import asyncio
 import re
@@ -31,9 +31,18 @@ class _Scripts:
 
 
 async def choose_scripts(
-    capture: Capture, document: Document, render: Callable[[bool], Awaitable[Rendered]]
+    capture: Capture,
+    document: Document,
+    setting: bool | None,
+    render: Callable[[bool], Awaitable[Rendered]],
 ) -> Rendered:
-    """Renders with scripts if the source has them or the page needs them, unless they break it."""
+    """Without a `setting`, scripts run if the source has them or the page needs them, unless they
+    break it."""
+    if setting is False:
+        await asyncio.to_thread(check_shows_without_scripts, document, "--no-scripts")
+        return await render(False)
+    if setting or capture.live:
+        return await render(True)
     scripts, plain = await asyncio.to_thread(_scripts_of, document), None
     if route_of(document.address) and scripts.available:
         return await render(True)  # it may rightly hide most of the markup: the other routes

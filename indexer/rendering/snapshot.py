@@ -30,81 +30,67 @@ class Snapshot:
         def joined(table: str, column: str) -> list[Any]:
             return [value for document in documents for value in document[table][column]]
 
-        def shifted(table: str, column: str, starts: Indexes) -> Indexes:
+        def document_of(table: str, column: str) -> Indexes:
             sizes = [len(document[table][column]) for document in documents]
-            return np.array(joined(table, column), np.intp) + np.repeat(starts[:-1], sizes)
+            return np.repeat(np.arange(len(documents)), sizes)
 
-        def rects_on_page(table: str) -> NDArray[np.float64]:
-            sizes = [len(document[table]["bounds"]) for document in documents]
-            rects = np.fromiter(_flat(joined(table, "bounds")), np.float64).reshape(-1, 4)
-            rects[:, :2] += np.repeat(offsets, sizes, axis=0)
-            return rects
+        def shifted(table: str, column: str, starts: Indexes) -> Indexes:
+            return np.array(joined(table, column), np.intp) + starts[document_of(table, column)]
 
-        def marked(column: str) -> NDArray[np.bool_]:
-            marks = np.zeros(node_starts[-1], bool)
+        def rects(table: str) -> NDArray[np.float64]:
+            return np.fromiter(_flat(joined(table, "bounds")), np.float64).reshape(-1, 4)
+
+        def rare(column: str) -> Indexes:
+            """A value that few nodes have. It is -1 for the others."""
+            values = np.full(node_starts[-1], -1, np.intp)
             for start, document in zip(node_starts, documents, strict=False):
-                marks[start + np.array(document["nodes"][column]["index"], np.intp)] = True
-            return marks
+                given = document["nodes"][column]
+                values[start + np.array(given["index"], np.intp)] = given["value"]
+            return values
 
         node_starts = np.cumsum([0, *(len(d["nodes"]["parentIndex"]) for d in documents)])
         layout_starts = np.cumsum([0, *(len(d["layout"]["nodeIndex"]) for d in documents)])
         parent = shifted("nodes", "parentIndex", node_starts)
-        name = np.array(joined("nodes", "nodeName"), np.intp)
-        sort_key = np.zeros(len(parent))
-        # A frame's nodes get fractional keys, between its element and the node after that.
-        offsets = np.zeros((len(documents), 2))
-        step = np.ones(len(documents))
-        for i, document in enumerate(documents):
-            nodes = slice(node_starts[i], node_starts[i + 1])
-            sort_key[nodes] += step[i] * self._reading_order(document["nodes"])
-            for frame, inner, corner in _frames(document):
-                parent[node_starts[inner]] = node_starts[i] + frame
-                offsets[inner] = offsets[i] + corner
-                step[inner] = step[i] / (4 * (node_starts[inner + 1] - node_starts[inner] + 1))
-                inner_nodes = slice(node_starts[inner], node_starts[inner + 1])
-                sort_key[inner_nodes] = sort_key[node_starts[i] + frame] + step[inner]
+        layout_node = shifted("layout", "nodeIndex", node_starts)
+        self.layout_rect, self.line_rect = rects("layout"), rects("textBoxes")
 
-        order = np.argsort(sort_key, kind="stable")
-        rank = np.argsort(order)
+        # The protocol lists an `::after` before its element's children; it reads after them.
+        pseudo, inner = rare("pseudoType"), rare("contentDocumentIndex")
+        turn = np.zeros(len(parent), np.intp)
+        turn[pseudo >= 0] = [self.strings[kind] == "after" for kind in pseudo[pseudo >= 0].tolist()]
+        # A frame that no slot of a shadow tree takes is not listed, so its document is left out.
+        parent[node_starts[:-1]] = -1
+        corners, offsets = np.zeros((len(parent), 2)), np.zeros((len(documents), 2))
+        corners[layout_node] = self.layout_rect[:, :2]
+        outer = document_of("nodes", "parentIndex")
+        for frame in np.flatnonzero(inner >= 0):
+            root = node_starts[inner[frame]]
+            parent[root], turn[root] = frame, -1
+            offsets[inner[frame]] = offsets[outer[frame]] + corners[frame]
+        self.layout_rect[:, :2] += offsets[document_of("layout", "bounds")]
+        self.line_rect[:, :2] += offsets[document_of("textBoxes", "bounds")]
+
+        order = _reading_order(parent, turn)
+        rank = np.zeros(len(parent), np.intp)
+        rank[order] = np.arange(len(order))
         self.tree = Tree(np.where(parent[order] < 0, -1, rank[parent[order]]))
-        self.name = name[order]
-        self.type = np.array(joined("nodes", "nodeType"))[order]
-        self.backend_id = np.array(joined("nodes", "backendNodeId"))[order]
-        self.in_frame = order >= node_starts[1]
-        self.in_shadow = marked("shadowRootType")[order]
-        self.is_pseudo = marked("pseudoType")[order]
-        self._value = np.array(joined("nodes", "nodeValue"), np.intp)[order]
-        urls = np.full(len(order), -1, np.intp)
-        urls[marked("currentSourceURL")] = [
-            url for document in documents for url in document["nodes"]["currentSourceURL"]["value"]
-        ]
-        self.picture_url = urls[order]  # an index in `strings`, or -1
+        self.name, self.type, self.backend_id, self._value = (
+            np.array(joined("nodes", column), np.intp)[order]
+            for column in ("nodeName", "nodeType", "backendNodeId", "nodeValue")
+        )
+        self.in_frame = outer[order] > 0
+        self.in_shadow = rare("shadowRootType")[order] >= 0
+        self.is_pseudo = pseudo[order] >= 0
+        self.picture_url = rare("currentSourceURL")[order]  # an index in `strings`, or -1
         attributes = joined("nodes", "attributes")
         self._attributes: list[list[int]] = [attributes[i] for i in order.tolist()]
 
-        self.layout_node = rank[shifted("layout", "nodeIndex", node_starts)]
-        self.layout_rect = rects_on_page("layout")
+        self.layout_node = rank[layout_node]
         self.layout_text = np.array(joined("layout", "text"), np.intp)
         styles = [row or _NO_STYLES for row in joined("layout", "styles")]
         self._styles = np.fromiter(_flat(styles), np.intp).reshape(-1, len(STYLES))
-
         self.line_layout = shifted("textBoxes", "layoutIndex", layout_starts)
-        self.line_rect = rects_on_page("textBoxes")
         self.line_start = np.array(joined("textBoxes", "start"), np.intp)
-
-    def _reading_order(self, nodes: dict[str, Any]) -> NDArray[np.float64]:
-        """The protocol lists an `::after` before its element's children; it reads after them."""
-        keys = np.arange(len(nodes["parentIndex"]), dtype=np.float64)
-        pseudo = nodes["pseudoType"]
-        pairs = zip(pseudo["index"], pseudo["value"], strict=True)
-        if afters := [node for node, kind in pairs if self.strings[kind] == "after"]:
-            tree = Tree(np.array(nodes["parentIndex"]))
-            moved = np.isin(np.arange(len(tree)), afters)
-            inside = tree.within(moved)
-            after = tree.nearest(moved)[inside]
-            step = (keys[inside] - after) * 1e-7
-            keys[inside] = tree.end[tree.up[after]] - 0.25 - tree.depth[after] * 1e-5 + step
-        return keys
 
     @functools.cached_property
     def tag(self) -> NDArray[np.object_]:
@@ -153,10 +139,12 @@ class Snapshot:
         return bool(self.style(np.arange(len(self._styles)), name, value.__eq__).any())
 
 
-def _frames(document: dict[str, Any]) -> Iterator[tuple[int, int, list[float]]]:
-    """Each frame's node, the number of its document, and its top-left corner."""
-    frames, layout = document["nodes"]["contentDocumentIndex"], document["layout"]
-    if frames["index"]:
-        bounds = dict(zip(layout["nodeIndex"], layout["bounds"], strict=True))
-        for node, inner in zip(frames["index"], frames["value"], strict=True):
-            yield node, inner, bounds.get(node, [0.0, 0.0])[:2]
+def _reading_order(parent: Indexes, turn: Indexes) -> Indexes:
+    """The tree under node 0. Siblings go by their `turn`, and else as they are listed."""
+    by_parent = np.lexsort((turn, parent))
+    firsts = np.searchsorted(parent[by_parent], np.arange(len(parent) + 1)).tolist()
+    children, order, waiting = by_parent.tolist(), [], [0]
+    while waiting:
+        order.append(node := waiting.pop())
+        waiting += children[firsts[node] : firsts[node + 1]][::-1]
+    return np.array(order, np.intp)

@@ -6,17 +6,16 @@ import contextlib
 import functools
 import inspect
 import time
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import Awaitable
 from importlib import resources
 from typing import Any, Self, TypeVar
 
 import orjson
-from playwright.async_api import CDPSession, Error, Page
+from playwright.async_api import CDPSession, Page
 
 from websim.core.capture import Document
 from websim.core.errors import PageError
 from websim.core.identity import route_of
-from websim.core.logins import url_without_login
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering import device
 from websim.indexer.rendering.browser import CLOSING_SECONDS, Chromium
@@ -28,10 +27,6 @@ T = TypeVar("T")
 
 _IN_PAGE = resources.files(__package__).joinpath("in_page.js").read_text("utf-8")
 _WATCHING = resources.files(__package__).joinpath("watching.js").read_text("utf-8")
-_HIDE = """function () {
-  this.close?.();
-  this.style?.setProperty("display", "none", "important");
-}"""
 # Laying out too many elements blocks a tab for minutes, so such a document is emptied first.
 _LIMIT_ELEMENTS = """most => self === top && new MutationObserver(() => {
   const elements = document.getElementsByTagName("*").length;
@@ -39,8 +34,6 @@ _LIMIT_ELEMENTS = """most => self === top && new MutationObserver(() => {
   self[Symbol.for("elements")] = elements;
   document.documentElement.remove();
 }).observe(document, {childList: true, subtree: true})"""
-_WATCHES_SCROLLING = """!!(self[Symbol.for("websim.seen")].watchesScrolling ||
-  [self, document, ...document.querySelectorAll("*")].some(target => target.onscroll))"""
 _WORLD = "websim"
 _PAGES_PER_TAB = 150
 _DRAWING_SECONDS = 8.0
@@ -59,7 +52,7 @@ class Tab:
     ) -> None:
         self.chromium, self.scripts = chromium, scripts
         self._page, self._command, self._main_frame = page, _sender(session), frame
-        self._loaded = asyncio.Event()
+        self.loaded = asyncio.Event()
         self._pages = 0
         self._nodes = self._nodes_before = 0
         self._scope: str | None = None
@@ -67,12 +60,12 @@ class Tab:
         self._committed = False
         self._shows_a_page = False
         self._is_clean = True
-        self._is_phone = False
+        self.is_phone = False
         self._answered_at, self._silence = time.monotonic(), 0.0
         self.is_last_try = False
         self._crashed = asyncio.Event()  # or closed, with its browser
-        self.router = Router(self._send, frame, scripts)
-        self.clock = Clock(page, self._send, self.evaluate, self.router)
+        self.router = Router(self.send, frame, scripts)
+        self.clock = Clock(page, self.send, self.evaluate, self.router)
         page.on("crash", lambda _: self._crashed.set())
         page.on("close", lambda _: self._crashed.set())
         session.on("Fetch.requestPaused", self.router.paused)
@@ -96,11 +89,10 @@ class Tab:
         session = await context.new_cdp_session(page)
         frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
         tab = cls(chromium, page, session, frame, scripts)
-        send = tab._send
+        send = tab.send
         await send("Emulation.setLocaleOverride", locale="en-US")
-        await send(
-            "Emulation.setUserAgentOverride", **device.user_agent_override(settings.user_agent)
-        )
+        agent = device.user_agent_override(settings.user_agent)
+        await send("Emulation.setUserAgentOverride", **agent)
         await send("Page.enable")
         if scripts:
             watch = f"({_LIMIT_ELEMENTS})({limits.nodes})"
@@ -115,7 +107,7 @@ class Tab:
             await tab._navigate("data:text/html,")
         return tab
 
-    async def _send(self, method: str, /, **parameters: Any) -> Message:
+    async def send(self, method: str, /, **parameters: Any) -> Message:
         reply = await self._command(method, parameters)
         self._answered_at, self._silence = time.monotonic(), self._longest_silence()
         return reply
@@ -131,7 +123,7 @@ class Tab:
             return
         if self.is_last_try:  # a huge layout silences a tab too, but not its browser
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._send("Browser.getVersion"), CLOSING_SECONDS)
+                await asyncio.wait_for(self.send("Browser.getVersion"), CLOSING_SECONDS)
                 return
         raise PageError("crashed", "the browser stopped answering")
 
@@ -157,8 +149,8 @@ class Tab:
 
     @property
     def is_lost(self) -> bool:
-        """It has crashed, or never came back from `as_phone`."""
-        return self._is_phone or self._crashed.is_set()
+        """It has crashed, or never came back from a phone's screen."""
+        return self.is_phone or self._crashed.is_set()
 
     def _navigated(self, event: Message) -> None:
         if event["frame"]["id"] == self._main_frame:
@@ -167,7 +159,7 @@ class Tab:
 
     def _stopped(self, event: Message) -> None:
         if event["frameId"] == self._main_frame and self._committed:
-            self._loaded.set()
+            self.loaded.set()
 
     async def load(self, document: Document, limits: Limits) -> None:
         """Shows a document, and returns when the browser has loaded it."""
@@ -176,7 +168,7 @@ class Tab:
             await self._leave_page()  # for the same URL, the browser would only change the fragment
         if self._scope not in (None, document.resources.scope):
             for disabled in (True, False):  # disabling the cache empties it
-                await self._send("Network.setCacheDisabled", cacheDisabled=disabled)
+                await self.send("Network.setCacheDisabled", cacheDisabled=disabled)
         self._scope = document.resources.scope
         self._pages += 1
         self.chromium.pages += 1
@@ -184,45 +176,38 @@ class Tab:
         if self.scripts:
             self._is_clean = False
             await self.clock.begin_page()
-            await self._send("Emulation.setScriptExecutionDisabled", value=False)
+            await self.send("Emulation.setScriptExecutionDisabled", value=False)
         self.router.serve(document, limits)
         await self._navigate(document.address)
 
     async def _leave_page(self) -> None:
         self.router.stop()
-        await self._send("Emulation.setScriptExecutionDisabled", value=True)
+        await self.send("Emulation.setScriptExecutionDisabled", value=True)
         await self._navigate("about:blank")
 
     async def _navigate(self, address: str) -> None:
         self._committed = False
-        self._loaded.clear()
-        reply = await self._send("Page.navigate", url=address)
+        self.loaded.clear()
+        reply = await self.send("Page.navigate", url=address)
         if reply.get("errorText"):
             raise PageError("not_loaded", f"the browser refused the page: {reply['errorText']}")
-        while self.scripts and not self._loaded.is_set():
+        while self.scripts and not self.loaded.is_set():
             await self.clock.jump(0.1)
-        await self._loaded.wait()
-
-    @property
-    def is_loaded(self) -> bool:
-        return self._loaded.is_set()
-
-    async def stop_loading(self) -> None:
-        await self._send("Page.stopLoading")
+        await self.loaded.wait()
 
     async def clear_storage(self) -> None:
         """Leaves a page that ran scripts, and drops its cookies and all that it stored."""
         origins = self.router.origins
         await self._leave_page()
         for origin in origins:
-            await self._send("Storage.clearDataForOrigin", origin=origin, storageTypes="all")
-        await self._send("Network.clearBrowserCookies")
+            await self.send("Storage.clearDataForOrigin", origin=origin, storageTypes="all")
+        await self.send("Network.clearBrowserCookies")
         self._is_clean = len(origins) <= 1  # a frame's storage is also keyed by the page's origin
 
     async def evaluate(self, expression: str, world: int | None = None) -> Any:
-        options = {"returnByValue": True, "awaitPromise": True, "contextId": world}
-        given = {name: value for name, value in options.items() if value}
-        reply = await self._send("Runtime.evaluate", expression=expression, **given)
+        options: Message = {"returnByValue": True, "awaitPromise": True}
+        options |= {"contextId": world} if world else {}
+        reply = await self.send("Runtime.evaluate", expression=expression, **options)
         return None if "exceptionDetails" in reply else reply["result"].get("value")
 
     async def call(self, name: str, *arguments: object) -> Any:
@@ -233,7 +218,7 @@ class Tab:
             self._world = 0
             if self.scripts:
                 world = {"frameId": self._main_frame, "worldName": _WORLD}
-                made = await self._send("Page.createIsolatedWorld", **world)
+                made = await self.send("Page.createIsolatedWorld", **world)
                 self._world = made["executionContextId"]
         given = orjson.dumps(arguments).decode()
         return await self.evaluate(f"{start}.{name}(...{given})", self._world)
@@ -249,66 +234,22 @@ class Tab:
             if ticking and not ticking.cancel():
                 ticking.exception()  # it ended with the tab, as the work did
 
-    async def watches_scrolling(self) -> bool:
-        return bool(await self.evaluate(_WATCHES_SCROLLING))
-
     async def nodes_created(self) -> int:
         """A lower bound of the nodes since the last load, in frames and closed shadow trees too.
 
         The browser answers this even while a script runs. Its count is the whole process's, with
         what is left of earlier pages.
         """
-        metrics = (await self._send("Performance.getMetrics"))["metrics"]
+        metrics = (await self.send("Performance.getMetrics"))["metrics"]
         self._nodes = next((int(m["value"]) for m in metrics if m["name"] == "Nodes"), self._nodes)
         return self._nodes - self._nodes_before
 
-    async def hide(self, backend_id: int) -> None:
-        with contextlib.suppress(Error):  # a script may have removed the element already
-            node = await self._send("DOM.resolveNode", backendNodeId=backend_id)
-            call = {"objectId": node["object"]["objectId"], "functionDeclaration": _HIDE}
-            await self._send("Runtime.callFunctionOn", **call)
-
     async def snapshot(self) -> Message:
-        return await self._send("DOMSnapshot.captureSnapshot", computedStyles=STYLES)
-
-    async def light_dom(self, document_id: int) -> Message | None:
-        """The document as a nested tree, or None if it is too deep for the protocol."""
-        try:
-            found = await self._send("DOM.describeNode", backendNodeId=document_id, depth=-1)
-        except Error:
-            return None
-        return dict(found["node"])
-
-    async def resources(self) -> list[tuple[str, str]]:
-        """The URL and kind of all that the page and its frames use, also from the cache."""
-        frames, found = [(await self._send("Page.getResourceTree"))["frameTree"]], []
-        for frame in frames:
-            frames += frame.get("childFrames", ())
-            found += frame["resources"]
-        return [
-            (url_without_login(each["url"]), each["type"])
-            for each in found
-            if each["url"].startswith("http") and not (each.get("failed") or each.get("canceled"))
-        ]
-
-    @contextlib.asynccontextmanager
-    async def as_phone(self, width: int, height: int) -> AsyncIterator[None]:
-        """Clearing the emulation would clear Playwright's too, so the desktop is set again."""
-        desktop, method = self._page.viewport_size, "Emulation.setDeviceMetricsOverride"
-        assert desktop
-        self._is_phone = True
-        await self._send(method, **device.metrics(width, height, mobile=True))
-        yield
-        await self.zoom(1)
-        await self._send(method, **device.metrics(desktop["width"], desktop["height"]))
-        self._is_phone = False
-
-    async def zoom(self, scale: float) -> None:
-        await self._send("Emulation.setPageScaleFactor", pageScaleFactor=scale)
+        return await self.send("DOMSnapshot.captureSnapshot", computedStyles=STYLES)
 
     async def screenshot(self, quality: int = 80) -> bytes:
         options = {"format": "jpeg", "quality": quality, "optimizeForSpeed": True}
-        reply = await self.await_frame(self._send("Page.captureScreenshot", **options))
+        reply = await self.await_frame(self.send("Page.captureScreenshot", **options))
         return base64.b64decode(reply["data"])
 
     async def close(self) -> None:

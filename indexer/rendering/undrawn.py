@@ -14,7 +14,7 @@ from websim.indexer.rendering.missing import FILE_ORIGIN
 from websim.indexer.rendering.overlays import has_consent_name
 from websim.indexer.rendering.painting import Painting
 from websim.indexer.rendering.rendered import resolve
-from websim.indexer.rendering.snapshot import ELEMENT, Snapshot
+from websim.indexer.rendering.snapshot import ELEMENT
 from websim.indexer.rendering.white_space import clean_text
 
 # Their text and their URLs are never drawn, or only one of several is.
@@ -131,12 +131,12 @@ def undrawn_of_painting(
     def digest_if_loaded(url: str) -> str:
         return digest_at(url) if url in loaded else ""
 
-    attributes = [*map(snapshot.attributes, painting.node.tolist())]
-    bases, subtrees = (address, snapshot.base_url), _subtrees(painting, snapshot)
-    return undrawn_of(boxes, attributes, bases, shown, subtrees, digest_if_loaded)
+    bases, subtrees = (address, snapshot.base_url), _subtrees(painting)
+    return undrawn_of(boxes, painting.attributes, bases, shown, subtrees, digest_if_loaded)
 
 
-def _subtrees(painting: Painting, snapshot: Snapshot) -> Iterable[Subtree]:
+def _subtrees(painting: Painting) -> Iterable[Subtree]:
+    snapshot = painting.snapshot
     tree, tag, is_element = snapshot.tree, snapshot.tag, snapshot.type == ELEMENT
     shows = np.zeros(len(tree), bool)
     shows[painting.node[painting.shows]] = True

@@ -9,11 +9,13 @@ from websim.indexer.rendering.tab import Tab
 _FIRST_WAIT, _NEXT_WAIT, _WHILE_LOADING, _AT_EACH_SCREEN = 3.5, 1.0, 4.0, 0.4
 _MOST_WAITS, _MOST_SCREENS = 5, 60
 _POLL_SECONDS = 0.005
+_WATCHES_SCROLLING = """!!(self[Symbol.for("websim.seen")].watchesScrolling ||
+  [self, document, ...document.querySelectorAll("*")].some(target => target.onscroll))"""
 
 
 async def let_scripts_finish(tab: Tab) -> None:
     await _until_stable(tab, _FIRST_WAIT)
-    if tab.router.wanted_url or not await tab.watches_scrolling():
+    if tab.router.wanted_url or not await tab.evaluate(_WATCHES_SCROLLING):
         return
     screens = 0
     while screens < _MOST_SCREENS and await tab.await_frame(tab.call("scrollOn")):

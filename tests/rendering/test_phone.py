@@ -11,7 +11,6 @@ from websim.core.packing import pack
 from websim.indexer.rendering import phone
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.rendering.routing import Router
-from websim.indexer.rendering.tab import Tab
 from websim.indexer.sources.reading import read_page
 
 RED, GREEN, WHITE = (255, 0, 0), (0, 128, 0), (255, 255, 255)
@@ -95,7 +94,7 @@ def test_a_page_that_hangs_on_a_phone_is_kept_without_it(one_tab, capture, monke
 def test_a_tab_that_fails_as_a_phone_shows_no_further_page(one_tab, capture, monkeypatch):
     page = capture(PAGE + VIEWPORT)
     before = one_tab.render(page)
-    monkeypatch.setattr(phone, "until_loaded", lambda tab: Tab._send(tab, "No.suchCommand"))
+    monkeypatch.setattr(phone, "until_loaded", lambda tab: tab.send("No.suchCommand"))
     for _ in range(2):
         after = one_tab.render(page)
         assert (after.screenshot, after.phone) == (before.screenshot, b"")

@@ -138,3 +138,14 @@ def test_login_dialogs_and_menus_stay(render_html, kept):
     rendered = render_html(kept + ARTICLE)
     assert "overlay" not in rendered.info.flags
     assert len(text_of(rendered)) > len(text_of(render_html(ARTICLE)))
+
+
+def test_frames_and_generated_text_are_read_in_their_places(render_html):
+    style = "<style>b::before { content: 'a ' } b::after { content: ' z' }</style>"
+    unslotted = "<iframe srcdoc='<p>No slot of the shadow tree takes this frame.'></iframe>"
+    model = render_html(
+        f"{style}<div><template shadowrootmode=open>1</template>{unslotted}</div>"
+        f'<b>2 <b>3</b></b><iframe srcdoc="{style}<b>4</b>"></iframe><p>5'
+    ).model
+    assert " ".join(model.runs.text).split() == list("1a2a3zza4z5")
+    assert model.undrawn.folded == []

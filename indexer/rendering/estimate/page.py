@@ -6,14 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 from selectolax.lexbor import LexborHTMLParser
 
-from websim.core.boxes import Boxes, BoxModel, Elements, Fields, Kind, Undrawn
+from websim.core.boxes import BoxModel, Elements, Fields, Kind, Undrawn
 from websim.core.capture import Capture, Document, opened
 from websim.core.errors import PageError
 from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering import rendered, verdicts
 from websim.indexer.rendering.box_model import assembled
-from websim.indexer.rendering.estimate.content import laid_out
-from websim.indexer.rendering.estimate.layout import FlowLayout
+from websim.indexer.rendering.estimate.layout import FlowLayout, laid_out
 from websim.indexer.rendering.fields import fields_of
 from websim.indexer.rendering.inputs import RecordedResources
 from websim.indexer.rendering.markup_limits import check_markup
@@ -36,16 +35,15 @@ def estimated(
     document, tree, base = _follow_redirects(first, limits)
     check_shows_without_scripts(document, "--no-render")
     layout = laid_out(tree, document.html, settings.width, limits)
-    boxes, title = layout.boxes, _title(tree)
     model = assembled(
         (settings.width, settings.height),
-        boxes,
+        layout.boxes,
         layout.runs,
-        title,
+        _title(tree),
         tree.root.attributes if tree.root else {},
         layout.attributes,
         elements=_elements(tree, layout) if selectors else Elements(),
-        fields=_fields(tree, layout, boxes),
+        fields=_fields(tree, layout),
         canonical=rendered.canonical_url(_tags(tree, "link", "rel"), base),
         generator=rendered.generator_of(_tags(tree, "meta", "name")),
         undrawn=_undrawn(tree, layout, first, base, capture.live),
@@ -100,7 +98,8 @@ def _refuse_non_content(model: BoxModel) -> None:
         raise PageError(NEEDS_RENDERING, detail, skipped=True)
 
 
-def _fields(tree: LexborHTMLParser, layout: FlowLayout, boxes: Boxes) -> Fields:
+def _fields(tree: LexborHTMLParser, layout: FlowLayout) -> Fields:
+    boxes = layout.boxes
     if not (boxes.kind >= Kind.FIELD).any():
         return Fields()
     labels = {label.attrs.get("for"): label for label in tree.tags("label")}
