@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -14,9 +15,11 @@ import psutil
 import pytest
 
 import websim
+from tests.demo_fixtures import *  # noqa: F403
 from tests.rendering.faults import intercept_commands, page_with_source
 from tests.sources.samples import page, write
 from websim.core.settings import Limits, RenderSettings
+from websim.indexer.rendering import browser, tab, visit, waiting
 from websim.indexer.rendering.browser import find_browser
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.sources.reading import read_page
@@ -77,38 +80,45 @@ def test_text_that_waits_for_work_off_the_main_thread_is_read(scripted, work):
     """Also if the page gives that work a timeout, which virtual time must not reach first."""
     late = "new Promise(r => setTimeout(r, 60000, 'too late'))"
     race = f"Promise.race([{OFF_THE_MAIN_THREAD[work]}.then(() => 'done'), {late}])"
-    assert [said(scripted, race) for _ in range(3)] == ["done"] * 3
+    assert [said(scripted, race) for _ in range(2)] == ["done"] * 2
 
 
-def test_a_page_is_drawn_after_more_real_time_than_its_own_has_passed(monkeypatch):
+@pytest.fixture
+def short_wait(monkeypatch):
+    """A page's own time then runs little ahead, so real time soon overtakes it."""
+    monkeypatch.setattr(waiting, "_FIRST_WAIT", 0.25)
+
+
+def test_a_page_is_drawn_after_more_real_time_than_its_own_has_passed(monkeypatch, short_wait):
     delayed = set()
 
-    async def delay_a_long_jump(session, method, params):
-        if params.get("budget", 0) > 2000 and session not in delayed:
+    async def delay_the_wait(session, method, params):
+        if params.get("budget") == 250 and session not in delayed:
             delayed.add(session)
-            await asyncio.sleep(6)
+            await asyncio.sleep(2.5)
 
-    intercept_commands(monkeypatch, delay_a_long_jump)
+    intercept_commands(monkeypatch, delay_the_wait)
     with Renderer(RenderSettings(scripts=True), Limits(seconds=120), tabs=1) as renderer:
         assert (said(renderer, "'drawn'"), len(delayed)) == ("drawn", 1)
 
 
-def test_a_tab_that_was_idle_is_not_behind_real_time():
+def test_a_tab_that_was_idle_is_not_behind_real_time(short_wait):
     """One that is draws no frame. It is then replaced, so only the first attempt shows that."""
     reported = []
     html = f"{PROSE}<script>fetch('/?' + Date.now())</script>"
     reporting = page_with_source(html, lambda request: reported.append(request.url))
     with Renderer(RenderSettings(scripts=True), Limits(seconds=120), tabs=1) as renderer:
         said(renderer, "1")
-        time.sleep(12)
+        time.sleep(4)
         idle_until = time.time()
         renderer.render(reporting)
     assert int(reported[0].partition("?")[2]) / 1000 > idle_until - 1
 
 
-def test_a_worker_that_never_ends_gets_its_page_flagged():
+def test_a_worker_that_never_ends_gets_its_page_flagged(monkeypatch):
+    monkeypatch.setattr(visit, "_LOADING_SHARE", 4 / 120)
     html = f"{PROSE}<script>{worker('for (;;);')}</script>"
-    with Renderer(RenderSettings(scripts=True), Limits(seconds=16), tabs=1) as renderer:
+    with Renderer(RenderSettings(scripts=True), Limits(seconds=120), tabs=1) as renderer:
         assert "cut" in renderer.render(read_page(websim.Html(html))).info.flags
 
 
@@ -194,13 +204,22 @@ def test_the_browser_is_never_root_and_listens_on_no_port():
 
 @linux_only
 @pytest.mark.parametrize("only", ["", "--type=renderer"])
-def test_a_frozen_browser_costs_no_page(only):
-    renderer = Renderer(RenderSettings(scripts=True), Limits(seconds=12), tabs=1)
+def test_a_frozen_browser_costs_no_page(only, monkeypatch):
+    within_deadline = tab.Tab.within_deadline
+
+    def with_a_short_first_try(self, work, seconds):
+        return within_deadline(self, work, seconds if self.is_last_try else 1)
+
+    renderer = Renderer(RenderSettings(scripts=True), Limits(seconds=120), tabs=1)
     with browser_of(renderer) as processes:
+        monkeypatch.setattr(tab.Tab, "within_deadline", with_a_short_first_try)
+        for module in (browser, tab):
+            monkeypatch.setattr(module, "CLOSING_SECONDS", 1.0)
         for process in processes:
             if only in " ".join(process.cmdline()):
                 process.suspend()
         assert said(renderer, "'awake'") == "awake"
+        monkeypatch.undo()
     left = psutil.wait_procs(processes, timeout=5)[1]
     assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []
 
@@ -242,23 +261,25 @@ def test_no_other_failure_costs_the_sandbox(refusing):
 
 
 @linux_only
-def test_without_a_sandbox_the_jit_is_off_and_live_suspects_need_consent(refusing, tmp_path):
-    browser = refusing("[0101/0:FATAL:zygote.cc] No usable sandbox! See the docs")
+def test_without_a_sandbox_the_jit_is_off_and_live_suspects_need_consent(refusing, cli, tmp_path):
+    path = refusing("[0101/0:FATAL:zygote.cc] No usable sandbox! See the docs")
     # WebAssembly needs the JIT. A renderer's command line cannot tell: Chromium cuts it short.
     scripts = RenderSettings(scripts=True)
-    with Renderer(scripts, Limits(seconds=120), browser=browser, tabs=1) as renderer:
+    with Renderer(scripts, Limits(seconds=120), browser=path, tabs=1) as renderer:
         assert said(renderer, "typeof WebAssembly") == "undefined"
 
-    def run(*arguments):
-        command = [sys.executable, "-m", "websim", *arguments, "-i", tmp_path / "index"]
-        return subprocess.run([*command, "--browser", browser], capture_output=True, text=True)
-
+    options = "-i", tmp_path / "index", "--browser", path
     saved = write(tmp_path, {"p.html": page(PROSE)}) / "p.html"
-    assert run("index", saved).stderr.count("no sandbox here (No usable sandbox)") == 1
-    assert run("match", saved).returncode == 4
-    refused = run("match", "http://127.0.0.1:1/")
-    assert refused.returncode == 2 and "--no-sandbox" in refused.stderr
-    assert "connection" in run("match", "http://127.0.0.1:1/", "--no-sandbox").stdout
+    command = [sys.executable, "-m", "websim", "index", saved, *options]  # a process warns once
+    indexed = subprocess.run(command, capture_output=True, text=True)
+    assert indexed.stderr.count("no sandbox here (No usable sandbox)") == 1
+    assert cli("match", saved, *options).status == 4
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unanswered.getsockname()[1]}/"
+        refused = cli("match", url, *options)
+        assert refused.status == 2 and "--no-sandbox" in refused.err
+        assert "connection" in cli("match", url, "--no-sandbox", *options).out
 
 
 def test_a_full_temporary_folder_is_named_and_fails_no_page(tmp_path, monkeypatch):

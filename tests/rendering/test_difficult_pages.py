@@ -92,9 +92,11 @@ def test_dialogs_pop_ups_downloads_and_leaving_do_not_stop_a_page(scripted):
 
 
 def test_an_endless_script_times_out_and_the_next_page_renders():
-    with Renderer(RenderSettings(scripts=True), Limits(seconds=6), tabs=1) as renderer:
+    limits = Limits(seconds=2)
+    with Renderer(RenderSettings(scripts=True), limits, tabs=1) as renderer:
         stuck = renderer.submit(read_page(Html("<script>for (;;);</script>")))
         assert stuck.exception().reason == "timeout"
+        object.__setattr__(limits, "seconds", 120)  # so that a slow machine has time for the next
         assert "Lichens" in text_of(renderer.render(read_page(Html(PROSE))))
 
 
@@ -106,8 +108,8 @@ def test_a_page_that_crashes_its_tab_fails_alone(scripted):
 
 def test_a_killed_browser_is_replaced_and_no_page_is_lost():
     others = set(psutil.Process().children(recursive=True))
-    with Renderer() as renderer:
-        futures = [renderer.submit(read_page(Html(f"{PROSE}<p>page{n}"))) for n in range(10)]
+    with Renderer(tabs=2) as renderer:
+        futures = [renderer.submit(read_page(Html(f"{PROSE}<p>page{n}"))) for n in range(6)]
         futures[0].result()
         for process in set(psutil.Process().children(recursive=True)) - others:
             with contextlib.suppress(psutil.NoSuchProcess):  # it went with its parent

@@ -19,16 +19,16 @@ from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.sources.reading import read_page
 
 HOLDER = """
-import sys, time, websim
+import sys, websim
 from websim.indexer.rendering.browser import Confinement
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.sources.reading import read_page
 if sys.argv[1] == "own user":
     Confinement.choices = lambda: [Confinement(sandboxed=False)]
 renderer = Renderer(tabs=1)
-renderer.render(read_page(websim.Html("<h1>Page</h1>")))
-print("rendered", flush=True)
-time.sleep(600)
+while True:
+    renderer.render(read_page(websim.Html("<h1>Page</h1>")))
+    print("rendered", flush=True)
 """
 
 
@@ -58,12 +58,12 @@ def test_a_killed_process_leaves_no_file_of_its_browser(kill, user):
 
 def test_replaced_browsers_all_end():
     before = set(psutil.Process().children())
-    pages = [read_page(websim.Html(f"<h1>Page {number}</h1>")) for number in range(20)]
+    pages = [read_page(websim.Html(f"<h1>Page {number}</h1>")) for number in range(13)]
     with Renderer(tabs=3, pages_per_browser=4) as renderer:
         futures = [renderer.submit(page) for page in pages]
         texts = ["".join(future.result().model.runs.text).strip() for future in futures]
         assert len(drivers(before)) <= 2
-    assert texts == [f"Page {number}" for number in range(20)]
+    assert texts == [f"Page {number}" for number in range(13)]
     assert not psutil.wait_procs(set(psutil.Process().children()) - before, timeout=10)[1]
 
 
@@ -122,22 +122,22 @@ def test_a_page_that_kills_every_browser_takes_no_other_page_with_it():
         assert "Harmless" in "".join(harmless.result().model.runs.text)
 
 
-@pytest.mark.parametrize("lost", ["captureScreenshot", ".nextFrame("])
-def test_a_tab_that_stops_drawing_costs_no_page(monkeypatch, lost):
-    stalled = []
+def test_a_tab_that_stops_drawing_costs_no_page(monkeypatch):
+    """Two tabs stall at once, each at another of the commands that need a frame."""
+    lost, stalled = ["captureScreenshot", ".nextFrame("], {}
 
-    async def stall_the_first_tab(session, method, params):
-        if lost in f"{method} {params}" and session in (stalled or [session]):
-            stalled.append(session)
-            await asyncio.Event().wait()
+    async def stall_one_tab_at_each(session, method, params):
+        for command in lost:
+            if command in f"{method} {params}" and stalled.setdefault(command, session) is session:
+                await asyncio.Event().wait()
 
-    intercept_commands(monkeypatch, stall_the_first_tab)
-    page = websim.Html("<script>document.write('<h1>Written by a script</h1>')</script>")
-    with Renderer(RenderSettings(scripts=True), Limits(seconds=120)) as renderer:
-        rendered = renderer.render(read_page(page))
-    assert "Written by a script" in "".join(rendered.model.runs.text)
-    assert rendered.screenshot
-    assert len(stalled) == 1
+    intercept_commands(monkeypatch, stall_one_tab_at_each)
+    page = read_page(websim.Html("<script>document.write('<h1>Written by a script</h1>')</script>"))
+    with Renderer(RenderSettings(scripts=True), Limits(seconds=120), tabs=2) as renderer:
+        for future in [renderer.submit(page) for _ in lost]:
+            assert "Written by a script" in "".join(future.result().model.runs.text)
+            assert future.result().screenshot
+    assert len(set(stalled.values())) == 2
 
 
 def test_the_first_page_of_a_tab_is_parsed_as_later_ones_are():

@@ -1,4 +1,5 @@
 import io
+import os
 import zipfile
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -14,6 +15,12 @@ from websim.core.screenshot import Field, Line
 from websim.indexer.sources.screenshots import is_named_by_url
 
 URL, THEN = "https://bank.example/in", datetime(2024, 5, 1, tzinfo=UTC)
+
+
+@pytest.fixture(autouse=True)
+def _one_core(monkeypatch):
+    """A build starts a process for each core, and their imports take most of these tests' time."""
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0}, raising=False)
 
 
 def names(index, **filters):
