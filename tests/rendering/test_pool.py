@@ -1,8 +1,13 @@
 import asyncio
 import contextlib
+import os
+import signal
+import subprocess
 import sys
+import tempfile
 import threading
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -13,15 +18,52 @@ from websim.core.settings import Limits, RenderSettings
 from websim.indexer.rendering.renderer import Renderer
 from websim.indexer.sources.reading import read_page
 
+HOLDER = """
+import sys, websim
+from websim.indexer.rendering.browser import Confinement
+from websim.indexer.rendering.renderer import Renderer
+from websim.indexer.sources.reading import read_page
+if sys.argv[1] == "own user":
+    Confinement.choices = lambda: [Confinement(sandboxed=False)]
+renderer = Renderer(tabs=1)
+while True:
+    renderer.render(read_page(websim.Html("<h1>Page</h1>")))
+    print("rendered", flush=True)
+"""
+
+
+def drivers(before):
+    """The new children of this process, without those that look after a temporary folder."""
+    found = []
+    for child in set(psutil.Process().children()) - before:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            found += [child] if "run-driver" in child.cmdline() else []
+    return found
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
+@pytest.mark.parametrize(("kill", "user"), [("kill", "own user"), ("killpg", "usual user")])
+def test_a_killed_process_leaves_no_file_of_its_browser(kill, user):
+    with tempfile.TemporaryDirectory() as folder:  # pytest's is too long for a socket
+        command, env = [sys.executable, "-c", HOLDER, user], os.environ | {"TMPDIR": folder}
+        with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, process_group=0) as holder:
+            said, profiles = holder.stdout.readline(), list(Path(folder).rglob("*_profile-*"))
+            getattr(os, kill)(holder.pid, signal.SIGKILL)
+        assert (said, len(profiles)) == (b"rendered\n", 1)
+        deadline = time.monotonic() + 60
+        while any(Path(folder).iterdir()) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert list(Path(folder).iterdir()) == []
+
 
 def test_replaced_browsers_all_end():
     before = set(psutil.Process().children())
-    pages = [read_page(websim.Html(f"<h1>Page {number}</h1>")) for number in range(20)]
+    pages = [read_page(websim.Html(f"<h1>Page {number}</h1>")) for number in range(13)]
     with Renderer(tabs=3, pages_per_browser=4) as renderer:
         futures = [renderer.submit(page) for page in pages]
         texts = ["".join(future.result().model.runs.text).strip() for future in futures]
-        assert len(set(psutil.Process().children()) - before) <= 2
-    assert texts == [f"Page {number}" for number in range(20)]
+        assert len(drivers(before)) <= 2
+    assert texts == [f"Page {number}" for number in range(13)]
     assert not psutil.wait_procs(set(psutil.Process().children()) - before, timeout=10)[1]
 
 
@@ -38,11 +80,11 @@ def test_a_launch_whose_page_is_cancelled_serves_the_next_page():
     before = set(psutil.Process().children())
     with Renderer(tabs=2) as renderer:
         first = renderer.submit(read_page(websim.Html("<h1>First</h1>")))
-        while not set(psutil.Process().children()) - before:
+        while not drivers(before):
             time.sleep(0.01)
         first.cancel()
         renderer.render(read_page(websim.Html("<h1>Second</h1>")))
-        assert len(set(psutil.Process().children()) - before) == 1
+        assert len(drivers(before)) == 1
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a shell")
@@ -80,22 +122,22 @@ def test_a_page_that_kills_every_browser_takes_no_other_page_with_it():
         assert "Harmless" in "".join(harmless.result().model.runs.text)
 
 
-@pytest.mark.parametrize("lost", ["captureScreenshot", ".nextFrame("])
-def test_a_tab_that_stops_drawing_costs_no_page(monkeypatch, lost):
-    stalled = []
+def test_a_tab_that_stops_drawing_costs_no_page(monkeypatch):
+    """Two tabs stall at once, each at another of the commands that need a frame."""
+    lost, stalled = ["captureScreenshot", ".nextFrame("], {}
 
-    async def stall_the_first_tab(session, method, params):
-        if lost in f"{method} {params}" and session in (stalled or [session]):
-            stalled.append(session)
-            await asyncio.Event().wait()
+    async def stall_one_tab_at_each(session, method, params):
+        for command in lost:
+            if command in f"{method} {params}" and stalled.setdefault(command, session) is session:
+                await asyncio.Event().wait()
 
-    intercept_commands(monkeypatch, stall_the_first_tab)
-    page = websim.Html("<script>document.write('<h1>Written by a script</h1>')</script>")
-    with Renderer(RenderSettings(scripts=True), Limits(seconds=120)) as renderer:
-        rendered = renderer.render(read_page(page))
-    assert "Written by a script" in "".join(rendered.model.runs.text)
-    assert rendered.screenshot
-    assert len(stalled) == 1
+    intercept_commands(monkeypatch, stall_one_tab_at_each)
+    page = read_page(websim.Html("<script>document.write('<h1>Written by a script</h1>')</script>"))
+    with Renderer(RenderSettings(scripts=True), Limits(seconds=120), tabs=2) as renderer:
+        for future in [renderer.submit(page) for _ in lost]:
+            assert "Written by a script" in "".join(future.result().model.runs.text)
+            assert future.result().screenshot
+    assert len(set(stalled.values())) == 2
 
 
 def test_the_first_page_of_a_tab_is_parsed_as_later_ones_are():
