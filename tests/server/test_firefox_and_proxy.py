@@ -103,8 +103,8 @@ def test_every_view_and_a_drop_work_in_firefox(firefox, client, index, demo):
         firefox.find(shown)
 
     html = (demo / "suspect.html").read_text("utf-8")
-    for view, shown in (("/triage", ".queue .tag.imitation"), ("/", ".query .url")):
-        firefox.call("ElementClick", id=firefox.find(f"nav [href='{view}']"))
+    for view, shown in (("[href='/triage']", ".queue .tag.imitation"), (".brand", ".query .url")):
+        firefox.call("ElementClick", id=firefox.find(view))
         firefox.find(".intake, .hero")
         firefox.call("ExecuteScript", script=DROP, args=[html], sandbox=None)
         firefox.find(shown)

@@ -90,7 +90,7 @@ def test_a_hit_keeps_the_filters_and_its_comparison_the_slider(visit, client, in
     tab.get_by_role("link", name="Change", exact=True).last.click()
     tab.get_by_label("of page B").fill(QUERY)
     tab.keyboard.press("Enter")
-    expect(tab.locator(".tile").first).to_contain_text("By look alone")
+    expect(tab.locator(".tile").first.locator("small")).to_have_text("By look alone")
     expect(tab.locator(".panel.layout")).to_contain_text("They have the same arrangement.")
 
 

@@ -83,6 +83,18 @@ def test_triage_keeps_up_with_brisk_keys_and_outlasts_a_silent_server(visit, ser
     assert {row["url"][8:-1]: row["mark"] for row in client.json("marks")} == shown
 
 
+def test_a_mark_that_the_server_cannot_keep_does_not_look_saved(visit, serve, demo):
+    client = serve(demo / "index")
+    job = client.finished(client.post("/api/match", json={"pages": [{"html": PROSE}]}))
+    tab = visit(client, f"/triage?job={job['id']}", refusals=(404,))
+    tab.route(
+        "**/marks/*", lambda route: route.continue_(url=route.request.url.replace(job["id"], "0"))
+    )
+    tab.get_by_role("button", name="Right").click()
+    expect(tab.locator("#notices")).to_contain_text("1 change could not be saved")
+    expect(tab.get_by_role("main")).to_contain_text("The server was restarted")
+
+
 def test_a_late_error_and_a_late_answer_do_not_undo_a_choice(visit, client, index):
     tab = visit(client, f"/search?page={QUERY}&since=2022&k=4", refusals=(400, 422))
     titles = tab.locator(".results .card-title")
@@ -105,6 +117,10 @@ def test_a_late_error_and_a_late_answer_do_not_undo_a_choice(visit, client, inde
     expect(tab.locator(".formula")).to_contain_text("× links1")
     tab.get_by_role("button", name="Show more").press("Enter")
     expect(titles.nth(4)).to_be_focused()
+    menu(tab, "Game")
+    menu(tab, "Explore")
+    expect(titles.nth(4)).to_be_focused()
+    expect(tab.get_by_role("slider")).to_have_value("55")
 
 
 def test_an_addition_shows_its_numbers_outlasts_the_menu_and_is_cancelled(
@@ -157,6 +173,8 @@ def test_an_upload_outlasts_the_menu_a_sign_out_and_a_full_queue(
         expect(tab.locator(".slots")).to_be_visible()
     menu(tab, "Pages")
     expect(tab.locator(".job")).to_contain_text("try again")
+    menu(tab, "Compare")
+    menu(tab, "Pages")
     monkeypatch.undo()
     tab.context.clear_cookies()
     tab.route("**/folders/*", lambda route: route.abort())  # the server still has the file
@@ -174,7 +192,7 @@ def test_an_upload_outlasts_the_menu_a_sign_out_and_a_full_queue(
 
 
 def test_no_picture_is_cached_and_a_new_rendering_shows(visit, serve, tmp_path):
-    page = tmp_path / "page.html"
+    page = tmp_path / "100% sure? 潮\u3000.html"
 
     def render(color):
         page.write_text(f"<body style='background: {color}'>{PROSE}")
@@ -189,7 +207,9 @@ def test_no_picture_is_cached_and_a_new_rendering_shows(visit, serve, tmp_path):
     render("navy")
     tab.reload()
     assert tab.locator(".card img").get_attribute("src") != first
-    tab.get_by_role("searchbox").last.fill(str(page))
+    shown = tab.locator(".card-title").inner_text()
+    assert shown == str(page)
+    tab.get_by_role("searchbox").last.fill(shown)
     tab.keyboard.press("Enter")
     expect(tab.get_by_text("Like this page")).to_be_visible()
 

@@ -17,6 +17,7 @@ from websim.search.engine.filtering import chosen, infos_of, passing
 
 _MOST_SITES, _MOST_VALUES = 5000, 200
 _NOT_SHOWN = re.compile(r"^\w+:(//)?(www\.)?|/(index\.html?)?$")
+_SAVED = re.compile(r"^file://|^upload:([0-9a-f]{12}/)?")
 
 
 @dataclass(frozen=True)
@@ -87,22 +88,24 @@ def listing(reader: Reader, text: str, offset: int, limit: int) -> Listing:
     return Listing(len(found), entries)
 
 
-def _uploaded_as(reader: Reader, name: str) -> PageInfo | None:
-    """The one upload with this path. The URL of an old one has no digest."""
-    path = unquote(name.removeprefix("upload:"))
-    found = [
-        url
-        for url in reader.urls_under("upload:")
-        if path in (shown := unquote(url.removeprefix("upload:")), shown.partition("/")[2])
-    ]
+def is_saved_as(url: str, name: str) -> bool:
+    """By its path, which the interface shows decoded, and for an upload without its digest."""
+    path = unquote(_SAVED.sub("", url))
+    return any(path == _SAVED.sub("", each) for each in (name, unquote(name)))
+
+
+def _saved_page(reader: Reader, name: str) -> PageInfo | None:
+    """The one file or upload with this path."""
+    prefix = "file:" if name.startswith("/") else "upload:"
+    found = [url for url in reader.urls_under(prefix) if is_saved_as(url, name)]
     return reader.get(found[0]) if len(found) == 1 else None
 
 
 def page_called(reader: Reader, name: str) -> PageInfo | None:
     """For a name that is no exact URL: another spelling, a canonical URL, the place of a saved
     page in a mirror, or a site that has one page."""
-    if uploaded := _uploaded_as(reader, name):
-        return uploaded
+    if saved := _saved_page(reader, name):
+        return saved
     url = page_url(name if "://" in name else f"http://{name}")
     plain = _NOT_SHOWN.sub("", url)
     latest, key = chosen(reader.collection(), Filters()), np.uint64(link_key(url))

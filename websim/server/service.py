@@ -60,6 +60,10 @@ class Service:
         """Counting terms and sites takes a while, so it is done once for each version."""
         return self._info(self.index.version)
 
+    def capture_count(self) -> int:
+        with self._store.reader() as reader:
+            return reader.capture_count
+
     def facets(self) -> Facets:
         return self._facets(self.index.version)
 
@@ -91,6 +95,8 @@ class Service:
         with self._store.reader() as reader:
             if info := page_called(reader, name):
                 return info.id
+        if upload := self.uploads.called(name):
+            return upload
         raise UnknownPageError(
             f"{name} is not in the index; check the address, or upload the page if it was a file"
         )

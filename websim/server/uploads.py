@@ -19,6 +19,7 @@ from websim.index import Index
 from websim.indexer.sources.bodies import read_file
 from websim.indexer.sources.formats import Format, format_of
 from websim.indexer.sources.inputs import Html, Source, Upload, upload_url
+from websim.server.directory import is_saved_as
 from websim.server.errors import busy
 from websim.server.settings import KEPT_UPLOADS, RENDER_QUEUE
 
@@ -59,6 +60,10 @@ class Uploads:
 
     def get(self, id_: str) -> Page | None:
         return self._pages.get(id_)
+
+    def called(self, name: str) -> Page | None:
+        latest_first = reversed(list(self._pages.values()))
+        return next((page for page in latest_first if is_saved_as(page.info.url, name)), None)
 
     async def render(self, request: Request, load: Callable[[bytes], Page]) -> Page:
         """`load` gets the request's body, which is read only once there is room in the queue."""

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request
 from pydantic import Field, create_model
 from starlette.exceptions import HTTPException
 
-from websim.core.errors import UnknownPageError
+from websim.core.errors import UnknownPageError, WebsimError
 from websim.core.meta import meta_of
 from websim.indexer.build.report import Outcome, Report
 from websim.indexer.sources.inputs import Source
@@ -83,9 +83,14 @@ def _add(service: Service, adding: Adding, job: Job, sources: list[Source]) -> R
         if outcome.status in ("skipped", "failed"):
             job.rows.append(outcome)
 
-    return service.index.add(
-        *sources, progress=job.report, on_page=on_page, wait=WRITER_SECONDS, **adding.given()
-    )
+    given, before = adding.given(), service.capture_count()
+    try:
+        return service.index.add(
+            *sources, progress=job.report, on_page=on_page, wait=WRITER_SECONDS, **given
+        )
+    except WebsimError:  # the commit of the last pages may be what failed
+        job.indexed = min(job.indexed, max(service.capture_count() - before, 0))
+        raise
 
 
 @router.get("/jobs/{job}/left-out", response_model=list[Outcome])

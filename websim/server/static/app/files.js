@@ -97,11 +97,14 @@ export async function download(path, parameters, name) {
   return file;
 }
 
+const sayFailure = notice();
+
 /** A failure leaves the view as it is. */
 export function downloadLink(label, path, name, kind = "") {
   const onclick = (event) => {
     event.preventDefault();
-    download(path, {}, name).catch((error) => conclude(notice(), problemOf(error)));
+    sayFailure();
+    download(path, {}, name).catch((error) => conclude(sayFailure, problemOf(error)));
   };
   return h("a", { class: kind, href: `/api${path}`, onclick }, label);
 }

@@ -7,8 +7,10 @@ import { navigate, present } from "./router.js";
 import { emptyIndex } from "./states.js";
 
 const IS_ADDRESS =
-  /^([a-z][a-z0-9]*:\/\/.+|upload:.+|[0-9a-f]{20}|([\w-]+\.)+([a-z]{2,}|\d+:\d+)(:\d+)?(\/\S*)?)$/i;
-const IS_PATH = /^\/.+\/|\.(x?html?|mht(ml)?|har|png|jpe?g|webp|gz)(#.*)?$/i; // as under a saved page's title
+  /^([a-z][a-z0-9]*:\/\/.+|upload:.+|[0-9a-f]{20}|([\w-]+\.)+[a-z]{2,}(:\d+)?(\/\S*)?)$/i;
+// What else can stand under a page's title. If no page has that name, it is searched for as words.
+const MAY_BE_NAME =
+  /^\/.+\/|^\S+(\/\S*|\.\p{L}\S+)$|\.(x?html?|mht(ml)?|har|png|jpe?g|webp|gz)(#.*)?$/iu;
 
 export const isAddress = (text) => IS_ADDRESS.test(text);
 
@@ -25,7 +27,7 @@ export function finder(large = false) {
     event.preventDefault();
     const text = input.value.trim();
     if (text)
-      navigate("/search", isAddress(text) || IS_PATH.test(text) ? { page: text } : { text });
+      navigate("/search", isAddress(text) || MAY_BE_NAME.test(text) ? { page: text } : { text });
     input.blur();
   };
   const extras = large

@@ -4,7 +4,7 @@ import { followed, get, post, remove } from "./api.js";
 import { button, fill, h, icon, prose } from "./dom.js";
 import { chooseFiles, nameOf, sendFolder } from "./files.js";
 import { counted } from "./names.js";
-import { keep, kept, remember } from "./router.js";
+import { keep, kept, noteAsLeft, remember } from "./router.js";
 import { Progress, problemOf } from "./states.js";
 
 // By route, the job that is being started. Its upload goes on while another view is shown.
@@ -31,7 +31,12 @@ function start(route, about, given) {
     }
   };
   const attempt = { given, progress, job: send().finally(() => (attempt.isOver = true)) };
-  attempt.job.catch(() => {}); // the view reports it, now or when it is shown again
+  const { pathname } = location;
+  // The view reports a failure, now or when it is shown again.
+  attempt.job.then(
+    ({ id }) => noteAsLeft(pathname, { job: id }, null),
+    () => {},
+  );
   starting.set(route, attempt);
 }
 
@@ -102,7 +107,10 @@ export async function intake(
     const work = async () => {
       fill(status, progress.element);
       firstState.resolve();
-      const started = await job.finally(() => (signal.throwIfAborted(), starting.delete(route)));
+      const { isPassing } = await job.catch((error) => error);
+      signal.throwIfAborted();
+      if (!isPassing) starting.delete(route);
+      const started = await job;
       remember({ job: (id = started.id), verdict: null });
       await follow(started, given);
     };

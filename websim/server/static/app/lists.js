@@ -8,10 +8,11 @@ const LISTED = 60; // at a time
 
 /** The button that lengthens `list` by `grow`. The keyboard goes on at the first new item. */
 export function moreButton(list, grow) {
-  const onclick = async () => {
+  const onclick = async ({ currentTarget }) => {
     const count = list.children.length;
     await grow();
-    focusOn(list.children[count] ?? list.lastChild);
+    if ([currentTarget, document.body].includes(document.activeElement))
+      focusOn(list.children[count] ?? list.lastChild);
   };
   return button("Show more", onclick, "more");
 }

@@ -4,7 +4,7 @@ import { compareView } from "../views/compare.js";
 import { duplicatesView } from "../views/duplicates.js";
 import { gameView } from "../views/game.js";
 import { homeView } from "../views/home.js";
-import { pagesView } from "../views/pages.js";
+import { pagesView, resumeRemovals } from "../views/pages.js";
 import { partsView } from "../views/parts.js";
 import { redirectsView } from "../views/redirects.js";
 import { searchView } from "../views/search.js";
@@ -48,6 +48,7 @@ fill(document.getElementById("sign-out"), icon("lock")).addEventListener("click"
   ),
 );
 guardDoubleClicks();
+resumeRemovals();
 acceptDrops((files, target) => (dropHandler() ?? searchByFiles)(files, target));
 startRouter({
   "/": homeView,

@@ -2,6 +2,7 @@
 
 // Decoded, these would hide a part of the name or turn it round.
 const UNSEEN = /[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
+const CONTROLS = /[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu; // a file's name may have spaces
 const REASONS = {
   http_error: "Error status",
   challenge: "Bot check",
@@ -51,22 +52,23 @@ const LANGUAGES = {
 };
 const KNOWN_LANGUAGES = new Intl.DisplayNames("en", { type: "language" });
 
-/** Text whose URLs have their letters decoded. Escapes that give a URL its structure stay. */
-export const decoded = (text) =>
-  text.replace(/(%[89a-f][0-9a-f])+/gi, (escapes) => {
+const unescaped = (text, pattern, unseen) =>
+  text.replace(pattern, (escapes) => {
     try {
-      return decodeURIComponent(escapes).replace(UNSEEN, encodeURIComponent);
+      return decodeURIComponent(escapes).replace(unseen, encodeURIComponent);
     } catch {
       return escapes; // they are not UTF-8
     }
   });
 
+/** Text whose URLs have their letters decoded. Escapes that give a URL its structure stay. */
+export const decoded = (text) => unescaped(text, /(%[89a-f][0-9a-f])+/gi, UNSEEN);
+
 /** Only what is usual goes, so that copies under `http://` and `www.` can be told apart. */
 export function shortUrl(url) {
   const path = url.replace(/^file:\/\/|^upload:([0-9a-f]{12}\/)?/, "");
-  if (path === url)
-    return decoded(url.replace(/^https:\/\/([^/]*\/$)?/, (_, host = "") => host.slice(0, -1)));
-  return decoded(path.replace(/%(2[0-46-9a-c]|3[abd]|40|5[bd])/gi, decodeURIComponent));
+  if (path !== url) return unescaped(path, /(%[0-9a-f]{2})+/gi, CONTROLS);
+  return decoded(url.replace(/^https:\/\/([^/]*\/$)?/, (_, host = "") => host.slice(0, -1)));
 }
 
 export const titleOf = (page) => page.title.trim() || shortUrl(page.url);

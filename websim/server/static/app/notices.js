@@ -26,13 +26,14 @@ export const conclude = (say, ...children) =>
 
 // Marks and decisions show at once. They are sent in order, and again until the server has them.
 const unsaved = [];
-const sayUnsaved = notice();
+const [sayUnsaved, sayLost] = [notice(), notice()];
 let sending = null;
 let retry = 0;
 addEventListener("beforeunload", (event) => unsaved.length && event.preventDefault());
 
-export function save(request) {
-  unsaved.push(request);
+/** `onlost` is told if the server refuses it for good, so that the view stops showing it as saved. */
+export function save(request, onlost) {
+  unsaved.push({ request, onlost });
   saved().catch(() => {});
 }
 
@@ -41,27 +42,23 @@ export const saved = () => (sending ??= send().finally(() => (sending = null)));
 
 async function send() {
   clearTimeout(retry);
-  let [lost, cause] = [0, null];
+  const tell = (count, text, error) => [
+    h("b", {}, `${counted(count, "change")} ${text}`),
+    problemOf(error),
+  ];
+  let lost = 0;
   for (; unsaved.length; unsaved.shift()) {
     try {
-      await unsaved[0]();
+      await unsaved[0].request();
     } catch (error) {
       if (error.isPassing) {
-        sayUnsaved(
-          h("b", {}, `${counted(unsaved.length, "change")} not saved yet.`),
-          problemOf(error),
-        );
+        sayUnsaved(tell(unsaved.length, "not saved yet.", error));
         retry = setTimeout(() => saved().catch(() => {}), RETRY_AFTER);
         throw error;
       }
-      [lost, cause] = [lost + 1, error];
+      conclude(sayLost, tell(++lost, "could not be saved.", error));
+      unsaved[0].onlost(error);
     }
   }
   sayUnsaved();
-  if (lost)
-    conclude(
-      notice(),
-      h("b", {}, `${counted(lost, "change")} could not be saved.`),
-      problemOf(cause),
-    );
 }

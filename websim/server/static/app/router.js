@@ -43,15 +43,25 @@ export function navigate(path, parameters, state = null) {
 const parametersNow = () =>
   Object.fromEntries([...new URLSearchParams(location.search)].filter(([, value]) => value));
 
-const leftKey = (path) => `websim.left${path}`;
-const noteAsLeft = () =>
-  sessionStorage.setItem(leftKey(location.pathname), JSON.stringify([parametersNow(), kept()]));
+const entryOf = (path) =>
+  [...document.querySelectorAll("nav [data-views]")].find((link) =>
+    link.dataset.views.split(" ").includes(path),
+  );
+const leftKey = (path) => `websim.left${entryOf(path)?.pathname}`;
+
+/** The menu's entry for the view at `path` will lead to these parameters. */
+export const noteAsLeft = (
+  path = location.pathname,
+  parameters = parametersNow(),
+  state = kept(),
+) => sessionStorage.setItem(leftKey(path), JSON.stringify([path, parameters, state]));
 
 /** A view's own entry in the menu starts it afresh, but never hides its job. */
-function openFromMenu(path) {
-  if (path === "/") return navigate(path);
-  if (path === location.pathname) return navigate(path, { job: parametersNow().job });
-  return navigate(path, ...(JSON.parse(sessionStorage.getItem(leftKey(path))) ?? []));
+function openFromMenu(link) {
+  if (link.ariaCurrent) return navigate(link.pathname, { job: parametersNow().job });
+  return navigate(
+    ...(JSON.parse(sessionStorage.getItem(leftKey(link.pathname))) ?? [link.pathname]),
+  );
 }
 
 export const focusOn = (item) =>
@@ -94,9 +104,9 @@ function forgetLater() {
 export function reload() {
   forgetLater();
   const parameters = parametersNow();
-  for (const link of document.querySelectorAll("nav [data-views]")) {
-    link.ariaCurrent = link.dataset.views.split(" ").includes(location.pathname) ? "page" : null;
-  }
+  const entry = entryOf(location.pathname);
+  for (const link of document.querySelectorAll("nav a"))
+    link.ariaCurrent = link === entry ? "page" : null;
   const typed = location.pathname === "/search" && (parameters.text ?? parameters.page);
   document.querySelector("#finder input").value = /^[0-9a-f]{20}$/.test(typed) ? "" : typed || "";
   document.body.dataset.view = location.pathname.slice(1) || "home";
@@ -179,7 +189,7 @@ function followLink(event) {
     main.focus();
   } else if (link.origin === location.origin && link.pathname in views) {
     event.preventDefault();
-    if (link.dataset.views) openFromMenu(link.pathname);
+    if (link.dataset.views) openFromMenu(link);
     else navigate(link.pathname + link.search);
   }
 }

@@ -18,7 +18,8 @@ export async function compareView(context) {
   const { a, b } = parameters;
   const pages = await Promise.all([a, b].map((page) => page && get("/page", { page }, signal)));
   if (!a || !b) return show("Compare", chooser(pages, context));
-  const { look, link_power, meaning_power } = parameters;
+  const { link_power, meaning_power } = parameters;
+  const look = /^(\d\d?|100)$/.test(parameters.look) ? parameters.look : undefined;
   const weighing = { look, link_power, meaning_power };
   const powers = { ...(look && powersAt(Number(look))), link_power, meaning_power };
   const comparison = await get("/compare", { a, b, ...powers }, signal);
@@ -136,7 +137,9 @@ function scores({ score, text_sim, vis_sim, link_sim, meaning_sim, layout_distan
   const balance =
     { 0: "By text alone", 100: "By look alone", 50: "" }[look] ??
     (look && `${100 - look}% text, ${look}% look`);
-  const further = [link_sim !== null && "links", meaning_sim !== null && "meaning"].filter(Boolean);
+  const further = Object.entries({ links: link_sim, meaning: meaning_sim }).flatMap(
+    ([name, value]) => (typeof value === "number" ? name : []),
+  );
   const tile = (kind, label, value, meaning) =>
     typeof value === "number" &&
     h(

@@ -11,7 +11,7 @@ import { marked } from "./difference.js";
 const SHOWN = { same: 600, removed: 120, added: 600 }; // characters of a long passage
 const REASONS = {
   same_file: "the same file",
-  same_text: "the same text",
+  same_text: "nothing of its own",
   retouched: "a few words retouched",
   extract: "an extract",
 };
@@ -94,7 +94,9 @@ function sharedWords({ passages, removed, added }) {
       " ",
       removed > 0 && [h("del", {}, "Only on the kept page"), " "],
       added > 0 && h("ins", {}, "Only on this one"),
-      !removed && !added && "No word differs.",
+      passages.some(({ ignored }) => ignored)
+        ? " Dates and counters are grey, and do not count."
+        : !removed && !added && "No word differs.",
     ),
     marked(passages.map(abridged), "mark"),
   ];

@@ -11,6 +11,7 @@ import { indexChanged, keep, kept } from "../app/router.js";
 import { Progress, problemOf } from "../app/states.js";
 
 const BATCH = 48;
+const REMOVAL = "websim.removal/";
 const SHOWN_FOR = 10_000; // milliseconds
 const sum = (counts) => Object.values(counts).reduce((a, b) => a + b, 0);
 
@@ -58,15 +59,21 @@ export async function pagesView(context) {
     type: "text",
     required: true,
     spellcheck: "false",
-    "aria-label": "The start of the addresses to remove, or a folder",
-    placeholder: "https://example.org/news/ or a folder",
+    "aria-label": "The start of the addresses to remove, a folder or a site",
+    placeholder: "https://example.org/news/, a folder or a site",
   });
   const onsubmit = (event) => {
     event.preventDefault();
     const start = prefix.value.trim();
-    const detail = `Every capture whose URL begins with ${start} leaves the index.`;
+    const isSite = !/[/:\\]/.test(start); // as is an uploaded folder
+    const detail = `Every capture ${isSite ? "of the site" : "whose URL begins with"} ${start} leaves the index.`;
     if (start)
-      erase({ url_prefix: start }, `the pages under ${start}`, "Remove these pages?", detail);
+      erase(
+        isSite ? { site: start } : { url_prefix: start },
+        `the pages under ${start}`,
+        "Remove these pages?",
+        detail,
+      );
   };
 
   let [outcomes, ofJob] = [[], null];
@@ -103,12 +110,7 @@ export async function pagesView(context) {
         "details",
         { class: "panel removal" },
         h("summary", {}, "Remove many pages"),
-        h(
-          "form",
-          { onsubmit },
-          prefix,
-          h("button", { class: "button" }, "Remove all that begin so"),
-        ),
+        h("form", { onsubmit }, prefix, h("button", { class: "button" }, "Remove all of these")),
       ),
     h(
       "p",
@@ -133,22 +135,37 @@ export async function pagesView(context) {
 
 /** A removal may wait long behind an addition, so it shows in every view until it is over. */
 async function erase(what, name, question, detail) {
-  if (!(await confirmed(question, detail, "Remove"))) return;
+  if (await confirmed(question, detail, "Remove")) await watchRemoval(remove("/pages", what), name);
+}
+
+async function watchRemoval(started, name) {
   const say = notice();
+  let key = null;
   try {
-    const started = await remove("/pages", what);
-    const progress = new Progress(`Removing ${name}…`, () => remove(`/jobs/${started.id}`));
+    const job = await started;
+    sessionStorage.setItem((key = REMOVAL + job.id), name);
+    const progress = new Progress(`Removing ${name}…`, () => remove(`/jobs/${job.id}`));
     say(progress.element);
-    const { result, error } = await followed(started, progress.show);
+    const { result, error, stopping } = await followed(job, progress.show);
     await indexChanged();
     if (error) throw { message: error };
-    conclude(
-      say,
-      h("p", {}, result ? `Removed ${counted(result.length, "capture")}.` : "Nothing was removed."),
-    );
+    const removed =
+      result &&
+      `${stopping ? "It was too late to cancel. " : ""}Removed ${counted(result.length, "capture")}.`;
+    conclude(say, h("p", {}, removed ?? "Nothing was removed."));
     setTimeout(say, SHOWN_FOR);
   } catch (error) {
     conclude(say, problemOf(error));
+  }
+  sessionStorage.removeItem(key);
+}
+
+/** Those that were under way when the page was reloaded. */
+export function resumeRemovals() {
+  for (const [key, name] of Object.entries(sessionStorage)) {
+    if (!key.startsWith(REMOVAL)) continue;
+    sessionStorage.removeItem(key);
+    watchRemoval(get(`/jobs/${key.slice(REMOVAL.length)}`), name);
   }
 }
 

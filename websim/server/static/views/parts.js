@@ -18,6 +18,15 @@ export async function partsView(context) {
   if (!parameters.page) return homeView(context);
   if (!about.index.parts) return show("Parts", withoutParts(context));
   const page = await get("/page", { page: parameters.page }, signal);
+  if (page.flags.includes("unrendered"))
+    return show(
+      "Parts",
+      state(
+        "search",
+        "This page has no parts",
+        "It was not rendered. Index it again without `--no-render`.",
+      ),
+    );
   const parts = await get(`/pages/${page.id}/parts`, {}, signal);
   const [width, height] = about.index.viewport;
   const results = h("div", { class: "part-hits" });

@@ -11,7 +11,7 @@ import { sidesForm } from "./sides.js";
 
 const FORMATS = { nginx: "nginx", apache: "Apache", netlify: "Netlify" };
 
-export async function redirectsView({ about, parameters, show, signal }) {
+export async function redirectsView({ about, parameters, show, fail, signal }) {
   if (!about.index.pages) return show("Redirects", emptyIndex(about));
   const { from, to, old, new: now } = parameters;
   const body = h("div");
@@ -61,7 +61,7 @@ export async function redirectsView({ about, parameters, show, signal }) {
       ),
     ),
     written,
-    review(job, { parameters, signal, onchange }),
+    review(job, { parameters, fail, signal, onchange }),
     !about.allow_write &&
       h(
         "p",

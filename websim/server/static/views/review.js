@@ -15,15 +15,15 @@ const OPENING = 400; // characters
 let done = { job: null, steps: [] }; // to undo, also after the view was left
 
 /** `to` is a URL, null for no successor, or undefined to take the decision back. */
-function settle(job, row, to) {
+function settle(job, row, to, fail) {
   const path = `/redirects/${job}/decisions/${row.number}`;
   const { to: found, confidence, reason } = row.proposed ?? row;
   if (to === undefined) Object.assign(row, { to: found, confidence, reason, proposed: null });
   else Object.assign(row, { to, confidence: 1, proposed: { to: found, confidence, reason } });
-  save(() => (to === undefined ? remove(path) : put(path, {}, { json: { to } })));
+  save(() => (to === undefined ? remove(path) : put(path, {}, { json: { to } })), fail);
 }
 
-export function review({ id: job, result }, { parameters, signal, onchange }) {
+export function review({ id: job, result }, { parameters, fail, signal, onchange }) {
   const doubt = (row) => (row.proposed ?? row).confidence;
   const rows = result
     .map((row, number) => Object.assign(row, { number }))
@@ -48,14 +48,14 @@ export function review({ id: job, result }, { parameters, signal, onchange }) {
   const decide = (to) => {
     const row = rows[place];
     done.steps.push({ place, to: row.proposed ? row.to : undefined });
-    settle(job, row, to);
+    settle(job, row, to, fail);
     onchange();
     open(place + (to !== undefined));
   };
   const undo = () => {
     const step = done.steps.pop();
     if (!step) return;
-    settle(job, rows[step.place], step.to);
+    settle(job, rows[step.place], step.to, fail);
     onchange();
     open(step.place);
   };

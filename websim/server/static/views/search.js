@@ -208,7 +208,10 @@ class Explorer {
 
   #draw() {
     const hits = this.ranking.at(this.look);
-    this.hits.show((this.#shown = hits));
+    // After a change of filter, the earlier hits stay until there are new ones.
+    this.hits.show(
+      hits.length || this.ranking.isFinal(this.look) ? (this.#shown = hits) : this.#shown,
+    );
     fill(this.correction, correction(hits));
     if (!this.ranking.isFinal(this.look)) return;
     const weak = hits.filter((hit) => hit.weak).length;

@@ -10,7 +10,7 @@ const WEEK = 7 * 86_400_000; // milliseconds
 export function sidesForm(title, action, parameters, { days, sources, sites }) {
   const named = [
     ...Object.keys(sources).filter((name) => name.includes("/")),
-    ...Object.keys(sites),
+    ...Object.keys(sites).filter((name) => name.includes(".")), // other sites are no URL prefix
   ];
   const site = (name, label) =>
     h(

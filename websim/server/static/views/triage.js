@@ -18,7 +18,7 @@ const likeliestFirst = (a, b) =>
   a.number - b.number;
 
 export async function triageView(context) {
-  const { about, parameters, show, signal } = context;
+  const { about, parameters, show, fail, signal } = context;
   if (!about.index.pages) return show("Triage", emptyIndex(about));
   const queue = h("ol", { class: "queue", "aria-label": "Verdicts, the likeliest first" });
   const detail = h("section", { class: "panel verdict" });
@@ -38,7 +38,7 @@ export async function triageView(context) {
   const step = (by) => open(verdicts[verdicts.indexOf(shown) + by] ?? shown);
   const mark = (value) => {
     const path = `/match/${job}/marks/${shown.number}`;
-    save(() => put(path, {}, { json: { mark: value } }));
+    save(() => put(path, {}, { json: { mark: value } }), fail);
     fill(shown.row.querySelector(".mark"), (shown.mark = value));
     step(value ? 1 : 0);
   };
