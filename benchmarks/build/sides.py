@@ -62,9 +62,9 @@ def watch(command: Sequence[str], stderr: int | None = None) -> Watched:
 
 
 def _bare(sources: Sequence[str], pages: int) -> tuple[int, float, float]:
+    from benchmarks.build.bare import bare_rate
     from websim.core.capture import Capture
     from websim.indexer.build.sampling import sampled
-    from websim.indexer.rendering.bare import bare_rate
     from websim.indexer.sources.reading import read_sources
 
     with read_sources(sources) as reading:

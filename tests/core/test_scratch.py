@@ -26,6 +26,19 @@ def test_closing_leaves_no_folder_and_no_process():
     assert set(psutil.Process().children()) <= before
 
 
+def test_a_forked_child_leaves_the_folder_to_its_parent():
+    script = """
+import os, sys
+from websim.core.scratch import Scratch
+with Scratch() as folder:
+    if not os.fork():
+        sys.exit()
+    os.wait()
+    print(folder.exists())
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True\n"
+
+
 def test_a_folder_goes_when_its_process_group_is_killed(tmp_path):
     env = os.environ | {"TMPDIR": str(tmp_path)}
     command = [sys.executable, "-c", HOLDER]

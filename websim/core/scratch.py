@@ -1,5 +1,6 @@
 """Temporary folders that do not outlive their process, even if it is killed."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -29,7 +30,7 @@ class Scratch:
             stderr=subprocess.DEVNULL,
             start_new_session=True,  # so that a signal to the process group spares it
         )
-        self._delete = weakref.finalize(self, _delete, self.path, sweeper)
+        self._delete = weakref.finalize(self, _delete, self.path, sweeper, os.getpid())
 
     def close(self) -> None:
         self._delete()
@@ -41,7 +42,9 @@ class Scratch:
         self.close()
 
 
-def _delete(path: Path, sweeper: "subprocess.Popen[bytes]") -> None:
+def _delete(path: Path, sweeper: "subprocess.Popen[bytes]", owner: int) -> None:
+    if os.getpid() != owner:  # a forked child is ending, and its parent still needs the folder
+        return
     shutil.rmtree(path, ignore_errors=True)
     with sweeper:
         sweeper.kill()
