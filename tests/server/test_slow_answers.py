@@ -34,6 +34,7 @@ def held(tab, pattern):
 def menu(tab, name):
     tab.get_by_role("navigation").get_by_role("link", name=name).click()
     expect(tab.get_by_role("navigation").locator("[aria-current]")).to_have_text(name)
+    expect(tab.locator("main > .loading")).to_have_count(0)
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ export function startRouter(table) {
   addEventListener("popstate", () => reload());
   addEventListener("click", followLink);
   addEventListener("click", write); // at "pagehide" it is too late for a reload
+  addEventListener("keyup", ({ target }) => target.matches("input, textarea") || write());
   addEventListener("scroll", () => isShown && keep({ scroll: scrollY }));
   addEventListener("pagehide", write);
   main.addEventListener("focusin", ({ target }) => {
