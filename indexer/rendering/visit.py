@@ -93,7 +93,7 @@ class Visit:
         if is_incomplete(model, document.address):
             self._flags.add("incomplete")
         info = rendered.info_of(capture, model, {*self._flags, *document.flags}, len(failed))
-        base = capture.url if snapshot.base_url == document.address else snapshot.base_url
+        base = capture.url if snapshot.base_url == address else snapshot.base_url
         moved_to = document.address if "redirected" in self._flags else None
         hrefs = (a.get("href", "") for a in snapshot.tags("a"))
         links = rendered.absolute_links(hrefs, base)

@@ -159,7 +159,7 @@ class Reading(Iterator[Capture | Problem]):
         if isinstance(named, LiveUrl) and named not in self._named:
             self._expect_live(1)
         elif isinstance(named, File) and named.format is Format.TEXT and named not in self._named:
-            self._expect_live(url_lists.count_urls(named.named, named.pipe or named.source))
+            self._expect_live(url_lists.count_urls(named.named, named.source))
         return named
 
     def _expect_live(self, count: int) -> None:
@@ -268,17 +268,18 @@ class Reading(Iterator[Capture | Problem]):
         from websim.indexer.sources.archives.pages import read_archives
 
         expect = functools.partial(self._expected.__setitem__, "archives")
-        is_piped = any(isinstance(named, File) and named.pipe for named in self._named)
+        pipes = {f.named: f.source for f in self._named if isinstance(f, File) and f.pipe}
         has_login = any(without_logins(source) != source for source in self._archives.values())
-        kept = None if is_piped or has_login else self._options.record_indexes
-        return read_archives(self._archives, kept or self._folder(), self._options, expect)
+        kept = None if pipes or has_login else self._options.record_indexes
+        for item in read_archives(self._archives, kept or self._folder(), self._options, expect):
+            yield replace(item, source=pipes[item.source]) if item.source in pipes else item
 
     def _live_urls(self) -> Iterator[tuple[str, str, Meta] | Problem]:
         for named in self._named:
             if isinstance(named, LiveUrl):
                 yield named.url, named.url, ()
             elif isinstance(named, File) and named.format is Format.TEXT:
-                name = named.pipe or named.source
+                name = named.source
                 for line in url_lists.read_url_list(named.entry.location, name):
                     if isinstance(line, url_lists.Listed):
                         yield line.url, name, line.meta

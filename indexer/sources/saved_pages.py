@@ -40,7 +40,7 @@ class File:
 
     @property
     def source(self) -> str:
-        return printable(self.named)
+        return printable(self.pipe or self.named)
 
     @property
     def path(self) -> str:

@@ -185,6 +185,14 @@ def test_a_refresh_leads_to_what_a_visitor_sees(renderer, tmp_path):
     assert renderer.submit(loop).exception().reason == "redirect_loop"
 
 
+def test_links_after_a_refresh_start_from_the_page_that_shows(renderer, tmp_path):
+    (tmp_path / "new").mkdir()
+    (tmp_path / "new/a.html").write_text(f'{PROSE}<a href="b.html">More</a>')
+    moved = saved(tmp_path, index_html='<meta http-equiv=refresh content="0; new/a.html">')
+    [link] = renderer.render(moved).links
+    assert link.endswith("/new/b.html")
+
+
 def test_a_page_without_its_stylesheet_is_flagged(renderer, tmp_path):
     page = f'<link rel="stylesheet" href="a.css">{PROSE}'
     styled = renderer.render(saved(tmp_path / "a", index_html=page, a_css="p{font:9px Arial}"))

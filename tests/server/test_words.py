@@ -38,7 +38,11 @@ def test_the_browser_lists_what_http_gives_as_text(visit, serve, folder):
     expect(tab.get_by_text("Weak: it lacks most of the words")).to_have_count(1)
     assert tab.locator(".results img, .results .missing").count() == 0
     tab.get_by_text("Also at 1 other URL").click()
-    expect(tab.get_by_text("site.example/fees-copy", exact=True)).to_be_visible()
+    copy = tab.get_by_text("site.example/fees-copy", exact=True)
+    expect(copy).to_be_visible()
+    tab.get_by_role("link", name="Compare").click()
+    tab.go_back()
+    expect(copy).to_be_visible()
 
     tab.get_by_role("searchbox").fill("os.path")
     tab.keyboard.press("Enter")

@@ -219,6 +219,16 @@ def test_another_process_can_open_a_page(tmp_path):
     assert len(pickled) < 2000
 
 
+@pytest.mark.parametrize(
+    "piped",
+    [response("http://a.test/", page("a")), b'{"url": "http://a.test/", "html": "<p>Moss"}\n'],
+    ids=["archive", "feed"],
+)
+def test_a_piped_page_has_the_pipe_as_its_source(piped, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(piped)))
+    assert [(each.url, each.source) for each in Read("-").captures] == [("http://a.test/", "stdin")]
+
+
 def test_piped_input_does_not_outlast_a_killed_process(tmp_path):
     code = (
         "import os; from websim.indexer.sources.reading import read_sources\n"

@@ -3,6 +3,7 @@
 import { fill, h } from "../app/dom.js";
 import { counted, dayOf, decoded, shortUrl, subtitleOf, titleOf } from "../app/names.js";
 import { grid, searchFor, thumbnail } from "../app/pages.js";
+import { keep, kept } from "../app/router.js";
 
 export class SnippetList {
   element = grid({ class: "grid snippets", "aria-label": "Pages with these words" });
@@ -47,7 +48,10 @@ const entry = (hit, href) =>
         hit.copies.length > 0 &&
           h(
             "details",
-            {},
+            {
+              open: kept()[hit.id],
+              ontoggle: ({ target }) => keep({ [hit.id]: target.open }),
+            },
             h("summary", {}, `Also at ${counted(hit.copies.length, "other URL")}`),
             hit.copies.map((url) => h("p", { class: "url" }, shortUrl(url))),
           ),
