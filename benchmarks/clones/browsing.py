@@ -56,6 +56,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextlib.contextmanager
 def browsing(extension: Path, profile: Path, *switches: str) -> Iterator[BrowserContext]:
+    if not CHROMIUM:
+        sys.exit("an extension needs the full browser; put `chromium` on PATH")
     arguments = [
         f"--load-extension={extension}",
         f"--disable-extensions-except={extension}",

@@ -7,6 +7,7 @@ from pathlib import Path
 import websim
 from benchmarks.distributed.builds import SHARDS
 from websim.core.page import Page
+from websim.indexer.build.deriving import settle_index
 from websim.indexer.store.store import Store
 from websim.indexer.store.writer import Writer
 from websim.search.engine.recall import count_found
@@ -18,6 +19,7 @@ POWERS = ((1, 1), (1, 0), (0, 1), (1, 3))  # M and N
 def stored(pages: Iterable[Page], path: Path) -> Path:
     with Store.open(path, create=True) as store, Writer(store) as writer:
         writer.add(pages)
+        settle_index(writer)  # as `merge` does, or only the shards would have templates
     return path
 
 
